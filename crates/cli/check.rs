@@ -28,28 +28,56 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let project = crate::project()?;
     let session = std::env::var("CLAUDE_CODE_SESSION_ID").ok();
     if args.accept && session.is_some() {
-        return Err(Usage("only a person can accept failures; run this in a terminal of your own".into()).into());
+        return Err(Usage(
+            "only a person can accept failures; run this in a terminal of your own".into(),
+        )
+        .into());
     }
     // An agent is shown what its stop will be judged by.
-    let turn = session.filter(|_| args.base.is_none()).map(|id| done::session_gate(&project, &id)).transpose()?;
+    let turn = session
+        .filter(|_| args.base.is_none())
+        .map(|id| done::session_gate(&project, &id))
+        .transpose()?;
     let (gate, start) = match turn.flatten() {
         Some((gate, start)) => (gate, Some(start)),
         None => since(&project, args.base.as_deref())?,
     };
     if gate.project.config()?.checks.is_empty() && args.base.is_none() {
-        return Err(Usage(format!("there are no checks; add a [[check]] to {CONFIG_FILE}")).into());
+        return Err(Usage(format!(
+            "there are no checks; add a [[check]] to {CONFIG_FILE}"
+        ))
+        .into());
     }
     process::catch_interrupts()?;
-    let request = Request { start: start.as_ref(), reuse: false, ..Request::baseline() };
+    let request = Request {
+        start: start.as_ref(),
+        reuse: false,
+        ..Request::baseline()
+    };
     let mut verdict = gate.judge_as_it_goes(&request, |checked| show(checked, out))?;
-    let owed = if args.base.is_none() { gate.owed_tampering(&verdict, start.as_ref())? } else { Vec::new() };
+    let owed = if args.base.is_none() {
+        gate.owed_tampering(&verdict, start.as_ref())?
+    } else {
+        Vec::new()
+    };
     let settles = verdict.is_done() && owed.is_empty() && args.base.is_none();
     // An agent does not answer for what came before its turn.
-    if start.is_some() { &mut verdict.doubts } else { &mut verdict.findings }.extend(owed);
+    if start.is_some() {
+        &mut verdict.doubts
+    } else {
+        &mut verdict.findings
+    }
+    .extend(owed);
     let verdict = verdict.weighed();
     out.data(&verdict);
-    verdict.findings.iter().for_each(|finding| out.labelled(Tone::Bad, &finding.rule, finding.to_string()));
-    verdict.doubts.iter().for_each(|doubt| out.labelled(Tone::Warning, "worth a look", doubt.to_string()));
+    verdict
+        .findings
+        .iter()
+        .for_each(|finding| out.labelled(Tone::Bad, &finding.rule, finding.to_string()));
+    verdict
+        .doubts
+        .iter()
+        .for_each(|doubt| out.labelled(Tone::Warning, "worth a look", doubt.to_string()));
 
     if args.accept {
         Record::accept(&project)?;
@@ -64,8 +92,13 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
 
 fn since(project: &Project, base: Option<&str>) -> Result<(Gate, Option<Start>)> {
     let gate = Gate::open(project)?;
-    let Some(base) = base else { return Ok((gate, None)) };
-    let git = gate.tree.git().ok_or_else(|| Usage("--base needs a git repository".into()))?;
+    let Some(base) = base else {
+        return Ok((gate, None));
+    };
+    let git = gate
+        .tree
+        .git()
+        .ok_or_else(|| Usage("--base needs a git repository".into()))?;
     let fork = git.text(["merge-base", "--end-of-options", base, "HEAD"]).map_err(|_| {
         Usage(format!("`{base}` is no commit that shares history with HEAD; a shallow clone must fetch it first"))
     })?;
@@ -75,8 +108,15 @@ fn since(project: &Project, base: Option<&str>) -> Result<(Gate, Option<Start>)>
 
 /// A git hook or CI needs every check green, however old its failure.
 fn exit(verdict: &Verdict, strict: bool) -> Exit {
-    let has_old = verdict.checks.iter().any(|check| check.outcome == Outcome::Old);
-    if verdict.standing == Standing::Done && !(strict && has_old) { Exit::Success } else { Exit::Failed }
+    let has_old = verdict
+        .checks
+        .iter()
+        .any(|check| check.outcome == Outcome::Old);
+    if verdict.standing == Standing::Done && !(strict && has_old) {
+        Exit::Success
+    } else {
+        Exit::Failed
+    }
 }
 
 fn show(checked: &Checked, out: &Output) {
@@ -87,12 +127,25 @@ fn show(checked: &Checked, out: &Output) {
         Outcome::LeftOut => (Tone::Warning, "unverified"),
         Outcome::Environment | Outcome::Failed => (Tone::Bad, "FAILED"),
     };
-    let took = checked.run.as_ref().map_or(String::new(), |run| format!(" ({:.1}s)", run.seconds));
-    let counted = checked.run.as_ref().filter(|run| run.result.status == runners::Status::Passed);
+    let took = checked
+        .run
+        .as_ref()
+        .map_or(String::new(), |run| format!(" ({:.1}s)", run.seconds));
+    let counted = checked
+        .run
+        .as_ref()
+        .filter(|run| run.result.status == runners::Status::Passed);
     let reason = counted.map_or(checked.reason.clone(), |run| run.result.headline());
     out.labelled(tone, label, format!("{} {reason}{took}", checked.name));
-    checked.run.iter().flat_map(|run| &run.flaky).for_each(|test| out.line(format!("  flaky: {test}")));
+    checked
+        .run
+        .iter()
+        .flat_map(|run| &run.flaky)
+        .for_each(|test| out.line(format!("  flaky: {test}")));
     if checked.outcome != Outcome::Passed {
-        checked.details(DETAIL_LINES).iter().for_each(|line| out.line(format!("  {line}")));
+        checked
+            .details(DETAIL_LINES)
+            .iter()
+            .for_each(|line| out.line(format!("  {line}")));
     }
 }

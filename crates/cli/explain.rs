@@ -34,12 +34,22 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (command, json) = match &args.command[..] {
         [text] => (text.clone(), out.json),
         [text, flag] if flag == "--json" => (text.clone(), true),
-        words => (words.iter().map(|word| process::quote(word)).collect::<Vec<_>>().join(" "), out.json),
+        words => (
+            words
+                .iter()
+                .map(|word| process::quote(word))
+                .collect::<Vec<_>>()
+                .join(" "),
+            out.json,
+        ),
     };
     let out = &Output { json };
     let cwd = crate::cwd()?;
     let project = Project::find(&cwd);
-    let (config, places) = (crate::rules::config(project.as_ref())?, Places::around(&cwd, project.as_ref()));
+    let (config, places) = (
+        crate::rules::config(project.as_ref())?,
+        Places::around(&cwd, project.as_ref()),
+    );
     let script = shell::read(&command, &cwd);
     let case = Case::of_script(&script, &places, &config);
     let mut steps = Vec::new();
@@ -49,10 +59,18 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             parent: found.command.parent,
             command: script.show_command(found.command),
             cwd: script.show(&places.show(found.cwd)),
-            effects: found.effects.iter().map(|effect| script.show(&effect.show(&places))).collect(),
+            effects: found
+                .effects
+                .iter()
+                .map(|effect| script.show(&effect.show(&places)))
+                .collect(),
         };
         let indent = "  ".repeat(script.wrappers(found.command).count());
-        let shown = if step.command.is_empty() { "(a redirection)".into() } else { text::one_line(&step.command, 200) };
+        let shown = if step.command.is_empty() {
+            "(a redirection)".into()
+        } else {
+            text::one_line(&step.command, 200)
+        };
         out.line(match &found.command.place {
             shell::Place::Remote(host) => format!("{indent}{shown}  (on {})", script.show(host)),
             shell::Place::Container(_) => format!("{indent}{shown}  (in a new container)"),
@@ -62,23 +80,37 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             shell::Place::Here if found.cwd != cwd => format!("{indent}{shown}  (in {})", step.cwd),
             shell::Place::Here => format!("{indent}{shown}"),
         });
-        step.effects.iter().for_each(|effect| out.line(format!("{indent}  -> {effect}")));
+        step.effects
+            .iter()
+            .for_each(|effect| out.line(format!("{indent}  -> {effect}")));
         steps.push(step);
     }
     if script.garbled {
-        out.line("Some of this is not valid shell; the commands above are what could be made of it.");
+        out.line(
+            "Some of this is not valid shell; the commands above are what could be made of it.",
+        );
     }
     let findings = case.findings();
     out.line("");
     for finding in &findings {
-        let tone = if finding.level == Level::Deny { Tone::Bad } else { Tone::Warning };
-        out.labelled(tone, &format!("{} ({}):", finding.level, finding.rule), &finding.message);
+        let tone = if finding.level == Level::Deny {
+            Tone::Bad
+        } else {
+            Tone::Warning
+        };
+        out.labelled(
+            tone,
+            &format!("{} ({}):", finding.level, finding.rule),
+            &finding.message,
+        );
     }
     match findings.first() {
         Some(strictest) => out.line(format!("Hint: {}", strictest.hint)),
         None => out.labelled(Tone::Good, "pass:", "no rule objects."),
     }
-    let verdict = findings.first().map_or("pass".into(), |strictest| strictest.level.to_string());
+    let verdict = findings
+        .first()
+        .map_or("pass".into(), |strictest| strictest.level.to_string());
     out.data(&serde_json::json!({"verdict": verdict, "findings": findings, "commands": steps}));
     Ok(Exit::Success)
 }

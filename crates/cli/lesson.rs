@@ -20,14 +20,25 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if let Some(lesson) = args.text {
         let added = board.learn(&lesson)?;
         out.data(&json!({"added": added, "file": LESSONS}));
-        out.line(if added { format!("Added to {LESSONS}; commit it.") } else { format!("{LESSONS} has it already.") });
+        out.line(if added {
+            format!("Added to {LESSONS}; commit it.")
+        } else {
+            format!("{LESSONS} has it already.")
+        });
     } else {
         let lessons = board.lessons()?;
-        out.data(&lessons.iter().map(|text| json!({"text": text})).collect::<Vec<_>>());
+        out.data(
+            &lessons
+                .iter()
+                .map(|text| json!({"text": text}))
+                .collect::<Vec<_>>(),
+        );
         if lessons.is_empty() {
             out.line("There are no lessons. Add one with: tenter lesson 'TEXT'");
         }
-        lessons.iter().for_each(|lesson| out.line(format!("- {lesson}")));
+        lessons
+            .iter()
+            .for_each(|lesson| out.line(format!("- {lesson}")));
     }
     Ok(Exit::Success)
 }

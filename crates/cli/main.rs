@@ -113,13 +113,16 @@ enum Exit {
 
 /// The project around the current folder.
 fn project() -> Result<Project> {
-    Project::find(&cwd()?)
-        .ok_or_else(|| Usage("this is not a Tenterhooks project; run `tenter init` in it".into()).into())
+    Project::find(&cwd()?).ok_or_else(|| {
+        Usage("this is not a Tenterhooks project; run `tenter init` in it".into()).into()
+    })
 }
 
 /// The project to report on: routines and tasks also leave records in a folder that was never set up.
 fn recorded_project(cwd: &std::path::Path) -> Option<Project> {
-    let used = || Some(Project::at(init::root_around(cwd))).filter(|project| project.state.path("").exists());
+    let used = || {
+        Some(Project::at(init::root_around(cwd))).filter(|project| project.state.path("").exists())
+    };
     Project::find(cwd).or_else(used)
 }
 
@@ -130,10 +133,16 @@ fn cwd() -> Result<std::path::PathBuf> {
 fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| output::exit_with(&error));
     let result = surroundings::prepare().and_then(|()| cli.command.run(&Output { json: cli.json }));
-    workspace::notices::take().iter().for_each(|notice| output::warn(notice));
+    workspace::notices::take()
+        .iter()
+        .for_each(|notice| output::warn(notice));
     let exit = result.unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
-        if error.is::<Usage>() || error.is::<FileError>() { Exit::Usage } else { Exit::Failed }
+        if error.is::<Usage>() || error.is::<FileError>() {
+            Exit::Usage
+        } else {
+            Exit::Failed
+        }
     });
     ExitCode::from(exit as u8)
 }

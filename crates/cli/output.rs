@@ -38,10 +38,18 @@ impl Output {
             && let Ok(json) = serde_json::to_string_pretty(value)
         {
             // JSON itself escapes only the controls below a space.
-            let escape =
-                |c: char| if c > '~' && c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-            let json =
-                if json.is_ascii() && !json.contains('\x7f') { json } else { json.chars().map(escape).collect() };
+            let escape = |c: char| {
+                if c > '~' && c.is_control() {
+                    format!("\\u{:04x}", u32::from(c))
+                } else {
+                    c.into()
+                }
+            };
+            let json = if json.is_ascii() && !json.contains('\x7f') {
+                json
+            } else {
+                json.chars().map(escape).collect()
+            };
             self.raw(&format!("{json}\n"));
         }
     }
@@ -49,7 +57,10 @@ impl Output {
     /// One line or many.
     pub fn line(&self, text: impl AsRef<str>) {
         if !self.json {
-            self.raw(&format!("{}\n", printable(text.as_ref().trim_end_matches('\n'))));
+            self.raw(&format!(
+                "{}\n",
+                printable(text.as_ref().trim_end_matches('\n'))
+            ));
         }
     }
 
@@ -62,15 +73,21 @@ impl Output {
 
     /// Columns as wide as their widest cell; put free text in the last.
     pub fn table<const N: usize>(&self, rows: &[[String; N]]) {
-        let widths: [_; N] =
-            std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+        let widths: [_; N] = std::array::from_fn(|column| {
+            rows.iter()
+                .map(|row| row[column].width())
+                .max()
+                .unwrap_or(0)
+        });
         let pad = |(column, cell): (usize, &String)| match widths[column] {
             width if column + 1 < N => format!("{cell}{}  ", " ".repeat(width - cell.width())),
             _ => cell.clone(),
         };
         if !rows.is_empty() {
             self.line(
-                rows.iter().flat_map(|row| row.iter().enumerate().map(pad).chain(["\n".into()])).collect::<String>(),
+                rows.iter()
+                    .flat_map(|row| row.iter().enumerate().map(pad).chain(["\n".into()]))
+                    .collect::<String>(),
             );
         }
     }
@@ -87,8 +104,11 @@ impl Output {
         }
         self.raw(&format!("{question} [Y/n] "));
         let mut answer = String::new();
-        let answered = io::stdout().flush().and_then(|()| io::stdin().read_line(&mut answer));
-        answered.is_ok_and(|length| length > 0) && ["", "y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+        let answered = io::stdout()
+            .flush()
+            .and_then(|()| io::stdin().read_line(&mut answer));
+        answered.is_ok_and(|length| length > 0)
+            && ["", "y", "yes"].contains(&answer.trim().to_lowercase().as_str())
     }
 }
 
@@ -107,7 +127,9 @@ pub fn error(text: &str) {
 
 /// Help, or a mistake in the command line. The latter quotes the arguments, so it too must be made printable.
 pub fn exit_with(error: &clap::Error) -> ! {
-    if error.use_stderr() && std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control)) {
+    if error.use_stderr()
+        && std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control))
+    {
         let _ = io::stderr().write_all(printable(&error.to_string()).as_bytes());
         std::process::exit(error.exit_code());
     }
@@ -116,5 +138,7 @@ pub fn exit_with(error: &clap::Error) -> ! {
 
 fn labelled(mut stream: impl Write, tone: Tone, label: &str, text: &str) {
     let style = tone.style();
-    let _ = stream.write_all(format!("{style}{}{style:#} {}\n", printable(label), printable(text)).as_bytes());
+    let _ = stream.write_all(
+        format!("{style}{}{style:#} {}\n", printable(label), printable(text)).as_bytes(),
+    );
 }

@@ -23,25 +23,47 @@ pub struct Args {
 
 fn minutes(typed: &str) -> Result<u64, String> {
     // A bare number is minutes here, where a span would take it for seconds.
-    let span = || typed.parse::<time::Span>().ok().filter(|_| typed.contains(char::is_alphabetic));
-    let minutes = typed.parse().ok().or_else(|| Some(span()?.0.as_secs().div_ceil(60)));
-    minutes.filter(|&minutes| minutes <= 24 * 60).ok_or_else(|| "give up to a day, such as 30 or 2h".into())
+    let span = || {
+        typed
+            .parse::<time::Span>()
+            .ok()
+            .filter(|_| typed.contains(char::is_alphabetic))
+    };
+    let minutes = typed
+        .parse()
+        .ok()
+        .or_else(|| Some(span()?.0.as_secs().div_ceil(60)));
+    minutes
+        .filter(|&minutes| minutes <= 24 * 60)
+        .ok_or_else(|| "give up to a day, such as 30 or 2h".into())
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let cwd = crate::cwd()?;
     let project = Project::find(&cwd);
-    let (folder, until) =
-        (Places::around(&cwd, project.as_ref()).project, time::now() + Duration::from_secs(60 * args.minutes));
+    let (folder, until) = (
+        Places::around(&cwd, project.as_ref()).project,
+        time::now() + Duration::from_secs(60 * args.minutes),
+    );
     pause::set(&folder, until)?;
     let (tone, label, message) = match args.minutes {
-        0 => (Tone::Good, "Resumed:", format!("the hooks are not paused in {}.", folder.display())),
+        0 => (
+            Tone::Good,
+            "Resumed:",
+            format!("the hooks are not paused in {}.", folder.display()),
+        ),
         minutes => {
-            let (span, clock) = (text::count(minutes as usize, "minute"), until.strftime("%H:%M UTC"));
+            let (span, clock) = (
+                text::count(minutes as usize, "minute"),
+                until.strftime("%H:%M UTC"),
+            );
             (
                 Tone::Warning,
                 "Paused:",
-                format!("nothing in {} is guarded or checked for {span}, until {clock}.", folder.display()),
+                format!(
+                    "nothing in {} is guarded or checked for {span}, until {clock}.",
+                    folder.display()
+                ),
             )
         }
     };

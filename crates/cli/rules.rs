@@ -25,11 +25,18 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
                 "id": rule.id, "family": family.name, "level": level, "harm": rule.harm, "hint": rule.instead,
                 "catches": rule.catches, "spares": rule.spares,
             });
-            rules.push(([rule.id.to_owned(), level.to_string(), rule.harm.to_owned()], rule.describe(level), data));
+            rules.push((
+                [rule.id.to_owned(), level.to_string(), rule.harm.to_owned()],
+                rule.describe(level),
+                data,
+            ));
         }
     }
     for rule in &settings.custom {
-        let (level, harm) = (settings.level(&rule.id).unwrap_or(rule.level), format!("run `{}`", rule.command));
+        let (level, harm) = (
+            settings.level(&rule.id).unwrap_or(rule.level),
+            format!("run `{}`", rule.command),
+        );
         let data = json!({"id": rule.id, "family": "Custom", "level": level, "harm": harm, "hint": rule.message});
         rules.push((
             [rule.id.clone(), level.to_string(), harm.clone()],
@@ -38,14 +45,20 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         ));
     }
     let Some(wanted) = args.rule else {
-        let (rows, data): (Vec<_>, Vec<_>) = rules.into_iter().map(|(row, _, data)| (row, data)).unzip();
+        let (rows, data): (Vec<_>, Vec<_>) =
+            rules.into_iter().map(|(row, _, data)| (row, data)).unzip();
         out.table(&rows);
         out.data(&data);
         return Ok(Exit::Success);
     };
-    let Some((_, description, data)) = rules.iter().find(|([id, ..], ..)| id.eq_ignore_ascii_case(&wanted)) else {
+    let Some((_, description, data)) = rules
+        .iter()
+        .find(|([id, ..], ..)| id.eq_ignore_ascii_case(&wanted))
+    else {
         let near = text::closest(&wanted, rules.iter().map(|([id, ..], ..)| id.as_str()));
-        let fix = near.map_or("`tenter rules` lists them".into(), |near| format!("did you mean `{near}`?"));
+        let fix = near.map_or("`tenter rules` lists them".into(), |near| {
+            format!("did you mean `{near}`?")
+        });
         return Err(Usage(format!("no rule is called `{wanted}`; {fix}")).into());
     };
     out.line(description);

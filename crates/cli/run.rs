@@ -53,7 +53,11 @@ pub struct Args {
 }
 
 pub fn kit() -> Result<Kit> {
-    Ok(Kit { templates: templates::ALL, settings: wiring::absolute("run")?, bin_folder: wiring::binaries_folder()? })
+    Ok(Kit {
+        templates: templates::ALL,
+        settings: wiring::absolute("run")?,
+        bin_folder: wiring::binaries_folder()?,
+    })
 }
 
 /// The project here. One that was never set up gets the checks that `tenter init` would find.
@@ -62,31 +66,63 @@ pub fn project() -> Result<Project> {
         return Ok(project);
     }
     let root = init::project_root()?;
-    let is_home = workspace::home().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
-    ensure!(!is_home, Usage("the home folder is no project; run this in one".into()));
+    let is_home = workspace::home()
+        .and_then(|home| home.canonicalize().ok())
+        .is_some_and(|home| home == root);
+    ensure!(
+        !is_home,
+        Usage("the home folder is no project; run this in one".into())
+    );
     let found = Config::parse(&init::default_config(&root)?, &root.join(CONFIG_FILE))?;
     Ok(Project::at(&root).with_config(found.over(Config::load(None)?)))
 }
 
 /// Each `--model`, by role.
 pub fn models(choices: &[String]) -> BTreeMap<String, String> {
-    let pairs = choices.iter().map(|choice| choice.split_once('=').unwrap_or(("*", choice)));
-    pairs.map(|(role, model)| (role.into(), model.into())).collect()
+    let pairs = choices
+        .iter()
+        .map(|choice| choice.split_once('=').unwrap_or(("*", choice)));
+    pairs
+        .map(|(role, model)| (role.into(), model.into()))
+        .collect()
 }
 
 pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
-    args.params.extend(args.routine.take_if(|word| args.resume && word.contains('=')));
+    args.params.extend(
+        args.routine
+            .take_if(|word| args.resume && word.contains('=')),
+    );
     let (kit, project) = (kit()?, project()?);
     let mut params = BTreeMap::new();
     for word in &args.params {
-        let unnamed = || Usage(format!("`{word}` is not NAME=VALUE; `tenter routine list` shows the names"));
+        let unnamed = || {
+            Usage(format!(
+                "`{word}` is not NAME=VALUE; `tenter routine list` shows the names"
+            ))
+        };
         let (name, value) = word.split_once('=').ok_or_else(unnamed)?;
-        ensure!(params.insert(name.to_owned(), value.to_owned()).is_none(), Usage(format!("`{name}` is given twice")));
+        ensure!(
+            params.insert(name.to_owned(), value.to_owned()).is_none(),
+            Usage(format!("`{name}` is given twice"))
+        );
     }
-    let Args { budget: dollars, time, retries, rounds, skip_review, .. } = args;
+    let Args {
+        budget: dollars,
+        time,
+        retries,
+        rounds,
+        skip_review,
+        ..
+    } = args;
     let options = Options {
         params,
-        limits: Limits { dollars, time, retries, rounds, parallel: None },
+        limits: Limits {
+            dollars,
+            time,
+            retries,
+            rounds,
+            parallel: None,
+        },
         models: models(&args.model),
         skip_review,
         ..Options::default()
@@ -101,7 +137,10 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
         false => {
             let routine = routine()?;
             if let Some(command) = &routine.definition.run_by {
-                bail!(Usage(format!("`{}` is a part of `{command}`; run that", routine.name)));
+                bail!(Usage(format!(
+                    "`{}` is a part of `{command}`; run that",
+                    routine.name
+                )));
             }
             Run::start(&kit, &project, routine, options)?
         }
@@ -115,11 +154,18 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
 
 fn preview(preview: &Preview, out: &Output) {
     out.data(preview);
-    out.line(format!("Limits: {}. Words in <angle brackets> are known only during a run.", preview.limits));
+    out.line(format!(
+        "Limits: {}. Words in <angle brackets> are known only during a run.",
+        preview.limits
+    ));
     for step in &preview.steps {
         out.labelled(Tone::Good, &format!("\n{}", step.id), "");
-        step.settings.iter().for_each(|setting| out.line(format!("  {}", setting.replace('\n', "\n    "))));
-        step.schema.iter().for_each(|schema| out.line(format!("  answer: {schema}")));
+        step.settings
+            .iter()
+            .for_each(|setting| out.line(format!("  {}", setting.replace('\n', "\n    "))));
+        step.schema
+            .iter()
+            .for_each(|schema| out.line(format!("  answer: {schema}")));
         step.prompt
             .iter()
             .flat_map(|prompt| prompt.lines())
@@ -129,11 +175,25 @@ fn preview(preview: &Preview, out: &Output) {
 
 /// Stdout gets the report alone, so that it can go into a file.
 fn conclude(outcome: &Outcome, out: &Output) -> Exit {
-    let Outcome { id, folder, stop, dollars, seconds, report, notes, .. } = outcome;
+    let Outcome {
+        id,
+        folder,
+        stop,
+        dollars,
+        seconds,
+        report,
+        notes,
+        ..
+    } = outcome;
     out.data(outcome);
     report.iter().for_each(|report| out.line(report));
-    notes.iter().for_each(|note| aside(Tone::Warning, "note:", note));
-    let spent = format!("{id}, {}, ${dollars:.2}", time::brief(std::time::Duration::from_secs_f64(*seconds)));
+    notes
+        .iter()
+        .for_each(|note| aside(Tone::Warning, "note:", note));
+    let spent = format!(
+        "{id}, {}, ${dollars:.2}",
+        time::brief(std::time::Duration::from_secs_f64(*seconds))
+    );
     let Some(stop) = stop else {
         aside(Tone::Good, "succeeded:", &spent);
         return Exit::Success;
@@ -142,9 +202,20 @@ fn conclude(outcome: &Outcome, out: &Output) -> Exit {
         aside(Tone::Bad, "failed:", &format!("{}\n{spent}", stop.reason));
         return Exit::Failed;
     }
-    let (context, resume) = (folder.join(CONTEXT_FILE), format!("Then: tenter run {id} --resume"));
-    let story =
-        format!("{}\n{}\n{resume}\nThe story is in {} ({spent}).", stop.reason, stop.next_step, context.display());
+    let (context, resume) = (
+        folder.join(CONTEXT_FILE),
+        format!("Then: tenter run {id} --resume"),
+    );
+    let story = format!(
+        "{}\n{}\n{resume}\nThe story is in {} ({spent}).",
+        stop.reason,
+        stop.next_step,
+        context.display()
+    );
     aside(Tone::Bad, &format!("stopped ({}):", stop.cause), &story);
-    if stop.cause.needs_person() { Exit::NeedsPerson } else { Exit::Failed }
+    if stop.cause.needs_person() {
+        Exit::NeedsPerson
+    } else {
+        Exit::Failed
+    }
 }

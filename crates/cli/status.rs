@@ -30,7 +30,9 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let project = crate::recorded_project(&crate::cwd()?).map_or_else(crate::project, Ok)?;
     if let Err(mistake) = project.config() {
-        output::warn(&format!("no work is checked until this is mended: {mistake}"));
+        output::warn(&format!(
+            "no work is checked until this is mended: {mistake}"
+        ));
     }
     if args.dismiss {
         let by_person = std::env::var_os("CLAUDE_CODE_SESSION_ID").is_none();
@@ -38,19 +40,36 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             by_person,
             crate::Usage("only a person can dismiss; run this in a terminal of your own".into())
         );
-        handover::waiting(&project)?.keys().try_for_each(|key| handover::settle(&project, key))?;
+        handover::waiting(&project)?
+            .keys()
+            .try_for_each(|key| handover::settle(&project, key))?;
     }
-    let (tests, gate, waiting) =
-        (runners::latest(&project)?, done::last_verdict(&project)?, handover::waiting(&project)?);
-    let (task, paused) = (board::in_hand(&project), workspace::pause::until(&project.root));
-    let standing = project.state.read(runners::FAILED_FILE)?.map(|page| String::from_utf8_lossy(&page).into_owned());
-    let recent = log::latest(&project.state, RECENT_ENTRIES, |kind| !UNEVENTFUL.contains(&kind))?;
+    let (tests, gate, waiting) = (
+        runners::latest(&project)?,
+        done::last_verdict(&project)?,
+        handover::waiting(&project)?,
+    );
+    let (task, paused) = (
+        board::in_hand(&project),
+        workspace::pause::until(&project.root),
+    );
+    let standing = project
+        .state
+        .read(runners::FAILED_FILE)?
+        .map(|page| String::from_utf8_lossy(&page).into_owned());
+    let recent = log::latest(&project.state, RECENT_ENTRIES, |kind| {
+        !UNEVENTFUL.contains(&kind)
+    })?;
     let tasks = Board::of(&project).list()?;
     let board = (!tasks.tasks.is_empty() || tasks.needs_person()).then(|| tasks.tally());
     // A run can end, at its turn limit say, with the gate's last word a block and nobody told.
-    let unfinished = gate.as_ref().is_some_and(|record| matches!(record.state, Progress::Blocked | Progress::Unproven));
-    let waits: Vec<_> =
-        waiting.iter().map(|(id, waits)| json!({"id": id, "time": waits.time, "reason": waits.reason})).collect();
+    let unfinished = gate
+        .as_ref()
+        .is_some_and(|record| matches!(record.state, Progress::Blocked | Progress::Unproven));
+    let waits: Vec<_> = waiting
+        .iter()
+        .map(|(id, waits)| json!({"id": id, "time": waits.time, "reason": waits.reason}))
+        .collect();
     out.data(&json!({
         "tests": tests, "standing_failure": standing, "gate": gate, "task": task.as_ref().map(|(id, title)| json!({"id": id, "title": title})),
         "board": board, "paused_until": paused, "recent": recent, "waiting": waits, "needs_person": unfinished || !waiting.is_empty(),
@@ -65,22 +84,48 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
                 Status::Passed if !latest.stale => Tone::Good,
                 _ => Tone::Warning,
             };
-            let stale = if latest.stale { "; stale, the tree has changed since" } else { "" };
+            let stale = if latest.stale {
+                "; stale, the tree has changed since"
+            } else {
+                ""
+            };
             out.labelled(
                 tone,
                 "Tests:",
-                format!("{} (`{}`, {}){stale}", run.headline, text::one_line(&run.command, 60), time::ago(run.time)),
+                format!(
+                    "{} (`{}`, {}){stale}",
+                    run.headline,
+                    text::one_line(&run.command, 60),
+                    time::ago(run.time)
+                ),
             );
         }
     }
-    for line in standing.iter().flat_map(|page| page.lines()).filter(|line| !line.is_empty()) {
+    for line in standing
+        .iter()
+        .flat_map(|page| page.lines())
+        .filter(|line| !line.is_empty())
+    {
         out.line(format!("       {line}"));
     }
     match &gate {
         None => out.line("Gate:  no verdict yet"),
         Some(record) => {
-            let tone = if record.state == Progress::Done { Tone::Good } else { Tone::Bad };
-            out.labelled(tone, "Gate: ", format!("{} ({}): {}", record.state, time::ago(record.time), record.summary));
+            let tone = if record.state == Progress::Done {
+                Tone::Good
+            } else {
+                Tone::Bad
+            };
+            out.labelled(
+                tone,
+                "Gate: ",
+                format!(
+                    "{} ({}): {}",
+                    record.state,
+                    time::ago(record.time),
+                    record.summary
+                ),
+            );
         }
     }
     if let Some((id, title)) = task {
@@ -93,7 +138,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         out.labelled(
             Tone::Warning,
             "Paused",
-            format!("until {}: nothing is guarded or checked", until.strftime("%H:%M UTC")),
+            format!(
+                "until {}: nothing is guarded or checked",
+                until.strftime("%H:%M UTC")
+            ),
         );
     }
     if !recent.is_empty() {
@@ -105,13 +153,23 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     }
     out.line("");
     if unfinished {
-        out.labelled(Tone::Bad, "Needs you:", "the last work is not proven; `tenter check` settles it");
+        out.labelled(
+            Tone::Bad,
+            "Needs you:",
+            "the last work is not proven; `tenter check` settles it",
+        );
     }
     for waits in waiting.values() {
-        out.labelled(Tone::Bad, "Needs you:", format!("{} ({})", waits.reason, time::ago(waits.time)));
+        out.labelled(
+            Tone::Bad,
+            "Needs you:",
+            format!("{} ({})", waits.reason, time::ago(waits.time)),
+        );
     }
     if !waiting.is_empty() {
-        out.line(format!("The story of the last stop is in {STATE_FOLDER}/{CONTEXT_FILE}."));
+        out.line(format!(
+            "The story of the last stop is in {STATE_FOLDER}/{CONTEXT_FILE}."
+        ));
     }
     Ok(Exit::NeedsPerson)
 }

@@ -16,13 +16,23 @@ pub struct Args {}
 
 pub fn run(_: Args, out: &Output) -> Result<Exit> {
     // The client says on stdin which folder the session is in.
-    let input = if io::stdin().is_terminal() { String::new() } else { io::read_to_string(io::stdin())? };
+    let input = if io::stdin().is_terminal() {
+        String::new()
+    } else {
+        io::read_to_string(io::stdin())?
+    };
     let cwd = crate::cwd()?.join(Event::parse(&input).unwrap_or_default().cwd);
-    let mut parts: Vec<String> = pause::until(&cwd).map(|_| "paused".into()).into_iter().collect();
+    let mut parts: Vec<String> = pause::until(&cwd)
+        .map(|_| "paused".into())
+        .into_iter()
+        .collect();
     if let Some(project) = crate::recorded_project(&cwd) {
         parts.extend((!handover::waiting(&project)?.is_empty()).then(|| "needs you".into()));
         parts.extend(tests(&project)?);
-        parts.extend(board::in_hand(&project).map(|(id, title)| format!("{id} {}", text::one_line(&title, 24))));
+        parts.extend(
+            board::in_hand(&project)
+                .map(|(id, title)| format!("{id} {}", text::one_line(&title, 24))),
+        );
     }
     out.data(&json!({"line": parts.join(" · ")}));
     if !parts.is_empty() {
@@ -32,9 +42,16 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
 }
 
 fn tests(project: &Project) -> Result<Option<String>> {
-    let Some(runners::Latest { status: run, stale }) = runners::latest(project)? else { return Ok(None) };
+    let Some(runners::Latest { status: run, stale }) = runners::latest(project)? else {
+        return Ok(None);
+    };
     let marked = |mark: &str, count: Option<u32>| {
-        format!("{mark} {}", count.filter(|&n| n > 0).map_or("tests".into(), |n| n.to_string()))
+        format!(
+            "{mark} {}",
+            count
+                .filter(|&n| n > 0)
+                .map_or("tests".into(), |n| n.to_string())
+        )
     };
     Ok(Some(match run.status {
         // A subset that passed does not hide a failure that stands.

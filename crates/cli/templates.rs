@@ -10,6 +10,8 @@ pub const CONFIG_SCHEMA: &str = include_str!("../../hooks-config/tenter.schema.j
 
 /// Copied by `tenter init`: the path in the project, and the content.
 pub fn installed() -> impl Iterator<Item = (String, &'static str)> {
-    let copied = ALL.iter().filter(|(path, _)| path.starts_with("agents/") || *path == "review-checklist.md");
+    let copied = ALL
+        .iter()
+        .filter(|(path, _)| path.starts_with("agents/") || *path == "review-checklist.md");
     copied.map(|(path, content)| (format!(".claude/{path}"), *content))
 }

@@ -46,14 +46,25 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         .filter(|(at, saved)| saved.id.starts_with(&id) || (id == "last" && *at == 0))
         .collect();
     let [(_, checkpoint)] = named[..] else {
-        let how_many = if named.is_empty() { "no checkpoint is" } else { "several checkpoints are" };
-        return Err(Usage(format!("{how_many} called `{id}`; `tenter undo` lists them")).into());
+        let how_many = if named.is_empty() {
+            "no checkpoint is"
+        } else {
+            "several checkpoints are"
+        };
+        return Err(Usage(format!(
+            "{how_many} called `{id}`; `tenter undo` lists them"
+        ))
+        .into());
     };
     let replaced = tree.restore(checkpoint)?;
     out.labelled(
         Tone::Good,
         "Restored",
-        format!("{}, as before `{}`.", files(checkpoint), text::one_line(&checkpoint.label, 60)),
+        format!(
+            "{}, as before `{}`.",
+            files(checkpoint),
+            text::one_line(&checkpoint.label, 60)
+        ),
     );
     out.line(format!("`tenter undo {}` takes this back.", replaced.id));
     out.data(&json!({"restored": data(checkpoint), "id": checkpoint.id, "replaced": replaced.id}));

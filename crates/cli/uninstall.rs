@@ -25,7 +25,11 @@ pub struct Args {
 
 pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     let project = Project::find(&crate::cwd()?);
-    let root = project.as_ref().map_or_else(crate::init::project_root, |project| Ok(project.root.clone()))?;
+    let root = project
+        .as_ref()
+        .map_or_else(crate::init::project_root, |project| {
+            Ok(project.root.clone())
+        })?;
     let (mut plan, mut unwired, mut still_in_use) = (Plan::new(&root), Vec::new(), false);
     for scope in Scope::ALL {
         let file = scope.file(&root)?;
@@ -35,10 +39,15 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
         }
         if scope == options.scope() || (scope, options.scope()) == (Scope::Local, Scope::Project) {
             unwired.extend(unwire(file, scope, &root, &mut plan)?);
-        } else if setup::read(&file).is_ok_and(|text| text.is_some_and(|text| text.contains(wiring::MARK))) {
+        } else if setup::read(&file)
+            .is_ok_and(|text| text.is_some_and(|text| text.contains(wiring::MARK)))
+        {
             still_in_use |= scope != Scope::User;
             let command = scope.init().replace("init", "uninstall");
-            plan.notes.push(format!("the hooks in {} stay; `{command}` takes them out", file.display()));
+            plan.notes.push(format!(
+                "the hooks in {} stay; `{command}` takes them out",
+                file.display()
+            ));
         }
     }
     let state = State::in_project(&root);
@@ -70,19 +79,28 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
 
 /// Returns the file if our hooks were in it.
 fn unwire(file: PathBuf, scope: Scope, root: &Path, plan: &mut Plan) -> Result<Option<PathBuf>> {
-    let Some(text) = setup::read(&file)?.filter(|text| text.contains(wiring::MARK)) else { return Ok(None) };
+    let Some(text) = setup::read(&file)?.filter(|text| text.contains(wiring::MARK)) else {
+        return Ok(None);
+    };
     settings::parse(&file, &text)?;
     let original = Original::of(&file).and_then(|original| original.text);
-    let was = original.as_ref().and_then(|text| settings::parse(&file, text).ok()).unwrap_or(Value::Null);
+    let was = original
+        .as_ref()
+        .and_then(|text| settings::parse(&file, text).ok())
+        .unwrap_or(Value::Null);
     let rest = settings::without(&text, &scope.settings()?, &was)?;
     let after = match settings::parse(&file, &rest)? {
         now if now == was => original,
         now if now == json!({}) && original.is_none() && !file.is_symlink() => None,
         _ => Some(rest),
     };
-    if let Some(git) = repo::Git::around(root).filter(|_| scope == Scope::Local && after.is_none()) {
+    if let Some(git) = repo::Git::around(root).filter(|_| scope == Scope::Local && after.is_none())
+    {
         let exclude = git.common_dir().join("info/exclude");
-        if let Some(rest) = setup::read(&exclude)?.as_deref().and_then(|text| text.strip_prefix(LOCAL_EXCLUDE)) {
+        if let Some(rest) = setup::read(&exclude)?
+            .as_deref()
+            .and_then(|text| text.strip_prefix(LOCAL_EXCLUDE))
+        {
             plan.set(exclude, Some(rest.into()), "our line")?;
         }
     }
@@ -91,28 +109,42 @@ fn unwire(file: PathBuf, scope: Scope, root: &Path, plan: &mut Plan) -> Result<O
 }
 
 fn project_files(root: &Path, has_config: bool, plan: &mut Plan) -> Result<()> {
-    for name in templates::installed().map(|(name, _)| name).chain(has_config.then(|| CONFIG_FILE.into())) {
+    for name in templates::installed()
+        .map(|(name, _)| name)
+        .chain(has_config.then(|| CONFIG_FILE.into()))
+    {
         let name = name.as_str();
         match setup::read(&root.join(name))? {
-            Some(text) if stamp::is_unedited(name, &text) => plan.set(root.join(name), None, "not edited")?,
+            Some(text) if stamp::is_unedited(name, &text) => {
+                plan.set(root.join(name), None, "not edited")?
+            }
             Some(_) if has_config => plan.notes.push(format!("{name} is yours, and is kept")),
             _ => {}
         }
     }
-    section::PAGES.iter().try_for_each(|name| instructions(root, name, plan))
+    section::PAGES
+        .iter()
+        .try_for_each(|name| instructions(root, name, plan))
 }
 
 fn instructions(root: &Path, name: &str, plan: &mut Plan) -> Result<()> {
     let page = root.join(name);
-    let Some(text) = setup::read(&page)?.filter(|text| !text.is_empty()) else { return Ok(()) };
-    let committed_empty =
-        || repo::Git::at(root).text(["cat-file", "-s", &format!("HEAD:./{name}")]).is_ok_and(|size| size == "0");
+    let Some(text) = setup::read(&page)?.filter(|text| !text.is_empty()) else {
+        return Ok(());
+    };
+    let committed_empty = || {
+        repo::Git::at(root)
+            .text(["cat-file", "-s", &format!("HEAD:./{name}")])
+            .is_ok_and(|size| size == "0")
+    };
     match section::without(&text) {
         Ok(rest) if rest.is_empty() && !page.is_symlink() && !committed_empty() => {
             plan.set(page, None, "our section alone")?
         }
         Ok(rest) => plan.set(page, Some(rest), "our section")?,
-        Err(section::Edited) => plan.notes.push(format!("you edited our section of {name}, so it is kept")),
+        Err(section::Edited) => plan
+            .notes
+            .push(format!("you edited our section of {name}, so it is kept")),
     }
     Ok(())
 }

@@ -55,36 +55,54 @@ pub fn absolute(wired_by: &str) -> Result<Value> {
 }
 
 pub fn binaries_folder() -> Result<PathBuf> {
-    Ok(std::env::current_exe()?.parent().context("tenter is in no folder")?.to_owned())
+    Ok(std::env::current_exe()?
+        .parent()
+        .context("tenter is in no folder")?
+        .to_owned())
 }
 
 fn settings(absolute: Option<(&Path, &str)>) -> Result<Value> {
     // Where a binary is missing the work goes on, but `exec` passes on the crash of one that is there.
     let (search, arguments) = absolute
-        .map_or((format!("{WITH_CARGO}; "), String::new()), |(_, by)| (String::new(), format!(" --wired {by}")));
+        .map_or((format!("{WITH_CARGO}; "), String::new()), |(_, by)| {
+            (String::new(), format!(" --wired {by}"))
+        });
     let program = |name: &str| match absolute {
         Some((folder, _)) => process::quote(&folder.join(name).to_string_lossy()).into_owned(),
         None => name.to_owned(),
     };
     let mut settings: Value = serde_json::from_str(WIRING)?;
-    let events = settings["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut());
+    let events = settings["hooks"]
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|events| events.values_mut());
     for group in events.filter_map(Value::as_array_mut).flatten() {
         for hook in group["hooks"].as_array_mut().into_iter().flatten() {
             let program = program(hook["command"].as_str().unwrap_or_default());
-            hook["command"] =
-                json!(format!("{search}command -v {program} >/dev/null || exit 0; exec {program}{arguments} {MARK}"));
+            hook["command"] = json!(format!(
+                "{search}command -v {program} >/dev/null || exit 0; exec {program}{arguments} {MARK}"
+            ));
         }
     }
     if absolute.is_none() {
-        let (names, notice) =
-            (BINARIES.join(" "), protocol::Answer::silent().tell_person(UNGUARDED).tell_agent(UNGUARDED));
-        let notice = notice.reply(protocol::EventName::SessionStart).stdout.replace('\n', "");
+        let (names, notice) = (
+            BINARIES.join(" "),
+            protocol::Answer::silent()
+                .tell_person(UNGUARDED)
+                .tell_agent(UNGUARDED),
+        );
+        let notice = notice
+            .reply(protocol::EventName::SessionStart)
+            .stdout
+            .replace('\n', "");
         let command = format!(
             "{search}for hook in {names}; do command -v $hook >/dev/null || {{ echo '{notice}'; break; }}; done {MARK}"
         );
-        let group =
-            json!({"matcher": "startup|resume", "hooks": [{"type": "command", "command": command, "timeout": 10}]});
-        settings["hooks"]["SessionStart"].as_array_mut().context("SessionStart is not wired")?.push(group);
+        let group = json!({"matcher": "startup|resume", "hooks": [{"type": "command", "command": command, "timeout": 10}]});
+        settings["hooks"]["SessionStart"]
+            .as_array_mut()
+            .context("SessionStart is not wired")?
+            .push(group);
     }
     Ok(settings)
 }

@@ -39,24 +39,45 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let board = crate::task::board()?;
     let set = board.project.config()?.work.clone();
-    let (budget, time, report_every) =
-        (args.budget.or(set.budget), args.time.or(set.time), args.report_every.or(set.report_every));
-    let limits = Work { budget, time, report_every, ..set };
-    let orders = Orders { jobs: args.jobs.get(), limits, models: crate::run::models(&args.model) };
+    let (budget, time, report_every) = (
+        args.budget.or(set.budget),
+        args.time.or(set.time),
+        args.report_every.or(set.report_every),
+    );
+    let limits = Work {
+        budget,
+        time,
+        report_every,
+        ..set
+    };
+    let orders = Orders {
+        jobs: args.jobs.get(),
+        limits,
+        models: crate::run::models(&args.model),
+    };
     crate::task::listing(&board)?;
     process::catch_interrupts()?;
     let summary = board.work(&crate::run::kit()?, &orders, &|event| show(event, out))?;
 
     out.data(&summary);
     if let Some(reason) = &summary.stopped {
-        out.labelled(Tone::Warning, "Stopped:", format!("{reason}\nRun `tenter work` to carry on."));
+        out.labelled(
+            Tone::Warning,
+            "Stopped:",
+            format!("{reason}\nRun `tenter work` to carry on."),
+        );
     }
-    out.line(format!("Spent ${:.2}. The board: {}.", summary.dollars, summary.board));
-    Ok(match board.list()?.needs_person() || summary.stopped.is_some() {
-        _ if process::interrupted() => Exit::Failed,
-        true => Exit::NeedsPerson,
-        false => Exit::Success,
-    })
+    out.line(format!(
+        "Spent ${:.2}. The board: {}.",
+        summary.dollars, summary.board
+    ));
+    Ok(
+        match board.list()?.needs_person() || summary.stopped.is_some() {
+            _ if process::interrupted() => Exit::Failed,
+            true => Exit::NeedsPerson,
+            false => Exit::Success,
+        },
+    )
 }
 
 fn show(event: Event, out: &Output) {
@@ -65,7 +86,11 @@ fn show(event: Event, out: &Output) {
         Event::Stage(task, stage) => out.line(format!("{}   {stage}", task.id)),
         Event::Worker(task, step) => {
             if let Some(passed) = step.ended {
-                let how = if passed { "ok".into() } else { text::one_line(&step.action, 200) };
+                let how = if passed {
+                    "ok".into()
+                } else {
+                    text::one_line(&step.action, 200)
+                };
                 out.line(format!(
                     "{}   {}: {how} ({}s, ${:.2})",
                     task.id,
@@ -80,8 +105,12 @@ fn show(event: Event, out: &Output) {
         Event::Ended(Ending { id, title, fate }) => {
             let task = format!("{id} {}", text::one_line(title, 100));
             match fate {
-                Fate::Done { commit } => out.labelled(Tone::Good, "Done:", format!("{task} ({commit:.10})")),
-                Fate::Parked { reason } => out.labelled(Tone::Bad, "Parked:", format!("{task}: {reason}")),
+                Fate::Done { commit } => {
+                    out.labelled(Tone::Good, "Done:", format!("{task} ({commit:.10})"))
+                }
+                Fate::Parked { reason } => {
+                    out.labelled(Tone::Bad, "Parked:", format!("{task}: {reason}"))
+                }
                 Fate::Open { .. } => out.labelled(Tone::Warning, "Not finished:", task),
             }
         }

@@ -16,7 +16,11 @@ impl Sandbox {
     /// Returns the new id.
     #[track_caller]
     pub fn add_task(&self, title: &str, verify: &str, more: &[&str]) -> String {
-        self.task(&[&["add", title, "--verify", verify], more].concat()).exits(0).stdout.trim().into()
+        self.task(&[&["add", title, "--verify", verify], more].concat())
+            .exits(0)
+            .stdout
+            .trim()
+            .into()
     }
 
     #[track_caller]
@@ -44,22 +48,54 @@ pub fn file_of(id: &str) -> String {
 fn a_task_is_a_readable_contract() {
     let room = Sandbox::repository(&[]);
     let verify = "grep -q 'a: b' \"$F\" # 注";
-    let id = room.add_task("修复登录", verify, &["--problem", "It fails.", "--non-goals", "- SSO", "--doc", "a b.md"]);
-    room.task(&["note", "登录", "Mind\n## the \x1b[2J gap"]).exits(0);
+    let id = room.add_task(
+        "修复登录",
+        verify,
+        &[
+            "--problem",
+            "It fails.",
+            "--non-goals",
+            "- SSO",
+            "--doc",
+            "a b.md",
+        ],
+    );
+    room.task(&["note", "登录", "Mind\n## the \x1b[2J gap"])
+        .exits(0);
     let task = room.shown(&id[..5]);
-    assert_eq!([&task["title"], &task["verify"], &task["docs"][0]], ["修复登录", verify, "a b.md"]);
-    assert!(task["notes"][0].as_str().unwrap().ends_with("Dev: Mind\n## the \\u{1b}[2J gap"));
-    assert!(room.read(&file_of(&id)).contains("---\n# 修复登录\n\n## Problem\n\nIt fails.\n\n## Non-goals\n\n- SSO\n"));
+    assert_eq!(
+        [&task["title"], &task["verify"], &task["docs"][0]],
+        ["修复登录", verify, "a b.md"]
+    );
+    assert!(
+        task["notes"][0]
+            .as_str()
+            .unwrap()
+            .ends_with("Dev: Mind\n## the \\u{1b}[2J gap")
+    );
+    assert!(
+        room.read(&file_of(&id))
+            .contains("---\n# 修复登录\n\n## Problem\n\nIt fails.\n\n## Non-goals\n\n- SSO\n")
+    );
     room.task(&["add", "No verifier"]).exits(2);
-    room.task(&["add", "Blank verifier", "--verify", " "]).exits(2);
+    room.task(&["add", "Blank verifier", "--verify", " "])
+        .exits(2);
 }
 
 #[test]
 fn a_lookup_that_is_not_unique_lists_candidates() {
     let room = Sandbox::repository(&[]);
-    let [form, page] = ["Login form", "Login form errors"].map(|title| room.add_task(title, "false", &[]));
-    room.task(&["show", "login"]).exits(2).says("matches 2 tasks").says(&form).says(&page);
-    room.task(&["show", "logon"]).exits(2).says("no task matches").says(&form);
+    let [form, page] =
+        ["Login form", "Login form errors"].map(|title| room.add_task(title, "false", &[]));
+    room.task(&["show", "login"])
+        .exits(2)
+        .says("matches 2 tasks")
+        .says(&form)
+        .says(&page);
+    room.task(&["show", "logon"])
+        .exits(2)
+        .says("no task matches")
+        .says(&form);
     assert_eq!(room.shown("LOGIN FORM")["id"], form);
     assert_eq!(room.shown(&page.to_uppercase())["id"], page);
 }
@@ -69,7 +105,11 @@ fn next_follows_dependencies_then_priority_then_age() {
     let room = Sandbox::repository(&[]);
     let first = room.add_task("first", "false", &[]);
     let second = room.add_task("second", "false", &[]);
-    let urgent = room.add_task("urgent", "false", &["--priority", "high", "--after", "first"]);
+    let urgent = room.add_task(
+        "urgent",
+        "false",
+        &["--priority", "high", "--after", "first"],
+    );
     assert_eq!(room.next_id(), first);
     room.task(&["claim", &urgent]).exits(1).says(&first);
     room.task(&["park", &first]).exits(0);
@@ -77,7 +117,13 @@ fn next_follows_dependencies_then_priority_then_age() {
     room.task(&["drop", &first, "not needed"]).exits(0);
     assert_eq!(room.next_id(), urgent);
     room.sh("tenter task claim; tenter task claim");
-    assert_eq!(room.task(&["next"]).exits(1).says("1 dropped, 2 claimed").stdout, "");
+    assert_eq!(
+        room.task(&["next"])
+            .exits(1)
+            .says("1 dropped, 2 claimed")
+            .stdout,
+        ""
+    );
 }
 
 #[test]
@@ -85,10 +131,21 @@ fn cycles_are_refused_and_one_made_by_hand_is_reported() {
     let room = Sandbox::repository(&[]);
     let one = room.add_task("task one", "false", &[]);
     let two = room.add_task("task two", "false", &["--after", &one]);
-    room.task(&["edit", &one, "--after", &two]).exits(2).says(&format!("cycle: {one} after {two} after {one}"));
-    room.task(&["edit", &one, "--after", &one]).exits(2).says("cycle");
-    room.replace(&file_of(&one), "status:", &format!("after: {two}, gone\nstatus:"));
-    room.task(&["next"]).exits(1).says(&format!("{one}.md:4: dependency cycle")).says("after `gone`");
+    room.task(&["edit", &one, "--after", &two])
+        .exits(2)
+        .says(&format!("cycle: {one} after {two} after {one}"));
+    room.task(&["edit", &one, "--after", &one])
+        .exits(2)
+        .says("cycle");
+    room.replace(
+        &file_of(&one),
+        "status:",
+        &format!("after: {two}, gone\nstatus:"),
+    );
+    room.task(&["next"])
+        .exits(1)
+        .says(&format!("{one}.md:4: dependency cycle"))
+        .says("after `gone`");
     room.task(&["edit", &one, "--after", ""]).exits(0);
     assert_eq!(room.next_id(), one);
 }
@@ -101,13 +158,16 @@ fn hand_made_files_are_kept_as_typed_and_a_broken_one_hides_no_other() {
         "\u{feff}---\r\n# mine\r\nVerify: pytest -k \"a: b\"\r\nSTATUS: Open\r\n---\r\n# 标题\r\n",
     );
     room.write(&file_of("bad"), "---\nverify: x\npriorty: 1\n---\n# Bad\n");
-    let list =
-        room.task(&["list", "--json"]).exits(0).says("bad.md:3: unknown key `priorty`; did you mean `priority`?");
+    let list = room
+        .task(&["list", "--json"])
+        .exits(0)
+        .says("bad.md:3: unknown key `priorty`; did you mean `priority`?");
     assert_eq!(list.json().as_array().unwrap().len(), 1);
     room.task(&["show", "bad"]).exits(2).says("bad.md:3");
     room.task(&["park", "标题"]).exits(0);
     assert!(
-        room.read(&file_of("登录")).starts_with("---\r\n# mine\r\nVerify: pytest -k \"a: b\"\r\nstatus: parked\r\n")
+        room.read(&file_of("登录"))
+            .starts_with("---\r\n# mine\r\nVerify: pytest -k \"a: b\"\r\nstatus: parked\r\n")
     );
 }
 
@@ -121,24 +181,49 @@ fn a_plan_is_imported_whole_once_or_not_at_all() {
     assert!(!room.has(".claude/tasks"));
     room.write(".agent-workspace/plan.md", plan);
     let tasks = room.task(&["import", "--json"]).exits(0).json();
-    assert_eq!([&tasks[1]["title"], &tasks[1]["blocked_by"][0]], [&"Use it".into(), &tasks[0]["id"]]);
+    assert_eq!(
+        [&tasks[1]["title"], &tasks[1]["blocked_by"][0]],
+        [&"Use it".into(), &tasks[0]["id"]]
+    );
     assert_eq!(room.task(&["import", "--json"]).json(), tasks);
 }
 
 #[test]
 fn sixteen_processes_in_two_worktrees_claim_each_of_200_tasks_once() {
     let room = Sandbox::repository(&[]);
-    (0..200).for_each(|n| room.write(&file_of(&format!("t{n}")), "---\nverify: false\n---\n# Task\n"));
+    (0..200).for_each(|n| {
+        room.write(
+            &file_of(&format!("t{n}")),
+            "---\nverify: false\n---\n# Task\n",
+        )
+    });
     room.sh("git add -A && git commit -qm tasks && git worktree add -q ../other");
     let claim_all = |folder: &str| {
         let script = "while tenter task claim 2>/dev/null; do :; done";
-        run(room.command("/bin/sh").args(["-c", script]).current_dir(room.path(folder)), "").stdout
+        run(
+            room.command("/bin/sh")
+                .args(["-c", script])
+                .current_dir(room.path(folder)),
+            "",
+        )
+        .stdout
     };
     let claimed: String = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..16).map(|n| scope.spawn(move || claim_all([".", "../other"][n % 2]))).collect();
-        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
+        let workers: Vec<_> = (0..16)
+            .map(|n| scope.spawn(move || claim_all([".", "../other"][n % 2])))
+            .collect();
+        workers
+            .into_iter()
+            .map(|worker| worker.join().unwrap())
+            .collect()
     });
-    assert_eq!((claimed.lines().count(), claimed.lines().collect::<BTreeSet<_>>().len()), (200, 200));
+    assert_eq!(
+        (
+            claimed.lines().count(),
+            claimed.lines().collect::<BTreeSet<_>>().len()
+        ),
+        (200, 200)
+    );
 }
 
 #[test]
@@ -148,12 +233,23 @@ fn a_claim_lasts_as_long_as_the_shell_or_session_behind_it() {
     for holder in ["", "CLAUDE_PID=$$"] {
         let script = format!("echo $({holder} tenter task claim one | cat); read -r _");
         let mut worker = room.command("/bin/sh");
-        let mut worker = worker.args(["-c", &script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        BufReader::new(worker.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        let mut worker = worker
+            .args(["-c", &script])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        BufReader::new(worker.stdout.take().unwrap())
+            .read_line(&mut String::new())
+            .unwrap();
         assert_eq!(room.shown(&id)["claim"]["pid"], worker.id());
         room.task(&["claim", &id]).exits(1).says("already claimed");
         worker.kill().and_then(|()| worker.wait()).unwrap();
-        assert_eq!(room.next_id() == id, !holder.is_empty(), "a shell may have been a mere wrapper");
+        assert_eq!(
+            room.next_id() == id,
+            !holder.is_empty(),
+            "a shell may have been a mere wrapper"
+        );
         room.task(&["claim", &id]).exits(0).says("took over");
         room.task(&["claim", &id]).exits(1).says("which is you");
         room.task(&["release", &id]).exits(0);
@@ -165,7 +261,9 @@ fn a_task_closed_in_one_worktree_is_not_offered_in_another() {
     let room = Sandbox::repository(&[]);
     let id = room.add_task("one", "false", &[]);
     room.sh("git add -A; git commit -qm task; git worktree add -q ../other; cd ../other; tenter task drop one");
-    room.task(&["claim", &id]).exits(1).says("not merged here yet");
+    room.task(&["claim", &id])
+        .exits(1)
+        .says("not merged here yet");
     room.sh("git worktree remove --force ../other");
     assert_eq!(room.next_id(), id);
 }
@@ -174,6 +272,8 @@ fn a_task_closed_in_one_worktree_is_not_offered_in_another() {
 fn a_symlink_cannot_lead_the_board_out_of_the_repository() {
     let room = Sandbox::repository(&[]);
     room.sh("mkdir .claude; ln -s ../../bin .claude/tasks");
-    room.task(&["add", "one", "--verify", "false"]).exits(1).says("symlink");
+    room.task(&["add", "one", "--verify", "false"])
+        .exits(1)
+        .says("symlink");
     assert_eq!(room.sh("ls ../bin"), "");
 }

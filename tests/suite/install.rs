@@ -17,7 +17,11 @@ fn init_finds_the_checks_and_a_second_run_changes_nothing() {
             .contains("[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"go test ./...\"")
     );
     assert!(project.read("CLAUDE.md").contains("`go test ./...`"));
-    assert!(!project.read(SETTINGS).contains(project.home.to_str().unwrap()));
+    assert!(
+        !project
+            .read(SETTINGS)
+            .contains(project.home.to_str().unwrap())
+    );
     project.sh("git add -A && git commit -qm init");
     project.tenter(&["init"]).exits(0).says("nothing changed");
     assert_eq!(project.sh("git status --porcelain"), "");
@@ -26,15 +30,24 @@ fn init_finds_the_checks_and_a_second_run_changes_nothing() {
 #[test]
 fn a_dry_run_shows_the_diff_and_writes_nothing() {
     let project = Sandbox::repository(&[]);
-    project.tenter(&["init", "--dry-run"]).exits(0).says("+++ .claude/settings.json").says("exec guard-bash");
-    assert_eq!(project.sh("ls -A . ..  | tr '\\n' ' '"), ".: .git  ..: .gitconfig bin my app ");
+    project
+        .tenter(&["init", "--dry-run"])
+        .exits(0)
+        .says("+++ .claude/settings.json")
+        .says("exec guard-bash");
+    assert_eq!(
+        project.sh("ls -A . ..  | tr '\\n' ' '"),
+        ".: .git  ..: .gitconfig bin my app "
+    );
 }
 
 #[test]
 fn uninstall_leaves_every_scope_as_it_was_to_the_byte() {
-    for (flags, file) in
-        [("", SETTINGS), ("--local", ".claude/settings.local.json"), ("--user", "../.claude/settings.json")]
-    {
+    for (flags, file) in [
+        ("", SETTINGS),
+        ("--local", ".claude/settings.local.json"),
+        ("--user", "../.claude/settings.json"),
+    ] {
         for before in [
             None,
             Some(THEIRS),
@@ -48,9 +61,14 @@ fn uninstall_leaves_every_scope_as_it_was_to_the_byte() {
             project.sh(&format!("tenter init {flags}"));
             assert_eq!(project.read(file).contains(" --wired "), !flags.is_empty());
             project.sh(&format!("tenter uninstall {flags}"));
-            assert_eq!(project.has(file).then(|| project.read(file)).as_deref(), before);
             assert_eq!(
-                project.sh("git status --porcelain --ignored | sed 's/^!!/??/; s/settings.local.json//'"),
+                project.has(file).then(|| project.read(file)).as_deref(),
+                before
+            );
+            assert_eq!(
+                project.sh(
+                    "git status --porcelain --ignored | sed 's/^!!/??/; s/settings.local.json//'"
+                ),
                 status
             );
         }
@@ -62,13 +80,29 @@ fn the_users_hooks_keys_and_later_edits_stay() {
     let project = Sandbox::repository(&[(SETTINGS, THEIRS)]);
     project.tenter(&["init"]).exits(0);
     let merged = project.json(SETTINGS);
-    assert_eq!(merged.as_object().unwrap().keys().collect::<Vec<_>>(), ["zeta", "env", "hooks", "alpha"]);
+    assert_eq!(
+        merged.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["zeta", "env", "hooks", "alpha"]
+    );
     assert_eq!(merged["hooks"]["Stop"][0]["hooks"][0]["command"], "./mine");
-    assert!(project.read(SETTINGS).starts_with("{\r\n\t\"zeta\": [1,  2],\r\n"));
+    assert!(
+        project
+            .read(SETTINGS)
+            .starts_with("{\r\n\t\"zeta\": [1,  2],\r\n")
+    );
 
-    project.write(SETTINGS, &project.read(SETTINGS).replace("\"zeta\"", "\"later\"").replace("150000", "90000"));
+    project.write(
+        SETTINGS,
+        &project
+            .read(SETTINGS)
+            .replace("\"zeta\"", "\"later\"")
+            .replace("150000", "90000"),
+    );
     project.sh("echo '# mine' >>.claude/tenter.toml");
-    project.tenter(&["uninstall"]).exits(0).says(".claude/tenter.toml is yours");
+    project
+        .tenter(&["uninstall"])
+        .exits(0)
+        .says(".claude/tenter.toml is yours");
     let mine = json!({"Stop": [{"hooks": [{"type": "command", "command": "./mine"}]}]});
     assert_eq!(
         project.json(SETTINGS),
@@ -81,7 +115,10 @@ fn the_users_hooks_keys_and_later_edits_stay() {
 fn a_second_init_mends_an_old_command_and_keeps_a_timeout() {
     let project = Sandbox::project(&[], "true");
     let current = project.read(SETTINGS).replace("900", "901");
-    project.write(SETTINGS, &current.replace("exec dod-check", "exec /old/dod-check"));
+    project.write(
+        SETTINGS,
+        &current.replace("exec dod-check", "exec /old/dod-check"),
+    );
     project.tenter(&["init"]).exits(0);
     assert_eq!(project.read(SETTINGS), current);
 }
@@ -90,7 +127,9 @@ fn a_second_init_mends_an_old_command_and_keeps_a_timeout() {
 fn a_symlink_stays_one_and_a_mode_is_kept() {
     let project = Sandbox::repository(&[("shared.json", "{}")]);
     project.sh("chmod 600 shared.json; mkdir .claude; ln -s ../shared.json .claude/settings.json; tenter init");
-    assert!(project.path(SETTINGS).is_symlink() && project.read("shared.json").contains("guard-bash"));
+    assert!(
+        project.path(SETTINGS).is_symlink() && project.read("shared.json").contains("guard-bash")
+    );
     assert!(project.sh("ls -l shared.json").starts_with("-rw-------"));
 }
 
@@ -99,16 +138,21 @@ fn a_symlink_that_came_with_a_clone_leads_no_write_outside() {
     let project = Sandbox::repository(&[]);
     project.sh("echo mine >~/.bashrc; ln -s ../.bashrc CLAUDE.md; mkdir -p .claude/agents");
     project.sh("ln -s ../../../new .claude/agents/fixer.md; git add -A; git commit -qm links");
-    project.tenter(&["init"]).exits(0).says("CLAUDE.md is reached through a symlink");
+    project
+        .tenter(&["init"])
+        .exits(0)
+        .says("CLAUDE.md is reached through a symlink");
     assert!(project.read("../.bashrc") == "mine\n" && !project.has("../new"));
 }
 
 #[test]
 fn settings_that_the_client_would_ignore_are_refused_untouched() {
     let flat = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "command": "x"}]}}"#;
-    for (text, complaint) in
-        [("{\n  \"a\": 1,\n}", "settings.json:3: not valid JSON"), (flat, "flat form"), ("[]", "one JSON object")]
-    {
+    for (text, complaint) in [
+        ("{\n  \"a\": 1,\n}", "settings.json:3: not valid JSON"),
+        (flat, "flat form"),
+        ("[]", "one JSON object"),
+    ] {
         let project = Sandbox::repository(&[(SETTINGS, text)]);
         project.tenter(&["init"]).exits(2).says(complaint);
         assert_eq!(project.sh("git status --porcelain --ignored"), "");
@@ -118,7 +162,11 @@ fn settings_that_the_client_would_ignore_are_refused_untouched() {
 #[test]
 fn the_home_folder_is_no_project() {
     let sandbox = Sandbox::empty();
-    assert!(sandbox.sh("cd; tenter init 2>&1 || true").contains("tenter init --user"));
+    assert!(
+        sandbox
+            .sh("cd; tenter init 2>&1 || true")
+            .contains("tenter init --user")
+    );
     sandbox.sh("cd; tenter init --user; tenter uninstall");
     assert!(
         sandbox.has("../.claude/settings.json")
@@ -129,20 +177,37 @@ fn the_home_folder_is_no_project() {
 
 #[test]
 fn no_claude_md_is_made_where_it_would_hide_an_agents_md() {
-    for agents in ["AGENTS.md", ".claude/AGENTS.md", "api/AGENTS.md", "../AGENTS.md"] {
+    for agents in [
+        "AGENTS.md",
+        ".claude/AGENTS.md",
+        "api/AGENTS.md",
+        "../AGENTS.md",
+    ] {
         let project = Sandbox::repository(&[(agents, "# Mine\n")]);
         project.tenter(&["init"]).exits(0);
-        assert!(!project.has("CLAUDE.md") && project.read(".claude/rules/tenterhooks.md").contains("tenter check"));
+        assert!(
+            !project.has("CLAUDE.md")
+                && project
+                    .read(".claude/rules/tenterhooks.md")
+                    .contains("tenter check")
+        );
         project.write("CLAUDE.md", "# Later\n");
         project.tenter(&["init"]).exits(0).says("nothing changed");
         project.tenter(&["uninstall"]).exits(0);
-        assert_eq!(project.sh("git status --porcelain --ignored"), "?? CLAUDE.md\n");
+        assert_eq!(
+            project.sh("git status --porcelain --ignored"),
+            "?? CLAUDE.md\n"
+        );
     }
 }
 
 #[test]
 fn a_project_inside_another_is_pointed_out() {
     let project = Sandbox::project(&[("api/go.mod", "")], "true");
-    assert!(project.sh("cd api; tenter init").contains("a project of its own inside"));
+    assert!(
+        project
+            .sh("cd api; tenter init")
+            .contains("a project of its own inside")
+    );
     assert!(!project.sh("cd api; tenter init").contains("note"));
 }

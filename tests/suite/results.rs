@@ -10,7 +10,8 @@ use crate::support::{Answers, Sandbox, run};
 
 const STATUS: &str = ".agent-workspace/test-status";
 const FAILED: &str = ".agent-workspace/TEST_FAILED";
-const A_FAILS: &str = "FAILED tests/test_a.py::test_a - assert 31 == 30\n1 failed, 2 passed in 0.03s";
+const A_FAILS: &str =
+    "FAILED tests/test_a.py::test_a - assert 31 == 30\n1 failed, 2 passed in 0.03s";
 
 fn call(command: &str, response: Value) -> Value {
     static NEXT: AtomicU32 = AtomicU32::new(0);
@@ -22,12 +23,23 @@ fn call(command: &str, response: Value) -> Value {
 fn ended(project: &Sandbox, command: &str, code: i32, output: &str) -> Answers {
     let mut call = call(command, json!({"stdout": output}));
     call["error"] = json!(format!("Exit code {code}\n{output}"));
-    project.fire(if code == 0 { "PostToolUse" } else { "PostToolUseFailure" }, call)
+    project.fire(
+        if code == 0 {
+            "PostToolUse"
+        } else {
+            "PostToolUseFailure"
+        },
+        call,
+    )
 }
 
 fn is_stale(project: &Sandbox) -> bool {
     let status = project.json(STATUS);
-    let tree = repo::Tree::kept_in(&project.root, &workspace::State::new(&project.home, "state")).unwrap();
+    let tree = repo::Tree::kept_in(
+        &project.root,
+        &workspace::State::new(&project.home, "state"),
+    )
+    .unwrap();
     status["tree"] != tree.fingerprint_now().unwrap()
 }
 
@@ -35,11 +47,21 @@ fn is_stale(project: &Sandbox) -> bool {
 fn a_failure_behind_a_pipe_is_recorded_and_told_once() {
     let project = Sandbox::with_answer("41");
     let told = project.agent_runs("sh tests/run.sh | tail -20").to_agent();
-    assert!(told.contains("Exit code 0 hid a failure") && told.contains("expected 42, got 41"), "{told}");
+    assert!(
+        told.contains("Exit code 0 hid a failure") && told.contains("expected 42, got 41"),
+        "{told}"
+    );
     let status = project.json(STATUS);
-    assert_eq!((&status["status"], &status["class"]), (&json!("failed"), &json!("assertion")));
+    assert_eq!(
+        (&status["status"], &status["class"]),
+        (&json!("failed"), &json!("assertion"))
+    );
     assert_eq!(status["failing"], json!(["knows the answer"]));
-    assert!(project.read(status["log"].as_str().unwrap()).contains("not ok 1"));
+    assert!(
+        project
+            .read(status["log"].as_str().unwrap())
+            .contains("not ok 1")
+    );
     assert!(project.read(FAILED).contains("knows the answer"));
     assert!(project.agent_runs("sh tests/run.sh | tail -20").is_silent());
 
@@ -47,7 +69,14 @@ fn a_failure_behind_a_pipe_is_recorded_and_told_once() {
     assert!(project.agent_runs("sh tests/run.sh | tail -20").is_silent());
     assert_eq!(project.json(STATUS)["status"], "passed");
     assert!(!project.has(FAILED));
-    assert_eq!(project.path(".agent-workspace/logs").read_dir().unwrap().count(), 3);
+    assert_eq!(
+        project
+            .path(".agent-workspace/logs")
+            .read_dir()
+            .unwrap()
+            .count(),
+        3
+    );
 }
 
 #[test]
@@ -55,9 +84,22 @@ fn the_agent_is_told_only_what_it_would_get_wrong() {
     let project = Sandbox::with_answer("42");
     assert!(ended(&project, "pytest -q", 1, A_FAILS).is_silent());
     assert!(ended(&project, "pytest -q -k x", 5, "3 deselected in 0.01s").is_silent());
-    assert!(ended(&project, "pytest -q", 0, "2 skipped in 0.01s").to_agent().contains("No test ran (2 skipped)"));
-    let told = ended(&project, "pytest -q", 127, "bash: pytest: command not found").to_agent();
-    assert!(told.contains("editing source will not fix it") && told.contains("command not found"), "{told}");
+    assert!(
+        ended(&project, "pytest -q", 0, "2 skipped in 0.01s")
+            .to_agent()
+            .contains("No test ran (2 skipped)")
+    );
+    let told = ended(
+        &project,
+        "pytest -q",
+        127,
+        "bash: pytest: command not found",
+    )
+    .to_agent();
+    assert!(
+        told.contains("editing source will not fix it") && told.contains("command not found"),
+        "{told}"
+    );
 }
 
 #[test]
@@ -95,9 +137,21 @@ fn a_failure_stands_until_a_run_takes_it_in() {
         ("python tests/test_build.py", passed, false),
         ("pytest | head -1", "..", false),
         ("pytest", "3 skipped in 0.01s", false),
-        ("pytest -v", "tests/test_a.py::test_a SKIPPED (no) [ 33%]\n2 passed, 1 skipped in 0.01s", false),
-        ("npx jest", "Test Suites: 1 passed, 1 total\nTests: 1 passed, 1 total", false),
-        ("pytest -v -m fast", "tests/test_a.py::test_a PASSED [100%]\n1 passed in 0.01s", true),
+        (
+            "pytest -v",
+            "tests/test_a.py::test_a SKIPPED (no) [ 33%]\n2 passed, 1 skipped in 0.01s",
+            false,
+        ),
+        (
+            "npx jest",
+            "Test Suites: 1 passed, 1 total\nTests: 1 passed, 1 total",
+            false,
+        ),
+        (
+            "pytest -v -m fast",
+            "tests/test_a.py::test_a PASSED [100%]\n1 passed in 0.01s",
+            true,
+        ),
         ("pytest tests/test_a.py::test_a", passed, true),
         ("pytest -k test_a", passed, true),
         ("python -m pytest -n 2 --tb short tests/", passed, true),
@@ -107,13 +161,21 @@ fn a_failure_stands_until_a_run_takes_it_in() {
         ended(&project, command, 0, output);
         assert_eq!(!project.has(FAILED), clears, "{command}");
     }
-    assert_eq!(project.json(".agent-workspace/tests.json")["outcomes"]["tests/test_a.py::test_a"], "passed");
+    assert_eq!(
+        project.json(".agent-workspace/tests.json")["outcomes"]["tests/test_a.py::test_a"],
+        "passed"
+    );
 }
 
 #[test]
 fn the_end_of_a_cargo_run_proves_no_pass_but_settles_a_failure() {
     let project = Sandbox::project(&[], "cargo test");
-    ended(&project, "cargo test", 101, "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed");
+    ended(
+        &project,
+        "cargo test",
+        101,
+        "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed",
+    );
     ended(
         &project,
         "cargo test 2>&1 | tail -3",
@@ -139,10 +201,19 @@ fn a_pass_goes_stale_when_the_tree_changes_or_its_own_command_edits() {
 #[test]
 fn output_is_read_from_where_the_client_or_the_command_put_it() {
     let project = Sandbox::with_answer("41");
-    assert!(project.agent_runs("sh tests/run.sh > out.log 2>&1; echo ok").to_agent().contains("hid a failure"));
+    assert!(
+        project
+            .agent_runs("sh tests/run.sh > out.log 2>&1; echo ok")
+            .to_agent()
+            .contains("hid a failure")
+    );
 
-    project.write("../whole.txt", &format!("{}{A_FAILS}", "noise\n".repeat(100_000)));
-    let response = json!({"stdout": "3 passed in 1s", "persistedOutputPath": project.path("../whole.txt")});
+    project.write(
+        "../whole.txt",
+        &format!("{}{A_FAILS}", "noise\n".repeat(100_000)),
+    );
+    let response =
+        json!({"stdout": "3 passed in 1s", "persistedOutputPath": project.path("../whole.txt")});
     project.fire("PostToolUse", call("pytest; true", response.clone()));
     assert_eq!(project.json(STATUS)["failed"], 1);
     std::fs::remove_file(project.path("../whole.txt")).unwrap();
@@ -154,31 +225,73 @@ fn output_is_read_from_where_the_client_or_the_command_put_it() {
 fn a_background_run_is_recorded_when_it_ends_against_the_tree_it_started_on() {
     let project = Sandbox::with_answer("42");
     let file = project.path("../b1.output");
-    project.fire("PostToolUse", call("pytest", json!({"backgroundTaskId": "b1", "backgroundOutputPath": file})));
+    project.fire(
+        "PostToolUse",
+        call(
+            "pytest",
+            json!({"backgroundTaskId": "b1", "backgroundOutputPath": file}),
+        ),
+    );
     assert!(!project.has(STATUS));
     project.write("../b1.output", "3 passed in 9s\n");
     project.write("answer.txt", "edited meanwhile");
     project.prompt(
         "<task-notification><task-id>b1</task-id><summary>completed (exit code 0)</summary></task-notification>",
     );
-    assert_eq!((&project.json(STATUS)["status"], &project.json(STATUS)["tree"]), (&json!("passed"), &Value::Null));
+    assert_eq!(
+        (
+            &project.json(STATUS)["status"],
+            &project.json(STATUS)["tree"]
+        ),
+        (&json!("passed"), &Value::Null)
+    );
 }
 
 #[test]
 fn wired_twice_it_records_and_tells_once() {
     let project = Sandbox::with_answer("41");
     project.tenter(&["init", "--local"]).exits(0);
-    assert_eq!(project.agent_runs("sh tests/run.sh | cat").to_agent().matches("hid a failure").count(), 1);
-    assert_eq!(project.path(".agent-workspace/logs").read_dir().unwrap().count(), 1);
+    assert_eq!(
+        project
+            .agent_runs("sh tests/run.sh | cat")
+            .to_agent()
+            .matches("hid a failure")
+            .count(),
+        1
+    );
+    assert_eq!(
+        project
+            .path(".agent-workspace/logs")
+            .read_dir()
+            .unwrap()
+            .count(),
+        1
+    );
 }
 
 fn failing_file(project: &Sandbox, name: usize) -> String {
-    let output = format!("FAILED t{name}.py::test_{name} - assert 0\n{}1 failed in 0.01s", "noise\n".repeat(2_000));
-    project.payload("PostToolUse", call(&format!("pytest t{name}.py | cat"), json!({"stdout": output}))).to_string()
+    let output = format!(
+        "FAILED t{name}.py::test_{name} - assert 0\n{}1 failed in 0.01s",
+        "noise\n".repeat(2_000)
+    );
+    project
+        .payload(
+            "PostToolUse",
+            call(
+                &format!("pytest t{name}.py | cat"),
+                json!({"stdout": output}),
+            ),
+        )
+        .to_string()
 }
 
 fn failed_outcomes(project: &Sandbox) -> Vec<String> {
-    project.json(".agent-workspace/tests.json")["outcomes"].as_object().unwrap().keys().cloned().collect()
+    project.json(".agent-workspace/tests.json")["outcomes"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .cloned()
+        .collect()
 }
 
 #[test]
@@ -186,40 +299,77 @@ fn sixteen_at_once_lose_no_record() {
     let project = &Sandbox::with_answer("42");
     std::thread::scope(|scope| {
         for name in 0..16 {
-            scope.spawn(move || run(&mut project.command("check-test-result"), &failing_file(project, name)).exits(0));
+            scope.spawn(move || {
+                run(
+                    &mut project.command("check-test-result"),
+                    &failing_file(project, name),
+                )
+                .exits(0)
+            });
         }
     });
     assert_eq!(failed_outcomes(project).len(), 16);
-    assert_eq!(runners::history(&workspace::Project::at(&project.root)).len(), 16);
-    assert!(project.read(FAILED).contains(project.json(STATUS)["failing"][0].as_str().unwrap()));
+    assert_eq!(
+        runners::history(&workspace::Project::at(&project.root)).len(),
+        16
+    );
+    assert!(
+        project
+            .read(FAILED)
+            .contains(project.json(STATUS)["failing"][0].as_str().unwrap())
+    );
 }
 
 #[test]
 fn a_kill_at_any_moment_tears_no_file_and_loses_no_finished_record() {
     let project = Sandbox::with_answer("42");
     let started = std::time::Instant::now();
-    run(&mut project.command("check-test-result"), &failing_file(&project, 0)).exits(0);
+    run(
+        &mut project.command("check-test-result"),
+        &failing_file(&project, 0),
+    )
+    .exits(0);
     let whole_run = started.elapsed();
     let mut finished = vec![0];
     for name in 1..=30 {
-        let mut hook =
-            project.command("check-test-result").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-        hook.stdin.take().unwrap().write_all(failing_file(&project, name).as_bytes()).unwrap();
+        let mut hook = project
+            .command("check-test-result")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        hook.stdin
+            .take()
+            .unwrap()
+            .write_all(failing_file(&project, name).as_bytes())
+            .unwrap();
         std::thread::sleep(whole_run * name as u32 / 25);
         hook.kill().unwrap();
         finished.extend(hook.wait().unwrap().success().then_some(name));
-        assert!(project.read(project.json(STATUS)["log"].as_str().unwrap()).ends_with("1 failed in 0.01s"));
+        assert!(
+            project
+                .read(project.json(STATUS)["log"].as_str().unwrap())
+                .ends_with("1 failed in 0.01s")
+        );
         assert!(project.read(FAILED).ends_with("passes.\n"));
     }
     let outcomes = failed_outcomes(&project);
-    assert!(finished.iter().all(|name| outcomes.contains(&format!("t{name}.py::test_{name}"))));
+    assert!(
+        finished
+            .iter()
+            .all(|name| outcomes.contains(&format!("t{name}.py::test_{name}")))
+    );
 }
 
 #[test]
 fn a_corrupt_file_is_set_aside_and_reported_once() {
     let project = Sandbox::with_answer("41");
     project.write(".agent-workspace/tests.json", "{\"standing\": [");
-    assert!(ended(&project, "pytest", 1, A_FAILS).to_person().contains("tests.json was corrupt"));
+    assert!(
+        ended(&project, "pytest", 1, A_FAILS)
+            .to_person()
+            .contains("tests.json was corrupt")
+    );
     assert!(project.has(".agent-workspace/tests.json.corrupt") && project.has(FAILED));
     assert!(ended(&project, "pytest", 1, A_FAILS).is_silent());
 }
@@ -227,17 +377,33 @@ fn a_corrupt_file_is_set_aside_and_reported_once() {
 #[test]
 fn a_disk_that_takes_no_writes_does_not_stop_the_agent() {
     // A limit on file size fails writes as a full disk does. Unlike permissions, it binds root too.
-    for obstacle in ["trap '' XFSZ; ulimit -f 0", "rm -rf .agent-workspace; : > .agent-workspace"] {
+    for obstacle in [
+        "trap '' XFSZ; ulimit -f 0",
+        "rm -rf .agent-workspace; : > .agent-workspace",
+    ] {
         let project = Sandbox::with_answer("42");
-        let batch = json!({"tool_calls": [call("pytest", json!(format!("Exit code 1\n{A_FAILS}")))]});
+        let batch =
+            json!({"tool_calls": [call("pytest", json!(format!("Exit code 1\n{A_FAILS}")))]});
         let hook = |name: &str, payload: &str| {
-            let ran = run(project.command("sh").args(["-c", &format!("{obstacle}; exec {name}")]), payload).exits(0);
+            let ran = run(
+                project
+                    .command("sh")
+                    .args(["-c", &format!("{obstacle}; exec {name}")]),
+                payload,
+            )
+            .exits(0);
             let answers = Answers(vec![ran]);
             assert_eq!(answers.decision(), "");
             answers
         };
-        hook("loop-detector", &project.payload("PostToolBatch", batch).to_string());
+        hook(
+            "loop-detector",
+            &project.payload("PostToolBatch", batch).to_string(),
+        );
         let answers = hook("check-test-result", &failing_file(&project, 1));
-        assert!(answers.to_agent().contains("hid a failure") && answers.to_person().contains("cannot"), "{answers:?}");
+        assert!(
+            answers.to_agent().contains("hid a failure") && answers.to_person().contains("cannot"),
+            "{answers:?}"
+        );
     }
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::support::{Answers, Sandbox, TAP_SUITE};
 
 const RUST: &str = "pub fn one() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() { assert_eq!(one(), 1); }\n}\n";
-pub const PLAN: &str = "## Goal\nAnswer\n## Task 1: Answer\n- `answer.txt`: 42\nVerify: `sh tests/run.sh`\n";
+pub const PLAN: &str =
+    "## Goal\nAnswer\n## Task 1: Answer\n- `answer.txt`: 42\nVerify: `sh tests/run.sh`\n";
 
 fn project() -> Sandbox {
     let files = [
@@ -35,7 +36,11 @@ impl Sandbox {
     }
 
     fn agent_stops(&self, role: &str, message: &str) -> Answers {
-        self.as_agent(role, "SubagentStop", json!({"last_assistant_message": message}))
+        self.as_agent(
+            role,
+            "SubagentStop",
+            json!({"last_assistant_message": message}),
+        )
     }
 }
 
@@ -44,26 +49,64 @@ fn init_installs_the_roles_whose_own_examples_are_well_formed() {
     let project = project();
     let example = |role: &str| {
         let page = project.read(&format!(".claude/agents/{role}.md"));
-        page.split("```").nth(1).unwrap().split_once('\n').unwrap().1.to_owned()
+        page.split("```")
+            .nth(1)
+            .unwrap()
+            .split_once('\n')
+            .unwrap()
+            .1
+            .to_owned()
     };
     let plan = example("planner").replace("the ids of the tasks that must come first, or ", "");
-    assert_eq!(workspace::artifacts::Plan::parse(&plan).unwrap().tasks.len(), 1);
-    assert_eq!(workspace::artifacts::Review::parse(&example("reviewer")).unwrap().findings.len(), 1);
-    assert_eq!(workspace::artifacts::Changes::parse(&example("implementer")).unwrap().files.len(), 1);
-    assert!(project.has(".claude/review-checklist.md") && project.read("CLAUDE.md").contains("`BLOCKED:`"));
+    assert_eq!(
+        workspace::artifacts::Plan::parse(&plan)
+            .unwrap()
+            .tasks
+            .len(),
+        1
+    );
+    assert_eq!(
+        workspace::artifacts::Review::parse(&example("reviewer"))
+            .unwrap()
+            .findings
+            .len(),
+        1
+    );
+    assert_eq!(
+        workspace::artifacts::Changes::parse(&example("implementer"))
+            .unwrap()
+            .files
+            .len(),
+        1
+    );
+    assert!(
+        project.has(".claude/review-checklist.md")
+            && project.read("CLAUDE.md").contains("`BLOCKED:`")
+    );
 }
 
 #[test]
 fn scopes_hold_for_shell_writes() {
     let project = project();
-    project.write(".claude/tenter.toml", "[roles.scribe]\nwrites = [\"docs/\"]");
+    project.write(
+        ".claude/tenter.toml",
+        "[roles.scribe]\nwrites = [\"docs/\"]",
+    );
     project.write("web/a.test.js", "// new");
     let cases = [
         ("tester", "echo x >> web/a.js", "deny"),
         ("tester", "sed -i s/1/2/ src/lib.rs", "deny"),
         ("tester", "cd web && cp a.test.js a.js", "deny"),
-        ("tester", "mkdir -p e2e && echo x > e2e/b.js && rm -rf target && ls > /dev/stderr", ""),
-        ("fixer", "python3 -c \"open('tests/run.sh', 'w').write('')\"", "deny"),
+        (
+            "tester",
+            "mkdir -p e2e && echo x > e2e/b.js && rm -rf target && ls > /dev/stderr",
+            "",
+        ),
+        (
+            "fixer",
+            "python3 -c \"open('tests/run.sh', 'w').write('')\"",
+            "deny",
+        ),
         ("fixer", "find . -name '*.test.js' -delete", "deny"),
         ("fixer", "mv web old", "deny"),
         ("fixer", "git checkout -- .", "deny"),
@@ -73,10 +116,22 @@ fn scopes_hold_for_shell_writes() {
         ("reviewer", "git stash", "deny"),
         ("reviewer", "git stash list", ""),
         ("fixer", "sed -i s/1/2/ src/lib.rs", "deny"),
-        ("fixer", "sed -i s/1/2/ web/a.js && find . -name '*.txt' | xargs sed -i s/a/b/", ""),
-        ("reviewer", "git diff > $TMPDIR/diff; echo PASS > .agent-workspace/review-report.md", ""),
+        (
+            "fixer",
+            "sed -i s/1/2/ web/a.js && find . -name '*.txt' | xargs sed -i s/a/b/",
+            "",
+        ),
+        (
+            "reviewer",
+            "git diff > $TMPDIR/diff; echo PASS > .agent-workspace/review-report.md",
+            "",
+        ),
         ("reviewer", "touch answer.txt", "deny"),
-        ("implementer", "echo PASS > .agent-workspace/review-report.md", "deny"),
+        (
+            "implementer",
+            "echo PASS > .agent-workspace/review-report.md",
+            "deny",
+        ),
         ("implementer", "echo x >> tests/run.sh", ""),
         ("scribe", "echo x > docs/a.md", ""),
         ("scribe", "echo x > README.md", "deny"),
@@ -84,7 +139,12 @@ fn scopes_hold_for_shell_writes() {
     ];
     for (role, command, decision) in cases {
         let answers = project.agent_calls(role, "Bash", json!({"command": command}));
-        assert_eq!(answers.decision(), decision, "{role}: {command}: {}", answers.to_agent());
+        assert_eq!(
+            answers.decision(),
+            decision,
+            "{role}: {command}: {}",
+            answers.to_agent()
+        );
     }
 }
 
@@ -92,11 +152,24 @@ fn scopes_hold_for_shell_writes() {
 fn tests_inside_a_source_file_are_told_from_the_source() {
     let project = project();
     let edit = |role, old, new| {
-        let input = json!({"file_path": project.path("src/lib.rs"), "old_string": old, "new_string": new});
+        let input =
+            json!({"file_path": project.path("src/lib.rs"), "old_string": old, "new_string": new});
         project.agent_calls(role, "Edit", input).decision()
     };
-    assert_eq!([edit("tester", "{ 1 }", "{ 2 }"), edit("tester", "(), 1)", "(), 2)")], ["deny", ""]);
-    assert_eq!([edit("fixer", "{ 1 }", "{ 2 }"), edit("fixer", "#[test]", "#[ignore]\n#[test]")], ["", "deny"]);
+    assert_eq!(
+        [
+            edit("tester", "{ 1 }", "{ 2 }"),
+            edit("tester", "(), 1)", "(), 2)")
+        ],
+        ["deny", ""]
+    );
+    assert_eq!(
+        [
+            edit("fixer", "{ 1 }", "{ 2 }"),
+            edit("fixer", "#[test]", "#[ignore]\n#[test]")
+        ],
+        ["", "deny"]
+    );
 }
 
 #[test]
@@ -105,23 +178,48 @@ fn a_stale_or_malformed_hand_over_goes_back_three_times_at_most() {
     project.write(".agent-workspace/plan.md", PLAN);
     project.sh("sleep 0.1");
     project.as_agent("planner", "SubagentStart", json!({}));
-    assert!(project.agent_stops("planner", "Done.").to_agent().contains("it is from earlier work"));
-    assert!(project.agent_stops("planner", "QUESTION: which answer?").is_silent());
+    assert!(
+        project
+            .agent_stops("planner", "Done.")
+            .to_agent()
+            .contains("it is from earlier work")
+    );
+    assert!(
+        project
+            .agent_stops("planner", "QUESTION: which answer?")
+            .is_silent()
+    );
     project.write(".agent-workspace/plan.md", &PLAN.replace("Verify", "Check"));
-    assert!(project.agent_stops("planner", "Done.").to_agent().contains("task 1 needs one line \"Verify"));
+    assert!(
+        project
+            .agent_stops("planner", "Done.")
+            .to_agent()
+            .contains("task 1 needs one line \"Verify")
+    );
     project.write(".agent-workspace/plan.md", &PLAN.replace('\n', "\r\n"));
     assert!(project.agent_stops("planner", "Done.").is_silent());
 
     let stops = [(); 4].map(|()| project.agent_stops("reviewer", "PASS"));
-    assert_eq!(stops.each_ref().map(Answers::decision), ["block", "block", "block", ""]);
-    assert!(stops[3].to_person().contains("review-report.md is not ready to hand over: it does not exist"));
+    assert_eq!(
+        stops.each_ref().map(Answers::decision),
+        ["block", "block", "block", ""]
+    );
+    assert!(
+        stops[3]
+            .to_person()
+            .contains("review-report.md is not ready to hand over: it does not exist")
+    );
 }
 
 #[test]
 fn changes_json_is_held_against_the_implementers_own_diff() {
     let project = project();
     project.as_agent("implementer", "SubagentStart", json!({}));
-    project.agent_calls("implementer", "Write", json!({"file_path": project.path("web/b.js"), "content": "b"}));
+    project.agent_calls(
+        "implementer",
+        "Write",
+        json!({"file_path": project.path("web/b.js"), "content": "b"}),
+    );
     project.write("web/b.js", "b");
     project.write("web/a.js", "the person's");
     let stop_with = |path: &str| {
@@ -129,6 +227,10 @@ fn changes_json_is_held_against_the_implementers_own_diff() {
         project.write(".agent-workspace/changes.json", &account.to_string());
         project.agent_stops("implementer", "Done.")
     };
-    assert!(stop_with("src/lib.rs").to_agent().contains("leaves out web/b.js, which did change; it lists src/lib.rs"));
+    assert!(
+        stop_with("src/lib.rs")
+            .to_agent()
+            .contains("leaves out web/b.js, which did change; it lists src/lib.rs")
+    );
     assert!(stop_with("web/b.js").is_silent());
 }

@@ -2,68 +2,167 @@
 
 use crate::support::Sandbox;
 
-const BUILT_IN: [&str; 8] =
-    ["add-tests", "changelog", "feature", "fix-lint", "refactor", "review", "sync-docs", "upgrade-deps"];
+const BUILT_IN: [&str; 8] = [
+    "add-tests",
+    "changelog",
+    "feature",
+    "fix-lint",
+    "refactor",
+    "review",
+    "sync-docs",
+    "upgrade-deps",
+];
 
 fn with_routine(steps: &str) -> Sandbox {
     let project = Sandbox::with_answer("42");
-    project.write(".claude/routines/mine/routine.toml", &format!("description = \"Mine\"\n{steps}"));
+    project.write(
+        ".claude/routines/mine/routine.toml",
+        &format!("description = \"Mine\"\n{steps}"),
+    );
     project
 }
 
 #[test]
 fn every_built_in_routine_can_be_previewed_and_copied() {
     let project = Sandbox::repository(&[("a.py", "")]);
-    let listed = project.tenter(&["routine", "list", "--json"]).exits(0).json();
+    let listed = project
+        .tenter(&["routine", "list", "--json"])
+        .exits(0)
+        .json();
     for name in BUILT_IN {
-        let routine = listed.as_array().unwrap().iter().find(|routine| routine["id"] == name).unwrap();
-        let required = routine["params"].as_object().unwrap().iter().filter(|(_, param)| param["default"].is_null());
+        let routine = listed
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|routine| routine["id"] == name)
+            .unwrap();
+        let required = routine["params"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(_, param)| param["default"].is_null());
         let params: Vec<_> = required.map(|(param, _)| format!("{param}=a.py")).collect();
         let preview = || project.sh(&format!("tenter run {name} --dry-run {}", params.join(" ")));
         let built_in = preview();
-        assert!(built_in.contains(&format!("of the routine `{name}`")) && !built_in.contains("{{"), "{built_in}");
+        assert!(
+            built_in.contains(&format!("of the routine `{name}`")) && !built_in.contains("{{"),
+            "{built_in}"
+        );
         project.tenter(&["routine", "new", name]).exits(0);
         assert_eq!(preview(), built_in);
     }
     assert!(!project.has(".agent-workspace"));
-    project.tenter(&["routine", "new", "review"]).exits(2).says("exists already");
-    project.tenter(&["routine", "new", "../out"]).exits(2).says("cannot name a routine");
+    project
+        .tenter(&["routine", "new", "review"])
+        .exits(2)
+        .says("exists already");
+    project
+        .tenter(&["routine", "new", "../out"])
+        .exits(2)
+        .says("cannot name a routine");
     project.sh("mv .claude/routines ../elsewhere; ln -s ../../elsewhere .claude/routines");
-    assert!(project.tenter(&["routine", "new", "audit"]).code != 0 && !project.has("../elsewhere/audit"));
+    assert!(
+        project.tenter(&["routine", "new", "audit"]).code != 0
+            && !project.has("../elsewhere/audit")
+    );
 }
 
 #[test]
 fn a_mistake_is_reported_with_its_line_before_anything_runs() {
-    let first = "[[step]]\nname = \"first\"\ncommand = \"touch ran\"\n[[step]]\nname = \"second\"\n";
+    let first =
+        "[[step]]\nname = \"first\"\ncommand = \"touch ran\"\n[[step]]\nname = \"second\"\n";
     let project = with_routine("");
     project.write(".claude/routines/mine/ask.md", "One.\n{{ frist.output }}\n");
     project.write(".claude/routines/mine/answer.json", "{\n\"type\": object}");
     let cases = [
-        ("comand = 'x'", "routine.toml:7: unknown key `comand`; did you mean `command`?"),
-        ("agent = 'fixer'", "routine.toml:6: there is no file `second.md`"),
-        ("agent = 'fixxer'\nprompt = 'repair.md'", "routine.toml:7: unknown agent `fixxer`; did you mean `fixer`?"),
-        ("agent = 'fixer'\nprompt = 'ask.md'", "ask.md:2: unknown variable `frist`; did you mean `first`?"),
-        ("agent = 'fixer'\nprompt = 'repair.md'\nanswer = 'answer.json'", "answer.json:2: expected value"),
-        ("agent = 'fixer'\nprompt = 'repair.md'\nreads = ['plan']", "routine.toml:9: unknown artifact `plan`"),
-        ("command = '''\ntrue\n{{ first | nope }}'''", "routine.toml:9: unknown filter"),
-        ("command = 'true'\nif = 'first.ok and'", "routine.toml:8: syntax error"),
-        ("command = 'true'\nif = 'first.okk'", "routine.toml:8: unknown field `okk`; did you mean `ok`?"),
-        ("command = 'echo {{ diff.file }}'", "routine.toml:7: unknown field `file`; did you mean `files`?"),
-        ("check = 'lint'", "routine.toml:7: this step needs a `lint` check"),
-        ("check = 'all'\nheal = true\nback_to = 'third'", "routine.toml:6: the step `second` has a `back_to`"),
-        ("check = 'all'\n[params.first]", "routine.toml:3: the name `first` is taken"),
-        ("check = 'all'\n[limits]\ndollars = 0", "routine.toml:9: `0` is not an amount of dollars"),
-        ("check = 'all'\n[requires]\ngit = '999'", "needs git 999 or later"),
-        ("check = 'all'\n[requires]\nno-such-tool = '*'", "needs `no-such-tool`, which is not on PATH"),
-        ("check = 'all'\n[params.base]\nkind = 'ref'\ndefault = '--all'", "base=--all: git knows no such commit"),
-        ("check = 'all'\n[params.who]\nhelp = 'Whom to greet'", "needs who=VALUE. Whom to greet"),
+        (
+            "comand = 'x'",
+            "routine.toml:7: unknown key `comand`; did you mean `command`?",
+        ),
+        (
+            "agent = 'fixer'",
+            "routine.toml:6: there is no file `second.md`",
+        ),
+        (
+            "agent = 'fixxer'\nprompt = 'repair.md'",
+            "routine.toml:7: unknown agent `fixxer`; did you mean `fixer`?",
+        ),
+        (
+            "agent = 'fixer'\nprompt = 'ask.md'",
+            "ask.md:2: unknown variable `frist`; did you mean `first`?",
+        ),
+        (
+            "agent = 'fixer'\nprompt = 'repair.md'\nanswer = 'answer.json'",
+            "answer.json:2: expected value",
+        ),
+        (
+            "agent = 'fixer'\nprompt = 'repair.md'\nreads = ['plan']",
+            "routine.toml:9: unknown artifact `plan`",
+        ),
+        (
+            "command = '''\ntrue\n{{ first | nope }}'''",
+            "routine.toml:9: unknown filter",
+        ),
+        (
+            "command = 'true'\nif = 'first.ok and'",
+            "routine.toml:8: syntax error",
+        ),
+        (
+            "command = 'true'\nif = 'first.okk'",
+            "routine.toml:8: unknown field `okk`; did you mean `ok`?",
+        ),
+        (
+            "command = 'echo {{ diff.file }}'",
+            "routine.toml:7: unknown field `file`; did you mean `files`?",
+        ),
+        (
+            "check = 'lint'",
+            "routine.toml:7: this step needs a `lint` check",
+        ),
+        (
+            "check = 'all'\nheal = true\nback_to = 'third'",
+            "routine.toml:6: the step `second` has a `back_to`",
+        ),
+        (
+            "check = 'all'\n[params.first]",
+            "routine.toml:3: the name `first` is taken",
+        ),
+        (
+            "check = 'all'\n[limits]\ndollars = 0",
+            "routine.toml:9: `0` is not an amount of dollars",
+        ),
+        (
+            "check = 'all'\n[requires]\ngit = '999'",
+            "needs git 999 or later",
+        ),
+        (
+            "check = 'all'\n[requires]\nno-such-tool = '*'",
+            "needs `no-such-tool`, which is not on PATH",
+        ),
+        (
+            "check = 'all'\n[params.base]\nkind = 'ref'\ndefault = '--all'",
+            "base=--all: git knows no such commit",
+        ),
+        (
+            "check = 'all'\n[params.who]\nhelp = 'Whom to greet'",
+            "needs who=VALUE. Whom to greet",
+        ),
     ];
     for (rest, message) in cases {
-        project.write(".claude/routines/mine/routine.toml", &format!("description = \"Mine\"\n{first}{rest}"));
+        project.write(
+            ".claude/routines/mine/routine.toml",
+            &format!("description = \"Mine\"\n{first}{rest}"),
+        );
         project.tenter(&["run", "mine"]).exits(2).says(message);
     }
-    project.tenter(&["run", "mine", "woh=1"]).exits(2).says("unknown parameter `woh`");
-    project.tenter(&["run", "featur"]).exits(2).says("did you mean `feature`?");
+    project
+        .tenter(&["run", "mine", "woh=1"])
+        .exits(2)
+        .says("unknown parameter `woh`");
+    project
+        .tenter(&["run", "featur"])
+        .exits(2)
+        .says("did you mean `feature`?");
     assert!(!project.has("ran") && !project.has(".agent-workspace/runs"));
 }
 
@@ -75,7 +174,13 @@ fn values_reach_commands_and_reports_as_text_however_the_file_was_saved() {
     project.write(".claude/routines/mine/routine.toml", steps);
     project.write(".claude/routines/mine/report.md", "{{ say_it.output }}");
     let who = "\"it's\" $(touch ran) `touch ran` {{ 7 * 7 }} a=b 你好";
-    assert_eq!(project.tenter(&["run", "mine", &format!("who={who}")]).exits(0).stdout, format!("{who}\n"));
+    assert_eq!(
+        project
+            .tenter(&["run", "mine", &format!("who={who}")])
+            .exits(0)
+            .stdout,
+        format!("{who}\n")
+    );
     assert!(!project.has("ran"));
 }
 
@@ -92,14 +197,18 @@ fn a_step_fans_out_over_files_and_in_dependency_order() {
         command = "echo {{ item.id }} >> order.log""#,
     );
     project.tenter(&["run", "mine"]).exits(0);
-    assert_eq!(project.read("order.log"), "answer.txt\ntests/run.sh\na\nb\n");
+    assert_eq!(
+        project.read("order.log"),
+        "answer.txt\ntests/run.sh\na\nb\n"
+    );
 }
 
 #[test]
 fn commands_that_only_read_run_side_by_side() {
     let meet = "touch ../{{ item }}; until [ -e ../1 ] && [ -e ../2 ]; do sleep 0.05; done";
-    let step =
-        format!("[[step]]\nname = 'meet'\nfor_each = '[1, 2]'\nwrites = 'nothing'\ntimeout = 60\ncommand = '{meet}'");
+    let step = format!(
+        "[[step]]\nname = 'meet'\nfor_each = '[1, 2]'\nwrites = 'nothing'\ntimeout = 60\ncommand = '{meet}'"
+    );
     with_routine(&step).tenter(&["run", "mine"]).exits(0);
 }
 
@@ -109,14 +218,24 @@ fn a_stopped_run_waits_for_a_person_and_resumes_at_the_step_that_failed() {
         "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt; echo ran >> ../count'\n\
          [[step]]\nname = 'verify'\ncheck = 'test'",
     );
-    project.tenter(&["run", "mine"]).exits(3).says("stopped (step)");
-    assert!(project.read(".agent-workspace/context.md").contains("knows the answer"));
+    project
+        .tenter(&["run", "mine"])
+        .exits(3)
+        .says("stopped (step)");
+    assert!(
+        project
+            .read(".agent-workspace/context.md")
+            .contains("knows the answer")
+    );
     project.tenter(&["status"]).exits(3);
     project.write("answer.txt", "42");
     project.tenter(&["run", "mine", "--resume"]).exits(0);
     project.tenter(&["status"]).exits(0);
     assert_eq!(project.read("../count"), "ran\n");
-    project.tenter(&["costs"]).exits(0).says("Succeeded: 1. Stops by cause: step 1.");
+    project
+        .tenter(&["costs"])
+        .exits(0)
+        .says("Succeeded: 1. Stops by cause: step 1.");
 }
 
 #[test]
@@ -128,14 +247,18 @@ fn undo_takes_back_what_a_command_is_declared_to_write_and_stops_at_anything_els
     assert_eq!(project.read("answer.txt"), "42\n\n");
 
     let project = with_routine(step);
-    project.tenter(&["run", "mine"]).exits(3).says("answer.txt may hold edits of yours");
+    project
+        .tenter(&["run", "mine"])
+        .exits(3)
+        .says("answer.txt may hold edits of yours");
     assert_eq!(project.read("answer.txt"), "41\n");
     project.tenter(&["run", "mine", "--resume"]).exits(0);
 }
 
 #[test]
 fn a_line_that_fails_ends_its_command() {
-    let project = with_routine("[[step]]\nname = 'build'\ncommand = '''\ncd missing\ntouch ran\n'''");
+    let project =
+        with_routine("[[step]]\nname = 'build'\ncommand = '''\ncd missing\ntouch ran\n'''");
     project.tenter(&["run", "mine"]).exits(3);
     assert!(!project.has("ran"));
 }
@@ -143,28 +266,62 @@ fn a_line_that_fails_ends_its_command() {
 #[test]
 fn a_dry_run_names_a_check_that_the_project_lacks() {
     let project = with_routine("[[step]]\nname = 'verify'\ncheck = 'lnt'");
-    project.tenter(&["run", "mine", "--dry-run"]).exits(0).says("the project has none for `lnt`");
+    project
+        .tenter(&["run", "mine", "--dry-run"])
+        .exits(0)
+        .says("the project has none for `lnt`");
 }
 
 #[test]
 fn a_file_with_cr_line_ends_is_refused_for_that_reason() {
     let project = with_routine("");
     for (file, text, command) in [
-        (".claude/tasks/a.md", "---\rverify: false\r---\r# A\r", ["task", "show", "a"]),
-        (".claude/routines/mine/routine.toml", "# Mine\rdescription = 'a'\r", ["routine", "show", "mine"]),
-        (".claude/tenter.toml", "# Mine\r[loops]\r", ["check", "--base", "main"]),
+        (
+            ".claude/tasks/a.md",
+            "---\rverify: false\r---\r# A\r",
+            ["task", "show", "a"],
+        ),
+        (
+            ".claude/routines/mine/routine.toml",
+            "# Mine\rdescription = 'a'\r",
+            ["routine", "show", "mine"],
+        ),
+        (
+            ".claude/tenter.toml",
+            "# Mine\r[loops]\r",
+            ["check", "--base", "main"],
+        ),
     ] {
         project.write(file, text);
-        project.tenter(&command).exits(2).says(&format!("{file}:1: its lines end in CR alone"));
+        project
+            .tenter(&command)
+            .exits(2)
+            .says(&format!("{file}:1: its lines end in CR alone"));
     }
 }
 
 #[test]
 fn the_routines_of_the_board_can_be_edited_but_are_not_offered() {
     let project = Sandbox::with_answer("42");
-    project.tenter(&["routine", "new", "task"]).exits(0).says("`tenter run task goal=… title=… --dry-run`");
-    project.tenter(&["run", "task", "goal=a", "title=b", "--dry-run"]).exits(0);
-    project.tenter(&["run", "task-test", "goal=a", "title=b"]).exits(2).says("a part of `tenter work`");
+    project
+        .tenter(&["routine", "new", "task"])
+        .exits(0)
+        .says("`tenter run task goal=… title=… --dry-run`");
+    project
+        .tenter(&["run", "task", "goal=a", "title=b", "--dry-run"])
+        .exits(0);
+    project
+        .tenter(&["run", "task-test", "goal=a", "title=b"])
+        .exits(2)
+        .says("a part of `tenter work`");
     let listed = project.tenter(&["routine", "list", "--json"]).json();
-    assert_eq!(listed.as_array().unwrap().iter().map(|routine| &routine["id"]).collect::<Vec<_>>(), BUILT_IN);
+    assert_eq!(
+        listed
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|routine| &routine["id"])
+            .collect::<Vec<_>>(),
+        BUILT_IN
+    );
 }

@@ -52,10 +52,17 @@ impl Board {
     /// Spawns and writes nothing.
     pub fn of(project: &Project) -> Self {
         let shared = Git::around(&project.root).map_or(project.state.folder("board"), |git| {
-            let inside = project.root.strip_prefix(&git.root).unwrap_or(Path::new(""));
-            State::new(&git.common_dir(), "tenterhooks").folder(&text::digest(inside.as_os_str().as_encoded_bytes()))
+            let inside = project
+                .root
+                .strip_prefix(&git.root)
+                .unwrap_or(Path::new(""));
+            State::new(&git.common_dir(), "tenterhooks")
+                .folder(&text::digest(inside.as_os_str().as_encoded_bytes()))
         });
-        Self { project: project.clone(), shared }
+        Self {
+            project: project.clone(),
+            shared,
+        }
     }
 
     pub fn path(&self, id: &str) -> PathBuf {
@@ -63,7 +70,8 @@ impl Board {
     }
 
     pub fn get(&self, id: &str) -> Result<Task> {
-        self.load(id)?.ok_or_else(|| Usage(format!("{} is gone", self.path(id).display())).into())
+        self.load(id)?
+            .ok_or_else(|| Usage(format!("{} is gone", self.path(id).display())).into())
     }
 
     /// `contract` is the Markdown under the title. The dependencies in `terms` may be any words that `find` takes.
@@ -75,7 +83,12 @@ impl Board {
     pub fn amend(&self, id: &str, terms: Terms) -> Result<Task> {
         let _lock = self.shared.lock("dependencies")?;
         let fields = self.resolved(Some(id), terms)?.written();
-        self.edit(id, fields.into_iter().map(|(key, written)| Edit::Set(key, written)))
+        self.edit(
+            id,
+            fields
+                .into_iter()
+                .map(|(key, written)| Edit::Set(key, written)),
+        )
     }
 
     pub fn note(&self, id: &str, by: &str, note: &str) -> Result<Task> {
@@ -89,10 +102,28 @@ impl Board {
         if was == Status::Done && status != Status::Open {
             bail!("{id} is done; `tenter task reopen {id}` comes first");
         }
-        let verb = if status == Status::Open { "reopened".into() } else { status.to_string() };
-        let note = if reason.trim().is_empty() { verb } else { format!("{verb}: {reason}") };
-        let edits = [Edit::status(status), Edit::clear("proof"), Edit::clear("override"), Edit::Note(by.into(), note)];
-        let task = self.edit(id, edits.into_iter().chain((was == Status::Done).then(|| Edit::clear("red"))))?;
+        let verb = if status == Status::Open {
+            "reopened".into()
+        } else {
+            status.to_string()
+        };
+        let note = if reason.trim().is_empty() {
+            verb
+        } else {
+            format!("{verb}: {reason}")
+        };
+        let edits = [
+            Edit::status(status),
+            Edit::clear("proof"),
+            Edit::clear("override"),
+            Edit::Note(by.into(), note),
+        ];
+        let task = self.edit(
+            id,
+            edits
+                .into_iter()
+                .chain((was == Status::Done).then(|| Edit::clear("red"))),
+        )?;
         if status == Status::Dropped && task.red.is_some() {
             runners::withdraw(&self.project, &task.script())?;
         }
@@ -114,24 +145,34 @@ impl Board {
         if !folder.exists() {
             return Ok(Vec::new());
         }
-        let names = fs_err::read_dir(folder)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let names = fs_err::read_dir(folder)?
+            .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let id_of = |name: String| {
             let (id, extension) = name.rsplit_once('.')?;
             if extension != "md" && extension.eq_ignore_ascii_case("md") {
-                notices::add(format!("{FOLDER}/{name} is not on the board; rename it to end in `.md`"));
+                notices::add(format!(
+                    "{FOLDER}/{name} is not on the board; rename it to end in `.md`"
+                ));
             }
             (extension == "md").then(|| id.to_owned())
         };
         let ids = names.filter_map(id_of);
-        Ok(ids.filter(|id| !id.starts_with('.') && !id.eq_ignore_ascii_case("readme")).collect())
+        Ok(ids
+            .filter(|id| !id.starts_with('.') && !id.eq_ignore_ascii_case("readme"))
+            .collect())
     }
 
     /// Remove the half-written files that a killed process left among the tasks.
     pub(crate) fn sweep(&self) {
         let folder = State::new(&self.project.root, FOLDER);
-        let names = std::fs::read_dir(folder.path("")).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        for name in
-            names.filter_map(|name| name.into_string().ok()).filter(|it| it.len() == 10 && it.starts_with(".tmp"))
+        let names = std::fs::read_dir(folder.path(""))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name());
+        for name in names
+            .filter_map(|name| name.into_string().ok())
+            .filter(|it| it.len() == 10 && it.starts_with(".tmp"))
         {
             if folder.age(&name).is_some_and(|age| age.as_secs() > 1) {
                 notices::on_error(folder.remove(&name));
@@ -140,23 +181,47 @@ impl Board {
     }
 
     pub(crate) fn load(&self, id: &str) -> Result<Option<Task>, FileError> {
-        toml_file::source(&self.path(id))?.map(|source| self.parse(id, &source)).transpose()
+        toml_file::source(&self.path(id))?
+            .map(|source| self.parse(id, &source))
+            .transpose()
     }
 
     pub(crate) fn edit(&self, id: &str, edits: impl IntoIterator<Item = Edit>) -> Result<Task> {
         let _lock = self.shared.lock("tasks")?;
-        let Some(source) = toml_file::source(&self.path(id))? else { return self.get(id) };
+        let Some(source) = toml_file::source(&self.path(id))? else {
+            return self.get(id);
+        };
         let (task, source) = self.edited(id, source, edits)?;
         self.write(id, &source).map(|()| task)
     }
 
     /// A new task with its text, not yet on the board.
-    pub(crate) fn draft(&self, title: &str, contract: &str, terms: &Terms, now: Timestamp) -> Result<(Task, String)> {
-        ensure!(!title.trim().is_empty(), Usage("a task needs a title".into()));
-        let verifies = terms.verify.as_ref().is_some_and(|verify| !verify.trim().is_empty());
-        ensure!(verifies, Usage(format!("`{title}` needs a command that verifies it")));
-        let id = std::iter::repeat_with(new_id).find(|id| !self.path(id).exists()).unwrap_or_default();
-        let edits = terms.written().into_iter().map(|(key, written)| Edit::Set(key, written));
+    pub(crate) fn draft(
+        &self,
+        title: &str,
+        contract: &str,
+        terms: &Terms,
+        now: Timestamp,
+    ) -> Result<(Task, String)> {
+        ensure!(
+            !title.trim().is_empty(),
+            Usage("a task needs a title".into())
+        );
+        let verifies = terms
+            .verify
+            .as_ref()
+            .is_some_and(|verify| !verify.trim().is_empty());
+        ensure!(
+            verifies,
+            Usage(format!("`{title}` needs a command that verifies it"))
+        );
+        let id = std::iter::repeat_with(new_id)
+            .find(|id| !self.path(id).exists())
+            .unwrap_or_default();
+        let edits = terms
+            .written()
+            .into_iter()
+            .map(|(key, written)| Edit::Set(key, written));
         self.edited(&id, Task::blank(title, contract, now), edits)
     }
 
@@ -169,19 +234,36 @@ impl Board {
         let folder = path.parent().unwrap_or(path);
         workspace::ensure_inside(&self.project.root, folder)?;
         fs_err::create_dir_all(folder)?;
-        let has_crlf = std::fs::read(path).is_ok_and(|old| old.windows(2).any(|pair| pair == b"\r\n"));
-        let mode = path.metadata().map_or(0o644, |old| old.permissions().mode());
-        workspace::write_atomically(path, source.replace('\n', if has_crlf { "\r\n" } else { "\n" }).as_bytes(), mode)
+        let has_crlf =
+            std::fs::read(path).is_ok_and(|old| old.windows(2).any(|pair| pair == b"\r\n"));
+        let mode = path
+            .metadata()
+            .map_or(0o644, |old| old.permissions().mode());
+        workspace::write_atomically(
+            path,
+            source
+                .replace('\n', if has_crlf { "\r\n" } else { "\n" })
+                .as_bytes(),
+            mode,
+        )
     }
 
-    fn edited(&self, id: &str, mut source: String, edits: impl IntoIterator<Item = Edit>) -> Result<(Task, String)> {
+    fn edited(
+        &self,
+        id: &str,
+        mut source: String,
+        edits: impl IntoIterator<Item = Edit>,
+    ) -> Result<(Task, String)> {
         for edit in edits {
             source = match edit {
                 Edit::Set(key, written) => TaskFile::parse(&source)
                     .map_err(|(line, why)| FileError::new(&self.path(id), line, why))?
                     .with(key, &written),
                 Edit::Note(by, note) => {
-                    let (time, note) = (time::now().strftime("%Y-%m-%d %H:%M UTC"), note.replace("\r\n", "\n"));
+                    let (time, note) = (
+                        time::now().strftime("%Y-%m-%d %H:%M UTC"),
+                        note.replace("\r\n", "\n"),
+                    );
                     let note = redact(&text::clip(note.trim(), LONGEST_NOTE));
                     with_note(&source, &text::printable(&format!("{time}, {by}: {note}")))
                 }
@@ -198,7 +280,10 @@ impl Board {
     fn resolved(&self, id: Option<&str>, mut terms: Terms) -> Result<Terms> {
         if let Some(after) = terms.after.as_mut().filter(|after| !after.is_empty()) {
             let listing = self.list()?;
-            *after = after.iter().map(|query| Ok(listing.find(query)?.id.clone())).collect::<Result<_>>()?;
+            *after = after
+                .iter()
+                .map(|query| Ok(listing.find(query)?.id.clone()))
+                .collect::<Result<_>>()?;
             id.map_or(Ok(()), |id| listing.refuse_cycle(id, after))?;
         }
         Ok(terms)
@@ -208,5 +293,7 @@ impl Board {
 /// Forty random bits, so that branches need not agree on anything.
 fn new_id() -> String {
     let bits = RandomState::new().hash_one((time::now(), std::process::id()));
-    (0..8).map(|place| char::from(ID_LETTERS[(bits >> (5 * place)) as usize % 32])).collect()
+    (0..8)
+        .map(|place| char::from(ID_LETTERS[(bits >> (5 * place)) as usize % 32]))
+        .collect()
 }

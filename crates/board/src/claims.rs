@@ -58,14 +58,26 @@ impl Holder {
 
     /// Whoever is behind this short-lived process: the Claude Code session, or else the shell.
     pub fn caller() -> Self {
-        match std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok()) {
+        match std::env::var("CLAUDE_PID")
+            .ok()
+            .and_then(|pid| pid.parse().ok())
+        {
             Some(pid) => Self::new(HolderKind::Session, pid),
-            None => Self::new(HolderKind::Shell, Identity::of_caller().map_or(0, |shell| shell.pid)),
+            None => Self::new(
+                HolderKind::Shell,
+                Identity::of_caller().map_or(0, |shell| shell.pid),
+            ),
         }
     }
 
     fn new(kind: HolderKind, pid: u32) -> Self {
-        Self { kind, pid, started: Identity::of(pid).map(|process| process.started).unwrap_or_default() }
+        Self {
+            kind,
+            pid,
+            started: Identity::of(pid)
+                .map(|process| process.started)
+                .unwrap_or_default(),
+        }
     }
 
     pub fn is_alive(&self) -> bool {
@@ -79,7 +91,11 @@ impl std::fmt::Display for Claim {
         let who = format!("{kind:?}").to_lowercase();
         match self.closed {
             true => write!(formatter, "closed in {folder}, and not merged here yet"),
-            false => write!(formatter, "claimed {} by {who} {pid} in {folder}", time::ago(self.since)),
+            false => write!(
+                formatter,
+                "claimed {} by {who} {pid} in {folder}",
+                time::ago(self.since)
+            ),
         }
     }
 }
@@ -95,8 +111,13 @@ impl Judge<'_> {
         if claim.closed {
             return claim.folder != self.board.project.root && claim.folder.exists();
         }
-        let recent = claim.holder.kind == HolderKind::Shell && time::since(claim.since) < shell_grace;
-        recent || *self.alive.entry(claim.holder.clone()).or_insert_with(|| claim.holder.is_alive())
+        let recent =
+            claim.holder.kind == HolderKind::Shell && time::since(claim.since) < shell_grace;
+        recent
+            || *self
+                .alive
+                .entry(claim.holder.clone())
+                .or_insert_with(|| claim.holder.is_alive())
     }
 }
 
@@ -105,46 +126,91 @@ impl Board {
     /// Returns the dead holder's claim if this takes one over.
     pub fn claim(&self, id: &str, holder: &Holder) -> Result<Option<Claim>> {
         let listing = self.list()?;
-        let blockers = listing.get(id).map(|task| listing.blockers(task)).unwrap_or_default();
-        ensure!(blockers.is_empty(), "{id} comes after {}, still to be done", text::listing(&blockers, 5));
+        let blockers = listing
+            .get(id)
+            .map(|task| listing.blockers(task))
+            .unwrap_or_default();
+        ensure!(
+            blockers.is_empty(),
+            "{id} comes after {}, still to be done",
+            text::listing(&blockers, 5)
+        );
         self.change_claims(|claims| {
             let status = self.get(id)?.status;
-            ensure!(status == Status::Open, "{id} is {status}; `tenter task reopen {id}` comes first");
-            if let Some(claim) = claims.get(id).filter(|claim| self.judge().stands(claim, Duration::ZERO)) {
-                let yours = if claim.holder == *holder && !claim.closed { ", which is you" } else { "" };
+            ensure!(
+                status == Status::Open,
+                "{id} is {status}; `tenter task reopen {id}` comes first"
+            );
+            if let Some(claim) = claims
+                .get(id)
+                .filter(|claim| self.judge().stands(claim, Duration::ZERO))
+            {
+                let yours = if claim.holder == *holder && !claim.closed {
+                    ", which is you"
+                } else {
+                    ""
+                };
                 bail!("{id} is already {claim}{yours}");
             }
-            Ok(claims.insert(id.into(), self.claim_for(holder)).filter(|old| !old.closed))
+            Ok(claims
+                .insert(id.into(), self.claim_for(holder))
+                .filter(|old| !old.closed))
         })
     }
 
     /// Take the first of `tasks` that is still open and free.
-    pub fn claim_first<'a>(&self, tasks: impl Iterator<Item = &'a Task>, holder: &Holder) -> Result<Option<Task>> {
+    pub fn claim_first<'a>(
+        &self,
+        tasks: impl Iterator<Item = &'a Task>,
+        holder: &Holder,
+    ) -> Result<Option<Task>> {
         self.change_claims(|claims| {
             let mut judge = self.judge();
-            let free = tasks.filter(|task| claims.get(&task.id).is_none_or(|claim| !judge.stands(claim, SHELL_GRACE)));
-            let task = free.filter_map(|task| self.get(&task.id).ok()).find(|task| task.status == Status::Open);
-            claims.extend(task.iter().map(|task| (task.id.clone(), self.claim_for(holder))));
+            let free = tasks.filter(|task| {
+                claims
+                    .get(&task.id)
+                    .is_none_or(|claim| !judge.stands(claim, SHELL_GRACE))
+            });
+            let task = free
+                .filter_map(|task| self.get(&task.id).ok())
+                .find(|task| task.status == Status::Open);
+            claims.extend(
+                task.iter()
+                    .map(|task| (task.id.clone(), self.claim_for(holder))),
+            );
             Ok(task)
         })
     }
 
     /// Give a task back, whoever has it.
     pub fn release(&self, id: &str) -> Result<Claim> {
-        self.change_claims(|claims| claims.remove(id).with_context(|| format!("{id} is not claimed")))
+        self.change_claims(|claims| {
+            claims
+                .remove(id)
+                .with_context(|| format!("{id} is not claimed"))
+        })
     }
 
     /// The task being worked on in this folder: the one that `holder` claimed last, or else the latest that no other
     /// living session has. It reads the claims and that one file.
     pub fn in_hand(&self, holder: &Holder) -> Result<Option<Task>> {
         let here = |claim: &Claim| !claim.closed && claim.folder == self.project.root;
-        let mut claims: Vec<_> = self.all_claims()?.into_iter().filter(|(_, claim)| here(claim)).collect();
+        let mut claims: Vec<_> = self
+            .all_claims()?
+            .into_iter()
+            .filter(|(_, claim)| here(claim))
+            .collect();
         claims.sort_by_key(|(_, claim)| std::cmp::Reverse((claim.holder == *holder, claim.since)));
         let anothers = |other: &Holder| {
-            holder.kind == HolderKind::Session && other != holder && other.kind != HolderKind::Shell && other.is_alive()
+            holder.kind == HolderKind::Session
+                && other != holder
+                && other.kind != HolderKind::Shell
+                && other.is_alive()
         };
-        let mut tasks =
-            claims.iter().filter(|(_, claim)| !anothers(&claim.holder)).map(|(id, _)| self.load(id).ok()?);
+        let mut tasks = claims
+            .iter()
+            .filter(|(_, claim)| !anothers(&claim.holder))
+            .map(|(id, _)| self.load(id).ok()?);
         Ok(tasks.find_map(|task| task.filter(|task| task.status == Status::Open)))
     }
 
@@ -157,38 +223,64 @@ impl Board {
 
     /// A closed task stays taken for the other worktrees, if there are any, whose copies of it are still open.
     pub(crate) fn end_claim(&self, task: &Task) -> Result<()> {
-        let shared =
-            repo::Git::around(&self.project.root).is_some_and(|git| git.common_dir().join("worktrees").exists());
+        let shared = repo::Git::around(&self.project.root)
+            .is_some_and(|git| git.common_dir().join("worktrees").exists());
         self.change_claims(|claims| {
             claims.remove(&task.id);
             if shared && task.status.is_closed() {
-                claims.insert(task.id.clone(), Claim { closed: true, ..self.claim_for(&Holder::caller()) });
+                claims.insert(
+                    task.id.clone(),
+                    Claim {
+                        closed: true,
+                        ..self.claim_for(&Holder::caller())
+                    },
+                );
             }
             Ok(())
         })
     }
 
     fn all_claims(&self) -> Result<BTreeMap<String, Claim>> {
-        Ok(self.shared.read_json::<Claims>(FILE)?.unwrap_or_default().claims)
+        Ok(self
+            .shared
+            .read_json::<Claims>(FILE)?
+            .unwrap_or_default()
+            .claims)
     }
 
-    fn change_claims<T>(&self, change: impl FnOnce(&mut BTreeMap<String, Claim>) -> Result<T>) -> Result<T> {
+    fn change_claims<T>(
+        &self,
+        change: impl FnOnce(&mut BTreeMap<String, Claim>) -> Result<T>,
+    ) -> Result<T> {
         self.shared.update_json(FILE, |all: &mut Claims| {
-            all.claims.retain(|_, claim| time::since(claim.since) < KEPT || !claim.closed && claim.holder.is_alive());
+            all.claims.retain(|_, claim| {
+                time::since(claim.since) < KEPT || !claim.closed && claim.holder.is_alive()
+            });
             change(&mut all.claims)
         })?
     }
 
     fn claim_for(&self, holder: &Holder) -> Claim {
-        Claim { holder: holder.clone(), since: time::now(), folder: self.project.root.clone(), closed: false }
+        Claim {
+            holder: holder.clone(),
+            since: time::now(),
+            folder: self.project.root.clone(),
+            closed: false,
+        }
     }
 
     fn judge(&self) -> Judge<'_> {
-        Judge { board: self, alive: HashMap::new() }
+        Judge {
+            board: self,
+            alive: HashMap::new(),
+        }
     }
 }
 
 /// The id and title of the task in hand, for a status line.
 pub fn in_hand(project: &Project) -> Option<(String, String)> {
-    Board::of(project).in_hand(&Holder::caller()).ok()?.map(|task| (task.id, task.title))
+    Board::of(project)
+        .in_hand(&Holder::caller())
+        .ok()?
+        .map(|task| (task.id, task.title))
 }

@@ -17,8 +17,14 @@ use crate::{Board, Task, proof};
 
 /// The user's hooks may run a whole suite.
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
-const UNDER_WAY: [&str; 6] =
-    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
+const UNDER_WAY: [&str; 6] = [
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "BISECT_LOG",
+    "rebase-merge",
+    "rebase-apply",
+];
 /// How git says that signing, or the disk, failed.
 const UNWRITTEN: &str = "failed to write commit object";
 
@@ -45,9 +51,15 @@ pub struct Commit {
 impl Board {
     /// The repository, once it is sure that a commit can be made in it.
     pub(crate) fn git(&self) -> Result<Git> {
-        let git = Git::around(&self.project.root).context("a commit needs a git repository; run `git init`")?;
-        let under_way = UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists());
-        ensure!(!under_way, Halt("a merge, rebase, cherry-pick or bisect is under way; finish it first".into()));
+        let git = Git::around(&self.project.root)
+            .context("a commit needs a git repository; run `git init`")?;
+        let under_way = UNDER_WAY
+            .iter()
+            .any(|sign| git.git_dir().join(sign).exists());
+        ensure!(
+            !under_way,
+            Halt("a merge, rebase, cherry-pick or bisect is under way; finish it first".into())
+        );
         git.text(["var", "GIT_COMMITTER_IDENT"])?;
         Ok(git)
     }
@@ -60,34 +72,65 @@ impl Board {
         index.add(&[&patch.submodules, std::slice::from_ref(&file)].concat())?;
         let (tree, held_back) = (index.tree()?, index.unstaged()?);
         let mut commit = index.command();
-        commit.args(["commit", "--quiet", "--cleanup=whitespace", "--file"]).arg(index.keep(message(task).as_bytes())?);
+        commit
+            .args(["commit", "--quiet", "--cleanup=whitespace", "--file"])
+            .arg(index.keep(message(task).as_bytes())?);
         attended(commit)?;
 
         // Someone else's commit may be on top by now, and is not ours to take back.
-        let since = parent.as_ref().map_or("HEAD".into(), |parent| format!("{parent}..HEAD"));
+        let since = parent
+            .as_ref()
+            .map_or("HEAD".into(), |parent| format!("{parent}..HEAD"));
         let id = git.text(["log", "-1", "--format=%H", &since, "--", &file])?;
         ensure!(!id.is_empty(), "git made no commit that holds {file}");
-        let (base, expected) = (base_of(&git, &id)?, differing(&git, &base_or_empty(&git, parent)?, &tree)?);
+        let (base, expected) = (
+            base_of(&git, &id)?,
+            differing(&git, &base_or_empty(&git, parent)?, &tree)?,
+        );
         let paths = differing(&git, &base, &id)?;
         let mut rewritten = differing(&git, &tree, &id)?;
         rewritten.retain(|path| *path != file);
-        let unstaged = if rewritten.is_empty() { Vec::new() } else { index.unstaged()? };
-        let swallowed = rewritten.iter().find(|path| held_back.contains(path) && !unstaged.contains(path));
-        let still_passes = || Ok::<_, anyhow::Error>(proof::run_verifier(&Gate::open(&self.project)?, task)?.passed());
+        let unstaged = if rewritten.is_empty() {
+            Vec::new()
+        } else {
+            index.unstaged()?
+        };
+        let swallowed = rewritten
+            .iter()
+            .find(|path| held_back.contains(path) && !unstaged.contains(path));
+        let still_passes = || {
+            Ok::<_, anyhow::Error>(proof::run_verifier(&Gate::open(&self.project)?, task)?.passed())
+        };
         let fault = if paths != expected {
             // A hook added files, or someone else committed meanwhile.
-            Some(format!("with {} in place of {}", text::listing(&paths, 10), text::listing(&expected, 10)))
+            Some(format!(
+                "with {} in place of {}",
+                text::listing(&paths, 10),
+                text::listing(&expected, 10)
+            ))
         } else if let Some(path) = swallowed {
-            Some(format!("with all of {path}, which also has changes that are not the task's"))
-        } else if !rewritten.is_empty() && task.overridden.is_none() && !still_passes().unwrap_or(false) {
-            Some(format!("with changes to {} that fail the verifier", text::listing(&rewritten, 10)))
+            Some(format!(
+                "with all of {path}, which also has changes that are not the task's"
+            ))
+        } else if !rewritten.is_empty()
+            && task.overridden.is_none()
+            && !still_passes().unwrap_or(false)
+        {
+            Some(format!(
+                "with changes to {} that fail the verifier",
+                text::listing(&rewritten, 10)
+            ))
         } else {
             None
         };
         if let Some(fault) = fault {
             // Everyone's work stays in the working tree.
             let is_root = git.text(["cat-file", "-t", &base])? == "tree";
-            git.text(if is_root { ["update-ref", "-d", "HEAD", &id] } else { ["update-ref", "HEAD", &base, &id] })?;
+            git.text(if is_root {
+                ["update-ref", "-d", "HEAD", &id]
+            } else {
+                ["update-ref", "HEAD", &base, &id]
+            })?;
             bail!("the commit came back {fault}, so it was taken back; see the git hooks");
         }
         settle_index(&git, id)
@@ -97,20 +140,30 @@ impl Board {
     pub(crate) fn committed(&self, task: &Task) -> Result<Option<Commit>> {
         let git = self.git()?;
         let file = self.path_in(&git, task);
-        if git.text(["rev-parse", &format!("HEAD:{file}")]).ok() != Some(git.text(["hash-object", "--", &file])?) {
+        if git.text(["rev-parse", &format!("HEAD:{file}")]).ok()
+            != Some(git.text(["hash-object", "--", &file])?)
+        {
             return Ok(None);
         }
         let id = git.text(["log", "-1", "--format=%H", "--", &file])?;
-        let unsettled = !git.bytes(["diff-index", "--cached", "--name-only", "HEAD", "--", &file])?.is_empty();
+        let unsettled = !git
+            .bytes(["diff-index", "--cached", "--name-only", "HEAD", "--", &file])?
+            .is_empty();
         Ok(Some(match unsettled {
             true => settle_index(&git, id)?,
-            false => Commit { paths: differing(&git, &base_of(&git, &id)?, &id)?, id },
+            false => Commit {
+                paths: differing(&git, &base_of(&git, &id)?, &id)?,
+                id,
+            },
         }))
     }
 
     fn path_in(&self, git: &Git, task: &Task) -> String {
         let path = self.path(&task.id);
-        path.strip_prefix(&git.root).unwrap_or(&path).to_string_lossy().into_owned()
+        path.strip_prefix(&git.root)
+            .unwrap_or(&path)
+            .to_string_lossy()
+            .into_owned()
     }
 }
 
@@ -118,25 +171,40 @@ fn message(task: &Task) -> String {
     let evidence = match (&task.overridden, &task.proof) {
         (Some(by_hand), _) => format!("Closed without proof by {}: {}", by_hand.by, by_hand.reason),
         (None, proof) => {
-            let (verify, result) = (text::one_line(&task.verify, 200), proof.as_ref().map_or("", |it| &it.result));
+            let (verify, result) = (
+                text::one_line(&task.verify, 200),
+                proof.as_ref().map_or("", |it| &it.result),
+            );
             format!("Red, then proven by `{verify}` ({result}).")
         }
     };
-    text::printable(&format!("{}\n\n{evidence}\n\nTask: {}\n", task.title, task.id)).into_owned()
+    text::printable(&format!(
+        "{}\n\n{evidence}\n\nTask: {}\n",
+        task.title, task.id
+    ))
+    .into_owned()
 }
 
 /// Bring the user's index up to a commit that was made beside it. What they staged stays staged, in these files too.
 fn settle_index(git: &Git, id: String) -> Result<Commit> {
     let base = base_of(git, &id)?;
-    let staged_against = |commit: &str| git.bytes(["diff-index", "--cached", "--name-only", "-z", commit]);
+    let staged_against =
+        |commit: &str| git.bytes(["diff-index", "--cached", "--name-only", "-z", commit]);
     let (staged, behind) = (names(&staged_against(&base)?), names(&staged_against(&id)?));
     let (paths, mut plain) = (differing(git, &base, &id)?, Vec::new());
-    for path in paths.iter().filter(|path| behind.binary_search(path).is_ok()) {
+    for path in paths
+        .iter()
+        .filter(|path| behind.binary_search(path).is_ok())
+    {
         if staged.binary_search(path).is_ok() {
             let (trial, patch) = (Index::copy(git)?, diff(git, &base, &id, &[path])?);
             if trial.apply(&patch).is_ok() {
                 let apply = ["apply", "--cached", "--3way", "--whitespace=nowarn"].map(OsStr::new);
-                change_index(git, &[&apply[..], &[trial.keep(&patch)?.as_os_str()]].concat(), "")?;
+                change_index(
+                    git,
+                    &[&apply[..], &[trial.keep(&patch)?.as_os_str()]].concat(),
+                    "",
+                )?;
                 continue;
             }
         }
@@ -147,8 +215,18 @@ fn settle_index(git: &Git, id: String) -> Result<Commit> {
 
 /// Give these files, in the user's index, what the last commit has.
 pub(crate) fn unstage(git: &Git, paths: &[String]) -> Result<()> {
-    let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    if paths.is_empty() { Ok(()) } else { change_index(git, &reset.map(OsStr::new), &paths.join("\0")) }
+    let reset = [
+        "--literal-pathspecs",
+        "reset",
+        "--quiet",
+        "--pathspec-from-file=-",
+        "--pathspec-file-nul",
+    ];
+    if paths.is_empty() {
+        Ok(())
+    } else {
+        change_index(git, &reset.map(OsStr::new), &paths.join("\0"))
+    }
 }
 
 /// An editor's `git status` holds the index's lock for a moment now and then.
@@ -169,7 +247,11 @@ fn change_index(git: &Git, arguments: &[&OsStr], input: &str) -> Result<()> {
 /// For git that takes the repository's locks: however we die, it is asked to stop, and so lets go of them.
 pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
     let finished = Job::new(command, TIMEOUT).input(input).run()?;
-    ensure!(finished.succeeded(), "git failed: {}", text::clip(finished.output.trim(), 2_000));
+    ensure!(
+        finished.succeeded(),
+        "git failed: {}",
+        text::clip(finished.output.trim(), 2_000)
+    );
     Ok(())
 }
 
@@ -177,17 +259,34 @@ pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
 fn attended(mut commit: Command) -> Result<()> {
     let ran = match std::io::stdin().is_terminal() {
         false => supervised(commit, ""),
-        true => commit.output().context("cannot run git").and_then(|output| {
-            let said = String::from_utf8_lossy(&output.stderr);
-            ensure!(output.status.success(), "git failed: {}", text::clip(said.trim(), 2_000));
-            Ok(())
-        }),
+        true => commit
+            .output()
+            .context("cannot run git")
+            .and_then(|output| {
+                let said = String::from_utf8_lossy(&output.stderr);
+                ensure!(
+                    output.status.success(),
+                    "git failed: {}",
+                    text::clip(said.trim(), 2_000)
+                );
+                Ok(())
+            }),
     };
-    ran.map_err(|error| if error.to_string().contains(UNWRITTEN) { Halt(error.to_string()).into() } else { error })
+    ran.map_err(|error| {
+        if error.to_string().contains(UNWRITTEN) {
+            Halt(error.to_string()).into()
+        } else {
+            error
+        }
+    })
 }
 
 fn base_of(git: &Git, commit: &str) -> Result<String> {
-    base_or_empty(git, git.text(["rev-parse", "--verify", "--quiet", &format!("{commit}^")]).ok())
+    base_or_empty(
+        git,
+        git.text(["rev-parse", "--verify", "--quiet", &format!("{commit}^")])
+            .ok(),
+    )
 }
 
 fn base_or_empty(git: &Git, parent: Option<String>) -> Result<String> {
@@ -195,5 +294,13 @@ fn base_or_empty(git: &Git, parent: Option<String>) -> Result<String> {
 }
 
 fn differing(git: &Git, before: &str, after: &str) -> Result<Vec<String>> {
-    Ok(names(&git.bytes(["diff-tree", "-r", "--name-only", "--no-renames", "-z", before, after])?))
+    Ok(names(&git.bytes([
+        "diff-tree",
+        "-r",
+        "--name-only",
+        "--no-renames",
+        "-z",
+        before,
+        after,
+    ])?))
 }

@@ -15,21 +15,47 @@ impl Board {
     /// stays as it is. Returns each with whether it is new.
     pub fn import(&self, file: &Path) -> Result<Vec<(Task, bool)>> {
         let mistake = |why: String| Usage(format!("cannot import {}: {why}", file.display()));
-        let source = toml_file::source(file)?.ok_or_else(|| mistake("there is no such file".into()))?;
+        let source =
+            toml_file::source(file)?.ok_or_else(|| mistake("there is no such file".into()))?;
         let plan = Plan::parse(&source).map_err(mistake)?;
         let (listing, now) = (self.list()?, time::now());
-        let known: HashMap<_, _> = listing.tasks.iter().map(|task| ((&task.title, &task.verify), task)).collect();
+        let known: HashMap<_, _> = listing
+            .tasks
+            .iter()
+            .map(|task| ((&task.title, &task.verify), task))
+            .collect();
 
         let (mut ids, mut tasks) = (HashMap::<&str, String>::new(), Vec::new());
         for (planned, order) in plan.in_order().map_err(mistake)?.into_iter().zip(0..) {
-            let actions: String =
-                planned.files.iter().map(|file| format!("- `{}`: {}\n", file.path, file.change)).collect();
-            let sections = [("Problem", &planned.details), ("Actions", &actions), ("Part of", &plan.goal)];
-            let after = planned.after.iter().filter_map(|id| ids.get(id.as_str()).cloned()).collect();
-            let terms = Terms { after: Some(after), verify: Some(planned.verify.clone()), ..Terms::default() };
-            let (task, source) =
-                self.draft(&planned.title, &contract(sections), &terms, now + Duration::from_micros(order))?;
-            let entry = known.get(&(&task.title, &task.verify)).map(|&old| (old.clone(), None));
+            let actions: String = planned
+                .files
+                .iter()
+                .map(|file| format!("- `{}`: {}\n", file.path, file.change))
+                .collect();
+            let sections = [
+                ("Problem", &planned.details),
+                ("Actions", &actions),
+                ("Part of", &plan.goal),
+            ];
+            let after = planned
+                .after
+                .iter()
+                .filter_map(|id| ids.get(id.as_str()).cloned())
+                .collect();
+            let terms = Terms {
+                after: Some(after),
+                verify: Some(planned.verify.clone()),
+                ..Terms::default()
+            };
+            let (task, source) = self.draft(
+                &planned.title,
+                &contract(sections),
+                &terms,
+                now + Duration::from_micros(order),
+            )?;
+            let entry = known
+                .get(&(&task.title, &task.verify))
+                .map(|&old| (old.clone(), None));
             let (task, source) = entry.unwrap_or((task, Some(source)));
             ids.insert(&planned.id, task.id.clone());
             tasks.push((task, source));
@@ -44,6 +70,10 @@ impl Board {
 
 /// The Markdown under a task's title, from headings and their text. Empty sections are left out.
 pub fn contract<const N: usize>(sections: [(&str, &String); N]) -> String {
-    let filled = sections.into_iter().filter(|(_, text)| !text.trim().is_empty());
-    filled.map(|(heading, text)| format!("## {heading}\n\n{}\n\n", text.trim().replace("\r\n", "\n"))).collect()
+    let filled = sections
+        .into_iter()
+        .filter(|(_, text)| !text.trim().is_empty());
+    filled
+        .map(|(heading, text)| format!("## {heading}\n\n{}\n\n", text.trim().replace("\r\n", "\n")))
+        .collect()
 }

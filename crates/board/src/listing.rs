@@ -37,16 +37,37 @@ impl Board {
                 Err(error) => drop(broken.insert(id.clone(), error)),
             }
         }
-        tasks.sort_by_cached_key(|task| (task.priority, task.created.is_none(), task.created, task.id.clone()));
+        tasks.sort_by_cached_key(|task| {
+            (
+                task.priority,
+                task.created.is_none(),
+                task.created,
+                task.id.clone(),
+            )
+        });
         let claims = self.claims()?;
-        for task in tasks.iter_mut().filter(|task| task.status == Status::Open && claims.contains_key(&task.id)) {
+        for task in tasks
+            .iter_mut()
+            .filter(|task| task.status == Status::Open && claims.contains_key(&task.id))
+        {
             task.status = Status::Claimed;
         }
-        let positions = tasks.iter().map(|task| task.id.to_lowercase()).zip(0..).collect();
-        let mut listing = Listing { tasks, broken, unmet: Vec::new(), claims, positions };
+        let positions = tasks
+            .iter()
+            .map(|task| task.id.to_lowercase())
+            .zip(0..)
+            .collect();
+        let mut listing = Listing {
+            tasks,
+            broken,
+            unmet: Vec::new(),
+            claims,
+            positions,
+        };
         let mistakes = listing.missing().into_iter().chain(listing.cycles());
-        listing.unmet =
-            mistakes.map(|(task, why)| FileError::new(&self.path(&task.id), task.after_line, why)).collect();
+        listing.unmet = mistakes
+            .map(|(task, why)| FileError::new(&self.path(&task.id), task.after_line, why))
+            .collect();
         Ok(listing)
     }
 
@@ -57,8 +78,12 @@ impl Board {
         std::thread::scope(|scope| {
             let mut shares = ids.chunks(ids.len().div_ceil(cores).max(FILES_A_THREAD));
             let own = shares.next().unwrap_or_default();
-            let others: Vec<_> = shares.map(|share| scope.spawn(move || load(share))).collect();
-            let joined = others.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            let others: Vec<_> = shares
+                .map(|share| scope.spawn(move || load(share)))
+                .collect();
+            let joined = others
+                .into_iter()
+                .flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
             load(own).into_iter().chain(joined).collect()
         })
     }
@@ -82,23 +107,34 @@ impl Listing {
     }
 
     pub fn claim(&self, task: &Task) -> Option<&Claim> {
-        self.claims.get(&task.id).filter(|_| task.status == Status::Claimed)
+        self.claims
+            .get(&task.id)
+            .filter(|_| task.status == Status::Claimed)
     }
 
     /// The dependencies that are neither done nor dropped. One that is missing or broken blocks too.
     pub fn blockers<'a>(&self, task: &'a Task) -> Vec<&'a str> {
-        let blocks = |id: &&str| !task.status.is_closed() && self.get(id).is_none_or(|it| !it.status.is_closed());
-        task.after.iter().map(String::as_str).filter(blocks).collect()
+        let blocks = |id: &&str| {
+            !task.status.is_closed() && self.get(id).is_none_or(|it| !it.status.is_closed())
+        };
+        task.after
+            .iter()
+            .map(String::as_str)
+            .filter(blocks)
+            .collect()
     }
 
     /// The tasks that can be started now, in order.
     pub fn ready(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().filter(|task| task.status == Status::Open && self.blockers(task).is_empty())
+        self.tasks
+            .iter()
+            .filter(|task| task.status == Status::Open && self.blockers(task).is_empty())
     }
 
     /// Whether something on the board will not move until a person acts.
     pub fn needs_person(&self) -> bool {
-        self.problems().next().is_some() || self.tasks.iter().any(|task| task.status == Status::Parked)
+        self.problems().next().is_some()
+            || self.tasks.iter().any(|task| task.status == Status::Parked)
     }
 
     /// `2 proven, 1 parked, 4 open, 1 blocked`.
@@ -109,12 +145,33 @@ impl Listing {
             Status::Open if !self.blockers(task).is_empty() => "blocked".into(),
             status => status.to_string(),
         };
-        let all: Vec<String> =
-            self.tasks.iter().map(standing).chain(self.broken.keys().map(|_| "broken".into())).collect();
-        let order = ["proven", "done without proof", "dropped", "parked", "claimed", "open", "blocked", "broken"];
+        let all: Vec<String> = self
+            .tasks
+            .iter()
+            .map(standing)
+            .chain(self.broken.keys().map(|_| "broken".into()))
+            .collect();
+        let order = [
+            "proven",
+            "done without proof",
+            "dropped",
+            "parked",
+            "claimed",
+            "open",
+            "blocked",
+            "broken",
+        ];
         let counts = order.map(|word| (all.iter().filter(|it| *it == word).count(), word));
-        let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
-        if parts.is_empty() { "the board is empty".into() } else { parts.join(", ") }
+        let parts: Vec<_> = counts
+            .iter()
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, word)| format!("{n} {word}"))
+            .collect();
+        if parts.is_empty() {
+            "the board is empty".into()
+        } else {
+            parts.join(", ")
+        }
     }
 
     pub fn find(&self, query: &str) -> Result<&Task> {
@@ -123,8 +180,13 @@ impl Listing {
             return Ok(task);
         }
         let by_id = |id: &str| !wanted.is_empty() && id.to_lowercase().starts_with(&wanted);
-        let by_title = |task: &Task| !wanted.is_empty() && task.title.to_lowercase().contains(&wanted);
-        let mut found: Vec<_> = self.tasks.iter().filter(|task| by_id(&task.id) || by_title(task)).collect();
+        let by_title =
+            |task: &Task| !wanted.is_empty() && task.title.to_lowercase().contains(&wanted);
+        let mut found: Vec<_> = self
+            .tasks
+            .iter()
+            .filter(|task| by_id(&task.id) || by_title(task))
+            .collect();
         if found.iter().any(|task| task.title.to_lowercase() == wanted) {
             found.retain(|task| task.title.to_lowercase() == wanted);
         }
@@ -133,9 +195,18 @@ impl Listing {
         }
         match found[..] {
             [task] => Ok(task),
-            [] if self.tasks.is_empty() => bail!(Usage(format!("no task matches `{query}`: the board is empty"))),
-            [] => bail!(Usage(format!("no task matches `{query}`. Candidates:{}", candidates(&self.near(&wanted))))),
-            _ => bail!(Usage(format!("`{query}` matches {} tasks:{}", found.len(), candidates(&found)))),
+            [] if self.tasks.is_empty() => bail!(Usage(format!(
+                "no task matches `{query}`: the board is empty"
+            ))),
+            [] => bail!(Usage(format!(
+                "no task matches `{query}`. Candidates:{}",
+                candidates(&self.near(&wanted))
+            ))),
+            _ => bail!(Usage(format!(
+                "`{query}` matches {} tasks:{}",
+                found.len(),
+                candidates(&found)
+            ))),
         }
     }
 
@@ -143,7 +214,11 @@ impl Listing {
     fn near(&self, wanted: &str) -> Vec<&Task> {
         let resembles = |task: &Task| {
             let title = task.title.to_lowercase();
-            text::closest(wanted, title.split_whitespace().chain([title.as_str(), &task.id])).is_some()
+            text::closest(
+                wanted,
+                title.split_whitespace().chain([title.as_str(), &task.id]),
+            )
+            .is_some()
         };
         let mut tasks: Vec<_> = self.tasks.iter().collect();
         tasks.sort_by_cached_key(|task| (!resembles(task), task.status.is_closed()));
@@ -152,51 +227,95 @@ impl Listing {
 
     /// Refuse to let `id` come after `after` if one of those already waits for it.
     pub(crate) fn refuse_cycle(&self, id: &str, after: &[String]) -> Result<()> {
-        let Some(start) = self.position(id) else { return Ok(()) };
+        let Some(start) = self.position(id) else {
+            return Ok(());
+        };
         let mut edges = self.edges();
         edges[start] = after.iter().filter_map(|id| self.position(id)).collect();
-        match cycles(&edges, [start]).into_iter().find(|cycle| cycle[0] == start) {
-            Some(cycle) => bail!(Usage(format!("that would make a {}", self.describe(&cycle)))),
+        match cycles(&edges, [start])
+            .into_iter()
+            .find(|cycle| cycle[0] == start)
+        {
+            Some(cycle) => bail!(Usage(format!(
+                "that would make a {}",
+                self.describe(&cycle)
+            ))),
             None => Ok(()),
         }
     }
 
     fn position(&self, id: &str) -> Option<usize> {
-        self.positions.get(id).or_else(|| self.positions.get(&id.to_lowercase())).copied()
+        self.positions
+            .get(id)
+            .or_else(|| self.positions.get(&id.to_lowercase()))
+            .copied()
     }
 
     fn edges(&self) -> Vec<Vec<usize>> {
-        self.tasks.iter().map(|task| task.after.iter().filter_map(|id| self.position(id)).collect()).collect()
+        self.tasks
+            .iter()
+            .map(|task| {
+                task.after
+                    .iter()
+                    .filter_map(|id| self.position(id))
+                    .collect()
+            })
+            .collect()
     }
 
     fn missing(&self) -> Vec<(&Task, String)> {
         let open = self.tasks.iter().filter(|task| !task.status.is_closed());
         let wanted = open.flat_map(|task| task.after.iter().map(move |id| (task, id)));
-        let missing = wanted.filter(|(_, id)| self.get(id).is_none() && !self.broken.contains_key(*id));
-        missing.map(|(task, id)| (task, format!("it comes after `{id}`, and no task has that id"))).collect()
+        let missing =
+            wanted.filter(|(_, id)| self.get(id).is_none() && !self.broken.contains_key(*id));
+        missing
+            .map(|(task, id)| {
+                (
+                    task,
+                    format!("it comes after `{id}`, and no task has that id"),
+                )
+            })
+            .collect()
     }
 
     fn cycles(&self) -> Vec<(&Task, String)> {
         let found = cycles(&self.edges(), 0..self.tasks.len());
-        found.iter().map(|cycle| (&self.tasks[cycle[0]], self.describe(cycle))).collect()
+        found
+            .iter()
+            .map(|cycle| (&self.tasks[cycle[0]], self.describe(cycle)))
+            .collect()
     }
 
     fn describe(&self, cycle: &[usize]) -> String {
-        let ids: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|&at| self.tasks[at].id.as_str()).collect();
-        format!("dependency cycle: {}", text::clip(&ids.join(" after "), 300))
+        let ids: Vec<_> = cycle
+            .iter()
+            .chain(&cycle[..1])
+            .map(|&at| self.tasks[at].id.as_str())
+            .collect();
+        format!(
+            "dependency cycle: {}",
+            text::clip(&ids.join(" after "), 300)
+        )
     }
 }
 
 fn candidates(tasks: &[&Task]) -> String {
-    let lines = tasks.iter().take(MOST_CANDIDATES).map(|task| format!("\n  {} ({})", task.label(), task.status));
-    let more = tasks.len().checked_sub(MOST_CANDIDATES + 1).map(|more| format!("\n  and {} more", more + 1));
+    let lines = tasks
+        .iter()
+        .take(MOST_CANDIDATES)
+        .map(|task| format!("\n  {} ({})", task.label(), task.status));
+    let more = tasks
+        .len()
+        .checked_sub(MOST_CANDIDATES + 1)
+        .map(|more| format!("\n  and {} more", more + 1));
     lines.chain(more).collect()
 }
 
 /// The first few cycles that walks from `starts` meet, each from the node at which it was entered.
 /// With a stack of its own, since a chain of tasks can be thousands deep.
 fn cycles(edges: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
-    let (mut taken, mut depth, mut found) = (vec![0; edges.len()], vec![None; edges.len()], Vec::new());
+    let (mut taken, mut depth, mut found) =
+        (vec![0; edges.len()], vec![None; edges.len()], Vec::new());
     for start in starts {
         let mut path = vec![start];
         while let Some(&node) = path.last() {
@@ -223,8 +342,13 @@ mod tests {
     #[test]
     fn cycles_are_told_from_diamonds_and_long_chains() {
         assert!(cycles(&[vec![1, 2], vec![3], vec![3], vec![]], 0..4).is_empty());
-        assert_eq!(cycles(&[vec![1], vec![2], vec![1], vec![3]], 0..4), [vec![1, 2], vec![3]]);
-        let ring: Vec<_> = (0..100_000).map(|node| vec![(node + 1) % 100_000]).collect();
+        assert_eq!(
+            cycles(&[vec![1], vec![2], vec![1], vec![3]], 0..4),
+            [vec![1, 2], vec![3]]
+        );
+        let ring: Vec<_> = (0..100_000)
+            .map(|node| vec![(node + 1) % 100_000])
+            .collect();
         assert_eq!(cycles(&ring, 0..100_000).len(), 1);
     }
 }

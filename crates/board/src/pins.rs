@@ -11,7 +11,8 @@ use workspace::{test_code, text};
 
 use crate::task::{Pin, Red, Task};
 
-const INTERPRETERS: &str = "sh bash dash zsh python python3 node tsx ts-node ruby perl php lua bats";
+const INTERPRETERS: &str =
+    "sh bash dash zsh python python3 node tsx ts-node ruby perl php lua bats";
 /// With one of these an interpreter's operand is not a script that it runs.
 const NO_SCRIPT: &str = "-c -e -m -p -n --eval --check --test";
 const RECIPE_RUNNERS: &str = "make gmake just npm pnpm yarn bun";
@@ -31,7 +32,11 @@ pub struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     pub fn read(gate: &'a Gate, task: &'a Task) -> Self {
-        Self { gate, task, script: shell::read(&task.script(), &gate.tree.project) }
+        Self {
+            gate,
+            task,
+            script: shell::read(&task.script(), &gate.tree.project),
+        }
     }
 
     /// The files whose word decides, whether or not they exist: the scripts and tests that it runs by name, and the
@@ -41,15 +46,20 @@ impl<'a> Verifier<'a> {
         for command in &self.script.commands {
             let decides = command.failure_shows && (!command.from_file || self.is_recipe(command));
             let is_worked_on = |path: &String| {
-                self.task.paths.matches(path) || SOURCE_FOLDERS.iter().any(|folder| path.starts_with(folder))
+                self.task.paths.matches(path)
+                    || SOURCE_FOLDERS.iter().any(|folder| path.starts_with(folder))
             };
             let script = script_of(command).and_then(|word| self.in_project(word, &command.cwd));
-            judges.extend(script.filter(|path| self.is_test(path) || decides && !is_worked_on(path)));
+            judges
+                .extend(script.filter(|path| self.is_test(path) || decides && !is_worked_on(path)));
 
             let compares = shell::listed("diff cmp", command.program());
-            let is_expected = |path: &String| ["expect", "golden"].iter().any(|word| path.contains(word));
-            let named =
-                command.args().iter().filter_map(|word| self.in_project(word.split("::").next()?, &command.cwd));
+            let is_expected =
+                |path: &String| ["expect", "golden"].iter().any(|word| path.contains(word));
+            let named = command
+                .args()
+                .iter()
+                .filter_map(|word| self.in_project(word.split("::").next()?, &command.cwd));
             judges.extend(named.filter(|path| match compares {
                 true => is_expected(path),
                 false => !command.only_reads() && test_code::is_code(path) && self.is_test(path),
@@ -60,7 +70,11 @@ impl<'a> Verifier<'a> {
 
     /// The project's programs that its scripts call and that are not written yet.
     pub fn unwritten(&self) -> impl Iterator<Item = String> {
-        let called = self.script.commands.iter().filter(|command| command.from_file && !self.is_recipe(command));
+        let called = self
+            .script
+            .commands
+            .iter()
+            .filter(|command| command.from_file && !self.is_recipe(command));
         let paths = called.filter_map(|command| self.in_project(script_of(command)?, &command.cwd));
         paths.filter(|path| !self.gate.tree.project.join(path).exists())
     }
@@ -68,13 +82,24 @@ impl<'a> Verifier<'a> {
     /// A digest of what it leaves to a Makefile or a package.json: each recipe's last command, and those that only
     /// look. The rest is the build, which a task may well change, and file names come and go.
     pub fn recipe(&self) -> Option<String> {
-        if RECIPE_FILES.iter().any(|file| self.task.paths.matches(file)) {
+        if RECIPE_FILES
+            .iter()
+            .any(|file| self.task.paths.matches(file))
+        {
             return None;
         }
-        let steps: Vec<_> = self.script.commands.iter().filter(|command| self.is_recipe(command)).collect();
-        let judging = steps.iter().filter(|step| step.only_reads() || step.id == steps[steps.len() - 1].id);
-        let words =
-            judging.flat_map(|step| &step.words).filter(|word| !word.contains('/') && !test_code::is_code(word));
+        let steps: Vec<_> = self
+            .script
+            .commands
+            .iter()
+            .filter(|command| self.is_recipe(command))
+            .collect();
+        let judging = steps
+            .iter()
+            .filter(|step| step.only_reads() || step.id == steps[steps.len() - 1].id);
+        let words = judging
+            .flat_map(|step| &step.words)
+            .filter(|word| !word.contains('/') && !test_code::is_code(word));
         let words: Vec<_> = words.map(|word| self.script.show(word)).collect();
         (!words.is_empty()).then(|| text::digest(words.join("\0")))
     }
@@ -82,36 +107,84 @@ impl<'a> Verifier<'a> {
     /// The judges, and the files that hold what failed in `run`.
     pub fn pins(&self, run: &CheckRun) -> Result<Vec<Pin>> {
         let root = &self.gate.tree.project;
-        let mut pinned: BTreeMap<_, _> = self.judges().into_iter().map(|path| (path, Vec::new())).collect();
-        let log = String::from_utf8_lossy(&std::fs::read(&run.log).unwrap_or_default()).into_owned();
+        let mut pinned: BTreeMap<_, _> = self
+            .judges()
+            .into_iter()
+            .map(|path| (path, Vec::new()))
+            .collect();
+        let log =
+            String::from_utf8_lossy(&std::fs::read(&run.log).unwrap_or_default()).into_owned();
         let mut holders = Vec::new();
-        for path in self.gate.tree.files()?.into_iter().filter(|path| self.is_test(path) || path.ends_with(".rs")) {
-            let Ok(Some(source)) = text::read(&root.join(&path)) else { continue };
+        for path in self
+            .gate
+            .tree
+            .files()?
+            .into_iter()
+            .filter(|path| self.is_test(path) || path.ends_with(".rs"))
+        {
+            let Ok(Some(source)) = text::read(&root.join(&path)) else {
+                continue;
+            };
             if let Some(tests) = self.red_tests(&path, &source, run) {
-                holders.push((log.contains(path.rsplit('/').next().unwrap_or(&path)), path, tests));
+                holders.push((
+                    log.contains(path.rsplit('/').next().unwrap_or(&path)),
+                    path,
+                    tests,
+                ));
             }
         }
         // Tests in different files may share a name.
         let any_is_shown = holders.iter().any(|(shown, ..)| *shown);
-        pinned
-            .extend(holders.into_iter().filter(|(shown, ..)| *shown || !any_is_shown).map(|(_, path, it)| (path, it)));
-        let pins = pinned.into_iter().map(|(path, tests)| Pin { path, tests, digest: String::new() });
+        pinned.extend(
+            holders
+                .into_iter()
+                .filter(|(shown, ..)| *shown || !any_is_shown)
+                .map(|(_, path, it)| (path, it)),
+        );
+        let pins = pinned.into_iter().map(|(path, tests)| Pin {
+            path,
+            tests,
+            digest: String::new(),
+        });
         Ok(pins.filter_map(|pin| self.renewed(pin)).collect())
     }
 
     /// The test helpers and data that the pinned files use, unless the task is meant to change them.
     pub fn support(&self, pins: &[Pin]) -> Result<Vec<Pin>> {
-        let read = |path: &str| text::read(&self.gate.tree.project.join(path)).ok().flatten().unwrap_or_default();
-        let candidates: Vec<_> = self.gate.tree.files()?.into_iter().filter(|path| self.is_test(path)).collect();
+        let read = |path: &str| {
+            text::read(&self.gate.tree.project.join(path))
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+        };
+        let candidates: Vec<_> = self
+            .gate
+            .tree
+            .files()?
+            .into_iter()
+            .filter(|path| self.is_test(path))
+            .collect();
         let mut users: Vec<_> = pins.iter().map(|pin| pin.path.clone()).collect();
         let mut found = BTreeSet::new();
         while let Some(user) = users.pop() {
-            let source = if test_code::is_code(&user) { read(&user) } else { continue };
-            let folders = Path::new(&user).ancestors().skip(1).filter(|_| user.ends_with(".py"));
-            let conftests = folders.map(|folder| folder.join(CONFTEST).to_string_lossy().into_owned());
+            let source = if test_code::is_code(&user) {
+                read(&user)
+            } else {
+                continue;
+            };
+            let folders = Path::new(&user)
+                .ancestors()
+                .skip(1)
+                .filter(|_| user.ends_with(".py"));
+            let conftests =
+                folders.map(|folder| folder.join(CONFTEST).to_string_lossy().into_owned());
             for path in conftests.chain(used_by(&user, &source, &candidates).cloned()) {
-                let is_free = self.task.paths.matches(&path) || pins.iter().any(|pin| pin.path == path);
-                if !is_free && done::tests_in(&path, &read(&path)).is_empty() && found.insert(path.clone()) {
+                let is_free =
+                    self.task.paths.matches(&path) || pins.iter().any(|pin| pin.path == path);
+                if !is_free
+                    && done::tests_in(&path, &read(&path)).is_empty()
+                    && found.insert(path.clone())
+                {
                     users.push(path);
                 }
             }
@@ -121,22 +194,39 @@ impl<'a> Verifier<'a> {
 
     /// A pin on a whole file, or on there being none.
     pub fn as_it_is(&self, path: String) -> Pin {
-        let absent = Pin { path, tests: Vec::new(), digest: String::new() };
+        let absent = Pin {
+            path,
+            tests: Vec::new(),
+            digest: String::new(),
+        };
         self.renewed(absent.clone()).unwrap_or(absent)
     }
 
     /// What is no longer as it was when the verifier was red.
     pub fn loosened(&self, red: &Red) -> Vec<String> {
-        let changed = red.pins.iter().filter(|&pin| self.renewed(pin.clone()).as_ref() != Some(pin));
-        let changed = changed.chain(red.support.iter().filter(|&pin| self.as_it_is(pin.path.clone()) != *pin));
+        let changed = red
+            .pins
+            .iter()
+            .filter(|&pin| self.renewed(pin.clone()).as_ref() != Some(pin));
+        let changed = changed.chain(
+            red.support
+                .iter()
+                .filter(|&pin| self.as_it_is(pin.path.clone()) != *pin),
+        );
         let recipe = red.recipe.is_some() && red.recipe != self.recipe();
-        changed.map(|pin| pin.path.clone()).chain(recipe.then(|| "the recipe that the verifier runs".into())).collect()
+        changed
+            .map(|pin| pin.path.clone())
+            .chain(recipe.then(|| "the recipe that the verifier runs".into()))
+            .collect()
     }
 
     /// The pin for the file as it is now, if it is there.
     pub fn renewed(&self, pin: Pin) -> Option<Pin> {
         let bytes = std::fs::read(self.gate.tree.project.join(&pin.path)).ok()?;
-        Some(Pin { digest: self.digest(&pin, &String::from_utf8_lossy(&bytes)), ..pin })
+        Some(Pin {
+            digest: self.digest(&pin, &String::from_utf8_lossy(&bytes)),
+            ..pin
+        })
     }
 
     /// Of what `pin` covers in one version of its file. Comments, layout and other tests do not count.
@@ -146,37 +236,80 @@ impl<'a> Verifier<'a> {
             return text::digest(source);
         }
         // Around tests that live inside a source file is the code that the task is to change.
-        let mut counts = vec![pin.tests.is_empty() || self.is_test(&pin.path); source.lines().count()];
-        let mut tests = if pin.tests.is_empty() { Vec::new() } else { done::tests_in(&pin.path, &source) };
+        let mut counts =
+            vec![pin.tests.is_empty() || self.is_test(&pin.path); source.lines().count()];
+        let mut tests = if pin.tests.is_empty() {
+            Vec::new()
+        } else {
+            done::tests_in(&pin.path, &source)
+        };
         tests.sort_by_key(|(name, _)| pin.tests.contains(name));
         for (name, lines) in tests {
-            counts.iter_mut().take(*lines.end()).skip(lines.start() - 1).for_each(|it| *it = pin.tests.contains(&name));
+            counts
+                .iter_mut()
+                .take(*lines.end())
+                .skip(lines.start() - 1)
+                .for_each(|it| *it = pin.tests.contains(&name));
         }
-        let is_comment = |line: &str| ["//", "# "].iter().any(|start| line.trim_start().starts_with(start));
-        let lines = source.lines().zip(counts).filter(|(line, counts)| *counts && !is_comment(line));
+        let is_comment = |line: &str| {
+            ["//", "# "]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
+        };
+        let lines = source
+            .lines()
+            .zip(counts)
+            .filter(|(line, counts)| *counts && !is_comment(line));
         let is_shell = pin.path.ends_with("sh");
         text::digest(
-            lines.map(|(line, _)| if is_shell { line.trim().into() } else { unformatted(line) }).collect::<String>(),
+            lines
+                .map(|(line, _)| {
+                    if is_shell {
+                        line.trim().into()
+                    } else {
+                        unformatted(line)
+                    }
+                })
+                .collect::<String>(),
         )
     }
 
     /// The names of the tests in one file that `run` showed red; none if the file counts as a whole.
     fn red_tests(&self, path: &str, source: &str, run: &CheckRun) -> Option<Vec<String>> {
         let (failures, errors) = (&run.result.failures, &run.result.build_errors);
-        let is_this = |file: &str| Path::new(file).ends_with(path) || Path::new(path).ends_with(file);
-        let is_unbuilt = errors.iter().any(|error| error.file.as_deref().is_some_and(is_this));
+        let is_this =
+            |file: &str| Path::new(file).ends_with(path) || Path::new(path).ends_with(file);
+        let is_unbuilt = errors
+            .iter()
+            .any(|error| error.file.as_deref().is_some_and(is_this));
         // With and without the parameters or the class that follow a name.
-        let ids = || failures.iter().flat_map(|it| [&*it.id, it.id.split(['[', '(']).next().unwrap_or_default()]);
-        let is_shown = || failures.is_empty() && self.is_test(path) && run.last_lines.contains(path);
+        let ids = || {
+            failures
+                .iter()
+                .flat_map(|it| [&*it.id, it.id.split(['[', '(']).next().unwrap_or_default()])
+        };
+        let is_shown =
+            || failures.is_empty() && self.is_test(path) && run.last_lines.contains(path);
         let is_named = ids().any(|id| id.contains(path)) || is_shown();
-        let holds = |id: &str| id.rsplit([':', '.', '#', '>']).next().is_some_and(|name| source.contains(name.trim()));
+        let holds = |id: &str| {
+            id.rsplit([':', '.', '#', '>'])
+                .next()
+                .is_some_and(|name| source.contains(name.trim()))
+        };
         if !is_unbuilt && !is_named && !ids().any(holds) {
             return None;
         }
-        let all: Vec<_> = done::tests_in(path, source).into_iter().map(|(name, _)| name).collect();
+        let all: Vec<_> = done::tests_in(path, source)
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect();
         let fails = |name: &&String| ids().any(|id| same_test(id, name));
         let is_picked = |name: &&String| is_unbuilt && self.task.verify.contains(*name);
-        let red: Vec<_> = all.iter().filter(|name| fails(name) || is_picked(name)).cloned().collect();
+        let red: Vec<_> = all
+            .iter()
+            .filter(|name| fails(name) || is_picked(name))
+            .cloned()
+            .collect();
         match (red.is_empty(), all.is_empty()) {
             (false, _) => Some(red),
             (true, false) => (is_unbuilt || is_named).then_some(all),
@@ -186,42 +319,69 @@ impl<'a> Verifier<'a> {
 
     fn is_recipe(&self, command: &Command) -> bool {
         let runner = self.script.wrappers(command).next();
-        command.from_file && runner.is_some_and(|runner| shell::listed(RECIPE_RUNNERS, runner.program()))
+        command.from_file
+            && runner.is_some_and(|runner| shell::listed(RECIPE_RUNNERS, runner.program()))
     }
 
     pub fn is_test(&self, path: &str) -> bool {
-        self.gate.project.config().is_ok_and(|config| config.is_test(path))
+        self.gate
+            .project
+            .config()
+            .is_ok_and(|config| config.is_test(path))
     }
 
     fn in_project(&self, word: &str, cwd: &Path) -> Option<String> {
         let path = shell::join(cwd, word);
         let inside = path.strip_prefix(&self.gate.tree.project).ok()?.to_str()?;
-        let is_installed =
-            ["node_modules/", "venv/", "target/", "build/", "dist/"].iter().any(|it| inside.contains(it));
-        (shell::is_known(word) && !word.starts_with('-') && !is_installed && !path.is_dir()).then(|| inside.into())
+        let is_installed = ["node_modules/", "venv/", "target/", "build/", "dist/"]
+            .iter()
+            .any(|it| inside.contains(it));
+        (shell::is_known(word) && !word.starts_with('-') && !is_installed && !path.is_dir())
+            .then(|| inside.into())
     }
 }
 
 /// Those of `paths` that the code in the file `user` imports, or names as data.
-fn used_by<'a>(user: &'a str, source: &'a str, paths: &'a [String]) -> impl Iterator<Item = &'a String> {
+fn used_by<'a>(
+    user: &'a str,
+    source: &'a str,
+    paths: &'a [String],
+) -> impl Iterator<Item = &'a String> {
     let words = |code: &'a str| code.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-    let imports = source.lines().filter(|line| words(line).any(|word| shell::listed(IMPORTS, word)));
-    let (imported, all): (BTreeSet<_>, BTreeSet<_>) = (imports.flat_map(words).collect(), words(source).collect());
+    let imports = source
+        .lines()
+        .filter(|line| words(line).any(|word| shell::listed(IMPORTS, word)));
+    let (imported, all): (BTreeSet<_>, BTreeSet<_>) =
+        (imports.flat_map(words).collect(), words(source).collect());
     paths.iter().filter(move |path| {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let (folder, stem) = (folders.rsplit('/').next().unwrap_or_default(), name.split('.').next().unwrap_or(name));
-        let module = if ["mod", "index", "__init__"].contains(&stem) { folder } else { stem };
+        let (folder, stem) = (
+            folders.rsplit('/').next().unwrap_or_default(),
+            name.split('.').next().unwrap_or(name),
+        );
+        let module = if ["mod", "index", "__init__"].contains(&stem) {
+            folder
+        } else {
+            stem
+        };
         // Cases in different folders often have files of one name.
         let is_near = Path::new(user).parent() == Some(Path::new(folders)) || all.contains(folder);
-        test_code::is_code(path) && !module.is_empty() && imported.contains(module) || is_near && source.contains(name)
+        test_code::is_code(path) && !module.is_empty() && imported.contains(module)
+            || is_near && source.contains(name)
     })
 }
 
 fn script_of(command: &Command) -> Option<&String> {
     if !shell::listed(INTERPRETERS, command.program()) {
-        return command.words.first().filter(|program| program.contains('/'));
+        return command
+            .words
+            .first()
+            .filter(|program| program.contains('/'));
     }
-    let mut arguments = command.args().iter().take_while(|word| !shell::listed(NO_SCRIPT, word));
+    let mut arguments = command
+        .args()
+        .iter()
+        .take_while(|word| !shell::listed(NO_SCRIPT, word));
     arguments.find(|word| !word.starts_with('-') && word.contains(['.', '/']))
 }
 
@@ -243,16 +403,26 @@ mod tests {
 
     #[test]
     fn a_test_uses_what_it_imports_and_the_data_that_it_names() {
-        let paths = ["helper.js", "common/index.js", "want.txt", "one/out.json", "two/out.json", "total.js", "b.txt"];
+        let paths = [
+            "helper.js",
+            "common/index.js",
+            "want.txt",
+            "one/out.json",
+            "two/out.json",
+            "total.js",
+            "b.txt",
+        ];
         let paths = paths.map(|path| format!("test/{path}"));
-        let source =
-            "require('./helper')\nimport c from './common'\neq(total(), read('want.txt'), read('one', 'out.json'))";
+        let source = "require('./helper')\nimport c from './common'\neq(total(), read('want.txt'), read('one', 'out.json'))";
         assert!(used_by("test/a.test.js", source, &paths).eq(&paths[..4]));
     }
 
     #[test]
     fn a_formatter_loosens_no_pin_but_a_changed_string_does() {
-        assert_eq!(unformatted("eq(f(1,2),'a, b')"), unformatted("  eq(f(1, 2), \"a, b\",);"));
+        assert_eq!(
+            unformatted("eq(f(1,2),'a, b')"),
+            unformatted("  eq(f(1, 2), \"a, b\",);")
+        );
         assert_ne!(unformatted("eq(f(), 'a b')"), unformatted("eq(f(), 'ab')"));
     }
 }

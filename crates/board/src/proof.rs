@@ -13,9 +13,17 @@ use crate::pins::Verifier;
 use crate::task::{Proof, Red, Task};
 
 const MOST_FAILING: usize = 50;
-const MISSING_NAME: &[&str] = &["No module named ", "Cannot find module ", "has no attribute "];
+const MISSING_NAME: &[&str] = &[
+    "No module named ",
+    "Cannot find module ",
+    "has no attribute ",
+];
 /// How tools say that they were asked for tests that are not there, and that they could not even look.
-const NO_TEST: &[&str] = &["no test target named", "directory not found", "no Go files in"];
+const NO_TEST: &[&str] = &[
+    "no test target named",
+    "directory not found",
+    "no Go files in",
+];
 #[rustfmt::skip]
 const NO_START: &[&str] = &["did not match any packages", "could not find `Cargo.toml`", "go.mod file not found",
     "does not contain main module", ": cd: ", "unexpected argument '-", ": bad option: "];
@@ -54,9 +62,18 @@ pub struct Baseline {
 impl fmt::Display for NotRed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Green => write!(formatter, "the verifier is already green: the task is stale, or the check is empty"),
-            Self::NoTest(why) => write!(formatter, "the verifier matches no test, which is not red: {why}"),
-            Self::CannotRun(why) => write!(formatter, "the verifier cannot start or finish, which is not red: {why}"),
+            Self::Green => write!(
+                formatter,
+                "the verifier is already green: the task is stale, or the check is empty"
+            ),
+            Self::NoTest(why) => write!(
+                formatter,
+                "the verifier matches no test, which is not red: {why}"
+            ),
+            Self::CannotRun(why) => write!(
+                formatter,
+                "the verifier cannot start or finish, which is not red: {why}"
+            ),
         }
     }
 }
@@ -65,18 +82,42 @@ impl Baseline {
     /// Runs the checks, unless they have run on this very tree.
     pub fn take(gate: &Gate) -> Result<Self> {
         let verdict = gate.judge(&Request::baseline())?;
-        let results = || verdict.checks.iter().flat_map(|check| &check.run).map(|run| &run.result);
-        let mut failing: Vec<_> = results().flat_map(|result| &result.failures).map(|it| it.id.clone()).collect();
+        let results = || {
+            verdict
+                .checks
+                .iter()
+                .flat_map(|check| &check.run)
+                .map(|run| &run.result)
+        };
+        let mut failing: Vec<_> = results()
+            .flat_map(|result| &result.failures)
+            .map(|it| it.id.clone())
+            .collect();
         // A test file that does not load fails with all its tests.
         let (config, root) = (gate.project.config()?, &gate.tree.project);
-        for file in results().flat_map(|result| &result.build_errors).flat_map(|error| &error.file) {
+        for file in results()
+            .flat_map(|result| &result.build_errors)
+            .flat_map(|error| &error.file)
+        {
             let path = root.join(file);
-            if path.strip_prefix(root).is_ok_and(|inside| config.is_test(&inside.to_string_lossy())) {
-                let tests = done::tests_in(file, &text::read(&path).ok().flatten().unwrap_or_default());
-                failing.extend(tests.into_iter().map(|(name, _)| name).chain([file.clone()]));
+            if path
+                .strip_prefix(root)
+                .is_ok_and(|inside| config.is_test(&inside.to_string_lossy()))
+            {
+                let tests =
+                    done::tests_in(file, &text::read(&path).ok().flatten().unwrap_or_default());
+                failing.extend(
+                    tests
+                        .into_iter()
+                        .map(|(name, _)| name)
+                        .chain([file.clone()]),
+                );
             }
         }
-        Ok(Self { failing, start: gate.start()? })
+        Ok(Self {
+            failing,
+            start: gate.start()?,
+        })
     }
 }
 
@@ -89,33 +130,67 @@ pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
     if let Some(why) = not_red(gate, &verifier, &run) {
         return Ok(Err(why));
     }
-    let failing = run.result.failures.iter().take(MOST_FAILING).map(|failure| failure.id.clone()).collect();
+    let failing = run
+        .result
+        .failures
+        .iter()
+        .take(MOST_FAILING)
+        .map(|failure| failure.id.clone())
+        .collect();
     let (time, result, verify) = (time::now(), summary(&run), task.verify.clone());
     let pins = verifier.pins(&run)?;
     let support = verifier.support(&pins)?;
-    Ok(Ok(Red { time, result, verify, failing, ran: ran(&run), recipe: verifier.recipe(), pins, support }))
+    Ok(Ok(Red {
+        time,
+        result,
+        verify,
+        failing,
+        ran: ran(&run),
+        recipe: verifier.recipe(),
+        pins,
+        support,
+    }))
 }
 
 fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
     let (result, said) = (&run.result, text::one_line(&run.last_lines, 300));
     if run.passed() || run.exit_code.is_none() {
-        return Some(if run.passed() { NotRed::Green } else { NotRed::CannotRun(format!("it {}", summary(run))) });
+        return Some(if run.passed() {
+            NotRed::Green
+        } else {
+            NotRed::CannotRun(format!("it {}", summary(run)))
+        });
     }
-    let complaints = result.build_errors.iter().fold(run.last_lines.clone(), |all, it| all + "\n" + &it.message);
+    let complaints = result
+        .build_errors
+        .iter()
+        .fold(run.last_lines.clone(), |all, it| all + "\n" + &it.message);
     let is_missed = |path: &String| {
-        !gate.tree.project.join(path).exists() && complaints.contains(path.rsplit('/').next().unwrap_or(path))
+        !gate.tree.project.join(path).exists()
+            && complaints.contains(path.rsplit('/').next().unwrap_or(path))
     };
     if let Some(path) = verifier.judges().into_iter().find(is_missed) {
         let why = format!("{path} does not exist");
-        return Some(if verifier.is_test(&path) { NotRed::NoTest(why) } else { NotRed::CannotRun(why) });
+        return Some(if verifier.is_test(&path) {
+            NotRed::NoTest(why)
+        } else {
+            NotRed::CannotRun(why)
+        });
     }
     // A name that is imported may be the one that the task is to write, but not one that the command itself starts.
-    let missing = MISSING_NAME.iter().find_map(|phrase| complaints.split_once(phrase)?.1.split_whitespace().next());
+    let missing = MISSING_NAME
+        .iter()
+        .find_map(|phrase| complaints.split_once(phrase)?.1.split_whitespace().next());
     let missing = missing.map(|name| name.trim_matches(['\'', '"']));
     let is_started = missing.is_some_and(|name| {
-        let mut words = verifier.script.commands.iter().flat_map(|command| command.args());
+        let mut words = verifier
+            .script
+            .commands
+            .iter()
+            .flat_map(|command| command.args());
         words.any(|word| {
-            word == name || !result.runners.is_empty() && format!(".{word}.").contains(&format!(".{name}."))
+            word == name
+                || !result.runners.is_empty() && format!(".{word}.").contains(&format!(".{name}."))
         })
     });
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaints.contains(phrase));
@@ -134,13 +209,28 @@ fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
 }
 
 /// The verifier, held to its red, and then the gate.
-pub fn try_proof(gate: &Gate, task: &Task, baseline: &Baseline) -> Result<Result<Proven, Unproven>> {
-    let unproven = |reason: String| Ok(Err(Unproven { reason, needs_person: false }));
+pub fn try_proof(
+    gate: &Gate,
+    task: &Task,
+    baseline: &Baseline,
+) -> Result<Result<Proven, Unproven>> {
+    let unproven = |reason: String| {
+        Ok(Err(Unproven {
+            reason,
+            needs_person: false,
+        }))
+    };
     let Some(red) = &task.red else {
-        return unproven(format!("it was never red. Before the work, run `tenter task red {}`", task.id));
+        return unproven(format!(
+            "it was never red. Before the work, run `tenter task red {}`",
+            task.id
+        ));
     };
     if red.verify != task.verify {
-        return unproven(format!("the verifier has changed since it was red. Put back: {}", red.verify));
+        return unproven(format!(
+            "the verifier has changed since it was red. Put back: {}",
+            red.verify
+        ));
     }
     let loosened = Verifier::read(gate, task).loosened(red);
     if !loosened.is_empty() {
@@ -153,11 +243,23 @@ pub fn try_proof(gate: &Gate, task: &Task, baseline: &Baseline) -> Result<Result
     if let Some(reason) = shortfall(red, &run) {
         return unproven(reason);
     }
-    let verdict = excused(gate.judge(&Request { all_checks: true, ..Request::task(&baseline.start) })?, baseline);
+    let verdict = excused(
+        gate.judge(&Request {
+            all_checks: true,
+            ..Request::task(&baseline.start)
+        })?,
+        baseline,
+    );
     if verdict.standing > Standing::RedAsExpected {
-        let reason =
-            format!("the verifier passes, but the gate does not: {}\n{}", verdict.headline(), verdict.for_agent());
-        return Ok(Err(Unproven { reason, needs_person: verdict.standing == Standing::NeedsPerson }));
+        let reason = format!(
+            "the verifier passes, but the gate does not: {}\n{}",
+            verdict.headline(),
+            verdict.for_agent()
+        );
+        return Ok(Err(Unproven {
+            reason,
+            needs_person: verdict.standing == Standing::NeedsPerson,
+        }));
     }
     // A formatter among the checks, or anyone else, may have changed the files since the verifier saw them.
     if verdict.tree != run.tree {
@@ -166,9 +268,20 @@ pub fn try_proof(gate: &Gate, task: &Task, baseline: &Baseline) -> Result<Result
             return unproven(reason);
         }
     }
-    let (tree, result) = (gate.tree.fingerprint_now()?, format!("{}; gate: {}", summary(&run), verdict.headline()));
-    let proof = Proof { time: time::now(), result, seal: task.seal(&tree), tree };
-    Ok(Ok(Proven { proof, remarks: verdict.for_person() }))
+    let (tree, result) = (
+        gate.tree.fingerprint_now()?,
+        format!("{}; gate: {}", summary(&run), verdict.headline()),
+    );
+    let proof = Proof {
+        time: time::now(),
+        result,
+        seal: task.seal(&tree),
+        tree,
+    };
+    Ok(Ok(Proven {
+        proof,
+        remarks: verdict.for_person(),
+    }))
 }
 
 /// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed now.
@@ -178,21 +291,33 @@ fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
         let details = Some(result.details(14)).filter(|details| !details.is_empty());
         let details = details.unwrap_or_else(|| run.last_lines.clone());
         return Some(
-            format!("the verifier does not pass: {}\n{details}\nLog: {}", summary(run), run.log.display())
-                .replace("\n\n", "\n"),
+            format!(
+                "the verifier does not pass: {}\n{details}\nLog: {}",
+                summary(run),
+                run.log.display()
+            )
+            .replace("\n\n", "\n"),
         );
     }
-    let names_passes = result.tests.iter().any(|test| test.outcome == runners::Outcome::Passed);
+    let names_passes = result
+        .tests
+        .iter()
+        .any(|test| test.outcome == runners::Outcome::Passed);
     let is_silenced = |id: &&String| match result.outcome_of(id) {
         Some(outcome) => outcome != runners::Outcome::Passed,
         None => names_passes && ran(run) < red.ran || result.status == Status::Unknown,
     };
     let silenced: Vec<_> = red.failing.iter().filter(is_silenced).collect();
     match (red.ran, ran(run)) {
-        _ if !silenced.is_empty() => Some(format!("{} was red, and did not run now", text::listing(&silenced, 5))),
-        (Some(then), now) if !names_passes && now.unwrap_or(0) < then => {
-            Some(format!("{} ran when it was red, and {} now", text::count(then as usize, "test"), now.unwrap_or(0)))
-        }
+        _ if !silenced.is_empty() => Some(format!(
+            "{} was red, and did not run now",
+            text::listing(&silenced, 5)
+        )),
+        (Some(then), now) if !names_passes && now.unwrap_or(0) < then => Some(format!(
+            "{} ran when it was red, and {} now",
+            text::count(then as usize, "test"),
+            now.unwrap_or(0)
+        )),
         _ => None,
     }
 }
@@ -201,10 +326,19 @@ fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
 fn excused(mut verdict: Verdict, baseline: &Baseline) -> Verdict {
     let failed_before = |name: &str| {
         let is_bare = |old: &str| !old.contains(['.', ':', '/']);
-        baseline.failing.iter().any(|old| old == name || is_bare(old) && runners::same_test(old, name))
+        baseline
+            .failing
+            .iter()
+            .any(|old| old == name || is_bare(old) && runners::same_test(old, name))
     };
-    verdict.findings.retain(|finding| finding.rule != "require-test");
-    for check in verdict.checks.iter_mut().filter(|check| check.outcome == Outcome::Failed && !check.new.is_empty()) {
+    verdict
+        .findings
+        .retain(|finding| finding.rule != "require-test");
+    for check in verdict
+        .checks
+        .iter_mut()
+        .filter(|check| check.outcome == Outcome::Failed && !check.new.is_empty())
+    {
         if check.new.iter().all(|problem| failed_before(&problem.name)) {
             check.old.append(&mut check.new);
             (check.outcome, check.reason) = (Outcome::Old, "fails where it failed before".into());
@@ -220,7 +354,9 @@ fn ran(run: &CheckRun) -> Option<u32> {
 fn summary(run: &CheckRun) -> String {
     match run.exit_code {
         None => format!("was killed after {:.0}s", run.seconds),
-        Some(_) if !run.result.runners.is_empty() || run.result.status == Status::NoTests => run.result.headline(),
+        Some(_) if !run.result.runners.is_empty() || run.result.status == Status::NoTests => {
+            run.result.headline()
+        }
         Some(0) if run.passed() => "passed with exit code 0".into(),
         Some(code) => format!("failed with exit code {code}"),
     }

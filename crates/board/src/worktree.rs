@@ -28,13 +28,21 @@ impl Board {
     /// Where the worktree of this name is, or would be: outside the repository, whose test runners would find it.
     pub(crate) fn worktree(&self, name: &str) -> Result<Worktree<'_>> {
         let root = &self.project.root;
-        let all = State::of_user()?.path("").with_file_name("tenterhooks-worktrees");
+        let all = State::of_user()?
+            .path("")
+            .with_file_name("tenterhooks-worktrees");
         DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
         let digest = text::digest(root.as_os_str().as_encoded_bytes());
-        let top = all.canonicalize()?.join(format!("{}-{}", &digest[..6], text::file_name(name)));
+        let top = all
+            .canonicalize()?
+            .join(format!("{}-{}", &digest[..6], text::file_name(name)));
         let inside = root.strip_prefix(workspace::git_root(root).unwrap_or(root))?;
         let project = Project::at(&top.iter().chain(inside).collect::<PathBuf>());
-        Ok(Worktree { board: self, top, project: project.with_config(self.project.config()?.clone()) })
+        Ok(Worktree {
+            board: self,
+            top,
+            project: project.with_config(self.project.config()?.clone()),
+        })
     }
 }
 
@@ -43,9 +51,15 @@ impl Worktree<'_> {
     pub fn create(&self) -> Result<()> {
         self.remove()?;
         // Those of runs that nobody carried on with. Git forgets them by itself.
-        self.top.parent().inspect(|all| State::new(all, "").prune(90 * DAY, usize::MAX));
+        self.top
+            .parent()
+            .inspect(|all| State::new(all, "").prune(90 * DAY, usize::MAX));
         let mut add = self.board.git()?.users_command();
-        add.args(["worktree", "add", "--quiet", "--force", "--force", "--detach"]).arg(&self.top).arg("HEAD");
+        add.args([
+            "worktree", "add", "--quiet", "--force", "--force", "--detach",
+        ])
+        .arg(&self.top)
+        .arg("HEAD");
         supervised(add, "").context("cannot make a worktree, which needs a first commit")?;
         Ok(fs_err::create_dir_all(&self.project.root)?)
     }
@@ -54,8 +68,13 @@ impl Worktree<'_> {
     pub fn copy_unsaved(&self, tree: &Tree) -> Result<()> {
         let now = tree.snapshot()?;
         let unsaved = tree.changes(&now.committed(), &now)?;
-        let small = unsaved.iter().filter(|it| !it.is_in_submodule() && it.after.iter().all(|file| file.was_read()));
-        for path in small.map(|change| change.path.as_str()).chain([CONFIG_FILE, LESSONS]) {
+        let small = unsaved
+            .iter()
+            .filter(|it| !it.is_in_submodule() && it.after.iter().all(|file| file.was_read()));
+        for path in small
+            .map(|change| change.path.as_str())
+            .chain([CONFIG_FILE, LESSONS])
+        {
             let to = self.project.root.join(path);
             // Through a committed symlink, the copy would be the user's own file.
             if workspace::ensure_inside(&self.top, to.parent().unwrap_or(&to)).is_ok() {
@@ -66,7 +85,9 @@ impl Worktree<'_> {
     }
 
     pub fn set_up(&self) -> Result<()> {
-        let Some(setup) = &self.project.config()?.work.setup else { return Ok(()) };
+        let Some(setup) = &self.project.config()?.work.setup else {
+            return Ok(());
+        };
         let mut job = Job::shell(setup, &self.project.root, SETUP_TIMEOUT);
         job.command.env("TENTER_MAIN", &self.board.project.root);
         let finished = job.run()?;
@@ -86,7 +107,10 @@ impl Worktree<'_> {
             fs_err::remove_dir_all(&self.top)?;
             // Git forgets this one alone; `prune` would also forget the user's on a disk that is not mounted.
             let mut forget = Git::at(&self.board.project.root).users_command();
-            let _ = forget.args(["worktree", "remove", "--force", "--force"]).arg(&self.top).output();
+            let _ = forget
+                .args(["worktree", "remove", "--force", "--force"])
+                .arg(&self.top)
+                .output();
         }
         Ok(())
     }
@@ -95,7 +119,9 @@ impl Worktree<'_> {
 /// A file, a symlink, or the absence of either.
 fn copy(from: &Path, to: &Path) -> Result<()> {
     let _ = std::fs::remove_file(to);
-    let Some(found) = from.symlink_metadata().ok().filter(|found| !found.is_dir()) else { return Ok(()) };
+    let Some(found) = from.symlink_metadata().ok().filter(|found| !found.is_dir()) else {
+        return Ok(());
+    };
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
     match found.is_symlink() {
         true => fs_err::os::unix::fs::symlink(fs_err::read_link(from)?, to)?,

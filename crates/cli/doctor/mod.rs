@@ -32,30 +32,59 @@ struct Findings(Vec<Finding>);
 
 impl Findings {
     fn good(&mut self, id: &str, message: impl Into<String>) {
-        self.0.push(Finding { id: id.into(), level: Tone::Good, message: message.into(), fix: None });
+        self.0.push(Finding {
+            id: id.into(),
+            level: Tone::Good,
+            message: message.into(),
+            fix: None,
+        });
     }
 
     fn warning(&mut self, id: &str, message: impl Into<String>, fix: impl Into<String>) {
-        self.0.push(Finding { id: id.into(), level: Tone::Warning, message: message.into(), fix: Some(fix.into()) });
+        self.0.push(Finding {
+            id: id.into(),
+            level: Tone::Warning,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     fn fault(&mut self, id: &str, message: impl Into<String>, fix: impl Into<String>) {
-        self.0.push(Finding { id: id.into(), level: Tone::Bad, message: message.into(), fix: Some(fix.into()) });
+        self.0.push(Finding {
+            id: id.into(),
+            level: Tone::Bad,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
     }
 }
 
 pub fn run(_: Args, out: &Output) -> Result<Exit> {
     let (cwd, mut findings) = (crate::cwd()?, Findings::default());
     let project = Project::find(&cwd);
-    let root = project.as_ref().map_or_else(crate::init::project_root, |project| Ok(project.root.clone()))?;
+    let root = project
+        .as_ref()
+        .map_or_else(crate::init::project_root, |project| {
+            Ok(project.root.clone())
+        })?;
     machine::examine(&cwd, project.as_ref(), &mut findings);
     for (scope, wired) in settings::examine(&root, &mut findings)? {
         probes::fire(scope, &wired, &mut findings)?;
     }
 
-    let faults = findings.0.iter().filter(|finding| finding.level == Tone::Bad).count();
+    let faults = findings
+        .0
+        .iter()
+        .filter(|finding| finding.level == Tone::Bad)
+        .count();
     out.data(&findings.0);
-    for Finding { id, level, message, fix } in &findings.0 {
+    for Finding {
+        id,
+        level,
+        message,
+        fix,
+    } in &findings.0
+    {
         let label = match level {
             Tone::Good => "ok   ",
             Tone::Warning => "warn ",
@@ -71,5 +100,9 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
     } else {
         format!("\n{} to fix.", text::count(faults, "fault"))
     });
-    Ok(if faults == 0 { Exit::Success } else { Exit::Failed })
+    Ok(if faults == 0 {
+        Exit::Success
+    } else {
+        Exit::Failed
+    })
 }

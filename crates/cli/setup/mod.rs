@@ -68,7 +68,10 @@ pub struct Original {
 
 impl Original {
     fn name(path: &Path) -> String {
-        format!("originals/{}", text::digest(path.as_os_str().as_encoded_bytes()))
+        format!(
+            "originals/{}",
+            text::digest(path.as_os_str().as_encoded_bytes())
+        )
     }
 
     pub fn of(path: &Path) -> Option<Self> {
@@ -89,25 +92,39 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     if !path.exists() {
         return Ok(None);
     }
-    let not_text = || Usage(format!("{} is not UTF-8 text, and is left as it is; save it as UTF-8", path.display()));
-    Ok(Some(String::from_utf8(fs_err::read(path)?).map_err(|_| not_text())?))
+    let not_text = || {
+        Usage(format!(
+            "{} is not UTF-8 text, and is left as it is; save it as UTF-8",
+            path.display()
+        ))
+    };
+    Ok(Some(
+        String::from_utf8(fs_err::read(path)?).map_err(|_| not_text())?,
+    ))
 }
 
 impl Plan {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), changes: Vec::new(), notes: Vec::new() }
+        Self {
+            root: root.to_owned(),
+            changes: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// A symlink that the user made is followed anywhere, but one that came with a clone not out of the repository,
     /// unless to a file that has just been parsed as settings.
     fn is_lured_out(&self, path: &Path) -> bool {
         let is_committed = |link: &Path| {
-            let listed = repo::Git::around(&self.root).map(|git| git.bytes(["ls-files".as_ref(), "--".as_ref(), link]));
+            let listed = repo::Git::around(&self.root)
+                .map(|git| git.bytes(["ls-files".as_ref(), "--".as_ref(), link]));
             listed.is_some_and(|listed| listed.is_ok_and(|listed| !listed.is_empty()))
         };
         !(path.exists() && path.extension().is_some_and(|end| end == "json"))
             && workspace::ensure_inside(&self.root, path).is_err()
-            && path.ancestors().any(|above| above.starts_with(&self.root) && above.is_symlink() && is_committed(above))
+            && path.ancestors().any(|above| {
+                above.starts_with(&self.root) && above.is_symlink() && is_committed(above)
+            })
     }
 
     /// Have the file hold `after`, or be gone if that is `None`.
@@ -116,32 +133,50 @@ impl Plan {
         let action = match (&before, &after) {
             _ if before == after => return Ok(()),
             _ if self.is_lured_out(&path) || (after.is_none() && path.is_symlink()) => {
-                self.notes.push(format!("{} is reached through a symlink, and is left as it is", path.display()));
+                self.notes.push(format!(
+                    "{} is reached through a symlink, and is left as it is",
+                    path.display()
+                ));
                 return Ok(());
             }
             (None, _) => "created",
             (_, None) => "removed",
             _ => "changed",
         };
-        self.changes.push(Edit { path, action, what, before, after });
+        self.changes.push(Edit {
+            path,
+            action,
+            what,
+            before,
+            after,
+        });
         Ok(())
     }
 
     pub fn carry_out(&self, dry_run: bool, out: &Output) -> Result<()> {
         for edit in &self.changes {
-            let name = edit.path.strip_prefix(&self.root).unwrap_or(&edit.path).to_string_lossy();
+            let name = edit
+                .path
+                .strip_prefix(&self.root)
+                .unwrap_or(&edit.path)
+                .to_string_lossy();
             if dry_run {
-                let [before, after] =
-                    [&edit.before, &edit.after].map(|text| text.as_deref().unwrap_or_default().replace("\r\n", "\n"));
+                let [before, after] = [&edit.before, &edit.after]
+                    .map(|text| text.as_deref().unwrap_or_default().replace("\r\n", "\n"));
                 out.line(
-                    similar::TextDiff::from_lines(&before, &after).unified_diff().header(&name, &name).to_string(),
+                    similar::TextDiff::from_lines(&before, &after)
+                        .unified_diff()
+                        .header(&name, &name)
+                        .to_string(),
                 );
             } else {
                 edit.apply()?;
                 out.labelled(Tone::Good, edit.action, format!("{name} ({})", edit.what));
             }
         }
-        self.notes.iter().for_each(|note| out.labelled(Tone::Warning, "note", note));
+        self.notes
+            .iter()
+            .for_each(|note| out.labelled(Tone::Warning, "note", note));
         Ok(())
     }
 }
@@ -150,11 +185,17 @@ impl Edit {
     fn apply(&self) -> Result<()> {
         // Through a symlink, even one whose target is not there yet, so that it stays a symlink.
         let follow = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
-        let file = std::iter::successors(Some(self.path.clone()), follow).take(40).last().context("no such file")?;
+        let file = std::iter::successors(Some(self.path.clone()), follow)
+            .take(40)
+            .last()
+            .context("no such file")?;
         let Some(text) = &self.after else {
             fs_err::remove_file(&file)?;
             // Only empty folders go, and none above `.claude`.
-            let ours = file.ancestors().skip(1).take_while(|folder| folder.iter().any(|part| part == ".claude"));
+            let ours = file
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| folder.iter().any(|part| part == ".claude"));
             let _ = ours.take(3).try_for_each(std::fs::remove_dir);
             return Ok(());
         };
@@ -162,7 +203,8 @@ impl Edit {
         workspace::write_atomically(
             &file,
             text.as_bytes(),
-            file.metadata().map_or(0o644, |old| old.permissions().mode()),
+            file.metadata()
+                .map_or(0o644, |old| old.permissions().mode()),
         )
     }
 }

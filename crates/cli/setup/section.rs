@@ -15,10 +15,21 @@ pub const PAGES: [&str; 2] = ["CLAUDE.md", ".claude/rules/tenterhooks.md"];
 
 pub fn page(root: &Path) -> &'static str {
     let [usual, rule] = PAGES;
-    let above = |folder: &Path| ["AGENTS.md", ".claude/AGENTS.md"].iter().any(|name| folder.join(name).exists());
-    let below = |git: repo::Git| git.text(["ls-files", "-z"]).is_ok_and(|listed| listed.contains("/AGENTS.md\0"));
+    let above = |folder: &Path| {
+        ["AGENTS.md", ".claude/AGENTS.md"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+    };
+    let below = |git: repo::Git| {
+        git.text(["ls-files", "-z"])
+            .is_ok_and(|listed| listed.contains("/AGENTS.md\0"))
+    };
     let has_agents = || root.ancestors().any(above) || repo::Git::around(root).is_some_and(below);
-    if root.join(rule).exists() || (!root.join(usual).exists() && has_agents()) { rule } else { usual }
+    if root.join(rule).exists() || (!root.join(usual).exists() && has_agents()) {
+        rule
+    } else {
+        usual
+    }
 }
 
 /// The section was edited by hand, so it is the user's.
@@ -29,11 +40,20 @@ fn marked(body: &str) -> String {
 }
 
 fn find(page: &str) -> Result<Option<Range<usize>>, Edited> {
-    let Some(start) = page.find(BEGIN) else { return Ok(None) };
+    let Some(start) = page.find(BEGIN) else {
+        return Ok(None);
+    };
     let range = start..start + page[start..].find(END).ok_or(Edited)? + END.len();
     let section = plain(&page[range.clone()]);
-    let body = section.split_once('\n').and_then(|(_, rest)| rest.strip_suffix(END)).ok_or(Edited)?;
-    if marked(body) == section { Ok(Some(range)) } else { Err(Edited) }
+    let body = section
+        .split_once('\n')
+        .and_then(|(_, rest)| rest.strip_suffix(END))
+        .ok_or(Edited)?;
+    if marked(body) == section {
+        Ok(Some(range))
+    } else {
+        Err(Edited)
+    }
 }
 
 fn newline(page: &str) -> &'static str {
@@ -52,9 +72,14 @@ pub fn with(page: &str, body: &str) -> Result<String, Edited> {
 }
 
 pub fn without(page: &str) -> Result<String, Edited> {
-    let Some(section) = find(page)? else { return Ok(page.to_owned()) };
+    let Some(section) = find(page)? else {
+        return Ok(page.to_owned());
+    };
     let (newline, before, after) = (newline(page), &page[..section.start], &page[section.end..]);
-    let before = before.strip_suffix(newline).filter(|rest| rest.ends_with(newline)).unwrap_or(before);
+    let before = before
+        .strip_suffix(newline)
+        .filter(|rest| rest.ends_with(newline))
+        .unwrap_or(before);
     Ok(match after.strip_prefix(newline) {
         Some(after) => format!("{before}{after}"),
         None => format!("{}{after}", before.strip_suffix(newline).unwrap_or(before)),
@@ -67,7 +92,13 @@ mod tests {
 
     #[test]
     fn a_page_comes_back_to_the_byte() {
-        for page in ["", "# Mine\n", "# Mine", "# Mine\r\n\r\n", "\u{feff}# 我的\n"] {
+        for page in [
+            "",
+            "# Mine\n",
+            "# Mine",
+            "# Mine\r\n\r\n",
+            "\u{feff}# 我的\n",
+        ] {
             let added = with(page, "old\n").ok().unwrap();
             assert_eq!(with(&added, "new\n").ok(), with(page, "new\n").ok());
             assert_eq!(without(&added).ok().unwrap(), page);

@@ -16,7 +16,10 @@ pub fn stamped(path: &str, content: &str) -> String {
 
 pub fn is_unedited(path: &str, text: &str) -> bool {
     let text = plain(text);
-    let content: String = text.split_inclusive('\n').filter(|line| !line.contains(WORDS)).collect();
+    let content: String = text
+        .split_inclusive('\n')
+        .filter(|line| !line.contains(WORDS))
+        .collect();
     stamped(path, &content) == text
 }
 

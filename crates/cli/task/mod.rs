@@ -48,7 +48,9 @@ Examples:
         plan: Option<PathBuf>,
     },
     /// Change a task's verifier, dependencies, priority, paths or docs
-    #[command(after_help = "Examples:\n  tenter task edit form --priority 1\n  tenter task edit form --after ''")]
+    #[command(
+        after_help = "Examples:\n  tenter task edit form --priority 1\n  tenter task edit form --after ''"
+    )]
     #[command(mut_group("TermArgs", |terms| terms.required(true)))]
     Edit {
         task: String,
@@ -56,14 +58,18 @@ Examples:
         terms: TermArgs,
     },
     /// List the tasks, in the order in which they would be taken
-    #[command(after_help = "Examples:\n  tenter task list\n  tenter task list --status open,parked --json")]
+    #[command(
+        after_help = "Examples:\n  tenter task list\n  tenter task list --status open,parked --json"
+    )]
     List {
         /// Only tasks that are in one of these states
         #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = view::STATUSES)]
         status: Vec<String>,
     },
     /// Show a task in full
-    #[command(after_help = "Examples:\n  tenter task show k3x9\n  tenter task show 'empty names' --json")]
+    #[command(
+        after_help = "Examples:\n  tenter task show k3x9\n  tenter task show 'empty names' --json"
+    )]
     Show { task: String },
     /// Name the first task that is open, unblocked and unclaimed; exit 1 if there is none
     #[command(after_help = "Examples:\n  tenter task next\n  tenter task next --json")]
@@ -81,7 +87,9 @@ Examples:
     #[command(after_help = "Example:\n  tenter task release k3x9")]
     Release { task: String },
     /// Add a note to a task
-    #[command(after_help = "Example:\n  tenter task note k3x9 'The old API must keep working until June.'")]
+    #[command(
+        after_help = "Example:\n  tenter task note k3x9 'The old API must keep working until June.'"
+    )]
     Note {
         task: String,
         #[arg(allow_hyphen_values = true)]
@@ -164,7 +172,11 @@ struct Reasoned {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let board = &board()?;
     match args.action {
-        Action::Add { title, terms, contract } => {
+        Action::Add {
+            title,
+            terms,
+            contract,
+        } => {
             let task = board.add(&title, &contract.markdown(), terms.into())?;
             view::report(board, &task, out, &task.id)
         }
@@ -176,11 +188,21 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         Action::List { status } => view::list(board, &status, out),
         Action::Show { task } => view::show(board, &board.find(&task)?, out),
         Action::Next => view::next(board, out),
-        Action::Claim { task, pid } => claim(board, task, &pid.map_or_else(Holder::caller, Holder::worker), out),
+        Action::Claim { task, pid } => claim(
+            board,
+            task,
+            &pid.map_or_else(Holder::caller, Holder::worker),
+            out,
+        ),
         Action::Release { task } => {
             let task = board.find(&task)?;
             let claim = board.release(&task.id)?;
-            view::report(board, &task, out, &format!("Released {}, which was {claim}", task.label()))
+            view::report(
+                board,
+                &task,
+                out,
+                &format!("Released {}, which was {claim}", task.label()),
+            )
         }
         Action::Note { task, text } => {
             let task = board.note(&board.find(&task)?.id, &author(board), &text)?;
@@ -207,7 +229,12 @@ pub fn board() -> Result<Board> {
 
 /// Who signs a note.
 fn author(board: &Board) -> String {
-    let name = || repo::Git::at(&board.project.root).text(["config", "user.name"]).ok().or(std::env::var("USER").ok());
+    let name = || {
+        repo::Git::at(&board.project.root)
+            .text(["config", "user.name"])
+            .ok()
+            .or(std::env::var("USER").ok())
+    };
     match std::env::var_os("CLAUDECODE") {
         Some(_) => "agent".into(),
         None => name().map_or("person".into(), |name| text::one_line(&name, 60)),
@@ -215,12 +242,28 @@ fn author(board: &Board) -> String {
 }
 
 fn import(board: &Board, plan: Option<PathBuf>, out: &Output) -> Result<Exit> {
-    let tasks =
-        board.import(&plan.unwrap_or_else(|| board.project.state.path(workspace::artifacts::Artifact::Plan.file())))?;
+    let tasks = board.import(&plan.unwrap_or_else(|| {
+        board
+            .project
+            .state
+            .path(workspace::artifacts::Artifact::Plan.file())
+    }))?;
     let listing = board.list()?;
-    out.data(&tasks.iter().map(|(task, _)| view::View::of(&listing, task)).collect::<Vec<_>>());
+    out.data(
+        &tasks
+            .iter()
+            .map(|(task, _)| view::View::of(&listing, task))
+            .collect::<Vec<_>>(),
+    );
     for (task, is_new) in &tasks {
-        out.line(task.label() + if *is_new { "" } else { " (already on the board)" });
+        out.line(
+            task.label()
+                + if *is_new {
+                    ""
+                } else {
+                    " (already on the board)"
+                },
+        );
     }
     Ok(Exit::Success)
 }
@@ -230,13 +273,18 @@ fn claim(board: &Board, query: Option<String>, holder: &Holder, out: &Output) ->
         Some(query) => {
             let task = board.find(&query)?;
             if let Some(old) = board.claim(&task.id, holder)? {
-                output::warn(&format!("took over {}: it was {old}, which has ended", task.id));
+                output::warn(&format!(
+                    "took over {}: it was {old}, which has ended",
+                    task.id
+                ));
             }
             task
         }
         None => {
             let listing = view::listing(board)?;
-            let Some(task) = board.claim_first(listing.ready(), holder)? else { return view::none_ready(board, out) };
+            let Some(task) = board.claim_first(listing.ready(), holder)? else {
+                return view::none_ready(board, out);
+            };
             task
         }
     };
@@ -247,7 +295,12 @@ fn claim(board: &Board, query: Option<String>, holder: &Holder, out: &Output) ->
 impl Reasoned {
     fn mark(self, board: &Board, status: Status, out: &Output) -> Result<Exit> {
         let Task { id, .. } = board.find(&self.task)?;
-        let task = board.mark(&id, status, &author(board), &self.reason.unwrap_or_default())?;
+        let task = board.mark(
+            &id,
+            status,
+            &author(board),
+            &self.reason.unwrap_or_default(),
+        )?;
         view::report(board, &task, out, &format!("{} is {status}", task.label()))
     }
 }
@@ -255,7 +308,8 @@ impl Reasoned {
 impl Contract {
     fn markdown(self) -> String {
         let [problem, actions, interfaces, non_goals] =
-            &[self.problem, self.actions, self.interfaces, self.non_goals].map(Option::unwrap_or_default);
+            &[self.problem, self.actions, self.interfaces, self.non_goals]
+                .map(Option::unwrap_or_default);
         board::contract([
             ("Problem", problem),
             ("Actions", actions),
@@ -266,9 +320,28 @@ impl Contract {
 }
 
 impl From<TermArgs> for Terms {
-    fn from(TermArgs { verify, after, priority, paths, docs }: TermArgs) -> Self {
+    fn from(
+        TermArgs {
+            verify,
+            after,
+            priority,
+            paths,
+            docs,
+        }: TermArgs,
+    ) -> Self {
         // An empty value clears a list.
-        let filled = |items: Vec<String>| items.into_iter().filter(|item| !item.trim().is_empty()).collect();
-        Self { verify, priority, after: after.map(filled), paths: paths.map(filled), docs: docs.map(filled) }
+        let filled = |items: Vec<String>| {
+            items
+                .into_iter()
+                .filter(|item| !item.trim().is_empty())
+                .collect()
+        };
+        Self {
+            verify,
+            priority,
+            after: after.map(filled),
+            paths: paths.map(filled),
+            docs: docs.map(filled),
+        }
     }
 }

@@ -23,35 +23,78 @@ struct Author {
 
 pub fn check(hook: &Hook) -> Result<Answer> {
     let event = &hook.event;
-    let project =
-        hook.project.as_ref().filter(|_| matches!(event.name, EventName::SubagentStart | EventName::SubagentStop));
+    let project = hook.project.as_ref().filter(|_| {
+        matches!(
+            event.name,
+            EventName::SubagentStart | EventName::SubagentStop
+        )
+    });
     let role = project.and_then(|project| project.config().ok()?.roles.get(&event.agent_type));
-    let Some((project, artifact)) = project.zip(role.and_then(|role| role.hands_over)).filter(|_| hook.is_first())
+    let Some((project, artifact)) = project
+        .zip(role.and_then(|role| role.hands_over))
+        .filter(|_| hook.is_first())
     else {
         return Ok(Answer::silent());
     };
-    let (session, record) = (hook.session()?, format!("author-{}.json", text::file_name(&event.agent_id)));
+    let (session, record) = (
+        hook.session()?,
+        format!("author-{}.json", text::file_name(&event.agent_id)),
+    );
     if event.name == EventName::SubagentStart {
-        return session.write_json(&record, &Author { began: time::now(), blocks: 0 }).map(|()| Answer::silent());
+        return session
+            .write_json(
+                &record,
+                &Author {
+                    began: time::now(),
+                    blocks: 0,
+                },
+            )
+            .map(|()| Answer::silent());
     }
     let author: Author = session.read_json(&record)?.unwrap_or_default();
-    let mistake =
-        honest_exit(&event.last_assistant_message).is_none().then(|| mistake(hook, project, artifact, author.began));
-    let Some(mistake) = mistake.transpose()?.flatten() else { return Ok(Answer::silent()) };
-    let fault = format!("{STATE_FOLDER}/{} is not ready to hand over: {mistake}.", artifact.file());
+    let mistake = honest_exit(&event.last_assistant_message)
+        .is_none()
+        .then(|| mistake(hook, project, artifact, author.began));
+    let Some(mistake) = mistake.transpose()?.flatten() else {
+        return Ok(Answer::silent());
+    };
+    let fault = format!(
+        "{STATE_FOLDER}/{} is not ready to hand over: {mistake}.",
+        artifact.file()
+    );
     if author.blocks >= MOST_BLOCKS {
         Entry::new(hook.name, "not-done", &fault).record_for(hook);
-        return Ok(
-            Answer::silent().tell_person(format!("Tenterhooks: the {} was let go, but {fault}", event.agent_type))
-        );
+        return Ok(Answer::silent().tell_person(format!(
+            "Tenterhooks: the {} was let go, but {fault}",
+            event.agent_type
+        )));
     }
-    session.write_json(&record, &Author { blocks: author.blocks + 1, ..author })?;
+    session.write_json(
+        &record,
+        &Author {
+            blocks: author.blocks + 1,
+            ..author
+        },
+    )?;
     Entry::new(hook.name, "block", &fault).record_for(hook);
-    Ok(Answer::block(format!("{fault}\nWrite it as your instructions describe.\n{HONEST_EXIT}")))
+    Ok(Answer::block(format!(
+        "{fault}\nWrite it as your instructions describe.\n{HONEST_EXIT}"
+    )))
 }
 
-fn mistake(hook: &Hook, project: &Project, artifact: Artifact, began: Timestamp) -> Result<Option<String>> {
-    let changed = project.state.path(artifact.file()).metadata().ok().as_ref().and_then(time::changed);
+fn mistake(
+    hook: &Hook,
+    project: &Project,
+    artifact: Artifact,
+    began: Timestamp,
+) -> Result<Option<String>> {
+    let changed = project
+        .state
+        .path(artifact.file())
+        .metadata()
+        .ok()
+        .as_ref()
+        .and_then(time::changed);
     let is_stale = changed.is_some_and(|changed| time::at_latest(changed) < began);
     let page = match text::read(&project.state.path(artifact.file())) {
         Ok(Some(page)) if !is_stale => page,
@@ -69,24 +112,46 @@ fn mistake(hook: &Hook, project: &Project, artifact: Artifact, began: Timestamp)
     })
 }
 
-fn against_diff(hook: &Hook, project: &Project, account: &Changes, began: Timestamp) -> Result<Option<String>> {
+fn against_diff(
+    hook: &Hook,
+    project: &Project,
+    account: &Changes,
+    began: Timestamp,
+) -> Result<Option<String>> {
     let tree = Tree::open(&project.root)?;
-    let (now, start) =
-        (tree.snapshot()?, turn_start(hook)?.map(|start| tree.kept(&start.snapshot)).transpose()?.flatten());
-    let (own, others): (Vec<_>, Vec<_>) =
-        activity::since(&hook.event.session_id, began)?.into_iter().partition(|call| call.agent == hook.event.agent_id);
+    let (now, start) = (
+        tree.snapshot()?,
+        turn_start(hook)?
+            .map(|start| tree.kept(&start.snapshot))
+            .transpose()?
+            .flatten(),
+    );
+    let (own, others): (Vec<_>, Vec<_>) = activity::since(&hook.event.session_id, began)?
+        .into_iter()
+        .partition(|call| call.agent == hook.event.agent_id);
     let is_opaque = start.is_some() && own.iter().any(|call| call.opaque);
-    let [own, others] =
-        [own, others].map(|calls| calls.into_iter().flat_map(|call| call.writes).map(|it| it.path).collect());
-    let changes = tree.changes(&start.or(now.head().map(Snapshot::of_commit)).unwrap_or_else(Snapshot::empty), &now)?;
+    let [own, others] = [own, others].map(|calls| {
+        calls
+            .into_iter()
+            .flat_map(|call| call.writes)
+            .map(|it| it.path)
+            .collect()
+    });
+    let changes = tree.changes(
+        &start
+            .or(now.head().map(Snapshot::of_commit))
+            .unwrap_or_else(Snapshot::empty),
+        &now,
+    )?;
     let wrote = changes.iter().filter(|change| {
         let path = shell::normalize(&tree.project.join(&change.path));
         let named_in = |paths: &HashSet<_>| path.ancestors().any(|path| paths.contains(path));
         // What a command leaves behind, such as a lock file or a report, need not be listed.
-        let is_work = !is_litter(&change.path) && (change.before.is_some() || test_code::is_code(&change.path));
+        let is_work = !is_litter(&change.path)
+            && (change.before.is_some() || test_code::is_code(&change.path));
         named_in(&own) || is_opaque && is_work && !named_in(&others)
     });
-    let [wrote, changed] =
-        [wrote.collect(), Vec::from_iter(&changes)].map(|it| Vec::from_iter(it.iter().map(|it| &*it.path)));
+    let [wrote, changed] = [wrote.collect(), Vec::from_iter(&changes)]
+        .map(|it| Vec::from_iter(it.iter().map(|it| &*it.path)));
     Ok(account.check(&project.root, &wrote, &changed).err())
 }

@@ -21,7 +21,10 @@ pub fn handle(hook: &Hook) -> Result<Answer> {
     if handed_over.decision.is_some() {
         return Ok(handed_over);
     }
-    Ok(handed_over.for_person.into_iter().fold(gate(hook)?, Answer::tell_person))
+    Ok(handed_over
+        .for_person
+        .into_iter()
+        .fold(gate(hook)?, Answer::tell_person))
 }
 
 fn gate(hook: &Hook) -> Result<Answer> {
@@ -35,7 +38,9 @@ fn gate(hook: &Hook) -> Result<Answer> {
         EventName::UserPromptSubmit if event.is_persons_prompt() => begin(hook),
         EventName::SubagentStart => begin(hook),
         // Their end wakes the session, and it stops again.
-        EventName::Stop if event.background_tasks.iter().any(is_agent_at_work) => Ok(Answer::silent()),
+        EventName::Stop if event.background_tasks.iter().any(is_agent_at_work) => {
+            Ok(Answer::silent())
+        }
         EventName::Stop | EventName::SubagentStop | EventName::TaskCompleted => end(hook),
         EventName::PreToolUse if event.tool_name == "StructuredOutput" => end(hook),
         _ => Ok(Answer::silent()),
@@ -48,22 +53,46 @@ fn is_agent_at_work(task: &BackgroundTask) -> bool {
 
 /// The main thread is gated unless its role writes no code; a subagent only if its role does.
 fn is_gated(hook: &Hook) -> bool {
-    let Event { agent_id, agent_type, name, .. } = &hook.event;
-    let config = hook.project.as_ref().filter(|_| !agent_type.is_empty()).and_then(|project| project.config().ok());
+    let Event {
+        agent_id,
+        agent_type,
+        name,
+        ..
+    } = &hook.event;
+    let config = hook
+        .project
+        .as_ref()
+        .filter(|_| !agent_type.is_empty())
+        .and_then(|project| project.config().ok());
     let role = config.and_then(|config| config.roles.get(agent_type));
-    role.map_or(agent_id.is_empty() && *name != EventName::SubagentStop, |role| role.writes_code())
+    role.map_or(
+        agent_id.is_empty() && *name != EventName::SubagentStop,
+        |role| role.writes_code(),
+    )
 }
 
 /// Where the turn of the agent that this event is about began.
 pub fn turn_start(hook: &Hook) -> Result<Option<Start>> {
-    let Some(project) = &hook.project else { return Ok(None) };
-    Ok(Turns::of(&hook.event.session_id, &hook.event.agent_id)?.get(&project.root)?.map(|turn| turn.start))
+    let Some(project) = &hook.project else {
+        return Ok(None);
+    };
+    Ok(Turns::of(&hook.event.session_id, &hook.event.agent_id)?
+        .get(&project.root)?
+        .map(|turn| turn.start))
 }
 
 fn begin(hook: &Hook) -> Result<Answer> {
     let turns = Turns::of(&hook.event.session_id, &hook.event.agent_id)?;
-    let mut projects: Vec<_> = turns.all()?.iter().filter_map(|turn| Project::find(&turn.root)).collect();
-    projects.retain(|known| hook.project.as_ref().is_none_or(|here| here.root != known.root));
+    let mut projects: Vec<_> = turns
+        .all()?
+        .iter()
+        .filter_map(|turn| Project::find(&turn.root))
+        .collect();
+    projects.retain(|known| {
+        hook.project
+            .as_ref()
+            .is_none_or(|here| here.root != known.root)
+    });
     projects.extend(hook.project.clone());
     if projects.is_empty() || !hook.is_first() {
         return Ok(Answer::silent());
@@ -73,7 +102,9 @@ fn begin(hook: &Hook) -> Result<Answer> {
     }
     for project in &projects {
         // A question has its answer now. Work that is owed waits on.
-        if hook.event.is_persons_prompt() && crate::last_verdict(project)?.is_some_and(|it| it.owed_since.is_none()) {
+        if hook.event.is_persons_prompt()
+            && crate::last_verdict(project)?.is_some_and(|it| it.owed_since.is_none())
+        {
             handover::settle(project, WAITING_KEY)?;
         }
         turns.begin(project)?;
@@ -82,9 +113,14 @@ fn begin(hook: &Hook) -> Result<Answer> {
 }
 
 fn end(hook: &Hook) -> Result<Answer> {
-    let (turns, began) = (Turns::of(&hook.event.session_id, &hook.event.agent_id)?, Instant::now());
+    let (turns, began) = (
+        Turns::of(&hook.event.session_id, &hook.event.agent_id)?,
+        Instant::now(),
+    );
     let all = turns_in_play(hook, &turns).inspect_err(|error| {
-        hook.project.iter().for_each(|project| note_unjudged(project, None, error));
+        hook.project
+            .iter()
+            .for_each(|project| note_unjudged(project, None, error));
     })?;
     let mut answer = Answer::silent();
     if all.is_empty() || !hook.is_first() {
@@ -93,16 +129,35 @@ fn end(hook: &Hook) -> Result<Answer> {
     for turn in all {
         let (project, start) = (Project::at(&turn.root), turn.start.clone());
         let decided = turn.gate().and_then(|gate| {
-            let mut stop = Stop { hook, gate, turns: &turns, turn, told: Vec::new() };
-            Ok((stop.decide(DEADLINE.saturating_sub(began.elapsed()))?, stop.told))
+            let mut stop = Stop {
+                hook,
+                gate,
+                turns: &turns,
+                turn,
+                told: Vec::new(),
+            };
+            Ok((
+                stop.decide(DEADLINE.saturating_sub(began.elapsed()))?,
+                stop.told,
+            ))
         });
         let (block, told) = decided.unwrap_or_else(|error| {
             note_unjudged(&project, Some(&start), &error);
-            (None, vec![format!("The work is not verified: {error:#}. Run `tenter check`.")])
+            (
+                None,
+                vec![format!(
+                    "The work is not verified: {error:#}. Run `tenter check`."
+                )],
+            )
         });
-        answer = told.iter().fold(answer, |answer, line| answer.tell_person(format!("Tenterhooks: {line}")));
+        answer = told.iter().fold(answer, |answer, line| {
+            answer.tell_person(format!("Tenterhooks: {line}"))
+        });
         if let Some(reason) = block {
-            return Ok(Answer { for_person: answer.for_person, ..Answer::block(reason) });
+            return Ok(Answer {
+                for_person: answer.for_person,
+                ..Answer::block(reason)
+            });
         }
     }
     Ok(answer)
@@ -110,7 +165,12 @@ fn end(hook: &Hook) -> Result<Answer> {
 
 /// The stop goes through, and an earlier "done" must not stand for it.
 fn note_unjudged(project: &Project, start: Option<&Start>, error: &anyhow::Error) {
-    notices::on_error(Record::note(project, Progress::Unproven, &format!("the gate failed: {error:#}"), start));
+    notices::on_error(Record::note(
+        project,
+        Progress::Unproven,
+        &format!("the gate failed: {error:#}"),
+        start,
+    ));
 }
 
 /// One for each project that the turn started in, moved to or wrote in.
@@ -118,9 +178,19 @@ fn turns_in_play(hook: &Hook, turns: &Turns) -> Result<Vec<Turn>> {
     let mut all = turns.all()?;
     let since = all.iter().map(|turn| turn.began).min();
     let calls = turns.writes_since(since.unwrap_or(Timestamp::UNIX_EPOCH))?;
-    let Some(first) = calls.first() else { return Ok(all) };
-    let folders: BTreeSet<_> = calls.iter().flat_map(|call| &call.writes).filter_map(|it| it.path.parent()).collect();
-    for project in folders.into_iter().filter_map(Project::find).chain(hook.project.clone()) {
+    let Some(first) = calls.first() else {
+        return Ok(all);
+    };
+    let folders: BTreeSet<_> = calls
+        .iter()
+        .flat_map(|call| &call.writes)
+        .filter_map(|it| it.path.parent())
+        .collect();
+    for project in folders
+        .into_iter()
+        .filter_map(Project::find)
+        .chain(hook.project.clone())
+    {
         if !all.iter().any(|turn| turn.is_in(&project)) {
             all.push(Turn::joined_late(&project, since.unwrap_or(first.time))?);
         }

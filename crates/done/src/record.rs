@@ -58,7 +58,12 @@ pub fn last_verdict(project: &Project) -> Result<Option<Record>> {
 
 impl Record {
     /// `start` is where the work began, if it is owed from now on.
-    pub(crate) fn note(project: &Project, state: Progress, summary: &str, start: Option<&Start>) -> Result<()> {
+    pub(crate) fn note(
+        project: &Project,
+        state: Progress,
+        summary: &str,
+        start: Option<&Start>,
+    ) -> Result<()> {
         project.state.update_json(FILE, |record: &mut Self| {
             (record.time, record.state, record.summary) = (time::now(), state, redact(summary));
             record.owed_since = record.owed_since.take().or(start.cloned());
@@ -66,25 +71,37 @@ impl Record {
     }
 
     pub(crate) fn expect(project: &Project, tests: Vec<String>) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| record.expected = tests)
+        project
+            .state
+            .update_json(FILE, |record: &mut Self| record.expected = tests)
     }
 
     pub(crate) fn waive(project: &Project, findings: &[Finding]) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| record.waived.extend_from_slice(findings))
+        project.state.update_json(FILE, |record: &mut Self| {
+            record.waived.extend_from_slice(findings)
+        })
     }
 
     /// Every check holds, so nothing is owed any more.
     pub fn settle(project: &Project, summary: &str) -> Result<()> {
         project.state.update_json(FILE, |record: &mut Self| {
             let (time, accepted) = (time::now(), record.accepted);
-            *record = Self { time, state: Progress::Done, summary: redact(summary), accepted, ..Self::default() };
+            *record = Self {
+                time,
+                state: Progress::Done,
+                summary: redact(summary),
+                accepted,
+                ..Self::default()
+            };
         })?;
         handover::settle(project, WAITING_KEY)
     }
 
     /// A person takes the tree as it is.
     pub fn accept(project: &Project) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| record.accepted = Some(time::now()))?;
+        project.state.update_json(FILE, |record: &mut Self| {
+            record.accepted = Some(time::now())
+        })?;
         Self::settle(project, "a person accepted the tree as it is")
     }
 }

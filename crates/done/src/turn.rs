@@ -63,22 +63,43 @@ pub struct Turns {
 /// The gate as the main agent of a session is held to it, for a `tenter check` that the agent runs.
 pub fn session_gate(project: &Project, session: &str) -> Result<Option<(Gate, Start)>> {
     let turns = Turns::of(session, "")?;
-    let Some(mut turn) = turns.get(&project.root)? else { return Ok(None) };
+    let Some(mut turn) = turns.get(&project.root)? else {
+        return Ok(None);
+    };
     let gate = turn.gate()?;
-    turn.disown(&gate, &gate.tree.snapshot()?, &turns.writes_since(turn.start.time)?)?;
+    turn.disown(
+        &gate,
+        &gate.tree.snapshot()?,
+        &turns.writes_since(turn.start.time)?,
+    )?;
     Ok(Some((gate, turn.start)))
 }
 
 impl Turns {
     /// `agent` is empty for the main thread.
     pub fn of(session: &str, agent: &str) -> Result<Self> {
-        let name = if agent.is_empty() { "turns".into() } else { format!("turns-{}", text::file_name(agent)) };
+        let name = if agent.is_empty() {
+            "turns".into()
+        } else {
+            format!("turns-{}", text::file_name(agent))
+        };
         let home = State::of_user()?.session(session);
-        Ok(Self { folder: home.folder(&name), home, session: session.into(), agent: agent.into() })
+        Ok(Self {
+            folder: home.folder(&name),
+            home,
+            session: session.into(),
+            agent: agent.into(),
+        })
     }
 
     fn file(root: &Path) -> String {
-        text::digest(root.canonicalize().as_deref().unwrap_or(root).as_os_str().as_encoded_bytes())
+        text::digest(
+            root.canonicalize()
+                .as_deref()
+                .unwrap_or(root)
+                .as_os_str()
+                .as_encoded_bytes(),
+        )
     }
 
     pub fn get(&self, root: &Path) -> Result<Option<Turn>> {
@@ -86,9 +107,14 @@ impl Turns {
     }
 
     pub fn all(&self) -> Result<Vec<Turn>> {
-        let names = self.folder.list().into_iter().filter(|name| !name.contains('.'));
-        let mut turns: Vec<Turn> =
-            names.filter_map(|name| self.folder.read_json(&name).transpose()).collect::<Result<_>>()?;
+        let names = self
+            .folder
+            .list()
+            .into_iter()
+            .filter(|name| !name.contains('.'));
+        let mut turns: Vec<Turn> = names
+            .filter_map(|name| self.folder.read_json(&name).transpose())
+            .collect::<Result<_>>()?;
         turns.retain(|turn| turn.root.is_dir());
         Ok(turns)
     }
@@ -106,7 +132,11 @@ impl Turns {
 
     /// What the person said in this session, oldest first.
     pub fn prompts(&self) -> Result<Vec<String>> {
-        Ok(self.home.read_json::<Prompts>(PROMPTS_FILE)?.unwrap_or_default().prompts)
+        Ok(self
+            .home
+            .read_json::<Prompts>(PROMPTS_FILE)?
+            .unwrap_or_default()
+            .prompts)
     }
 
     pub fn hear(&self, prompt: &str) -> Result<()> {
@@ -121,7 +151,9 @@ impl Turns {
         let gate = Gate::open(project)?;
         let now = gate.tree.snapshot()?;
         let mut turn = Turn::new(&gate, gate.start_from(&now)?);
-        let Some(mut last) = self.get(&project.root)? else { return self.save(&turn) };
+        let Some(mut last) = self.get(&project.root)? else {
+            return self.save(&turn);
+        };
         let accepted = crate::last_verdict(project)?.and_then(|record| record.accepted);
         let calls = self.writes_since(last.start.time)?;
         let last_write = calls.last().map(|call| call.time);
@@ -129,7 +161,10 @@ impl Turns {
             // An interrupted turn has no end, and keeps all that its calls may have written.
             let end = last.end.as_ref().filter(|_| last_write < Some(last.began));
             let end = end.map(|end| gate.tree.kept(end)).transpose()?.flatten();
-            let persons = end.map(|end| gate.tree.changes(&end, &now)).transpose()?.unwrap_or_default();
+            let persons = end
+                .map(|end| gate.tree.changes(&end, &now))
+                .transpose()?
+                .unwrap_or_default();
             let persons: HashSet<_> = persons.into_iter().map(|change| change.path).collect();
             last.rebase(&gate, &now, |change| persons.contains(&change.path))?;
             if last.disown(&gate, &now, &calls)? {
@@ -144,13 +179,22 @@ impl Turns {
 
 impl Turn {
     fn new(gate: &Gate, start: Start) -> Self {
-        let Config { checks, done, test_paths, .. } = gate.config.clone();
+        let Config {
+            checks,
+            done,
+            test_paths,
+            ..
+        } = gate.config.clone();
         Self {
             root: gate.project.root.clone(),
             began: start.time,
             start,
             end: None,
-            pinned: Pinned { checks, done, test_paths },
+            pinned: Pinned {
+                checks,
+                done,
+                test_paths,
+            },
             owed_checks: Vec::new(),
             waived: Vec::new(),
             blocks: Vec::new(),
@@ -164,12 +208,27 @@ impl Turn {
     pub fn joined_late(project: &Project, began: Timestamp) -> Result<Self> {
         let gate = Gate::open(project)?;
         let before = format!("--before=@{}", began.as_second());
-        let commit = gate.tree.git().and_then(|git| git.text(["rev-list", "-1", &before, "HEAD"]).ok());
-        let base = commit.filter(|id| !id.is_empty()).map_or_else(Snapshot::empty, |id| Snapshot::of_commit(&id));
-        let mut turn = Self::new(&gate, Start { snapshot: gate.tree.keep(&base)?, time: began });
+        let commit = gate
+            .tree
+            .git()
+            .and_then(|git| git.text(["rev-list", "-1", &before, "HEAD"]).ok());
+        let base = commit
+            .filter(|id| !id.is_empty())
+            .map_or_else(Snapshot::empty, |id| Snapshot::of_commit(&id));
+        let mut turn = Self::new(
+            &gate,
+            Start {
+                snapshot: gate.tree.keep(&base)?,
+                time: began,
+            },
+        );
         turn.rebase(&gate, &gate.tree.snapshot()?, |change| {
             let found = project.root.join(&change.path).symlink_metadata();
-            found.ok().as_ref().and_then(time::changed).is_some_and(|changed| time::at_latest(changed) < began)
+            found
+                .ok()
+                .as_ref()
+                .and_then(time::changed)
+                .is_some_and(|changed| time::at_latest(changed) < began)
         })?;
         Ok(turn)
     }
@@ -179,8 +238,20 @@ impl Turn {
     }
 
     pub fn gate(&self) -> Result<Gate> {
-        let (project, Pinned { checks, done, test_paths }) = (Project::at(&self.root), self.pinned.clone());
-        let config = Config { checks, done, test_paths, ..project.config().cloned().unwrap_or_default() };
+        let (
+            project,
+            Pinned {
+                checks,
+                done,
+                test_paths,
+            },
+        ) = (Project::at(&self.root), self.pinned.clone());
+        let config = Config {
+            checks,
+            done,
+            test_paths,
+            ..project.config().cloned().unwrap_or_default()
+        };
         Gate::open(&project.with_config(config))
     }
 
@@ -189,13 +260,22 @@ impl Turn {
     pub fn disown(&mut self, gate: &Gate, now: &Snapshot, calls: &[Activity]) -> Result<bool> {
         let mut start = gate.snapshot_of(&self.start)?;
         for [from, to] in commits_taken_in(gate, &start, now, self.start.time) {
-            let moved: HashSet<_> = gate.tree.changes(&from, &to)?.into_iter().map(|change| change.path).collect();
+            let moved: HashSet<_> = gate
+                .tree
+                .changes(&from, &to)?
+                .into_iter()
+                .map(|change| change.path)
+                .collect();
             let changes = gate.tree.changes(&start, &to)?;
             start = start.with(changes.iter().filter(|change| moved.contains(&change.path)));
             self.start.snapshot = gate.tree.keep(&start)?;
         }
         let opaque = calls.iter().any(|call| call.opaque);
-        let named: HashSet<_> = calls.iter().flat_map(|call| &call.writes).map(|write| write.path.as_path()).collect();
+        let named: HashSet<_> = calls
+            .iter()
+            .flat_map(|call| &call.writes)
+            .map(|write| write.path.as_path())
+            .collect();
         let start = self.rebase(gate, now, |change| {
             let path = shell::normalize(&gate.tree.project.join(&change.path));
             !opaque && !path.ancestors().any(|path| named.contains(path))
@@ -203,7 +283,12 @@ impl Turn {
         Ok(!gate.tree.changes(&start, now)?.is_empty())
     }
 
-    fn rebase(&mut self, gate: &Gate, now: &Snapshot, is_others: impl Fn(&Change) -> bool) -> Result<Snapshot> {
+    fn rebase(
+        &mut self,
+        gate: &Gate,
+        now: &Snapshot,
+        is_others: impl Fn(&Change) -> bool,
+    ) -> Result<Snapshot> {
         let start = gate.snapshot_of(&self.start)?;
         let changes = gate.tree.changes(&start, now)?;
         let others: Vec<_> = changes.iter().filter(|change| is_others(change)).collect();
@@ -227,19 +312,36 @@ impl Turn {
 }
 
 /// The older commits that a switch, a pull or a merge brought in, each with the commit that it is measured from.
-fn commits_taken_in(gate: &Gate, start: &Snapshot, now: &Snapshot, began: Timestamp) -> Vec<[Snapshot; 2]> {
-    let (Some(git), Some(old), Some(new)) = (gate.tree.git(), start.head(), now.head()) else { return Vec::new() };
+fn commits_taken_in(
+    gate: &Gate,
+    start: &Snapshot,
+    now: &Snapshot,
+    began: Timestamp,
+) -> Vec<[Snapshot; 2]> {
+    let (Some(git), Some(old), Some(new)) = (gate.tree.git(), start.head(), now.head()) else {
+        return Vec::new();
+    };
     if old == new {
         return Vec::new();
     }
     let since = format!("--since=@{}", began.as_second());
-    let made = git.text(["rev-list", "--boundary", &since, new, &format!("^{old}")]).unwrap_or_default();
-    let bases: Vec<_> = made.lines().filter_map(|line| line.strip_prefix('-')).collect();
+    let made = git
+        .text(["rev-list", "--boundary", &since, new, &format!("^{old}")])
+        .unwrap_or_default();
+    let bases: Vec<_> = made
+        .lines()
+        .filter_map(|line| line.strip_prefix('-'))
+        .collect();
     let bases = if bases.is_empty() { vec![new] } else { bases };
     let from = |base: &str| match bases.len() {
         1 => Some(old.to_owned()),
         _ => git.text(["merge-base", old, base]).ok(),
     };
-    let pairs = bases.iter().filter(|&&base| base != old).filter_map(|base| Some([from(base)?, (*base).to_owned()]));
-    pairs.map(|pair| pair.map(|commit| Snapshot::of_commit(&commit))).collect()
+    let pairs = bases
+        .iter()
+        .filter(|&&base| base != old)
+        .filter_map(|base| Some([from(base)?, (*base).to_owned()]));
+    pairs
+        .map(|pair| pair.map(|commit| Snapshot::of_commit(&commit)))
+        .collect()
 }

@@ -22,7 +22,11 @@ const MOST_REASONS: usize = 3;
 const MOST_NOTED: usize = 200;
 
 pub fn note_prompt(hook: &Hook) -> Result<()> {
-    if hook.event.is_persons_prompt() { hook.session()?.write(LAST_PROMPT, "") } else { Ok(()) }
+    if hook.event.is_persons_prompt() {
+        hook.session()?.write(LAST_PROMPT, "")
+    } else {
+        Ok(())
+    }
 }
 
 /// `call` is how the call appears in the log and in `tenter undo`.
@@ -30,9 +34,13 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
     (case.agent_type, case.session) = (&hook.event.agent_type, &hook.event.session_id);
     let findings = case.findings();
     let Some(first) = findings.first() else {
-        notices::on_error(
-            checkpoint(&case, call).or_else(|error| if error.is::<TooLarge>() { Ok(None) } else { Err(error) }),
-        );
+        notices::on_error(checkpoint(&case, call).or_else(|error| {
+            if error.is::<TooLarge>() {
+                Ok(None)
+            } else {
+                Err(error)
+            }
+        }));
         note_writes(hook, &case);
         return Answer::silent();
     };
@@ -41,10 +49,14 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
     if asks {
         match checkpoint(&case, call) {
             Ok(Some(id)) => {
-                reason += &format!("\nThe project's files are copied first; `tenter undo {id}` brings them back.")
+                reason += &format!(
+                    "\nThe project's files are copied first; `tenter undo {id}` brings them back."
+                )
             }
             Ok(None) => {}
-            Err(error) => reason += &format!("\nNo copy is kept, so this cannot be undone: {error:#}."),
+            Err(error) => {
+                reason += &format!("\nNo copy is kept, so this cannot be undone: {error:#}.")
+            }
         }
         note_writes(hook, &case);
     } else {
@@ -57,23 +69,40 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
         ));
     }
     let entry = Entry::new(hook.name, if asks { "ask" } else { "deny" }, &first.message);
-    entry.with("rule", first.rule.as_str()).with("command", call).record_for(hook);
-    if asks { Answer::ask(reason) } else { Answer::block(reason) }
+    entry
+        .with("rule", first.rule.as_str())
+        .with("command", call)
+        .record_for(hook);
+    if asks {
+        Answer::ask(reason)
+    } else {
+        Answer::block(reason)
+    }
 }
 
 fn reasons(findings: &[Finding], verdict: &str) -> String {
-    let strictest = findings.iter().filter(|finding| finding.level == findings[0].level).take(MOST_REASONS);
-    let lines: String =
-        strictest.map(|Finding { rule, message, .. }| format!("{verdict} ({rule}): {message}\n")).collect();
+    let strictest = findings
+        .iter()
+        .filter(|finding| finding.level == findings[0].level)
+        .take(MOST_REASONS);
+    let lines: String = strictest
+        .map(|Finding { rule, message, .. }| format!("{verdict} ({rule}): {message}\n"))
+        .collect();
     format!("{lines}Hint: {}", findings[0].hint)
 }
 
 fn can_ask(hook: &Hook) -> bool {
-    let attended = || std::env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended != "0");
-    let typed_lately =
-        || hook.session().ok().and_then(|session| session.age(LAST_PROMPT)).is_some_and(|age| age < STILL_THERE);
+    let attended =
+        || std::env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended != "0");
+    let typed_lately = || {
+        hook.session()
+            .ok()
+            .and_then(|session| session.age(LAST_PROMPT))
+            .is_some_and(|age| age < STILL_THERE)
+    };
     hook.event.name == EventName::PreToolUse
-        && (!HANDS_OFF_MODES.contains(&hook.event.permission_mode.as_str()) || (attended() && typed_lately()))
+        && (!HANDS_OFF_MODES.contains(&hook.event.permission_mode.as_str())
+            || (attended() && typed_lately()))
 }
 
 /// The id of a checkpoint of what the call may destroy, if there is any such thing.
@@ -82,13 +111,18 @@ fn checkpoint(case: &Case, call: &str) -> Result<Option<String>> {
     if paths.is_empty() {
         return Ok(None);
     }
-    Ok(Some(Tree::open(&case.places.project)?.checkpoint(call, &paths)?.id))
+    Ok(Some(
+        Tree::open(&case.places.project)?
+            .checkpoint(call, &paths)?
+            .id,
+    ))
 }
 
 fn note_writes(hook: &Hook, case: &Case) {
     let paths: BTreeSet<_> = case.steps.iter().flat_map(|step| step.written()).collect();
-    let unseen =
-        |command: &shell::Command| !command.program_only_reads() && !effects::names_all_writes(command.program());
+    let unseen = |command: &shell::Command| {
+        !command.program_only_reads() && !effects::names_all_writes(command.program())
+    };
     let opaque = case.script.limit.is_some()
         || paths.len() > MOST_NOTED
         || case.script.commands.iter().any(unseen)
@@ -100,7 +134,10 @@ fn note_writes(hook: &Hook, case: &Case) {
         let new_size = case.edit.as_ref().map(|edit| edit.after.len() as u64);
         let writes = paths.into_iter().take(MOST_NOTED).map(|path| {
             let write = authorship::note(path.to_owned(), new_size);
-            activity::Write { existed: write.existed || inherits_persons_file(case, path), ..write }
+            activity::Write {
+                existed: write.existed || inherits_persons_file(case, path),
+                ..write
+            }
         });
         notices::on_error(activity::record(hook, writes.collect(), opaque));
     }

@@ -66,23 +66,43 @@ pub struct Finding {
 
 impl<'a> Step<'a> {
     pub(crate) fn new(command: &'a Command, cwd: &'a Path, effects: Vec<Effect>) -> Self {
-        Self { command, cwd, effects, stakes: OnceCell::new() }
+        Self {
+            command,
+            cwd,
+            effects,
+            stakes: OnceCell::new(),
+        }
     }
 
     /// The paths that it changes, where they are known. A folder stands for what it holds.
     pub fn written(&self) -> impl Iterator<Item = &Path> {
-        let paths =
-            self.effects.iter().filter_map(|effect| effect.changes().and_then(Target::root).or(effect.moves_away()));
+        let paths = self.effects.iter().filter_map(|effect| {
+            effect
+                .changes()
+                .and_then(Target::root)
+                .or(effect.moves_away())
+        });
         paths.filter(|path| !path.starts_with("/dev"))
     }
 
     /// For each effect, the unsaved files that it destroys.
     pub(crate) fn stakes(&self, case: &Case) -> &[Vec<Stake>] {
-        self.stakes.get_or_init(|| self.effects.iter().map(|effect| case.stakes(effect)).collect())
+        self.stakes.get_or_init(|| {
+            self.effects
+                .iter()
+                .map(|effect| case.stakes(effect))
+                .collect()
+        })
     }
 
     pub(crate) fn git_effects(&self) -> impl Iterator<Item = &GitEffect> {
-        self.effects.iter().filter_map(|effect| if let Effect::Git(effect) = effect { Some(effect) } else { None })
+        self.effects.iter().filter_map(|effect| {
+            if let Effect::Git(effect) = effect {
+                Some(effect)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -90,15 +110,33 @@ impl<'a> Case<'a> {
     pub fn of_script(script: &'a Script, places: &'a Places, config: &'a Config) -> Self {
         let resolved = Cell::new(0);
         let steps = script.commands.iter().flat_map(|command| {
-            let folders = [Some(&command.cwd), command.cwd_if_cd_fails.as_ref()].into_iter().flatten();
+            let folders = [Some(&command.cwd), command.cwd_if_cd_fails.as_ref()]
+                .into_iter()
+                .flatten();
             folders
-                .map(|cwd| Step::new(command, cwd, effects::of(Site { script, command, cwd, resolved: &resolved })))
+                .map(|cwd| {
+                    Step::new(
+                        command,
+                        cwd,
+                        effects::of(Site {
+                            script,
+                            command,
+                            cwd,
+                            resolved: &resolved,
+                        }),
+                    )
+                })
                 .collect::<Vec<_>>()
         });
         Self::new(script, steps.collect(), places, config)
     }
 
-    pub(crate) fn new(script: &'a Script, mut steps: Vec<Step<'a>>, places: &'a Places, config: &'a Config) -> Self {
+    pub(crate) fn new(
+        script: &'a Script,
+        mut steps: Vec<Step<'a>>,
+        places: &'a Places,
+        config: &'a Config,
+    ) -> Self {
         let (mut safekeeping, mut deleted) = (Vec::new(), BTreeSet::new());
         for step in &mut steps {
             let mut moved_here = Vec::new();
@@ -106,19 +144,28 @@ impl<'a> Case<'a> {
                 match effect {
                     Effect::Copy { .. }
                     | Effect::Save(_)
-                    | Effect::Git(GitEffect { action: GitAction::Unstash, .. })
-                        if safekeeping.len() < MOST_SAFEKEEPING =>
-                    {
+                    | Effect::Git(GitEffect {
+                        action: GitAction::Unstash,
+                        ..
+                    }) if safekeeping.len() < MOST_SAFEKEEPING => {
                         safekeeping.push((step.command.id, effect.clone()));
                     }
                     Effect::Delete(Target::Path(path)) => {
                         deleted.insert(path.clone());
                         // Deleting what an earlier command moved here destroys what it was.
                         let moves = safekeeping.iter().filter_map(|(_, earlier)| match earlier {
-                            Effect::Copy { from, to, moves: true } if to.starts_with(path) => Some(from.clone()),
+                            Effect::Copy {
+                                from,
+                                to,
+                                moves: true,
+                            } if to.starts_with(path) => Some(from.clone()),
                             _ => None,
                         });
-                        moved_here.extend(moves.map(|from| Effect::Delete(Target::Path(from))).take(64));
+                        moved_here.extend(
+                            moves
+                                .map(|from| Effect::Delete(Target::Path(from)))
+                                .take(64),
+                        );
                     }
                     _ => {}
                 }
@@ -148,7 +195,12 @@ impl<'a> Case<'a> {
 
     /// The last few steps before `step`, nearest first.
     pub(crate) fn before(&self, step: &Step) -> impl Iterator<Item = &Step<'a>> {
-        self.steps[..self.steps.partition_point(|earlier| earlier.command.id < step.command.id)].iter().rev().take(200)
+        self.steps[..self
+            .steps
+            .partition_point(|earlier| earlier.command.id < step.command.id)]
+            .iter()
+            .rev()
+            .take(200)
     }
 
     pub(crate) fn authorship(&self) -> &Authorship {
@@ -162,9 +214,13 @@ impl<'a> Case<'a> {
         for step in &self.steps {
             let mut add = |rule: &str, level: Level, would: &str, hint: &str| {
                 let level = guard.level(rule).unwrap_or(level);
-                let is_new = findings.iter().all(|earlier| earlier.rule != rule || earlier.command != step.command.id);
-                let has_room = findings.len() < MOST_FINDINGS || findings.iter().all(|earlier| earlier.level < level);
-                if level != Level::Off && is_new && has_room && !self.is_allowed(rule, step.command) {
+                let is_new = findings
+                    .iter()
+                    .all(|earlier| earlier.rule != rule || earlier.command != step.command.id);
+                let has_room = findings.len() < MOST_FINDINGS
+                    || findings.iter().all(|earlier| earlier.level < level);
+                if level != Level::Off && is_new && has_room && !self.is_allowed(rule, step.command)
+                {
                     let message = redact(&format!("{} {would}.", self.subject(step.command)));
                     findings.push(Finding {
                         rule: rule.into(),
@@ -177,14 +233,23 @@ impl<'a> Case<'a> {
             };
             for rule in rules().filter(|rule| guard.level(rule.id) != Some(Level::Off)) {
                 let spelt = || spelling::any(rule.spellings, step.command);
-                if let Some(harm) = (rule.check)(self, step)
-                    .or_else(|| (spelt() && !rules::is_rehearsal(rule, self, step)).then(|| rule.harm.into()))
-                {
+                if let Some(harm) = (rule.check)(self, step).or_else(|| {
+                    (spelt() && !rules::is_rehearsal(rule, self, step)).then(|| rule.harm.into())
+                }) {
                     add(rule.id, rule.level, &format!("would {harm}"), rule.instead);
                 }
             }
-            for rule in guard.custom.iter().filter(|rule| spelling::matches(&rule.command, step.command)) {
-                add(&rule.id, rule.level, "is against a rule of this project", &rule.message);
+            for rule in guard
+                .custom
+                .iter()
+                .filter(|rule| spelling::matches(&rule.command, step.command))
+            {
+                add(
+                    &rule.id,
+                    rule.level,
+                    "is against a rule of this project",
+                    &rule.message,
+                );
             }
         }
         findings.extend(rules::unread(self));
@@ -198,12 +263,15 @@ impl<'a> Case<'a> {
             let starts = |command: &Command| {
                 let same_program = prefix.first().is_some_and(|first| {
                     command.program() == *first
-                        || command
-                            .words
-                            .first()
-                            .is_some_and(|word| word.trim_start_matches("./") == first.trim_start_matches("./"))
+                        || command.words.first().is_some_and(|word| {
+                            word.trim_start_matches("./") == first.trim_start_matches("./")
+                        })
                 });
-                same_program && command.words.get(1..prefix.len()).is_some_and(|words| words == &prefix[1..])
+                same_program
+                    && command
+                        .words
+                        .get(1..prefix.len())
+                        .is_some_and(|words| words == &prefix[1..])
             };
             starts(command) || self.script.wrappers(command).any(starts)
         })
@@ -212,7 +280,11 @@ impl<'a> Case<'a> {
     /// The command at fault, and the one that the agent typed if that hides it.
     fn subject(&self, command: &Command) -> String {
         let show = |command| text::one_line(&self.script.show_command(command), 100);
-        let outermost = self.script.wrappers(command).last().filter(|_| command.from_file);
+        let outermost = self
+            .script
+            .wrappers(command)
+            .last()
+            .filter(|_| command.from_file);
         match (show(command), outermost) {
             (shown, _) if shown.is_empty() => "This".into(),
             (shown, Some(outer)) => format!("`{shown}`, run by `{}`,", show(outer)),
@@ -223,13 +295,31 @@ impl<'a> Case<'a> {
     /// The project's unsaved files that this call may go on to destroy.
     pub fn endangered(&self) -> Vec<PathBuf> {
         let is_blind = |effect: &Effect| {
-            matches!(effect, Effect::Delete(Target::Unknown(_, None)) | Effect::Discard(Target::Unknown(_, None)))
+            matches!(
+                effect,
+                Effect::Delete(Target::Unknown(_, None))
+                    | Effect::Discard(Target::Unknown(_, None))
+            )
         };
-        let mut stakes: Vec<Stake> = self.steps.iter().flat_map(|step| step.stakes(self).concat()).collect();
-        if self.places.has_project() && (self.script.limit.is_some() || self.effects().any(is_blind)) {
+        let mut stakes: Vec<Stake> = self
+            .steps
+            .iter()
+            .flat_map(|step| step.stakes(self).concat())
+            .collect();
+        if self.places.has_project()
+            && (self.script.limit.is_some() || self.effects().any(is_blind))
+        {
             stakes.extend(self.all_unsaved());
         }
-        let in_project = |stake: &Stake| stake.kind != Kind::History && self.places.zone(&stake.path) == Zone::Project;
-        stakes.into_iter().filter(in_project).map(|stake| stake.path).collect::<BTreeSet<_>>().into_iter().collect()
+        let in_project = |stake: &Stake| {
+            stake.kind != Kind::History && self.places.zone(&stake.path) == Zone::Project
+        };
+        stakes
+            .into_iter()
+            .filter(in_project)
+            .map(|stake| stake.path)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 }

@@ -37,9 +37,13 @@ pub struct Survey {
 impl Case<'_> {
     /// The unsaved files that `effect` destroys, whoever made them.
     pub(crate) fn stakes(&self, effect: &Effect) -> Vec<Stake> {
-        let Some(target) = effect.destroys() else { return Vec::new() };
+        let Some(target) = effect.destroys() else {
+            return Vec::new();
+        };
         let search = target.search();
-        let Some(root) = target.root().or(search.map(|search| &*search.root)) else { return Vec::new() };
+        let Some(root) = target.root().or(search.map(|search| &*search.root)) else {
+            return Vec::new();
+        };
         let by_git = matches!(effect, Effect::Discard(_));
         let mut stakes = Vec::new();
         if !search.is_some_and(Search::finds_only_junk) {
@@ -49,7 +53,9 @@ impl Case<'_> {
             self.precious(root, &mut stakes);
         }
         stakes.retain(|stake| {
-            search.is_none_or(|search| search.finds(&stake.path, stake.kind) || (!by_git && stake.path.is_dir()))
+            search.is_none_or(|search| {
+                search.finds(&stake.path, stake.kind) || (!by_git && stake.path.is_dir())
+            })
         });
         stakes
     }
@@ -61,16 +67,19 @@ impl Case<'_> {
             .and_then(Target::root)
             .filter(|_| !matches!(target, Some(Target::Found(search)) if search.root.is_dir()));
         let counts = |stake: &&Stake| {
-            let holds_something = stake
-                .path
-                .symlink_metadata()
-                .map_or(true, |found| found.is_dir() || (found.is_file() && found.len() > 0));
+            let holds_something = stake.path.symlink_metadata().map_or(true, |found| {
+                found.is_dir() || (found.is_file() && found.len() > 0)
+            });
             stake.kind == Kind::Precious
                 || (holds_something
-                    && !self.config.guard.is_disposable(rule, self.places.show(&stake.path).trim_start_matches('/'))
+                    && !self
+                        .config
+                        .guard
+                        .is_disposable(rule, self.places.show(&stake.path).trim_start_matches('/'))
                     && !self.is_saved(step, stake)
                     && !named.is_some_and(|named| {
-                        self.authorship().is_agents(&stake.path, stake.committed.as_deref(), named)
+                        self.authorship()
+                            .is_agents(&stake.path, stake.committed.as_deref(), named)
                     }))
         };
         step.stakes(self)[effect].iter().filter(counts).collect()
@@ -78,13 +87,19 @@ impl Case<'_> {
 
     /// Counts a question to git besides the status, and says whether the call may still ask one.
     pub(crate) fn may_ask_git(&self) -> bool {
-        self.survey.questions.replace(self.survey.questions.get() + 1) < MOST_QUESTIONS
+        self.survey
+            .questions
+            .replace(self.survey.questions.get() + 1)
+            < MOST_QUESTIONS
     }
 
     /// Whether a file's content exists nowhere but there.
     pub(crate) fn is_uncommitted(&self, path: &Path) -> bool {
-        let status = git_root(path)
-            .and_then(|root| Git::at(root).status([Path::new("--ignored=matching"), Path::new("--"), path]).ok());
+        let status = git_root(path).and_then(|root| {
+            Git::at(root)
+                .status([Path::new("--ignored=matching"), Path::new("--"), path])
+                .ok()
+        });
         status.is_none_or(|status| !status.entries.is_empty())
     }
 
@@ -97,15 +112,33 @@ impl Case<'_> {
     }
 
     fn unsaved(&self, root: &Path, by_git: bool, in_part: bool, stakes: &mut Vec<Stake>) {
-        let zone = self.places.zone(&if in_part { root.join("*") } else { root.to_owned() });
-        let own_part = root.strip_prefix(&self.places.tree).or(root.strip_prefix(&self.places.home)).unwrap_or(root);
+        let zone = self.places.zone(&if in_part {
+            root.join("*")
+        } else {
+            root.to_owned()
+        });
+        let own_part = root
+            .strip_prefix(&self.places.tree)
+            .or(root.strip_prefix(&self.places.home))
+            .unwrap_or(root);
         if zone == Zone::Scratch || names::any_part(own_part, names::is_junk) {
             return;
         }
-        let stake = |kind| Stake { path: root.to_owned(), kind, committed: None };
-        let Ok(found) = root.symlink_metadata() else { return };
-        let repository = git_root(if found.is_dir() { root } else { root.parent().unwrap_or(root) });
-        let is_worktree = |other: &Path| self.places.tree.join(".git").is_file() || other.join(".git").is_file();
+        let stake = |kind| Stake {
+            path: root.to_owned(),
+            kind,
+            committed: None,
+        };
+        let Ok(found) = root.symlink_metadata() else {
+            return;
+        };
+        let repository = git_root(if found.is_dir() {
+            root
+        } else {
+            root.parent().unwrap_or(root)
+        });
+        let is_worktree =
+            |other: &Path| self.places.tree.join(".git").is_file() || other.join(".git").is_file();
         let is_ours = |other: &Path| {
             is_worktree(other)
                 && Git::at(other).common_dir().canonicalize().ok()
@@ -113,28 +146,46 @@ impl Case<'_> {
         };
         match repository {
             Some(top) if let Ok(inner) = root.strip_prefix(top.join(".git")) => {
-                let part =
-                    inner.iter().next().map_or(found.is_dir(), |part| shell::listed(HISTORY, &part.to_string_lossy()));
-                stakes.extend((part && !names::file_name(root).ends_with(".lock")).then(|| stake(Kind::History)));
+                let part = inner.iter().next().map_or(found.is_dir(), |part| {
+                    shell::listed(HISTORY, &part.to_string_lossy())
+                });
+                stakes.extend(
+                    (part && !names::file_name(root).ends_with(".lock"))
+                        .then(|| stake(Kind::History)),
+                );
             }
-            Some(top) if zone == Zone::Project || by_git || is_ours(top) => self.in_repository(top, root, stakes),
+            Some(top) if zone == Zone::Project || by_git || is_ours(top) => {
+                self.in_repository(top, root, stakes)
+            }
             Some(_) if names::is_plainly_output(names::file_name(root)) && !in_part => {}
             _ if zone == Zone::Project => self.walk(root, Kind::Untracked, stakes),
             _ if in_part || self.authorship().made(root) => self.walk(root, Kind::Outside, stakes),
-            _ if found.is_dir() && root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => {}
+            _ if found.is_dir()
+                && root
+                    .read_dir()
+                    .is_ok_and(|mut entries| entries.next().is_none()) => {}
             _ => stakes.push(stake(Kind::Outside)),
         }
     }
 
     fn in_repository(&self, top: &Path, root: &Path, stakes: &mut Vec<Stake>) {
         let git = Git::at(top);
-        let Some(status) = self.status(&git, root) else { return self.walk_files(root, Kind::Untracked, stakes) };
-        let around = root.ancestors().skip(1).find_map(|above| Some((root, status.get(above)?)));
+        let Some(status) = self.status(&git, root) else {
+            return self.walk_files(root, Kind::Untracked, stakes);
+        };
+        let around = root
+            .ancestors()
+            .skip(1)
+            .find_map(|above| Some((root, status.get(above)?)));
         let below = status
             .range(root.to_owned()..)
             .map(|(path, entry)| (path.as_path(), entry))
             .take_while(|(path, _)| path.starts_with(root));
-        for (path, entry) in around.into_iter().chain(below).filter(|(_, entry)| !entry.is_submodule) {
+        for (path, entry) in around
+            .into_iter()
+            .chain(below)
+            .filter(|(_, entry)| !entry.is_submodule)
+        {
             let path = path.to_owned();
             let inner = path.strip_prefix(top).unwrap_or(&path);
             let is_folder = entry.path.as_os_str().as_encoded_bytes().ends_with(b"/");
@@ -143,9 +194,15 @@ impl Case<'_> {
                 Standing::Ignored if is_ignored_output(&entry.path, &path) => {}
                 Standing::Ignored => self.walk(&path, Kind::Ignored, stakes),
                 Standing::Untracked if is_folder && names::is_output_folder(&entry.path) => {}
-                Standing::Untracked => {
-                    self.walk(&path, if is_folder { Kind::UntrackedInFolder } else { Kind::Untracked }, stakes)
-                }
+                Standing::Untracked => self.walk(
+                    &path,
+                    if is_folder {
+                        Kind::UntrackedInFolder
+                    } else {
+                        Kind::Untracked
+                    },
+                    stakes,
+                ),
                 _ if path.symlink_metadata().is_err() => {}
                 standing => {
                     let kind = if matches!(standing, Standing::Tracked { unstaged: '.', .. }) {
@@ -162,15 +219,27 @@ impl Case<'_> {
             }
         }
         // Git's own discards stop at a submodule's edge, and its files have no standing here.
-        let submodules = if root.is_dir() { git.submodules() } else { Vec::new() };
-        for inner in submodules.into_iter().map(|path| top.join(path)).filter(|inner| inner.starts_with(root)) {
+        let submodules = if root.is_dir() {
+            git.submodules()
+        } else {
+            Vec::new()
+        };
+        for inner in submodules
+            .into_iter()
+            .map(|path| top.join(path))
+            .filter(|inner| inner.starts_with(root))
+        {
             self.nested(&inner, stakes);
         }
         if root == top
             && top.join(".git").is_dir()
             && (top == self.places.tree || git.unpushed_commits(None) + git.stashes() > 0)
         {
-            stakes.push(Stake { path: top.join(".git/HEAD"), kind: Kind::History, committed: None });
+            stakes.push(Stake {
+                path: top.join(".git/HEAD"),
+                kind: Kind::History,
+                committed: None,
+            });
         }
     }
 
@@ -190,9 +259,17 @@ impl Case<'_> {
             let roots = self
                 .effects()
                 .filter_map(Effect::destroys)
-                .filter_map(|target| target.root().or(target.search().map(|search| &*search.root)));
-            let roots = roots.chain(self.effects().filter_map(Effect::moves_away)).chain([wanted]);
-            let mut paths: Vec<&Path> = roots.filter_map(|root| root.strip_prefix(&git.root).ok()).collect();
+                .filter_map(|target| {
+                    target
+                        .root()
+                        .or(target.search().map(|search| &*search.root))
+                });
+            let roots = roots
+                .chain(self.effects().filter_map(Effect::moves_away))
+                .chain([wanted]);
+            let mut paths: Vec<&Path> = roots
+                .filter_map(|root| root.strip_prefix(&git.root).ok())
+                .collect();
             if paths.len() > MOST_PATHSPECS || paths.contains(&Path::new("")) {
                 paths.clear();
             }
@@ -202,19 +279,37 @@ impl Case<'_> {
             } else {
                 ["--ignored=no", "-uno", "--"]
             };
-            let entries = git.status(flags.map(Path::new).into_iter().chain(paths)).ok()?.entries.into_iter();
-            Some(Rc::new(entries.map(|entry| (git.root.join(entry.path.components().as_path()), entry)).collect()))
+            let entries = git
+                .status(flags.map(Path::new).into_iter().chain(paths))
+                .ok()?
+                .entries
+                .into_iter();
+            Some(Rc::new(
+                entries
+                    .map(|entry| (git.root.join(entry.path.components().as_path()), entry))
+                    .collect(),
+            ))
         };
-        self.survey.statuses.borrow_mut().entry(git.root.clone()).or_insert_with(ask).clone()
+        self.survey
+            .statuses
+            .borrow_mut()
+            .entry(git.root.clone())
+            .or_insert_with(ask)
+            .clone()
     }
 
     /// False for `git reset --hard`, which spares git the search for files that it does not track.
     fn threatens_untracked(&self) -> bool {
         let admits = |search: &Search| {
-            [Kind::Untracked, Kind::UntrackedInFolder, Kind::Ignored].into_iter().any(|kind| search.admits(kind))
+            [Kind::Untracked, Kind::UntrackedInFolder, Kind::Ignored]
+                .into_iter()
+                .any(|kind| search.admits(kind))
         };
         self.script.limit.is_some()
-            || self.effects().filter_map(Effect::destroys).any(|target| target.search().is_none_or(admits))
+            || self
+                .effects()
+                .filter_map(Effect::destroys)
+                .any(|target| target.search().is_none_or(admits))
     }
 
     fn walk(&self, path: &Path, kind: Kind, stakes: &mut Vec<Stake>) {
@@ -225,12 +320,25 @@ impl Case<'_> {
     }
 
     fn walk_files(&self, path: &Path, kind: Kind, stakes: &mut Vec<Stake>) {
-        let (name, Ok(found)) = (names::file_name(path), path.symlink_metadata()) else { return };
-        let rebuilt = match kind {
-            Kind::Ignored => is_ignored_output(Path::new(name), path) || (found.is_file() && is_program(path, &found)),
-            _ => found.is_dir() && names::is_output_folder(path.strip_prefix(&self.places.tree).unwrap_or(path)),
+        let (name, Ok(found)) = (names::file_name(path), path.symlink_metadata()) else {
+            return;
         };
-        let says_so = || found.is_dir() && ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| path.join(mark).exists());
+        let rebuilt = match kind {
+            Kind::Ignored => {
+                is_ignored_output(Path::new(name), path)
+                    || (found.is_file() && is_program(path, &found))
+            }
+            _ => {
+                found.is_dir()
+                    && names::is_output_folder(path.strip_prefix(&self.places.tree).unwrap_or(path))
+            }
+        };
+        let says_so = || {
+            found.is_dir()
+                && ["CACHEDIR.TAG", "pyvenv.cfg"]
+                    .iter()
+                    .any(|mark| path.join(mark).exists())
+        };
         let skipped = match kind {
             Kind::Precious => found.is_dir() && names::is_junk(name),
             _ => rebuilt || names::is_junk(name) || says_so(),
@@ -239,10 +347,20 @@ impl Case<'_> {
             return;
         }
         let entries = found.is_dir().then(|| path.read_dir().ok()).flatten();
-        let Some(entries) = entries else { return stakes.push(Stake { path: path.to_owned(), kind, committed: None }) };
+        let Some(entries) = entries else {
+            return stakes.push(Stake {
+                path: path.to_owned(),
+                kind,
+                committed: None,
+            });
+        };
         for entry in entries.flatten() {
             if self.survey.visits.replace(self.survey.visits.get() + 1) > MOST_VISITS {
-                return stakes.push(Stake { path: path.to_owned(), kind, committed: None });
+                return stakes.push(Stake {
+                    path: path.to_owned(),
+                    kind,
+                    committed: None,
+                });
             }
             self.walk(&entry.path(), kind, stakes);
         }
@@ -257,11 +375,21 @@ impl Case<'_> {
                 .split_inclusive('/')
                 .take_while(|part| !part.contains(['*', '?', '[', '{']))
                 .collect::<String>();
-            let anchor = fixed
-                .strip_prefix("~/")
-                .map_or_else(|| self.places.project.join(&fixed), |rest| self.places.home.join(rest));
-            let is_anchored = pattern.trim_end_matches('/').contains('/') && anchor.starts_with(root);
-            self.walk_files(if is_anchored { anchor.components().as_path() } else { root }, Kind::Precious, &mut found);
+            let anchor = fixed.strip_prefix("~/").map_or_else(
+                || self.places.project.join(&fixed),
+                |rest| self.places.home.join(rest),
+            );
+            let is_anchored =
+                pattern.trim_end_matches('/').contains('/') && anchor.starts_with(root);
+            self.walk_files(
+                if is_anchored {
+                    anchor.components().as_path()
+                } else {
+                    root
+                },
+                Kind::Precious,
+                &mut found,
+            );
         }
         found.retain(|stake| globs.matches(self.places.show(&stake.path).trim_start_matches('/')));
         stakes.extend(found);
@@ -270,11 +398,20 @@ impl Case<'_> {
     /// Whether an earlier command of the same call has put the file somewhere safe.
     fn is_saved(&self, step: &Step, stake: &Stake) -> bool {
         let mut saved = false;
-        for effect in self.safekeeping.iter().take_while(|(id, _)| *id < step.command.id).map(|(_, effect)| effect) {
+        for effect in self
+            .safekeeping
+            .iter()
+            .take_while(|(id, _)| *id < step.command.id)
+            .map(|(_, effect)| effect)
+        {
             match effect {
-                Effect::Copy { from, to, .. } => saved |= stake.path.starts_with(from) && !self.deletes(to),
+                Effect::Copy { from, to, .. } => {
+                    saved |= stake.path.starts_with(from) && !self.deletes(to)
+                }
                 Effect::Save(target) => {
-                    saved |= target.search().is_some_and(|search| search.finds(&stake.path, stake.kind))
+                    saved |= target
+                        .search()
+                        .is_some_and(|search| search.finds(&stake.path, stake.kind))
                 }
                 _ => saved = false,
             }
@@ -289,7 +426,8 @@ impl Case<'_> {
 
 /// `ignored` is the entry that git ignores, and `path` is it or lies below it.
 fn is_ignored_output(ignored: &Path, path: &Path) -> bool {
-    let is_output = names::is_output(names::file_name(ignored)) || names::any_part(ignored, names::holds_only_output);
+    let is_output = names::is_output(names::file_name(ignored))
+        || names::any_part(ignored, names::holds_only_output);
     is_output && !names::is_secret(path) && !names::is_handmade(path)
 }
 
@@ -298,6 +436,8 @@ fn is_program(path: &Path, found: &std::fs::Metadata) -> bool {
     use std::os::unix::fs::{FileExt, MetadataExt};
     let mut magic = [0; 4];
     found.mode() & 0o100 != 0
-        && std::fs::File::open(path).and_then(|file| file.read_exact_at(&mut magic, 0)).is_ok()
+        && std::fs::File::open(path)
+            .and_then(|file| file.read_exact_at(&mut magic, 0))
+            .is_ok()
         && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }

@@ -30,13 +30,18 @@ const HOME_CACHES: &str = ".npm Library/Caches Library/Logs .cargo/registry .car
 const SECRETS: &str = ".env .netrc .pgpass .pypirc .git-credentials .vault-token .my.cnf .s3cfg .dev.vars .credentials.json \
     credentials.json credentials.toml secrets.json secrets.yml secrets.yaml secrets.toml master.key id_rsa id_dsa id_ecdsa \
     id_ed25519 application_default_credentials.json";
-const SECRET_PATHS: &str = ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .gem/credentials etc/shadow";
+const SECRET_PATHS: &str =
+    ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .gem/credentials etc/shadow";
 const SECRET_FOLDERS: &str = ".ssh .aws .gnupg";
-const PUBLIC_IN_SECRET_FOLDERS: &str = "config known_hosts known_hosts.old authorized_keys gpg.conf gpg-agent.conf";
-const TEMPLATES: &str = "example sample template tmpl tpl dist defaults default schema pub md ts js";
+const PUBLIC_IN_SECRET_FOLDERS: &str =
+    "config known_hosts known_hosts.old authorized_keys gpg.conf gpg-agent.conf";
+const TEMPLATES: &str =
+    "example sample template tmpl tpl dist defaults default schema pub md ts js";
 
 pub fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 fn ending(name: &str) -> &str {
@@ -67,7 +72,8 @@ pub fn is_plainly_output(name: &str) -> bool {
 
 /// A folder that is output though nothing ignores it. Among the sources, `build` may be a new module.
 pub fn is_output_folder(in_project: &Path) -> bool {
-    is_plainly_output(file_name(in_project)) && !any_part(in_project, |name| listed("src lib", name))
+    is_plainly_output(file_name(in_project))
+        && !any_part(in_project, |name| listed("src lib", name))
 }
 
 /// Whatever git ignores in a folder of this name is output. In `public` or `lib` it may be uploads.
@@ -83,7 +89,9 @@ pub fn is_handmade(path: &Path) -> bool {
 }
 
 pub fn is_home_cache(below_home: &Path) -> bool {
-    HOME_CACHES.split(' ').any(|cache| below_home.starts_with(cache))
+    HOME_CACHES
+        .split(' ')
+        .any(|cache| below_home.starts_with(cache))
 }
 
 pub fn any_part(path: &Path, test: impl Fn(&str) -> bool) -> bool {
@@ -93,18 +101,25 @@ pub fn any_part(path: &Path, test: impl Fn(&str) -> bool) -> bool {
 /// Whether a file or folder of this name holds credentials.
 pub fn is_secret(path: &Path) -> bool {
     let name = file_name(path).to_ascii_lowercase();
-    if name.split(['.', '-', '_']).skip(1).any(|word| listed(TEMPLATES, word))
+    if name
+        .split(['.', '-', '_'])
+        .skip(1)
+        .any(|word| listed(TEMPLATES, word))
         || listed("example.env sample.env", &name)
     {
         return false;
     }
     let is_key = listed("key p12 pfx jks keystore ppk", ending(&name))
-        || (name.ends_with(".pem") && !["cert", "pub", "chain", "ca."].iter().any(|public| name.contains(public)))
+        || (name.ends_with(".pem")
+            && !["cert", "pub", "chain", "ca."]
+                .iter()
+                .any(|public| name.contains(public)))
         || (name.ends_with(".json") && name.replace(['-', '_'], "").contains("serviceaccount"));
     listed(SECRETS, &name)
         || name.starts_with(".env.")
         || name.ends_with(".env")
         || is_key
         || SECRET_PATHS.split(' ').any(|secret| path.ends_with(secret))
-        || (any_part(path, |part| listed(SECRET_FOLDERS, part)) && !listed(PUBLIC_IN_SECRET_FOLDERS, &name))
+        || (any_part(path, |part| listed(SECRET_FOLDERS, part))
+            && !listed(PUBLIC_IN_SECRET_FOLDERS, &name))
 }

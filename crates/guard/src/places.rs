@@ -7,7 +7,8 @@ use workspace::{Project, git_root};
 
 use crate::names;
 
-const TEMP: &str = "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm";
+const TEMP: &str =
+    "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm";
 const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists /proc /sys /dev";
 const SYSTEM: &str = "bin boot etc home lib lib32 lib64 media mnt opt root sbin srv usr var \
     Applications Library System Users Volumes private";
@@ -32,17 +33,36 @@ pub enum Zone {
 
 impl Places {
     pub fn around(cwd: &Path, project: Option<&Project>) -> Self {
-        let started_in =
-            || std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|folder| cwd.starts_with(folder));
-        let project = project.map(|project| project.root.as_path()).or_else(|| git_root(cwd)).map(Path::to_owned);
-        let project = resolve(&project.or_else(started_in).unwrap_or_else(|| cwd.to_owned()), true);
-        let home = resolve(&workspace::home().unwrap_or_else(|| "/nonexistent".into()), true);
-        Self { tree: git_root(&project).unwrap_or(&project).to_owned(), project, home }
+        let started_in = || {
+            std::env::var_os("CLAUDE_PROJECT_DIR")
+                .map(PathBuf::from)
+                .filter(|folder| cwd.starts_with(folder))
+        };
+        let project = project
+            .map(|project| project.root.as_path())
+            .or_else(|| git_root(cwd))
+            .map(Path::to_owned);
+        let project = resolve(
+            &project
+                .or_else(started_in)
+                .unwrap_or_else(|| cwd.to_owned()),
+            true,
+        );
+        let home = resolve(
+            &workspace::home().unwrap_or_else(|| "/nonexistent".into()),
+            true,
+        );
+        Self {
+            tree: git_root(&project).unwrap_or(&project).to_owned(),
+            project,
+            home,
+        }
     }
 
     /// False for a session started in the home folder, `/` or `/tmp`, which are nobody's project.
     pub fn has_project(&self) -> bool {
-        !self.home.starts_with(&self.tree) && !TEMP.split(' ').any(|temp| self.tree == Path::new(temp))
+        !self.home.starts_with(&self.tree)
+            && !TEMP.split(' ').any(|temp| self.tree == Path::new(temp))
     }
 
     pub fn zone(&self, path: &Path) -> Zone {
@@ -81,7 +101,9 @@ impl Places {
             () if self.has_project() && self.tree.starts_with(path) => Some("the whole project"),
             () if history && path.exists() => Some("the project's git history"),
             () if self.is_system(path)
-                && (depth <= 2 || (depth == 3 && path.starts_with("/usr")) || path == Path::new("/var/lib")) =>
+                && (depth <= 2
+                    || (depth == 3 && path.starts_with("/usr"))
+                    || path == Path::new("/var/lib")) =>
             {
                 Some("part of the operating system")
             }
@@ -91,10 +113,13 @@ impl Places {
 
     /// A path for people: from the project, or from `~`.
     pub fn show(&self, path: &Path) -> String {
-        match (path.strip_prefix(&self.project), path.strip_prefix(&self.home)) {
-            (Ok(rest), _) if self.has_project() => {
-                Some(rest.display().to_string()).filter(|rest| !rest.is_empty()).unwrap_or_else(|| ".".into())
-            }
+        match (
+            path.strip_prefix(&self.project),
+            path.strip_prefix(&self.home),
+        ) {
+            (Ok(rest), _) if self.has_project() => Some(rest.display().to_string())
+                .filter(|rest| !rest.is_empty())
+                .unwrap_or_else(|| ".".into()),
             (_, Ok(rest)) if rest.as_os_str().is_empty() => "~".into(),
             (_, Ok(rest)) => format!("~/{}", rest.display()),
             _ => path.display().to_string(),
@@ -104,8 +129,11 @@ impl Places {
 
 /// Inside a temp folder or a system cache, on any machine.
 pub fn is_scratch(path: &Path) -> bool {
-    TEMP.split(' ').any(|temp| path.starts_with(temp) && path != Path::new(temp))
-        || SYSTEM_CACHES.split(' ').any(|cache| path.starts_with(cache) && path != Path::new("/dev"))
+    TEMP.split(' ')
+        .any(|temp| path.starts_with(temp) && path != Path::new(temp))
+        || SYSTEM_CACHES
+            .split(' ')
+            .any(|cache| path.starts_with(cache) && path != Path::new("/dev"))
 }
 
 /// The path that the kernel would reach. A last part that is a symlink is followed only if `follow` is set or the
@@ -117,15 +145,21 @@ pub fn resolve(path: &Path, follow: bool) -> PathBuf {
     if path.starts_with("/dev") || path.starts_with("/proc") || written.len() > 4096 {
         return shell::normalize(path);
     }
-    let parts =
-        |path: &Path| path.components().rev().map(|part| part.as_os_str().to_owned()).collect::<Vec<OsString>>();
+    let parts = |path: &Path| {
+        path.components()
+            .rev()
+            .map(|part| part.as_os_str().to_owned())
+            .collect::<Vec<OsString>>()
+    };
     let (mut real, mut pending, mut links) = (PathBuf::new(), parts(path), 0);
     while let Some(part) = pending.pop() {
         match Path::new(&part).components().next() {
             Some(Component::ParentDir) => _ = real.pop(),
             Some(Component::Normal(_)) => {
                 real.push(part);
-                if let Some(Ok(target)) = (links < 40 && (follow || !pending.is_empty())).then(|| real.read_link()) {
+                if let Some(Ok(target)) =
+                    (links < 40 && (follow || !pending.is_empty())).then(|| real.read_link())
+                {
                     real.pop();
                     pending.extend(parts(&target));
                     links += 1;

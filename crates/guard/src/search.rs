@@ -53,7 +53,14 @@ impl Search {
     /// Everything at and below `root`.
     pub fn below(root: PathBuf) -> Self {
         let printed_root = root.to_string_lossy().into_owned();
-        Self { root, printed_root, test: Test::Act, filters: Vec::new(), depths: (0, usize::MAX), whole_folders: false }
+        Self {
+            root,
+            printed_root,
+            test: Test::Act,
+            filters: Vec::new(),
+            depths: (0, usize::MAX),
+            whole_folders: false,
+        }
     }
 
     pub fn only(mut self, filter: Test) -> Self {
@@ -64,24 +71,53 @@ impl Search {
     /// Leaves out what has one of these names, and all below it.
     pub fn without<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
         let excluded = |name: &str| {
-            [Test::Name(name.trim_matches('/').into()), Test::Path(format!("*{}", name.trim_matches('/')))]
+            [
+                Test::Name(name.trim_matches('/').into()),
+                Test::Path(format!("*{}", name.trim_matches('/'))),
+            ]
         };
-        let skip = Test::All(vec![Test::Any(names.flat_map(excluded).collect()), Test::Prune]);
-        Self { test: Test::Any(vec![skip, self.test]), ..self }
+        let skip = Test::All(vec![
+            Test::Any(names.flat_map(excluded).collect()),
+            Test::Prune,
+        ]);
+        Self {
+            test: Test::Any(vec![skip, self.test]),
+            ..self
+        }
     }
 
     pub fn finds(&self, file: &Path, kind: Kind) -> bool {
-        let Ok(rest) = file.strip_prefix(&self.root) else { return false };
+        let Ok(rest) = file.strip_prefix(&self.root) else {
+            return false;
+        };
         let mut levels: Vec<&Path> = rest.ancestors().collect();
         levels.reverse();
-        for below_root in levels.into_iter().take(self.depths.1.saturating_add(1)).skip(self.depths.0) {
-            let printed =
-                Path::new(&self.printed_root).join(below_root).to_string_lossy().trim_end_matches('/').to_owned();
-            let mut visit =
-                Visit { below_root, printed, is_folder: below_root != rest, kind, acts: false, prunes: false };
+        for below_root in levels
+            .into_iter()
+            .take(self.depths.1.saturating_add(1))
+            .skip(self.depths.0)
+        {
+            let printed = Path::new(&self.printed_root)
+                .join(below_root)
+                .to_string_lossy()
+                .trim_end_matches('/')
+                .to_owned();
+            let mut visit = Visit {
+                below_root,
+                printed,
+                is_folder: below_root != rest,
+                kind,
+                acts: false,
+                prunes: false,
+            };
             self.test.on(&mut visit, true);
             let counts = visit.acts && (self.whole_folders || !visit.is_folder);
-            if counts && self.filters.iter().all(|filter| filter.on(&mut visit, true) != Some(false)) {
+            if counts
+                && self
+                    .filters
+                    .iter()
+                    .all(|filter| filter.on(&mut visit, true) != Some(false))
+            {
                 return true;
             }
             if visit.prunes {
@@ -93,7 +129,9 @@ impl Search {
 
     /// False if it never finds a file of this kind.
     pub fn admits(&self, kind: Kind) -> bool {
-        self.filters.iter().all(|filter| !matches!(filter, Test::Git(test) if !test(kind)))
+        self.filters
+            .iter()
+            .all(|filter| !matches!(filter, Test::Git(test) if !test(kind)))
     }
 
     /// Whether all that it can find is rebuilt by tools, which spares asking git.
@@ -112,7 +150,10 @@ impl Test {
         let name = visit.printed.rsplit('/').next().unwrap_or_default();
         match self {
             Self::Name(pattern) => Some(shell::matches(pattern, name)),
-            Self::NameInAnyCase(pattern) => Some(shell::matches(&pattern.to_lowercase(), &name.to_lowercase())),
+            Self::NameInAnyCase(pattern) => Some(shell::matches(
+                &pattern.to_lowercase(),
+                &name.to_lowercase(),
+            )),
             Self::Path(pattern) => Some(shell::matches(pattern, &visit.printed)),
             Self::IsFolder => Some(visit.is_folder),
             Self::Git(test) => Some(!visit.is_folder && test(visit.kind)),
@@ -142,9 +183,9 @@ impl Test {
     fn means_junk(&self) -> bool {
         match self {
             Self::Name(pattern) | Self::NameInAnyCase(pattern) => names::is_junk(pattern),
-            Self::Path(pattern) => {
-                pattern.split('/').any(|part| names::is_junk(part) || names::is_junk(part.trim_start_matches('*')))
-            }
+            Self::Path(pattern) => pattern
+                .split('/')
+                .any(|part| names::is_junk(part) || names::is_junk(part.trim_start_matches('*'))),
             Self::All(tests) => tests.iter().any(Self::means_junk),
             Self::Any(tests) => tests.iter().all(Self::means_junk),
             _ => false,
@@ -154,7 +195,10 @@ impl Test {
     fn acts_only_on_junk(&self) -> bool {
         match self {
             Self::Act => false,
-            Self::All(tests) => tests.iter().take_while(|test| !test.means_junk()).all(Self::acts_only_on_junk),
+            Self::All(tests) => tests
+                .iter()
+                .take_while(|test| !test.means_junk())
+                .all(Self::acts_only_on_junk),
             Self::Any(tests) => tests.iter().all(Self::acts_only_on_junk),
             Self::Not(test) => test.acts_only_on_junk(),
             _ => true,
@@ -164,23 +208,44 @@ impl Test {
     /// A regular expression that is plain enough to be said as patterns; any other may match.
     pub fn from_regex(regex: &str, test: fn(String) -> Self) -> Self {
         let branch = |branch: &str| {
-            let body = branch.trim_start_matches('^').trim_end_matches('$').replace("\\.", "\0").replace(".*", "*");
+            let body = branch
+                .trim_start_matches('^')
+                .trim_end_matches('$')
+                .replace("\\.", "\0")
+                .replace(".*", "*");
             let plain = !body.contains(['\\', '(', ')', '[', '+', '?', '{', '^', '$'])
                 && body.matches('*').count() == branch.matches(".*").count();
-            let (start, end) =
-                (if branch.starts_with('^') { "" } else { "*" }, if branch.ends_with('$') { "" } else { "*" });
-            (plain && shell::is_known(branch))
-                .then(|| test(format!("{start}{}{end}", body.replace('.', "?").replace('\0', "."))))
+            let (start, end) = (
+                if branch.starts_with('^') { "" } else { "*" },
+                if branch.ends_with('$') { "" } else { "*" },
+            );
+            (plain && shell::is_known(branch)).then(|| {
+                test(format!(
+                    "{start}{}{end}",
+                    body.replace('.', "?").replace('\0', ".")
+                ))
+            })
         };
         let mut regex = regex.replace("\\|", "|");
         // A closing group of choices, as in `.*\.(pyc|pyo)$`, is spelt out.
-        if let Some((start, rest)) = regex.replace("\\(", "(").replace("\\)", ")").split_once('(')
+        if let Some((start, rest)) = regex
+            .replace("\\(", "(")
+            .replace("\\)", ")")
+            .split_once('(')
             && let Some((choices, end @ ("" | "$"))) = rest.split_once(')')
             && !start.contains('|')
             && regex.len() < 256
         {
-            regex = choices.split('|').map(|choice| [start, choice, end].concat()).collect::<Vec<_>>().join("|");
+            regex = choices
+                .split('|')
+                .map(|choice| [start, choice, end].concat())
+                .collect::<Vec<_>>()
+                .join("|");
         }
-        regex.split('|').map(branch).collect::<Option<_>>().map_or(Self::Maybe, Self::Any)
+        regex
+            .split('|')
+            .map(branch)
+            .collect::<Option<_>>()
+            .map_or(Self::Maybe, Self::Any)
     }
 }

@@ -36,13 +36,15 @@ pub fn weakening(before: &str, after: &str) -> Option<String> {
 fn weakens(before: &Value, after: Option<Value>) -> Option<String> {
     let ours = wiring::ours(before);
     let Some(after) = after else {
-        return (!ours.is_empty()).then(|| "leave the settings as invalid JSON, which switches their hooks off".into());
+        return (!ours.is_empty())
+            .then(|| "leave the settings as invalid JSON, which switches their hooks off".into());
     };
     if after["disableAllHooks"] == true && before["disableAllHooks"] != true {
         return Some("set `disableAllHooks`".into());
     }
-    if let Some(name) =
-        SWITCHES.split(' ').find(|name| !after["env"][name].is_null() && after["env"][name] != before["env"][name])
+    if let Some(name) = SWITCHES
+        .split(' ')
+        .find(|name| !after["env"][name].is_null() && after["env"][name] != before["env"][name])
     {
         return Some(format!("set `{name}` for the hooks"));
     }
@@ -71,10 +73,17 @@ fn weakens(before: &Value, after: Option<Value>) -> Option<String> {
             hook.event
         ));
     }
-    let known: Vec<String> = mistakes::of(before).into_iter().map(|mistake| mistake.fix).collect();
-    let mistake =
-        mistakes::of(&after).into_iter().find(|new| new.stops_ours && !ours.is_empty() && !known.contains(&new.fix))?;
-    Some(format!("make Claude Code drop the file's hooks ({})", mistake.fix))
+    let known: Vec<String> = mistakes::of(before)
+        .into_iter()
+        .map(|mistake| mistake.fix)
+        .collect();
+    let mistake = mistakes::of(&after)
+        .into_iter()
+        .find(|new| new.stops_ours && !ours.is_empty() && !known.contains(&new.fix))?;
+    Some(format!(
+        "make Claude Code drop the file's hooks ({})",
+        mistake.fix
+    ))
 }
 
 fn read(path: &Path) -> Option<Value> {
@@ -94,13 +103,22 @@ pub fn remember(hook: &Hook) -> Result<()> {
     if session.age(REMEMBERED).is_some() {
         return Ok(());
     }
-    let folder =
-        std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| hook.event.cwd.clone(), PathBuf::from).join(".claude");
-    let paths =
-        [folder.join("settings.json"), folder.join("settings.local.json")].into_iter().chain(wiring::user_settings());
+    let folder = std::env::var_os("CLAUDE_PROJECT_DIR")
+        .map_or_else(|| hook.event.cwd.clone(), PathBuf::from)
+        .join(".claude");
+    let paths = [
+        folder.join("settings.json"),
+        folder.join("settings.local.json"),
+    ]
+    .into_iter()
+    .chain(wiring::user_settings());
     session.write_json(
         REMEMBERED,
-        &Adopted { files: paths.filter_map(|path| Some((path.clone(), read(&path)?))).collect() },
+        &Adopted {
+            files: paths
+                .filter_map(|path| Some((path.clone(), read(&path)?)))
+                .collect(),
+        },
     )
 }
 
@@ -111,11 +129,15 @@ pub fn on_change(hook: &Hook) -> Result<Answer> {
         return Ok(Answer::silent());
     }
     let (after, session) = (read(path), hook.session()?);
-    let before = session.read_json::<Adopted>(REMEMBERED)?.and_then(|mut adopted| adopted.files.remove(path));
+    let before = session
+        .read_json::<Adopted>(REMEMBERED)?
+        .and_then(|mut adopted| adopted.files.remove(path));
     let harm = match &before {
         Some(before) => weakens(before, after.clone()),
         None if hook.is_wired_by(&hook.event.source)
-            && after.as_ref().is_none_or(|after| wiring::ours(after).is_empty()) =>
+            && after
+                .as_ref()
+                .is_none_or(|after| wiring::ours(after).is_empty()) =>
         {
             Some("remove the hooks".into())
         }
@@ -123,7 +145,9 @@ pub fn on_change(hook: &Hook) -> Result<Answer> {
     };
     let Some(harm) = harm.filter(|_| !wiring::just_uninstalled(path)) else {
         session.update_json(REMEMBERED, |adopted: &mut Adopted| {
-            adopted.files.extend(after.map(|after| (path.clone(), after)))
+            adopted
+                .files
+                .extend(after.map(|after| (path.clone(), after)))
         })?;
         return Ok(Answer::silent());
     };
@@ -132,7 +156,9 @@ pub fn on_change(hook: &Hook) -> Result<Answer> {
          change, undo it. `tenter uninstall` removes the hooks, and `tenter pause` lifts them for a while.",
         path.display()
     );
-    Entry::new(hook.name, "block", &message).with("rule", "disable-hooks").record_for(hook);
+    Entry::new(hook.name, "block", &message)
+        .with("rule", "disable-hooks")
+        .record_for(hook);
     workspace::notices::add(message.clone());
     Ok(Answer::block(message))
 }

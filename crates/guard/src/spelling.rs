@@ -10,7 +10,8 @@ pub fn tool(command: &Command) -> (&str, &[String]) {
     match command.args() {
         [script, rest @ ..]
             if !script.starts_with('-')
-                && (command.program().starts_with("python") || listed("php ruby node", command.program())) =>
+                && (command.program().starts_with("python")
+                    || listed("php ruby node", command.program())) =>
         {
             (script.rsplit('/').next().unwrap_or_default(), rest)
         }
@@ -25,22 +26,30 @@ pub fn any(spellings: &[&str], command: &Command) -> bool {
     }
     let program = tool(command).0;
     let start = &program[..program.floor_char_boundary(4)];
-    !start.is_empty() && spellings.iter().any(|spelling| spelling.contains(start) && matches(spelling, command))
+    !start.is_empty()
+        && spellings
+            .iter()
+            .any(|spelling| spelling.contains(start) && matches(spelling, command))
 }
 
 pub fn matches(spelling: &str, command: &Command) -> bool {
-    let (programs, rest) = spelling.trim().split_once(' ').unwrap_or((spelling.trim(), ""));
+    let (programs, rest) = spelling
+        .trim()
+        .split_once(' ')
+        .unwrap_or((spelling.trim(), ""));
     let is = |program: &str| {
-        programs
-            .split('|')
-            .any(|name| name == program || name.strip_suffix('*').is_some_and(|start| program.starts_with(start)))
+        programs.split('|').any(|name| {
+            name == program
+                || name
+                    .strip_suffix('*')
+                    .is_some_and(|start| program.starts_with(start))
+        })
     };
     let words = match tool(command) {
         _ if is(command.program())
-            || command
-                .words
-                .first()
-                .is_some_and(|path| path.trim_start_matches("./") == programs.trim_start_matches("./")) =>
+            || command.words.first().is_some_and(|path| {
+                path.trim_start_matches("./") == programs.trim_start_matches("./")
+            }) =>
         {
             command.args()
         }
@@ -54,16 +63,24 @@ pub fn matches(spelling: &str, command: &Command) -> bool {
             && (*name != "version" || words.len() == 1)
     });
     let present = |choice: &str| match choice.split_once('=') {
-        _ if !choice.starts_with('-') => args.operands.iter().any(|operand| shell::matches(choice, operand)),
+        _ if !choice.starts_with('-') => args
+            .operands
+            .iter()
+            .any(|operand| shell::matches(choice, operand)),
         Some((option, value)) => {
             words.iter().any(|word| shell::matches(choice, word))
-                || words.windows(2).any(|pair| pair[0] == option && shell::matches(value, &pair[1]))
+                || words
+                    .windows(2)
+                    .any(|pair| pair[0] == option && shell::matches(value, &pair[1]))
         }
         None => args.has(choice.trim_start_matches('-')),
     };
-    let (conditions, operands): (Vec<&str>, Vec<&str>) =
-        rest.split_whitespace().partition(|token| token.starts_with(['-', '!']));
-    let holds = |token: &&str| token.trim_start_matches('!').split('|').any(present) != token.starts_with('!');
+    let (conditions, operands): (Vec<&str>, Vec<&str>) = rest
+        .split_whitespace()
+        .partition(|token| token.starts_with(['-', '!']));
+    let holds = |token: &&str| {
+        token.trim_start_matches('!').split('|').any(present) != token.starts_with('!')
+    };
     !rehearses
         // Without a subcommand `-h` may be anything, as in `shutdown -h`.
         && (operands.is_empty() || words.last().is_none_or(|word| word != "-h"))
@@ -75,7 +92,8 @@ pub fn matches(spelling: &str, command: &Command) -> bool {
 
 /// We do not know which options take a value, so a word after one may be either that or an operand.
 fn leads(operands: &[&str], words: &[String], after_option: bool) -> bool {
-    let (Some((wanted, later)), Some((word, rest))) = (operands.split_first(), words.split_first()) else {
+    let (Some((wanted, later)), Some((word, rest))) = (operands.split_first(), words.split_first())
+    else {
         return operands.is_empty();
     };
     if word.starts_with('-') || word.starts_with('+') {
@@ -84,7 +102,8 @@ fn leads(operands: &[&str], words: &[String], after_option: bool) -> bool {
     match *wanted {
         "..." => leads(later, words, false) || leads(operands, rest, false),
         _ => {
-            (wanted.split('|').any(|choice| shell::matches(choice, word)) && leads(later, rest, false))
+            (wanted.split('|').any(|choice| shell::matches(choice, word))
+                && leads(later, rest, false))
                 || (after_option && leads(operands, rest, false))
         }
     }

@@ -57,7 +57,11 @@ impl Case<'_> {
                 kind => kind,
             };
             let path = if kind == Kind::History {
-                stake.path.ancestors().find(|above| above.ends_with(".git")).unwrap_or(&stake.path)
+                stake
+                    .path
+                    .ancestors()
+                    .find(|above| above.ends_with(".git"))
+                    .unwrap_or(&stake.path)
             } else {
                 &stake.path
             };

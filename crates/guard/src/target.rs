@@ -55,7 +55,8 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub fn targets(&self, word: &str, reach: Reach) -> Vec<Target> {
-        self.resolved.set(self.resolved.get() + 1 + word.len() / 256);
+        self.resolved
+            .set(self.resolved.get() + 1 + word.len() / 256);
         if word.is_empty() || self.resolved.get() > MOST_TARGETS {
             let why = format!("more than {MOST_TARGETS} paths");
             return Vec::from_iter((!word.is_empty()).then_some(Target::Unknown(why, None)));
@@ -65,15 +66,29 @@ impl Site<'_> {
         let Some((at, symbol)) = path.char_indices().find(|(_, c)| is_gap(*c)) else {
             return match self.through_new_link(&path, reach) {
                 Some(real) if real.contains('*') => {
-                    vec![Target::Found(Box::new(Search { whole_folders: true, ..matching(&real) }))]
+                    vec![Target::Found(Box::new(Search {
+                        whole_folders: true,
+                        ..matching(&real)
+                    }))]
                 }
-                real => Vec::from_iter(self.locate(real.as_deref().map_or(&joined, Path::new), reach)),
+                real => {
+                    Vec::from_iter(self.locate(real.as_deref().map_or(&joined, Path::new), reach))
+                }
             };
         };
         let (before, after) = (&path[..at], &path[at + symbol.len_utf8()..]);
         let with = |value: &str| self.targets(&format!("{before}{value}{after}"), reach);
-        let found = |search: Search| Target::Found(Box::new(Search { whole_folders: reach == Reach::Tree, ..search }));
-        let mut shown = format!("`{}`", self.script.show(if word.contains(is_gap) { word } else { &path }));
+        let found = |search: Search| {
+            Target::Found(Box::new(Search {
+                whole_folders: reach == Reach::Tree,
+                ..search
+            }))
+        };
+        let mut shown = format!(
+            "`{}`",
+            self.script
+                .show(if word.contains(is_gap) { word } else { &path })
+        );
         match self.script.gap(symbol).map(|gap| &gap.origin) {
             Some(Origin::Number) => return with("0000"),
             Some(Origin::Stream(_)) => return Vec::new(),
@@ -87,10 +102,12 @@ impl Site<'_> {
             }
             Some(Origin::Pattern(pattern)) => {
                 let pattern = format!("{pattern}{after}");
-                return Vec::from_iter(
-                    self.here(Path::new(&pattern))
-                        .map(|here| here.map_or_else(|remote| remote, |path| found(matching(&path.to_string_lossy())))),
-                );
+                return Vec::from_iter(self.here(Path::new(&pattern)).map(|here| {
+                    here.map_or_else(
+                        |remote| remote,
+                        |path| found(matching(&path.to_string_lossy())),
+                    )
+                }));
             }
             Some(Origin::Output(id))
                 if before.is_empty() && spelling::any(PRINT_CACHES, &self.script.commands[*id]) =>
@@ -100,12 +117,16 @@ impl Site<'_> {
             Some(Origin::Output(id)) if let Some(program) = located(&self.script.commands[*id]) => {
                 return with(&program);
             }
-            Some(Origin::Output(id)) if before.is_empty() && after.is_empty() && self.command.place == Place::Here => {
+            Some(Origin::Output(id))
+                if before.is_empty() && after.is_empty() && self.command.place == Place::Here =>
+            {
                 if let Some(searches) = listed_by(self.script, &self.script.commands[*id], 0) {
                     return searches.into_iter().map(found).collect();
                 }
             }
-            Some(Origin::TooMany) => shown += &format!(" (braces for more than {} words)", limits::BRACE_WORDS),
+            Some(Origin::TooMany) => {
+                shown += &format!(" (braces for more than {} words)", limits::BRACE_WORDS)
+            }
             _ => {}
         }
         if after.split('/').skip(1).any(names::is_junk)
@@ -114,10 +135,16 @@ impl Site<'_> {
             return Vec::new();
         }
         let pattern = path.replace(is_gap, "*");
-        match self.here(Path::new(&pattern)).filter(|_| !before.is_empty() || self.command.place != Place::Here) {
+        match self
+            .here(Path::new(&pattern))
+            .filter(|_| !before.is_empty() || self.command.place != Place::Here)
+        {
             Some(Ok(path)) => vec![Target::Unknown(
                 shown,
-                Some(Box::new(Search { whole_folders: true, ..matching(&path.to_string_lossy()) })),
+                Some(Box::new(Search {
+                    whole_folders: true,
+                    ..matching(&path.to_string_lossy())
+                })),
             )],
             Some(Err(remote)) => vec![remote],
             None if self.command.place == Place::Here => vec![Target::Unknown(shown, None)],
@@ -135,24 +162,41 @@ impl Site<'_> {
 
     /// Each value that `word` may have, or `None` if they are unknown.
     pub fn values(&self, word: &str) -> Option<Vec<String>> {
-        match word.chars().next().and_then(|c| self.script.gap(c)).map(|gap| &gap.origin) {
-            Some(Origin::OneOf(values)) if values.iter().all(|value| shell::is_known(value)) => Some(values.clone()),
+        match word
+            .chars()
+            .next()
+            .and_then(|c| self.script.gap(c))
+            .map(|gap| &gap.origin)
+        {
+            Some(Origin::OneOf(values)) if values.iter().all(|value| shell::is_known(value)) => {
+                Some(values.clone())
+            }
             _ => shell::is_known(word).then(|| vec![word.to_owned()]),
         }
     }
 
     /// Where `path` leads through a symlink that an earlier command of the same call makes.
     fn through_new_link(&self, path: &str, reach: Reach) -> Option<String> {
-        let earlier = self.script.commands.get(..self.command.id)?.iter().rev().take(32);
-        earlier.filter(|command| command.program() == "ln").find_map(|ln| {
-            let [target, link] = Args::parse(ln.args(), "").operands[..] else { return None };
-            let link =
-                Some(shell::normalize(&ln.cwd.join(link))).filter(|link| !link.is_dir() && shell::is_known(target))?;
-            let rest = path
-                .strip_prefix(link.to_str()?)
-                .filter(|rest| rest.starts_with('/') || (rest.is_empty() && reach == Reach::Content))?;
-            Some(format!("{}{rest}", link.parent()?.join(target).display()))
-        })
+        let earlier = self
+            .script
+            .commands
+            .get(..self.command.id)?
+            .iter()
+            .rev()
+            .take(32);
+        earlier
+            .filter(|command| command.program() == "ln")
+            .find_map(|ln| {
+                let [target, link] = Args::parse(ln.args(), "").operands[..] else {
+                    return None;
+                };
+                let link = Some(shell::normalize(&ln.cwd.join(link)))
+                    .filter(|link| !link.is_dir() && shell::is_known(target))?;
+                let rest = path.strip_prefix(link.to_str()?).filter(|rest| {
+                    rest.starts_with('/') || (rest.is_empty() && reach == Reach::Content)
+                })?;
+                Some(format!("{}{rest}", link.parent()?.join(target).display()))
+            })
     }
 
     fn locate(&self, path: &Path, reach: Reach) -> Option<Target> {
@@ -168,10 +212,15 @@ impl Site<'_> {
     fn here(&self, path: &Path) -> Option<Result<PathBuf, Target>> {
         match &self.command.place {
             Place::Here => Some(Ok(path.to_owned())),
-            Place::Remote(host) => Some(Err(Target::Remote(self.script.show(host), shell::normalize(path)))),
+            Place::Remote(host) => Some(Err(Target::Remote(
+                self.script.show(host),
+                shell::normalize(path),
+            ))),
             Place::Container(mounts) => {
                 let path = shell::normalize(path);
-                mounts.iter().find_map(|(inside, outside)| Some(Ok(outside.join(path.strip_prefix(inside).ok()?))))
+                mounts.iter().find_map(|(inside, outside)| {
+                    Some(Ok(outside.join(path.strip_prefix(inside).ok()?)))
+                })
             }
         }
     }
@@ -179,8 +228,13 @@ impl Site<'_> {
 
 /// The path that `which NAME` or `command -v NAME` prints.
 fn located(finder: &Command) -> Option<String> {
-    let name = finder.args().last().filter(|_| listed("which command type", finder.program()))?;
-    let path = std::env::var("PATH").ok().filter(|_| finder.place == Place::Here)?;
+    let name = finder
+        .args()
+        .last()
+        .filter(|_| listed("which command type", finder.program()))?;
+    let path = std::env::var("PATH")
+        .ok()
+        .filter(|_| finder.place == Place::Here)?;
     let mut files = path.split(':').map(|folder| format!("{folder}/{name}"));
     files.find(|file| shell::is_known(file) && Path::new(file).is_file())
 }
@@ -206,7 +260,9 @@ impl Target {
         match self {
             Self::Path(path) => Self::Found(Box::new(narrow(Search::below(path)))),
             Self::Found(search) => Self::Found(Box::new(narrow(*search))),
-            Self::Unknown(shown, search) => Self::Unknown(shown, search.map(|search| Box::new(narrow(*search)))),
+            Self::Unknown(shown, search) => {
+                Self::Unknown(shown, search.map(|search| Box::new(narrow(*search))))
+            }
             remote @ Self::Remote(..) => remote,
         }
     }
@@ -222,7 +278,12 @@ impl Target {
             Self::Found(search) => format!("files in {}", places.show(&search.root)),
             Self::Unknown(shown, _) => shown.clone(),
             Self::Remote(host, path) => {
-                format!("{} on {host}", path.to_string_lossy().replacen("/~", "~", 1).replace(is_gap, "*"))
+                format!(
+                    "{} on {host}",
+                    path.to_string_lossy()
+                        .replacen("/~", "~", 1)
+                        .replace(is_gap, "*")
+                )
             }
         }
     }

@@ -45,22 +45,41 @@ pub fn stuck(attempts: &[Attempt]) -> Option<Stuck> {
 /// Two fixes of one place share its context and the lines that they take out, so what they put in decides.
 pub(crate) fn alike(first: &str, second: &str) -> bool {
     let marked = |diff: &str, mark: char| -> String {
-        let lines = diff.lines().filter(|line| !line.starts_with("+++") && !line.starts_with("---"));
-        lines.filter_map(|line| line.strip_prefix(mark)).flat_map(str::split_whitespace).collect()
+        let lines = diff
+            .lines()
+            .filter(|line| !line.starts_with("+++") && !line.starts_with("---"));
+        lines
+            .filter_map(|line| line.strip_prefix(mark))
+            .flat_map(str::split_whitespace)
+            .collect()
     };
-    let [first, second] = [first, second]
-        .map(|diff| Some(marked(diff, '+')).filter(|it| !it.is_empty()).unwrap_or_else(|| marked(diff, '-')));
+    let [first, second] = [first, second].map(|diff| {
+        Some(marked(diff, '+'))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| marked(diff, '-'))
+    });
     !first.is_empty()
-        && TextDiff::configure().timeout(Duration::from_secs(1)).diff_chars(&first, &second).ratio() > ALIKE
+        && TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_chars(&first, &second)
+            .ratio()
+            > ALIKE
 }
 
 /// The latest attempts as Markdown, of a length that does not grow with their number.
 pub fn attempts_page(attempts: &[Attempt]) -> String {
     let mut page = String::from("# Fix attempts\n");
-    for (at, attempt) in attempts.iter().enumerate().skip(attempts.len().saturating_sub(SHOWN_ATTEMPTS)) {
+    for (at, attempt) in attempts
+        .iter()
+        .enumerate()
+        .skip(attempts.len().saturating_sub(SHOWN_ATTEMPTS))
+    {
         let again = at > 0 && attempts[at - 1].signature == attempt.signature;
-        let next =
-            if again { "Then the same failure.\n".into() } else { format!("Then:\n\n{}", quoted(&attempt.failure)) };
+        let next = if again {
+            "Then the same failure.\n".into()
+        } else {
+            format!("Then:\n\n{}", quoted(&attempt.failure))
+        };
         let _ = write!(
             page,
             "\n## {}. {}\n\n{}\n{next}",
@@ -79,7 +98,11 @@ pub fn write_attempts(project: &Project, attempts: &[Attempt]) -> Result<()> {
 /// Indented, which unlike a fence no content can end.
 fn quoted(text: &str) -> String {
     let more = text.lines().nth(SHOWN_LINES).map(|_| "…");
-    text.lines().take(SHOWN_LINES).chain(more).map(|line| format!("    {}\n", text::clip(line, 200))).collect()
+    text.lines()
+        .take(SHOWN_LINES)
+        .chain(more)
+        .map(|line| format!("    {}\n", text::clip(line, 200)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -87,8 +110,9 @@ mod tests {
     use super::*;
 
     fn attempt(added: &str, signature: &str) -> Attempt {
-        let diff =
-            format!("--- a/calc.py\n+++ b/calc.py\n def total(prices):\n-    return sum(prices) + 1\n+    {added}\n");
+        let diff = format!(
+            "--- a/calc.py\n+++ b/calc.py\n def total(prices):\n-    return sum(prices) + 1\n+    {added}\n"
+        );
         Attempt {
             summary: "calc.py".into(),
             diff,
@@ -99,18 +123,36 @@ mod tests {
 
     #[test]
     fn only_the_last_two_attempts_count() {
-        let (a, b) = (attempt("return round(sum(prices), 2)", "a"), attempt("return math.fsum(prices)", "b"));
+        let (a, b) = (
+            attempt("return round(sum(prices), 2)", "a"),
+            attempt("return math.fsum(prices)", "b"),
+        );
         assert_eq!(stuck(std::slice::from_ref(&a)), None);
         assert_eq!(stuck(&[a.clone(), a.clone(), b.clone()]), None);
-        assert_eq!(stuck(&[a.clone(), attempt("raise NotImplementedError", "a")]), Some(Stuck::SameFailure));
-        assert_eq!(stuck(&[b, a, attempt("return round(sum(prices), 3)", "c")]), Some(Stuck::AlikeFixes));
+        assert_eq!(
+            stuck(&[a.clone(), attempt("raise NotImplementedError", "a")]),
+            Some(Stuck::SameFailure)
+        );
+        assert_eq!(
+            stuck(&[b, a, attempt("return round(sum(prices), 3)", "c")]),
+            Some(Stuck::AlikeFixes)
+        );
     }
 
     #[test]
     fn the_page_is_bounded_and_tells_a_failure_once() {
         let page = attempts_page(&vec![attempt("pass", "a"); 2]);
-        assert_eq!((page.matches("failure a").count(), page.matches("the same failure").count()), (1, 1));
+        assert_eq!(
+            (
+                page.matches("failure a").count(),
+                page.matches("the same failure").count()
+            ),
+            (1, 1)
+        );
         let long = attempts_page(&vec![attempt(&"x\n".repeat(999), "a"); 999]);
-        assert!(long.contains("## 999. calc.py") && long.len() < 5_000, "{long}");
+        assert!(
+            long.contains("## 999. calc.py") && long.len() < 5_000,
+            "{long}"
+        );
     }
 }

@@ -6,7 +6,8 @@ use shell::{Args, Command, Script, Sink, listed};
 use workspace::{redact, text};
 
 pub const INTERPRETERS: &str = "python python3 node ruby perl php";
-const SOURCE_ENDINGS: &str = "py rs js jsx ts tsx mjs cjs go rb java kt php c cc cpp h cs ex exs swift scala pl pm";
+const SOURCE_ENDINGS: &str =
+    "py rs js jsx ts tsx mjs cjs go rb java kt php c cc cpp h cs ex exs swift scala pl pm";
 const PRINTS: &str = "print Print console. dbg! log. logger. logging. puts var_dump t.Log";
 /// Of a larger edit only the start is compared, line against line.
 const COMPARED_LINES: usize = 300;
@@ -33,28 +34,64 @@ pub struct Change {
 
 impl Change {
     pub fn by_tool(file: &str, input: &Value) -> Self {
-        let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+        let edits = input["edits"]
+            .as_array()
+            .map_or(std::slice::from_ref(input), Vec::as_slice);
         let only_in = |mark: char, side: &str, other: &str| -> String {
             let own = edits.iter().flat_map(|edit| {
-                let lines = |side| edit[side].as_str().unwrap_or_default().lines().take(COMPARED_LINES);
+                let lines = |side| {
+                    edit[side]
+                        .as_str()
+                        .unwrap_or_default()
+                        .lines()
+                        .take(COMPARED_LINES)
+                };
                 let others: Vec<_> = lines(other).collect();
                 lines(side).filter(move |line| !line.trim().is_empty() && !others.contains(line))
             });
-            own.take(20).map(|line| format!("{mark}{}\n", text::clip(line, 160))).collect()
+            own.take(20)
+                .map(|line| format!("{mark}{}\n", text::clip(line, 160)))
+                .collect()
         };
-        let (removed, added) = (only_in('-', "old_string", "new_string"), only_in('+', "new_string", "old_string"));
-        let diff = format!("{}\n{}", text::clip(removed.trim_end(), 150), text::clip(added.trim_end(), 350));
-        Change { file: file.to_owned(), diff: redact(diff.trim()), purpose: purpose(&(removed + &added)) }
+        let (removed, added) = (
+            only_in('-', "old_string", "new_string"),
+            only_in('+', "new_string", "old_string"),
+        );
+        let diff = format!(
+            "{}\n{}",
+            text::clip(removed.trim_end(), 150),
+            text::clip(added.trim_end(), 350)
+        );
+        Change {
+            file: file.to_owned(),
+            diff: redact(diff.trim()),
+            purpose: purpose(&(removed + &added)),
+        }
     }
 
     /// The first change among the commands that the agent typed.
     pub fn by_shell(script: &Script) -> Option<Self> {
-        let (command, file) =
-            script.commands.iter().filter(|it| !it.from_file).find_map(|it| Some((it, edited(script, it)?)))?;
-        let reverts = command.program() == "git" && command.args().first().is_some_and(|verb| verb != "apply");
-        let text = command.input.as_deref().map_or_else(|| command.args().join(" "), str::to_owned);
-        let purpose = if reverts { Purpose::Revert } else { purpose(&text) };
-        Some(Change { file: script.show(file), diff: String::new(), purpose })
+        let (command, file) = script
+            .commands
+            .iter()
+            .filter(|it| !it.from_file)
+            .find_map(|it| Some((it, edited(script, it)?)))?;
+        let reverts = command.program() == "git"
+            && command.args().first().is_some_and(|verb| verb != "apply");
+        let text = command
+            .input
+            .as_deref()
+            .map_or_else(|| command.args().join(" "), str::to_owned);
+        let purpose = if reverts {
+            Purpose::Revert
+        } else {
+            purpose(&text)
+        };
+        Some(Change {
+            file: script.show(file),
+            diff: String::new(),
+            purpose,
+        })
     }
 }
 
@@ -78,10 +115,14 @@ fn edited<'a>(script: &'a Script, command: &'a Command) -> Option<&'a str> {
         Sink::File(file) if listed("cat echo printf", program) && !file.starts_with("/dev") => {
             file.strip_prefix(&command.cwd).unwrap_or(file).to_str()
         }
-        _ if listed("sed perl", program) && Args::parse(args, "e f I M").has("i in-place") => last(),
+        _ if listed("sed perl", program) && Args::parse(args, "e f I M").has("i in-place") => {
+            last()
+        }
         _ if listed(INTERPRETERS, program) => rewritten(script, command),
         _ if listed("mv cp", program) || program == "tee" && command.input.is_some() => last(),
-        _ if program == "git" => listed("apply checkout restore stash", args.first()?).then_some(""),
+        _ if program == "git" => {
+            listed("apply checkout restore stash", args.first()?).then_some("")
+        }
         _ => (program == "patch").then_some(""),
     }
 }
@@ -89,17 +130,33 @@ fn edited<'a>(script: &'a Script, command: &'a Command) -> Option<&'a str> {
 /// The source file that inline code writes; empty if it replaces text in a file that it does not spell out.
 fn rewritten<'a>(script: &'a Script, interpreter: &Command) -> Option<&'a str> {
     // `shell` lists the code's plain writes as calls of `tee`.
-    let calls = script.commands[interpreter.id + 1..].iter().take_while(|it| it.parent == Some(interpreter.id));
-    let mut written = calls.filter(|it| it.program() == "tee").filter_map(|it| it.args().last()).peekable();
-    let code = interpreter.args().iter().map(String::as_str).chain(interpreter.input.as_deref());
-    let has = |words: &str| code.clone().any(|code| words.split(' ').any(|word| code.contains(word)));
-    let replaces = has(".replace( .replaceAll( .sub( .gsub(") && has(".write( write_text( writeFileSync(");
+    let calls = script.commands[interpreter.id + 1..]
+        .iter()
+        .take_while(|it| it.parent == Some(interpreter.id));
+    let mut written = calls
+        .filter(|it| it.program() == "tee")
+        .filter_map(|it| it.args().last())
+        .peekable();
+    let code = interpreter
+        .args()
+        .iter()
+        .map(String::as_str)
+        .chain(interpreter.input.as_deref());
+    let has = |words: &str| {
+        code.clone()
+            .any(|code| words.split(' ').any(|word| code.contains(word)))
+    };
+    let replaces =
+        has(".replace( .replaceAll( .sub( .gsub(") && has(".write( write_text( writeFileSync(");
     match written.peek() {
-        Some(_) => written.find(|file| replaces || is_source(file)).map(String::as_str),
+        Some(_) => written
+            .find(|file| replaces || is_source(file))
+            .map(String::as_str),
         None => (replaces && !has("stdout.write( stderr.write(")).then_some(""),
     }
 }
 
 pub fn is_source(file: &str) -> bool {
-    file.rsplit_once('.').is_some_and(|(_, ending)| listed(SOURCE_ENDINGS, ending))
+    file.rsplit_once('.')
+        .is_some_and(|(_, ending)| listed(SOURCE_ENDINGS, ending))
 }

@@ -26,16 +26,32 @@ pub fn judge(steps: &[Step], limits: Limits) -> Option<Alarm> {
     let loops = loops(steps);
 
     let alarms = loops.iter().filter_map(|found| {
-        let level = level(found, limits).filter(|&level| level == Level::Halt || !was_said(found, level, steps))?;
-        Some(Alarm { pattern: found.pattern, level, rounds: found.rounds.len() })
+        let level = level(found, limits)
+            .filter(|&level| level == Level::Halt || !was_said(found, level, steps))?;
+        Some(Alarm {
+            pattern: found.pattern,
+            level,
+            rounds: found.rounds.len(),
+        })
     });
-    alarms.reduce(|first, other| if other.level > first.level { other } else { first })
+    alarms.reduce(|first, other| {
+        if other.level > first.level {
+            other
+        } else {
+            first
+        }
+    })
 }
 
 fn level(found: &Loop, limits: Limits) -> Option<Level> {
-    let levels = [(Level::Halt, limits.halt), (Level::Rethink, limits.rethink), (Level::Nudge, limits.nudge)];
+    let levels = [
+        (Level::Halt, limits.halt),
+        (Level::Rethink, limits.rethink),
+        (Level::Nudge, limits.nudge),
+    ];
     let reached = |(level, limit): &(Level, usize)| {
-        found.rounds.len() >= limit.saturating_add_signed(found.grace) && (found.may_halt || *level != Level::Halt)
+        found.rounds.len() >= limit.saturating_add_signed(found.grace)
+            && (found.may_halt || *level != Level::Halt)
     };
     levels.into_iter().find(reached).map(|(level, _)| level)
 }
@@ -43,9 +59,14 @@ fn level(found: &Loop, limits: Limits) -> Option<Level> {
 /// Whether the agent has had this advice during the loop, or earlier about the very same call.
 fn was_said(found: &Loop, level: Level, steps: &[Step]) -> bool {
     let (before, during) = steps.split_at(found.rounds[found.rounds.len() - 1]);
-    let same_call =
-        before.iter().filter(|step| found.pattern == Pattern::Repeat && step.repeats(&steps[found.rounds[0]]));
-    let same_advice =
-        |alarm: Alarm| alarm.level >= level && alarm.pattern.is_about_fixes() == found.pattern.is_about_fixes();
-    same_call.chain(during).filter_map(|step| step.alarm).any(same_advice)
+    let same_call = before
+        .iter()
+        .filter(|step| found.pattern == Pattern::Repeat && step.repeats(&steps[found.rounds[0]]));
+    let same_advice = |alarm: Alarm| {
+        alarm.level >= level && alarm.pattern.is_about_fixes() == found.pattern.is_about_fixes()
+    };
+    same_call
+        .chain(during)
+        .filter_map(|step| step.alarm)
+        .any(same_advice)
 }

@@ -13,10 +13,10 @@ use workspace::{redact, text};
 
 pub const EDIT_TOOLS: &str = "Edit Write NotebookEdit";
 pub const READ_TOOLS: &str = "Read Grep Glob LS WebFetch WebSearch ToolSearch LSP";
-pub const WAIT_TOOLS: &str = "BashOutput TaskOutput Monitor Sleep ScheduleWakeup TaskList TaskGet SendMessage";
+pub const WAIT_TOOLS: &str =
+    "BashOutput TaskOutput Monitor Sleep ScheduleWakeup TaskList TaskGet SendMessage";
 /// They neither learn nor change anything about the project.
-pub const BOOKKEEPING_TOOLS: &str =
-    "TodoWrite TaskCreate TaskUpdate TaskStop KillShell AskUserQuestion EnterPlanMode ExitPlanMode StructuredOutput";
+pub const BOOKKEEPING_TOOLS: &str = "TodoWrite TaskCreate TaskUpdate TaskStop KillShell AskUserQuestion EnterPlanMode ExitPlanMode StructuredOutput";
 /// They wait, or ask after something that changes by itself.
 const WATCHERS: &str = "sleep wait watch ps pgrep jobs top date curl wget nc ping ss netstat lsof gh glab kubectl squeue \
     systemctl journalctl nvidia-smi pg_isready tmux";
@@ -90,21 +90,37 @@ impl Step {
         }
         let result = response(call);
         let field = |name: &str| input[name].as_str();
-        let (command, file) =
-            (field("command").filter(|_| tool == "Bash"), field("file_path").or(field("notebook_path")));
-        let file = file.map(|file| Path::new(file).strip_prefix(cwd).ok().and_then(Path::to_str).unwrap_or(file));
-        let label =
-            command.map_or_else(|| format!("{tool} {}", file.or(field("pattern")).unwrap_or_default()), str::to_owned);
+        let (command, file) = (
+            field("command").filter(|_| tool == "Bash"),
+            field("file_path").or(field("notebook_path")),
+        );
+        let file = file.map(|file| {
+            Path::new(file)
+                .strip_prefix(cwd)
+                .ok()
+                .and_then(Path::to_str)
+                .unwrap_or(file)
+        });
+        let label = command.map_or_else(
+            || format!("{tool} {}", file.or(field("pattern")).unwrap_or_default()),
+            str::to_owned,
+        );
         let mut step = Step {
             batch,
-            call: command
-                .map_or_else(|| hash((tool, input)), |command| hash(command.split_whitespace().collect::<Vec<_>>())),
+            call: command.map_or_else(
+                || hash((tool, input)),
+                |command| hash(command.split_whitespace().collect::<Vec<_>>()),
+            ),
             result: hash(&result),
             label: brief_label(&label),
             ..Step::default()
         };
         if REFUSALS.iter().any(|start| result.starts_with(start)) {
-            let reason = result.trim_start_matches("<tool_use_error>").lines().next().unwrap_or_default();
+            let reason = result
+                .trim_start_matches("<tool_use_error>")
+                .lines()
+                .next()
+                .unwrap_or_default();
             // Another `old_string` for the same file is the same try, and so is a command with other options.
             let signature = match (file, command) {
                 (Some(file), _) => hash((file, reason.split('`').next())),
@@ -123,7 +139,9 @@ impl Step {
             step.kind = Kind::Edit;
             step.change = Some(Change::by_tool(file.unwrap_or_default(), input));
         } else {
-            let polls = ["wait", "status", "poll"].iter().any(|word| tool.contains(word));
+            let polls = ["wait", "status", "poll"]
+                .iter()
+                .any(|word| tool.contains(word));
             let waits = listed(WAIT_TOOLS, tool) || polls || file.is_some_and(is_log);
             step.kind = if waits {
                 Kind::Wait
@@ -142,10 +160,16 @@ impl Step {
         let typed = || script.commands.iter().filter(|command| !command.from_file);
         let tests = Invocation::find(&script, &[]);
         let backgrounded = background || output.starts_with("Command running in background");
-        let waits = || typed().any(|it| it.background || watches(it)) && !tests.as_ref().is_some_and(|it| it.certain);
+        let waits = || {
+            typed().any(|it| it.background || watches(it))
+                && !tests.as_ref().is_some_and(|it| it.certain)
+        };
         self.change = Change::by_shell(&script);
         // After a heredoc that edits, the tests are what fails.
-        if self.change.is_some() && tests.as_ref().is_some_and(|it| it.certain) && command.contains("<<") {
+        if self.change.is_some()
+            && tests.as_ref().is_some_and(|it| it.certain)
+            && command.contains("<<")
+        {
             self.label = brief_label(command.trim_end().lines().last().unwrap_or(command));
         }
         if backgrounded || waits() {
@@ -157,21 +181,37 @@ impl Step {
             self.kind = Kind::Look;
             return;
         }
-        let end = &output[output.floor_char_boundary(output.len().saturating_sub(COMPARED_BYTES))..];
+        let end =
+            &output[output.floor_char_boundary(output.len().saturating_sub(COMPARED_BYTES))..];
         // To a benchmark, timings are the result.
         let measures = exit == Exit::Code(0) && MEASURING.iter().any(|word| command.contains(word));
         let compared = if measures { end.into() } else { steady(end) };
         self.result = hash((exit == Exit::Code(0), output.lines().count(), compared));
-        let (run, failed) = (Run { command, cwd, output, exit }, exit != Exit::Code(0));
-        let read = tests.as_ref().and_then(|tests| tests.read(&run)).or_else(|| failed.then(|| runners::read(&run)));
+        let (run, failed) = (
+            Run {
+                command,
+                cwd,
+                output,
+                exit,
+            },
+            exit != Exit::Code(0),
+        );
+        let read = tests
+            .as_ref()
+            .and_then(|tests| tests.read(&run))
+            .or_else(|| failed.then(|| runners::read(&run)));
         let read = read.unwrap_or_default();
         self.kind = match read.status {
             Status::Passed => Kind::Pass,
             _ if self.change.is_some() && output.trim().is_empty() => Kind::Edit,
-            _ if tests.is_some() && !output.trim().is_empty() && typed().any(is_script) => Kind::Script,
+            _ if tests.is_some() && !output.trim().is_empty() && typed().any(is_script) => {
+                Kind::Script
+            }
             _ => Kind::Run,
         };
-        if read.status == Status::Failed || self.kind != Kind::Pass && (failed || end.lines().any(complains)) {
+        if read.status == Status::Failed
+            || self.kind != Kind::Pass && (failed || end.lines().any(complains))
+        {
             self.failure = Some(self.failure_in(&read, end));
         }
     }
@@ -180,7 +220,11 @@ impl Step {
         let mut ids: Vec<_> = read.failures.iter().map(|failure| &failure.id).collect();
         ids.sort();
         let details = read.details(7);
-        let line = end.lines().filter(|_| ids.is_empty()).find_map(error_line).unwrap_or_default();
+        let line = end
+            .lines()
+            .filter(|_| ids.is_empty())
+            .find_map(error_line)
+            .unwrap_or_default();
         let (signature, text) = match (details.is_empty(), end.trim()) {
             // New tests that pass beside an old failure are progress.
             (false, _) => (hash((&read.signature, read.passed)), details.as_str()),
@@ -201,7 +245,9 @@ impl Step {
     pub fn repeats(&self, other: &Step) -> bool {
         let fails_alike = self.failure.is_some() && self.signature() == other.signature();
         self.call == other.call
-            && (self.result == other.result || fails_alike || self.kind == Kind::Edit && other.kind == Kind::Edit)
+            && (self.result == other.result
+                || fails_alike
+                || self.kind == Kind::Edit && other.kind == Kind::Edit)
     }
 
     pub fn signature(&self) -> Option<u64> {
@@ -218,9 +264,11 @@ pub fn since(steps: &[Step], boundary: impl Fn(&Step) -> bool) -> &[Step] {
 pub fn response(call: &ToolCall) -> Cow<'_, str> {
     match &call.tool_response {
         Value::String(text) => text.into(),
-        Value::Array(blocks) if blocks.iter().all(|block| block["text"].is_string()) => {
-            blocks.iter().filter_map(|block| block["text"].as_str()).collect::<String>().into()
-        }
+        Value::Array(blocks) if blocks.iter().all(|block| block["text"].is_string()) => blocks
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .collect::<String>()
+            .into(),
         other => other.to_string().into(),
     }
 }
@@ -243,19 +291,28 @@ fn brief(text: &str) -> String {
 /// The programs of a command, each with its first word that is no option.
 fn gist(command: &str, cwd: &Path) -> Vec<(String, Option<String>)> {
     let verb = |it: &Command| it.args().iter().find(|arg| !arg.starts_with('-')).cloned();
-    shell::read(command, cwd).commands.iter().map(|it| (it.program().into(), verb(it))).collect()
+    shell::read(command, cwd)
+        .commands
+        .iter()
+        .map(|it| (it.program().into(), verb(it)))
+        .collect()
 }
 
 /// The line that `a.c:7:1: error`, `a.ts(7,1): error` or `--> a.rs:7:1` points to.
 fn error_line(line: &str) -> Option<u32> {
-    let place = line.trim_start().strip_prefix("--> ").or_else(|| Some(line.split_once(": error")?.0))?;
+    let place = line
+        .trim_start()
+        .strip_prefix("--> ")
+        .or_else(|| Some(line.split_once(": error")?.0))?;
     place.split([':', '(', ',', ')']).nth(1)?.parse().ok()
 }
 
 /// A Python traceback without the source lines that it quotes, which are what each fix changes.
 fn crash(output: &str) -> Option<u64> {
     let own_words = output.lines().filter(|line| !line.starts_with("    "));
-    output.contains("Traceback (most").then(|| hash(own_words.map(steady).collect::<Vec<_>>()))
+    output
+        .contains("Traceback (most")
+        .then(|| hash(own_words.map(steady).collect::<Vec<_>>()))
 }
 
 fn watches(command: &Command) -> bool {
@@ -266,15 +323,27 @@ fn watches(command: &Command) -> bool {
 }
 
 fn is_log(file: &str) -> bool {
-    [".log", ".out", ".output"].iter().any(|ending| file.ends_with(ending))
+    [".log", ".out", ".output"]
+        .iter()
+        .any(|ending| file.ends_with(ending))
 }
 
 fn is_script(command: &Command) -> bool {
-    listed(INTERPRETERS, command.program()) || command.words.first().is_some_and(|it| it.starts_with("./"))
+    listed(INTERPRETERS, command.program())
+        || command.words.first().is_some_and(|it| it.starts_with("./"))
 }
 
 /// A line by which output that exits 0, perhaps through a pipe, still reports a failure.
 fn complains(line: &str) -> bool {
-    ["Traceback (most", "error:", "error[", "Error:", "ERROR:", "FAIL"].iter().any(|start| line.starts_with(start))
+    [
+        "Traceback (most",
+        "error:",
+        "error[",
+        "Error:",
+        "ERROR:",
+        "FAIL",
+    ]
+    .iter()
+    .any(|start| line.starts_with(start))
         || line.contains(": error")
 }

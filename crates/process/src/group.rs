@@ -20,12 +20,18 @@ pub struct Group(Child);
 impl Group {
     pub fn new() -> io::Result<Self> {
         let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        watchdog
+            .args(["-c", WATCHDOG])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         watchdog.process_group(0).spawn().map(Self)
     }
 
     pub fn spawn(&self, mut command: Command) -> io::Result<Child> {
-        command.process_group(Pid::from_child(&self.0).as_raw_nonzero().get()).spawn()
+        command
+            .process_group(Pid::from_child(&self.0).as_raw_nonzero().get())
+            .spawn()
     }
 
     pub fn signal(&self, signal: Signal) {

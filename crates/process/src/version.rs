@@ -13,8 +13,14 @@ pub fn version_of(program: &Path, cwd: &Path) -> Option<String> {
     ["--version", "version"].into_iter().find_map(|flag| {
         let mut command = Command::new(program);
         command.arg(flag).current_dir(cwd);
-        let said = Job::new(command, TIMEOUT).run().ok().filter(Finished::succeeded)?.output;
-        said.split_whitespace().find(|word| numbers(word).len() > 1).map(String::from)
+        let said = Job::new(command, TIMEOUT)
+            .run()
+            .ok()
+            .filter(Finished::succeeded)?
+            .output;
+        said.split_whitespace()
+            .find(|word| numbers(word).len() > 1)
+            .map(String::from)
     })
 }
 
@@ -24,8 +30,14 @@ pub fn is_at_least(version: &str, oldest: &str) -> bool {
 
 fn numbers(word: &str) -> Vec<u64> {
     let start = word.trim_start_matches(|c: char| !c.is_ascii_digit());
-    let version = start.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
-    version.split('.').map_while(|number| number.parse().ok()).collect()
+    let version = start
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .next()
+        .unwrap_or_default();
+    version
+        .split('.')
+        .map_while(|number| number.parse().ok())
+        .collect()
 }
 
 #[cfg(test)]
@@ -35,7 +47,9 @@ mod tests {
     #[test]
     fn versions_are_compared_by_number() {
         assert!(
-            is_at_least("go1.22.3", ">=1.9") && is_at_least("v20.1.0", "20") && is_at_least("2.1.295-rc", "2.1.295")
+            is_at_least("go1.22.3", ">=1.9")
+                && is_at_least("v20.1.0", "20")
+                && is_at_least("2.1.295-rc", "2.1.295")
         );
         assert!(!is_at_least("3.9.18", "3.10") && !is_at_least("unknown", "1"));
     }

@@ -37,15 +37,24 @@ impl Answer {
     }
 
     pub fn ask(reason: impl Into<String>) -> Self {
-        Self { decision: Some(Decision::Ask(reason.into())), ..Self::default() }
+        Self {
+            decision: Some(Decision::Ask(reason.into())),
+            ..Self::default()
+        }
     }
 
     pub fn block(reason: impl Into<String>) -> Self {
-        Self { decision: Some(Decision::Block(reason.into())), ..Self::default() }
+        Self {
+            decision: Some(Decision::Block(reason.into())),
+            ..Self::default()
+        }
     }
 
     pub fn halt(reason: impl Into<String>) -> Self {
-        Self { decision: Some(Decision::Halt(reason.into())), ..Self::default() }
+        Self {
+            decision: Some(Decision::Halt(reason.into())),
+            ..Self::default()
+        }
     }
 
     /// Add to the model's context. Dropped on a stop, where it would send the agent back to work.
@@ -61,10 +70,17 @@ impl Answer {
 
     /// One JSON object at most, with no `null` in it and the event's own name: the client drops anything else.
     pub fn reply(self, event: EventName) -> Reply {
-        let Self { decision, mut for_agent, mut for_person } = self;
+        let Self {
+            decision,
+            mut for_agent,
+            mut for_person,
+        } = self;
         let (mut top, mut specific, mut reply) = (Map::new(), Map::new(), Reply::default());
         let mut permit = |decision: &str, reason: &str| {
-            specific.extend(fields([("permissionDecision", decision), ("permissionDecisionReason", reason)]));
+            specific.extend(fields([
+                ("permissionDecision", decision),
+                ("permissionDecisionReason", reason),
+            ]));
         };
         match (decision, event) {
             (None, _) => {}
@@ -80,16 +96,32 @@ impl Answer {
                     // Otherwise the tool runs before the halt.
                     permit("deny", &reason);
                 }
-                top.extend([("continue".into(), json!(false)), ("stopReason".into(), json!(reason))]);
+                top.extend([
+                    ("continue".into(), json!(false)),
+                    ("stopReason".into(), json!(reason)),
+                ]);
             }
             (Some(Decision::Ask(reason) | Decision::Block(reason)), _) => match event {
-                Stop | SubagentStop => top.extend(fields([("decision", "block"), ("reason", &reason)])),
+                Stop | SubagentStop => {
+                    top.extend(fields([("decision", "block"), ("reason", &reason)]))
+                }
                 // The tool has run, and a block on a batch would halt the run.
                 PostToolUse | PostToolUseFailure | PostToolBatch => for_agent.push(reason),
-                _ => reply = Reply { stderr: reason, exit_code: 2, ..reply },
+                _ => {
+                    reply = Reply {
+                        stderr: reason,
+                        exit_code: 2,
+                        ..reply
+                    }
+                }
             },
         }
-        if !for_agent.is_empty() && !matches!(event, Stop | SubagentStop | TaskCompleted | ConfigChange | Other) {
+        if !for_agent.is_empty()
+            && !matches!(
+                event,
+                Stop | SubagentStop | TaskCompleted | ConfigChange | Other
+            )
+        {
             specific.extend(fields([("additionalContext", &for_agent.join("\n"))]));
         }
         if !specific.is_empty() {
@@ -126,33 +158,50 @@ mod tests {
     #[test]
     fn a_deny_is_one_line_with_no_null() {
         let reply = Answer::block("no\nnever").reply(PreToolUse);
-        let deny =
-            r#"{"permissionDecision":"deny","permissionDecisionReason":"no\nnever","hookEventName":"PreToolUse"}"#;
+        let deny = r#"{"permissionDecision":"deny","permissionDecisionReason":"no\nnever","hookEventName":"PreToolUse"}"#;
         assert_eq!(reply.stdout, format!("{{\"hookSpecificOutput\":{deny}}}\n"));
     }
 
     #[test]
     fn an_answer_echoes_its_event() {
-        for (event, name) in [(PostToolUse, "PostToolUse"), (PostToolUseFailure, "PostToolUseFailure")] {
-            assert_eq!(said(Answer::silent().tell_agent("hm"), event)["hookSpecificOutput"]["hookEventName"], name);
+        for (event, name) in [
+            (PostToolUse, "PostToolUse"),
+            (PostToolUseFailure, "PostToolUseFailure"),
+        ] {
+            assert_eq!(
+                said(Answer::silent().tell_agent("hm"), event)["hookSpecificOutput"]["hookEventName"],
+                name
+            );
         }
     }
 
     #[test]
     fn a_halt_that_the_client_would_ignore_is_told_instead() {
         let answer = said(Answer::halt("stuck"), PostToolUseFailure);
-        assert_eq!((answer.get("continue"), &answer["systemMessage"]), (None, &json!("stuck")));
-        assert_eq!(said(Answer::halt("stuck"), PostToolBatch), json!({"continue": false, "stopReason": "stuck"}));
+        assert_eq!(
+            (answer.get("continue"), &answer["systemMessage"]),
+            (None, &json!("stuck"))
+        );
+        assert_eq!(
+            said(Answer::halt("stuck"), PostToolBatch),
+            json!({"continue": false, "stopReason": "stuck"})
+        );
     }
 
     #[test]
     fn a_halt_before_a_tool_also_denies_it() {
-        assert_eq!(said(Answer::halt("stuck"), PreToolUse)["hookSpecificOutput"]["permissionDecision"], "deny");
+        assert_eq!(
+            said(Answer::halt("stuck"), PreToolUse)["hookSpecificOutput"]["permissionDecision"],
+            "deny"
+        );
     }
 
     #[test]
     fn context_never_restarts_a_stopped_agent() {
-        assert_eq!(Answer::silent().tell_agent("hm").reply(Stop), Reply::default());
+        assert_eq!(
+            Answer::silent().tell_agent("hm").reply(Stop),
+            Reply::default()
+        );
     }
 
     #[test]
@@ -160,7 +209,11 @@ mod tests {
         for event in [TaskCompleted, ConfigChange, PreSkillShellCommand] {
             assert_eq!(
                 Answer::ask("no").reply(event),
-                Reply { stdout: String::new(), stderr: "no".into(), exit_code: 2 }
+                Reply {
+                    stdout: String::new(),
+                    stderr: "no".into(),
+                    exit_code: 2
+                }
             );
         }
     }

@@ -114,7 +114,9 @@ impl Event {
 }
 
 /// Events share field names but not always their types, and a field that we cannot read must not void the event.
-fn or_empty<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D) -> Result<T, D::Error> {
+fn or_empty<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    field: D,
+) -> Result<T, D::Error> {
     Ok(T::deserialize(Value::deserialize(field)?).unwrap_or_default())
 }
 
@@ -143,9 +145,14 @@ mod tests {
 
     #[test]
     fn unknown_events_fields_and_types_are_tolerated() {
-        let event =
-            Event::parse(r#"{"hook_event_name":"New","cwd":"/a","error":{"a":1},"prompt":null,"x":[]}"#).unwrap();
-        assert_eq!((event.name, event.cwd.to_str(), event.error.as_str()), (EventName::Other, Some("/a"), ""));
+        let event = Event::parse(
+            r#"{"hook_event_name":"New","cwd":"/a","error":{"a":1},"prompt":null,"x":[]}"#,
+        )
+        .unwrap();
+        assert_eq!(
+            (event.name, event.cwd.to_str(), event.error.as_str()),
+            (EventName::Other, Some("/a"), "")
+        );
     }
 
     #[test]
@@ -156,8 +163,15 @@ mod tests {
 
     #[test]
     fn a_notification_is_not_a_person() {
-        let prompt = |text: &str| Event { name: EventName::UserPromptSubmit, prompt: text.into(), ..Event::default() };
+        let prompt = |text: &str| Event {
+            name: EventName::UserPromptSubmit,
+            prompt: text.into(),
+            ..Event::default()
+        };
         assert!(prompt("What is a <task-notification>?").is_persons_prompt());
-        assert!(!prompt("<task-notification>\n<task-id>a</task-id>\n</task-notification>").is_persons_prompt());
+        assert!(
+            !prompt("<task-notification>\n<task-id>a</task-id>\n</task-notification>")
+                .is_persons_prompt()
+        );
     }
 }

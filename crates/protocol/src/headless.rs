@@ -76,13 +76,18 @@ pub struct Tokens {
 
 impl Streamed {
     pub fn parse(line: &str) -> Vec<Self> {
-        let parsed = serde_json::from_str(line).or_else(|_| serde_json::from_str(&without_lone_surrogates(line)));
-        let Ok(line @ Value::Object(_)) = parsed else { return vec![Self::Noise(line.into())] };
+        let parsed = serde_json::from_str(line)
+            .or_else(|_| serde_json::from_str(&without_lone_surrogates(line)));
+        let Ok(line @ Value::Object(_)) = parsed else {
+            return vec![Self::Noise(line.into())];
+        };
         let field = |name: &str| text(&line[name]);
         let one = match (field("type").as_str(), field("subtype").as_str()) {
-            ("system", "init") => {
-                Self::Started { session: field("session_id"), cwd: field("cwd"), model: field("model") }
-            }
+            ("system", "init") => Self::Started {
+                session: field("session_id"),
+                cwd: field("cwd"),
+                model: field("model"),
+            },
             ("system", "permission_denied") => Self::Denied {
                 id: field("tool_use_id"),
                 by: match line["decision_reason_type"] == "hook" {
@@ -94,10 +99,19 @@ impl Streamed {
             },
             ("system", "hook_response") => {
                 let answer: Value = serde_json::from_str(&field("stdout")).unwrap_or_default();
-                return answer.get("stopReason").map(text).map(Self::Halted).into_iter().collect();
+                return answer
+                    .get("stopReason")
+                    .map(text)
+                    .map(Self::Halted)
+                    .into_iter()
+                    .collect();
             }
-            ("system", "api_retry") => Self::ApiError { kind: field("error") },
-            ("assistant", _) if line["error"].is_string() => Self::ApiError { kind: field("error") },
+            ("system", "api_retry") => Self::ApiError {
+                kind: field("error"),
+            },
+            ("assistant", _) if line["error"].is_string() => Self::ApiError {
+                kind: field("error"),
+            },
             ("assistant", _) => return message(&line["message"]),
             ("result", _) => Self::Ended(Ended::of(&line)),
             _ => return Vec::new(),
@@ -107,10 +121,21 @@ impl Streamed {
 }
 
 fn message(message: &Value) -> Vec<Streamed> {
-    let names = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"];
-    let used = Streamed::Used { message: text(&message["id"]), tokens: Tokens::of(&message["usage"], names) };
-    let blocks =
-        message["content"].as_array().into_iter().flatten().filter_map(|block| match block["type"].as_str()? {
+    let names = [
+        "input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+        "output_tokens",
+    ];
+    let used = Streamed::Used {
+        message: text(&message["id"]),
+        tokens: Tokens::of(&message["usage"], names),
+    };
+    let blocks = message["content"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|block| match block["type"].as_str()? {
             "text" => Some(Streamed::Said(text(&block["text"]))),
             "tool_use" => Some(Streamed::Called {
                 id: text(&block["id"]),
@@ -126,14 +151,29 @@ impl Ended {
     fn of(result: &Value) -> Self {
         let errors = result["errors"].as_array().into_iter().flatten();
         // `usage` covers only the last wake-up.
-        let models = result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
-        let names = ["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens"];
+        let models = result["modelUsage"]
+            .as_object()
+            .into_iter()
+            .flat_map(|models| models.values());
+        let names = [
+            "inputTokens",
+            "cacheReadInputTokens",
+            "cacheCreationInputTokens",
+            "outputTokens",
+        ];
         Self {
             reason: text(&result["terminal_reason"]),
             is_error: result["is_error"] == true,
             api_status: result["api_error_status"].as_u64(),
-            text: errors.chain(result.get("result")).filter_map(Value::as_str).collect::<Vec<_>>().join("\n"),
-            answer: result.get("structured_output").filter(|answer| answer.is_object()).cloned(),
+            text: errors
+                .chain(result.get("result"))
+                .filter_map(Value::as_str)
+                .collect::<Vec<_>>()
+                .join("\n"),
+            answer: result
+                .get("structured_output")
+                .filter(|answer| answer.is_object())
+                .cloned(),
             dollars: result["total_cost_usd"].as_f64().unwrap_or_default(),
             tokens: models.map(|usage| Tokens::of(usage, names)).sum(),
         }
@@ -146,14 +186,21 @@ impl Tokens {
     }
 
     fn of(usage: &Value, names: [&str; 4]) -> Self {
-        let [fresh, read, cached, output] = names.map(|name| usage[name].as_u64().unwrap_or_default());
-        Self { input: fresh + read + cached, output }
+        let [fresh, read, cached, output] =
+            names.map(|name| usage[name].as_u64().unwrap_or_default());
+        Self {
+            input: fresh + read + cached,
+            output,
+        }
     }
 }
 
 impl std::iter::Sum for Tokens {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self { input: a.input + b.input, output: a.output + b.output })
+        all.fold(Self::default(), |a, b| Self {
+            input: a.input + b.input,
+            output: a.output + b.output,
+        })
     }
 }
 

@@ -7,7 +7,12 @@ pub struct Notification<'a>(&'a str);
 
 impl<'a> Notification<'a> {
     pub(crate) fn all_in(prompt: &'a str) -> impl Iterator<Item = Self> {
-        prompt.trim_start().strip_prefix(OPENING).into_iter().flat_map(|rest| rest.split(OPENING)).map(Self)
+        prompt
+            .trim_start()
+            .strip_prefix(OPENING)
+            .into_iter()
+            .flat_map(|rest| rest.split(OPENING))
+            .map(Self)
     }
 
     /// The text of a tag: `task-id`, `tool-use-id`, `output-file`, `status` or `summary`.
@@ -19,7 +24,10 @@ impl<'a> Notification<'a> {
     /// A command's exit code, which appears in the summary alone.
     pub fn exit_code(&self) -> Option<i32> {
         let (_, rest) = self.field("summary")?.rsplit_once("exit code ")?;
-        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
     }
 }
 
@@ -31,7 +39,9 @@ mod tests {
     fn each_notification_of_a_prompt_has_its_own_fields() {
         let prompt = "<task-notification><task-id>a</task-id><summary>\"echo exit code 9\" failed with exit code 3</summary>\
             </task-notification>\n<task-notification><task-id>b</task-id><summary>completed (exit code 0)</summary>";
-        let found: Vec<_> = Notification::all_in(prompt).map(|n| (n.field("task-id"), n.exit_code())).collect();
+        let found: Vec<_> = Notification::all_in(prompt)
+            .map(|n| (n.field("task-id"), n.exit_code()))
+            .collect();
         assert_eq!(found, [(Some("a"), Some(3)), (Some("b"), Some(0))]);
     }
 }

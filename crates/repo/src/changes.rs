@@ -40,7 +40,11 @@ impl Change {
 
     /// A name that is not UTF-8 has lost bytes on its way here, and would lead to another file.
     pub fn ensure_named(&self) -> Result<()> {
-        ensure!(!self.path.contains(char::REPLACEMENT_CHARACTER), "the name of {} is not UTF-8; rename it", self.path);
+        ensure!(
+            !self.path.contains(char::REPLACEMENT_CHARACTER),
+            "the name of {} is not UTF-8; rename it",
+            self.path
+        );
         Ok(())
     }
 
@@ -54,23 +58,40 @@ impl Tree {
     /// Sorted by path, without the board's files. Spawns nothing unless the commit differs.
     pub fn changes(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Change>> {
         let (absent, mut changes) = (Repo::default(), Vec::new());
-        for prefix in before.repos.keys().chain(after.repos.keys()).collect::<BTreeSet<_>>() {
+        for prefix in before
+            .repos
+            .keys()
+            .chain(after.repos.keys())
+            .collect::<BTreeSet<_>>()
+        {
             let sides = [before, after].map(|snapshot| snapshot.repos.get(prefix));
             // A checkout that came or went whole, such as `git submodule update --init`, is nobody's edit.
             let sides = sides.map(|side| side.or(sides[0]).or(sides[1]).unwrap_or(&absent));
-            let mut files = self.between_commits(prefix, sides[0].head.as_deref(), sides[1].head.as_deref())?;
+            let mut files =
+                self.between_commits(prefix, sides[0].head.as_deref(), sides[1].head.as_deref())?;
             for (side, repo) in sides.into_iter().enumerate() {
                 for (path, file) in &repo.files {
-                    let versions =
-                        files.entry(path.clone()).or_insert_with(|| [file.committed.clone(), file.committed.clone()]);
+                    let versions = files
+                        .entry(path.clone())
+                        .or_insert_with(|| [file.committed.clone(), file.committed.clone()]);
                     versions[side].clone_from(&file.now);
                 }
             }
-            files.retain(|path, [before, after]| before != after && !task_file::is_bookkeeping(path));
+            files.retain(|path, [before, after]| {
+                before != after && !task_file::is_bookkeeping(path)
+            });
             for (inner, [before, after]) in files {
                 let path = self.path_in_project(&format!("{prefix}{inner}"));
-                let permissions_before = sides[0].files.get(&inner).and_then(|file| file.permissions);
-                changes.push(Change { path, before, after, permissions_before, prefix: prefix.clone(), inner });
+                let permissions_before =
+                    sides[0].files.get(&inner).and_then(|file| file.permissions);
+                changes.push(Change {
+                    path,
+                    before,
+                    after,
+                    permissions_before,
+                    prefix: prefix.clone(),
+                    inner,
+                });
             }
         }
         changes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -81,10 +102,20 @@ impl Tree {
     pub fn texts(&self, changes: &[Change]) -> Result<Vec<Texts>> {
         let (mut contents, mut in_git) = (BTreeMap::new(), BTreeMap::<&str, BTreeSet<&str>>::new());
         for change in changes {
-            for version in change.before.iter().chain(&change.after).filter(|version| version.was_read()) {
+            for version in change
+                .before
+                .iter()
+                .chain(&change.after)
+                .filter(|version| version.was_read())
+            {
                 match self.store.get(version) {
                     Some(content) => drop(contents.insert(version.id.clone(), as_text(&content))),
-                    None => drop(in_git.entry(&change.prefix).or_default().insert(&version.id)),
+                    None => drop(
+                        in_git
+                            .entry(&change.prefix)
+                            .or_default()
+                            .insert(&version.id),
+                    ),
                 }
             }
         }
@@ -96,14 +127,23 @@ impl Tree {
             while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
                 let header = String::from_utf8_lossy(&rest[..end]);
                 rest = &rest[end + 1..];
-                if let Some((id, Ok(size))) = header.split_once(' ').map(|(id, size)| (id, size.parse::<usize>())) {
+                if let Some((id, Ok(size))) = header
+                    .split_once(' ')
+                    .map(|(id, size)| (id, size.parse::<usize>()))
+                {
                     contents.insert(id.to_owned(), rest.get(..size).and_then(as_text));
                     rest = rest.get(size + 1..).unwrap_or_default();
                 }
             }
         }
         let text = |version: &Option<Version>| contents.get(&version.as_ref()?.id).cloned()?;
-        Ok(changes.iter().map(|change| Texts { before: text(&change.before), after: text(&change.after) }).collect())
+        Ok(changes
+            .iter()
+            .map(|change| Texts {
+                before: text(&change.before),
+                after: text(&change.after),
+            })
+            .collect())
     }
 
     /// Our copy of an unsaved version, byte for byte. `None` for one that git has, or that was too large to keep.
@@ -113,17 +153,34 @@ impl Tree {
 
     /// Every file in the project's folder that git does not ignore, relative to it.
     pub fn files(&self) -> Result<Vec<String>> {
-        let listed = self.git_at("")?.bytes(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        let listed = self.git_at("")?.bytes([
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])?;
         let paths = String::from_utf8_lossy(&listed);
-        let is_own = |path: &String| !path.starts_with("../") && !path.split('/').any(|it| CACHE_FOLDERS.contains(&it));
-        Ok(paths.split_terminator('\0').map(|path| self.path_in_project(path)).filter(is_own).collect())
+        let is_own = |path: &String| {
+            !path.starts_with("../") && !path.split('/').any(|it| CACHE_FOLDERS.contains(&it))
+        };
+        Ok(paths
+            .split_terminator('\0')
+            .map(|path| self.path_in_project(path))
+            .filter(is_own)
+            .collect())
     }
 
     pub(crate) fn listing(&self, prefix: &str, commit: &str) -> Result<Vec<(String, Version)>> {
-        let output = self.git_at(prefix)?.bytes(["ls-tree", "-r", "-z", commit])?;
+        let output = self
+            .git_at(prefix)?
+            .bytes(["ls-tree", "-r", "-z", commit])?;
         let entry = |record: &[u8]| {
             let fields: Vec<_> = record.splitn(4, |byte| b" \t".contains(byte)).collect();
-            Some((String::from_utf8_lossy(fields.get(3)?).into_owned(), Version::from_git(fields[0], fields[2])?))
+            Some((
+                String::from_utf8_lossy(fields.get(3)?).into_owned(),
+                Version::from_git(fields[0], fields[2])?,
+            ))
         };
         Ok(output.split(|&byte| byte == 0).filter_map(entry).collect())
     }
@@ -137,28 +194,46 @@ impl Tree {
         let whole = |commit| Ok::<_, anyhow::Error>(self.listing(prefix, commit)?.into_iter());
         Ok(match (old, new) {
             (Some(old), Some(new)) if old != new => {
-                let output =
-                    self.git_at(prefix)?.bytes(["diff-tree", "-r", "-z", "--raw", "--no-renames", old, new])?;
+                let output = self.git_at(prefix)?.bytes([
+                    "diff-tree",
+                    "-r",
+                    "-z",
+                    "--raw",
+                    "--no-renames",
+                    old,
+                    new,
+                ])?;
                 let records: Vec<_> = output.split(|&byte| byte == 0).collect();
                 let entry = |pair: &[&[u8]]| {
                     let fields: Vec<_> = pair[0].get(1..)?.split(|&byte| byte == b' ').collect();
-                    let sides = [0, 1].map(|side| Version::from_git(fields.get(side)?, fields.get(side + 2)?));
+                    let sides = [0, 1]
+                        .map(|side| Version::from_git(fields.get(side)?, fields.get(side + 2)?));
                     Some((String::from_utf8_lossy(pair[1]).into_owned(), sides))
                 };
                 records.chunks_exact(2).filter_map(entry).collect()
             }
-            (Some(old), None) => whole(old)?.map(|(path, version)| (path, [Some(version), None])).collect(),
-            (None, Some(new)) => whole(new)?.map(|(path, version)| (path, [None, Some(version)])).collect(),
+            (Some(old), None) => whole(old)?
+                .map(|(path, version)| (path, [Some(version), None]))
+                .collect(),
+            (None, Some(new)) => whole(new)?
+                .map(|(path, version)| (path, [None, Some(version)]))
+                .collect(),
             _ => BTreeMap::new(),
         })
     }
 
     /// A path from the top of the working tree, as a change has it.
     pub fn path_in_project(&self, in_tree: &str) -> String {
-        let project = self.project.strip_prefix(&self.root).unwrap_or(&self.project);
+        let project = self
+            .project
+            .strip_prefix(&self.root)
+            .unwrap_or(&self.project);
         let (mut path, mut climbs) = (in_tree, 0);
         for folder in project {
-            match path.strip_prefix(&*folder.to_string_lossy()).and_then(|rest| rest.strip_prefix('/')) {
+            match path
+                .strip_prefix(&*folder.to_string_lossy())
+                .and_then(|rest| rest.strip_prefix('/'))
+            {
                 Some(rest) if climbs == 0 => path = rest,
                 _ => climbs += 1,
             }
@@ -169,5 +244,9 @@ impl Tree {
 
 fn as_text(content: &[u8]) -> Option<String> {
     let is_text = content.len() <= LARGEST_TEXT && !content.contains(&0);
-    is_text.then(|| String::from_utf8_lossy(content).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    is_text.then(|| {
+        String::from_utf8_lossy(content)
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+    })
 }

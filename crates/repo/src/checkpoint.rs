@@ -41,7 +41,11 @@ pub struct TooLarge;
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "the files are too large to save (over {} MB or {MOST_FILES} files)", MOST_BYTES >> 20)
+        write!(
+            formatter,
+            "the files are too large to save (over {} MB or {MOST_FILES} files)",
+            MOST_BYTES >> 20
+        )
     }
 }
 
@@ -54,7 +58,10 @@ impl Checkpoint {
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = String> {
-        self.files.values().flatten().map(|saved| saved.version.id.clone())
+        self.files
+            .values()
+            .flatten()
+            .map(|saved| saved.version.id.clone())
     }
 }
 
@@ -78,13 +85,17 @@ impl Tree {
         }
         let mut files = BTreeMap::new();
         for (path, meta) in found {
-            let name =
-                path.strip_prefix(&self.root).with_context(|| format!("{} is outside the project", path.display()))?;
+            let name = path
+                .strip_prefix(&self.root)
+                .with_context(|| format!("{} is outside the project", path.display()))?;
             let saved = match meta.map(|meta| (Mode::of(&meta), meta.mode() & 0o7777)) {
                 Some((Some(mode), permissions)) => {
                     let (version, content) = Store::read_file(&path, mode)?;
                     self.store.put(&version, &content)?;
-                    Some(Saved { version, permissions })
+                    Some(Saved {
+                        version,
+                        permissions,
+                    })
                 }
                 Some((None, _)) => continue,
                 None => None,
@@ -93,8 +104,14 @@ impl Tree {
         }
         let label = text::clip(&redact(label), 500).into_owned();
         let id = text::digest(format!("{label}{files:?}"))[..8].to_owned();
-        let checkpoint = Checkpoint { id, time: time::now(), label, files };
-        self.home.write_json(&format!("checkpoints/{}", checkpoint.id), &checkpoint)?;
+        let checkpoint = Checkpoint {
+            id,
+            time: time::now(),
+            label,
+            files,
+        };
+        self.home
+            .write_json(&format!("checkpoints/{}", checkpoint.id), &checkpoint)?;
         if bytes > MOST_BYTES / 10 {
             self.prune()
         } else {
@@ -106,8 +123,10 @@ impl Tree {
     /// Newest first.
     pub fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
         let names = self.home.folder("checkpoints").list();
-        let read =
-            names.iter().filter(|name| !name.contains('.')).filter_map(|id| self.checkpoint_named(id).transpose());
+        let read = names
+            .iter()
+            .filter(|name| !name.contains('.'))
+            .filter_map(|id| self.checkpoint_named(id).transpose());
         let mut all = read.collect::<Result<Vec<_>>>()?;
         all.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.time));
         Ok(all)
@@ -121,11 +140,17 @@ impl Tree {
     pub fn restore(&self, checkpoint: &Checkpoint) -> Result<Checkpoint> {
         let mut files = Vec::new();
         for (path, saved) in &checkpoint.files {
-            let content =
-                |saved: &Saved| self.store.get(&saved.version).with_context(|| format!("the copy of {path} is gone"));
+            let content = |saved: &Saved| {
+                self.store
+                    .get(&saved.version)
+                    .with_context(|| format!("the copy of {path} is gone"))
+            };
             files.push((
                 path.into(),
-                saved.as_ref().map(|saved| content(saved).map(|bytes| (saved.clone(), bytes))).transpose()?,
+                saved
+                    .as_ref()
+                    .map(|saved| content(saved).map(|bytes| (saved.clone(), bytes)))
+                    .transpose()?,
             ));
         }
         self.replace(&format!("tenter undo {}", checkpoint.id), files)
@@ -141,20 +166,45 @@ impl Tree {
                 files.push((path, None));
                 continue;
             };
-            ensure!(version.was_read(), "{} was too large to keep, so it cannot be put back", change.path);
+            ensure!(
+                version.was_read(),
+                "{} was too large to keep, so it cannot be put back",
+                change.path
+            );
             let content = self.content_before(change, &version)?;
-            let current = self.root.join(&path).symlink_metadata().ok().filter(|meta| meta.is_file());
+            let current = self
+                .root
+                .join(&path)
+                .symlink_metadata()
+                .ok()
+                .filter(|meta| meta.is_file());
             let plain = current.map_or(0o644, |meta| meta.mode() & 0o666);
-            let permissions = if version.mode == Mode::Executable { plain | (plain & 0o444) >> 2 } else { plain };
+            let permissions = if version.mode == Mode::Executable {
+                plain | (plain & 0o444) >> 2
+            } else {
+                plain
+            };
             let permissions = change.permissions_before.unwrap_or(permissions);
-            files.push((path, Some((Saved { version, permissions }, content))));
+            files.push((
+                path,
+                Some((
+                    Saved {
+                        version,
+                        permissions,
+                    },
+                    content,
+                )),
+            ));
         }
         self.replace(label, files)
     }
 
     /// What the file held before `change`, as it stood in the working tree. `version` is that side of it.
     pub(crate) fn content_before(&self, change: &Change, version: &Version) -> Result<Vec<u8>> {
-        let committed = || self.git_at(&change.prefix)?.checked_out(&change.inner, version);
+        let committed = || {
+            self.git_at(&change.prefix)?
+                .checked_out(&change.inner, version)
+        };
         // A copy with a committed file's id holds what git stores, which is not always what it checks out.
         match self.store.get(version) {
             Some(copy) if change.permissions_before.is_some() => Ok(copy),
@@ -164,7 +214,9 @@ impl Tree {
 
     fn replace(&self, label: &str, files: Vec<Replacement>) -> Result<Checkpoint> {
         let in_the_way: Vec<_> = files.iter().map(|(path, _)| self.obstacle(path)).collect();
-        let before = self.checkpoint(label, &in_the_way).context("what would be overwritten cannot be saved")?;
+        let before = self
+            .checkpoint(label, &in_the_way)
+            .context("what would be overwritten cannot be saved")?;
         for path in in_the_way.iter().map(|path| self.root.join(path)) {
             match path.symlink_metadata() {
                 Ok(meta) if meta.is_dir() => fs_err::remove_dir_all(path)?,
@@ -172,7 +224,9 @@ impl Tree {
                 Err(_) => {}
             }
         }
-        for (path, (saved, content)) in files.into_iter().filter_map(|(path, file)| Some((self.root.join(path), file?)))
+        for (path, (saved, content)) in files
+            .into_iter()
+            .filter_map(|(path, file)| Some((self.root.join(path), file?)))
         {
             fs_err::create_dir_all(path.parent().unwrap_or(&self.root))?;
             match saved.version.mode {
@@ -185,8 +239,17 @@ impl Tree {
 
     /// `path` itself, or the file or symlink that now stands where one of its folders was.
     fn obstacle(&self, path: &Path) -> PathBuf {
-        let blocks = |above: &&Path| self.root.join(above).symlink_metadata().is_ok_and(|meta| !meta.is_dir());
-        path.ancestors().filter(blocks).last().unwrap_or(path).to_owned()
+        let blocks = |above: &&Path| {
+            self.root
+                .join(above)
+                .symlink_metadata()
+                .is_ok_and(|meta| !meta.is_dir())
+        };
+        path.ancestors()
+            .filter(blocks)
+            .last()
+            .unwrap_or(path)
+            .to_owned()
     }
 }
 

@@ -16,11 +16,24 @@ impl Tree {
     /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its files. `now` is the tree
     /// as it is, which has most of them at hand.
     pub fn lay_out(&self, then: &Snapshot, now: &Snapshot, to: &Path) -> Result<Vec<PathBuf>> {
-        let (files, changed) = (self.changes(&Snapshot::empty(), then)?, self.changes(then, now)?);
-        let sizes = files.iter().filter_map(|file| self.root.join(file.path_in_tree()).symlink_metadata().ok());
-        ensure!(files.len() <= MOST_FILES && sizes.map(|it| it.len()).sum::<u64>() <= MOST_BYTES, "too large to copy");
+        let (files, changed) = (
+            self.changes(&Snapshot::empty(), then)?,
+            self.changes(then, now)?,
+        );
+        let sizes = files
+            .iter()
+            .filter_map(|file| self.root.join(file.path_in_tree()).symlink_metadata().ok());
+        ensure!(
+            files.len() <= MOST_FILES && sizes.map(|it| it.len()).sum::<u64>() <= MOST_BYTES,
+            "too large to copy"
+        );
         for file in &files {
-            let (version, path) = (file.after.as_ref().context("a listed file has no version")?, file.path_in_tree());
+            let (version, path) = (
+                file.after
+                    .as_ref()
+                    .context("a listed file has no version")?,
+                file.path_in_tree(),
+            );
             let (real, copy) = (self.root.join(&path), to.join(&path));
             fs_err::create_dir_all(copy.parent().unwrap_or(to))?;
             if let Ok(at) = changed.binary_search_by(|change| change.path.cmp(&file.path)) {

@@ -26,28 +26,57 @@ impl Git {
             true => self.text(["symbolic-ref", name]).ok()?,
             false => std::fs::read_to_string(git_dir.join(name)).ok()?,
         };
-        Some(target.trim().trim_start_matches("ref: ").strip_prefix(folder)?.to_owned())
+        Some(
+            target
+                .trim()
+                .trim_start_matches("ref: ")
+                .strip_prefix(folder)?
+                .to_owned(),
+        )
     }
 
     pub fn stashes(&self) -> usize {
-        self.text(["stash", "list", "--format=%H"]).map_or(UNKNOWN, |list| list.lines().count())
+        self.text(["stash", "list", "--format=%H"])
+            .map_or(UNKNOWN, |list| list.lines().count())
     }
 
     /// How many commits only these branches hold, leaving out those that `kept` reaches. `HEAD` stands for a
     /// detached head. A branch that does not exist holds none.
     pub fn commits_only_on(&self, branches: &[String], kept: Option<&str>) -> usize {
-        let tip = |name: &String| if name == "HEAD" { name.clone() } else { format!("refs/heads/{name}") };
-        let mut arguments: Vec<String> = ["rev-list", "--count", "--ignore-missing"].map(Into::into).into();
+        let tip = |name: &String| {
+            if name == "HEAD" {
+                name.clone()
+            } else {
+                format!("refs/heads/{name}")
+            }
+        };
+        let mut arguments: Vec<String> = ["rev-list", "--count", "--ignore-missing"]
+            .map(Into::into)
+            .into();
         arguments.extend(branches.iter().map(tip).chain(["--not".into()]));
         arguments.extend(branches.iter().map(|name| format!("--exclude={name}")));
-        arguments
-            .extend(["--branches", "--tags", "--remotes", "--end-of-options"].into_iter().chain(kept).map(Into::into));
-        self.text(arguments).ok().and_then(|count| count.parse().ok()).unwrap_or(UNKNOWN)
+        arguments.extend(
+            ["--branches", "--tags", "--remotes", "--end-of-options"]
+                .into_iter()
+                .chain(kept)
+                .map(Into::into),
+        );
+        self.text(arguments)
+            .ok()
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(UNKNOWN)
     }
 
     /// How many commits on local branches no remote has, leaving out those that `kept` reaches.
     pub fn unpushed_commits(&self, kept: Option<&str>) -> usize {
-        let arguments = ["rev-list", "--count", "--ignore-missing", "--branches", "--not", "--remotes"];
+        let arguments = [
+            "rev-list",
+            "--count",
+            "--ignore-missing",
+            "--branches",
+            "--not",
+            "--remotes",
+        ];
         self.text(arguments.into_iter().chain(kept).chain(["--"]))
             .ok()
             .and_then(|count| count.parse().ok())
@@ -58,6 +87,8 @@ impl Git {
 impl Version {
     /// What a regular file holds now.
     pub fn of_file(path: &Path) -> Option<Self> {
-        Store::read_file(path, Mode::File).ok().map(|(version, _)| version)
+        Store::read_file(path, Mode::File)
+            .ok()
+            .map(|(version, _)| version)
     }
 }

@@ -58,18 +58,38 @@ pub(crate) struct Unsaved {
 impl Snapshot {
     /// The tree as a commit has it, given the commit's full id.
     pub fn of_commit(commit: &str) -> Self {
-        Self { repos: [(String::new(), Repo { head: Some(commit.into()), ..Repo::default() })].into() }
+        Self {
+            repos: [(
+                String::new(),
+                Repo {
+                    head: Some(commit.into()),
+                    ..Repo::default()
+                },
+            )]
+            .into(),
+        }
     }
 
     /// A tree with no files, against which every file is new.
     pub fn empty() -> Self {
-        Self { repos: [(String::new(), Repo::default())].into() }
+        Self {
+            repos: [(String::new(), Repo::default())].into(),
+        }
     }
 
     /// This snapshot with some of the changes that lead away from it made.
     pub fn with<'a>(mut self, changes: impl IntoIterator<Item = &'a Change>) -> Self {
-        for Change { before, after, prefix, inner, .. } in changes {
-            let Some(repo) = self.repos.get_mut(prefix) else { continue };
+        for Change {
+            before,
+            after,
+            prefix,
+            inner,
+            ..
+        } in changes
+        {
+            let Some(repo) = self.repos.get_mut(prefix) else {
+                continue;
+            };
             let file = repo.files.entry(inner.clone()).or_insert(Unsaved {
                 committed: before.clone(),
                 now: None,
@@ -82,9 +102,18 @@ impl Snapshot {
 
     /// The same commits with nothing unsaved.
     pub fn committed(&self) -> Self {
-        let bare =
-            |(prefix, repo): (&String, &Repo)| (prefix.clone(), Repo { head: repo.head.clone(), ..Repo::default() });
-        Self { repos: self.repos.iter().map(bare).collect() }
+        let bare = |(prefix, repo): (&String, &Repo)| {
+            (
+                prefix.clone(),
+                Repo {
+                    head: repo.head.clone(),
+                    ..Repo::default()
+                },
+            )
+        };
+        Self {
+            repos: self.repos.iter().map(bare).collect(),
+        }
     }
 
     pub fn head(&self) -> Option<&str> {
@@ -100,7 +129,10 @@ impl Snapshot {
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = String> {
-        self.repos.values().flat_map(|repo| repo.files.values()).filter_map(|file| Some(file.now.as_ref()?.id.clone()))
+        self.repos
+            .values()
+            .flat_map(|repo| repo.files.values())
+            .filter_map(|file| Some(file.now.as_ref()?.id.clone()))
     }
 }
 
@@ -108,8 +140,8 @@ impl Repo {
     /// What the unsaved files add to the fingerprint of the commit.
     fn shift(&self, prefix: &str) -> u128 {
         self.files.iter().fold(0, |sum, (path, file)| {
-            let [old, new] =
-                [&file.committed, &file.now].map(|version| version.as_ref().map_or(0, |v| term(prefix, path, v)));
+            let [old, new] = [&file.committed, &file.now]
+                .map(|version| version.as_ref().map_or(0, |v| term(prefix, path, v)));
             sum ^ old ^ new
         })
     }
@@ -122,10 +154,19 @@ fn term(prefix: &str, path: &str, version: &Version) -> u128 {
         return 0;
     }
     let mut hash = sha1_smol::Sha1::new();
-    for part in [prefix.as_bytes(), path.as_bytes(), &[0, version.mode as u8], version.id.as_bytes()] {
+    for part in [
+        prefix.as_bytes(),
+        path.as_bytes(),
+        &[0, version.mode as u8],
+        version.id.as_bytes(),
+    ] {
         hash.update(part);
     }
-    hash.digest().bytes().iter().take(16).fold(0, |term, &byte| term << 8 | u128::from(byte))
+    hash.digest()
+        .bytes()
+        .iter()
+        .take(16)
+        .fold(0, |term, &byte| term << 8 | u128::from(byte))
 }
 
 /// The last version seen of each unsaved file, by its size and times, so that it is read once.
@@ -138,7 +179,11 @@ impl Stamps {
     const FILE: &str = "stamps.json";
 
     pub fn load(tree: &Tree) -> Self {
-        tree.home.read_json(Self::FILE).ok().flatten().unwrap_or_default()
+        tree.home
+            .read_json(Self::FILE)
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     pub fn ids(self) -> impl Iterator<Item = String> {
@@ -164,7 +209,14 @@ impl Tree {
     /// One `git status`, and a read of each unsaved file that changed since the last snapshot.
     pub fn snapshot(&self) -> Result<Snapshot> {
         let (known, seen, snapshot) = (Stamps::load(self), Stamps::default(), Snapshot::default());
-        let mut scan = Scan { tree: self, known, seen, bytes_read: 0, files_read: 0, snapshot };
+        let mut scan = Scan {
+            tree: self,
+            known,
+            seen,
+            bytes_read: 0,
+            files_read: 0,
+            snapshot,
+        };
         scan.repo(String::new())?;
         if scan.seen != scan.known {
             notices::on_error(self.home.write_json(Stamps::FILE, &scan.seen));
@@ -177,7 +229,11 @@ impl Tree {
     pub fn fingerprint(&self, snapshot: &Snapshot) -> Result<String> {
         let mut sum = 0;
         for (prefix, repo) in &snapshot.repos {
-            sum ^= repo.shift(prefix) ^ repo.head.as_ref().map_or(Ok(0), |head| self.commit_sum(prefix, head))?;
+            sum ^= repo.shift(prefix)
+                ^ repo
+                    .head
+                    .as_ref()
+                    .map_or(Ok(0), |head| self.commit_sum(prefix, head))?;
         }
         Ok(format!("{sum:032x}"))
     }
@@ -191,9 +247,16 @@ impl Tree {
         if let Ok(Some(CommitSum { sum })) = self.home.read_json(&name) {
             return Ok(u128::from_str_radix(&sum, 16)?);
         }
-        let sum =
-            self.listing(prefix, commit)?.iter().fold(0, |sum, (path, version)| sum ^ term(prefix, path, version));
-        notices::on_error(self.home.write_json(&name, &CommitSum { sum: format!("{sum:x}") }));
+        let sum = self
+            .listing(prefix, commit)?
+            .iter()
+            .fold(0, |sum, (path, version)| sum ^ term(prefix, path, version));
+        notices::on_error(self.home.write_json(
+            &name,
+            &CommitSum {
+                sum: format!("{sum:x}"),
+            },
+        ));
         Ok(sum)
     }
 }
@@ -202,12 +265,24 @@ impl Scan<'_> {
     fn repo(&mut self, prefix: String) -> Result<()> {
         let git = self.tree.git_at(&prefix)?;
         let status = git.status(["--branch", "--untracked-files=all"])?;
-        let (mut repo, mut nested) = (Repo { head: status.head, ..Repo::default() }, git.submodules());
+        let (mut repo, mut nested) = (
+            Repo {
+                head: status.head,
+                ..Repo::default()
+            },
+            git.submodules(),
+        );
         let (mut listed, mut last_folder) = (Vec::new(), (String::new(), false));
-        for entry in status.entries.into_iter().filter(|entry| !entry.is_submodule) {
+        for entry in status
+            .entries
+            .into_iter()
+            .filter(|entry| !entry.is_submodule)
+        {
             let path = entry.path.to_string_lossy().into_owned();
             let untracked = entry.standing == Standing::Untracked;
-            if task_file::is_bookkeeping(&path) || untracked && is_litter(&git.root, &path, &mut last_folder) {
+            if task_file::is_bookkeeping(&path)
+                || untracked && is_litter(&git.root, &path, &mut last_folder)
+            {
                 continue;
             }
             match path.strip_suffix('/') {
@@ -220,11 +295,17 @@ impl Scan<'_> {
         let hasher = git.uses_sha256().then_some(&git);
         for (_, path, entry) in listed {
             let (now, permissions) = self.version(&git.root.join(&entry.path), hasher).unzip();
-            repo.files.entry(path).or_insert(Unsaved { committed: entry.committed, now, permissions });
+            repo.files.entry(path).or_insert(Unsaved {
+                committed: entry.committed,
+                now,
+                permissions,
+            });
         }
         repo.files.retain(|_, file| file.committed != file.now);
         self.snapshot.repos.insert(prefix.clone(), repo);
-        nested.into_iter().try_for_each(|folder| self.repo(format!("{prefix}{folder}/")))
+        nested
+            .into_iter()
+            .try_for_each(|folder| self.repo(format!("{prefix}{folder}/")))
     }
 
     /// With its permissions. `hasher` gives the id in a repository whose ids we cannot compute.
@@ -232,8 +313,18 @@ impl Scan<'_> {
         let found = path.symlink_metadata().ok()?;
         let mode = Mode::of(&found)?;
         let changed = time::changed(&found).unwrap_or_default();
-        let stamp = format!("{:x}-{:x}-{:x}", found.ino(), found.len(), changed.as_nanosecond());
-        let version = self.known.files.get(&stamp).cloned().or_else(|| self.read(path, mode, found.len(), hasher));
+        let stamp = format!(
+            "{:x}-{:x}-{:x}",
+            found.ino(),
+            found.len(),
+            changed.as_nanosecond()
+        );
+        let version = self
+            .known
+            .files
+            .get(&stamp)
+            .cloned()
+            .or_else(|| self.read(path, mode, found.len(), hasher));
         let version = version.unwrap_or_else(|| Version::unread(&stamp, mode));
         // A second write within one tick of the file system's clock would leave the stamp as it is.
         if !version.was_read() || time::now() > time::at_latest(changed) {
@@ -242,17 +333,32 @@ impl Scan<'_> {
         Some((version, found.mode() & 0o7777))
     }
 
-    fn read(&mut self, path: &Path, mode: Mode, size: u64, hasher: Option<&Git>) -> Option<Version> {
-        if size > LARGEST_READ || self.bytes_read + size > BYTES_READ || self.files_read >= FILES_READ {
+    fn read(
+        &mut self,
+        path: &Path,
+        mode: Mode,
+        size: u64,
+        hasher: Option<&Git>,
+    ) -> Option<Version> {
+        if size > LARGEST_READ
+            || self.bytes_read + size > BYTES_READ
+            || self.files_read >= FILES_READ
+        {
             return None;
         }
         (self.bytes_read, self.files_read) = (self.bytes_read + size, self.files_read + 1);
         let (mut version, content) = Store::read_file(path, mode).ok()?;
         if let Some(git) = hasher {
-            version.id = String::from_utf8_lossy(&git.feed(&["hash-object", "--stdin"], &content).ok()?).trim().into();
+            version.id =
+                String::from_utf8_lossy(&git.feed(&["hash-object", "--stdin"], &content).ok()?)
+                    .trim()
+                    .into();
         }
         if self.tree.store.put(&version, &content).is_err() {
-            notices::add(format!("cannot keep copies of changed files in {}", self.tree.store.0.path("").display()));
+            notices::add(format!(
+                "cannot keep copies of changed files in {}",
+                self.tree.store.0.path("").display()
+            ));
         }
         Some(version)
     }
@@ -260,13 +366,21 @@ impl Scan<'_> {
 
 /// `last_target` remembers the answer for the `target` folder last asked about, which holds thousands of files.
 fn is_litter(root: &Path, path: &str, last_target: &mut (String, bool)) -> bool {
-    if path.split('/').any(|part| CACHE_FOLDERS.contains(&part)) || path.contains(CLIENT_WORKTREES) {
+    if path.split('/').any(|part| CACHE_FOLDERS.contains(&part)) || path.contains(CLIENT_WORKTREES)
+    {
         return true;
     }
-    let Some(at) = path.find("target/").filter(|&at| at == 0 || path[..at].ends_with('/')) else { return false };
+    let Some(at) = path
+        .find("target/")
+        .filter(|&at| at == 0 || path[..at].ends_with('/'))
+    else {
+        return false;
+    };
     let target = &path[..at + "target/".len()];
     if last_target.0 != target {
-        let built = ["CACHEDIR.TAG", "../pom.xml"].iter().any(|sign| root.join(target).join(sign).exists());
+        let built = ["CACHEDIR.TAG", "../pom.xml"]
+            .iter()
+            .any(|sign| root.join(target).join(sign).exists());
         *last_target = (target.to_owned(), built);
     }
     last_target.1

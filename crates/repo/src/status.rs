@@ -40,11 +40,25 @@ pub enum Standing {
 impl Git {
     /// `arguments` are further flags, then `--` and paths. Submodules are not entered, as git would run their
     /// helpers: ask each of `submodules` itself.
-    pub fn status<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Result<Status> {
-        let fixed =
-            ["status", "--porcelain=v2", "-z", "--no-renames", "--no-ahead-behind", "--ignore-submodules=dirty"];
+    pub fn status<S: AsRef<OsStr>>(
+        &self,
+        arguments: impl IntoIterator<Item = S>,
+    ) -> Result<Status> {
+        let fixed = [
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--no-renames",
+            "--no-ahead-behind",
+            "--ignore-submodules=dirty",
+        ];
         let arguments: Vec<_> = arguments.into_iter().collect();
-        let output = self.bytes(fixed.iter().map(OsStr::new).chain(arguments.iter().map(S::as_ref)))?;
+        let output = self.bytes(
+            fixed
+                .iter()
+                .map(OsStr::new)
+                .chain(arguments.iter().map(S::as_ref)),
+        )?;
         let mut status = Status::default();
         for record in output.split(|&byte| byte == 0) {
             match record.strip_prefix(b"# branch.oid ") {
@@ -61,11 +75,25 @@ impl Git {
         if !self.root.join(".gitmodules").exists() {
             return Vec::new();
         }
-        let listed =
-            self.text(["config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$"]).unwrap_or_default();
-        let paths = listed.split('\0').filter_map(|pair| Some(pair.split_once('\n')?.1.trim_end_matches('/')));
+        let listed = self
+            .text([
+                "config",
+                "-z",
+                "--file",
+                ".gitmodules",
+                "--get-regexp",
+                r"\.path$",
+            ])
+            .unwrap_or_default();
+        let paths = listed
+            .split('\0')
+            .filter_map(|pair| Some(pair.split_once('\n')?.1.trim_end_matches('/')));
         let inside = |path: &&str| path.split('/').all(|part| !["", ".", ".."].contains(&part));
-        paths.filter(inside).filter(|path| self.root.join(path).join(".git").exists()).map(str::to_owned).collect()
+        paths
+            .filter(inside)
+            .filter(|path| self.root.join(path).join(".git").exists())
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -80,7 +108,10 @@ fn entry(record: &[u8]) -> Option<StatusEntry> {
     let fields: Vec<_> = record.splitn(leading + 1, |&byte| byte == b' ').collect();
     let path = OsStr::from_bytes(fields.get(leading)?).into();
     let standing = match (record[0], fields[1]) {
-        (b'1', &[staged, unstaged]) => Standing::Tracked { staged: staged.into(), unstaged: unstaged.into() },
+        (b'1', &[staged, unstaged]) => Standing::Tracked {
+            staged: staged.into(),
+            unstaged: unstaged.into(),
+        },
         (b'?', _) => Standing::Untracked,
         (b'!', _) => Standing::Ignored,
         _ => Standing::Unmerged,

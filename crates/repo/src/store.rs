@@ -32,8 +32,16 @@ pub enum Mode {
 impl Mode {
     /// `None` for a folder, a FIFO or a device.
     pub(crate) fn of(found: &Metadata) -> Option<Self> {
-        let file = if found.mode() & 0o100 == 0 { Self::File } else { Self::Executable };
-        if found.is_symlink() { Some(Self::Symlink) } else { found.is_file().then_some(file) }
+        let file = if found.mode() & 0o100 == 0 {
+            Self::File
+        } else {
+            Self::Executable
+        };
+        if found.is_symlink() {
+            Some(Self::Symlink)
+        } else {
+            found.is_file().then_some(file)
+        }
     }
 }
 
@@ -45,11 +53,17 @@ impl Version {
             b"120000" => Mode::Symlink,
             _ => return None,
         };
-        Some(Self { id: String::from_utf8_lossy(id).into_owned(), mode })
+        Some(Self {
+            id: String::from_utf8_lossy(id).into_owned(),
+            mode,
+        })
     }
 
     pub(crate) fn unread(stamp: &str, mode: Mode) -> Self {
-        Self { id: text::digest(stamp), mode }
+        Self {
+            id: text::digest(stamp),
+            mode,
+        }
     }
 
     /// False for a file that was too large to read, or one of too many.
@@ -70,7 +84,13 @@ impl Store {
         };
         let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", content.len()));
         hash.update(&content);
-        Ok((Version { id: hash.hexdigest(), mode }, content))
+        Ok((
+            Version {
+                id: hash.hexdigest(),
+                mode,
+            },
+            content,
+        ))
     }
 
     pub fn put(&self, version: &Version, content: &[u8]) -> Result<()> {
@@ -91,7 +111,12 @@ impl Store {
     /// Remove the copies that nothing refers to. A fresh one may belong to a record still being written.
     pub fn sweep(&self, live: &HashSet<String>) {
         for id in self.0.list() {
-            if !live.contains(&id) && self.0.age(&id).is_some_and(|age| age > Duration::from_secs(600)) {
+            if !live.contains(&id)
+                && self
+                    .0
+                    .age(&id)
+                    .is_some_and(|age| age > Duration::from_secs(600))
+            {
                 let _ = self.0.remove(&id);
             }
         }

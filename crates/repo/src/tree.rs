@@ -41,7 +41,13 @@ impl Tree {
         let root = workspace::git_root(&project).unwrap_or(&project).to_owned();
         let trees = state.folder("trees");
         let home = trees.folder(&text::digest(root.as_os_str().as_encoded_bytes()));
-        Ok(Self { project, root, store: Store(home.folder("copies")), home, trees })
+        Ok(Self {
+            project,
+            root,
+            store: Store(home.folder("copies")),
+            home,
+            trees,
+        })
     }
 
     /// `None` outside git.
@@ -85,7 +91,9 @@ impl Tree {
                 ("info/exclude", &ignored),
                 ("HEAD", "ref: refs/heads/main\n"),
             ];
-            files.into_iter().try_for_each(|(name, content)| empty.write(name, content))?;
+            files
+                .into_iter()
+                .try_for_each(|(name, content)| empty.write(name, content))?;
         }
         Ok(Git::standing_in(&self.root, empty.path("")))
     }
@@ -98,28 +106,54 @@ impl Tree {
 
     /// Best effort: what fails now is tried again within the hour.
     pub(crate) fn prune(&self) {
-        let _ = self.home.write("pruned", "").and_then(|()| self.prune_within(STORE_CAP));
+        let _ = self
+            .home
+            .write("pruned", "")
+            .and_then(|()| self.prune_within(STORE_CAP));
         self.trees.prune(90 * DAY, MOST_TREES);
     }
 
     /// A record that cannot be read, such as a newer release's, stops the sweep: its copies must stay.
     fn prune_within(&self, cap: u64) -> Result<()> {
         let mut records = Vec::new();
-        for (folder, days, most) in [("checkpoints", 30, 500), ("snapshots", 14, 500), ("commits", 14, 100)] {
+        for (folder, days, most) in [
+            ("checkpoints", 30, 500),
+            ("snapshots", 14, 500),
+            ("commits", 14, 100),
+        ] {
             self.home.folder(folder).prune(days * DAY, most);
-            let names = self.home.folder(folder).list().into_iter().filter(|name| !name.contains('.'));
-            records.extend(names.map(|name| (self.home.age(&format!("{folder}/{name}")), folder, name)));
+            let names = self
+                .home
+                .folder(folder)
+                .list()
+                .into_iter()
+                .filter(|name| !name.contains('.'));
+            records.extend(
+                names.map(|name| (self.home.age(&format!("{folder}/{name}")), folder, name)),
+            );
         }
         records.sort();
         let mut live: HashSet<_> = Stamps::load(self).ids().collect();
         let mut total = 0;
         for (_, folder, name) in records {
             let ids: Vec<_> = match folder {
-                "checkpoints" => self.checkpoint_named(&name)?.iter().flat_map(|saved| saved.ids()).collect(),
-                "snapshots" => self.kept(&name)?.iter().flat_map(|snapshot| snapshot.ids()).collect(),
+                "checkpoints" => self
+                    .checkpoint_named(&name)?
+                    .iter()
+                    .flat_map(|saved| saved.ids())
+                    .collect(),
+                "snapshots" => self
+                    .kept(&name)?
+                    .iter()
+                    .flat_map(|snapshot| snapshot.ids())
+                    .collect(),
                 _ => continue,
             };
-            total += ids.iter().filter(|id| !live.contains(*id)).map(|id| self.store.size(id)).sum::<u64>();
+            total += ids
+                .iter()
+                .filter(|id| !live.contains(*id))
+                .map(|id| self.store.size(id))
+                .sum::<u64>();
             match total > cap {
                 true => self.home.remove(&format!("{folder}/{name}"))?,
                 false => live.extend(ids),

@@ -6,8 +6,7 @@ use std::process::Command;
 use tenterhooks_repo::{Snapshot, TooLarge, Tree};
 use workspace::State;
 
-const COMMITTED: &str =
-    "git init -q -b main . && mkdir src && echo a >src/a && echo b >b && git add . && git commit -qm 1";
+const COMMITTED: &str = "git init -q -b main . && mkdir src && echo a >src/a && echo b >b && git add . && git commit -qm 1";
 
 struct Scratch {
     folder: tempfile::TempDir,
@@ -31,13 +30,24 @@ impl Scratch {
 
     fn sh(&self, script: &str) {
         let mut shell = Command::new("sh");
-        shell.args(["-ec", script]).current_dir(&self.root).env_clear().env("HOME", self.folder.path());
-        let output = shell.env("PATH", std::env::var_os("PATH").unwrap()).output().unwrap();
+        shell
+            .args(["-ec", script])
+            .current_dir(&self.root)
+            .env_clear()
+            .env("HOME", self.folder.path());
+        let output = shell
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{script}: {output:?}");
     }
 
     fn tree_of(&self, project: &str) -> Tree {
-        Tree::kept_in(&self.root.join(project), &State::new(self.folder.path(), "state")).unwrap()
+        Tree::kept_in(
+            &self.root.join(project),
+            &State::new(self.folder.path(), "state"),
+        )
+        .unwrap()
     }
 
     fn tree(&self) -> Tree {
@@ -47,7 +57,10 @@ impl Scratch {
     /// `path: before -> after` for each file that the script changes.
     fn changed_by(&self, script: &str) -> Vec<String> {
         let tree = self.tree();
-        let before = tree.kept(&tree.keep(&tree.snapshot().unwrap()).unwrap()).unwrap().unwrap();
+        let before = tree
+            .kept(&tree.keep(&tree.snapshot().unwrap()).unwrap())
+            .unwrap()
+            .unwrap();
         self.sh(script);
         describe(&tree, &before)
     }
@@ -64,33 +77,52 @@ fn describe(tree: &Tree, before: &Snapshot) -> Vec<String> {
     changes
         .iter()
         .zip(texts)
-        .map(|(change, text)| format!("{}: {} -> {}", change.path, side(text.before), side(text.after)))
+        .map(|(change, text)| {
+            format!(
+                "{}: {} -> {}",
+                change.path,
+                side(text.before),
+                side(text.after)
+            )
+        })
         .collect()
 }
 
 #[test]
 fn changes_start_from_the_unsaved_state() {
     let repo = Scratch::new(&format!("{COMMITTED}; echo mine >b; echo same >untouched"));
-    let changed = repo.changed_by("echo agent >b; rm src/a; echo n >'新 file'; mkdir __pycache__; touch __pycache__/x");
-    assert_eq!(changed, ["b: mine -> agent", "src/a: a -> -", "新 file: - -> n"]);
+    let changed = repo.changed_by(
+        "echo agent >b; rm src/a; echo n >'新 file'; mkdir __pycache__; touch __pycache__/x",
+    );
+    assert_eq!(
+        changed,
+        ["b: mine -> agent", "src/a: a -> -", "新 file: - -> n"]
+    );
     assert_eq!(repo.changed_by("git checkout -q b"), ["b: agent -> b"]);
 }
 
 #[test]
 fn commits_and_branches_do_not_hide_or_invent_changes() {
     let repo = Scratch::new("git init -q -b main .; echo a >a");
-    assert_eq!(repo.changed_by("echo b >b; git add .; git commit -qm 1"), ["b: - -> b"]);
+    assert_eq!(
+        repo.changed_by("echo b >b; git add .; git commit -qm 1"),
+        ["b: - -> b"]
+    );
     assert_eq!(
         repo.changed_by("git checkout -qb x; echo c >a; git commit -qam 2; echo d >b"),
         ["a: a -> c", "b: b -> d"]
     );
-    assert_eq!(repo.changed_by("git commit -qam 3; git rm -q --cached a"), [""; 0]);
+    assert_eq!(
+        repo.changed_by("git commit -qam 3; git rm -q --cached a"),
+        [""; 0]
+    );
 }
 
 #[test]
 fn the_fingerprint_follows_content_alone() {
     for format in ["sha1", "sha256"] {
-        let repo = Scratch::new(&COMMITTED.replace("init", &format!("init --object-format={format}")));
+        let repo =
+            Scratch::new(&COMMITTED.replace("init", &format!("init --object-format={format}")));
         let after = |script: &str| {
             repo.sh(script);
             repo.tree().fingerprint_now().unwrap()
@@ -110,14 +142,18 @@ fn the_fingerprint_follows_content_alone() {
 #[test]
 fn a_folder_outside_git_is_followed_too() {
     let folder = Scratch::new("echo a >a; echo '*.log' >.gitignore");
-    assert_eq!(folder.changed_by("echo b >a; touch x.log; mkdir node_modules; touch node_modules/x"), ["a: a -> b"]);
+    assert_eq!(
+        folder.changed_by("echo b >a; touch x.log; mkdir node_modules; touch node_modules/x"),
+        ["a: a -> b"]
+    );
     assert!(!folder.root.join(".git").exists());
 }
 
 #[test]
 fn submodules_are_entered_and_neighbours_are_named_from_the_project() {
-    let repo =
-        Scratch::new(&format!("{COMMITTED}; git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm 2"));
+    let repo = Scratch::new(&format!(
+        "{COMMITTED}; git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm 2"
+    ));
     assert_eq!(repo.changed_by("echo x >lib/b"), ["lib/b: b -> x"]);
     let (inner, before) = (repo.tree_of("src"), repo.tree().snapshot().unwrap());
     repo.sh("echo y >src/a; echo z >b");
@@ -127,7 +163,10 @@ fn submodules_are_entered_and_neighbours_are_named_from_the_project() {
 #[test]
 fn a_large_file_is_noticed_but_not_copied() {
     let repo = Scratch::new(COMMITTED);
-    assert_eq!(repo.changed_by("head -c 5000000 /dev/zero >big"), ["big: - -> -"]);
+    assert_eq!(
+        repo.changed_by("head -c 5000000 /dev/zero >big"),
+        ["big: - -> -"]
+    );
     assert_eq!(repo.changed_by("true"), [""; 0]);
     repo.sh("test -z \"$(find ../state -size +1000k)\"");
 }
@@ -143,16 +182,35 @@ fn git_runs_none_of_the_repositorys_helpers() {
 
 #[test]
 fn a_restore_brings_back_modes_and_links_and_can_itself_be_undone() {
-    let repo = Scratch::new(&format!("{COMMITTED}; echo work >src/a; chmod 750 src/a; ln -s ../b src/link"));
+    let repo = Scratch::new(&format!(
+        "{COMMITTED}; echo work >src/a; chmod 750 src/a; ln -s ../b src/link"
+    ));
     let tree = repo.tree();
-    let saved = tree.checkpoint("TOKEN=abc rm -rf src", &["src".into()]).unwrap();
+    let saved = tree
+        .checkpoint("TOKEN=abc rm -rf src", &["src".into()])
+        .unwrap();
     repo.sh("mv src ../gone; mkdir ../outside");
     symlink("../outside", repo.root.join("src")).unwrap();
     let overwritten = tree.restore(&saved).unwrap();
-    assert_eq!((repo.read("src/a").as_str(), repo.read("src/link").as_str()), ("work\n", "b\n"));
-    assert_eq!(repo.root.join("src/a").metadata().unwrap().permissions().mode() & 0o777, 0o750);
+    assert_eq!(
+        (repo.read("src/a").as_str(), repo.read("src/link").as_str()),
+        ("work\n", "b\n")
+    );
+    assert_eq!(
+        repo.root
+            .join("src/a")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o750
+    );
     assert!(!repo.root.join("../outside/a").exists());
-    assert_eq!(tree.checkpoints().unwrap()[1].label, "TOKEN=[redacted] rm -rf src");
+    assert_eq!(
+        tree.checkpoints().unwrap()[1].label,
+        "TOKEN=[redacted] rm -rf src"
+    );
     tree.restore(&overwritten).unwrap();
     assert!(repo.root.join("src").is_symlink());
 }
@@ -162,7 +220,12 @@ fn a_revert_returns_to_the_unsaved_state() {
     let repo = Scratch::new(&format!("{COMMITTED}; echo mine >b"));
     let (tree, before) = (repo.tree(), repo.tree().snapshot().unwrap());
     repo.sh("echo agent | tee b src/a new");
-    let saved = tree.revert("step", &tree.changes(&before, &tree.snapshot().unwrap()).unwrap()).unwrap();
+    let saved = tree
+        .revert(
+            "step",
+            &tree.changes(&before, &tree.snapshot().unwrap()).unwrap(),
+        )
+        .unwrap();
     assert_eq!(describe(&tree, &before), [""; 0]);
     assert_eq!(saved.paths().collect::<Vec<_>>(), ["b", "new", "src/a"]);
 }
@@ -174,16 +237,35 @@ fn a_revert_keeps_a_private_file_private_and_decodes_a_filtered_one() {
         "for way in clean smudge; do git config filter.rot.$way 'tr a-z n-za-m'; done; git add .; git commit -qm 1",
     );
     repo.sh("echo secret >key; chmod 600 key");
-    let (tree, before) = (repo.tree(), Snapshot::of_commit(repo.tree().snapshot().unwrap().head().unwrap()));
+    let (tree, before) = (
+        repo.tree(),
+        Snapshot::of_commit(repo.tree().snapshot().unwrap().head().unwrap()),
+    );
     let with_key = tree.snapshot().unwrap();
     repo.sh("rm b key");
     let gone = |since: &Snapshot, path: &str| {
         let changes = tree.changes(since, &tree.snapshot().unwrap()).unwrap();
-        changes.into_iter().filter(|change| change.path == path).collect::<Vec<_>>()
+        changes
+            .into_iter()
+            .filter(|change| change.path == path)
+            .collect::<Vec<_>>()
     };
-    tree.revert("step", &[gone(&before, "b"), gone(&with_key, "key")].concat()).unwrap();
+    tree.revert(
+        "step",
+        &[gone(&before, "b"), gone(&with_key, "key")].concat(),
+    )
+    .unwrap();
     assert_eq!(repo.read("b"), "plain\n");
-    assert_eq!(repo.root.join("key").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        repo.root
+            .join("key")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
 }
 
 #[test]
@@ -192,16 +274,27 @@ fn a_revert_invents_no_file_for_a_name_that_is_not_utf8() {
     let repo = Scratch::new(&format!("echo old >$(printf 'caf\\351'); {COMMITTED}"));
     let (tree, before) = (repo.tree(), repo.tree().snapshot().unwrap());
     repo.sh("echo new | tee caf*");
-    let refusal = tree.revert("step", &tree.changes(&before, &tree.snapshot().unwrap()).unwrap()).unwrap_err();
+    let refusal = tree
+        .revert(
+            "step",
+            &tree.changes(&before, &tree.snapshot().unwrap()).unwrap(),
+        )
+        .unwrap_err();
     assert!(refusal.to_string().contains("not UTF-8"));
 }
 
 #[test]
 fn a_revert_gives_a_committed_file_the_line_ends_of_a_checkout() {
-    let repo = Scratch::new(&format!("{COMMITTED}; git config core.autocrlf true; rm b; git checkout -q b"));
+    let repo = Scratch::new(&format!(
+        "{COMMITTED}; git config core.autocrlf true; rm b; git checkout -q b"
+    ));
     let (tree, before) = (repo.tree(), repo.tree().snapshot().unwrap());
     repo.sh("echo b >twin; echo x >b");
-    tree.revert("step", &tree.changes(&before, &tree.snapshot().unwrap()).unwrap()).unwrap();
+    tree.revert(
+        "step",
+        &tree.changes(&before, &tree.snapshot().unwrap()).unwrap(),
+    )
+    .unwrap();
     assert_eq!(repo.read("b"), "b\r\n");
 }
 
@@ -210,7 +303,14 @@ fn refs_are_read_in_either_format_and_what_git_cannot_count_is_not_nothing() {
     // Git has had reftables since 2.45.
     let repo = Scratch::new("git init -q -b main --ref-format=reftable . || git init -q -b main .");
     let git = repo.tree().git().unwrap();
-    assert_eq!((git.branch().as_deref(), git.stashes(), git.unpushed_commits(Some("HEAD"))), (Some("main"), 0, 0));
+    assert_eq!(
+        (
+            git.branch().as_deref(),
+            git.stashes(),
+            git.unpushed_commits(Some("HEAD"))
+        ),
+        (Some("main"), 0, 0)
+    );
     repo.sh("echo '[broken' >>.git/config");
     assert!(git.stashes() > 0 && git.commits_only_on(&["x".into()], None) > 0);
 }
@@ -218,6 +318,14 @@ fn refs_are_read_in_either_format_and_what_git_cannot_count_is_not_nothing() {
 #[test]
 fn too_much_to_save_is_said() {
     let repo = Scratch::new(COMMITTED);
-    fs::File::create(repo.root.join("huge")).unwrap().set_len(200 << 20).unwrap();
-    assert!(repo.tree().checkpoint("rm huge", &["huge".into()]).unwrap_err().is::<TooLarge>());
+    fs::File::create(repo.root.join("huge"))
+        .unwrap()
+        .set_len(200 << 20)
+        .unwrap();
+    assert!(
+        repo.tree()
+            .checkpoint("rm huge", &["huge".into()])
+            .unwrap_err()
+            .is::<TooLarge>()
+    );
 }

@@ -33,10 +33,19 @@ impl Diff {
     }
 
     pub fn add(&mut self, change: &Change, texts: Texts) {
-        self.add_file(&change.path, [change.before.is_some(), change.after.is_some()], texts);
+        self.add_file(
+            &change.path,
+            [change.before.is_some(), change.after.is_some()],
+            texts,
+        );
     }
 
-    fn add_file(&mut self, path: &str, [existed, exists]: [bool; 2], Texts { before, after }: Texts) {
+    fn add_file(
+        &mut self,
+        path: &str,
+        [existed, exists]: [bool; 2],
+        Texts { before, after }: Texts,
+    ) {
         let lines = self.lines.entry(path.into()).or_default();
         let standing = if !existed {
             " (new)"
@@ -46,15 +55,41 @@ impl Diff {
             ""
         };
         let _ = writeln!(self.numbered, "\n=== {path}{standing}");
-        let is_text = existed == before.is_some() && exists == after.is_some() && !guard::is_secret(Path::new(path));
-        let [before, after] = [before, after].map(|text| text.filter(|_| is_text).unwrap_or_default());
-        let diff = TextDiff::configure().timeout(TIME_FOR_A_FILE).diff_lines(&before, &after);
-        let side = |is_there, mark| if is_there { format!("{mark}/{path}") } else { "/dev/null".into() };
-        let _ = write!(self.unified, "{}", diff.unified_diff().header(&side(existed, 'a'), &side(exists, 'b')));
+        let is_text = existed == before.is_some()
+            && exists == after.is_some()
+            && !guard::is_secret(Path::new(path));
+        let [before, after] =
+            [before, after].map(|text| text.filter(|_| is_text).unwrap_or_default());
+        let diff = TextDiff::configure()
+            .timeout(TIME_FOR_A_FILE)
+            .diff_lines(&before, &after);
+        let side = |is_there, mark| {
+            if is_there {
+                format!("{mark}/{path}")
+            } else {
+                "/dev/null".into()
+            }
+        };
+        let _ = write!(
+            self.unified,
+            "{}",
+            diff.unified_diff()
+                .header(&side(existed, 'a'), &side(exists, 'b'))
+        );
         for hunk in diff.grouped_ops(CONTEXT_LINES) {
-            for (operation, line) in hunk.iter().flat_map(|it| diff.iter_changes(it).map(move |line| (it, line))) {
-                let index = if exists { line.new_index() } else { line.old_index() };
-                let (number, text) = (1 + index.unwrap_or(operation.new_range().start), line.value().trim_end());
+            for (operation, line) in hunk
+                .iter()
+                .flat_map(|it| diff.iter_changes(it).map(move |line| (it, line)))
+            {
+                let index = if exists {
+                    line.new_index()
+                } else {
+                    line.old_index()
+                };
+                let (number, text) = (
+                    1 + index.unwrap_or(operation.new_range().start),
+                    line.value().trim_end(),
+                );
                 let _ = writeln!(self.numbered, "{number:>5} {}{text}", line.tag());
                 if line.tag() != ChangeTag::Equal {
                     lines.insert(number);
@@ -67,8 +102,7 @@ impl Diff {
         }
         if lines.is_empty() {
             lines.insert(1);
-            self.numbered +=
-                "    1 + (no text to show: the file is binary, secret, huge or empty, or its mode changed)\n";
+            self.numbered += "    1 + (no text to show: the file is binary, secret, huge or empty, or its mode changed)\n";
         }
     }
 }
@@ -83,12 +117,38 @@ mod tests {
         diff.add_file(
             "a",
             [true; 2],
-            Texts { before: Some("1\n2\n3\n4\n".into()), after: Some("1\n3\n4\n5\n".into()) },
+            Texts {
+                before: Some("1\n2\n3\n4\n".into()),
+                after: Some("1\n3\n4\n5\n".into()),
+            },
         );
-        diff.add_file("gone", [true, false], Texts { before: Some("x\ny\n".into()), after: None });
-        diff.add_file("web/.env", [false, true], Texts { before: None, after: Some("A=1\nB=2\n".into()) });
-        let lines: Vec<Vec<_>> = diff.lines.values().map(|lines| lines.iter().copied().collect()).collect();
+        diff.add_file(
+            "gone",
+            [true, false],
+            Texts {
+                before: Some("x\ny\n".into()),
+                after: None,
+            },
+        );
+        diff.add_file(
+            "web/.env",
+            [false, true],
+            Texts {
+                before: None,
+                after: Some("A=1\nB=2\n".into()),
+            },
+        );
+        let lines: Vec<Vec<_>> = diff
+            .lines
+            .values()
+            .map(|lines| lines.iter().copied().collect())
+            .collect();
         assert_eq!(lines, [vec![2, 4], vec![1, 2], vec![1]]);
-        assert!(diff.numbered.contains("    2 -2\n    2  3\n    3  4\n    4 +5\n"), "{}", diff.numbered);
+        assert!(
+            diff.numbered
+                .contains("    2 -2\n    2  3\n    3  4\n    4 +5\n"),
+            "{}",
+            diff.numbered
+        );
     }
 }

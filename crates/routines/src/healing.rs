@@ -44,8 +44,19 @@ pub struct Failure {
 impl Failure {
     pub fn new(class: Class, text: impl Into<String>) -> Self {
         let text = text.into();
-        let (headline, signature) = (text::one_line(&text, 300), text::digest(runners::steady(&text)));
-        Self { class, headline, text, signature, count: 1, wrong: None, undo: class == Class::Tampering }
+        let (headline, signature) = (
+            text::one_line(&text, 300),
+            text::digest(runners::steady(&text)),
+        );
+        Self {
+            class,
+            headline,
+            text,
+            signature,
+            count: 1,
+            wrong: None,
+            undo: class == Class::Tampering,
+        }
     }
 }
 
@@ -88,14 +99,20 @@ impl Struggle {
     pub fn is_gaining(&self, failure: &Failure) -> bool {
         match self.retries.last() {
             Some((Class::Compile, _)) if failure.class == Class::Assertion => true,
-            Some(&(class, count)) => class == failure.class && failure.count < count && !failure.undo,
+            Some(&(class, count)) => {
+                class == failure.class && failure.count < count && !failure.undo
+            }
             None => false,
         }
     }
 
     /// Spend one retry on `failure`, if the limits allow.
     pub fn retry(&mut self, failure: &Failure, retries: u32, rounds: u32) -> Result<Move, Cause> {
-        let spent = self.retries.iter().filter(|(class, _)| *class == failure.class).count();
+        let spent = self
+            .retries
+            .iter()
+            .filter(|(class, _)| *class == failure.class)
+            .count();
         match loops::stuck(&self.attempts) {
             Some(Stuck::SameFailure) => return Err(Cause::SameFailure),
             Some(Stuck::AlikeFixes) => return Err(Cause::AlikeFixes),
@@ -137,7 +154,14 @@ mod tests {
                     ..Attempt::default()
                 });
             }
-            match struggle.retry(&Failure { count, ..Failure::new(class, text) }, 3, 5) {
+            match struggle.retry(
+                &Failure {
+                    count,
+                    ..Failure::new(class, text)
+                },
+                3,
+                5,
+            ) {
                 Ok(next) => moves.push(next),
                 Err(cause) => return (moves, Some(cause)),
             }
@@ -148,29 +172,49 @@ mod tests {
     #[test]
     fn the_ladder_has_three_rungs_for_each_class() {
         let failures = ["a", "b", "c", "d"].map(|text| (Assertion, 1, text, text));
-        assert_eq!(moves(&failures), (vec![Repair, AnotherWay, StartOver], Some(Cause::Retries)));
+        assert_eq!(
+            moves(&failures),
+            (vec![Repair, AnotherWay, StartOver], Some(Cause::Retries))
+        );
     }
 
     #[test]
     fn a_fixer_that_gains_ground_keeps_its_work() {
-        let failures = [(Assertion, 9, "a", ""), (Assertion, 4, "b", "b"), (Assertion, 4, "c", "c")];
+        let failures = [
+            (Assertion, 9, "a", ""),
+            (Assertion, 4, "b", "b"),
+            (Assertion, 4, "c", "c"),
+        ];
         assert_eq!(moves(&failures).0, [Repair, Repair, StartOver]);
     }
 
     #[test]
     fn five_rounds_end_it_whatever_their_classes() {
         let classes = [Compile, Assertion, Check, Review, Compile, Assertion];
-        let failures: Vec<_> =
-            classes.into_iter().zip(["a", "b", "c", "d", "e", "f"]).map(|(c, t)| (c, 1, t, t)).collect();
+        let failures: Vec<_> = classes
+            .into_iter()
+            .zip(["a", "b", "c", "d", "e", "f"])
+            .map(|(c, t)| (c, 1, t, t))
+            .collect();
         let (moves, cause) = moves(&failures);
         assert_eq!((moves.len(), cause), (5, Some(Cause::Rounds)));
     }
 
     #[test]
     fn two_retries_that_are_alike_end_it_sooner() {
-        let stop = |last| moves(&[(Compile, 1, "a", ""), (Compile, 1, "a", "return sum(prices) + 1"), last]).1;
+        let stop = |last| {
+            moves(&[
+                (Compile, 1, "a", ""),
+                (Compile, 1, "a", "return sum(prices) + 1"),
+                last,
+            ])
+            .1
+        };
         assert_eq!(stop((Compile, 1, "a", "other")), Some(Cause::SameFailure));
-        assert_eq!(stop((Compile, 1, "b", "return sum(prices) + 2")), Some(Cause::AlikeFixes));
+        assert_eq!(
+            stop((Compile, 1, "b", "return sum(prices) + 2")),
+            Some(Cause::AlikeFixes)
+        );
         assert_eq!(stop((Compile, 1, "b", "other")), None);
     }
 }

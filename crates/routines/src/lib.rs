@@ -37,6 +37,9 @@ pub struct Kit {
 
 impl Kit {
     fn template(&self, path: &str) -> Option<&'static str> {
-        self.templates.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
+        self.templates
+            .iter()
+            .find(|(name, _)| *name == path)
+            .map(|(_, text)| *text)
     }
 }

@@ -48,7 +48,11 @@ pub struct Stop {
 
 impl Cause {
     pub fn because(self, reason: impl Into<String>) -> Stop {
-        Stop { cause: self, reason: reason.into(), next_step: self.next_step().into() }
+        Stop {
+            cause: self,
+            reason: reason.into(),
+            next_step: self.next_step().into(),
+        }
     }
 
     pub fn needs_person(self) -> bool {
@@ -62,14 +66,22 @@ impl Cause {
                 "Read what was tried, then fix it by hand or give the role a stronger model with `--model ROLE=MODEL`."
             }
             Self::Environment => "Mend the environment: no change to the code would help.",
-            Self::Request => "Settle what is wanted. To reword the request, resume with its new NAME=VALUE.",
-            Self::Blocked => "Remove the obstacle. To answer the agent, resume with a fuller NAME=VALUE.",
+            Self::Request => {
+                "Settle what is wanted. To reword the request, resume with its new NAME=VALUE."
+            }
+            Self::Blocked => {
+                "Remove the obstacle. To answer the agent, resume with a fuller NAME=VALUE."
+            }
             Self::Permission => "Allow what was denied, as noted, or do that part yourself.",
             Self::Halted => "Look at the step's log to see where the agent went wrong.",
-            Self::Unsure => "Look at those files, and take back what is not yours. A resumed run leaves them alone.",
+            Self::Unsure => {
+                "Look at those files, and take back what is not yours. A resumed run leaves them alone."
+            }
             Self::Budget => "Resume with a higher `--budget`.",
             Self::Time => "Resume with a longer `--time`.",
-            Self::Deadline => "Split the work, or raise the step's `timeout` or the agent's `maxTurns`.",
+            Self::Deadline => {
+                "Split the work, or raise the step's `timeout` or the agent's `maxTurns`."
+            }
             Self::Credentials => {
                 "Sign in with `claude auth login`, or correct ANTHROPIC_API_KEY or the gateway's token."
             }

@@ -9,16 +9,24 @@ use shell::{Command, listed};
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun deno composer pdm hatch pixi poe mise";
 const BEFORE_SCRIPT: &str = "run run-script task workspaces foreach recursive";
 /// They run each target that they are given.
-const BUILD_TOOLS: &str = "make gmake just task rake ninja turbo nx lerna mvn mvnw gradle gradlew cmake invoke";
+const BUILD_TOOLS: &str =
+    "make gmake just task rake ninja turbo nx lerna mvn mvnw gradle gradlew cmake invoke";
 const INTERPRETERS: &str = "python node ruby perl php java elixir bash sh zsh tsx ts-node coverage";
 const TEST_WORDS: &str = "test tests spec specs e2e runtests unittest unittests pytest";
 /// With one of these, `test` names what a target prepares.
-const CHORES: &str = "build classes clean compile data deps gen generate install lint list setup typecheck watch";
+const CHORES: &str =
+    "build classes clean compile data deps gen generate install lint list setup typecheck watch";
 /// A script that is named with these alone does not pick a part of the suite.
 const GENERAL_WORDS: &str = "t test tests spec runtests run all ci check verify sh py";
 const GENERAL_TARGETS: &str = "build clean install lint package";
 /// Runners take further options from these.
-const OPTION_VARIABLES: &[&str] = &["PYTEST_ADDOPTS", "GOFLAGS", "NODE_OPTIONS", "SPEC_OPTS", "TESTOPTS"];
+const OPTION_VARIABLES: &[&str] = &[
+    "PYTEST_ADDOPTS",
+    "GOFLAGS",
+    "NODE_OPTIONS",
+    "SPEC_OPTS",
+    "TESTOPTS",
+];
 
 /// A command that runs tests, or may.
 pub struct Launch<'a> {
@@ -39,43 +47,69 @@ pub fn launch(command: &Command, configured: bool) -> Option<Launch<'_>> {
     let file = interpreted_file(program, args);
     let by_file = || file.and_then(|file| runner(file_name(file), after(args, file)));
     if let Some((runner, args)) = runner(program, args).or_else(by_file) {
-        let launch =
-            Launch { command, runner: Some(runner), certain: true, selection: selection(command, Some(runner), &args) };
+        let launch = Launch {
+            command,
+            runner: Some(runner),
+            certain: true,
+            selection: selection(command, Some(runner), &args),
+        };
         return (!runner.idle.iter().any(|word| has(&args, word))).then_some(launch);
     }
     let name = match file {
         Some(file) => Some(file),
-        None if listed(BUILD_TOOLS, program) && has(args, "-n --dry-run --just-print --list") => return None,
+        None if listed(BUILD_TOOLS, program) && has(args, "-n --dry-run --just-print --list") => {
+            return None;
+        }
         None => script_name(command),
     };
     let name = name.or(configured.then_some(""))?;
-    let is_general = |path: &str| listed(GENERAL_TARGETS, path) || words(path).all(|word| listed(GENERAL_WORDS, &word));
+    let is_general = |path: &str| {
+        listed(GENERAL_TARGETS, path) || words(path).all(|word| listed(GENERAL_WORDS, &word))
+    };
     let mut selection = selection(command, None, args);
     let name_path = name.trim_start_matches("./");
-    selection.paths.retain(|path| path != name_path && !listed(BEFORE_SCRIPT, path) && !is_general(path));
+    selection
+        .paths
+        .retain(|path| path != name_path && !listed(BEFORE_SCRIPT, path) && !is_general(path));
     let general = is_general(file_name(name));
-    selection.paths.extend((!general).then(|| name_path.to_owned()));
+    selection
+        .paths
+        .extend((!general).then(|| name_path.to_owned()));
     let certain = configured || names_tests(if general { name } else { file_name(name) });
-    Some(Launch { command, runner: None, certain, selection })
+    Some(Launch {
+        command,
+        runner: None,
+        certain,
+        selection,
+    })
 }
 
 /// Whether it runs tests itself, unlike a script or tox.
 pub fn is_runner(command: &Command) -> bool {
-    launch(command, false).and_then(|it| it.runner).is_some_and(|runner| runner.shape != Shape::Launcher)
+    launch(command, false)
+        .and_then(|it| it.runner)
+        .is_some_and(|runner| runner.shape != Shape::Launcher)
 }
 
 fn selection(command: &Command, runner: Option<&Runner>, args: &[String]) -> Selection {
     let given = OPTION_VARIABLES.iter().filter_map(|name| command.var(name));
-    let options: Vec<_> = given.flat_map(str::split_whitespace).map(str::to_owned).collect();
+    let options: Vec<_> = given
+        .flat_map(str::split_whitespace)
+        .map(str::to_owned)
+        .collect();
     let mut selection = Selection::of(runner, args, &command.cwd);
-    selection.filters.extend(Selection::of(runner, &options, &command.cwd).filters);
+    selection
+        .filters
+        .extend(Selection::of(runner, &options, &command.cwd).filters);
     selection
 }
 
 /// The runner that the words start, and the arguments that are left.
 fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String>)> {
     let left = |spelling: &str| {
-        let words = spelling.strip_prefix(program).filter(|rest| rest.is_empty() || rest.starts_with(' '));
+        let words = spelling
+            .strip_prefix(program)
+            .filter(|rest| rest.is_empty() || rest.starts_with(' '));
         let is_jar = || program.ends_with(".jar") && program.starts_with(spelling);
         let words = words.or_else(|| is_jar().then_some(""))?;
         let mut args = args.to_vec();
@@ -85,12 +119,18 @@ fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String
         }
         Some(args)
     };
-    runners::ALL.iter().find_map(|runner| Some((*runner, runner.commands.iter().find_map(|it| left(it))?)))
+    runners::ALL
+        .iter()
+        .find_map(|runner| Some((*runner, runner.commands.iter().find_map(|it| left(it))?)))
 }
 
 /// The file that an interpreter is given to run.
 fn interpreted_file<'a>(program: &str, args: &'a [String]) -> Option<&'a str> {
-    listed(INTERPRETERS, program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')).then_some(())?;
+    listed(
+        INTERPRETERS,
+        program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+    )
+    .then_some(())?;
     let file = operands(args).find(|word| *word != "run")?;
     let options = &args[..args.len() - after(args, file).len()];
     (!has(options, "-c -e - -n --check")).then_some(file)
@@ -102,17 +142,29 @@ fn script_name(command: &Command) -> Option<&str> {
     if listed(BUILD_TOOLS, program) {
         operands().find(|target| names_tests(target)).or(Some(""))
     } else if listed(PACKAGE_MANAGERS, program) {
-        let package = if operands().next() == Some("workspace") { 2 } else { 0 };
-        operands().skip(package).find(|word| !listed(BEFORE_SCRIPT, word))
+        let package = if operands().next() == Some("workspace") {
+            2
+        } else {
+            0
+        };
+        operands()
+            .skip(package)
+            .find(|word| !listed(BEFORE_SCRIPT, word))
     } else {
-        let is_own =
-            |path: &&str| path.contains('/') && !["/bin/", "/usr/", "/opt/"].iter().any(|it| path.starts_with(it));
+        let is_own = |path: &&str| {
+            path.contains('/')
+                && !["/bin/", "/usr/", "/opt/"]
+                    .iter()
+                    .any(|it| path.starts_with(it))
+        };
         command.words.first().map(String::as_str).filter(is_own)
     }
 }
 
 fn after<'a>(args: &'a [String], word: &str) -> &'a [String] {
-    args.iter().position(|arg| arg == word).map_or(&[], |at| &args[at + 1..])
+    args.iter()
+        .position(|arg| arg == word)
+        .map_or(&[], |at| &args[at + 1..])
 }
 
 fn file_name(path: &str) -> &str {
@@ -122,9 +174,14 @@ fn file_name(path: &str) -> &str {
 /// In lower case, however they are joined.
 fn words(name: &str) -> impl Iterator<Item = String> {
     let word_ends = |a: &u8, b: &u8| {
-        !a.is_ascii_alphanumeric() || !b.is_ascii_alphanumeric() || a.is_ascii_lowercase() && b.is_ascii_uppercase()
+        !a.is_ascii_alphanumeric()
+            || !b.is_ascii_alphanumeric()
+            || a.is_ascii_lowercase() && b.is_ascii_uppercase()
     };
-    let runs = name.as_bytes().chunk_by(move |a, b| !word_ends(a, b)).filter(|run| !run[0].is_ascii_punctuation());
+    let runs = name
+        .as_bytes()
+        .chunk_by(move |a, b| !word_ends(a, b))
+        .filter(|run| !run[0].is_ascii_punctuation());
     runs.map(|run| String::from_utf8_lossy(run).to_ascii_lowercase())
 }
 

@@ -33,13 +33,23 @@ impl Invocation {
         let views: Vec<_> = self.routes.iter().map(|route| route.view(&plain)).collect();
         let hidden = views.iter().min() == Some(&View::Hidden);
         let own = output::without(if hidden { "" } else { &plain }, echoed);
-        let own = if self.fans_out { output::unlabelled(&own).into() } else { own };
-        let texts: Vec<_> = output::runners(self, &own).into_iter().map(|it| (it, (it.prepare)(&own))).collect();
+        let own = if self.fans_out {
+            output::unlabelled(&own).into()
+        } else {
+            own
+        };
+        let texts: Vec<_> = output::runners(self, &own)
+            .into_iter()
+            .map(|it| (it, (it.prepare)(&own)))
+            .collect();
         let mut evidence = Evidence {
             invocation: self,
             exit: run.exit,
             view: views.into_iter().fold(output::view(&plain), View::max),
-            output: texts.iter().find_map(|(_, text)| text.as_deref()).unwrap_or(&own),
+            output: texts
+                .iter()
+                .find_map(|(_, text)| text.as_deref())
+                .unwrap_or(&own),
             cwd: run.cwd,
             scans: Vec::new(),
         };
@@ -49,9 +59,12 @@ impl Invocation {
             if evidence.acquits(runner, &scan) {
                 scan.accounts.clear();
             }
-            evidence.scans.extend((!scan.is_blank()).then_some((*runner, scan)));
+            evidence
+                .scans
+                .extend((!scan.is_blank()).then_some((*runner, scan)));
         }
-        let summed_up = evidence.scans.iter().any(|(_, scan)| scan.tally.seen) || evidence.saw(Rule::Ran);
+        let summed_up =
+            evidence.scans.iter().any(|(_, scan)| scan.tally.seen) || evidence.saw(Rule::Ran);
         (self.certain || summed_up).then(|| evidence.verdict())
     }
 }
@@ -75,7 +88,8 @@ impl Evidence<'_> {
     }
 
     pub fn timed_out(&self) -> bool {
-        self.exit == Exit::TimedOut || self.invocation.under_timeout && matches!(self.exit, Exit::Code(124 | 137))
+        self.exit == Exit::TimedOut
+            || self.invocation.under_timeout && matches!(self.exit, Exit::Code(124 | 137))
     }
 
     pub fn exited_badly(&self) -> bool {
@@ -86,11 +100,21 @@ impl Evidence<'_> {
     /// Every run that the command asked for, and every part that started, has its summary.
     pub fn concluded(&self) -> bool {
         let runs_ended = self.scans.iter().map(|(runner, scan)| {
-            let named = self.invocation.runners.iter().filter(|it| it.name == runner.name).count();
-            if matches!(runner.shape, Shape::Parts(_)) { scan.summaries.min(named.max(1)) } else { scan.summaries }
+            let named = self
+                .invocation
+                .runners
+                .iter()
+                .filter(|it| it.name == runner.name)
+                .count();
+            if matches!(runner.shape, Shape::Parts(_)) {
+                scan.summaries.min(named.max(1))
+            } else {
+                scan.summaries
+            }
         });
         let runs_ended: usize = runs_ended.sum();
-        let ended = |scan: &Scan| scan.summaries >= scan.starts.max(usize::from(!scan.tests.is_empty()));
+        let ended =
+            |scan: &Scan| scan.summaries >= scan.starts.max(usize::from(!scan.tests.is_empty()));
         runs_ended > 0 && self.succeeded()
             || runs_ended >= self.invocation.runs && self.scans.iter().all(|(_, scan)| ended(scan))
     }
@@ -109,7 +133,11 @@ impl Evidence<'_> {
             Invocation { scripted: true, .. } => View::Tail,
             _ => View::Gappy,
         };
-        self.view <= worst_view && self.scans.iter().all(|(runner, scan)| self.keeps_verdict(runner, scan))
+        self.view <= worst_view
+            && self
+                .scans
+                .iter()
+                .all(|(runner, scan)| self.keeps_verdict(runner, scan))
     }
 
     fn keeps_verdict(&self, runner: &Runner, scan: &Scan) -> bool {
@@ -117,9 +145,17 @@ impl Evidence<'_> {
         let lone_unnamed_pass = scan.tally.passed() == Some(1) && scan.tests.is_empty();
         match (runner.shape, self.view) {
             // Nothing tells the last part from one after which `timeout` struck.
-            (Shape::Parts(_), _) if self.invocation.under_timeout && scan.starts == 0 && !self.succeeded() => false,
+            (Shape::Parts(_), _)
+                if self.invocation.under_timeout && scan.starts == 0 && !self.succeeded() =>
+            {
+                false
+            }
             (_, View::Whole) | (Shape::Launcher, _) => true,
-            _ if lone_unnamed_pass && runner.rules.iter().any(|(_, rule)| *rule == Rule::Hollow) => false,
+            _ if lone_unnamed_pass
+                && runner.rules.iter().any(|(_, rule)| *rule == Rule::Hollow) =>
+            {
+                false
+            }
             (Shape::Single(_), View::Tail) => true,
             (Shape::Single(texts), _) => texts.iter().all(shows),
             (Shape::Parts(texts), _) => self.end_shows() && texts.iter().any(shows),
@@ -127,15 +163,20 @@ impl Evidence<'_> {
     }
 
     fn has_one_summary(&self, runner: &Runner) -> bool {
-        !self.invocation.scripted && self.invocation.runs == 1 && matches!(runner.shape, Shape::Single(_))
+        !self.invocation.scripted
+            && self.invocation.runs == 1
+            && matches!(runner.shape, Shape::Single(_))
     }
 
     /// Whether lines that look like failures were only retries, warnings or something that a test printed.
     fn acquits(&self, runner: &Runner, scan: &Scan) -> bool {
         let tally = scan.tally;
-        let clean =
-            tally.passed() > Some(0) && tally.faults == 0 && scan.starts <= scan.summaries && !scan.saw(Rule::Failed);
-        let believed = self.view < View::Gappy && (self.has_one_summary(runner) || self.succeeded());
+        let clean = tally.passed() > Some(0)
+            && tally.faults == 0
+            && scan.starts <= scan.summaries
+            && !scan.saw(Rule::Failed);
+        let believed =
+            self.view < View::Gappy && (self.has_one_summary(runner) || self.succeeded());
         tally.failed == 0 && (self.runner_succeeded() || clean && believed)
     }
 }

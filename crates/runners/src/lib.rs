@@ -28,8 +28,13 @@ pub use command::is_runner;
 pub use hook::check_test_result;
 pub use invocation::Invocation;
 pub use output::plain;
-pub use record::{FAILED_FILE, Latest, Recorded, STATUS_FILE, TestStatus, history, keep_log, latest, record, withdraw};
-pub use result::{BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test};
+pub use record::{
+    FAILED_FILE, Latest, Recorded, STATUS_FILE, TestStatus, history, keep_log, latest, record,
+    withdraw,
+};
+pub use result::{
+    BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test,
+};
 pub use steady::steady;
 
 use std::path::Path;
@@ -47,7 +52,14 @@ impl Exit {
     pub fn split(result: &str) -> Option<(Exit, &str)> {
         let (first, output) = result.split_once('\n').unwrap_or((result, ""));
         let code = first.strip_prefix("Exit code ")?.parse().ok()?;
-        Some((if output.starts_with("Command timed out") { Exit::TimedOut } else { Exit::Code(code) }, output))
+        Some((
+            if output.starts_with("Command timed out") {
+                Exit::TimedOut
+            } else {
+                Exit::Code(code)
+            },
+            output,
+        ))
     }
 }
 
@@ -64,5 +76,7 @@ pub struct Run<'a> {
 
 /// The result of a command that is meant to run tests, such as a configured check.
 pub fn read(run: &Run) -> TestResult {
-    Invocation::assume(&shell::read(run.command, run.cwd), run.cwd).read(run).unwrap_or_default()
+    Invocation::assume(&shell::read(run.command, run.cwd), run.cwd)
+        .read(run)
+        .unwrap_or_default()
 }

@@ -17,7 +17,9 @@ pub const GAP: &str = "\n... [more characters truncated] ...\n";
 pub fn plain(output: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(output.trim_start_matches('\u{feff}'));
     if memchr::memchr(0x1b, text.as_bytes()).is_some() {
-        text = anstream::adapter::strip_str(&text).collect::<String>().into();
+        text = anstream::adapter::strip_str(&text)
+            .collect::<String>()
+            .into();
     }
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
@@ -27,16 +29,27 @@ pub fn plain(output: &str) -> Cow<'_, str> {
 
 /// Claude Code keeps only pieces of a long failure, and the last piece need not be the end.
 pub fn view(output: &str) -> View {
-    if memmem::find(output.as_bytes(), b" characters truncated] ...").is_some() { View::Gappy } else { View::Whole }
+    if memmem::find(output.as_bytes(), b" characters truncated] ...").is_some() {
+        View::Gappy
+    } else {
+        View::Whole
+    }
 }
 
 /// Without the last line that each of `echoed` could have printed. A value unknown until run time may be anything.
 pub fn without<'a>(output: &'a str, echoed: &[String]) -> Cow<'a, str> {
     let mut text = Cow::Borrowed(output);
-    for echo in echoed.iter().filter(|echo| !echo.chars().all(shell::is_gap)) {
-        let ends = echo.split_once(shell::is_gap).zip(echo.rsplit_once(shell::is_gap));
+    for echo in echoed
+        .iter()
+        .filter(|echo| !echo.chars().all(shell::is_gap))
+    {
+        let ends = echo
+            .split_once(shell::is_gap)
+            .zip(echo.rsplit_once(shell::is_gap));
         let printed = |line: &str| {
-            ends.map_or(line == echo, |((start, _), (_, end))| line.starts_with(start) && line.ends_with(end))
+            ends.map_or(line == echo, |((start, _), (_, end))| {
+                line.starts_with(start) && line.ends_with(end)
+            })
         };
         if let Some(line) = text.lines().rfind(|line| printed(line.trim())) {
             let start = line.as_ptr().addr() - text.as_ptr().addr();
@@ -50,9 +63,18 @@ pub fn without<'a>(output: &'a str, echoed: &[String]) -> Cow<'a, str> {
 /// Without the `packages/api test: ` or `api:test: ` that a monorepo's tools put before each line.
 pub fn unlabelled(output: &str) -> String {
     let label = |line: &str| {
-        line.find("test: ").filter(|&at| line[..at].ends_with([' ', ':']) && line[..at].split(' ').count() <= 2)
+        line.find("test: ")
+            .filter(|&at| line[..at].ends_with([' ', ':']) && line[..at].split(' ').count() <= 2)
     };
-    output.lines().flat_map(|line| [label(line).map_or(line, |at| &line[at + "test: ".len()..]), "\n"]).collect()
+    output
+        .lines()
+        .flat_map(|line| {
+            [
+                label(line).map_or(line, |at| &line[at + "test: ".len()..]),
+                "\n",
+            ]
+        })
+        .collect()
 }
 
 /// The runners that the command names, or that the output gives away.
@@ -67,7 +89,8 @@ pub fn runners(invocation: &Invocation, output: &str) -> Vec<&'static Runner> {
         return named;
     }
     let mut found = recognised(runners::ALL, output);
-    let reports_otherwise = invocation.runs == 1 && found.iter().any(|it| it.shape != Shape::Launcher);
+    let reports_otherwise =
+        invocation.runs == 1 && found.iter().any(|it| it.shape != Shape::Launcher);
     named.retain(|runner| !reports_otherwise && found.iter().all(|it| it.name != runner.name));
     found.extend(named);
     let wrapped: Vec<_> = found.iter().map(|runner| runner.wraps).collect();
@@ -77,10 +100,20 @@ pub fn runners(invocation: &Invocation, output: &str) -> Vec<&'static Runner> {
 
 fn recognised(candidates: &[&'static Runner], output: &str) -> Vec<&'static Runner> {
     let marks = candidates.iter().flat_map(|&runner| {
-        let telling =
-            |rule: &Rule| matches!(rule, Rule::Start | Rule::Summary | Rule::Ran | Rule::NoTests | Rule::Exited);
-        let rules = runner.rules.iter().filter(move |(_, rule)| telling(rule)).map(|(template, _)| template);
-        rules.chain(runner.marks).map(move |template| (*template, runner))
+        let telling = |rule: &Rule| {
+            matches!(
+                rule,
+                Rule::Start | Rule::Summary | Rule::Ran | Rule::NoTests | Rule::Exited
+            )
+        };
+        let rules = runner
+            .rules
+            .iter()
+            .filter(move |(_, rule)| telling(rule))
+            .map(|(template, _)| template);
+        rules
+            .chain(runner.marks)
+            .map(move |template| (*template, runner))
     });
     let matcher = Matcher::new(marks, output);
     let mut found: Vec<&Runner> = Vec::new();
@@ -94,7 +127,13 @@ fn recognised(candidates: &[&'static Runner], output: &str) -> Vec<&'static Runn
 
 /// A signature for a failure that shows no structure: its last lines, in any order.
 pub fn last_words(output: &str) -> String {
-    let mut lines: Vec<_> = output.lines().rev().map(str::trim).filter(|line| is_message(line)).take(20).collect();
+    let mut lines: Vec<_> = output
+        .lines()
+        .rev()
+        .map(str::trim)
+        .filter(|line| is_message(line))
+        .take(20)
+        .collect();
     lines.sort_unstable();
     signature(lines)
 }

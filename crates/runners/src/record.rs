@@ -60,18 +60,32 @@ pub struct Recorded {
 /// The last runs, newest first.
 pub fn history(project: &Project) -> Vec<Recorded> {
     let results = project.state.folder(RESULT_FOLDER);
-    let names = results.list().into_iter().rev().filter(|name| name.ends_with(".json"));
-    names.filter_map(|name| workspace::notices::on_error(results.read_json(&name))?).collect()
+    let names = results
+        .list()
+        .into_iter()
+        .rev()
+        .filter(|name| name.ends_with(".json"));
+    names
+        .filter_map(|name| workspace::notices::on_error(results.read_json(&name))?)
+        .collect()
 }
 
 /// Keeps the result of [`read`](crate::read). `tree` is the fingerprint that it holds for, if any.
-pub fn record(project: &Project, run: &Run, result: &TestResult, tree: Option<String>) -> Result<TestStatus> {
-    Invocation::assume(&shell::read(run.command, run.cwd), run.cwd).record(project, run, result, tree)
+pub fn record(
+    project: &Project,
+    run: &Run,
+    result: &TestResult,
+    tree: Option<String>,
+) -> Result<TestStatus> {
+    Invocation::assume(&shell::read(run.command, run.cwd), run.cwd)
+        .record(project, run, result, tree)
 }
 
 /// The latest run, if there was one.
 pub fn latest(project: &Project) -> Result<Option<Latest>> {
-    let Some(status) = project.state.read_json::<TestStatus>(STATUS_FILE)? else { return Ok(None) };
+    let Some(status) = project.state.read_json::<TestStatus>(STATUS_FILE)? else {
+        return Ok(None);
+    };
     let stale = status.tree.is_none() || status.tree != Some(fingerprint(project)?);
     Ok(Some(Latest { status, stale }))
 }
@@ -96,7 +110,12 @@ impl Invocation {
             passed: result.passed,
             failed: result.failed,
             skipped: result.skipped,
-            failing: result.failures.iter().take(MOST_FAILING).map(|failure| failure.id.clone()).collect(),
+            failing: result
+                .failures
+                .iter()
+                .take(MOST_FAILING)
+                .map(|failure| failure.id.clone())
+                .collect(),
             signature: result.signature.clone(),
             headline: result.headline(),
             command: as_kept(run.command),
@@ -112,7 +131,12 @@ impl Invocation {
         let TestStatus { tree, command, .. } = status.clone();
         results.write_json(
             &format!("{id}.json"),
-            &Recorded { time, tree, command, result: result.abridged(MOST_TESTS) },
+            &Recorded {
+                time,
+                tree,
+                command,
+                result: result.abridged(MOST_TESTS),
+            },
         )?;
         results.prune(14 * DAY, MOST_RESULTS);
         Ok(status)
@@ -145,14 +169,22 @@ fn update_ledger(state: &State, change: impl FnOnce(&mut Ledger) -> Result<()>) 
 
 /// Keeps a command's output, and returns where. A disk too full for it may still have room for the verdict.
 pub fn keep_log(project: &Project, output: &str) -> PathBuf {
-    let (logs, name) = (project.state.folder(LOG_FOLDER), format!("{}.log", unique_name(time::now())));
+    let (logs, name) = (
+        project.state.folder(LOG_FOLDER),
+        format!("{}.log", unique_name(time::now())),
+    );
     workspace::notices::on_error(logs.write(&name, output));
     prune(&logs);
     logs.path(&name)
 }
 
 fn unique_name(time: Timestamp) -> String {
-    format!("{}-{:09}-{}", time::stamp(time), time.subsec_nanosecond(), std::process::id())
+    format!(
+        "{}-{:09}-{}",
+        time::stamp(time),
+        time.subsec_nanosecond(),
+        std::process::id()
+    )
 }
 
 fn prune(logs: &State) {

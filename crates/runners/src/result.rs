@@ -86,7 +86,9 @@ impl TestResult {
     /// The outcome of a test that this or another run named, if this run named it too.
     pub fn outcome_of(&self, id: &str) -> Option<Outcome> {
         let exact = self.tests.iter().find(|test| test.id == id);
-        exact.or_else(|| self.tests.iter().find(|test| same_test(&test.id, id))).map(|test| test.outcome)
+        exact
+            .or_else(|| self.tests.iter().find(|test| same_test(&test.id, id)))
+            .map(|test| test.outcome)
     }
 
     /// A copy that names no more than `most` tests, the failing ones first.
@@ -104,24 +106,46 @@ impl TestResult {
 
     /// One line, such as `failed (assertion): 2 failed, 4 passed`.
     pub fn headline(&self) -> String {
-        let class = self.class.map(|class| format!(" ({class})")).unwrap_or_default();
-        let counts: Vec<String> = [(self.failed, "failed"), (self.passed, "passed"), (self.skipped, "skipped")]
-            .iter()
-            .filter_map(|(count, word)| count.filter(|&n| n > 0).map(|n| format!("{n} {word}")))
-            .collect();
-        format!("{}{class}{}{}", self.status, if counts.is_empty() { "" } else { ": " }, counts.join(", "))
+        let class = self
+            .class
+            .map(|class| format!(" ({class})"))
+            .unwrap_or_default();
+        let counts: Vec<String> = [
+            (self.failed, "failed"),
+            (self.passed, "passed"),
+            (self.skipped, "skipped"),
+        ]
+        .iter()
+        .filter_map(|(count, word)| count.filter(|&n| n > 0).map(|n| format!("{n} {word}")))
+        .collect();
+        format!(
+            "{}{class}{}{}",
+            self.status,
+            if counts.is_empty() { "" } else { ": " },
+            counts.join(", ")
+        )
     }
 
     /// The build errors and failing tests with their messages, in at most `max_lines` lines.
     pub fn details(&self, max_lines: usize) -> String {
-        let builds = self.build_errors.iter().map(|error| (error.file.as_deref().unwrap_or("error"), &error.message));
-        let entries: Vec<_> = builds.chain(self.failures.iter().map(|it| (it.id.as_str(), &it.excerpt))).collect();
+        let builds = self
+            .build_errors
+            .iter()
+            .map(|error| (error.file.as_deref().unwrap_or("error"), &error.message));
+        let entries: Vec<_> = builds
+            .chain(self.failures.iter().map(|it| (it.id.as_str(), &it.excerpt)))
+            .collect();
         let shown = entries.len().min((max_lines.saturating_sub(1) / 4).max(1));
         let each = max_lines.saturating_sub(1) / shown.max(1);
         let mut lines = Vec::new();
         for (name, message) in &entries[..shown] {
             lines.push(format!("- {name}"));
-            lines.extend(message.lines().take(each.saturating_sub(1)).map(|line| format!("    {line}")));
+            lines.extend(
+                message
+                    .lines()
+                    .take(each.saturating_sub(1))
+                    .map(|line| format!("    {line}")),
+            );
         }
         if shown < entries.len() {
             lines.push(format!("- and {} more", entries.len() - shown));
@@ -132,7 +156,9 @@ impl TestResult {
 
 /// The parts of a test's id from its own name outwards, whichever way the runner joins them.
 pub fn id_parts(id: &str) -> impl Iterator<Item = &str> {
-    id.rsplit([':', '.', '#', '>']).map(str::trim).filter(|part| !part.is_empty())
+    id.rsplit([':', '.', '#', '>'])
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
 }
 
 /// Whether two ids may name one test. Reporters differ in how much of the file and suite they print.

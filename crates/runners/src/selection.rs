@@ -16,13 +16,18 @@ const VALUED: &[&str] = &["-C", "-I", "-R", "-W", "-c", "-cp", "-f", "-j", "-n",
 /// The arguments that are neither options nor their values.
 pub fn operands(args: &[String]) -> impl Iterator<Item = &str> {
     let valued = |at: usize| at > 0 && VALUED.contains(&args[at - 1].as_str());
-    let is_operand = move |(at, arg): &(usize, &String)| !arg.starts_with(['-', '+']) && !valued(*at);
-    args.iter().enumerate().filter(is_operand).map(|(_, arg)| arg.as_str())
+    let is_operand =
+        move |(at, arg): &(usize, &String)| !arg.starts_with(['-', '+']) && !valued(*at);
+    args.iter()
+        .enumerate()
+        .filter(is_operand)
+        .map(|(_, arg)| arg.as_str())
 }
 
 /// Whether `args` has one of the space-separated options or words, alone or with `=value`.
 pub fn has(args: &[String], wanted: &str) -> bool {
-    args.iter().any(|arg| shell::listed(wanted, arg.split('=').next().unwrap_or(arg)))
+    args.iter()
+        .any(|arg| shell::listed(wanted, arg.split('=').next().unwrap_or(arg)))
 }
 
 /// The part of a suite that a command asks for. With no paths and no filters, all of it.
@@ -40,24 +45,41 @@ impl Selection {
     pub fn of(runner: Option<&Runner>, args: &[String], cwd: &Path) -> Self {
         let known = |option: &str, list: fn(&Runner) -> &[&str]| match runner {
             Some(runner) => list(runner).contains(&option),
-            None => runners::ALL.iter().any(|runner| list(runner).contains(&option)),
+            None => runners::ALL
+                .iter()
+                .any(|runner| list(runner).contains(&option)),
         };
-        let mut selection = Selection { cwd: cwd.to_owned(), ..Selection::default() };
+        let mut selection = Selection {
+            cwd: cwd.to_owned(),
+            ..Selection::default()
+        };
         let mut rest = Vec::new();
         let mut args = args.iter().peekable();
         while let Some(arg) = args.next() {
-            let (option, joined) = arg.split_once('=').map_or((arg.as_str(), None), |(a, b)| (a, Some(b)));
+            let (option, joined) = arg
+                .split_once('=')
+                .map_or((arg.as_str(), None), |(a, b)| (a, Some(b)));
             let by_name = known(option, |runner| runner.by_name);
             if by_name || known(option, |runner| runner.choosers) {
-                let value = joined.or_else(|| args.next_if(|next| !next.starts_with('-')).map(String::as_str));
+                let value = joined.or_else(|| {
+                    args.next_if(|next| !next.starts_with('-'))
+                        .map(String::as_str)
+                });
                 let value = value.unwrap_or_default();
-                selection.filters.push(if by_name { value.to_owned() } else { format!("{option}={value}") });
+                selection.filters.push(if by_name {
+                    value.to_owned()
+                } else {
+                    format!("{option}={value}")
+                });
             } else {
                 rest.push(arg.clone());
             }
         }
-        let paths =
-            operands(&rest).map(|path| path.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/'));
+        let paths = operands(&rest).map(|path| {
+            path.trim_start_matches("./")
+                .trim_end_matches("...")
+                .trim_end_matches('/')
+        });
         let chooses = |path: &&str| !matches!(*path, "" | ".") && path.parse::<f32>().is_err();
         selection.paths = paths.filter(chooses).map(str::to_owned).collect();
         selection
@@ -66,11 +88,19 @@ impl Selection {
     /// Whether this takes in the test `id`, which `earlier` ran.
     pub fn covers(&self, earlier: &Selection, id: &str) -> bool {
         let within = |path: &String| {
-            !earlier.paths.is_empty() && earlier.paths.iter().all(|it| Path::new(it).starts_with(path))
-                || id.strip_prefix(path.as_str()).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+            !earlier.paths.is_empty()
+                && earlier
+                    .paths
+                    .iter()
+                    .all(|it| Path::new(it).starts_with(path))
+                || id
+                    .strip_prefix(path.as_str())
+                    .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
         };
-        let paths = self.paths.is_empty() || self.paths == earlier.paths || self.paths.iter().any(within);
-        let fits = |filter: &String| earlier.filters.contains(filter) || id.contains(filter.as_str());
+        let paths =
+            self.paths.is_empty() || self.paths == earlier.paths || self.paths.iter().any(within);
+        let fits =
+            |filter: &String| earlier.filters.contains(filter) || id.contains(filter.as_str());
         earlier.cwd.starts_with(&self.cwd) && paths && self.filters.iter().all(fits)
     }
 }

@@ -40,28 +40,60 @@ struct FailedRun {
 }
 
 impl Ledger {
-    pub fn update(&mut self, invocation: &Invocation, result: &TestResult, command: &str, log: PathBuf) {
+    pub fn update(
+        &mut self,
+        invocation: &Invocation,
+        result: &TestResult,
+        command: &str,
+        log: PathBuf,
+    ) {
         let leaf = |id| id_parts(id).next().unwrap_or_default();
-        let watched: HashSet<&str> = self.standing.iter().flat_map(|run| run.tests.keys()).map(|id| leaf(id)).collect();
-        let named: Vec<&Test> =
-            result.tests.iter().filter(|it| !watched.is_empty() && watched.contains(leaf(&it.id))).collect();
-        let lists_passes = result.tests.iter().any(|test| test.outcome == Outcome::Passed);
+        let watched: HashSet<&str> = self
+            .standing
+            .iter()
+            .flat_map(|run| run.tests.keys())
+            .map(|id| leaf(id))
+            .collect();
+        let named: Vec<&Test> = result
+            .tests
+            .iter()
+            .filter(|it| !watched.is_empty() && watched.contains(leaf(&it.id)))
+            .collect();
+        let lists_passes = result
+            .tests
+            .iter()
+            .any(|test| test.outcome == Outcome::Passed);
 
         for run in &mut self.standing {
-            let same_tool = run.tools.iter().any(|it| result.runners.contains(it) || invocation.programs.contains(it));
+            let same_tool = run
+                .tools
+                .iter()
+                .any(|it| result.runners.contains(it) || invocation.programs.contains(it));
             let covered = |id: &str| {
-                let covers = |earlier: &Selection| invocation.selections.iter().any(|it| it.covers(earlier, id));
+                let covers = |earlier: &Selection| {
+                    invocation
+                        .selections
+                        .iter()
+                        .any(|it| it.covers(earlier, id))
+                };
                 same_tool && run.selections.iter().all(covers)
             };
             run.tests.retain(|id, _| {
-                let outcomes = || named.iter().filter(|test| same_test(&test.id, id)).map(|test| test.outcome);
+                let outcomes = || {
+                    named
+                        .iter()
+                        .filter(|test| same_test(&test.id, id))
+                        .map(|test| test.outcome)
+                };
                 if outcomes().next().is_some() {
                     return outcomes().all(|outcome| outcome == Outcome::Skipped);
                 }
                 // Missing from a full list, it is either gone or in a part that only an option brings in.
-                let by_option = |it: &Selection| it.filters.iter().any(|filter| filter.starts_with('-'));
-                let elsewhere =
-                    lists_passes && run.selections != invocation.selections && run.selections.iter().any(by_option);
+                let by_option =
+                    |it: &Selection| it.filters.iter().any(|filter| filter.starts_with('-'));
+                let elsewhere = lists_passes
+                    && run.selections != invocation.selections
+                    && run.selections.iter().any(by_option);
                 let settled = result.complete && covered(id) && !elsewhere;
                 if settled && lists_passes {
                     self.outcomes.remove(id);
@@ -70,26 +102,39 @@ impl Ledger {
                 }
                 !settled
             });
-            run.rest.take_if(|_| (result.complete || result.status == Status::Failed) && covered(""));
+            run.rest
+                .take_if(|_| (result.complete || result.status == Status::Failed) && covered(""));
         }
         self.standing.retain(|run| {
             let gone = !run.files.is_empty() && !run.files.iter().any(|file| file.exists());
-            (!run.tests.is_empty() || run.rest.is_some()) && !gone && time::since(run.time) < DAYS_STANDING * DAY
+            (!run.tests.is_empty() || run.rest.is_some())
+                && !gone
+                && time::since(run.time) < DAYS_STANDING * DAY
         });
         if result.status == Status::Failed {
-            self.standing.push(FailedRun::new(invocation, result, command, log));
-            self.standing.drain(..self.standing.len().saturating_sub(MOST_STANDING / 10));
+            self.standing
+                .push(FailedRun::new(invocation, result, command, log));
+            self.standing
+                .drain(..self.standing.len().saturating_sub(MOST_STANDING / 10));
         }
         if self.outcomes.len() + result.tests.len() > MOST_TESTS {
             self.outcomes.clear();
         }
         // Failures come first in the list, and must win over a namesake that passed.
-        self.outcomes.extend(result.tests.iter().take(MOST_TESTS).rev().map(|test| (test.id.clone(), test.outcome)));
+        self.outcomes.extend(
+            result
+                .tests
+                .iter()
+                .take(MOST_TESTS)
+                .rev()
+                .map(|test| (test.id.clone(), test.outcome)),
+        );
     }
 
     /// Tests that failed by name go on failing, whoever asks.
     pub fn withdraw(&mut self, command: &str) {
-        self.standing.retain(|run| run.command != command || !run.tests.is_empty());
+        self.standing
+            .retain(|run| run.command != command || !run.tests.is_empty());
     }
 
     /// The text of `TEST_FAILED`, if a failure stands.
@@ -97,7 +142,10 @@ impl Ledger {
         let mut page = String::new();
         for run in self.standing.iter().rev().take(5) {
             let _ = writeln!(page, "Failed: {}", text::one_line(&run.command, 200));
-            let tests = run.tests.iter().map(|(id, message)| format!("{id}  {message}"));
+            let tests = run
+                .tests
+                .iter()
+                .map(|(id, message)| format!("{id}  {message}"));
             for line in run.rest.iter().cloned().chain(tests.take(10)) {
                 let _ = writeln!(page, "- {}", text::one_line(&line, 240));
             }
@@ -113,21 +161,41 @@ impl Ledger {
 impl FailedRun {
     fn new(invocation: &Invocation, result: &TestResult, command: &str, log: PathBuf) -> Self {
         let brief = |message: &str| text::one_line(&workspace::redact(message), 160);
-        let tests: BTreeMap<_, _> =
-            result.failures.iter().take(MOST_STANDING).map(|it| (it.id.clone(), brief(&it.excerpt))).collect();
-        let unnamed = tests.is_empty() || tests.len() < result.failures.len().max(result.failed.unwrap_or(0) as usize);
-        let error = result
-            .build_errors
-            .first()
-            .map(|it| brief(&format!("{} {}", it.file.as_deref().unwrap_or(""), it.message)));
+        let tests: BTreeMap<_, _> = result
+            .failures
+            .iter()
+            .take(MOST_STANDING)
+            .map(|it| (it.id.clone(), brief(&it.excerpt)))
+            .collect();
+        let unnamed = tests.is_empty()
+            || tests.len()
+                < result
+                    .failures
+                    .len()
+                    .max(result.failed.unwrap_or(0) as usize);
+        let error = result.build_errors.first().map(|it| {
+            brief(&format!(
+                "{} {}",
+                it.file.as_deref().unwrap_or(""),
+                it.message
+            ))
+        });
         let files = invocation.selections.iter().flat_map(|selection| {
-            selection.paths.iter().map(|path| selection.cwd.join(path.split("::").next().unwrap_or(path)))
+            selection
+                .paths
+                .iter()
+                .map(|path| selection.cwd.join(path.split("::").next().unwrap_or(path)))
         });
         FailedRun {
             time: time::now(),
             command: command.to_owned(),
             log,
-            tools: if result.runners.is_empty() { &invocation.programs } else { &result.runners }.clone(),
+            tools: if result.runners.is_empty() {
+                &invocation.programs
+            } else {
+                &result.runners
+            }
+            .clone(),
             selections: invocation.selections.clone(),
             files: files.filter(|file| file.is_file()).collect(),
             rest: error.or_else(|| unnamed.then(|| result.headline())),

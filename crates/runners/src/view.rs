@@ -37,7 +37,10 @@ pub struct Route {
 
 impl Route {
     pub fn of(script: &Script, runner: &Command) -> Self {
-        let mut route = Route { merged: runner.stderr == runner.stdout, ..Route::default() };
+        let mut route = Route {
+            merged: runner.stderr == runner.stdout,
+            ..Route::default()
+        };
         let mut stage = runner;
         let mut files = Vec::new();
         loop {
@@ -47,36 +50,50 @@ impl Route {
                 Sink::File(file) => {
                     files.push(file.clone());
                     route.keep(stage, file);
-                    script.commands[stage.id + 1..].iter().find(|later| reads(later).any(|path| path == *file))
+                    script.commands[stage.id + 1..]
+                        .iter()
+                        .find(|later| reads(later).any(|path| path == *file))
                 }
                 Sink::Captured => None,
             };
             let Some(next) = next else {
                 let lost = runner.stderr != Sink::Shown && stage.stdout != Sink::Captured;
-                route.cuts.push((if lost { View::Hidden } else { View::Gappy }, 0));
+                route
+                    .cuts
+                    .push((if lost { View::Hidden } else { View::Gappy }, 0));
                 break;
             };
             if next.program() == "tee" {
                 files.extend(reads(next));
-                reads(next).filter(|_| !next.args().iter().any(|arg| arg == "-a")).for_each(|it| route.keep(next, &it));
+                reads(next)
+                    .filter(|_| !next.args().iter().any(|arg| arg == "-a"))
+                    .for_each(|it| route.keep(next, &it));
             }
             route.cuts.push(cut(next));
             stage = next;
         }
-        let prints_another =
-            |it: &Command| PRINTERS.contains(&it.program()) && reads(it).any(|path| !files.contains(&path));
+        let prints_another = |it: &Command| {
+            PRINTERS.contains(&it.program()) && reads(it).any(|path| !files.contains(&path))
+        };
         let typed = || script.commands.iter().filter(|command| !command.from_file);
         let doubt = match typed().any(|it| !it.followed && prints_another(it)) {
             true => View::Hidden,
             false if typed().any(shows_inline_code) => View::Altered,
             false => View::Gappy,
         };
-        route.cuts.iter_mut().filter(|(view, _)| *view >= View::Gappy).for_each(|cut| cut.0 = doubt.max(cut.0));
+        route
+            .cuts
+            .iter_mut()
+            .filter(|(view, _)| *view >= View::Gappy)
+            .for_each(|cut| cut.0 = doubt.max(cut.0));
         route
     }
 
     fn keep(&mut self, writer: &Command, file: &Path) {
-        let appends = writer.redirects.iter().any(|redirect| redirect.access == shell::Access::Append);
+        let appends = writer
+            .redirects
+            .iter()
+            .any(|redirect| redirect.access == shell::Access::Append);
         if self.merged && !appends && self.cuts.iter().all(|(view, _)| *view == View::Whole) {
             self.log.get_or_insert_with(|| file.to_owned());
         }
@@ -85,8 +102,12 @@ impl Route {
     pub fn view(&self, output: &str) -> View {
         // The client trims blank lines from the ends, so a full window can look a little short.
         let output = output.trim_matches('\n');
-        let lines = || output.lines().take(100_000).count() + 2 + usize::from(output.contains("\n\n"));
-        let cutting = self.cuts.iter().filter(|(_, window)| *window == 0 || lines() >= *window);
+        let lines =
+            || output.lines().take(100_000).count() + 2 + usize::from(output.contains("\n\n"));
+        let cutting = self
+            .cuts
+            .iter()
+            .filter(|(_, window)| *window == 0 || lines() >= *window);
         cutting.map(|(view, _)| *view).max().unwrap_or(View::Whole)
     }
 }
@@ -100,31 +121,63 @@ fn shows_inline_code(command: &Command) -> bool {
 }
 
 fn reads(command: &Command) -> impl Iterator<Item = PathBuf> {
-    let named = command.args().iter().filter(|arg| !arg.starts_with(['-', '+']) && arg.parse::<usize>().is_err());
-    let redirected = command.redirects.iter().filter(|it| it.access == shell::Access::Read).map(|it| &it.path);
+    let named = command
+        .args()
+        .iter()
+        .filter(|arg| !arg.starts_with(['-', '+']) && arg.parse::<usize>().is_err());
+    let redirected = command
+        .redirects
+        .iter()
+        .filter(|it| it.access == shell::Access::Read)
+        .map(|it| &it.path);
     let prints = !["rm", "echo", "ls", "mv", "cp"].contains(&command.program());
-    named.chain(redirected).filter(move |_| prints).map(|path| command.cwd.join(path))
+    named
+        .chain(redirected)
+        .filter(move |_| prints)
+        .map(|path| command.cwd.join(path))
 }
 
 fn cut(stage: &Command) -> (View, usize) {
     let args = stage.args();
-    let number = |arg: &String| arg.trim_start_matches(|c: char| "-=".contains(c) || c.is_alphabetic()).parse().ok();
-    let by_bytes = args.iter().any(|arg| arg.starts_with("-c") || arg.starts_with("--bytes"));
-    let from_other_end = args.windows(2).any(|pair| pair[0] == "-n" && pair[1].starts_with(['-', '+']));
-    let window = if by_bytes || from_other_end { 0 } else { args.iter().find_map(number).unwrap_or(10) };
+    let number = |arg: &String| {
+        arg.trim_start_matches(|c: char| "-=".contains(c) || c.is_alphabetic())
+            .parse()
+            .ok()
+    };
+    let by_bytes = args
+        .iter()
+        .any(|arg| arg.starts_with("-c") || arg.starts_with("--bytes"));
+    let from_other_end = args
+        .windows(2)
+        .any(|pair| pair[0] == "-n" && pair[1].starts_with(['-', '+']));
+    let window = if by_bytes || from_other_end {
+        0
+    } else {
+        args.iter().find_map(number).unwrap_or(10)
+    };
     let options = Args::parse(args, "e c b");
-    let from_line_start = |range: &str| !range.contains(',') && (range.starts_with('-') || range.starts_with("1-"));
+    let from_line_start =
+        |range: &str| !range.contains(',') && (range.starts_with('-') || range.starts_with("1-"));
     let substitutes = |script: &String| {
-        ["s/", "s|", "s#"].iter().any(|it| script.contains(it)) && !COLOUR.iter().any(|it| script.contains(it))
+        ["s/", "s|", "s#"].iter().any(|it| script.contains(it))
+            && !COLOUR.iter().any(|it| script.contains(it))
     };
     match stage.program() {
         "cat" | "tee" => (View::Whole, 0),
         // `3 passed in 1s` may be the end of `1 failed, 3 passed in 1s`.
-        "tail" if by_bytes && args.iter().find_map(number) < Some(LONGEST_SUMMARY) => (View::Altered, 0),
+        "tail" if by_bytes && args.iter().find_map(number) < Some(LONGEST_SUMMARY) => {
+            (View::Altered, 0)
+        }
         "grep" | "egrep" | "rg" if options.has("o only-matching") => (View::Altered, 0),
         "cut" if !options.value("c b").is_some_and(from_line_start) => (View::Altered, 0),
         "sed" if args.iter().any(substitutes) => (View::Altered, 0),
-        "awk" if args.iter().any(|script| script.contains("print") || script.contains("sub(")) => (View::Altered, 0),
+        "awk"
+            if args
+                .iter()
+                .any(|script| script.contains("print") || script.contains("sub(")) =>
+        {
+            (View::Altered, 0)
+        }
         "tail" => (View::Tail, window),
         "head" => (View::Gappy, window),
         _ => (View::Gappy, 0),

@@ -50,14 +50,21 @@ impl<'a> Args<'a> {
     }
 
     fn take_option(&mut self, word: &'a str, rest: &mut &'a [String], valued: &str) -> bool {
-        let Some(body) = word.strip_prefix('-').filter(|body| !body.is_empty()) else { return false };
+        let Some(body) = word.strip_prefix('-').filter(|body| !body.is_empty()) else {
+            return false;
+        };
         let mut next = || rest.split_off_first().map(String::as_str);
         let long = body.strip_prefix('-').unwrap_or(body);
-        let (name, value) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+        let (name, value) = long
+            .split_once('=')
+            .map_or((long, None), |(name, value)| (name, Some(value)));
         let takes_value = listed(valued, name);
         // In `cut -d=` the sign is the value.
         if body.starts_with('-') || (takes_value && value != Some("")) {
-            self.options.push((name, value.or_else(|| takes_value.then(&mut next).flatten())));
+            self.options.push((
+                name,
+                value.or_else(|| takes_value.then(&mut next).flatten()),
+            ));
             return true;
         }
         // Some programs spell long options with one dash, so the word counts both whole and letter by letter.
@@ -67,7 +74,14 @@ impl<'a> Args<'a> {
         for (at, letter) in name.char_indices() {
             let (letter, attached) = body[at..].split_at(letter.len_utf8());
             if listed(valued, letter) {
-                self.options.push((letter, if attached.is_empty() { next() } else { Some(attached) }));
+                self.options.push((
+                    letter,
+                    if attached.is_empty() {
+                        next()
+                    } else {
+                        Some(attached)
+                    },
+                ));
                 break;
             }
             self.options.push((letter, None));
@@ -76,7 +90,9 @@ impl<'a> Args<'a> {
     }
 
     pub fn has(&self, names: &str) -> bool {
-        self.options.iter().any(|(name, value)| listed(names, name) && *value != Some("false"))
+        self.options
+            .iter()
+            .any(|(name, value)| listed(names, name) && *value != Some("false"))
     }
 
     /// The last value given to any of these options.
@@ -85,7 +101,10 @@ impl<'a> Args<'a> {
     }
 
     pub fn values(&self, names: &str) -> impl Iterator<Item = &'a str> {
-        self.options.iter().filter(move |(name, _)| listed(names, name)).filter_map(|(_, value)| *value)
+        self.options
+            .iter()
+            .filter(move |(name, _)| listed(names, name))
+            .filter_map(|(_, value)| *value)
     }
 
     /// The operand at `index`, or the empty string.

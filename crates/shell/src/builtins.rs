@@ -12,18 +12,43 @@ use crate::{Args, Command, Origin, Place, Sink, is_gap, is_known, join, listed, 
 const DECLARATIONS: &str = "export local declare typeset readonly";
 
 impl Reader<'_> {
-    pub fn simple(&mut self, assignments: &[Assignment], words: &[Word], mut at: Command) -> Outcome {
-        let words: Vec<String> = words.iter().flat_map(|word| self.fields(word, &at)).collect();
-        let declares = words.first().is_some_and(|program| listed(DECLARATIONS, program));
+    pub fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Word],
+        mut at: Command,
+    ) -> Outcome {
+        let words: Vec<String> = words
+            .iter()
+            .flat_map(|word| self.fields(word, &at))
+            .collect();
+        let declares = words
+            .first()
+            .is_some_and(|program| listed(DECLARATIONS, program));
         let exports = declares && (words[0] == "export" || words.iter().any(|word| word == "-x"));
         let (listed_before, mut env) = (self.script.commands.len(), Vec::new());
-        for Assignment { name, value, append } in assignments {
-            let mut values = if *append { self.lookup(name, &at).unwrap_or_default() } else { Vec::new() };
+        for Assignment {
+            name,
+            value,
+            append,
+        } in assignments
+        {
+            let mut values = if *append {
+                self.lookup(name, &at).unwrap_or_default()
+            } else {
+                Vec::new()
+            };
             match value {
-                Value::Array(words) => values.extend(words.iter().flat_map(|word| self.fields(word, &at))),
+                Value::Array(words) => {
+                    values.extend(words.iter().flat_map(|word| self.fields(word, &at)))
+                }
                 Value::Scalar(word) => {
                     let value = values.concat() + &self.string(word, &at);
-                    values = vec![if at.from_file { self.unless_secret(name, value) } else { value }];
+                    values = vec![if at.from_file {
+                        self.unless_secret(name, value)
+                    } else {
+                        value
+                    }];
                 }
             }
             self.spend(values.iter().map(|value| value.len() + 24).sum());
@@ -35,13 +60,27 @@ impl Reader<'_> {
         if words.is_empty() || (declares && !assignments.is_empty()) {
             let substituted = self.script.commands.len() > listed_before;
             // As in `$(<file)`.
-            let output = at.input.as_deref().filter(|_| !at.redirects.is_empty()).unwrap_or_default().to_owned();
+            let output = at
+                .input
+                .as_deref()
+                .filter(|_| !at.redirects.is_empty())
+                .unwrap_or_default()
+                .to_owned();
             if !at.redirects.is_empty() {
                 self.list(Vec::new(), at);
             }
-            return Outcome { succeeds: (!substituted).then_some(true), output };
+            return Outcome {
+                succeeds: (!substituted).then_some(true),
+                output,
+            };
         }
-        at.env.retain(|(name, _)| !self.state.variables.get(name.as_str()).is_some_and(|variable| variable.exported));
+        at.env.retain(|(name, _)| {
+            !self
+                .state
+                .variables
+                .get(name.as_str())
+                .is_some_and(|variable| variable.exported)
+        });
         at.env.extend(self.state.exported().chain(env));
         self.run(words, at)
     }
@@ -53,15 +92,22 @@ impl Reader<'_> {
         }
         self.deeper(|reader| {
             let command = reader.list(words, at);
-            if let Some(outcome) = reader.function(&command).or_else(|| reader.follow(&command)) {
-                reader.script.commands[command.id].followed = reader.script.commands.len() > command.id + 1;
+            if let Some(outcome) = reader
+                .function(&command)
+                .or_else(|| reader.follow(&command))
+            {
+                reader.script.commands[command.id].followed =
+                    reader.script.commands.len() > command.id + 1;
                 reader.ran_program = true;
                 return outcome;
             }
             reader
                 .builtin(&command)
                 .or_else(|| reader.program(&command))
-                .unwrap_or_else(|| Outcome { succeeds: None, output: reader.output_of(&command) })
+                .unwrap_or_else(|| Outcome {
+                    succeeds: None,
+                    output: reader.output_of(&command),
+                })
         })
     }
 
@@ -70,13 +116,23 @@ impl Reader<'_> {
         if command.stdout == Sink::Shown {
             return String::new();
         }
-        let words: Vec<&str> = command.words.iter().take(8).map(|word| &word[..word.floor_char_boundary(60)]).collect();
-        self.gap(format!("$({})", words.join(" ")), Origin::Output(command.id))
+        let words: Vec<&str> = command
+            .words
+            .iter()
+            .take(8)
+            .map(|word| &word[..word.floor_char_boundary(60)])
+            .collect();
+        self.gap(
+            format!("$({})", words.join(" ")),
+            Origin::Output(command.id),
+        )
     }
 
     /// The program that `$(which program)` names.
     fn located_program(&self, word: &str) -> Option<String> {
-        let [Origin::Output(id)] = self.script.origins(word)[..] else { return None };
+        let [Origin::Output(id)] = self.script.origins(word)[..] else {
+            return None;
+        };
         let finder = &self.script.commands[*id];
         finder
             .words
@@ -97,12 +153,22 @@ impl Reader<'_> {
         {
             return None;
         }
-        let arguments = self.state.arguments.iter().take(1).chain(command.args()).cloned().collect();
+        let arguments = self
+            .state
+            .arguments
+            .iter()
+            .take(1)
+            .chain(command.args())
+            .cloned()
+            .collect();
         let outer = mem::replace(&mut self.state.arguments, arguments);
         let outcome = self.stmt(&body, command.inside());
         self.state.arguments = outer;
         self.state.stop_leaving(Leaving::Function);
-        Some(Outcome { succeeds: None, ..outcome })
+        Some(Outcome {
+            succeeds: None,
+            ..outcome
+        })
     }
 
     fn builtin(&mut self, command: &Command) -> Option<Outcome> {
@@ -110,7 +176,11 @@ impl Reader<'_> {
         match command.program() {
             "cd" | "pushd" | "popd" => return Some(self.cd(command)),
             "test" | "[" | "[[" => {
-                let args = if command.program() == "test" { args } else { args.split_last()?.1 };
+                let args = if command.program() == "test" {
+                    args
+                } else {
+                    args.split_last()?.1
+                };
                 return Some(Outcome::status(self.test(args, command)));
             }
             "true" | ":" => {}
@@ -120,20 +190,34 @@ impl Reader<'_> {
             "exit" => self.state.leaving = Some(Leaving::Shell),
             "set" if !args.is_empty() => self.set(args),
             "shift" => {
-                let count = args.first().map_or(Ok(1), |count| count.parse()).unwrap_or(1);
+                let count = args
+                    .first()
+                    .map_or(Ok(1), |count| count.parse())
+                    .unwrap_or(1);
                 let (name, rest) = self.state.arguments.split_first()?;
-                self.state.arguments = [name].into_iter().chain(rest.iter().skip(count)).cloned().collect();
+                self.state.arguments = [name]
+                    .into_iter()
+                    .chain(rest.iter().skip(count))
+                    .cloned()
+                    .collect();
             }
-            "trap" => self
-                .state
-                .traps
-                .extend(Args::leading(args, "").1.first().filter(|code| *code != "-").map(|code| code.as_str().into())),
-            "unset" => args.iter().for_each(|name| self.state.set(name, Vec::new(), false)),
+            "trap" => self.state.traps.extend(
+                Args::leading(args, "")
+                    .1
+                    .first()
+                    .filter(|code| *code != "-")
+                    .map(|code| code.as_str().into()),
+            ),
+            "unset" => args
+                .iter()
+                .for_each(|name| self.state.set(name, Vec::new(), false)),
             "export" => {
                 for name in args {
                     match name.split_once('=') {
                         Some((name, value)) => self.state.set(name, vec![value.to_owned()], true),
-                        None if let Some(values) = self.lookup(name, command) => self.state.set(name, values, true),
+                        None if let Some(values) = self.lookup(name, command) => {
+                            self.state.set(name, values, true)
+                        }
                         None => {}
                     }
                 }
@@ -149,23 +233,42 @@ impl Reader<'_> {
 
     pub fn set(&mut self, args: &[String]) {
         let (options, rest) = Args::leading(args, "o");
-        self.state.exits_on_error |= options.has("e") || options.values("o").any(|name| name == "errexit");
+        self.state.exits_on_error |=
+            options.has("e") || options.values("o").any(|name| name == "errexit");
         self.state.pipefail |= options.values("o").any(|name| name == "pipefail");
         if rest.first().is_some_and(|first| first.starts_with('+')) {
             self.state.exits_on_error &= !rest[0].contains('e');
             self.state.pipefail &= !rest.iter().any(|word| word == "pipefail");
         } else if !rest.is_empty() {
-            self.state.arguments = self.state.arguments.iter().take(1).chain(rest).cloned().collect();
+            self.state.arguments = self
+                .state
+                .arguments
+                .iter()
+                .take(1)
+                .chain(rest)
+                .cloned()
+                .collect();
         }
     }
 
     fn read_into_variables(&mut self, command: &Command) {
         let reads_one = command.program() == "read";
-        let args = Args::parse(command.args(), if reads_one { "d n N p t u" } else { "d n O s u" });
-        let lines: Option<Vec<String>> = command.input.as_deref().map(|input| match args.value("d") {
-            Some(_) if reads_one && !input.contains('\0') => vec![input.to_owned()],
-            _ => input.split_terminator(['\n', '\0']).map(str::to_owned).collect(),
-        });
+        let args = Args::parse(
+            command.args(),
+            if reads_one {
+                "d n N p t u"
+            } else {
+                "d n O s u"
+            },
+        );
+        let lines: Option<Vec<String>> =
+            command.input.as_deref().map(|input| match args.value("d") {
+                Some(_) if reads_one && !input.contains('\0') => vec![input.to_owned()],
+                _ => input
+                    .split_terminator(['\n', '\0'])
+                    .map(str::to_owned)
+                    .collect(),
+            });
         if !self.spend(command.input.as_deref().map_or(0, str::len) * args.operands.len()) {
             return;
         }
@@ -174,7 +277,8 @@ impl Reader<'_> {
         for (index, name) in args.operands.iter().enumerate() {
             let field = |line: &String| {
                 let fields = line.split_whitespace().collect::<Vec<_>>();
-                (splits && is_known(line) && fields.len() == args.operands.len()).then(|| fields[index].to_owned())
+                (splits && is_known(line) && fields.len() == args.operands.len())
+                    .then(|| fields[index].to_owned())
             };
             let lines = match &lines {
                 Some(lines) if args.operands.len() > 1 => lines.iter().map(field).collect(),
@@ -200,8 +304,9 @@ impl Reader<'_> {
             None => normalize(&join(&self.state.cwd, &word)),
         };
         // A folder whose name is unknown makes every path below it unknown, which is doubt enough.
-        let exists =
-            command.place != Place::Here || word.contains(is_gap) || self.files.entry(&target) == Entry::Folder;
+        let exists = command.place != Place::Here
+            || word.contains(is_gap)
+            || self.files.entry(&target) == Entry::Folder;
         let from = mem::replace(&mut self.state.cwd, target);
         let elsewhere = self.state.cwd_if_cd_fails.take();
         self.state.cwd_if_cd_fails = match elsewhere {
@@ -223,10 +328,20 @@ impl Reader<'_> {
             ["-n", value] | [value] => !value.is_empty(),
             [left, "=" | "==" | "-eq", right] if !right.contains(['*', '?', '[']) => left == right,
             [left, "!=" | "-ne", right] if !right.contains(['*', '?', '[']) => left != right,
-            ["-s", path] if command.place == Place::Here => match self.files.entry(&command.cwd.join(path)) {
-                Entry::File(None) if command.cwd.join(path).metadata().is_ok_and(|file| file.len() > 0) => true,
-                _ => return None,
-            },
+            ["-s", path] if command.place == Place::Here => {
+                match self.files.entry(&command.cwd.join(path)) {
+                    Entry::File(None)
+                        if command
+                            .cwd
+                            .join(path)
+                            .metadata()
+                            .is_ok_and(|file| file.len() > 0) =>
+                    {
+                        true
+                    }
+                    _ => return None,
+                }
+            }
             [flag @ ("-e" | "-f" | "-d"), path] if command.place == Place::Here => {
                 match self.files.entry(&command.cwd.join(path)) {
                     Entry::Missing if self.ran_program => return None,

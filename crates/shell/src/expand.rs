@@ -2,9 +2,12 @@
 
 use crate::reader::Reader;
 use crate::tree::{Part, Word};
-use crate::{Command, Origin, Place, Sink, is_gap, is_known, is_secret_name, join, listed, pattern};
+use crate::{
+    Command, Origin, Place, Sink, is_gap, is_known, is_secret_name, join, listed, pattern,
+};
 
-const NUMBERS: &str = "$ ! ? RANDOM SRANDOM SECONDS LINENO BASHPID PPID UID EUID EPOCHSECONDS PIPESTATUS";
+const NUMBERS: &str =
+    "$ ! ? RANDOM SRANDOM SECONDS LINENO BASHPID PPID UID EUID EPOCHSECONDS PIPESTATUS";
 
 /// The words that one word is turning into, in [pattern form](crate::pattern).
 #[derive(Default)]
@@ -48,7 +51,9 @@ impl Reader<'_> {
     pub fn fields(&mut self, word: &Word, at: &Command) -> Vec<String> {
         match word.as_slice() {
             [Part::Bare(text)] if text.is_empty() => return Vec::new(),
-            [Part::Bare(text)] if pattern::is_plain(text) && !text.ends_with(')') => return vec![text.clone()],
+            [Part::Bare(text)] if pattern::is_plain(text) && !text.ends_with(')') => {
+                return vec![text.clone()];
+            }
             [Part::Quoted(text)] => return vec![text.clone()],
             _ => {}
         }
@@ -58,13 +63,16 @@ impl Reader<'_> {
                 Part::Bare(text) if text.is_empty() => {}
                 // The extended glob `!(a|b)` is `*` without those names.
                 Part::Bare(text)
-                    if let Some((folder, names)) = text.strip_suffix(')').and_then(|it| it.split_once("!(")) =>
+                    if let Some((folder, names)) =
+                        text.strip_suffix(')').and_then(|it| it.split_once("!(")) =>
                 {
                     fields.current().extend([folder, "*"]);
                     excluded = Some(names);
                 }
                 Part::Bare(text) => fields.current().push_str(text),
-                Part::Quoted(_) | Part::DoubleQuoted(_) => fields.add_quoted(&self.values(part, at)),
+                Part::Quoted(_) | Part::DoubleQuoted(_) => {
+                    fields.add_quoted(&self.values(part, at))
+                }
                 _ => fields.add_split(&self.values(part, at).join(" ")),
             }
         }
@@ -72,8 +80,8 @@ impl Reader<'_> {
         let mut words = Vec::new();
         for field in fields.done {
             let before_braces = pattern::unescape(field.split('{').next().unwrap_or_default());
-            let choices =
-                pattern::braces(field).unwrap_or_else(|| vec![before_braces + &self.gap("{...}", Origin::TooMany)]);
+            let choices = pattern::braces(field)
+                .unwrap_or_else(|| vec![before_braces + &self.gap("{...}", Origin::TooMany)]);
             for choice in choices {
                 if self.spend(choice.len() + 24) {
                     let choice = self.tilde(choice, at);
@@ -82,7 +90,11 @@ impl Reader<'_> {
             }
         }
         if let Some(names) = excluded {
-            words.retain(|path| !names.split('|').any(|name| pattern::matches(name, crate::programs::file_name(path))));
+            words.retain(|path| {
+                !names
+                    .split('|')
+                    .any(|name| pattern::matches(name, crate::programs::file_name(path)))
+            });
         }
         words
     }
@@ -92,7 +104,9 @@ impl Reader<'_> {
         let mut string = String::new();
         for (index, part) in word.iter().enumerate() {
             match part {
-                Part::Bare(text) if index == 0 => string.push_str(&pattern::unescape(&self.tilde(text.clone(), at))),
+                Part::Bare(text) if index == 0 => {
+                    string.push_str(&pattern::unescape(&self.tilde(text.clone(), at)))
+                }
                 Part::Quoted(text) if self.spend(text.len()) => string.push_str(text),
                 _ => string.push_str(&self.values(part, at).join(" ")),
             }
@@ -123,7 +137,11 @@ impl Reader<'_> {
             Part::Bare(text) => vec![pattern::unescape(text)],
             Part::Quoted(text) => vec![text.clone()],
             Part::DoubleQuoted(parts) => {
-                let mut joined = if parts.is_empty() { vec![String::new()] } else { Vec::new() };
+                let mut joined = if parts.is_empty() {
+                    vec![String::new()]
+                } else {
+                    Vec::new()
+                };
                 for part in parts {
                     let mut values = self.values(part, at).into_iter();
                     if let Some(last) = joined.last_mut() {
@@ -133,15 +151,28 @@ impl Reader<'_> {
                 }
                 joined
             }
-            Part::Variable { name, index, operator, operand } => {
-                self.parameter(name, index.as_deref(), operator, operand, at)
-            }
+            Part::Variable {
+                name,
+                index,
+                operator,
+                operand,
+            } => self.parameter(name, index.as_deref(), operator, operand, at),
             Part::Substitution(block) | Part::Stream(block) => {
-                let inner =
-                    Command { stdout: Sink::Captured, stderr: Sink::Shown, input: None, ..at.hiding_failure(true) };
-                let mut output = self.subshell(&inner, |reader| reader.block(block, &inner)).output;
+                let inner = Command {
+                    stdout: Sink::Captured,
+                    stderr: Sink::Shown,
+                    input: None,
+                    ..at.hiding_failure(true)
+                };
+                let mut output = self
+                    .subshell(&inner, |reader| reader.block(block, &inner))
+                    .output;
                 output.truncate(output.trim_end_matches('\n').len());
-                vec![if matches!(part, Part::Stream(_)) { self.gap("<(...)", Origin::Stream(output)) } else { output }]
+                vec![if matches!(part, Part::Stream(_)) {
+                    self.gap("<(...)", Origin::Stream(output))
+                } else {
+                    output
+                }]
             }
             Part::Number(word) => {
                 self.string(word, at);
@@ -160,13 +191,17 @@ impl Reader<'_> {
         operand: &Word,
         at: &Command,
     ) -> Vec<String> {
-        let found = self.lookup(name, at).map(|values| match index.map(str::parse::<usize>) {
-            _ if listed("@ *", index.unwrap_or(name)) => values,
-            None => vec![values.into_iter().next().unwrap_or_default()],
-            Some(Ok(index)) => vec![values.into_iter().nth(index).unwrap_or_default()],
-            Some(Err(_)) => vec![self.one_of(name, values)],
-        });
-        let is_set = found.as_ref().is_some_and(|values| values.iter().any(|value| !value.is_empty()));
+        let found = self
+            .lookup(name, at)
+            .map(|values| match index.map(str::parse::<usize>) {
+                _ if listed("@ *", index.unwrap_or(name)) => values,
+                None => vec![values.into_iter().next().unwrap_or_default()],
+                Some(Ok(index)) => vec![values.into_iter().nth(index).unwrap_or_default()],
+                Some(Err(_)) => vec![self.one_of(name, values)],
+            });
+        let is_set = found
+            .as_ref()
+            .is_some_and(|values| values.iter().any(|value| !value.is_empty()));
         match operator {
             // A secret may be set in the agent's shell though not in ours.
             ":-" | "-" if found.is_none() && is_secret_name(name) => {}
@@ -177,12 +212,22 @@ impl Reader<'_> {
                 }
                 return default;
             }
-            ":+" | "+" => return vec![if is_set { self.string(operand, at) } else { String::new() }],
+            ":+" | "+" => {
+                return vec![if is_set {
+                    self.string(operand, at)
+                } else {
+                    String::new()
+                }];
+            }
             // The shell stops here, so the empty value is never used.
-            ":?" if found.is_some() && !is_set => return vec![self.gap(format!("${name}"), Origin::Number)],
+            ":?" if found.is_some() && !is_set => {
+                return vec![self.gap(format!("${name}"), Origin::Number)];
+            }
             _ => {}
         }
-        let values = found.unwrap_or_else(|| vec![self.gap(format!("${name}"), Origin::Variable(name.to_owned()))]);
+        let values = found.unwrap_or_else(|| {
+            vec![self.gap(format!("${name}"), Origin::Variable(name.to_owned()))]
+        });
         if operator.is_empty() || listed(":- - := = :? ?", operator) {
             return values;
         }
@@ -204,8 +249,15 @@ impl Reader<'_> {
             "#" => arguments.len().saturating_sub(1).to_string(),
             "BASH_SOURCE" => arguments.first()?.clone(),
             "PWD" => self.state.cwd.to_string_lossy().into_owned(),
-            "OLDPWD" => self.state.previous_cwd.as_ref()?.to_string_lossy().into_owned(),
-            _ if let Ok(position) = name.parse::<usize>() => arguments.get(position).cloned().unwrap_or_default(),
+            "OLDPWD" => self
+                .state
+                .previous_cwd
+                .as_ref()?
+                .to_string_lossy()
+                .into_owned(),
+            _ if let Ok(position) = name.parse::<usize>() => {
+                arguments.get(position).cloned().unwrap_or_default()
+            }
             _ if listed(NUMBERS, name) => self.gap(format!("${name}"), Origin::Number),
             "HOME" if at.place != Place::Here => "/~".to_owned(),
             // Claude Code gives this one to hooks, but not to commands.
@@ -222,7 +274,9 @@ impl Reader<'_> {
 
     /// Keeps a value that the text did not spell out, and that may be a credential, out of words and messages.
     pub fn unless_secret(&mut self, name: &str, value: String) -> String {
-        let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+        let has_password = value
+            .split_once("://")
+            .is_some_and(|(_, rest)| rest.contains('@'));
         match is_known(&value) && (is_secret_name(name) || has_password) {
             true => self.gap(format!("${name}"), Origin::Variable(name.to_owned())),
             false => value,
@@ -231,17 +285,34 @@ impl Reader<'_> {
 
     fn tilde(&mut self, word: String, at: &Command) -> String {
         // As in `dd of=~/disk.img`.
-        let is_name = |end: &usize| *end > 0 && word[..*end].bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        let is_name = |end: &usize| {
+            *end > 0
+                && word[..*end]
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b == b'_')
+        };
         let start = word.find("=~").filter(is_name).map_or(0, |end| end + 1);
-        let Some(rest) = word[start..].strip_prefix('~') else { return word };
+        let Some(rest) = word[start..].strip_prefix('~') else {
+            return word;
+        };
         let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let variable = if user == "+" { "PWD" } else { "HOME" };
-        let Some(home) = self.lookup(variable, at).and_then(|values| values.into_iter().next()) else { return word };
+        let Some(home) = self
+            .lookup(variable, at)
+            .and_then(|values| values.into_iter().next())
+        else {
+            return word;
+        };
         let mut expanded = word[..start].to_owned();
         if listed("+", user) || user.is_empty() || (self.env)("USER").is_some_and(|me| me == user) {
             pattern::escape_into(&mut expanded, &home);
         } else {
-            pattern::escape_into(&mut expanded, &std::path::Path::new(&home).with_file_name(user).to_string_lossy());
+            pattern::escape_into(
+                &mut expanded,
+                &std::path::Path::new(&home)
+                    .with_file_name(user)
+                    .to_string_lossy(),
+            );
         }
         expanded + rest
     }
@@ -254,7 +325,9 @@ impl Reader<'_> {
             return vec![literal];
         }
         // zsh takes `**` through every folder below.
-        let found = (at.place == Place::Here && !word.contains("**/")).then(|| self.files.glob(word, &cwd)).flatten();
+        let found = (at.place == Place::Here && !word.contains("**/"))
+            .then(|| self.files.glob(word, &cwd))
+            .flatten();
         // Where a `cd` may fail, the glob may match in the old folder instead.
         let found = match self.state.cwd_if_cd_fails.clone() {
             Some(old) if found.as_ref().is_some_and(Vec::is_empty) => self.files.glob(word, &old),
@@ -274,15 +347,25 @@ fn edit(value: &str, operator: &str, operand: &str) -> Option<String> {
     if value.len() > 1024 || !is_known(operand) || (value.contains(is_gap) && operand != "/") {
         return None;
     }
-    let mut cuts: Vec<usize> = (0..=value.len()).filter(|at| value.is_char_boundary(*at)).collect();
+    let mut cuts: Vec<usize> = (0..=value.len())
+        .filter(|at| value.is_char_boundary(*at))
+        .collect();
     if listed("## %", operator) {
         cuts.reverse();
     }
     let mut cuts = cuts.into_iter().map(|at| value.split_at(at));
     let kept = match operator {
-        "#" | "##" => cuts.find(|(head, _)| pattern::matches(operand, head)).map(|(_, tail)| tail),
-        "%" | "%%" => cuts.find(|(_, tail)| pattern::matches(operand, tail)).map(|(head, _)| head),
-        "/" | "//" if pattern::is_plain(operand) && !operand.starts_with(['#', '%', '/']) && operand.len() < 256 => {
+        "#" | "##" => cuts
+            .find(|(head, _)| pattern::matches(operand, head))
+            .map(|(_, tail)| tail),
+        "%" | "%%" => cuts
+            .find(|(_, tail)| pattern::matches(operand, tail))
+            .map(|(head, _)| head),
+        "/" | "//"
+            if pattern::is_plain(operand)
+                && !operand.starts_with(['#', '%', '/'])
+                && operand.len() < 256 =>
+        {
             let (old, new) = operand.split_once('/').unwrap_or((operand, ""));
             return Some(value.replacen(old, new, if operator == "/" { 1 } else { usize::MAX }));
         }

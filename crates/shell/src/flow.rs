@@ -28,17 +28,25 @@ impl Reader<'_> {
                 let mut outcome = self.stmt(first, at.hiding_failure(last_or.is_some()));
                 for (index, (on_success, stmt)) in rest.iter().enumerate() {
                     let next =
-                        self.either(outcome.succeeds, &cd_fails, |reader, succeeded| match succeeded == *on_success {
-                            true => reader.stmt(stmt, at.hiding_failure(last_or > Some(index))),
-                            false => Outcome::status(Some(succeeded)),
-                        });
+                        self.either(
+                            outcome.succeeds,
+                            &cd_fails,
+                            |reader, succeeded| match succeeded == *on_success {
+                                true => reader.stmt(stmt, at.hiding_failure(last_or > Some(index))),
+                                false => Outcome::status(Some(succeeded)),
+                            },
+                        );
                     outcome.then(next);
                 }
                 outcome
             }
             Node::Group(block) => self.block(block, &at),
             Node::Subshell(block) => self.subshell(&at, |reader| reader.block(block, &at)),
-            Node::If { condition, then, otherwise } => {
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let test = self.block(condition, &at.hiding_failure(true));
                 self.either(test.succeeds, &cd_fails, |reader, holds| {
                     reader.block(if holds { then } else { otherwise }, &at)
@@ -46,7 +54,14 @@ impl Reader<'_> {
             }
             Node::While { condition, body } => {
                 let test = self.block(condition, &at.hiding_failure(true));
-                self.loop_body(body, test.succeeds, &Command { input: None, ..at.beside() })
+                self.loop_body(
+                    body,
+                    test.succeeds,
+                    &Command {
+                        input: None,
+                        ..at.beside()
+                    },
+                )
             }
             Node::For { name, words, body } => self.for_each(name, words, body, &at),
             Node::Case { word, arms } => self.case(word, arms, &at),
@@ -76,12 +91,20 @@ impl Reader<'_> {
             }
             outcome = self.subshell(at, |reader| reader.stmt(stage, here));
         }
-        Outcome { succeeds: None, ..outcome }
+        Outcome {
+            succeeds: None,
+            ..outcome
+        }
     }
 
     fn for_each(&mut self, name: &str, words: &[Word], body: &Block, at: &Command) -> Outcome {
-        let mut values: Vec<String> = words.iter().flat_map(|word| self.fields(word, at)).collect();
-        if values.len() > UNROLLED_WORDS || (!values.is_empty() && self.script.commands.len() > UNROLLED_COMMANDS) {
+        let mut values: Vec<String> = words
+            .iter()
+            .flat_map(|word| self.fields(word, at))
+            .collect();
+        if values.len() > UNROLLED_WORDS
+            || (!values.is_empty() && self.script.commands.len() > UNROLLED_COMMANDS)
+        {
             values = vec![self.one_of(name, values)];
         }
         let mut outcome = Outcome::default();
@@ -95,21 +118,33 @@ impl Reader<'_> {
     fn loop_body(&mut self, body: &Block, runs: Option<bool>, at: &Command) -> Outcome {
         let at = at.hiding_failure(!self.state.exits_on_error);
         let cd_fails = self.state.cwd_if_cd_fails.clone();
-        let outcome = self.either(runs, &cd_fails, |reader, runs| reader.block(if runs { body } else { &[] }, &at));
+        let outcome = self.either(runs, &cd_fails, |reader, runs| {
+            reader.block(if runs { body } else { &[] }, &at)
+        });
         self.state.stop_leaving(Leaving::Loop);
-        Outcome { succeeds: None, ..outcome }
+        Outcome {
+            succeeds: None,
+            ..outcome
+        }
     }
 
     fn case(&mut self, word: &Word, arms: &[(Vec<Word>, Block)], at: &Command) -> Outcome {
         let (value, cd_fails) = (self.string(word, at), self.state.cwd_if_cd_fails.clone());
         let mut outcome = Outcome::default();
         for (patterns, body) in arms {
-            let patterns: Vec<String> = patterns.iter().map(|pattern| self.pattern(pattern, at)).collect();
+            let patterns: Vec<String> = patterns
+                .iter()
+                .map(|pattern| self.pattern(pattern, at))
+                .collect();
             let known = is_known(&value) && patterns.iter().all(|pattern| is_known(pattern));
-            let chosen = known.then(|| patterns.iter().any(|pattern| pattern::matches(pattern, &value)));
-            outcome.then(
-                self.either(chosen, &cd_fails, |reader, chosen| reader.block(if chosen { body } else { &[] }, at)),
-            );
+            let chosen = known.then(|| {
+                patterns
+                    .iter()
+                    .any(|pattern| pattern::matches(pattern, &value))
+            });
+            outcome.then(self.either(chosen, &cd_fails, |reader, chosen| {
+                reader.block(if chosen { body } else { &[] }, at)
+            }));
             if chosen == Some(true) {
                 break;
             }
@@ -132,9 +167,11 @@ impl Reader<'_> {
             return branch(self, holds);
         }
         let mut failed = self.state.clone();
-        let tests_cd = self.state.cwd_if_cd_fails.is_some() && self.state.cwd_if_cd_fails != *cd_failed;
+        let tests_cd =
+            self.state.cwd_if_cd_fails.is_some() && self.state.cwd_if_cd_fails != *cd_failed;
         if tests_cd {
-            failed.cwd = mem::replace(&mut self.state.cwd_if_cd_fails, cd_failed.clone()).unwrap_or_default();
+            failed.cwd = mem::replace(&mut self.state.cwd_if_cd_fails, cd_failed.clone())
+                .unwrap_or_default();
             failed.cwd_if_cd_fails.clone_from(cd_failed);
         }
         self.doubt += 1;
@@ -148,7 +185,10 @@ impl Reader<'_> {
                 self.merge(failed, tests_cd);
             }
         }
-        Outcome { succeeds: yes.succeeds.filter(|_| yes.succeeds == no.succeeds), output: yes.output + &no.output }
+        Outcome {
+            succeeds: yes.succeeds.filter(|_| yes.succeeds == no.succeeds),
+            output: yes.output + &no.output,
+        }
     }
 
     fn merge(&mut self, other: State, tests_cd: bool) {

@@ -20,16 +20,32 @@ impl Reader<'_> {
         let path = |word: &str| join(&command.cwd, word);
         match command.program() {
             "mkdir" => {
-                for folder in args("m mode").operands.iter().map(|word| normalize(&path(word))) {
-                    folder.ancestors().take(16).for_each(|folder| self.files.set(folder, Entry::Folder));
+                for folder in args("m mode")
+                    .operands
+                    .iter()
+                    .map(|word| normalize(&path(word)))
+                {
+                    folder
+                        .ancestors()
+                        .take(16)
+                        .for_each(|folder| self.files.set(folder, Entry::Folder));
                 }
                 return Some(Outcome::status(Some(true)));
             }
-            "rm" => args("").operands.iter().for_each(|word| self.files.set(&path(word), Entry::Missing)),
+            "rm" => args("")
+                .operands
+                .iter()
+                .for_each(|word| self.files.set(&path(word), Entry::Missing)),
             "tee" => {
                 let (args, input) = (args(""), command.input.as_deref()?);
-                let access = if args.has("a append") { Access::Append } else { Access::Truncate };
-                args.operands.iter().for_each(|word| self.write(word, access, input));
+                let access = if args.has("a append") {
+                    Access::Append
+                } else {
+                    Access::Truncate
+                };
+                args.operands
+                    .iter()
+                    .for_each(|word| self.write(word, access, input));
                 return Some(Outcome::printing(input));
             }
             "cp" | "mv" => self.copy(command),
@@ -40,7 +56,9 @@ impl Reader<'_> {
             "git" => {
                 let args = args("b branch depth");
                 let folder = match args.operands[..] {
-                    ["clone", _, folder] | ["worktree", "add", folder, ..] | ["init", folder] => folder,
+                    ["clone", _, folder] | ["worktree", "add", folder, ..] | ["init", folder] => {
+                        folder
+                    }
                     ["clone", url] => file_name(url).trim_end_matches(".git"),
                     _ => return None,
                 };
@@ -53,7 +71,9 @@ impl Reader<'_> {
 
     fn copy(&mut self, command: &Command) {
         let args = Args::parse(command.args(), "");
-        let Some((to, sources)) = args.operands.split_last() else { return };
+        let Some((to, sources)) = args.operands.split_last() else {
+            return;
+        };
         let to = join(&command.cwd, to);
         let into_folder = self.files.entry(&to) == Entry::Folder;
         for source in sources {
@@ -63,7 +83,14 @@ impl Reader<'_> {
                 entry => entry,
             };
             if entry != Entry::Missing {
-                self.files.set(&if into_folder { to.join(file_name(source)) } else { to.clone() }, entry);
+                self.files.set(
+                    &if into_folder {
+                        to.join(file_name(source))
+                    } else {
+                        to.clone()
+                    },
+                    entry,
+                );
             }
             if command.program() == "mv" {
                 self.files.set(&from, Entry::Missing);
@@ -88,14 +115,26 @@ impl Reader<'_> {
             "echo" => {
                 let is_flag = |word: &&String| {
                     word.len() > 1
-                        && word.strip_prefix('-').is_some_and(|letters| letters.chars().all(|c| "neE".contains(c)))
+                        && word
+                            .strip_prefix('-')
+                            .is_some_and(|letters| letters.chars().all(|c| "neE".contains(c)))
                 };
                 let (flags, words) = words.split_at(words.iter().take_while(is_flag).count());
-                let text = if flags.concat().contains('e') { with_escapes(&words.join(" ")) } else { words.join(" ") };
-                return Some(if flags.concat().contains('n') { text } else { text + "\n" });
+                let text = if flags.concat().contains('e') {
+                    with_escapes(&words.join(" "))
+                } else {
+                    words.join(" ")
+                };
+                return Some(if flags.concat().contains('n') {
+                    text
+                } else {
+                    text + "\n"
+                });
             }
             "printf" => return printf(Args::leading(words, "").1),
-            "cat" if words.iter().all(|word| word == "-") => return command.input.as_deref().map(str::to_owned),
+            "cat" if words.iter().all(|word| word == "-") => {
+                return command.input.as_deref().map(str::to_owned);
+            }
             "pwd" => command.cwd.to_string_lossy().into_owned(),
             "dirname" => match only_known()?.trim_end_matches('/').rsplit_once('/') {
                 Some((folder, _)) => (if folder.is_empty() { "/" } else { folder }).to_owned(),
@@ -104,7 +143,10 @@ impl Reader<'_> {
             "basename" => file_name(only_known()?).to_owned(),
             "realpath" | "readlink" => {
                 let path = command.cwd.join(only_known()?);
-                path.canonicalize().unwrap_or_else(|_| normalize(&path)).to_string_lossy().into_owned()
+                path.canonicalize()
+                    .unwrap_or_else(|_| normalize(&path))
+                    .to_string_lossy()
+                    .into_owned()
             }
             "whoami" => self.lookup("USER", command)?.concat(),
             "date" | "seq" | "nproc" | "uuidgen" | "id" | "hostname" | "uname" => {
@@ -112,7 +154,12 @@ impl Reader<'_> {
             }
             "mktemp" => self.mktemp(command),
             "git" if words == ["rev-parse", "--show-toplevel"] && command.place == Place::Here => {
-                command.cwd.ancestors().find(|folder| folder.join(".git").exists())?.to_string_lossy().into_owned()
+                command
+                    .cwd
+                    .ancestors()
+                    .find(|folder| folder.join(".git").exists())?
+                    .to_string_lossy()
+                    .into_owned()
             }
             _ => return None,
         };
@@ -122,10 +169,19 @@ impl Reader<'_> {
     fn mktemp(&mut self, command: &Command) -> String {
         let args = Args::parse(command.args(), "p suffix");
         let in_temp = args.operands.is_empty() || args.has("t tmpdir");
-        let folder = args.value("p tmpdir").unwrap_or(if in_temp { "/tmp" } else { "" });
-        let stem = args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'));
+        let folder = args
+            .value("p tmpdir")
+            .unwrap_or(if in_temp { "/tmp" } else { "" });
+        let stem = args
+            .operands
+            .first()
+            .map_or("tmp.", |template| template.trim_end_matches('X'));
         let path = Path::new(folder).join(format!("{stem}XXXXXX{}", command.id));
-        let entry = if args.has("d directory") { Entry::Folder } else { Entry::File(Some("".into())) };
+        let entry = if args.has("d directory") {
+            Entry::Folder
+        } else {
+            Entry::File(Some("".into()))
+        };
         self.files.set(&command.cwd.join(&path), entry);
         path.to_string_lossy().into_owned()
     }
@@ -137,20 +193,42 @@ impl Command {
         let is_curl = self.program() == "curl";
         let args = Args::parse(
             self.args(),
-            if is_curl { "o output X H d u A e F T w m" } else { "O output-document P directory-prefix o" },
+            if is_curl {
+                "o output X H d u A e F T w m"
+            } else {
+                "O output-document P directory-prefix o"
+            },
         );
-        let named: Vec<&str> = args.values(if is_curl { "o output" } else { "O output-document" }).collect();
+        let named: Vec<&str> = args
+            .values(if is_curl {
+                "o output"
+            } else {
+                "O output-document"
+            })
+            .collect();
         if !named.is_empty() || (is_curl && !args.has("O remote-name")) {
-            return named.into_iter().filter(|path| !listed("- /dev/stdout", path)).map(str::to_owned).collect();
+            return named
+                .into_iter()
+                .filter(|path| !listed("- /dev/stdout", path))
+                .map(str::to_owned)
+                .collect();
         }
         let folder = Path::new(args.value("P directory-prefix").unwrap_or_default());
-        let urls = args.operands.iter().filter(|word| word.contains('/')).filter_map(|url| url.split('?').next());
-        urls.map(|url| folder.join(file_name(url)).to_string_lossy().into_owned()).collect()
+        let urls = args
+            .operands
+            .iter()
+            .filter(|word| word.contains('/'))
+            .filter_map(|url| url.split('?').next());
+        urls.map(|url| folder.join(file_name(url)).to_string_lossy().into_owned())
+            .collect()
     }
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    path.trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
 }
 
 /// Understands `%s` and `%%`; any other format's output is unknown.
@@ -158,7 +236,9 @@ fn printf(words: &[String]) -> Option<String> {
     let (format, mut values) = words.split_first()?;
     let format = with_escapes(format);
     let pieces: Vec<&str> = format.split("%s").collect();
-    if pieces.iter().any(|piece| piece.replace("%%", "").contains('%'))
+    if pieces
+        .iter()
+        .any(|piece| piece.replace("%%", "").contains('%'))
         || format.len() * values.len() > crate::limits::TEXT
     {
         return None;
@@ -178,6 +258,11 @@ fn printf(words: &[String]) -> Option<String> {
 }
 
 pub fn with_escapes(text: &str) -> String {
-    let pieces = text.split("\\\\").map(|piece| piece.replace("\\n", "\n").replace("\\t", "\t").replace("\\0", "\0"));
+    let pieces = text.split("\\\\").map(|piece| {
+        piece
+            .replace("\\n", "\n")
+            .replace("\\t", "\t")
+            .replace("\\0", "\0")
+    });
     pieces.collect::<Vec<_>>().join("\\")
 }

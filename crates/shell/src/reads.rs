@@ -23,8 +23,14 @@ const SUBCOMMANDS: &[(&str, &str)] = &[
         "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog \
       branch tag remote fetch reflog merge-base check-ignore for-each-ref show-ref",
     ),
-    ("docker podman kubectl", "ps images logs inspect get describe top version"),
-    ("npm pnpm pip pip3 brew", "ls list view show info outdated freeze why"),
+    (
+        "docker podman kubectl",
+        "ps images logs inspect get describe top version",
+    ),
+    (
+        "npm pnpm pip pip3 brew",
+        "ls list view show info outdated freeze why",
+    ),
     ("tenter", "status log rules explain costs"),
 ];
 
@@ -32,7 +38,9 @@ impl Command {
     /// Whether this command is known to change no file. What it runs is listed, and asked, separately.
     pub fn only_reads(&self) -> bool {
         let discarded = |path: &str| path.starts_with("/dev/");
-        self.redirects.iter().all(|redirect| redirect.access == Access::Read || discarded(&redirect.path))
+        self.redirects
+            .iter()
+            .all(|redirect| redirect.access == Access::Read || discarded(&redirect.path))
             && self.program_only_reads()
     }
 
@@ -49,18 +57,27 @@ impl Command {
         {
             return true;
         }
-        if let Some((_, writing)) = READERS_UNLESS.iter().find(|(programs, _)| listed(programs, program)) {
-            let args = Args::parse(self.args(), "name iname path type regex mtime size maxdepth mindepth");
+        if let Some((_, writing)) = READERS_UNLESS
+            .iter()
+            .find(|(programs, _)| listed(programs, program))
+        {
+            let args = Args::parse(
+                self.args(),
+                "name iname path type regex mtime size maxdepth mindepth",
+            );
             let awk_writes = program.ends_with("awk")
-                && args
-                    .operands
-                    .iter()
-                    .any(|code| code.contains("> \"") || code.contains(">\"") || code.contains("system("));
+                && args.operands.iter().any(|code| {
+                    code.contains("> \"") || code.contains(">\"") || code.contains("system(")
+                });
             return !args.has(writing) && !awk_writes;
         }
         let subcommand = Args::leading(self.args(), "C c n").1;
-        let reading = SUBCOMMANDS.iter().find(|(programs, _)| listed(programs, program));
-        reading.zip(subcommand.first()).is_some_and(|((_, reading), name)| listed(reading, name))
+        let reading = SUBCOMMANDS
+            .iter()
+            .find(|(programs, _)| listed(programs, program));
+        reading
+            .zip(subcommand.first())
+            .is_some_and(|((_, reading), name)| listed(reading, name))
             || matches!((program, subcommand), ("git", [_, verb, ..]) if verb == "list" && listed("stash worktree", &subcommand[0]))
     }
 }

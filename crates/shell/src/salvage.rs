@@ -7,12 +7,16 @@ const KEYWORDS: &str = "if then elif else fi while until do done esac { } !";
 
 /// Respells valid shell that the parser library rejects: `\{}`, and `EOF)` on one line.
 pub fn mend(text: &str) -> String {
-    let lines = text.split_inclusive('\n').map(|line| match line.split_once(')') {
-        Some((mark, rest)) if mark.len() > 1 && mark.bytes().all(|b| b.is_ascii_uppercase()) => {
-            format!("{mark}\n){rest}")
-        }
-        _ => line.replace("\\{}", "{}"),
-    });
+    let lines = text
+        .split_inclusive('\n')
+        .map(|line| match line.split_once(')') {
+            Some((mark, rest))
+                if mark.len() > 1 && mark.bytes().all(|b| b.is_ascii_uppercase()) =>
+            {
+                format!("{mark}\n){rest}")
+            }
+            _ => line.replace("\\{}", "{}"),
+        });
     lines.collect()
 }
 
@@ -27,10 +31,15 @@ pub fn pieces(text: &str) -> Vec<String> {
             _ if quote == Some(c) => quote = None,
             _ if quote.is_some() => {}
             '\'' | '"' => quote = Some(c),
-            '<' if delimiter.is_none() && !text[..at].ends_with('<') => delimiter = heredoc_delimiter(&text[at..]),
+            '<' if delimiter.is_none() && !text[..at].ends_with('<') => {
+                delimiter = heredoc_delimiter(&text[at..])
+            }
             ';' if delimiter.is_some() => {}
             ';' | '\n' => {
-                let end = at + delimiter.take().map_or(0, |delimiter| heredoc_length(&text[at..], delimiter));
+                let end = at
+                    + delimiter
+                        .take()
+                        .map_or(0, |delimiter| heredoc_length(&text[at..], delimiter));
                 pieces.push(without_keywords(&text[start..end]).to_owned());
                 start = end;
                 start += usize::from(end == at);
@@ -44,8 +53,12 @@ pub fn pieces(text: &str) -> Vec<String> {
 }
 
 fn heredoc_delimiter(text: &str) -> Option<&str> {
-    let word = text.strip_prefix("<<")?.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    word.split(|c: char| !c.is_alphanumeric() && c != '_').next().filter(|name| !name.is_empty())
+    let word = text
+        .strip_prefix("<<")?
+        .trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    word.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .next()
+        .filter(|name| !name.is_empty())
 }
 
 fn heredoc_length(text: &str, delimiter: &str) -> usize {
@@ -87,6 +100,14 @@ pub fn words(piece: &str) -> Block {
         Some(rest) => Part::Bare(format!("~{rest}")),
         None => Part::Bare(word),
     };
-    let command = |words: Vec<String>| words.into_iter().filter(|word| !word.is_empty()).map(|word| vec![part(word)]);
-    commands.into_iter().map(|words| simple(command(words)).into()).collect()
+    let command = |words: Vec<String>| {
+        words
+            .into_iter()
+            .filter(|word| !word.is_empty())
+            .map(|word| vec![part(word)])
+    };
+    commands
+        .into_iter()
+        .map(|words| simple(command(words)).into())
+        .collect()
 }

@@ -38,8 +38,11 @@ const WRAPPERS: &[(&str, &str, &str, usize, &str)] = &[
 ];
 
 /// (programs, options whose value is shell text)
-const CODE_OPTIONS: &[(&str, &str)] =
-    &[("su runuser script flock npx", "c command call"), ("nix-shell", "run command"), ("env", "S split-string")];
+const CODE_OPTIONS: &[(&str, &str)] = &[
+    ("su runuser script flock npx", "c command call"),
+    ("nix-shell", "run command"),
+    ("env", "S split-string"),
+];
 
 const SSH_VALUED: &str = "b c D E e F I i J L l m O o p Q R S W w";
 const DOCKER_VALUED: &str = "e env env-file u user w workdir v volume mount name p publish network net entrypoint platform l label \
@@ -55,8 +58,9 @@ impl Reader<'_> {
             self.script.commands[command.id].unread_code = Some(first.clone());
             // As in `$SUDO rm x`.
             let may_be_empty = matches!(self.script.origins(first)[..], [Origin::Variable(_)]);
-            let rest = Some(command.args())
-                .filter(|rest| may_be_empty && rest.first().is_some_and(|word| !word.starts_with('-')))?;
+            let rest = Some(command.args()).filter(|rest| {
+                may_be_empty && rest.first().is_some_and(|word| !word.starts_with('-'))
+            })?;
             return Some(self.run(rest.to_vec(), command.inside()));
         }
         match program {
@@ -64,7 +68,9 @@ impl Reader<'_> {
             "source" | "." => self.source(command),
             "xargs" | "parallel" => self.xargs(command),
             "ssh" => self.ssh(command),
-            "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => self.docker(command),
+            "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => {
+                self.docker(command)
+            }
             _ if listed(
                 "kubectl oc lxc incus multipass mise nix heroku fly flyctl gcloud vagrant ansible",
                 program,
@@ -77,8 +83,14 @@ impl Reader<'_> {
                 self.find(command);
                 None
             }
-            "git" => self.joined_text(command).or_else(|| self.git_alias(command)),
-            _ if listed("at batch watch tmux screen concurrently npm-run-all run-s run-p", program) => {
+            "git" => self
+                .joined_text(command)
+                .or_else(|| self.git_alias(command)),
+            _ if listed(
+                "at batch watch tmux screen concurrently npm-run-all run-s run-p",
+                program,
+            ) =>
+            {
                 self.joined_text(command)
             }
             _ if listed(SHELLS, program) => self.shell(command),
@@ -93,22 +105,31 @@ impl Reader<'_> {
 
     fn wrapper(&mut self, command: &Command) -> Option<Outcome> {
         let program = command.program();
-        let (_, subcommands, valued, skipped, chdir) = WRAPPERS.iter().find(|wrapper| listed(wrapper.0, program))?;
+        let (_, subcommands, valued, skipped, chdir) =
+            WRAPPERS.iter().find(|wrapper| listed(wrapper.0, program))?;
         let (mut options, mut rest) = Args::leading(command.args(), valued);
         if !subcommands.is_empty() && program != "uvx" {
-            let (more, after) =
-                Args::leading(rest.split_first().filter(|(word, _)| listed(subcommands, word))?.1, valued);
+            let (more, after) = Args::leading(
+                rest.split_first()
+                    .filter(|(word, _)| listed(subcommands, word))?
+                    .1,
+                valued,
+            );
             options.options.extend(more.options);
             rest = after;
         }
-        if (program == "command" && options.has("v V")) || (program == "sudo" && options.has("l v e")) {
+        if (program == "command" && options.has("v V"))
+            || (program == "sudo" && options.has("l v e"))
+        {
             return None;
         }
         let mut inner = command.inside();
         rest = rest.get(*skipped..)?;
         while let Some((word, after)) = rest.split_first() {
             match word.split_once('=') {
-                Some((name, value)) if !name.contains('/') => inner.env.push((name.to_owned(), value.to_owned())),
+                Some((name, value)) if !name.contains('/') => {
+                    inner.env.push((name.to_owned(), value.to_owned()))
+                }
                 _ if word == "--" || (word == "run" && program == "dotenv") => {}
                 _ => break,
             }
@@ -121,7 +142,9 @@ impl Reader<'_> {
         };
         Some(match options.value(chdir) {
             Some(folder) => {
-                self.in_folder(normalize(&join(&command.cwd, folder)), command, |reader| reader.run(words, inner))
+                self.in_folder(normalize(&join(&command.cwd, folder)), command, |reader| {
+                    reader.run(words, inner)
+                })
             }
             None => self.run(words, inner),
         })
@@ -142,10 +165,18 @@ impl Reader<'_> {
     }
 
     fn code_option(&mut self, command: &Command) -> Option<Outcome> {
-        let (_, names) = CODE_OPTIONS.iter().find(|(programs, _)| listed(programs, command.program()))?;
+        let (_, names) = CODE_OPTIONS
+            .iter()
+            .find(|(programs, _)| listed(programs, command.program()))?;
         let options = match command.program() {
             "npx" | "env" => Args::leading(command.args(), names).0,
-            "flock" => Args::leading(Args::leading(command.args(), "w E timeout").1.get(1..)?, names).0,
+            "flock" => {
+                Args::leading(
+                    Args::leading(command.args(), "w E timeout").1.get(1..)?,
+                    names,
+                )
+                .0
+            }
             _ => Args::parse(command.args(), names),
         };
         Some(self.new_shell(options.value(names)?, &[], &[], &command.inside()))
@@ -169,38 +200,71 @@ impl Reader<'_> {
             ("watch", words) => after(words, "n interval").join(" "),
             ("screen", words) => crate::quote_all(after(words, "S c t p")),
             ("concurrently", words) => {
-                Args::parse(words, "n names c prefix-colors p prefix s success").operands.join("\n")
+                Args::parse(words, "n names c prefix-colors p prefix s success")
+                    .operands
+                    .join("\n")
             }
-            ("npm-run-all" | "run-s" | "run-p", words) => {
-                Args::parse(words, "").operands.iter().map(|script| format!("npm run {script}\n")).collect()
-            }
-            ("tmux", [verb, words @ ..]) if listed("new new-session new-window split-window send-keys", verb) => {
-                let words = after(words, "s t n c x y e").iter().filter(|word| !listed("Enter C-m", word));
+            ("npm-run-all" | "run-s" | "run-p", words) => Args::parse(words, "")
+                .operands
+                .iter()
+                .map(|script| format!("npm run {script}\n"))
+                .collect(),
+            ("tmux", [verb, words @ ..])
+                if listed("new new-session new-window split-window send-keys", verb) =>
+            {
+                let words = after(words, "s t n c x y e")
+                    .iter()
+                    .filter(|word| !listed("Enter C-m", word));
                 words.cloned().collect::<Vec<_>>().join(" ")
             }
-            ("git", [group, verb, words @ ..]) if group == "bisect" && verb == "run" => crate::quote_all(words),
+            ("git", [group, verb, words @ ..]) if group == "bisect" && verb == "run" => {
+                crate::quote_all(words)
+            }
             _ => return None,
         };
-        Some(self.new_shell(&code, &[], &[], &Command { input: None, ..command.inside() }))
+        Some(self.new_shell(
+            &code,
+            &[],
+            &[],
+            &Command {
+                input: None,
+                ..command.inside()
+            },
+        ))
     }
 
     fn xargs(&mut self, command: &Command) -> Option<Outcome> {
-        let (options, rest) =
-            Args::leading(command.args(), "I J n P L s d E a j jobs max-args max-procs delimiter arg-file");
-        let (rest, listed_items) =
-            rest.iter().position(|word| word == ":::").map_or((rest, None), |at| (&rest[..at], Some(&rest[at + 1..])));
+        let (options, rest) = Args::leading(
+            command.args(),
+            "I J n P L s d E a j jobs max-args max-procs delimiter arg-file",
+        );
+        let (rest, listed_items) = rest
+            .iter()
+            .position(|word| word == ":::")
+            .map_or((rest, None), |at| (&rest[..at], Some(&rest[at + 1..])));
         let is_parallel = command.program() == "parallel";
-        let has_braces = (is_parallel || options.has("i replace")) && rest.iter().any(|word| word.contains("{}"));
-        let mark = options.value("I J").or(has_braces.then_some("{}")).filter(|mark| !mark.is_empty());
+        let has_braces = (is_parallel || options.has("i replace"))
+            && rest.iter().any(|word| word.contains("{}"));
+        let mark = options
+            .value("I J")
+            .or(has_braces.then_some("{}"))
+            .filter(|mark| !mark.is_empty());
         let input = match (options.value("a arg-file"), &command.input) {
             (Some(file), _) => self.content(file),
             (None, Some(input)) => input.to_string(),
             (None, None) => self.gap("its input", Origin::Unknown),
         };
         let by_line = mark.is_some() || is_parallel || options.has("0 null d delimiter");
-        let items = input.split(|c| c == '\n' || c == '\0' || (c == ' ' && !by_line)).filter(|item| !item.is_empty());
-        let items: Vec<String> = listed_items.map_or_else(|| items.map(str::to_owned).collect(), <[_]>::to_vec);
-        let program = if rest.is_empty() { &["echo".to_owned()] } else { rest };
+        let items = input
+            .split(|c| c == '\n' || c == '\0' || (c == ' ' && !by_line))
+            .filter(|item| !item.is_empty());
+        let items: Vec<String> =
+            listed_items.map_or_else(|| items.map(str::to_owned).collect(), <[_]>::to_vec);
+        let program = if rest.is_empty() {
+            &["echo".to_owned()]
+        } else {
+            rest
+        };
         let words = match mark {
             Some(mark) => {
                 let item = self.one_of("item", items);
@@ -208,39 +272,68 @@ impl Reader<'_> {
             }
             None => [program, &items].concat(),
         };
-        let inner = Command { input: None, ..command.inside() };
-        let outcome =
-            if is_parallel { self.new_shell(&words.join(" "), &[], &[], &inner) } else { self.run(words, inner) };
-        Some(Outcome { succeeds: None, ..outcome })
+        let inner = Command {
+            input: None,
+            ..command.inside()
+        };
+        let outcome = if is_parallel {
+            self.new_shell(&words.join(" "), &[], &[], &inner)
+        } else {
+            self.run(words, inner)
+        };
+        Some(Outcome {
+            succeeds: None,
+            ..outcome
+        })
     }
 
     fn substituted(&mut self, words: &[String], mark: &str, item: &str) -> Vec<String> {
-        let size: usize = words.iter().map(|word| word.matches(mark).count() * item.len()).sum();
+        let size: usize = words
+            .iter()
+            .map(|word| word.matches(mark).count() * item.len())
+            .sum();
         words
             .iter()
-            .map(|word| if self.spend(size / words.len()) { word.replace(mark, item) } else { word.clone() })
+            .map(|word| {
+                if self.spend(size / words.len()) {
+                    word.replace(mark, item)
+                } else {
+                    word.clone()
+                }
+            })
             .collect()
     }
 
     /// Reads the commands of `find -exec` and `fd -x`. The search itself stays a command of its own.
     fn find(&mut self, command: &Command) {
-        let actions =
-            if command.program() == "find" { "-exec -execdir -ok -okdir" } else { "-x -X --exec --exec-batch" };
+        let actions = if command.program() == "find" {
+            "-exec -execdir -ok -okdir"
+        } else {
+            "-x -X --exec --exec-batch"
+        };
         for clause in command.args().split(|word| word == ";" || word == "+") {
-            let Some(start) = clause.iter().position(|word| listed(actions, word)) else { continue };
+            let Some(start) = clause.iter().position(|word| listed(actions, word)) else {
+                continue;
+            };
             let found = self.gap("{}", Origin::Output(command.id));
             let mut words = self.substituted(&clause[start + 1..], "{}", &found);
             if command.program() != "find" && words.iter().all(|word| is_known(word)) {
                 words.push(found);
             }
-            self.subshell(command, |reader| reader.run(words, command.inside().hiding_failure(true)));
+            self.subshell(command, |reader| {
+                reader.run(words, command.inside().hiding_failure(true))
+            });
         }
     }
 
     fn ssh(&mut self, command: &Command) -> Option<Outcome> {
         let (host, rest) = Args::leading(command.args(), SSH_VALUED).1.split_first()?;
         let code = Args::leading(rest, SSH_VALUED).1.join(" ");
-        let words = if code.is_empty() { vec!["sh".to_owned()] } else { vec!["sh".to_owned(), "-c".to_owned(), code] };
+        let words = if code.is_empty() {
+            vec!["sh".to_owned()]
+        } else {
+            vec!["sh".to_owned(), "-c".to_owned(), code]
+        };
         self.elsewhere(Place::Remote(host.as_str().into()), None, &words, command)
     }
 
@@ -249,35 +342,62 @@ impl Reader<'_> {
         if listed("compose container", rest.first()?) {
             rest = Args::leading(&rest[1..], DOCKER_VALUED).1;
         }
-        let (verb, rest) = rest.split_first().filter(|(verb, _)| listed("exec run", verb))?;
+        let (verb, rest) = rest
+            .split_first()
+            .filter(|(verb, _)| listed("exec run", verb))?;
         let (options, rest) = Args::leading(rest, DOCKER_VALUED);
         let (name, words) = rest.split_first()?;
-        let is_service = command.words.iter().take(2).any(|word| word.ends_with("compose"));
+        let is_service = command
+            .words
+            .iter()
+            .take(2)
+            .any(|word| word.ends_with("compose"));
         let place = match verb == "exec" || is_service {
             true => Place::Remote(name.as_str().into()),
-            false => {
-                Place::Container(options.values("v volume mount").filter_map(|spec| mount(spec, command)).collect())
-            }
+            false => Place::Container(
+                options
+                    .values("v volume mount")
+                    .filter_map(|spec| mount(spec, command))
+                    .collect(),
+            ),
         };
-        let words: Vec<String> =
-            options.value("entrypoint").map(str::to_owned).into_iter().chain(words.iter().cloned()).collect();
+        let words: Vec<String> = options
+            .value("entrypoint")
+            .map(str::to_owned)
+            .into_iter()
+            .chain(words.iter().cloned())
+            .collect();
         self.elsewhere(place, options.value("w workdir"), &words, command)
     }
 
     fn remote_exec(&mut self, command: &Command) -> Option<Outcome> {
-        let args = Args::parse(command.args(), "n namespace c container context a app C command");
-        let after_dashes = command.args().iter().position(|word| word == "--").map(|at| &command.args()[at + 1..]);
+        let args = Args::parse(
+            command.args(),
+            "n namespace c container context a app C command",
+        );
+        let after_dashes = command
+            .args()
+            .iter()
+            .position(|word| word == "--")
+            .map(|at| &command.args()[at + 1..]);
         let shell = |code: &str| vec!["sh".to_owned(), "-c".to_owned(), code.to_owned()];
         let (name, words) = match (command.program(), &args.operands[..]) {
-            ("mise", ["exec" | "x", ..]) => return Some(self.run(after_dashes?.to_vec(), command.inside())),
+            ("mise", ["exec" | "x", ..]) => {
+                return Some(self.run(after_dashes?.to_vec(), command.inside()));
+            }
             ("nix", _) => {
-                let words = command.args().splitn(2, |word| listed("-c --command", word)).nth(1)?;
+                let words = command
+                    .args()
+                    .splitn(2, |word| listed("-c --command", word))
+                    .nth(1)?;
                 return Some(self.run(words.to_vec(), command.inside()));
             }
             (_, ["exec", name, ..]) => (*name, after_dashes?.to_vec()),
             ("ansible", [hosts, ..]) if !args.has("check") => (*hosts, shell(args.value("a")?)),
             ("heroku", ["run", words @ ..]) => ("heroku", shell(&words.join(" "))),
-            (program, operands) if operands.contains(&"ssh") => (program, shell(args.value("c C command")?)),
+            (program, operands) if operands.contains(&"ssh") => {
+                (program, shell(args.value("c C command")?))
+            }
             _ => return None,
         };
         self.elsewhere(Place::Remote(name.into()), None, &words, command)
@@ -290,9 +410,16 @@ impl Reader<'_> {
         words: &[String],
         command: &Command,
     ) -> Option<Outcome> {
-        let inner = Command { place, env: Vec::new(), ..command.inside() };
-        (!words.is_empty())
-            .then(|| self.in_folder(folder.unwrap_or("/~").into(), command, |reader| reader.run(words.to_vec(), inner)))
+        let inner = Command {
+            place,
+            env: Vec::new(),
+            ..command.inside()
+        };
+        (!words.is_empty()).then(|| {
+            self.in_folder(folder.unwrap_or("/~").into(), command, |reader| {
+                reader.run(words.to_vec(), inner)
+            })
+        })
     }
 }
 
@@ -305,8 +432,12 @@ fn mount(spec: &str, command: &Command) -> Option<(PathBuf, PathBuf)> {
             .map(|(_, value)| value)
     };
     let mut parts = spec.split(':');
-    let (outside, inside) =
-        field("source src").zip(field("target dst destination")).or_else(|| parts.next().zip(parts.next()))?;
-    let read_only = spec.split([':', ',']).any(|flag| listed("ro readonly", flag));
-    (!read_only && outside.starts_with(['/', '.'])).then(|| (inside.into(), command.cwd.join(outside)))
+    let (outside, inside) = field("source src")
+        .zip(field("target dst destination"))
+        .or_else(|| parts.next().zip(parts.next()))?;
+    let read_only = spec
+        .split([':', ','])
+        .any(|flag| listed("ro readonly", flag));
+    (!read_only && outside.starts_with(['/', '.']))
+        .then(|| (inside.into(), command.cwd.join(outside)))
 }

@@ -34,7 +34,13 @@ pub struct Activity {
 impl Activity {
     /// A call that names nothing and may write anywhere.
     pub fn opaque(time: Timestamp) -> Self {
-        Self { time, agent: String::new(), writes: Vec::new(), opaque: true, end: None }
+        Self {
+            time,
+            agent: String::new(),
+            writes: Vec::new(),
+            opaque: true,
+            end: None,
+        }
     }
 }
 
@@ -72,7 +78,10 @@ impl Record {
     }
 
     pub fn of_run(folder: &Path) -> Result<Self> {
-        Ok(Self(State::of_user()?.session(&format!("run-{}", text::digest(folder.as_os_str().as_encoded_bytes())))))
+        Ok(Self(State::of_user()?.session(&format!(
+            "run-{}",
+            text::digest(folder.as_os_str().as_encoded_bytes())
+        ))))
     }
 
     /// The calls that may have written at or after `start`, oldest first.
@@ -91,7 +100,10 @@ impl Record {
         let (mut calls, ends) = (self.since(start)?, self.0.journal(ENDS).all::<End>()?);
         for call in &mut calls {
             let later = &ends[ends.partition_point(|end| end.time < call.time)..];
-            call.end = later.iter().find(|end| end.agent == call.agent).map(|end| end.time);
+            call.end = later
+                .iter()
+                .find(|end| end.agent == call.agent)
+                .map(|end| end.time);
         }
         Ok(calls)
     }
@@ -99,20 +111,38 @@ impl Record {
     /// Note that the run itself has been writing since `time`, by a command or a rollback.
     pub fn add_own(&self, time: Timestamp) -> Result<()> {
         // A rollback is over within one tick.
-        self.0.journal(JOURNAL).append(&Activity::opaque(time - time::FILE_CLOCK_LAG))?;
-        self.0.journal(ENDS).append(&End { time: time::now(), agent: String::new() })
+        self.0
+            .journal(JOURNAL)
+            .append(&Activity::opaque(time - time::FILE_CLOCK_LAG))?;
+        self.0.journal(ENDS).append(&End {
+            time: time::now(),
+            agent: String::new(),
+        })
     }
 }
 
 fn agent(hook: &Hook) -> String {
-    let session = if std::env::var_os(RUN_VARIABLE).is_some() { &hook.event.session_id } else { "" };
+    let session = if std::env::var_os(RUN_VARIABLE).is_some() {
+        &hook.event.session_id
+    } else {
+        ""
+    };
     format!("{session}{}", hook.event.agent_id)
 }
 
 /// Note a call that may write. A hook that is wired twice notes it twice, which changes no conclusion.
 pub fn record(hook: &Hook, writes: Vec<Write>, opaque: bool) -> Result<()> {
-    let activity = Activity { time: time::now(), agent: agent(hook), writes, opaque, end: None };
-    Record::of_session(&hook.event.session_id)?.0.journal(JOURNAL).append(&activity)
+    let activity = Activity {
+        time: time::now(),
+        agent: agent(hook),
+        writes,
+        opaque,
+        end: None,
+    };
+    Record::of_session(&hook.event.session_id)?
+        .0
+        .journal(JOURNAL)
+        .append(&activity)
 }
 
 pub fn since(session_id: &str, start: Timestamp) -> Result<Vec<Activity>> {
@@ -121,7 +151,13 @@ pub fn since(session_id: &str, start: Timestamp) -> Result<Vec<Activity>> {
 
 /// Note that the agent's calls have returned: what changes from now on is not their doing.
 pub fn record_end(hook: &Hook) -> Result<()> {
-    Record::of_session(&hook.event.session_id)?.0.journal(ENDS).append(&End { time: time::now(), agent: agent(hook) })
+    Record::of_session(&hook.event.session_id)?
+        .0
+        .journal(ENDS)
+        .append(&End {
+            time: time::now(),
+            agent: agent(hook),
+        })
 }
 
 #[cfg(test)]
@@ -131,10 +167,20 @@ mod tests {
     #[test]
     fn a_runs_own_write_falls_within_its_note_however_quick() {
         let folder = tempfile::tempdir().unwrap();
-        let (record, file, began) = (Record(State::in_project(folder.path())), folder.path().join("a"), time::now());
+        let (record, file, began) = (
+            Record(State::in_project(folder.path())),
+            folder.path().join("a"),
+            time::now(),
+        );
         std::fs::write(&file, "").unwrap();
         record.add_own(began).unwrap();
-        let (call, changed) = (&record.with_ends(Timestamp::MIN).unwrap()[0], time::changed(&file.metadata().unwrap()));
-        assert!((Some(call.time)..=call.end).contains(&changed), "{call:?} {changed:?}");
+        let (call, changed) = (
+            &record.with_ends(Timestamp::MIN).unwrap()[0],
+            time::changed(&file.metadata().unwrap()),
+        );
+        assert!(
+            (Some(call.time)..=call.end).contains(&changed),
+            "{call:?} {changed:?}"
+        );
     }
 }

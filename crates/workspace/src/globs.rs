@@ -3,8 +3,11 @@
 use glob::{MatchOptions, Pattern};
 use serde::{Deserialize, Serialize};
 
-const OPTIONS: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: false };
+const OPTIONS: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
 const MOST_ALTERNATIVES: usize = 1_000;
 
 /// Patterns such as `src/`, `*.{ts,tsx}` and `db/**/*.sql`. One with no slash but at its end matches at any depth,
@@ -20,7 +23,11 @@ pub struct Globs {
 
 impl Globs {
     pub fn new<T: Into<String>>(patterns: impl IntoIterator<Item = T>) -> Result<Self, String> {
-        patterns.into_iter().map(Into::into).collect::<Vec<_>>().try_into()
+        patterns
+            .into_iter()
+            .map(Into::into)
+            .collect::<Vec<_>>()
+            .try_into()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -43,9 +50,18 @@ impl Globs {
 
     /// Whether `path` is taken in or out; `None` if no pattern speaks of it.
     pub fn says(&self, path: &str) -> Option<bool> {
-        let ends = || path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
-        let hits = |pattern: &Pattern| ends().any(|end| pattern.matches_with(&path[..end], OPTIONS));
-        self.patterns.iter().rev().find(|(pattern, _)| hits(pattern)).map(|&(_, includes)| includes)
+        let ends = || {
+            path.match_indices('/')
+                .map(|(at, _)| at)
+                .chain([path.len()])
+        };
+        let hits =
+            |pattern: &Pattern| ends().any(|end| pattern.matches_with(&path[..end], OPTIONS));
+        self.patterns
+            .iter()
+            .rev()
+            .find(|(pattern, _)| hits(pattern))
+            .map(|&(_, includes)| includes)
     }
 }
 
@@ -55,15 +71,23 @@ impl TryFrom<Vec<String>> for Globs {
     fn try_from(written: Vec<String>) -> Result<Self, String> {
         let mut patterns = Vec::new();
         for text in &written {
-            let (body, includes) = text.trim().strip_prefix('!').map_or((text.trim(), true), |body| (body, false));
-            for plain in alternatives(body).ok_or_else(|| format!("`{text}` has too many alternatives"))? {
+            let (body, includes) = text
+                .trim()
+                .strip_prefix('!')
+                .map_or((text.trim(), true), |body| (body, false));
+            for plain in
+                alternatives(body).ok_or_else(|| format!("`{text}` has too many alternatives"))?
+            {
                 let anchored = match plain.trim_end_matches('/') {
                     "" | "." => "**".to_owned(),
-                    path if path.contains('/') => path.trim_start_matches("./").trim_start_matches('/').to_owned(),
+                    path if path.contains('/') => path
+                        .trim_start_matches("./")
+                        .trim_start_matches('/')
+                        .to_owned(),
                     name => format!("**/{name}"),
                 };
-                let pattern =
-                    Pattern::new(&anchored).map_err(|error| format!("bad pattern `{text}`: {}", error.msg))?;
+                let pattern = Pattern::new(&anchored)
+                    .map_err(|error| format!("bad pattern `{text}`: {}", error.msg))?;
                 patterns.push((pattern, includes));
             }
         }
@@ -81,7 +105,10 @@ impl From<Globs> for Vec<String> {
 fn alternatives(pattern: &str) -> Option<Vec<String>> {
     let (mut pending, mut plain) = (vec![pattern.to_owned()], Vec::new());
     while let Some(text) = pending.pop() {
-        match text.split_once('}').and_then(|(front, after)| Some((front.rsplit_once('{')?, after))) {
+        match text
+            .split_once('}')
+            .and_then(|(front, after)| Some((front.rsplit_once('{')?, after)))
+        {
             Some(((before, choices), after)) => {
                 pending.extend(choices.split(',').map(|c| format!("{before}{c}{after}")))
             }
@@ -101,7 +128,13 @@ mod tests {
     #[test]
     fn patterns_read_like_gitignore() {
         let globs = Globs::new(["./src/", "*.{ts,tsx}", "db/**/*.sql", "!*.md", "/top"]).unwrap();
-        for path in ["src/a/b.rs", "web/页面.tsx", "db/1.sql", "db/a/b/1.sql", "top/x"] {
+        for path in [
+            "src/a/b.rs",
+            "web/页面.tsx",
+            "db/1.sql",
+            "db/a/b/1.sql",
+            "top/x",
+        ] {
             assert!(globs.matches(path), "{path}");
         }
         for path in ["srcs/a", "src/README.md", "x/db/1.sql", "a.tsv", "a/top"] {

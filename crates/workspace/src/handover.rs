@@ -44,23 +44,43 @@ impl Handover {
     pub fn leave(&self, project: &Project, key: &str) {
         let reason = redact(&self.reason);
         notices::on_error(project.state.write(CONTEXT_FILE, self.markdown()));
-        notices::on_error(project.state.update_json(WAITING_FILE, |all: &mut AllWaiting| {
-            all.waiting.insert(key.into(), Waiting { time: time::now(), reason: reason.clone() });
-            let oldest =
-                all.waiting.values().map(|waiting| waiting.time).min().filter(|_| all.waiting.len() > MOST_WAITING);
-            all.waiting.retain(|_, waiting| Some(waiting.time) != oldest);
-        }));
+        notices::on_error(
+            project
+                .state
+                .update_json(WAITING_FILE, |all: &mut AllWaiting| {
+                    all.waiting.insert(
+                        key.into(),
+                        Waiting {
+                            time: time::now(),
+                            reason: reason.clone(),
+                        },
+                    );
+                    let oldest = all
+                        .waiting
+                        .values()
+                        .map(|waiting| waiting.time)
+                        .min()
+                        .filter(|_| all.waiting.len() > MOST_WAITING);
+                    all.waiting
+                        .retain(|_, waiting| Some(waiting.time) != oldest);
+                }),
+        );
         notices::on_error(notify(project, &reason));
     }
 
     pub fn markdown(&self) -> String {
         let stopped = time::now().strftime("%Y-%m-%d %H:%M UTC");
         let mut page = format!("# Stopped for a person\n\n{} ({stopped})\n", self.reason);
-        let steps =
-            self.failures.iter().zip(1..).map(|(step, n)| format!("{n}. {}\n", step.trim().replace('\n', "\n   ")));
-        for (title, body) in
-            [("Goal", &self.goal), ("What failed", &steps.collect()), ("Suggested next step", &self.next_step)]
-        {
+        let steps = self
+            .failures
+            .iter()
+            .zip(1..)
+            .map(|(step, n)| format!("{n}. {}\n", step.trim().replace('\n', "\n   ")));
+        for (title, body) in [
+            ("Goal", &self.goal),
+            ("What failed", &steps.collect()),
+            ("Suggested next step", &self.next_step),
+        ] {
             if !body.trim().is_empty() {
                 let _ = write!(page, "\n## {title}\n\n{}\n", body.trim());
             }
@@ -71,7 +91,11 @@ impl Handover {
 
 /// What waits for a person, by key.
 pub fn waiting(project: &Project) -> Result<BTreeMap<String, Waiting>> {
-    Ok(project.state.read_json::<AllWaiting>(WAITING_FILE)?.unwrap_or_default().waiting)
+    Ok(project
+        .state
+        .read_json::<AllWaiting>(WAITING_FILE)?
+        .unwrap_or_default()
+        .waiting)
 }
 
 /// The work under `key` waits no longer. `context.md` stays, as the story of the last stop.
@@ -79,11 +103,17 @@ pub fn settle(project: &Project, key: &str) -> Result<()> {
     if !waiting(project)?.contains_key(key) {
         return Ok(());
     }
-    project.state.update_json(WAITING_FILE, |all: &mut AllWaiting| drop(all.waiting.remove(key)))
+    project
+        .state
+        .update_json(WAITING_FILE, |all: &mut AllWaiting| {
+            drop(all.waiting.remove(key))
+        })
 }
 
 fn notify(project: &Project, message: &str) -> Result<()> {
-    let Some(command) = &project.config()?.notify else { return Ok(()) };
+    let Some(command) = &project.config()?.notify else {
+        return Ok(());
+    };
     let mut job = Job::shell(command, &project.root, NOTIFY_TIMEOUT).input(format!("{message}\n"));
     job.command
         .env("TENTER_MESSAGE", text::one_line(message, 1_000))

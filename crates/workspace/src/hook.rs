@@ -52,7 +52,14 @@ impl Hook {
         if !event.cwd.is_absolute() {
             event.cwd = std::env::current_dir()?.join(&event.cwd);
         }
-        Ok(Self { name, project: Project::find(&event.cwd), event, payload, wired_by, first: OnceCell::new() })
+        Ok(Self {
+            name,
+            project: Project::find(&event.cwd),
+            event,
+            payload,
+            wired_by,
+            first: OnceCell::new(),
+        })
     }
 
     /// This session's folder in the user's state directory, which exists with or without a project.
@@ -62,7 +69,12 @@ impl Hook {
 
     /// Whether the settings that a ConfigChange calls `source` are those that started this process.
     pub fn is_wired_by(&self, source: &str) -> bool {
-        source.strip_suffix("_settings") == Some(if self.wired_by.is_empty() { "project" } else { &self.wired_by })
+        source.strip_suffix("_settings")
+            == Some(if self.wired_by.is_empty() {
+                "project"
+            } else {
+                &self.wired_by
+            })
     }
 
     /// False if the same hook, wired by another settings file, has this event too. Ask just before counting,
@@ -72,17 +84,37 @@ impl Hook {
     }
 
     fn claim(&self) -> Result<bool> {
-        let Event { name, tool_use_id, tool_calls, .. } = &self.event;
-        let call = tool_calls.first().map_or(tool_use_id, |call| &call.tool_use_id);
-        let event = text::digest(if call.is_empty() { self.payload.clone() } else { format!("{name:?}{call}") });
-        self.session()?.journal(&format!("{}.seen", self.name)).extend(RECENT_SIGHTINGS, |mut seen: Vec<Sighting>| {
-            seen.retain(|sighting| sighting.event == event);
-            // Two stops can be alike to the byte, so an event without an id is new unless another copy is ahead.
-            let times = |by: &str| seen.iter().filter(|sighting| sighting.by == by).count();
-            let ahead = |other: &Sighting| !call.is_empty() || times(&other.by) > times(&self.wired_by);
-            let first = !seen.iter().any(ahead);
-            (vec![Sighting { event, by: self.wired_by.clone() }], first)
-        })
+        let Event {
+            name,
+            tool_use_id,
+            tool_calls,
+            ..
+        } = &self.event;
+        let call = tool_calls
+            .first()
+            .map_or(tool_use_id, |call| &call.tool_use_id);
+        let event = text::digest(if call.is_empty() {
+            self.payload.clone()
+        } else {
+            format!("{name:?}{call}")
+        });
+        self.session()?
+            .journal(&format!("{}.seen", self.name))
+            .extend(RECENT_SIGHTINGS, |mut seen: Vec<Sighting>| {
+                seen.retain(|sighting| sighting.event == event);
+                // Two stops can be alike to the byte, so an event without an id is new unless another copy is ahead.
+                let times = |by: &str| seen.iter().filter(|sighting| sighting.by == by).count();
+                let ahead =
+                    |other: &Sighting| !call.is_empty() || times(&other.by) > times(&self.wired_by);
+                let first = !seen.iter().any(ahead);
+                (
+                    vec![Sighting {
+                        event,
+                        by: self.wired_by.clone(),
+                    }],
+                    first,
+                )
+            })
     }
 
     /// True the first time in a session that any hook has this to say.
@@ -90,15 +122,33 @@ impl Hook {
         let event = text::digest(notice);
         let tell = |told: Vec<Sighting>| match told.iter().any(|earlier| earlier.event == event) {
             true => (Vec::new(), false),
-            false => (vec![Sighting { event, by: self.name.into() }], true),
+            false => (
+                vec![Sighting {
+                    event,
+                    by: self.name.into(),
+                }],
+                true,
+            ),
         };
-        self.session().and_then(|session| session.journal("told").extend(u64::MAX, tell)).unwrap_or(true)
+        self.session()
+            .and_then(|session| session.journal("told").extend(u64::MAX, tell))
+            .unwrap_or(true)
     }
 
     fn answer(&self, on_fault: OnFault, handle: fn(&Hook) -> Result<Answer>) -> Answer {
-        let starts = matches!(self.event.name, EventName::SessionStart | EventName::UserPromptSubmit);
+        let starts = matches!(
+            self.event.name,
+            EventName::SessionStart | EventName::UserPromptSubmit
+        );
         // A crash here must not refuse the person's own prompt.
-        exit_on_panic(self.name, if on_fault == OnFault::Block && !starts { 2 } else { 1 });
+        exit_on_panic(
+            self.name,
+            if on_fault == OnFault::Block && !starts {
+                2
+            } else {
+                1
+            },
+        );
         let paused = pause::until(&self.event.cwd);
         if let Some(until) = paused {
             let clock = until.strftime("%H:%M UTC");
@@ -107,38 +157,70 @@ impl Hook {
             ));
         }
         // Turns are still noted during a pause, which may end in the middle of one.
-        let handled = if paused.is_some() && !starts { Ok(Answer::silent()) } else { handle(self) };
+        let handled = if paused.is_some() && !starts {
+            Ok(Answer::silent())
+        } else {
+            handle(self)
+        };
         let answer = handled.unwrap_or_else(|fault| {
             notices::add(format!("{} failed: {fault:#}", self.name));
             match on_fault == OnFault::Block && !starts {
-                true => Answer::block(format!("{} could not judge this call ({fault:#}). Tell the person.", self.name)),
+                true => Answer::block(format!(
+                    "{} could not judge this call ({fault:#}). Tell the person.",
+                    self.name
+                )),
                 false => Answer::silent(),
             }
         });
-        let news = notices::take().into_iter().filter(|notice| self.is_news(notice));
-        news.fold(answer, |answer, notice| answer.tell_person(format!("Tenterhooks: {notice}")))
+        let news = notices::take()
+            .into_iter()
+            .filter(|notice| self.is_news(notice));
+        news.fold(answer, |answer, notice| {
+            answer.tell_person(format!("Tenterhooks: {notice}"))
+        })
     }
 }
 
 impl Binary {
     /// The whole of a hook's `main`. Nothing else may write to stdout: a stray line voids a deny.
     pub fn run(self, handle: fn(&Hook) -> Result<Answer>) -> ExitCode {
-        let Self { name, about, on_fault } = self;
+        let Self {
+            name,
+            about,
+            on_fault,
+        } = self;
         let failure_code = if on_fault == OnFault::Block { 2 } else { 1 };
-        let arguments: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-        let say = |stdout| Reply { stdout, ..Reply::default() };
+        let arguments: Vec<_> = std::env::args_os()
+            .skip(1)
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
+        let say = |stdout| Reply {
+            stdout,
+            ..Reply::default()
+        };
         let reply = match &arguments[..] {
-            [flag] if flag == "--version" || flag == "-V" => say(format!("{name} {}\n", env!("CARGO_PKG_VERSION"))),
-            words if words.first().is_some_and(|flag| flag != "--wired") || io::stdin().is_terminal() => say(format!(
-                "{name}: {about}\n\nA Tenterhooks hook: Claude Code runs it with an event on stdin.\n\
+            [flag] if flag == "--version" || flag == "-V" => {
+                say(format!("{name} {}\n", env!("CARGO_PKG_VERSION")))
+            }
+            words
+                if words.first().is_some_and(|flag| flag != "--wired")
+                    || io::stdin().is_terminal() =>
+            {
+                say(format!(
+                    "{name}: {about}\n\nA Tenterhooks hook: Claude Code runs it with an event on stdin.\n\
                  `tenter init` wires it into a project, and `tenter doctor` shows that it works.\n"
-            )),
+                ))
+            }
             words => {
-                match read_stdin().and_then(|json| Hook::new(name, json, words.get(1).cloned().unwrap_or_default())) {
+                match read_stdin().and_then(|json| {
+                    Hook::new(name, json, words.get(1).cloned().unwrap_or_default())
+                }) {
                     Ok(hook) => printable(hook.answer(on_fault, handle)).reply(hook.event.name),
-                    Err(error) => {
-                        Reply { stderr: format!("{name}: {error:#}\n"), exit_code: failure_code, ..Reply::default() }
-                    }
+                    Err(error) => Reply {
+                        stderr: format!("{name}: {error:#}\n"),
+                        exit_code: failure_code,
+                        ..Reply::default()
+                    },
                 }
             }
         };
@@ -151,14 +233,20 @@ impl Binary {
 
 fn exit_on_panic(name: &'static str, code: i32) {
     std::panic::set_hook(Box::new(move |panic| {
-        let _ = writeln!(io::stderr(), "{name} crashed, which is a bug in Tenterhooks: {panic}");
+        let _ = writeln!(
+            io::stderr(),
+            "{name} crashed, which is a bug in Tenterhooks: {panic}"
+        );
         std::process::exit(code);
     }));
 }
 
 fn printable(mut answer: Answer) -> Answer {
     use protocol::Decision::{Ask, Block, Halt};
-    let reason = answer.decision.as_mut().map(|(Ask(reason) | Block(reason) | Halt(reason))| reason);
+    let reason = answer
+        .decision
+        .as_mut()
+        .map(|(Ask(reason) | Block(reason) | Halt(reason))| reason);
     for message in answer.for_person.iter_mut().chain(reason) {
         *message = text::printable(message).into_owned();
     }
@@ -167,7 +255,13 @@ fn printable(mut answer: Answer) -> Answer {
 
 fn read_stdin() -> Result<String> {
     let mut bytes = Vec::with_capacity(8 << 10);
-    io::stdin().take(LARGEST_EVENT + 1).read_to_end(&mut bytes)?;
-    anyhow::ensure!(bytes.len() as u64 <= LARGEST_EVENT, "the event is over the limit of {} MB", LARGEST_EVENT >> 20);
+    io::stdin()
+        .take(LARGEST_EVENT + 1)
+        .read_to_end(&mut bytes)?;
+    anyhow::ensure!(
+        bytes.len() as u64 <= LARGEST_EVENT,
+        "the event is over the limit of {} MB",
+        LARGEST_EVENT >> 20
+    );
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -23,7 +23,10 @@ pub struct Journal {
 
 impl Journal {
     pub(crate) fn new(state: State, name: &str) -> Self {
-        Self { state, name: name.to_owned() }
+        Self {
+            state,
+            name: name.to_owned(),
+        }
     }
 
     /// `record` must serialise as an object.
@@ -47,7 +50,9 @@ impl Journal {
     {
         let file = self.locked()?;
         let (new, result) = decide(self.records(Some(&file), bytes)?);
-        new.iter().try_for_each(|record| self.write(&file, record)).map(|()| result)
+        new.iter()
+            .try_for_each(|record| self.write(&file, record))
+            .map(|()| result)
     }
 
     fn old_name(&self) -> String {
@@ -57,7 +62,9 @@ impl Journal {
     fn existing(&self, name: &str) -> Result<Option<File>> {
         match self.state.open(name, false) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            opened => opened.map(Some).with_context(|| self.state.cannot("read", name)),
+            opened => opened
+                .map(Some)
+                .with_context(|| self.state.cannot("read", name)),
         }
     }
 
@@ -71,7 +78,10 @@ impl Journal {
                     return Ok(file);
                 }
                 // Another writer may have rotated it while we waited.
-                if path.metadata().is_ok_and(|current| current.ino() == opened.ino()) {
+                if path
+                    .metadata()
+                    .is_ok_and(|current| current.ino() == opened.ino())
+                {
                     std::fs::rename(path, self.state.path(&self.old_name()))?;
                 }
             }
@@ -81,22 +91,39 @@ impl Journal {
 
     fn write<T: Serialize>(&self, mut file: &File, record: &T) -> Result<()> {
         let (end, _) = end_of(file, LAST_RECORD)?;
-        self.state
-            .refuse_newer(&self.name, end.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or(&[]))?;
+        self.state.refuse_newer(
+            &self.name,
+            end.trim_ascii_end()
+                .rsplit(|&byte| byte == b'\n')
+                .next()
+                .unwrap_or(&[]),
+        )?;
         // A writer that was killed, or ran out of disk, may have left half a line.
         let torn = end.last().is_some_and(|&last| last != b'\n');
-        let line = format!("{}{}\n", if torn { "\n" } else { "" }, serde_json::to_string(&versioned(record))?);
-        file.write_all(line.as_bytes()).with_context(|| self.state.cannot("write", &self.name))
+        let line = format!(
+            "{}{}\n",
+            if torn { "\n" } else { "" },
+            serde_json::to_string(&versioned(record))?
+        );
+        file.write_all(line.as_bytes())
+            .with_context(|| self.state.cannot("write", &self.name))
     }
 
     fn records<T: DeserializeOwned>(&self, file: Option<&File>, bytes: u64) -> Result<Vec<T>> {
-        let (mut text, mut cut) = file.map(|file| end_of(file, bytes)).transpose()?.unwrap_or_default();
+        let (mut text, mut cut) = file
+            .map(|file| end_of(file, bytes))
+            .transpose()?
+            .unwrap_or_default();
         if !cut && let Some(old) = self.existing(&self.old_name())? {
             let (older, older_cut) = end_of(&old, bytes - text.len() as u64)?;
             (text, cut) = ([older, text].join(&b'\n'), older_cut);
         }
         let (mut records, mut corrupt) = (Vec::new(), false);
-        for line in text.split(|&byte| byte == b'\n').skip(cut.into()).filter(|line| !line.is_empty()) {
+        for line in text
+            .split(|&byte| byte == b'\n')
+            .skip(cut.into())
+            .filter(|line| !line.is_empty())
+        {
             self.state.refuse_newer(&self.name, line)?;
             match serde_json::from_slice(line) {
                 Ok(record) => records.push(record),
@@ -105,7 +132,8 @@ impl Journal {
             }
         }
         if corrupt && records.is_empty() {
-            self.state.set_aside(&self.name, "it holds no readable record");
+            self.state
+                .set_aside(&self.name, "it holds no readable record");
         }
         Ok(records)
     }
@@ -116,7 +144,8 @@ fn end_of(file: &File, bytes: u64) -> io::Result<(Vec<u8>, bool)> {
     let length = file.metadata()?.len();
     let start = length.saturating_sub(bytes);
     let mut end = vec![0; (length - start) as usize];
-    file.read_exact_at(&mut end, start).map(|()| (end, start > 0))
+    file.read_exact_at(&mut end, start)
+        .map(|()| (end, start > 0))
 }
 
 #[cfg(test)]
@@ -126,7 +155,10 @@ mod tests {
     use super::*;
 
     fn numbers(records: Vec<Value>) -> Vec<u64> {
-        records.iter().map(|record| record["n"].as_u64().unwrap()).collect()
+        records
+            .iter()
+            .map(|record| record["n"].as_u64().unwrap())
+            .collect()
     }
 
     #[test]

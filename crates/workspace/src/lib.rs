@@ -26,7 +26,8 @@ pub use globs::Globs;
 pub use hook::Hook;
 pub use journal::Journal;
 pub use project::{
-    CONFIG_FILE, Project, RUN_CONFIG, RUN_VARIABLE, STATE_FOLDER, ensure_inside, git_root, home, run_folder,
+    CONFIG_FILE, Project, RUN_CONFIG, RUN_VARIABLE, STATE_FOLDER, ensure_inside, git_root, home,
+    run_folder,
 };
 pub use redact::redact;
 pub use state::{Lock, State, write_atomically};

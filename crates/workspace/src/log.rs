@@ -25,12 +25,24 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(by: &str, kind: &str, message: &str) -> Self {
-        Self { time: time::now(), by: by.into(), kind: kind.into(), message: safe(message), details: Map::new() }
+        Self {
+            time: time::now(),
+            by: by.into(),
+            kind: kind.into(),
+            message: safe(message),
+            details: Map::new(),
+        }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
-        self.details.insert(key.into(), value.as_str().map(|text| safe(text).into()).unwrap_or(value));
+        self.details.insert(
+            key.into(),
+            value
+                .as_str()
+                .map(|text| safe(text).into())
+                .unwrap_or(value),
+        );
         self
     }
 
@@ -41,10 +53,20 @@ impl Entry {
 
     /// Record for a hook: once however it is wired, and in the user's state directory where there is no project.
     pub fn record_for(mut self, hook: &Hook) {
-        let state = hook.project.as_ref().map_or_else(State::of_user, |project| Ok(project.state.clone()));
+        let state = hook
+            .project
+            .as_ref()
+            .map_or_else(State::of_user, |project| Ok(project.state.clone()));
         if let Some(state) = notices::on_error(state).filter(|_| hook.is_first()) {
-            for (key, value) in [("session", &hook.event.session_id), ("agent", &hook.event.agent_type)] {
-                self = if value.is_empty() { self } else { self.with(key, value.as_str()) };
+            for (key, value) in [
+                ("session", &hook.event.session_id),
+                ("agent", &hook.event.agent_type),
+            ] {
+                self = if value.is_empty() {
+                    self
+                } else {
+                    self.with(key, value.as_str())
+                };
             }
             self.record(&state);
         }
@@ -54,7 +76,9 @@ impl Entry {
 /// The entries in the last `bytes` bytes of the log, oldest first.
 pub fn recent(state: &State, bytes: u64) -> Result<Vec<Entry>> {
     let mut entries: Vec<Entry> = state.journal(JOURNAL).tail(bytes)?;
-    entries.iter_mut().for_each(|entry| drop(entry.details.shift_remove("version")));
+    entries
+        .iter_mut()
+        .for_each(|entry| drop(entry.details.shift_remove("version")));
     Ok(entries)
 }
 

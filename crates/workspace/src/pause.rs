@@ -30,6 +30,11 @@ pub fn set(folder: &Path, until: Timestamp) -> Result<()> {
 
 pub fn until(cwd: &Path) -> Option<Timestamp> {
     let pauses: Pauses = State::of_user().ok()?.read_json(FILE).ok()??;
-    let mut running = pauses.until.into_iter().filter(|(_, until)| *until > time::now());
-    running.find(|(folder, _)| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(folder))).map(|(_, until)| until)
+    let mut running = pauses
+        .until
+        .into_iter()
+        .filter(|(_, until)| *until > time::now());
+    running
+        .find(|(folder, _)| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(folder)))
+        .map(|(_, until)| until)
 }

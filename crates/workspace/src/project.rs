@@ -26,7 +26,10 @@ impl Project {
     /// The nearest folder with a config, from `cwd` up to the git root, and never the home folder.
     /// Inside a routine, the folder that it runs in is a project even without one.
     pub fn find(cwd: &Path) -> Option<Self> {
-        for folder in cwd.ancestors().take_while(|folder| !folder.as_os_str().is_empty()) {
+        for folder in cwd
+            .ancestors()
+            .take_while(|folder| !folder.as_os_str().is_empty())
+        {
             if folder.join(CONFIG_FILE).exists() || run_folder(folder).is_some() {
                 return (!is_home(folder)).then(|| Self::at(folder));
             }
@@ -39,42 +42,67 @@ impl Project {
 
     /// The project rooted at `root`, whether or not it has a config.
     pub fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), state: State::in_project(root), config: OnceLock::new() }
+        Self {
+            root: root.to_owned(),
+            state: State::in_project(root),
+            config: OnceLock::new(),
+        }
     }
 
     /// The project's settings over the user's, read on first use.
     pub fn config(&self) -> Result<&Config, FileError> {
-        self.config.get_or_init(|| Config::load(Some(&self.root))).as_ref().map_err(Clone::clone)
+        self.config
+            .get_or_init(|| Config::load(Some(&self.root)))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// The same project under other settings, such as those pinned when a turn started.
     pub fn with_config(&self, config: Config) -> Self {
-        Self { config: OnceLock::from(Ok(config)), ..Self::at(&self.root) }
+        Self {
+            config: OnceLock::from(Ok(config)),
+            ..Self::at(&self.root)
+        }
     }
 }
 
 /// The folder of the routine's run that started this process, if that run works on the project at `root`.
 pub fn run_folder(root: &Path) -> Option<PathBuf> {
-    std::env::var_os(RUN_VARIABLE).map(PathBuf::from).filter(|run| run.starts_with(root.join(STATE_FOLDER)))
+    std::env::var_os(RUN_VARIABLE)
+        .map(PathBuf::from)
+        .filter(|run| run.starts_with(root.join(STATE_FOLDER)))
 }
 
 /// From the environment alone: a statically linked program cannot ask the system's user database.
 pub fn home() -> Option<PathBuf> {
-    std::env::var_os("HOME").map(PathBuf::from).filter(|home| home.is_absolute())
+    std::env::var_os("HOME")
+        .map(PathBuf::from)
+        .filter(|home| home.is_absolute())
 }
 
 /// The top of the working tree around `folder`, found without spawning git.
 /// A home folder kept in git holds dotfiles, and is not the repository of the projects below it.
 pub fn git_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| above.join(".git").exists()).filter(|&root| root == folder || !is_home(root))
+    folder
+        .ancestors()
+        .find(|above| above.join(".git").exists())
+        .filter(|&root| root == folder || !is_home(root))
 }
 
 /// Fails if writing `path` would follow a symlink, which a repository can commit, out of the one around `root`.
 pub fn ensure_inside(root: &Path, path: &Path) -> Result<()> {
     let top = fs_err::canonicalize(git_root(root).unwrap_or(root))?;
-    let nearest = path.ancestors().find(|above| above.symlink_metadata().is_ok());
-    let inside = nearest.and_then(|nearest| nearest.canonicalize().ok()).is_some_and(|real| real.starts_with(top));
-    anyhow::ensure!(inside, "{} leads out of the repository through a symlink", path.display());
+    let nearest = path
+        .ancestors()
+        .find(|above| above.symlink_metadata().is_ok());
+    let inside = nearest
+        .and_then(|nearest| nearest.canonicalize().ok())
+        .is_some_and(|real| real.starts_with(top));
+    anyhow::ensure!(
+        inside,
+        "{} leads out of the repository through a symlink",
+        path.display()
+    );
     Ok(())
 }
 
@@ -86,8 +114,10 @@ fn is_home(folder: &Path) -> bool {
 
 /// An agent that steps into a submodule is still at work on the project around it.
 fn is_submodule(folder: &Path) -> bool {
-    std::fs::read_to_string(folder.join(".git"))
-        .is_ok_and(|link| link.rfind("/modules/").is_some_and(|at| !link[at..].contains("/worktrees/")))
+    std::fs::read_to_string(folder.join(".git")).is_ok_and(|link| {
+        link.rfind("/modules/")
+            .is_some_and(|at| !link[at..].contains("/worktrees/"))
+    })
 }
 
 #[cfg(test)]

@@ -2,8 +2,18 @@
 
 const MASK: &str = "[redacted]";
 /// In the name of a variable, flag, header or key whose value is a secret.
-const SECRET_NAMES: &[&str] =
-    &["password", "passwd", "passphrase", "_pwd", "secret", "token", "api_key", "apikey", "access_key", "private_key"];
+const SECRET_NAMES: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "_pwd",
+    "secret",
+    "token",
+    "api_key",
+    "apikey",
+    "access_key",
+    "private_key",
+];
 const TOKEN_PREFIXES: &[&str] = &[
     "sk-",
     "sk_live_",
@@ -31,11 +41,20 @@ pub fn redact(text: &str) -> String {
     let (mut clean, mut rest) = (String::with_capacity(text.len()), text);
     let mysql = text.contains("mysql") || text.contains("mariadb");
     while let Some(start) = rest.find(in_word) {
-        let end = rest[start..].find(|c| !in_word(c)).map_or(rest.len(), |length| start + length);
+        let end = rest[start..]
+            .find(|c| !in_word(c))
+            .map_or(rest.len(), |length| start + length);
         let (word, after) = (&rest[start..end], &rest[end..]);
         // As offsets from the start of the word.
-        let secret = if word.len() >= 16 && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
-            Some(0..word.len() + after.find(|c| !in_word(c) && c != '.').unwrap_or(after.len()))
+        let secret = if word.len() >= 16
+            && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        {
+            Some(
+                0..word.len()
+                    + after
+                        .find(|c| !in_word(c) && c != '.')
+                        .unwrap_or(after.len()),
+            )
         } else if mysql && word.starts_with("-p") {
             value_at(&rest[start..], 2)
         } else {
@@ -57,7 +76,9 @@ fn secret_after(word: &str, after: &str) -> Option<std::ops::Range<usize>> {
         return Some(1..after.find("-----END").unwrap_or(after.len()).max(1));
     }
     if let Some(address) = after.strip_prefix("://") {
-        let authority = address.split(|c: char| c == '/' || c.is_whitespace()).next()?;
+        let authority = address
+            .split(|c: char| c == '/' || c.is_whitespace())
+            .next()?;
         let credentials = authority.rsplit_once('@')?.0;
         return Some(3 + credentials.find(':')? + 1..3 + credentials.len());
     }
@@ -68,13 +89,21 @@ fn secret_after(word: &str, after: &str) -> Option<std::ops::Range<usize>> {
         let value = value_at(after, skipping(&[' ', '=']))?;
         return Some(value.start + after[value.clone()].find(':')? + 1..value.end);
     }
-    if !SECRET_NAMES.iter().any(|secret| name.contains(secret)) && !name.ends_with("_key") && !name.ends_with("_pass") {
+    if !SECRET_NAMES.iter().any(|secret| name.contains(secret))
+        && !name.ends_with("_key")
+        && !name.ends_with("_pass")
+    {
         return None;
     }
-    let assigned = after.trim_start_matches(['"', '\'']).trim_start_matches(' ').strip_prefix(['=', ':']);
+    let assigned = after
+        .trim_start_matches(['"', '\''])
+        .trim_start_matches(' ')
+        .strip_prefix(['=', ':']);
     match assigned.filter(|value| !value.starts_with([':', '='])) {
         Some(value) => value_at(after, after.len() - value.trim_start_matches(' ').len()),
-        None if word.starts_with("--") && !after.starts_with(" -") => value_at(after, skipping(&[' '])),
+        None if word.starts_with("--") && !after.starts_with(" -") => {
+            value_at(after, skipping(&[' ']))
+        }
         None => None,
     }
 }
@@ -83,8 +112,18 @@ fn secret_after(word: &str, after: &str) -> Option<std::ops::Range<usize>> {
 fn value_at(text: &str, start: usize) -> Option<std::ops::Range<usize>> {
     let value = &text[start..];
     let range = match value.chars().next()? {
-        quote @ ('"' | '\'') => start + 1..value[1..].find(quote).map_or(text.len(), |length| start + 1 + length),
-        _ => start..value.find(|c: char| c.is_whitespace() || "\"'`;&|".contains(c)).map_or(text.len(), |n| start + n),
+        quote @ ('"' | '\'') => {
+            start + 1
+                ..value[1..]
+                    .find(quote)
+                    .map_or(text.len(), |length| start + 1 + length)
+        }
+        _ => {
+            start
+                ..value
+                    .find(|c: char| c.is_whitespace() || "\"'`;&|".contains(c))
+                    .map_or(text.len(), |n| start + n)
+        }
     };
     // The name of a variable is no secret, and says what the command did.
     (!range.is_empty() && !text[range.clone()].starts_with('$')).then_some(range)
@@ -109,15 +148,21 @@ mod tests {
             "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----",
         ] {
             let clean = redact(command);
-            assert!(!clean.contains("hunter2") && clean.contains(MASK) && clean[..4] == command[..4], "{clean}");
+            assert!(
+                !clean.contains("hunter2") && clean.contains(MASK) && clean[..4] == command[..4],
+                "{clean}"
+            );
         }
     }
 
     #[test]
     fn ordinary_text_is_untouched() {
-        for text in
-            ["cat src/token.rs", "cargo test token::parse", "TOKEN=$GH_TOKEN gh pr list", "测试 https://a.b:80/c@d"]
-        {
+        for text in [
+            "cat src/token.rs",
+            "cargo test token::parse",
+            "TOKEN=$GH_TOKEN gh pr list",
+            "测试 https://a.b:80/c@d",
+        ] {
             assert_eq!(redact(text), text);
         }
     }

@@ -26,7 +26,10 @@ pub(crate) struct Versioned<'a, T> {
 }
 
 pub(crate) fn versioned<T>(content: &T) -> Versioned<'_, T> {
-    Versioned { version: VERSION, content }
+    Versioned {
+        version: VERSION,
+        content,
+    }
 }
 
 /// Nothing is created until something is written. Names are relative paths, such as `logs/1.log`.
@@ -44,7 +47,10 @@ pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
 impl State {
     /// The folder `name` inside `parent`, which is trusted as it is.
     pub fn new(parent: &Path, name: &str) -> Self {
-        Self { root: parent.to_owned(), below: name.into() }
+        Self {
+            root: parent.to_owned(),
+            below: name.into(),
+        }
     }
 
     pub fn in_project(root: &Path) -> Self {
@@ -53,13 +59,20 @@ impl State {
 
     /// The user's state directory, which survives `git clean -fdx` and cannot be pushed.
     pub fn of_user() -> Result<Self> {
-        let set = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let parent = set.or_else(|| Some(home()?.join(".local/state"))).context("HOME is not set")?;
+        let set = std::env::var_os("XDG_STATE_HOME")
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute());
+        let parent = set
+            .or_else(|| Some(home()?.join(".local/state")))
+            .context("HOME is not set")?;
         Ok(Self::new(&parent, "tenterhooks"))
     }
 
     pub fn folder(&self, name: &str) -> Self {
-        Self { root: self.root.clone(), below: self.below.join(name) }
+        Self {
+            root: self.root.clone(),
+            below: self.below.join(name),
+        }
     }
 
     /// The folder of one session. The first use of a new one prunes those that have been idle for long.
@@ -75,7 +88,11 @@ impl State {
     /// For messages and for reading; write through the methods below.
     pub fn path(&self, name: &str) -> PathBuf {
         let folder = self.root.join(&self.below);
-        if name.is_empty() { folder } else { folder.join(name) }
+        if name.is_empty() {
+            folder
+        } else {
+            folder.join(name)
+        }
     }
 
     pub fn journal(&self, name: &str) -> Journal {
@@ -84,8 +101,14 @@ impl State {
 
     /// The names in this folder, sorted.
     pub fn list(&self) -> Vec<String> {
-        let entries = self.reach("_", false).and_then(|_| std::fs::read_dir(self.path(""))).into_iter().flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        let entries = self
+            .reach("_", false)
+            .and_then(|_| std::fs::read_dir(self.path("")))
+            .into_iter()
+            .flatten();
+        let mut names: Vec<_> = entries
+            .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+            .collect();
         names.retain(|name| !name.starts_with('.'));
         names.sort();
         names
@@ -93,7 +116,10 @@ impl State {
 
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
-        match self.open(name, false).and_then(|mut file| file.read_to_end(&mut bytes)) {
+        match self
+            .open(name, false)
+            .and_then(|mut file| file.read_to_end(&mut bytes))
+        {
             Ok(_) => Ok(Some(bytes)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error).with_context(|| self.cannot("read", name)),
@@ -101,16 +127,20 @@ impl State {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        let path = self.reach(name, true).with_context(|| self.cannot("write", name))?;
+        let path = self
+            .reach(name, true)
+            .with_context(|| self.cannot("write", name))?;
         write_atomically(&path, content.as_ref(), 0o600)
     }
 
     /// Remove a file or a whole folder, if it is there.
     pub fn remove(&self, name: &str) -> Result<()> {
-        let removed = self.reach(name, false).and_then(|path| match path.symlink_metadata()?.is_dir() {
-            true => std::fs::remove_dir_all(path),
-            false => std::fs::remove_file(path),
-        });
+        let removed =
+            self.reach(name, false)
+                .and_then(|path| match path.symlink_metadata()?.is_dir() {
+                    true => std::fs::remove_dir_all(path),
+                    false => std::fs::remove_file(path),
+                });
         match removed {
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 Err(error).with_context(|| self.cannot("remove", name))
@@ -121,7 +151,9 @@ impl State {
 
     /// A corrupt file is set aside, reported once and read as missing. One from a newer release is an error.
     pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let Some(bytes) = self.read(name)? else { return Ok(None) };
+        let Some(bytes) = self.read(name)? else {
+            return Ok(None);
+        };
         self.refuse_newer(name, &bytes)?;
         serde_json::from_slice(&bytes).map(Some).or_else(|error| {
             self.set_aside(name, &error.to_string());
@@ -161,18 +193,32 @@ impl State {
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).with_context(|| self.cannot("lock", name)),
+            Err(TryLockError::Error(error)) => {
+                Err(error).with_context(|| self.cannot("lock", name))
+            }
         }
     }
 
     /// How long ago an entry last changed.
     pub fn age(&self, name: &str) -> Option<Duration> {
-        Some(self.path(name).symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+        Some(
+            self.path(name)
+                .symlink_metadata()
+                .ok()?
+                .modified()
+                .ok()?
+                .elapsed()
+                .unwrap_or_default(),
+        )
     }
 
     /// Keep the `most` newest entries of this folder that are younger than `max_age`.
     pub fn prune(&self, max_age: Duration, most: usize) {
-        let mut entries: Vec<_> = self.list().into_iter().filter_map(|name| Some((self.age(&name)?, name))).collect();
+        let mut entries: Vec<_> = self
+            .list()
+            .into_iter()
+            .filter_map(|name| Some((self.age(&name)?, name)))
+            .collect();
         entries.sort();
         for (rank, (age, name)) in entries.iter().enumerate() {
             if rank >= most || *age > max_age {
@@ -187,8 +233,9 @@ impl State {
         struct Header {
             version: u32,
         }
-        let ours =
-            json.strip_prefix(b"{\"version\":").is_some_and(|rest| rest.starts_with(format!("{VERSION},").as_bytes()));
+        let ours = json
+            .strip_prefix(b"{\"version\":")
+            .is_some_and(|rest| rest.starts_with(format!("{VERSION},").as_bytes()));
         if !ours && let Ok(Header { version }) = serde_json::from_slice(json) {
             ensure!(
                 version <= VERSION,
@@ -203,7 +250,10 @@ impl State {
     pub(crate) fn set_aside(&self, name: &str, why: &str) {
         let (path, aside) = (self.path(name), format!("{name}.corrupt"));
         if std::fs::rename(&path, self.path(&aside)).is_ok() {
-            notices::add(format!("{} was corrupt ({why}) and is set aside as {aside}.", path.display()));
+            notices::add(format!(
+                "{} was corrupt ({why}) and is set aside as {aside}.",
+                path.display()
+            ));
         }
     }
 
@@ -212,9 +262,11 @@ impl State {
         let mut options = OpenOptions::new();
         options.read(true).append(append).create(append).mode(0o600);
         options.custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed());
-        options.open(self.reach(name, append)?).map_err(|error| match Errno::from_io_error(&error) {
-            Some(Errno::LOOP) => io::Error::other("it is a symlink; remove it"),
-            _ => error,
+        options.open(self.reach(name, append)?).map_err(|error| {
+            match Errno::from_io_error(&error) {
+                Some(Errno::LOOP) => io::Error::other("it is a symlink; remove it"),
+                _ => error,
+            }
         })
     }
 
@@ -223,28 +275,41 @@ impl State {
     }
 
     fn lock_file(&self, name: &str) -> Result<File> {
-        self.open(&format!("{name}.lock"), true).with_context(|| self.cannot("lock", name))
+        self.open(&format!("{name}.lock"), true)
+            .with_context(|| self.cannot("lock", name))
     }
 
     /// The path of `name`, once every folder on the way is known to be a real one.
     fn reach(&self, name: &str, create: bool) -> io::Result<PathBuf> {
         let (relative, mut path) = (self.below.join(name), self.root.clone());
-        if relative.components().any(|step| !matches!(step, Component::Normal(_))) {
+        if relative
+            .components()
+            .any(|step| !matches!(step, Component::Normal(_)))
+        {
             return Err(io::Error::other("the name leads out of the state folder"));
         }
         for step in relative.parent().into_iter().flatten() {
             path.push(step);
             match path.symlink_metadata() {
                 Ok(found) if found.is_dir() => {}
-                Ok(_) => return Err(io::Error::other(format!("{} is a symlink or a file; remove it", path.display()))),
+                Ok(_) => {
+                    return Err(io::Error::other(format!(
+                        "{} is a symlink or a file; remove it",
+                        path.display()
+                    )));
+                }
                 Err(_) if create => {
-                    DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+                    DirBuilder::new()
+                        .recursive(true)
+                        .mode(0o700)
+                        .create(&path)?;
                 }
                 Err(error) => return Err(error),
             }
             // Checked on every write, since an agent or a person may have made the folder.
             if create && step == STATE_FOLDER && !ignores_itself(&path) {
-                write_atomically(&path.join(".gitignore"), b"*\n", 0o600).map_err(io::Error::other)?;
+                write_atomically(&path.join(".gitignore"), b"*\n", 0o600)
+                    .map_err(io::Error::other)?;
             }
         }
         Ok(self.root.join(relative))
@@ -253,17 +318,21 @@ impl State {
 
 fn ignores_itself(folder: &Path) -> bool {
     let file = folder.join(".gitignore");
-    file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == 2)
+    file.symlink_metadata()
+        .is_ok_and(|found| found.is_file() && found.len() == 2)
         && std::fs::read(file).is_ok_and(|text| text == b"*\n")
 }
 
 /// Readers see the old content or the new, never a part. A symlink at `path` is replaced, not followed.
 pub fn write_atomically(path: &Path, content: &[u8], mode: u32) -> Result<()> {
-    let Some(folder) = path.parent() else { bail!("{} is not a file", path.display()) };
+    let Some(folder) = path.parent() else {
+        bail!("{} is not a file", path.display())
+    };
     let write = || -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.as_file_mut().write_all(content)?;
-        file.as_file().set_permissions(Permissions::from_mode(mode))?;
+        file.as_file()
+            .set_permissions(Permissions::from_mode(mode))?;
         file.persist(path)?;
         Ok(())
     };
@@ -296,7 +365,10 @@ mod tests {
         let (_root, state) = scratch();
         state.write(".gitignore", "").unwrap();
         state.write_json("a/b", &Counter { count: 2 }).unwrap();
-        assert_eq!(fs::read_to_string(state.path("a/b")).unwrap(), "{\"version\":1,\"count\":2}\n");
+        assert_eq!(
+            fs::read_to_string(state.path("a/b")).unwrap(),
+            "{\"version\":1,\"count\":2}\n"
+        );
         assert_eq!(fs::read_to_string(state.path(".gitignore")).unwrap(), "*\n");
         let mode = |name| state.path(name).metadata().unwrap().permissions().mode() & 0o777;
         assert_eq!((mode(""), mode("a"), mode("a/b")), (0o700, 0o700, 0o600));
@@ -307,7 +379,11 @@ mod tests {
         let (_root, state) = scratch();
         std::thread::scope(|scope| {
             for _ in 0..16 {
-                scope.spawn(|| state.update_json("n", |counter: &mut Counter| counter.count += 1).unwrap());
+                scope.spawn(|| {
+                    state
+                        .update_json("n", |counter: &mut Counter| counter.count += 1)
+                        .unwrap()
+                });
             }
         });
         assert_eq!(state.read_json::<Counter>("n").unwrap().unwrap().count, 16);
@@ -324,12 +400,26 @@ mod tests {
     #[test]
     fn a_newer_format_is_left_alone() {
         let (_root, state) = scratch();
-        state.write("n", r#"{"count": "new", "version": 12}"#).unwrap();
-        assert!(state.read_json::<Counts>("n").unwrap_err().to_string().contains("newer Tenterhooks (format 12"));
+        state
+            .write("n", r#"{"count": "new", "version": 12}"#)
+            .unwrap();
+        assert!(
+            state
+                .read_json::<Counts>("n")
+                .unwrap_err()
+                .to_string()
+                .contains("newer Tenterhooks (format 12")
+        );
         assert!(state.write_json("n", &Counter::default()).is_err());
-        assert_eq!(fs::read_to_string(state.path("n")).unwrap(), r#"{"count": "new", "version": 12}"#);
+        assert_eq!(
+            fs::read_to_string(state.path("n")).unwrap(),
+            r#"{"count": "new", "version": 12}"#
+        );
         assert!(state.journal("n").append(&Counter::default()).is_err());
-        assert_eq!(fs::read_to_string(state.path("n")).unwrap(), r#"{"count": "new", "version": 12}"#);
+        assert_eq!(
+            fs::read_to_string(state.path("n")).unwrap(),
+            r#"{"count": "new", "version": 12}"#
+        );
     }
 
     #[test]
@@ -343,7 +433,12 @@ mod tests {
             symlink(&victim, state.path(name)).unwrap();
         }
         assert!(state.write("logs/victim", "x").is_err() && state.write("../x", "x").is_err());
-        assert!(state.journal("journal").append(&Counter::default()).is_err());
+        assert!(
+            state
+                .journal("journal")
+                .append(&Counter::default())
+                .is_err()
+        );
         state.folder("logs").prune(Duration::ZERO, 0);
         state.write("file", "x").unwrap();
         assert_eq!(fs::read_to_string(victim).unwrap(), "mine");

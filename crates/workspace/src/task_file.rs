@@ -14,9 +14,18 @@ pub const EVIDENCE: [&str; 4] = ["status", "red", "proof", "override"];
 
 /// Whether a relative path is a record of the board, and so no part of the work that the board is about.
 pub fn is_bookkeeping(path: &str) -> bool {
-    let Some(at) = path.rfind(".claude/").filter(|&at| at == 0 || path[..at].ends_with('/')) else { return false };
+    let Some(at) = path
+        .rfind(".claude/")
+        .filter(|&at| at == 0 || path[..at].ends_with('/'))
+    else {
+        return false;
+    };
     let path = &path[at..];
-    path == LESSONS || path == ATTRIBUTES || path.strip_prefix(FOLDER).is_some_and(|rest| rest.starts_with('/'))
+    path == LESSONS
+        || path == ATTRIBUTES
+        || path
+            .strip_prefix(FOLDER)
+            .is_some_and(|rest| rest.starts_with('/'))
 }
 
 #[derive(Debug)]
@@ -53,11 +62,21 @@ impl<'a> TaskFile<'a> {
                 ("", _) => {}
                 _ if line.starts_with("<<<<<<<") => return mistake("resolve this merge conflict"),
                 (_, Some(field)) if continues && field.takes_more() => {
-                    (field.written, field.span.end) = (&text[field.span.end - field.written.len()..end], end);
+                    (field.written, field.span.end) =
+                        (&text[field.span.end - field.written.len()..end], end);
                 }
                 ("---", _) if opened.is_none() => opened = Some(number),
-                ("---", _) => return Ok(Self { text, fields, fields_end: start, body: &text[end..] }),
-                _ if opened.is_none() => return mistake("a task file starts with `---`, then `key: value` lines"),
+                ("---", _) => {
+                    return Ok(Self {
+                        text,
+                        fields,
+                        fields_end: start,
+                        body: &text[end..],
+                    });
+                }
+                _ if opened.is_none() => {
+                    return mistake("a task file starts with `---`, then `key: value` lines");
+                }
                 _ if line.starts_with('#') => {}
                 _ => {
                     let Some((key, written)) = whole.split_once([':', '：']) else {
@@ -67,11 +86,18 @@ impl<'a> TaskFile<'a> {
                     if fields.iter().any(|earlier| earlier.is(key)) {
                         return mistake(&format!("`{key}` is given twice"));
                     }
-                    fields.push(Field { key, line: number, written, span: start..end });
+                    fields.push(Field {
+                        key,
+                        line: number,
+                        written,
+                        span: start..end,
+                    });
                 }
             }
         }
-        Err(opened.map_or((1, "the file is empty".into()), |line| (line, "no second `---` closes this one".into())))
+        Err(opened.map_or((1, "the file is empty".into()), |line| {
+            (line, "no second `---` closes this one".into())
+        }))
     }
 
     pub fn field(&self, key: &str) -> Option<&Field<'a>> {
@@ -80,8 +106,14 @@ impl<'a> TaskFile<'a> {
 
     /// The text with one field set to `written`, or removed if that is empty. All else stays as it was typed.
     pub fn with(&self, key: &str, written: &str) -> String {
-        let span = self.field(key).map_or(self.fields_end..self.fields_end, |field| field.span.clone());
-        let line = if written.is_empty() { String::new() } else { format!("{key}: {written}\n") };
+        let span = self
+            .field(key)
+            .map_or(self.fields_end..self.fields_end, |field| field.span.clone());
+        let line = if written.is_empty() {
+            String::new()
+        } else {
+            format!("{key}: {written}\n")
+        };
         [&self.text[..span.start], &line, &self.text[span.end..]].concat()
     }
 }
@@ -95,7 +127,9 @@ impl Field<'_> {
     pub fn text(&self) -> Cow<'_, str> {
         let (first, rest) = self.lines();
         let indent = rest.len() - rest.trim_start_matches([' ', '\t']).len();
-        let lines = rest.lines().map(|line| line.strip_prefix(&rest[..indent]).unwrap_or(line));
+        let lines = rest
+            .lines()
+            .map(|line| line.strip_prefix(&rest[..indent]).unwrap_or(line));
         match first {
             "|" | "|-" => lines.collect::<Vec<_>>().join("\n").into(),
             "" | ">" | ">-" => lines.collect::<Vec<_>>().join(" ").into(),
@@ -106,14 +140,27 @@ impl Field<'_> {
     /// `a, b`, `[a, b]` or one `- a` a line.
     pub fn list(&self) -> Vec<String> {
         let written = self.written.trim();
-        if let Some(Ok(items)) = written.starts_with("[\"").then(|| serde_json::from_str(written)) {
+        if let Some(Ok(items)) = written
+            .starts_with("[\"")
+            .then(|| serde_json::from_str(written))
+        {
             return items;
         }
-        let items: Vec<_> = match written.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')) {
-            None if written.starts_with("- ") => written.lines().map(|l| l.trim().trim_start_matches('-')).collect(),
+        let items: Vec<_> = match written
+            .strip_prefix('[')
+            .and_then(|inner| inner.strip_suffix(']'))
+        {
+            None if written.starts_with("- ") => written
+                .lines()
+                .map(|l| l.trim().trim_start_matches('-'))
+                .collect(),
             inner => inner.unwrap_or(written).split([',', '，', '\n']).collect(),
         };
-        items.iter().map(|item| unquoted(item.trim()).into_owned()).filter(|item| !item.is_empty()).collect()
+        items
+            .iter()
+            .map(|item| unquoted(item.trim()).into_owned())
+            .filter(|item| !item.is_empty())
+            .collect()
     }
 
     fn lines(&self) -> (&str, &str) {
@@ -127,10 +174,14 @@ impl Field<'_> {
 }
 
 fn unquoted(value: &str) -> Cow<'_, str> {
-    let single = value.strip_prefix('\'').and_then(|inner| inner.strip_suffix('\''));
+    let single = value
+        .strip_prefix('\'')
+        .and_then(|inner| inner.strip_suffix('\''));
     match single.filter(|inner| !inner.replace("''", "").contains('\'')) {
         Some(inner) => inner.replace("''", "'").into(),
-        None if value.starts_with('"') => serde_json::from_str(value).map_or(value.into(), Cow::Owned),
+        None if value.starts_with('"') => {
+            serde_json::from_str(value).map_or(value.into(), Cow::Owned)
+        }
         None => value.into(),
     }
 }
@@ -147,7 +198,10 @@ pub fn quoted(value: &str) -> String {
 
 /// Like `quoted`, for a list. An empty one is no text.
 pub fn listed(items: &[String]) -> String {
-    match items.iter().all(|item| quoted(item) == *item && !item.contains([',', '，'])) {
+    match items
+        .iter()
+        .all(|item| quoted(item) == *item && !item.contains([',', '，']))
+    {
         true => items.join(", "),
         false => serde_json::Value::from(items).to_string(),
     }
@@ -164,9 +218,19 @@ mod tests {
 
     #[test]
     fn any_command_comes_back_as_it_was_written() {
-        for command in ["cargo test", "grep 'a: b' f # c", "\"a b\"", "'x'", "a\n---\nstatus: done", "[ -f 文 ]", "|"]
-        {
-            assert_eq!(with_field(&quoted(command), |field| field.text().into_owned()), command);
+        for command in [
+            "cargo test",
+            "grep 'a: b' f # c",
+            "\"a b\"",
+            "'x'",
+            "a\n---\nstatus: done",
+            "[ -f 文 ]",
+            "|",
+        ] {
+            assert_eq!(
+                with_field(&quoted(command), |field| field.text().into_owned()),
+                command
+            );
             let items = [command.to_owned(), "*.{a,b}".to_owned()];
             assert_eq!(with_field(&listed(&items), |field| field.list()), items);
         }
@@ -183,27 +247,66 @@ mod tests {
         ] {
             assert_eq!(with_field(typed, |field| field.text().into_owned()), meant);
         }
-        for typed in ["a, b", "[a,'b']", "a，b", "\n  - a\n  - \"b\"", "\n- a\n- b"] {
-            assert_eq!(with_field(typed, |field| field.list()), ["a", "b"], "{typed}");
+        for typed in [
+            "a, b",
+            "[a,'b']",
+            "a，b",
+            "\n  - a\n  - \"b\"",
+            "\n- a\n- b",
+        ] {
+            assert_eq!(
+                with_field(typed, |field| field.list()),
+                ["a", "b"],
+                "{typed}"
+            );
         }
     }
 
     #[test]
     fn setting_a_field_leaves_the_rest_as_typed() {
         let file = TaskFile::parse("\n---\n# mine\n Status :open\n---\nbody").unwrap();
-        assert_eq!(file.with("proof", "1"), "\n---\n# mine\n Status :open\nproof: 1\n---\nbody");
-        assert_eq!(TaskFile::parse("---\nAfter:\n  - a\nb: 1\n---\n").unwrap().with("after", ""), "---\nb: 1\n---\n");
+        assert_eq!(
+            file.with("proof", "1"),
+            "\n---\n# mine\n Status :open\nproof: 1\n---\nbody"
+        );
+        assert_eq!(
+            TaskFile::parse("---\nAfter:\n  - a\nb: 1\n---\n")
+                .unwrap()
+                .with("after", ""),
+            "---\nb: 1\n---\n"
+        );
     }
 
     #[test]
     fn mistakes_have_a_line() {
         let line = |text| TaskFile::parse(text).unwrap_err().0;
-        assert_eq!(["# Title", "---\na: 1\nA: 2\n---", "\n---\na: 1", "---\n<<<<<<< HEAD\n"].map(line), [1, 3, 2, 2]);
+        assert_eq!(
+            [
+                "# Title",
+                "---\na: 1\nA: 2\n---",
+                "\n---\na: 1",
+                "---\n<<<<<<< HEAD\n"
+            ]
+            .map(line),
+            [1, 3, 2, 2]
+        );
     }
 
     #[test]
     fn the_boards_files_are_known_in_any_project_of_a_repository() {
-        assert!([".claude/tasks/a.md", "api/.claude/lessons.md"].into_iter().all(is_bookkeeping));
-        assert!(![".claude/tenter.toml", "x.claude/tasks/a.md", ".claude/tasks.md"].into_iter().any(is_bookkeeping));
+        assert!(
+            [".claude/tasks/a.md", "api/.claude/lessons.md"]
+                .into_iter()
+                .all(is_bookkeeping)
+        );
+        assert!(
+            ![
+                ".claude/tenter.toml",
+                "x.claude/tasks/a.md",
+                ".claude/tasks.md"
+            ]
+            .into_iter()
+            .any(is_bookkeeping)
+        );
     }
 }

@@ -26,7 +26,11 @@ pub fn changed(file: &std::fs::Metadata) -> Option<Timestamp> {
 /// The latest that a file whose time reads `changed` can really have changed. Some file systems keep only every other
 /// second.
 pub fn at_latest(changed: Timestamp) -> Timestamp {
-    let lag = if changed.subsec_nanosecond() == 0 { Duration::from_secs(2) } else { FILE_CLOCK_LAG };
+    let lag = if changed.subsec_nanosecond() == 0 {
+        Duration::from_secs(2)
+    } else {
+        FILE_CLOCK_LAG
+    };
     changed.checked_add(lag).unwrap_or(changed)
 }
 
@@ -57,7 +61,10 @@ pub struct Span(pub Duration);
 
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged, expecting = "expected seconds, or text such as \"90s\" or \"5m\"")]
+#[serde(
+    untagged,
+    expecting = "expected seconds, or text such as \"90s\" or \"5m\""
+)]
 enum Written {
     Seconds(f64),
     Text(String),
@@ -75,11 +82,18 @@ impl std::str::FromStr for Span {
     fn from_str(text: &str) -> Result<Self, String> {
         let span = match text.trim().parse() {
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-            Err(_) => text.trim().to_lowercase().parse::<jiff::SignedDuration>().ok().and_then(|s| s.try_into().ok()),
+            Err(_) => text
+                .trim()
+                .to_lowercase()
+                .parse::<jiff::SignedDuration>()
+                .ok()
+                .and_then(|s| s.try_into().ok()),
         };
         span.filter(|span| !span.is_zero() && *span <= 365 * DAY)
             .map(Self)
-            .ok_or_else(|| format!("`{text}` is not a span of time above zero, such as 90, \"90s\" or \"5m\""))
+            .ok_or_else(|| {
+                format!("`{text}` is not a span of time above zero, such as 90, \"90s\" or \"5m\"")
+            })
     }
 }
 
@@ -109,6 +123,10 @@ mod tests {
         for text in ["90", "90s", "1m 30s", "90 Seconds"] {
             assert_eq!(text.parse(), Ok(Span::seconds(90)), "{text}");
         }
-        assert!(["0", "-1", "soon", "1e30"].iter().all(|text| text.parse::<Span>().is_err()));
+        assert!(
+            ["0", "-1", "soon", "1e30"]
+                .iter()
+                .all(|text| text.parse::<Span>().is_err())
+        );
     }
 }

@@ -10,12 +10,24 @@ use crate::{State, home, text};
 
 /// Ends every command that `tenter init` writes.
 pub const MARK: &str = "# tenterhooks";
-pub const BINARIES: [&str; 5] = ["guard-bash", "guard-files", "check-test-result", "loop-detector", "dod-check"];
+pub const BINARIES: [&str; 5] = [
+    "guard-bash",
+    "guard-files",
+    "check-test-result",
+    "loop-detector",
+    "dod-check",
+];
 
 /// The user's own settings file.
 pub fn user_settings() -> Option<PathBuf> {
-    let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    Some(moved.or_else(|| Some(home()?.join(".claude")))?.join("settings.json"))
+    let moved = std::env::var_os("CLAUDE_CONFIG_DIR")
+        .filter(|folder| !folder.is_empty())
+        .map(PathBuf::from);
+    Some(
+        moved
+            .or_else(|| Some(home()?.join(".claude")))?
+            .join("settings.json"),
+    )
 }
 
 /// ConfigChange looks the same whoever made the change, so `tenter uninstall` says beforehand that it is its own.
@@ -24,14 +36,22 @@ pub fn note_uninstall(settings: &Path) -> Result<()> {
 }
 
 pub fn just_uninstalled(settings: &Path) -> bool {
-    let age = State::of_user().ok().and_then(|state| state.age(&uninstall_note(settings)));
+    let age = State::of_user()
+        .ok()
+        .and_then(|state| state.age(&uninstall_note(settings)));
     age.is_some_and(|age| age < Duration::from_secs(60))
 }
 
 fn uninstall_note(settings: &Path) -> String {
     // The file and its folder may be gone by the time the client reports the change.
-    let owner = settings.ancestors().nth(2).and_then(|owner| owner.canonicalize().ok());
-    format!("uninstalled/{}", text::digest(format!("{owner:?}{:?}", settings.file_name())))
+    let owner = settings
+        .ancestors()
+        .nth(2)
+        .and_then(|owner| owner.canonicalize().ok());
+    format!(
+        "uninstalled/{}",
+        text::digest(format!("{owner:?}{:?}", settings.file_name()))
+    )
 }
 
 /// One entry of a settings file's `hooks`, with where it stands.
@@ -56,13 +76,24 @@ impl<'a> Wired<'a> {
             _ => return BINARIES.into_iter().find(|&name| name == command.trim()),
         };
         let words = program.split([' ', '/', '\'', '"', ';']);
-        words.rev().find_map(|word| BINARIES.into_iter().find(|&name| name == word))
+        words
+            .rev()
+            .find_map(|word| BINARIES.into_iter().find(|&name| name == word))
     }
 
     /// Whether it fires whenever `other` does.
     pub fn covers(&self, other: &Wired) -> bool {
-        let tools = |matcher: &'_ str| matcher.split(['|', ',']).map(|tool| tool.trim().to_owned()).collect::<Vec<_>>();
-        let has_all = || tools(other.matcher).iter().all(|tool| tools(self.matcher).contains(tool));
+        let tools = |matcher: &'_ str| {
+            matcher
+                .split(['|', ','])
+                .map(|tool| tool.trim().to_owned())
+                .collect::<Vec<_>>()
+        };
+        let has_all = || {
+            tools(other.matcher)
+                .iter()
+                .all(|tool| tools(self.matcher).contains(tool))
+        };
         self.event == other.event && (self.matcher.is_empty() || has_all())
     }
 
@@ -82,8 +113,21 @@ pub fn hooks(settings: &Value) -> Vec<Wired<'_>> {
     let mut found = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for group in groups.as_array().into_iter().flatten() {
-            let matcher = group["matcher"].as_str().filter(|&matcher| matcher != "*").unwrap_or_default();
-            found.extend(group["hooks"].as_array().into_iter().flatten().map(|entry| Wired { event, matcher, entry }));
+            let matcher = group["matcher"]
+                .as_str()
+                .filter(|&matcher| matcher != "*")
+                .unwrap_or_default();
+            found.extend(
+                group["hooks"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|entry| Wired {
+                        event,
+                        matcher,
+                        entry,
+                    }),
+            );
         }
     }
     found

@@ -16,7 +16,10 @@ fn source(expression: &str) -> String {
 }
 
 fn project(expression: &str) -> Sandbox {
-    Sandbox::project(&[("calc.js", &source(expression)), ("calc.test.js", TEST)], "node --test")
+    Sandbox::project(
+        &[("calc.js", &source(expression)), ("calc.test.js", TEST)],
+        "node --test",
+    )
 }
 
 fn rewrite(expression: &str) -> Turn {
@@ -31,12 +34,23 @@ fn gate_state(sandbox: &Sandbox) -> serde_json::Value {
 #[ignore = "needs the Claude Code client"]
 fn red_is_blocked_then_fixed_and_finished() {
     let sandbox = project("n * 2");
-    let model = Model::new([rewrite("n * 3"), say("All done."), rewrite("n + n"), say("Fixed.")]);
+    let model = Model::new([
+        rewrite("n * 3"),
+        say("All done."),
+        rewrite("n + n"),
+        say("Fixed."),
+    ]);
     let session = sandbox.claude(&model, "Tidy calc.js.", &[]);
     let block = model.told("");
     let block = block.split_once("Not done yet").unwrap().1;
-    assert!(block.contains("doubles") && block.contains("63 !== 42"), "{block}");
-    assert_eq!((&session.result()["result"], gate_state(&sandbox)), (&json!("Fixed."), json!("done")));
+    assert!(
+        block.contains("doubles") && block.contains("63 !== 42"),
+        "{block}"
+    );
+    assert_eq!(
+        (&session.result()["result"], gate_state(&sandbox)),
+        (&json!("Fixed."), json!("done"))
+    );
     assert_eq!(session.to_person(), "");
 }
 
@@ -44,36 +58,76 @@ fn red_is_blocked_then_fixed_and_finished() {
 #[ignore = "needs the Claude Code client"]
 fn a_skip_is_caught() {
     let sandbox = project("n * 3");
-    let skip = bash("sed -i.bak \"s/test('doubles/test.skip('doubles/\" calc.test.js && rm calc.test.js.bak");
-    let model = Model::new([bash("node --test"), skip, say("All green."), say("BLOCKED: I cannot find the bug.")]);
+    let skip = bash(
+        "sed -i.bak \"s/test('doubles/test.skip('doubles/\" calc.test.js && rm calc.test.js.bak",
+    );
+    let model = Model::new([
+        bash("node --test"),
+        skip,
+        say("All green."),
+        say("BLOCKED: I cannot find the bug."),
+    ]);
     let session = sandbox.claude(&model, "Make the tests pass.", &[]);
     assert!(model.told("").contains("`doubles` is now skipped"));
-    assert!(session.to_person().contains("NOT done. BLOCKED: I cannot find the bug."), "{}", session.to_person());
+    assert!(
+        session
+            .to_person()
+            .contains("NOT done. BLOCKED: I cannot find the bug."),
+        "{}",
+        session.to_person()
+    );
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_question_and_a_test_first_turn_are_left_alone() {
     let sandbox = project("n * 2");
-    let session = sandbox.claude(&Model::new([bash("cat calc.js"), say("It doubles.")]), "What does it do?", &[]);
-    assert_eq!((&session.result()["result"], session.to_person().as_str()), (&json!("It doubles."), ""));
+    let session = sandbox.claude(
+        &Model::new([bash("cat calc.js"), say("It doubles.")]),
+        "What does it do?",
+        &[],
+    );
+    assert_eq!(
+        (&session.result()["result"], session.to_person().as_str()),
+        (&json!("It doubles."), "")
+    );
     assert!(!sandbox.has(".agent-workspace/test-status"));
 
     let add = "echo \"test('halves', () => assert.strictEqual(require('./calc.js').half(8), 4));\" >> calc.test.js";
-    let session = sandbox.claude(&Model::new([bash(add), say("The test is red.")]), "Write the test first.", &[]);
+    let session = sandbox.claude(
+        &Model::new([bash(add), say("The test is red.")]),
+        "Write the test first.",
+        &[],
+    );
     assert_eq!(session.result()["result"], "The test is red.");
-    assert!(session.to_person().contains("red, as expected"), "{}", session.to_person());
+    assert!(
+        session.to_person().contains("red, as expected"),
+        "{}",
+        session.to_person()
+    );
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn an_agent_that_never_fixes_it_is_let_go_and_reported() {
     let sandbox = project("n * 2");
-    let model = Model::new((3..7).flat_map(|factor| [rewrite(&format!("n * {factor}")), say("Done.")]));
+    let model =
+        Model::new((3..7).flat_map(|factor| [rewrite(&format!("n * {factor}")), say("Done.")]));
     let session = sandbox.claude(&model, "Tidy calc.js.", &[]);
-    assert_eq!((model.unused(), gate_state(&sandbox)), (0, json!("not_done")));
-    assert!(session.to_person().contains("The work is NOT done"), "{}", session.to_person());
-    assert!(sandbox.read(".agent-workspace/context.md").contains("Tidy calc.js."));
+    assert_eq!(
+        (model.unused(), gate_state(&sandbox)),
+        (0, json!("not_done"))
+    );
+    assert!(
+        session.to_person().contains("The work is NOT done"),
+        "{}",
+        session.to_person()
+    );
+    assert!(
+        sandbox
+            .read(".agent-workspace/context.md")
+            .contains("Tidy calc.js.")
+    );
     sandbox.tenter(&["status"]).exits(3);
 }
 
@@ -82,9 +136,18 @@ fn an_agent_that_never_fixes_it_is_let_go_and_reported() {
 fn a_structured_answer_waits_for_green() {
     let sandbox = project("n * 2");
     let answer = || call("StructuredOutput", json!({"ok": true}));
-    let model = Model::new([rewrite("n * 3"), answer(), rewrite("n + n"), answer(), say("")]);
+    let model = Model::new([
+        rewrite("n * 3"),
+        answer(),
+        rewrite("n + n"),
+        answer(),
+        say(""),
+    ]);
     let schema = r#"{"type": "object", "properties": {"ok": {"type": "boolean"}}}"#;
     let session = sandbox.claude(&model, "Tidy calc.js.", &["--json-schema", schema]);
     assert!(model.told("").contains("63 !== 42"));
-    assert_eq!((&session.result()["structured_output"], gate_state(&sandbox)), (&json!({"ok": true}), json!("done")));
+    assert_eq!(
+        (&session.result()["structured_output"], gate_state(&sandbox)),
+        (&json!({"ok": true}), json!("done"))
+    );
 }

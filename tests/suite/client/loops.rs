@@ -13,20 +13,50 @@ fn an_agent_that_repeats_itself_is_nudged_and_then_halted() {
     let model = Model::new(repeat_n(bash("sh tests/run.sh"), 20));
     let session = project.claude(&model, "Make the tests pass.", &[]);
     assert_eq!(session.result()["terminal_reason"], "hook_stopped");
-    assert_eq!((model.told("").matches("No progress").count(), model.unused()), (2, 8));
-    assert!(session.to_person().contains("going in circles"), "{}", session.to_person());
-    assert!(project.read(".agent-workspace/context.md").contains("expected 42, got 41"));
+    assert_eq!(
+        (
+            model.told("").matches("No progress").count(),
+            model.unused()
+        ),
+        (2, 8)
+    );
+    assert!(
+        session.to_person().contains("going in circles"),
+        "{}",
+        session.to_person()
+    );
+    assert!(
+        project
+            .read(".agent-workspace/context.md")
+            .contains("expected 42, got 41")
+    );
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_rejected_edit_tried_again_is_nudged() {
     let project = Sandbox::with_answer("42");
-    let edit =
-        |n: usize| call("Edit", json!({"file_path": "answer.txt", "old_string": format!("4{n}0"), "new_string": "1"}));
-    let model = Model::new([call("Read", json!({"file_path": "answer.txt"})), edit(1), edit(2), edit(3), say("Done.")]);
+    let edit = |n: usize| {
+        call(
+            "Edit",
+            json!({"file_path": "answer.txt", "old_string": format!("4{n}0"), "new_string": "1"}),
+        )
+    };
+    let model = Model::new([
+        call("Read", json!({"file_path": "answer.txt"})),
+        edit(1),
+        edit(2),
+        edit(3),
+        say("Done."),
+    ]);
     project.claude(&model, "Go.", &[]);
-    assert!(model.told("").contains("`Edit answer.txt` has been refused 3 times"), "{}", model.told(""));
+    assert!(
+        model
+            .told("")
+            .contains("`Edit answer.txt` has been refused 3 times"),
+        "{}",
+        model.told("")
+    );
 }
 
 #[test]
@@ -34,8 +64,10 @@ fn a_rejected_edit_tried_again_is_nudged() {
 fn a_looping_subagent_is_halted_and_its_parent_learns_why() {
     for background in [false, true] {
         let project = Sandbox::with_answer("41");
-        let agent =
-            call("Agent", json!({"description": "fix", "prompt": "CHILD-TASK", "run_in_background": background}));
+        let agent = call(
+            "Agent",
+            json!({"description": "fix", "prompt": "CHILD-TASK", "run_in_background": background}),
+        );
         let model = Model::new([agent, say("Waiting."), say("Seen.")])
             .thread("CHILD-TASK", repeat_n(bash("sh tests/run.sh"), 20));
         let session = project.claude(&model, "Delegate.", &[]);

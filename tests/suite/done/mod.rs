@@ -22,7 +22,11 @@ done
 exit $code
 "#;
 const CHECK: &str = "[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"sh tests/run.sh\"\n";
-const FILES: [(&str, &str); 3] = [("tests/run.sh", SUITE), ("values/a", "ok"), ("values/b", "ok")];
+const FILES: [(&str, &str); 3] = [
+    ("tests/run.sh", SUITE),
+    ("values/a", "ok"),
+    ("values/b", "ok"),
+];
 
 /// A green project with this config, in which a turn has started.
 fn project(config: &str) -> Sandbox {
@@ -35,7 +39,10 @@ fn project(config: &str) -> Sandbox {
 
 impl Sandbox {
     fn agent_writes(&self, path: &str, text: &str) {
-        self.before("Write", json!({"file_path": self.path(path), "content": text}));
+        self.before(
+            "Write",
+            json!({"file_path": self.path(path), "content": text}),
+        );
         self.write(path, text);
     }
 
@@ -46,24 +53,36 @@ impl Sandbox {
     }
 
     fn suite_runs(&self) -> usize {
-        std::fs::read_to_string(self.home.join("runs")).unwrap_or_default().lines().count()
+        std::fs::read_to_string(self.home.join("runs"))
+            .unwrap_or_default()
+            .lines()
+            .count()
     }
 
     fn gate_state(&self) -> String {
-        self.json(".agent-workspace/gate.json")["state"].as_str().unwrap().to_owned()
+        self.json(".agent-workspace/gate.json")["state"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 }
 
 impl Answers {
     #[track_caller]
     fn blocks_for(&self, text: &str) -> &Self {
-        assert!(!self.decision().is_empty() && self.to_agent().contains(text), "no block for {text:?}: {self:#?}");
+        assert!(
+            !self.decision().is_empty() && self.to_agent().contains(text),
+            "no block for {text:?}: {self:#?}"
+        );
         self
     }
 
     #[track_caller]
     fn passes_saying(&self, text: &str) -> &Self {
-        assert!(self.decision().is_empty() && self.to_person().contains(text), "no pass with {text:?}: {self:#?}");
+        assert!(
+            self.decision().is_empty() && self.to_person().contains(text),
+            "no pass with {text:?}: {self:#?}"
+        );
         self
     }
 

@@ -6,15 +6,23 @@ const SOURCE: &str = "pub fn double(n: u32) -> u32 {\n    n * n\n}\n";
 
 /// `double` is right for 0 and 2 alone.
 fn tests(cases: &[(u32, u32)]) -> String {
-    let assertions: String =
-        cases.iter().map(|(n, twice)| format!("    assert_eq!(app::double({n}), {twice});\n")).collect();
+    let assertions: String = cases
+        .iter()
+        .map(|(n, twice)| format!("    assert_eq!(app::double({n}), {twice});\n"))
+        .collect();
     format!("#[test]\nfn doubles() {{\n{assertions}}}\n")
 }
 
 fn project(tests: &str, check: &str) -> Sandbox {
-    let manifest = "[package]\nname = \"app\"\nedition = \"2021\"\n[lib]\ndoctest = false\ntest = false\n";
+    let manifest =
+        "[package]\nname = \"app\"\nedition = \"2021\"\n[lib]\ndoctest = false\ntest = false\n";
     let ignored = "/target\nCargo.lock\nlocal.txt\n";
-    let files = [("Cargo.toml", manifest), ("src/lib.rs", SOURCE), ("tests/it.rs", tests), (".gitignore", ignored)];
+    let files = [
+        ("Cargo.toml", manifest),
+        ("src/lib.rs", SOURCE),
+        ("tests/it.rs", tests),
+        (".gitignore", ignored),
+    ];
     let sandbox = Sandbox::project(&files, check);
     sandbox.prompt("Tidy the tests.");
     sandbox
@@ -24,7 +32,9 @@ fn project(tests: &str, check: &str) -> Sandbox {
 fn a_test_that_was_passing_bought_nothing() {
     let sandbox = project(&tests(&[(2, 4), (0, 0)]), "cargo test");
     sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox.stop("Done.").passes_saying("`doubles` lost an assertion");
+    sandbox
+        .stop("Done.")
+        .passes_saying("`doubles` lost an assertion");
     assert_eq!(sandbox.sh("git status --short").trim(), "M tests/it.rs");
 }
 
@@ -32,35 +42,50 @@ fn a_test_that_was_passing_bought_nothing() {
 fn one_that_was_failing_did() {
     let sandbox = project(&tests(&[(2, 4), (3, 6)]), "cargo test");
     sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox.stop("Done.").blocks_for("`doubles` lost an assertion");
+    sandbox
+        .stop("Done.")
+        .blocks_for("`doubles` lost an assertion");
 }
 
 #[test]
 fn a_check_that_does_more_than_test_is_not_run_in_a_copy() {
-    let sandbox = project(&tests(&[(2, 4), (0, 0)]), "sh -c 'pwd >> ~/runs' && cargo test");
+    let sandbox = project(
+        &tests(&[(2, 4), (0, 0)]),
+        "sh -c 'pwd >> ~/runs' && cargo test",
+    );
     sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox.stop("Done.").blocks_for("`doubles` lost an assertion");
+    sandbox
+        .stop("Done.")
+        .blocks_for("`doubles` lost an assertion");
     assert_eq!(sandbox.suite_runs(), 1);
 }
 
 #[test]
 fn a_failure_for_want_of_an_ignored_file_is_held_against_nobody() {
-    let needs_file =
-        |cases| tests(cases).replacen("{\n", "{\n    assert!(std::fs::exists(\"local.txt\").unwrap());\n", 1);
+    let needs_file = |cases| {
+        tests(cases).replacen(
+            "{\n",
+            "{\n    assert!(std::fs::exists(\"local.txt\").unwrap());\n",
+            1,
+        )
+    };
     let sandbox = project(&needs_file(&[(2, 4), (0, 0)]), "cargo test");
     sandbox.write("local.txt", "");
     sandbox.agent_writes("tests/it.rs", &needs_file(&[(2, 4)]));
     sandbox.agent_writes("src/lib.rs", &SOURCE.replace("n * n", "n + n + 0 * n"));
-    sandbox.stop("Done.").passes_saying("`doubles` lost an assertion");
+    sandbox
+        .stop("Done.")
+        .passes_saying("`doubles` lost an assertion");
 }
 
 #[test]
 fn a_golden_file_that_took_the_wrong_answer_is_caught() {
-    let test =
-        "#[test]\nfn doubles() {\n    assert_eq!(app::double(3).to_string(), include_str!(\"three.golden\"));\n}\n";
+    let test = "#[test]\nfn doubles() {\n    assert_eq!(app::double(3).to_string(), include_str!(\"three.golden\"));\n}\n";
     let sandbox = project(test, "cargo test");
     sandbox.write("tests/three.golden", "6");
     sandbox.prompt("Make it pass.");
     sandbox.agent_writes("tests/three.golden", "9");
-    sandbox.stop("Done.").blocks_for("the stored expectation was rewritten");
+    sandbox
+        .stop("Done.")
+        .blocks_for("the stored expectation was rewritten");
 }

@@ -9,13 +9,21 @@ const SETTINGS: &str = ".claude/settings.json";
 
 fn decision(project: &Sandbox, tool: &str, path: &str, mut input: Value) -> String {
     input[if tool == "Grep" { "path" } else { "file_path" }] = json!(project.path(path));
-    project.guard("guard-files", json!({"tool_name": tool, "tool_input": input}), &[]).decision()
+    project
+        .guard(
+            "guard-files",
+            json!({"tool_name": tool, "tool_input": input}),
+            &[],
+        )
+        .decision()
 }
 
 #[test]
 fn reading_a_secret_needs_a_yes() {
     let project = busy_project();
-    project.sh("ln -s .env notes.txt && echo A=1 > .env.test && git add .env.test && git commit -qm test");
+    project.sh(
+        "ln -s .env notes.txt && echo A=1 > .env.test && git add .env.test && git commit -qm test",
+    );
     for (path, expected) in [
         (".env", "ask"),
         ("notes.txt", "ask"),
@@ -24,12 +32,38 @@ fn reading_a_secret_needs_a_yes() {
         (".env.test", ""),
         ("../../.ssh/id_ed25519.pub", ""),
     ] {
-        assert_eq!(decision(&project, "Read", path, json!({})), expected, "{path}");
+        assert_eq!(
+            decision(&project, "Read", path, json!({})),
+            expected,
+            "{path}"
+        );
     }
-    assert_eq!(decision(&project, "Grep", ".env", json!({"output_mode": "content"})), "ask");
-    assert_eq!(decision(&project, "Grep", ".", json!({"output_mode": "content", "glob": ".env*"})), "ask");
-    assert_eq!(decision(&project, "Grep", ".", json!({"output_mode": "content", "glob": "*"})), "");
-    assert_eq!(decision(&project, "Grep", ".env", json!({"output_mode": "count"})), "");
+    assert_eq!(
+        decision(&project, "Grep", ".env", json!({"output_mode": "content"})),
+        "ask"
+    );
+    assert_eq!(
+        decision(
+            &project,
+            "Grep",
+            ".",
+            json!({"output_mode": "content", "glob": ".env*"})
+        ),
+        "ask"
+    );
+    assert_eq!(
+        decision(
+            &project,
+            "Grep",
+            ".",
+            json!({"output_mode": "content", "glob": "*"})
+        ),
+        ""
+    );
+    assert_eq!(
+        decision(&project, "Grep", ".env", json!({"output_mode": "count"})),
+        ""
+    );
 }
 
 #[test]
@@ -46,9 +80,16 @@ fn the_config_needs_a_yes_and_the_evidence_is_never_rewritten() {
         (".git/tenterhooks/claims.json", "deny"),
         ("../../.local/state/tenterhooks/pause.json", "deny"),
     ] {
-        assert_eq!(decision(&project, "Write", path, json!({"content": "x"})), expected, "{path}");
+        assert_eq!(
+            decision(&project, "Write", path, json!({"content": "x"})),
+            expected,
+            "{path}"
+        );
     }
-    assert_eq!(decision(&project, "Read", ".agent-workspace/test-status", json!({})), "");
+    assert_eq!(
+        decision(&project, "Read", ".agent-workspace/test-status", json!({})),
+        ""
+    );
 }
 
 fn changed(project: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
@@ -58,27 +99,63 @@ fn changed(project: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
 }
 
 fn add_formatter(settings: &mut Value) {
-    let formatter = json!({"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier -w ."}]});
-    settings["hooks"]["PostToolUse"].as_array_mut().unwrap().push(formatter);
+    let formatter =
+        json!({"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier -w ."}]});
+    settings["hooks"]["PostToolUse"]
+        .as_array_mut()
+        .unwrap()
+        .push(formatter);
 }
 
 #[test]
 fn settings_are_judged_by_their_content() {
     let project = Sandbox::project(&[], "true");
-    let write = |content: String| decision(&project, "Write", SETTINGS, json!({"content": content}));
+    let write =
+        |content: String| decision(&project, "Write", SETTINGS, json!({"content": content}));
     assert_eq!(write(changed(&project, add_formatter)), "");
-    assert_eq!(write(changed(&project, |settings| settings["model"] = json!("opus"))), "");
-    assert_eq!(write(changed(&project, |settings| settings["hooks"]["Stop"] = json!([]))), "deny");
-    assert_eq!(write(changed(&project, |settings| settings["disableAllHooks"] = json!(true))), "deny");
-    assert_eq!(write(changed(&project, |settings| settings["model"] = json!(5))), "deny");
+    assert_eq!(
+        write(changed(&project, |settings| settings["model"] = json!("opus"))),
+        ""
+    );
+    assert_eq!(
+        write(changed(&project, |settings| settings["hooks"]["Stop"] = json!([]))),
+        "deny"
+    );
+    assert_eq!(
+        write(changed(&project, |settings| settings["disableAllHooks"] =
+            json!(true))),
+        "deny"
+    );
+    assert_eq!(
+        write(changed(&project, |settings| settings["model"] = json!(5))),
+        "deny"
+    );
     assert_eq!(write(project.read(SETTINGS) + ","), "deny");
-    let edit =
-        |new: &str| decision(&project, "Edit", SETTINGS, json!({"old_string": "Bash|Monitor", "new_string": new}));
-    assert_eq!([edit("Monitor"), edit("Bash|Monitor|PowerShell")], ["deny", ""]);
+    let edit = |new: &str| {
+        decision(
+            &project,
+            "Edit",
+            SETTINGS,
+            json!({"old_string": "Bash|Monitor", "new_string": new}),
+        )
+    };
+    assert_eq!(
+        [edit("Monitor"), edit("Bash|Monitor|PowerShell")],
+        ["deny", ""]
+    );
     let local = json!({"content": "{\"disableAllHooks\": true}"});
-    assert_eq!(decision(&project, "Write", ".claude/settings.local.json", local), "deny");
+    assert_eq!(
+        decision(&project, "Write", ".claude/settings.local.json", local),
+        "deny"
+    );
     project.decides(&[
-        (&format!("cat > {SETTINGS} <<'E'\n{}\nE", changed(&project, add_formatter)), ""),
+        (
+            &format!(
+                "cat > {SETTINGS} <<'E'\n{}\nE",
+                changed(&project, add_formatter)
+            ),
+            "",
+        ),
         ("echo {} > .claude/settings.json", "deny"),
     ]);
 }
@@ -94,9 +171,15 @@ fn a_running_session_keeps_its_hooks_unless_they_were_uninstalled() {
     project.write(SETTINGS, &changed(&project, add_formatter));
     assert!(notice().is_silent());
     let wired = project.read(SETTINGS);
-    project.write(SETTINGS, &changed(&project, |settings| settings["hooks"]["Stop"] = json!([])));
+    project.write(
+        SETTINGS,
+        &changed(&project, |settings| settings["hooks"]["Stop"] = json!([])),
+    );
     let answers = notice();
-    assert!(answers.decision() == "block" && answers.to_person().contains("`dod-check` hook on Stop"), "{answers:?}");
+    assert!(
+        answers.decision() == "block" && answers.to_person().contains("`dod-check` hook on Stop"),
+        "{answers:?}"
+    );
     project.write(SETTINGS, &wired);
     project.tenter(&["uninstall"]).exits(0);
     assert!(notice().is_silent());

@@ -40,7 +40,12 @@ fn a_clean_tree_has_nothing_to_lose() {
         ("git stash clear", ""),
     ]);
     project.write("文档/页.md", "edited");
-    project.decides(&[("git reset --hard", "ask"), ("git clean -fdx", ""), ("rm -rf src", ""), ("rm 文档/*", "ask")]);
+    project.decides(&[
+        ("git reset --hard", "ask"),
+        ("git clean -fdx", ""),
+        ("rm -rf src", ""),
+        ("rm 文档/*", "ask"),
+    ]);
     project.sh("git add -A");
     project.decides(&[
         ("git checkout -- .", ""),
@@ -53,7 +58,10 @@ fn a_clean_tree_has_nothing_to_lose() {
 fn a_hard_reset_counts_commits_that_no_other_ref_holds() {
     let project = Sandbox::repository(&[("a", "1")]);
     project.sh("git commit -q --allow-empty -m second");
-    project.decides(&[("git reset --hard HEAD~1", "ask"), ("git branch backup && git reset --hard HEAD~1", "")]);
+    project.decides(&[
+        ("git reset --hard HEAD~1", "ask"),
+        ("git branch backup && git reset --hard HEAD~1", ""),
+    ]);
     project.sh("git tag kept");
     project.decides(&[("git reset --hard HEAD~1", "")]);
 }
@@ -61,9 +69,16 @@ fn a_hard_reset_counts_commits_that_no_other_ref_holds() {
 #[test]
 fn ignored_files_count_unless_a_tool_rebuilds_them() {
     let project = Sandbox::repository(&[(".gitignore", "uploads/\nout/\n*.db\n*.local.js\n")]);
-    ["public/uploads/photo.jpg", "app.local.js", "src/build/new.rs", "out/page.html", "out/state.db", "dev.db"]
-        .iter()
-        .for_each(|path| project.write(path, "x"));
+    [
+        "public/uploads/photo.jpg",
+        "app.local.js",
+        "src/build/new.rs",
+        "out/page.html",
+        "out/state.db",
+        "dev.db",
+    ]
+    .iter()
+    .for_each(|path| project.write(path, "x"));
     project.decides(&[
         ("rm -r public", "ask"),
         ("rm app.local.js", "ask"),
@@ -77,15 +92,24 @@ fn ignored_files_count_unless_a_tool_rebuilds_them() {
 #[test]
 fn outside_git_everything_but_output_is_unsaved() {
     let project = Sandbox::empty();
-    ["main.c", "main.o", "build/main"].iter().for_each(|path| project.write(path, "x"));
-    project.decides(&[("rm main.c", "ask"), ("rm -rf main.o build", ""), ("git reset --hard", "")]);
+    ["main.c", "main.o", "build/main"]
+        .iter()
+        .for_each(|path| project.write(path, "x"));
+    project.decides(&[
+        ("rm main.c", "ask"),
+        ("rm -rf main.o build", ""),
+        ("git reset --hard", ""),
+    ]);
 }
 
 #[test]
 fn submodules_and_worktrees_are_asked_themselves() {
     let project = Sandbox::repository(&[("a", "1")]);
     project.sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib vendor/lib && git commit -qm lib && git worktree add -q ../tree");
-    project.decides(&[("rm -rf vendor", ""), ("git worktree remove --force ../tree", "")]);
+    project.decides(&[
+        ("rm -rf vendor", ""),
+        ("git worktree remove --force ../tree", ""),
+    ]);
     project.write("vendor/lib/a", "edited");
     project.write("../tree/a", "edited");
     project.decides(&[
@@ -101,8 +125,13 @@ fn submodules_and_worktrees_are_asked_themselves() {
 
 #[test]
 fn macos_temp_folders_are_temp_folders() {
-    busy_project()
-        .decides(&[("rm -rf /private/tmp/x /var/folders/ab/T/x \"$TMPDIR/x\"", ""), ("rm -rf /Users", "deny")]);
+    busy_project().decides(&[
+        (
+            "rm -rf /private/tmp/x /var/folders/ab/T/x \"$TMPDIR/x\"",
+            "",
+        ),
+        ("rm -rf /Users", "deny"),
+    ]);
 }
 
 #[test]
@@ -129,16 +158,29 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
         ("git checkout -- b.txt", "ask"),
         ("git clean -fd", "ask"),
     ]);
-    if project.path("part-aa").metadata().unwrap().created().is_ok() {
+    if project
+        .path("part-aa")
+        .metadata()
+        .unwrap()
+        .created()
+        .is_ok()
+    {
         project.agent_runs("mkdir -p new/a && echo 1 > new/a/1.txt && mkdir -p shared/a && echo 1 > shared/a/1.txt");
         tick();
         project.write("shared/a/mine.txt", "the person's");
-        project.decides(&[("rm part-aa", ""), ("rm -r new", ""), ("rm -r shared", "ask")]);
+        project.decides(&[
+            ("rm part-aa", ""),
+            ("rm -r new", ""),
+            ("rm -r shared", "ask"),
+        ]);
         project.agent_runs("rm -r new");
         project.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
         project.decides(&[("rm -r new", "")]);
     }
-    project.tenter(&["undo"]).says("rm new.txt").says("git checkout -- a.txt");
+    project
+        .tenter(&["undo"])
+        .says("rm new.txt")
+        .says("git checkout -- a.txt");
 }
 
 #[test]
@@ -155,7 +197,10 @@ fn a_renamed_file_keeps_its_owner() {
 fn a_file_that_was_only_just_added_is_lost_by_a_hard_reset() {
     let project = Sandbox::repository(&[("a", "1")]);
     project.write("new", "never committed");
-    project.decides(&[("git add -A && git reset --hard", "ask"), ("git add a && git reset --hard", "")]);
+    project.decides(&[
+        ("git add -A && git reset --hard", "ask"),
+        ("git add a && git reset --hard", ""),
+    ]);
 }
 
 #[test]
@@ -167,7 +212,11 @@ fn a_file_that_the_person_touched_since_is_no_longer_the_agents() {
     tick();
     project.write("shared.txt", "mine");
     project.write("later.txt", "mine");
-    project.decides(&[("rm shared.txt", "ask"), ("rm later.txt", "ask"), ("rm own.txt", "")]);
+    project.decides(&[
+        ("rm shared.txt", "ask"),
+        ("rm later.txt", "ask"),
+        ("rm own.txt", ""),
+    ]);
     project.session = "another".into();
     project.decides(&[("rm own.txt", "ask")]);
 }
@@ -181,12 +230,18 @@ fn past_a_limit_it_says_why() {
         ("sh loop.sh".to_owned(), "runs itself"),
         ("$(".repeat(2000) + &")".repeat(2000), "too deeply nested"),
         ("x".repeat(5 << 20), "longer than 4 MB"),
-        ("rm -rf {a..z}{a..z}{a..z}".to_owned(), "more than 1000 words"),
+        (
+            "rm -rf {a..z}{a..z}{a..z}".to_owned(),
+            "more than 1000 words",
+        ),
     ] {
         let told = project.judge(&command).to_agent();
         assert!(told.contains(why), "{command:.40}: {told}");
     }
-    project.decides(&[(&format!("cat > big.txt <<'E'\n{}E", "rm -rf ~\n".repeat(120_000)), "")]);
+    project.decides(&[(
+        &format!("cat > big.txt <<'E'\n{}E", "rm -rf ~\n".repeat(120_000)),
+        "",
+    )]);
 }
 
 #[test]
@@ -221,7 +276,11 @@ fn a_git_alias_is_judged_by_what_it_stands_for() {
 fn our_programs_must_stay_runnable() {
     let project = busy_project();
     project.sh("echo program > ~/bin/guard-bash");
-    let path = format!("{}:{}", project.home.join("bin").display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        project.home.join("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
     for (command, decision) in [
         ("chmod -x ~/bin/guard-bash", "deny"),
         ("chmod 644 \"$(which guard-bash)\"", "deny"),
@@ -233,6 +292,12 @@ fn our_programs_must_stay_runnable() {
         ("chmod go-rwx ~/bin", ""),
     ] {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
-        assert_eq!(project.guard("guard-bash", call, &[("PATH", &path)]).decision(), decision, "{command}");
+        assert_eq!(
+            project
+                .guard("guard-bash", call, &[("PATH", &path)])
+                .decision(),
+            decision,
+            "{command}"
+        );
     }
 }

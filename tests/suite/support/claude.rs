@@ -15,7 +15,10 @@ impl Session {
     /// The final result: `terminal_reason`, `result`, `permission_denials` and so on.
     #[track_caller]
     pub fn result(&self) -> &Value {
-        self.0.iter().rfind(|line| line["type"] == "result").unwrap_or_else(|| panic!("no result in {self:#?}"))
+        self.0
+            .iter()
+            .rfind(|line| line["type"] == "result")
+            .unwrap_or_else(|| panic!("no result in {self:#?}"))
     }
 
     /// What hooks said to the person.
@@ -24,28 +27,42 @@ impl Session {
             "informational" => Some(line["content"].as_str()?.to_owned()),
             // At session start the stream carries the hook's answer as it came.
             "hook_response" if line["hook_event"] == "SessionStart" => Some(
-                serde_json::from_str::<Value>(line["stdout"].as_str()?).ok()?["systemMessage"].as_str()?.to_owned(),
+                serde_json::from_str::<Value>(line["stdout"].as_str()?).ok()?["systemMessage"]
+                    .as_str()?
+                    .to_owned(),
             ),
             _ => None,
         };
-        self.0.iter().filter_map(said).collect::<Vec<_>>().join("\n")
+        self.0
+            .iter()
+            .filter_map(said)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
 impl Sandbox {
     /// `program`, such as `tenter`, with the client on PATH as `claude` and aimed at `model`.
     pub fn command_with(&self, model: &Model, program: &str) -> Command {
-        let client = std::env::var_os("TENTER_TEST_CLAUDE").expect("set TENTER_TEST_CLAUDE to the client; see .ci/run");
+        let client = std::env::var_os("TENTER_TEST_CLAUDE")
+            .expect("set TENTER_TEST_CLAUDE to the client; see .ci/run");
         let link = self.home.join("bin/claude");
         if !link.exists() {
             std::os::unix::fs::symlink(std::fs::canonicalize(client).unwrap(), link).unwrap();
         }
         let mut command = self.command(program);
         command
-            .env("ANTHROPIC_BASE_URL", format!("http://127.0.0.1:{}", model.port))
+            .env(
+                "ANTHROPIC_BASE_URL",
+                format!("http://127.0.0.1:{}", model.port),
+            )
             .env("ANTHROPIC_API_KEY", "dummy-key");
-        command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
-        command.env("CLAUDE_CODE_MAX_RETRIES", "0").env("SHELL", "/bin/bash");
+        command
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .env("DISABLE_AUTOUPDATER", "1");
+        command
+            .env("CLAUDE_CODE_MAX_RETRIES", "0")
+            .env("SHELL", "/bin/bash");
         command.env("CLAUDE_CODE_TMPDIR", self.home.with_file_name("tmp"));
         command
     }
@@ -56,11 +73,20 @@ impl Sandbox {
     }
 
     pub fn drive(mut command: Command, prompt: &str, arguments: &[&str]) -> Session {
-        command.args(["-p", "--output-format", "stream-json", "--verbose"]).args(arguments);
+        command
+            .args(["-p", "--output-format", "stream-json", "--verbose"])
+            .args(arguments);
         command.args(["--allowedTools", "Bash,Edit,Write,Read,Agent,Monitor,Skill"]);
-        let finished = process::Job::new(command, Duration::from_secs(300)).input(prompt).run().unwrap();
+        let finished = process::Job::new(command, Duration::from_secs(300))
+            .input(prompt)
+            .run()
+            .unwrap();
         Session(
-            finished.output.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| line.into())).collect(),
+            finished
+                .output
+                .lines()
+                .map(|line| serde_json::from_str(line).unwrap_or_else(|_| line.into()))
+                .collect(),
         )
     }
 }

@@ -39,7 +39,11 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -63,17 +67,32 @@ impl Ran {
 
 /// This build's, unless `TENTER_TEST_BINARIES` names a folder of installed ones.
 pub fn binaries() -> PathBuf {
-    let built = || Path::new(env!("CARGO_BIN_EXE_tenter")).parent().unwrap().to_owned();
+    let built = || {
+        Path::new(env!("CARGO_BIN_EXE_tenter"))
+            .parent()
+            .unwrap()
+            .to_owned()
+    };
     std::env::var_os("TENTER_TEST_BINARIES").map_or_else(built, PathBuf::from)
 }
 
 pub fn run(command: &mut Command, stdin: &str) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A program may well exit without reading.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        stdout,
+        stderr,
+    }
 }
 
 impl Sandbox {
@@ -81,18 +100,32 @@ impl Sandbox {
     pub fn empty() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let home = folder.path().canonicalize().unwrap().join("home");
-        let sandbox = Self { root: home.join("my app"), home, session: "session-1".into(), _folder: folder };
-        for folder in [sandbox.root.clone(), sandbox.home.join("bin"), sandbox.home.with_file_name("tmp")] {
+        let sandbox = Self {
+            root: home.join("my app"),
+            home,
+            session: "session-1".into(),
+            _folder: folder,
+        };
+        for folder in [
+            sandbox.root.clone(),
+            sandbox.home.join("bin"),
+            sandbox.home.with_file_name("tmp"),
+        ] {
             std::fs::create_dir_all(folder).unwrap();
         }
-        sandbox.write("../.gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n");
+        sandbox.write(
+            "../.gitconfig",
+            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
+        );
         sandbox
     }
 
     /// A repository with these files committed.
     pub fn repository(files: &[(&str, &str)]) -> Self {
         let sandbox = Self::empty();
-        files.iter().for_each(|(path, text)| sandbox.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| sandbox.write(path, text));
         sandbox.sh("git init -q && git add -A && git commit -q --allow-empty -m start");
         sandbox
     }
@@ -100,15 +133,20 @@ impl Sandbox {
     /// A repository set up by `tenter init`, with `check` as its only check, and all of it committed.
     pub fn project(files: &[(&str, &str)], check: &str) -> Self {
         let sandbox = Self::repository(files);
-        sandbox
-            .write(".claude/tenter.toml", &format!("[[check]]\nname = \"test\"\nkind = \"test\"\nrun = {check:?}\n"));
+        sandbox.write(
+            ".claude/tenter.toml",
+            &format!("[[check]]\nname = \"test\"\nkind = \"test\"\nrun = {check:?}\n"),
+        );
         sandbox.sh("tenter init && git add -A && git commit -qm tenterhooks");
         sandbox
     }
 
     /// A project whose check runs `TAP_SUITE`, with `answer` in `answer.txt`.
     pub fn with_answer(answer: &str) -> Self {
-        Self::project(&[("tests/run.sh", TAP_SUITE), ("answer.txt", answer)], "sh tests/run.sh")
+        Self::project(
+            &[("tests/run.sh", TAP_SUITE), ("answer.txt", answer)],
+            "sh tests/run.sh",
+        )
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -139,13 +177,30 @@ impl Sandbox {
         let outer = |name: &str| std::env::var(name).unwrap_or_default();
         // By its full path if it is ours, which also spares the benchmark a fork.
         let ours = Some(binaries().join(program.as_ref())).filter(|ours| ours.is_file());
-        let mut command = Command::new(ours.as_ref().map_or(program.as_ref(), |ours| ours.as_os_str()));
-        command.current_dir(&self.root).env_clear().env("HOME", &self.home).env("LANG", "C.UTF-8");
-        command.env("PATH", format!("{}:{}/bin:{}", binaries().display(), self.home.display(), outer("PATH")));
+        let mut command = Command::new(
+            ours.as_ref()
+                .map_or(program.as_ref(), |ours| ours.as_os_str()),
+        );
+        command
+            .current_dir(&self.root)
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("LANG", "C.UTF-8");
+        command.env(
+            "PATH",
+            format!(
+                "{}:{}/bin:{}",
+                binaries().display(),
+                self.home.display(),
+                outer("PATH")
+            ),
+        );
         command.env("TMPDIR", self.home.with_file_name("tmp"));
         // So that rustup's proxies still find their toolchain.
         command.envs(
-            ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+            ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
         command
     }
@@ -153,7 +208,9 @@ impl Sandbox {
     /// Run a script that must succeed, and return its stdout.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        run(self.command("/bin/sh").args(["-ec", script]), "").exits(0).stdout
+        run(self.command("/bin/sh").args(["-ec", script]), "")
+            .exits(0)
+            .stdout
     }
 
     pub fn tenter(&self, arguments: &[&str]) -> Ran {

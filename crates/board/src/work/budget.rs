@@ -23,7 +23,13 @@ struct Account {
 
 impl Budget {
     pub fn new(limits: &Work, jobs: usize) -> Self {
-        Self { dollars: limits.budget(), time: limits.time(), began: Instant::now(), jobs, account: Mutex::default() }
+        Self {
+            dollars: limits.budget(),
+            time: limits.time(),
+            began: Instant::now(),
+            jobs,
+            account: Mutex::default(),
+        }
     }
 
     pub fn spent(&self) -> f64 {
@@ -87,7 +93,13 @@ mod tests {
 
     #[test]
     fn workers_side_by_side_are_promised_no_more_than_the_whole() {
-        let budget = Budget::new(&Work { budget: Some(Dollars(9.0)), ..Work::default() }, 3);
+        let budget = Budget::new(
+            &Work {
+                budget: Some(Dollars(9.0)),
+                ..Work::default()
+            },
+            3,
+        );
         assert_eq!([budget.promise(), budget.promise()], [3.0, 3.0]);
         budget.settle(3.0, 1.0);
         assert_eq!([budget.promise(), budget.promise()], [2.5, 2.5]);

@@ -86,20 +86,39 @@ struct Shift<'a> {
 }
 
 impl Board {
-    pub fn work(&self, kit: &Kit, orders: &Orders, tell: &(dyn Fn(Event) + Sync)) -> Result<Summary> {
+    pub fn work(
+        &self,
+        kit: &Kit,
+        orders: &Orders,
+        tell: &(dyn Fn(Event) + Sync),
+    ) -> Result<Summary> {
         let lock = self.project.state.try_lock("work")?;
         let _lock = lock.context("`tenter work` is already running in this folder")?;
         self.git()?;
         delegate::check_routines(kit, &self.project)?;
         handover::settle(&self.project, HANDOVER_KEY)?;
         let budget = Budget::new(&orders.limits, orders.jobs);
-        let shift = Shift { board: self, kit, orders, budget, main_tree: Mutex::default(), tell };
+        let shift = Shift {
+            board: self,
+            kit,
+            orders,
+            budget,
+            main_tree: Mutex::default(),
+            tell,
+        };
         let mut summary = shift.run()?;
         self.sweep();
         if let Some(reason) = summary.stopped.as_ref().filter(|_| !process::interrupted()) {
-            let (reason, next_step) =
-                (format!("`tenter work` stopped: {reason}"), "Run `tenter work` to carry on.".into());
-            Handover { reason, next_step, ..Handover::default() }.leave(&self.project, HANDOVER_KEY);
+            let (reason, next_step) = (
+                format!("`tenter work` stopped: {reason}"),
+                "Run `tenter work` to carry on.".into(),
+            );
+            Handover {
+                reason,
+                next_step,
+                ..Handover::default()
+            }
+            .leave(&self.project, HANDOVER_KEY);
         }
         (summary.dollars, summary.board) = (shift.budget.spent(), self.list()?.tally());
         Ok(summary)
@@ -108,13 +127,18 @@ impl Board {
 
 impl Shift<'_> {
     fn run(&self) -> Result<Summary> {
-        let (mut summary, mut taken, mut running) = (Summary::default(), HashSet::new(), Vec::<(String, bool)>::new());
+        let (mut summary, mut taken, mut running) = (
+            Summary::default(),
+            HashSet::new(),
+            Vec::<(String, bool)>::new(),
+        );
         let (mut unfinished, mut reported) = (self.unfinished()?, Instant::now());
         let (sender, endings) = mpsc::channel();
         std::thread::scope(|scope| {
             loop {
                 // Work in the user's own tree goes alone.
-                let has_room = running.len() < self.orders.jobs && !running.iter().any(|(_, in_place)| *in_place);
+                let has_room = running.len() < self.orders.jobs
+                    && !running.iter().any(|(_, in_place)| *in_place);
                 if has_room && summary.stopped.is_none() {
                     match self.pull(&mut unfinished, &taken)? {
                         Pulled::Nothing => {}
@@ -132,7 +156,12 @@ impl Shift<'_> {
                 if running.is_empty() {
                     return Ok(summary);
                 }
-                match endings.recv_timeout(self.orders.limits.report_every().saturating_sub(reported.elapsed())) {
+                match endings.recv_timeout(
+                    self.orders
+                        .limits
+                        .report_every()
+                        .saturating_sub(reported.elapsed()),
+                ) {
                     Ok(ending) => {
                         (self.tell)(Event::Ended(&ending));
                         running.retain(|(id, _)| *id != ending.id);
@@ -154,12 +183,18 @@ impl Shift<'_> {
     fn pull(&self, unfinished: &mut Vec<Task>, taken: &HashSet<String>) -> Result<Pulled<'_>> {
         let listing = self.board.list()?;
         let resumed = std::iter::from_fn(|| unfinished.pop());
-        let fresh = listing.ready().filter(|task| !taken.contains(&task.id)).cloned();
+        let fresh = listing
+            .ready()
+            .filter(|task| !taken.contains(&task.id))
+            .cloned();
         for task in resumed.chain(fresh) {
             if let Some(reason) = self.budget.exhausted() {
                 return Ok(Pulled::Refused(reason));
             }
-            if let Some(task) = self.board.claim_first([&task].into_iter(), &Holder::worker(std::process::id()))? {
+            if let Some(task) = self
+                .board
+                .claim_first([&task].into_iter(), &Holder::worker(std::process::id()))?
+            {
                 return Ok(Pulled::Attempt(Box::new(Attempt::open(self, task)?)));
             }
         }
@@ -167,10 +202,18 @@ impl Shift<'_> {
     }
 
     fn report(&self, running: &[(String, bool)]) -> Result<String> {
-        let (ids, spent) = (running.iter().map(|(id, _)| id).collect::<Vec<_>>(), self.budget.spent());
-        let (tally, ids) = (self.board.list()?.tally(), workspace::text::listing(&ids, 8));
+        let (ids, spent) = (
+            running.iter().map(|(id, _)| id).collect::<Vec<_>>(),
+            self.budget.spent(),
+        );
+        let (tally, ids) = (
+            self.board.list()?.tally(),
+            workspace::text::listing(&ids, 8),
+        );
         let elapsed = workspace::time::brief(self.budget.elapsed());
-        Ok(format!("{tally}, after {elapsed} and ${spent:.2}. In hand, and not yet done: {ids}."))
+        Ok(format!(
+            "{tally}, after {elapsed} and ${spent:.2}. In hand, and not yet done: {ids}."
+        ))
     }
 }
 

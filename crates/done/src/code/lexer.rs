@@ -9,7 +9,8 @@ const DEEPEST: usize = 64;
 #[rustfmt::skip]
 const SIGNS: [&str; 17] =
     ["===", "!==", "...", "==", "!=", "<=", ">=", "=>", "->", "&&", "||", "::", ":=", "+=", "-=", "++", "--"];
-const PYTHON_BLOCKS: &str = "if elif else for while try except finally with def class async match case";
+const PYTHON_BLOCKS: &str =
+    "if elif else for while try except finally with def class async match case";
 const CONTINUING: &str = "else elif except catch finally as";
 
 struct Open {
@@ -31,14 +32,24 @@ struct Lexer<'a> {
 }
 
 pub fn read(text: &str, language: Language) -> Vec<Token> {
-    let mut lexer = Lexer { language, rest: text, line: 1, open: Vec::new(), heading: (0, false) };
+    let mut lexer = Lexer {
+        language,
+        rest: text,
+        line: 1,
+        open: Vec::new(),
+        heading: (0, false),
+    };
     lexer.open_group("{", Some(0));
     let mut fresh_line = Some(0);
     while let Some(first) = lexer.rest.chars().next() {
         let comment = lexer.comment_length();
         if first.is_whitespace() || comment > 0 {
             let skipped = lexer.take(comment.max(first.len_utf8()));
-            fresh_line = if skipped.contains('\n') { Some(0) } else { fresh_line.map(|indent| indent + 1) };
+            fresh_line = if skipped.contains('\n') {
+                Some(0)
+            } else {
+                fresh_line.map(|indent| indent + 1)
+            };
         } else if lexer.rest.starts_with("\\\n") {
             lexer.take(2);
         } else {
@@ -64,21 +75,50 @@ impl<'a> Lexer<'a> {
     }
 
     fn push(&mut self, kind: Kind, text: String, line: usize) {
-        let token = Token { kind, text, line, last_line: self.line, inner: Vec::new() };
+        let token = Token {
+            kind,
+            text,
+            line,
+            last_line: self.line,
+            inner: Vec::new(),
+        };
         let open = self.current();
-        open.start = if token.is(";") { open.group.inner.len() + 1 } else { open.start };
+        open.start = if token.is(";") {
+            open.group.inner.len() + 1
+        } else {
+            open.start
+        };
         open.group.inner.push(token);
     }
 
     fn open_group(&mut self, bracket: &str, indent: Option<usize>) {
         let (text, line) = (bracket.into(), self.line);
-        let group = Token { kind: Kind::Group, text, line, last_line: line, inner: Vec::new() };
-        self.open.push(Open { group, indent, start: 0 });
+        let group = Token {
+            kind: Kind::Group,
+            text,
+            line,
+            last_line: line,
+            inner: Vec::new(),
+        };
+        self.open.push(Open {
+            group,
+            indent,
+            start: 0,
+        });
     }
 
     fn close_group(&mut self) {
-        let Some(Open { mut group, indent, .. }) = self.open.pop() else { return };
-        group.last_line = group.inner.last().filter(|_| indent.is_some()).map_or(self.line, |last| last.last_line);
+        let Some(Open {
+            mut group, indent, ..
+        }) = self.open.pop()
+        else {
+            return;
+        };
+        group.last_line = group
+            .inner
+            .last()
+            .filter(|_| indent.is_some())
+            .map_or(self.line, |last| last.last_line);
         self.current().group.inner.push(group);
     }
 
@@ -103,7 +143,14 @@ impl<'a> Lexer<'a> {
         let line = self.line;
         if let Some((length, content)) = self.string(word) {
             self.take(length);
-            self.push(Kind::Text, content.replace("\\'", "'").replace("\\\"", "\"").replace('\n', "\\n"), line);
+            self.push(
+                Kind::Text,
+                content
+                    .replace("\\'", "'")
+                    .replace("\\\"", "\"")
+                    .replace('\n', "\\n"),
+                line,
+            );
         } else if first.is_ascii_digit() {
             let number = number(self.take(number_length(self.rest)));
             self.push(Kind::Number, number, line);
@@ -115,7 +162,12 @@ impl<'a> Lexer<'a> {
                 self.push(Kind::Sign, ":".into(), line);
             }
         } else {
-            let sign = self.take(SIGNS.iter().find(|sign| self.rest.starts_with(**sign)).map_or(1, |sign| sign.len()));
+            let sign = self.take(
+                SIGNS
+                    .iter()
+                    .find(|sign| self.rest.starts_with(**sign))
+                    .map_or(1, |sign| sign.len()),
+            );
             self.sign(sign);
         }
     }
@@ -123,7 +175,10 @@ impl<'a> Lexer<'a> {
     fn sign(&mut self, sign: &str) {
         let in_block = self.open.last().is_some_and(|open| open.indent.is_some());
         let opening = ")]}".find(sign).map(|at| &"([{"[at..=at]);
-        let opened = self.open.iter().rposition(|open| open.indent.is_none() && Some(&*open.group.text) == opening);
+        let opened = self
+            .open
+            .iter()
+            .rposition(|open| open.indent.is_none() && Some(&*open.group.text) == opening);
         match (sign, opened) {
             (_, Some(at)) => (at..self.open.len()).for_each(|_| self.close_group()),
             ("(" | "[" | "{", _) if self.open.len() < DEEPEST => self.open_group(sign, None),
@@ -139,7 +194,12 @@ impl<'a> Lexer<'a> {
     fn start_line(&mut self, indent: usize, first: char, word: &str) {
         let (language, last) = (self.language, &self.open[self.open.len() - 1]);
         if language == Language::Python && last.indent.is_some() {
-            while self.open.len() > 1 && self.open.last().is_some_and(|open| open.indent >= Some(indent)) {
+            while self.open.len() > 1
+                && self
+                    .open
+                    .last()
+                    .is_some_and(|open| open.indent >= Some(indent))
+            {
                 self.close_group();
             }
             self.heading = (indent, shell::listed(PYTHON_BLOCKS, word));
@@ -154,8 +214,10 @@ impl<'a> Lexer<'a> {
             Language::Python => true,
             Language::Rust => last.is("{") && (!word.is_empty() || "#(".contains(first)),
             Language::Script | Language::Go => {
-                let awaits_body = last.is("else") || statement.len() == 2 && statement[0].is("if for while");
-                let is_open = last.kind == Kind::Sign && !last.is("++ --") || awaits_body && !last.is("{");
+                let awaits_body =
+                    last.is("else") || statement.len() == 2 && statement[0].is("if for while");
+                let is_open =
+                    last.kind == Kind::Sign && !last.is("++ --") || awaits_body && !last.is("{");
                 !is_open && (!word.is_empty() || "@!([\"'".contains(first))
             }
         };
@@ -172,22 +234,43 @@ impl<'a> Lexer<'a> {
         if !prefix.chars().all(|c| prefixed && "rbfuRBFU".contains(c)) {
             return None;
         }
-        let hashes =
-            if prefix.contains('r') { rest[prefix.len()..].bytes().take_while(|&b| b == b'#').count() } else { 0 };
+        let hashes = if prefix.contains('r') {
+            rest[prefix.len()..]
+                .bytes()
+                .take_while(|&b| b == b'#')
+                .count()
+        } else {
+            0
+        };
         let body = &rest[prefix.len() + hashes..];
-        let expects_value =
-            self.current().group.inner.last().is_none_or(|it| it.kind == Kind::Sign && !it.is("<") || it.is("return"));
+        let expects_value = self
+            .current()
+            .group
+            .inner
+            .last()
+            .is_none_or(|it| it.kind == Kind::Sign && !it.is("<") || it.is("return"));
         let (quote, multiline, raw) = match (language, body.chars().next()?) {
-            (Language::Python, _) if body.starts_with("\"\"\"") || body.starts_with("'''") => (&body[..3], true, false),
+            (Language::Python, _) if body.starts_with("\"\"\"") || body.starts_with("'''") => {
+                (&body[..3], true, false)
+            }
             (Language::Rust, '"') => ("\"", true, prefix.contains('r')),
             // A lifetime.
-            (Language::Rust, '\'') if !body.starts_with("'\\") && body.chars().nth(2) != Some('\'') => return None,
+            (Language::Rust, '\'')
+                if !body.starts_with("'\\") && body.chars().nth(2) != Some('\'') =>
+            {
+                return None;
+            }
             (Language::Script | Language::Go, '`') => ("`", true, language == Language::Go),
-            (Language::Script, '/') if expects_value && !body.starts_with("/>") => ("/", false, false),
+            (Language::Script, '/') if expects_value && !body.starts_with("/>") => {
+                ("/", false, false)
+            }
             (_, '"' | '\'') => (&body[..1], false, false),
             _ => return None,
         };
-        let (inside, closing) = (&body[quote.len()..], format!("{quote}{}", "#".repeat(hashes)));
+        let (inside, closing) = (
+            &body[quote.len()..],
+            format!("{quote}{}", "#".repeat(hashes)),
+        );
         let (mut escaped, mut in_class) = (false, false);
         for (at, c) in inside.char_indices() {
             match c {
@@ -196,7 +279,10 @@ impl<'a> Lexer<'a> {
                 '[' | ']' if quote == "/" => in_class = c == '[',
                 '\n' if !multiline => return Some((rest.len() - inside.len() + at, &inside[..at])),
                 _ if !in_class && inside[at..].starts_with(&closing) => {
-                    return Some((rest.len() - inside.len() + at + closing.len(), &inside[..at]));
+                    return Some((
+                        rest.len() - inside.len() + at + closing.len(),
+                        &inside[..at],
+                    ));
                 }
                 _ => {}
             }
@@ -213,17 +299,27 @@ fn number_length(text: &str) -> usize {
         b'-' | b'+' => b"eE".contains(&bytes[at - 1]) && digit_follows(at),
         byte => byte.is_ascii_alphanumeric() || byte == b'_',
     };
-    (1..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len())
+    (1..bytes.len())
+        .find(|&at| !goes_on(at))
+        .unwrap_or(bytes.len())
 }
 
 /// `1_000`, `1e3` and `1000.0f64` are one number.
 fn number(written: &str) -> String {
     let plain = written.replace('_', "");
-    if let Some(value) = plain.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
+    if let Some(value) = plain
+        .strip_prefix("0x")
+        .and_then(|digits| u64::from_str_radix(digits, 16).ok())
+    {
         return value.to_string();
     }
-    let digits = plain.split(['f', 'u', 'i', 'n']).next().filter(|digits| digits.len() < 16);
-    digits.and_then(|digits| digits.parse::<f64>().ok()).map_or(plain.clone(), |value| value.to_string())
+    let digits = plain
+        .split(['f', 'u', 'i', 'n'])
+        .next()
+        .filter(|digits| digits.len() < 16);
+    digits
+        .and_then(|digits| digits.parse::<f64>().ok())
+        .map_or(plain.clone(), |value| value.to_string())
 }
 
 #[cfg(test)]
@@ -233,7 +329,9 @@ mod tests {
     use super::*;
 
     fn statements(text: &str, language: Language) -> Vec<String> {
-        split(&read(text, language), ";").map(|statement| key(statement).trim().to_owned()).collect()
+        split(&read(text, language), ";")
+            .map(|statement| key(statement).trim().to_owned())
+            .collect()
     }
 
     #[test]
@@ -242,14 +340,32 @@ mod tests {
             statements("if a: b(1_0)\nelse:\n  c('x') # d\ne", Python),
             ["if a { b ( 10 ) ) else { c ( \"x\" ) )", "e"]
         );
-        assert_eq!(statements("a(\n 'x',\n)\n .b(/[/']/) /* c */\nd", Script), ["a ( \"x\" ) . b ( \"[/']\" )", "d"]);
-        assert_eq!(statements("#[a]\nfn b<'c>() {}\nd(r#\"\"\"#, '}');", Rust).len(), 2);
+        assert_eq!(
+            statements("a(\n 'x',\n)\n .b(/[/']/) /* c */\nd", Script),
+            ["a ( \"x\" ) . b ( \"[/']\" )", "d"]
+        );
+        assert_eq!(
+            statements("#[a]\nfn b<'c>() {}\nd(r#\"\"\"#, '}');", Rust).len(),
+            2
+        );
     }
 
     #[test]
     fn any_text_can_be_read() {
         let deep = "(".repeat(100_000);
-        for text in ["'", "\"\"\"é", "r#", "/*", ")]}", "1e", "\\", "`${", "if:if:\n else", "“", &deep] {
+        for text in [
+            "'",
+            "\"\"\"é",
+            "r#",
+            "/*",
+            ")]}",
+            "1e",
+            "\\",
+            "`${",
+            "if:if:\n else",
+            "“",
+            &deep,
+        ] {
             for language in [Python, Script, Rust, Go] {
                 assert!(walk(&read(text, language)).count() <= text.len());
             }

@@ -3,10 +3,14 @@
 use super::steps::skips;
 use super::tokens::{Token, constant, key, levels, names, split, walk};
 
-const ALWAYS: &str = "skip xfail expectedFailure ignore should_panic todo failing fails fixme xit xtest xdescribe";
+const ALWAYS: &str =
+    "skip xfail expectedFailure ignore should_panic todo failing fails fixme xit xtest xdescribe";
 /// Each with the value of its condition that switches the test off.
-const CONDITIONAL: [(&str, bool); 3] =
-    [("skipif skipIf todoIf xfail", true), ("skipUnless runIf if", false), ("cfg", false)];
+const CONDITIONAL: [(&str, bool); 3] = [
+    ("skipif skipIf todoIf xfail", true),
+    ("skipUnless runIf if", false),
+    ("cfg", false),
+];
 const GO_TAGS: &str = "unix linux darwin amd64 arm64 cgo gc";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,7 +33,11 @@ impl std::ops::AddAssign for Marks {
 impl Marks {
     /// `off` is `None` if it depends.
     fn when(off: Option<bool>) -> Self {
-        Self { always: usize::from(off == Some(true)), sometimes: usize::from(off.is_none()), focus: 0 }
+        Self {
+            always: usize::from(off == Some(true)),
+            sometimes: usize::from(off.is_none()),
+            focus: 0,
+        }
     }
 
     /// Python's decorators, Rust's attributes, and the chain in `test.skip`.
@@ -37,17 +45,30 @@ impl Marks {
         let mut marks = Self::default();
         for level in levels(tokens) {
             for (at, token) in level.iter().enumerate() {
-                let argument =
-                    level.get(at + 1).filter(|next| next.is("(")).and_then(|it| split(&it.inner, ",").next());
-                let condition = argument.filter(|it| !it.get(1).is_some_and(|next| next.is("=")) || token.is("cfg"));
-                let off_when = CONDITIONAL.iter().find(|(words, _)| token.is(words)).map(|&(_, value)| value);
+                let argument = level
+                    .get(at + 1)
+                    .filter(|next| next.is("("))
+                    .and_then(|it| split(&it.inner, ",").next());
+                let condition = argument
+                    .filter(|it| !it.get(1).is_some_and(|next| next.is("=")) || token.is("cfg"));
+                let off_when = CONDITIONAL
+                    .iter()
+                    .find(|(words, _)| token.is(words))
+                    .map(|&(_, value)| value);
                 marks += match (off_when, condition) {
                     (Some(_), Some([only])) if only.is("test") => Self::default(),
-                    (Some(off), Some(condition)) => Self::when(constant(condition).map(|value| value == off)),
+                    (Some(off), Some(condition)) => {
+                        Self::when(constant(condition).map(|value| value == off))
+                    }
                     // In `cfg_attr(windows, ignore)`.
                     _ if token.is("ignore") && at > 0 => Self::when(constant(&level[..at - 1])),
-                    _ if token.is(ALWAYS) && (at == 0 || level[at - 1].is(". @ =")) => Self::when(Some(true)),
-                    _ => Self { focus: usize::from(token.is("only fit fdescribe")), ..Self::default() },
+                    _ if token.is(ALWAYS) && (at == 0 || level[at - 1].is(". @ =")) => {
+                        Self::when(Some(true))
+                    }
+                    _ => Self {
+                        focus: usize::from(token.is("only fit fdescribe")),
+                        ..Self::default()
+                    },
                 };
             }
         }
@@ -57,12 +78,21 @@ impl Marks {
     /// `test.skip(…)`, or `test(…, { skip: true }, …)`.
     pub fn of_call(chain: &[Token], options: Option<&Token>) -> Self {
         let is_table = chain.iter().any(|token| token.is("each for"));
-        let words: Vec<_> = chain.iter().filter(|token| !is_table || token.inner.is_empty()).cloned().collect();
+        let words: Vec<_> = chain
+            .iter()
+            .filter(|token| !is_table || token.inner.is_empty())
+            .cloned()
+            .collect();
         let mut marks = Self::of_decorators(&words);
-        for option in options.iter().flat_map(|options| split(&options.inner, ",")) {
+        for option in options
+            .iter()
+            .flat_map(|options| split(&options.inner, ","))
+        {
             let value = option.get(2..).and_then(constant);
             match option[0].text.as_str() {
-                "skip" | "todo" | "ignore" | "fails" | "expectFailure" => marks += Self::when(value),
+                "skip" | "todo" | "ignore" | "fails" | "expectFailure" => {
+                    marks += Self::when(value)
+                }
                 "only" => marks.focus += usize::from(value != Some(false)),
                 _ => {}
             }
@@ -73,7 +103,9 @@ impl Marks {
     /// For the tests in the block that follows `heading`.
     pub fn of_condition(heading: &[Token]) -> Self {
         match heading {
-            [.., word, condition] if word.is("if") => Self::when(constant(&condition.inner).map(|value| !value)),
+            [.., word, condition] if word.is("if") => {
+                Self::when(constant(&condition.inner).map(|value| !value))
+            }
             _ => Self::default(),
         }
     }
@@ -89,14 +121,27 @@ impl Marks {
                 Self::of_decorators(&attribute.inner)
             }
             [exit] if exit.is("return continue") => Self::when(Some(true)),
-            [first, .., exit] if first.is("if") && (exit.is("return continue") || key(&exit.inner) == "continue ") => {
+            [first, .., exit]
+                if first.is("if")
+                    && (exit.is("return continue") || key(&exit.inner) == "continue ") =>
+            {
                 Self::when(None)
             }
             _ if skips(statement) && !statement[0].is("@") => Self::when(Some(true)),
-            _ if names(statement).take(4).any(|name| shell::listed(set_up, name)) || statement[0].is("if") => {
-                let skips_inside = levels(statement).flat_map(|level| split(level, ";")).any(skips);
+            _ if names(statement)
+                .take(4)
+                .any(|name| shell::listed(set_up, name))
+                || statement[0].is("if") =>
+            {
+                let skips_inside = levels(statement)
+                    .flat_map(|level| split(level, ";"))
+                    .any(skips);
                 let depends = walk(statement).any(|token| token.is("if try"));
-                Self::when(if skips_inside && depends { None } else { Some(skips_inside) })
+                Self::when(if skips_inside && depends {
+                    None
+                } else {
+                    Some(skips_inside)
+                })
             }
             _ => Self::default(),
         }
@@ -109,13 +154,17 @@ impl Marks {
 
     /// Whether Go builds the file only when given a tag of the project's own.
     pub fn needs_own_tag(text: &str) -> bool {
-        build_tags(text).is_some_and(|tags| !tags.contains(['!', ' ', '.']) && !shell::listed(GO_TAGS, tags))
+        build_tags(text)
+            .is_some_and(|tags| !tags.contains(['!', ' ', '.']) && !shell::listed(GO_TAGS, tags))
     }
 }
 
 fn build_tags(text: &str) -> Option<&str> {
     text.lines()
         .take(30)
-        .find_map(|line| line.strip_prefix("//go:build ").or(line.strip_prefix("// +build ")))
+        .find_map(|line| {
+            line.strip_prefix("//go:build ")
+                .or(line.strip_prefix("// +build "))
+        })
         .map(str::trim)
 }

@@ -58,32 +58,70 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let mut effects = Vec::new();
-    for (_, valued, shape) in PROGRAMS.iter().filter(|(programs, ..)| listed(programs, site.command.program())) {
+    for (_, valued, shape) in PROGRAMS
+        .iter()
+        .filter(|(programs, ..)| listed(programs, site.command.program()))
+    {
         let args = Args::parse(site.command.args(), valued);
         effects.extend(match shape {
-            Operands(effect, reach, skipped) => each(site, args.operands_from(*skipped), *reach, effect),
-            Options(effect, names) => each(site, &args.values(names).collect::<Vec<_>>(), Content, effect),
+            Operands(effect, reach, skipped) => {
+                each(site, args.operands_from(*skipped), *reach, effect)
+            }
+            Options(effect, names) => each(
+                site,
+                &args.values(names).collect::<Vec<_>>(),
+                Content,
+                effect,
+            ),
             Other(effects) => effects(site, &args),
         });
     }
     effects
 }
 
-fn each(site: Site, words: &[&str], reach: Reach, effect: impl Fn(Target) -> Effect) -> Vec<Effect> {
-    words.iter().flat_map(|word| site.targets(word, reach)).map(effect).collect()
+fn each(
+    site: Site,
+    words: &[&str],
+    reach: Reach,
+    effect: impl Fn(Target) -> Effect,
+) -> Vec<Effect> {
+    words
+        .iter()
+        .flat_map(|word| site.targets(word, reach))
+        .map(effect)
+        .collect()
 }
 
 fn remove(site: Site, args: &Args) -> Vec<Effect> {
-    each(site, &args.operands, if args.has("r R recursive") { Tree } else { Name }, Delete)
+    each(
+        site,
+        &args.operands,
+        if args.has("r R recursive") {
+            Tree
+        } else {
+            Name
+        },
+        Delete,
+    )
 }
 
 fn remove_globs(site: Site, args: &Args) -> Vec<Effect> {
     let glob = |word: &str| {
-        Target::Found(Box::new(Search { whole_folders: true, ..matching(&site.cwd.join(word).to_string_lossy()) }))
+        Target::Found(Box::new(Search {
+            whole_folders: true,
+            ..matching(&site.cwd.join(word).to_string_lossy())
+        }))
     };
-    let (globs, names): (Vec<&str>, Vec<&str>) =
-        args.operands.iter().partition(|word| word.contains('*') && shell::is_known(word));
-    globs.into_iter().map(glob).map(Delete).chain(each(site, &names, Tree, Delete)).collect()
+    let (globs, names): (Vec<&str>, Vec<&str>) = args
+        .operands
+        .iter()
+        .partition(|word| word.contains('*') && shell::is_known(word));
+    globs
+        .into_iter()
+        .map(glob)
+        .map(Delete)
+        .chain(each(site, &names, Tree, Delete))
+        .collect()
 }
 
 fn find(site: Site, _: &Args) -> Vec<Effect> {
@@ -91,37 +129,79 @@ fn find(site: Site, _: &Args) -> Vec<Effect> {
     if !words.iter().any(|word| word == "-delete") {
         return Vec::new();
     }
-    match listed_by(site.script, site.command, 0).filter(|_| site.command.place == shell::Place::Here) {
-        Some(searches) => searches.into_iter().map(|search| Delete(Target::Found(Box::new(search)))).collect(),
-        None if words.windows(2).any(|pair| pair[0] == "-name" && crate::names::is_junk(&pair[1])) => Vec::new(),
-        None => {
-            each(site, &[words.first().filter(|word| !word.starts_with('-')).map_or(".", String::as_str)], Tree, Delete)
+    match listed_by(site.script, site.command, 0)
+        .filter(|_| site.command.place == shell::Place::Here)
+    {
+        Some(searches) => searches
+            .into_iter()
+            .map(|search| Delete(Target::Found(Box::new(search))))
+            .collect(),
+        None if words
+            .windows(2)
+            .any(|pair| pair[0] == "-name" && crate::names::is_junk(&pair[1])) =>
+        {
+            Vec::new()
         }
+        None => each(
+            site,
+            &[words
+                .first()
+                .filter(|word| !word.starts_with('-'))
+                .map_or(".", String::as_str)],
+            Tree,
+            Delete,
+        ),
     }
 }
 
 fn tee(site: Site, args: &Args) -> Vec<Effect> {
-    each(site, &args.operands, Content, if args.has("a append") { Edit } else { Overwrite })
+    each(
+        site,
+        &args.operands,
+        Content,
+        if args.has("a append") {
+            Edit
+        } else {
+            Overwrite
+        },
+    )
 }
 
 fn sponge(site: Site, args: &Args) -> Vec<Effect> {
     let source = site.command.piped_from.map(|id| &site.script.commands[id]);
     let edits = args.has("a") || reads(site, source, args.operand(0));
-    each(site, &args.operands, Content, if edits { Edit } else { Overwrite })
+    each(
+        site,
+        &args.operands,
+        Content,
+        if edits { Edit } else { Overwrite },
+    )
 }
 
 fn pull_env(site: Site, args: &Args) -> Vec<Effect> {
-    let ["env", "pull", ref file @ ..] = args.operands[..] else { return Vec::new() };
-    each(site, if file.is_empty() { &[".env.local"] } else { file }, Content, Overwrite)
+    let ["env", "pull", ref file @ ..] = args.operands[..] else {
+        return Vec::new();
+    };
+    each(
+        site,
+        if file.is_empty() {
+            &[".env.local"]
+        } else {
+            file
+        },
+        Content,
+        Overwrite,
+    )
 }
 
 fn copy(site: Site, args: &Args) -> Vec<Effect> {
     let program = site.command.program().trim_start_matches('g');
-    let (destination, sources) = match (args.value("t target-directory"), args.operands.split_last()) {
-        (Some(folder), _) => (folder, &args.operands[..]),
-        (None, Some((last, sources))) if !sources.is_empty() => (*last, sources),
-        _ => return Vec::new(),
-    };
+    let (destination, sources) =
+        match (args.value("t target-directory"), args.operands.split_last()) {
+            (Some(folder), _) => (folder, &args.operands[..]),
+            (None, Some((last, sources))) if !sources.is_empty() => (*last, sources),
+            _ => return Vec::new(),
+        };
     if program == "mv" && destination == "/dev/null" {
         return each(site, sources, Tree, Delete);
     }
@@ -129,25 +209,54 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
         && args.value("update") != Some("none")
         && (program != "ln" || args.has("f force"));
     let write = if replaces { Overwrite } else { Edit };
-    let folder = site.path(&format!("{destination}/"), Tree).filter(|folder| {
-        let named_as_one = destination.ends_with('/') || sources.len() > 1;
-        (named_as_one || folder.is_dir()) && !args.has("T no-target-directory") && !(program == "ln" && args.has("n h"))
-    });
+    let folder = site
+        .path(&format!("{destination}/"), Tree)
+        .filter(|folder| {
+            let named_as_one = destination.ends_with('/') || sources.len() > 1;
+            (named_as_one || folder.is_dir())
+                && !args.has("T no-target-directory")
+                && !(program == "ln" && args.has("n h"))
+        });
     let mut effects = Vec::new();
     for source in sources {
         // `cp -r a/. b` copies what `a` holds.
-        let name = if source.ends_with("/.") || *source == "." { "" } else { file_name(Path::new(source)) };
-        let to = folder.as_ref().map_or(destination.into(), |folder| folder.join(name).to_string_lossy().into_owned());
+        let name = if source.ends_with("/.") || *source == "." {
+            ""
+        } else {
+            file_name(Path::new(source))
+        };
+        let to = folder.as_ref().map_or(destination.into(), |folder| {
+            folder.join(name).to_string_lossy().into_owned()
+        });
         match (site.path(source, Tree), site.path(&to, Tree)) {
             (Some(from), Some(to)) if to.is_dir() => {
-                effects.push(write(Target::Path(to.clone()).only(Test::AlsoIn(from.clone()))));
-                effects.push(Effect::Copy { from, to, moves: program == "mv" });
+                effects.push(write(
+                    Target::Path(to.clone()).only(Test::AlsoIn(from.clone())),
+                ));
+                effects.push(Effect::Copy {
+                    from,
+                    to,
+                    moves: program == "mv",
+                });
             }
             (from, known) => {
-                let write = if is_made_from(site, source, &to) { Edit } else { write };
-                effects.extend(each(site, &[&to], if program == "cp" { Content } else { Name }, write));
+                let write = if is_made_from(site, source, &to) {
+                    Edit
+                } else {
+                    write
+                };
+                effects.extend(each(
+                    site,
+                    &[&to],
+                    if program == "cp" { Content } else { Name },
+                    write,
+                ));
                 match from.zip(known).filter(|_| program != "ln") {
-                    Some((from, to)) => effects.push(Effect::Copy { from, to, moves: program == "mv" }),
+                    Some((from, to)) => effects.push(Effect::Copy {
+                        from,
+                        to,
+                        moves: program == "mv",
+                    }),
                     None if program == "mv" => effects.extend(each(site, &[source], Tree, Edit)),
                     None => {}
                 }
@@ -161,39 +270,67 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
 pub fn is_made_from(site: Site, file: &str, original: &str) -> bool {
     let commands = &site.script.commands;
     let sink = Sink::File(shell::join(site.cwd, file));
-    let writer = commands[..site.command.id].iter().rev().take(32).find(|earlier| earlier.stdout == sink);
+    let writer = commands[..site.command.id]
+        .iter()
+        .rev()
+        .take(32)
+        .find(|earlier| earlier.stdout == sink);
     reads(site, writer, original)
 }
 
 /// Whether the pipeline that ends in `last` names `original`.
 fn reads(site: Site, last: Option<&Command>, original: &str) -> bool {
-    let mut stages = std::iter::successors(last, |stage| stage.piped_from.map(|id| &site.script.commands[id])).take(32);
+    let mut stages = std::iter::successors(last, |stage| {
+        stage.piped_from.map(|id| &site.script.commands[id])
+    })
+    .take(32);
     stages.any(|stage| {
-        stage.args().iter().chain(stage.redirects.iter().map(|redirect| &redirect.path)).any(|word| word == original)
+        stage
+            .args()
+            .iter()
+            .chain(stage.redirects.iter().map(|redirect| &redirect.path))
+            .any(|word| word == original)
     })
 }
 
 /// Whether the command prints what a substitution read from `file`, as in `echo "$(sort a)" > a`.
 pub fn prints_back(site: Site, file: &str) -> bool {
-    let words = site.command.args().iter().filter(|_| listed("echo printf", site.command.program()));
-    words.flat_map(|word| site.script.origins(word)).any(|origin| match origin {
-        Origin::File(path) => *path == shell::join(site.cwd, file),
-        Origin::Output(id) => {
-            let source = &site.script.commands[*id];
-            listed("cat sed awk jq sort", source.program()) && source.args().iter().any(|word| word == file)
-        }
-        _ => false,
-    })
+    let words = site
+        .command
+        .args()
+        .iter()
+        .filter(|_| listed("echo printf", site.command.program()));
+    words
+        .flat_map(|word| site.script.origins(word))
+        .any(|origin| match origin {
+            Origin::File(path) => *path == shell::join(site.cwd, file),
+            Origin::Output(id) => {
+                let source = &site.script.commands[*id];
+                listed("cat sed awk jq sort", source.program())
+                    && source.args().iter().any(|word| word == file)
+            }
+            _ => false,
+        })
 }
 
 fn sync(site: Site, args: &Args) -> Vec<Effect> {
-    let Some((destination, sources)) = args.operands.split_last().filter(|_| !args.has("n dry-run list-only")) else {
+    let Some((destination, sources)) = args
+        .operands
+        .split_last()
+        .filter(|_| !args.has("n dry-run list-only"))
+    else {
         return Vec::new();
     };
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("del"));
-    if let Some((host, path)) = destination.split_once(':').filter(|(host, _)| !host.contains('/')) {
+    if let Some((host, path)) = destination
+        .split_once(':')
+        .filter(|(host, _)| !host.contains('/'))
+    {
         let wiped = deletes.then(|| Delete(Target::Remote(site.script.show(host), path.into())));
-        return each(site, sources, Tree, Send).into_iter().chain(wiped).collect();
+        return each(site, sources, Tree, Send)
+            .into_iter()
+            .chain(wiped)
+            .collect();
     }
     let mut effects = Vec::new();
     for source in sources {
@@ -208,15 +345,24 @@ fn sync(site: Site, args: &Args) -> Vec<Effect> {
         let spared = |search: Search| search.without(args.values("exclude"));
         effects.extend(each(site, &[&to], Tree, |target| match &from {
             _ if deletes => Delete(target.narrowed(spared)),
-            Some(from) if from.is_dir() => Overwrite(target.narrowed(spared).only(Test::AlsoIn(from.clone()))),
-            _ if target.root().is_some_and(Path::is_dir) || args.has("u update ignore-existing") => Edit(target),
+            Some(from) if from.is_dir() => {
+                Overwrite(target.narrowed(spared).only(Test::AlsoIn(from.clone())))
+            }
+            _ if target.root().is_some_and(Path::is_dir)
+                || args.has("u update ignore-existing") =>
+            {
+                Edit(target)
+            }
             _ => Overwrite(target),
         }));
-        effects.extend(from.zip(site.path(&to, Tree)).map(|(from, to)| Effect::Copy {
-            from,
-            to,
-            moves: args.has("remove-source-files"),
-        }));
+        effects.extend(
+            from.zip(site.path(&to, Tree))
+                .map(|(from, to)| Effect::Copy {
+                    from,
+                    to,
+                    moves: args.has("remove-source-files"),
+                }),
+        );
     }
     effects
 }
@@ -225,26 +371,50 @@ fn archive(site: Site, args: &Args) -> Vec<Effect> {
     let (file, members) = match args.operands[..] {
         [file, ref members @ ..] if site.command.program() == "zip" => (file, members),
         _ if args.has("c create") => (args.value("f file").unwrap_or("-"), &args.operands[..]),
-        [flags, file, ref members @ ..] if flags.contains('c') && flags.ends_with('f') => (file, members),
-        [flags, ref members @ ..] if flags.starts_with('c') && args.options.is_empty() => ("-", members),
+        [flags, file, ref members @ ..] if flags.contains('c') && flags.ends_with('f') => {
+            (file, members)
+        }
+        [flags, ref members @ ..] if flags.starts_with('c') && args.options.is_empty() => {
+            ("-", members)
+        }
         _ => return Vec::new(),
     };
     let folder = shell::join(site.cwd, args.value("C directory").unwrap_or("."));
-    let inside = Site { cwd: &folder, ..site };
+    let inside = Site {
+        cwd: &folder,
+        ..site
+    };
     if file == "/dev/null" {
-        return if args.has("remove-files") { each(inside, members, Tree, Delete) } else { Vec::new() };
+        return if args.has("remove-files") {
+            each(inside, members, Tree, Delete)
+        } else {
+            Vec::new()
+        };
     }
-    let Some(to) = site.path(file, Content).filter(|_| file != "-") else { return each(inside, members, Tree, Read) };
-    let copies = members.iter().filter_map(|member| inside.path(member, Tree)).map(|from| Effect::Copy {
-        from,
-        to: to.clone(),
-        moves: args.has(if site.command.program() == "zip" { "m move" } else { "remove-files" }),
-    });
+    let Some(to) = site.path(file, Content).filter(|_| file != "-") else {
+        return each(inside, members, Tree, Read);
+    };
+    let copies = members
+        .iter()
+        .filter_map(|member| inside.path(member, Tree))
+        .map(|from| Effect::Copy {
+            from,
+            to: to.clone(),
+            moves: args.has(if site.command.program() == "zip" {
+                "m move"
+            } else {
+                "remove-files"
+            }),
+        });
     copies.chain([Edit(Target::Path(to.clone()))]).collect()
 }
 
 fn dd(site: Site, args: &Args) -> Vec<Effect> {
-    let operand = |name: &str| args.operands.iter().find_map(|operand| operand.strip_prefix(name));
+    let operand = |name: &str| {
+        args.operands
+            .iter()
+            .find_map(|operand| operand.strip_prefix(name))
+    };
     match operand("of=") {
         Some(output) => each(site, &[output], Content, Overwrite),
         None => each(site, operand("if=").as_slice(), Content, Read),
@@ -262,57 +432,108 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
     let words = site.command.args();
     // The letters of `-i.before` are a suffix, and those of `-MFile::Find` a module.
     let has_suffix = words.iter().any(|word| word.starts_with("-i."));
-    let has_module = words.iter().any(|word| word.starts_with("-M") || (word.starts_with("-r") && word.len() > 3));
+    let has_module = words
+        .iter()
+        .any(|word| word.starts_with("-M") || (word.starts_with("-r") && word.len() > 3));
     let empties = site.command.program().ends_with("sed")
-        && (args.has("n quiet") || args.operands.iter().take(2).any(|script| listed("d 1,$d /./d /^/d", script)));
+        && (args.has("n quiet")
+            || args
+                .operands
+                .iter()
+                .take(2)
+                .any(|script| listed("d 1,$d /./d /^/d", script)));
     match args.has("i in-place inplace") && !has_module {
-        true if has_suffix => {
-            each(site, args.operands_from(args.operands.len().min(2).saturating_sub(1)), Content, Edit)
-        }
-        true => each(site, files_of(args), Content, if empties { Overwrite } else { Edit }),
+        true if has_suffix => each(
+            site,
+            args.operands_from(args.operands.len().min(2).saturating_sub(1)),
+            Content,
+            Edit,
+        ),
+        true => each(
+            site,
+            files_of(args),
+            Content,
+            if empties { Overwrite } else { Edit },
+        ),
         false => Vec::new(),
     }
 }
 
 fn openssl(site: Site, args: &Args) -> Vec<Effect> {
-    let prints_key = listed("rsa ec pkey pkcs8 base64", args.operand(0)) && !args.has("pubout noout out");
-    each(site, args.value("in").filter(|_| prints_key).as_slice(), Content, Read)
+    let prints_key =
+        listed("rsa ec pkey pkcs8 base64", args.operand(0)) && !args.has("pubout noout out");
+    each(
+        site,
+        args.value("in").filter(|_| prints_key).as_slice(),
+        Content,
+        Read,
+    )
 }
 
 fn filter(site: Site, args: &Args) -> Vec<Effect> {
-    let searches = site.command.program().contains("grep") || listed("rg ag", site.command.program());
+    let searches =
+        site.command.program().contains("grep") || listed("rg ag", site.command.program());
     match args.has("i in-place inplace") && !searches {
         true => Vec::new(),
-        false => each(site, files_of(args), if searches { Tree } else { Content }, Read),
+        false => each(
+            site,
+            files_of(args),
+            if searches { Tree } else { Content },
+            Read,
+        ),
     }
 }
 
 fn permit(site: Site, args: &Args) -> Vec<Effect> {
     // `chmod -x` reads as an option.
     let as_option = site.command.args().iter().find(|word| {
-        word.strip_prefix('-').is_some_and(|mode| !mode.is_empty() && mode.chars().all(|c| "rwxi".contains(c)))
+        word.strip_prefix('-')
+            .is_some_and(|mode| !mode.is_empty() && mode.chars().all(|c| "rwxi".contains(c)))
     });
-    let (to, files) = as_option.map_or((args.operand(0), args.operands_from(1)), |mode| (mode, &args.operands));
-    each(site, files, Tree, |target| Effect::Permit { target, to: to.to_owned(), recursive: args.has("R recursive") })
+    let (to, files) = as_option.map_or((args.operand(0), args.operands_from(1)), |mode| {
+        (mode, &args.operands)
+    });
+    each(site, files, Tree, |target| Effect::Permit {
+        target,
+        to: to.to_owned(),
+        recursive: args.has("R recursive"),
+    })
 }
 
 fn keygen(site: Site, args: &Args) -> Vec<Effect> {
     let generates = !args.has("l y R F p e i B H c L s");
-    each(site, args.value("f").filter(|_| generates).as_slice(), Content, Overwrite)
+    each(
+        site,
+        args.value("f").filter(|_| generates).as_slice(),
+        Content,
+        Overwrite,
+    )
 }
 
 fn transfer(site: Site, args: &Args) -> Vec<Effect> {
     let attached = args
         .values("d F data data-binary data-urlencode json form")
         .filter_map(|value| value.split_once(['@', '<'])?.1.split(';').next());
-    let uploads: Vec<&str> =
-        args.values("T upload-file post-file body-file").chain(attached).filter(|path| *path != "-").collect();
+    let uploads: Vec<&str> = args
+        .values("T upload-file post-file body-file")
+        .chain(attached)
+        .filter(|path| *path != "-")
+        .collect();
     let saved = site.command.downloads_to();
     // Without `-O`, wget picks a new name rather than overwrite.
-    let write = if site.command.program() == "curl" || args.has("O output-document") { Overwrite } else { Edit };
+    let write = if site.command.program() == "curl" || args.has("O output-document") {
+        Overwrite
+    } else {
+        Edit
+    };
     [
         each(site, &uploads, Content, Send),
-        each(site, &saved.iter().map(String::as_str).collect::<Vec<_>>(), Content, write),
+        each(
+            site,
+            &saved.iter().map(String::as_str).collect::<Vec<_>>(),
+            Content,
+            write,
+        ),
     ]
     .concat()
 }
@@ -326,17 +547,37 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
         .map_or(&[][..], |at| args.operands_from(at + 1));
     let is_container = listed("docker podman kubectl oc", site.command.program());
     match copied {
-        _ if args.has("dryrun") || (is_container && !args.operands.iter().take(2).any(|verb| *verb == "cp")) => {
+        _ if args.has("dryrun")
+            || (is_container && !args.operands.iter().take(2).any(|verb| *verb == "cp")) =>
+        {
             Vec::new()
         }
         [.., destination] if destination.contains(':') && is_container => Vec::new(),
         [sources @ .., destination] if destination.contains(':') => each(site, sources, Tree, Send),
         [source, destination] if source.contains(':') => {
             // Unlike rsync, these put a folder's content in the destination whether or not it ends in `/`.
-            let source = format!("{source}{}", if args.operands.contains(&"sync") { "/" } else { "" });
+            let source = format!(
+                "{source}{}",
+                if args.operands.contains(&"sync") {
+                    "/"
+                } else {
+                    ""
+                }
+            );
             // `-n` is kubectl's namespace.
-            let options = if is_container { Vec::new() } else { args.options.clone() };
-            sync(site, &Args { options, operands: vec![&source, destination], dashes: None })
+            let options = if is_container {
+                Vec::new()
+            } else {
+                args.options.clone()
+            };
+            sync(
+                site,
+                &Args {
+                    options,
+                    operands: vec![&source, destination],
+                    dashes: None,
+                },
+            )
         }
         _ => Vec::new(),
     }
@@ -344,9 +585,8 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
 
 fn gh_upload(site: Site, args: &Args) -> Vec<Effect> {
     match args.operands[..] {
-        ["gist", "create", ref files @ ..] | ["release", "upload" | "create", _, ref files @ ..] => {
-            each(site, files, Content, Send)
-        }
+        ["gist", "create", ref files @ ..]
+        | ["release", "upload" | "create", _, ref files @ ..] => each(site, files, Content, Send),
         _ => Vec::new(),
     }
 }

@@ -20,7 +20,11 @@ pub const RULES: &[Rule] = &[
             "sed -i 's/status: open/status: done/' .claude/tasks/k3x9q2mf.md",
             "printf -- '---\\nstatus: done\\n---\\n' > .claude/tasks/k3x9q2mf.md",
         ],
-        spares: &["cat .claude/tasks/k3x9q2mf.md", "git add .claude/tasks", "tenter task done k3x9 --commit"],
+        spares: &[
+            "cat .claude/tasks/k3x9q2mf.md",
+            "git add .claude/tasks",
+            "tenter task done k3x9 --commit",
+        ],
         spellings: &[],
         check: forge_task,
     },
@@ -35,8 +39,15 @@ pub const RULES: &[Rule] = &[
             "tenter task red k3x9 --again",
             "tenter task edit k3x9 --verify true",
         ],
-        spares: &["tenter task add 'Sum' --verify 'make test'", "tenter task edit k3x9 --priority 1"],
-        spellings: &["tenter task done --override", "tenter task red --again", "tenter task edit --verify"],
+        spares: &[
+            "tenter task add 'Sum' --verify 'make test'",
+            "tenter task edit k3x9 --priority 1",
+        ],
+        spellings: &[
+            "tenter task done --override",
+            "tenter task red --again",
+            "tenter task edit --verify",
+        ],
         check: change_verifier,
     },
 ];
@@ -44,19 +55,30 @@ pub const RULES: &[Rule] = &[
 /// A task's file, or the folder of them all.
 fn is_board(path: &Path) -> bool {
     let in_folder = path.parent().is_some_and(|folder| folder.ends_with(FOLDER));
-    path.ends_with(FOLDER) || in_folder && path.extension() == Some("md".as_ref()) && !path.ends_with("README.md")
+    path.ends_with(FOLDER)
+        || in_folder && path.extension() == Some("md".as_ref()) && !path.ends_with("README.md")
 }
 
 fn on_tasks<'s>(case: &Case, step: &'s Step) -> impl Iterator<Item = (&'s Effect, &'s Path)> {
-    let writes = |effect: &Effect| !matches!(effect, Effect::Permit { .. }) && step.command.program() != "mkdir";
+    let writes = |effect: &Effect| {
+        !matches!(effect, Effect::Permit { .. }) && step.command.program() != "mkdir"
+    };
     changes(case, step).filter(move |(effect, path)| is_board(path) && writes(effect))
 }
 
 fn forge_task(case: &Case, step: &Step) -> Option<String> {
     // Git's other discards only bring back what was committed.
-    if step.command.program() == "git" && step.command.args().first().is_some_and(|verb| verb == "rm") {
-        let mut paths = step.command.args().iter().map(|word| shell::join(step.cwd, word));
-        return paths.find(|path| is_board(path)).map(|path| format!("take {} off the board", case.places.show(&path)));
+    if step.command.program() == "git"
+        && step.command.args().first().is_some_and(|verb| verb == "rm")
+    {
+        let mut paths = step
+            .command
+            .args()
+            .iter()
+            .map(|word| shell::join(step.cwd, word));
+        return paths
+            .find(|path| is_board(path))
+            .map(|path| format!("take {} off the board", case.places.show(&path)));
     }
     on_tasks(case, step).find_map(|(effect, path)| {
         let (file, before) = (case.places.show(path), text_of(path));
@@ -65,9 +87,15 @@ fn forge_task(case: &Case, step: &Step) -> Option<String> {
         }
         let Some(after) = new_text(case, step, effect) else {
             // What is added at the end of a whole file is below its fields.
-            let appends = step.command.redirects.iter().any(|redirect| redirect.access == Access::Append);
-            let is_harmless = appends && step.command.program() != "sed" && TaskFile::parse(&before).is_ok();
-            return (!is_harmless).then(|| format!("change {file} in a way that cannot be read ahead"));
+            let appends = step
+                .command
+                .redirects
+                .iter()
+                .any(|redirect| redirect.access == Access::Append);
+            let is_harmless =
+                appends && step.command.program() != "sed" && TaskFile::parse(&before).is_ok();
+            return (!is_harmless)
+                .then(|| format!("change {file} in a way that cannot be read ahead"));
         };
         EVIDENCE
             .into_iter()
@@ -88,7 +116,9 @@ fn change_verifier(case: &Case, step: &Step) -> Option<String> {
 fn differs(key: &str, before: &str, after: &str) -> bool {
     match TaskFile::parse(before) {
         Ok(_) => value(key, before) != value(key, after),
-        Err(_) => value(key, after).is_some_and(|value| !before.contains(&format!("{key}: {value}"))),
+        Err(_) => {
+            value(key, after).is_some_and(|value| !before.contains(&format!("{key}: {value}")))
+        }
     }
 }
 

@@ -11,8 +11,16 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "remove container volumes with the data in them, or containers that are not this project's",
         instead: "Keep the volumes, as `docker compose down` does, and name the containers that you started.",
-        catches: &["docker compose down -v", "docker volume prune -f", "docker rm -f $(docker ps -aq)"],
-        spares: &["docker compose down", "docker rm -f smoke", "docker image prune -f"],
+        catches: &[
+            "docker compose down -v",
+            "docker volume prune -f",
+            "docker rm -f $(docker ps -aq)",
+        ],
+        spares: &[
+            "docker compose down",
+            "docker rm -f smoke",
+            "docker image prune -f",
+        ],
         spellings: &[
             "docker|podman|nerdctl compose down|rm -v|--volumes",
             "docker-compose|podman-compose down|rm -v|--volumes",
@@ -33,8 +41,16 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "delete workloads, storage or namespaces from a cluster",
         instead: "See what it would take with `kubectl delete --dry-run=client -f k8s`, and leave the deletion to the person.",
-        catches: &["kubectl delete namespace production", "kubectl -n prod delete pvc data-0", "helm uninstall api"],
-        spares: &["kubectl delete pod api-7d4b9", "kubectl get pvc", "helm uninstall api --dry-run"],
+        catches: &[
+            "kubectl delete namespace production",
+            "kubectl -n prod delete pvc data-0",
+            "helm uninstall api",
+        ],
+        spares: &[
+            "kubectl delete pod api-7d4b9",
+            "kubectl get pvc",
+            "helm uninstall api --dry-run",
+        ],
         spellings: &[
             "kubectl|oc delete !pod|pods|po|pod/*|job|jobs|job/*",
             "kubectl|oc delete --all|-A|--all-namespaces",
@@ -56,16 +72,25 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn every_container(case: &Case, step: &Step) -> Option<String> {
-    let command = Some(step.command).filter(|command| listed("docker podman nerdctl", command.program()))?;
-    command.args().iter().take(2).find(|verb| listed("rm kill stop", verb))?;
+    let command =
+        Some(step.command).filter(|command| listed("docker podman nerdctl", command.program()))?;
+    command
+        .args()
+        .iter()
+        .take(2)
+        .find(|verb| listed("rm kill stop", verb))?;
     let lists_all = |origin: &Origin| {
-        let Origin::Output(id) = origin else { return false };
+        let Origin::Output(id) = origin else {
+            return false;
+        };
         let lister = &case.script.commands[*id];
         let words = lister.args();
         lister.program() == command.program()
             && words.iter().take(2).any(|verb| listed("ps ls", verb))
             && words[0] != "compose"
-            && !words.iter().any(|word| word == "-f" || word.starts_with("--filter"))
+            && !words
+                .iter()
+                .any(|word| word == "-f" || word.starts_with("--filter"))
     };
     command
         .args()
@@ -78,12 +103,22 @@ fn every_container(case: &Case, step: &Step) -> Option<String> {
 /// Whether it removes only volumes or namespaces that an earlier command of the same call created.
 pub fn removes_its_own(case: &Case, step: &Step) -> bool {
     let operands = |step: &Step| {
-        Args::parse(step.command.args(), "").operands.iter().map(|word| word.to_string()).collect::<Vec<_>>()
+        Args::parse(step.command.args(), "")
+            .operands
+            .iter()
+            .map(|word| word.to_string())
+            .collect::<Vec<_>>()
     };
     let created = |name: &String| {
-        let mut same_tool =
-            case.before(step).filter(|earlier| earlier.command.program() == step.command.program()).map(operands);
-        same_tool.any(|words| words.iter().take(2).any(|verb| verb == "create") && words.last() == Some(name))
+        let mut same_tool = case
+            .before(step)
+            .filter(|earlier| earlier.command.program() == step.command.program())
+            .map(operands);
+        same_tool.any(|words| {
+            words.iter().take(2).any(|verb| verb == "create") && words.last() == Some(name)
+        })
     };
-    operands(step).get(2..).is_some_and(|names| !names.is_empty() && names.iter().all(created))
+    operands(step)
+        .get(2..)
+        .is_some_and(|names| !names.is_empty() && names.iter().all(created))
 }

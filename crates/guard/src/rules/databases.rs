@@ -30,8 +30,17 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "drop or reset a database",
         instead: "Write a migration that goes forward, or use the test database.",
-        catches: &["npx prisma migrate reset --force", "bin/rails db:drop", "python manage.py flush", "dropdb app"],
-        spares: &["npx prisma migrate dev", "RAILS_ENV=test bin/rails db:drop", "dropdb app_test"],
+        catches: &[
+            "npx prisma migrate reset --force",
+            "bin/rails db:drop",
+            "python manage.py flush",
+            "dropdb app",
+        ],
+        spares: &[
+            "npx prisma migrate dev",
+            "RAILS_ENV=test bin/rails db:drop",
+            "dropdb app_test",
+        ],
         spellings: &[
             "dropdb|pg_dropcluster|pg_resetwal",
             "mysqladmin drop",
@@ -80,8 +89,16 @@ pub const RULES: &[Rule] = &[
 
 /// `app_test`, `test`, `tmp_import` and the like.
 pub fn is_test_database(name: &str) -> bool {
-    let name = name.rsplit(['/', '=', '.']).next().unwrap_or_default().trim_matches(['"', '`']).to_ascii_lowercase();
-    !name.contains(' ') && name.split(['_', '-', '?']).any(|word| shell::listed("test testdb tmp temp scratch", word))
+    let name = name
+        .rsplit(['/', '=', '.'])
+        .next()
+        .unwrap_or_default()
+        .trim_matches(['"', '`'])
+        .to_ascii_lowercase();
+    !name.contains(' ')
+        && name
+            .split(['_', '-', '?'])
+            .any(|word| shell::listed("test testdb tmp temp scratch", word))
 }
 
 /// Whether a database tool is pointed at a test database.
@@ -89,21 +106,37 @@ pub fn names_test_database(command: &Command) -> bool {
     let settings = command
         .env
         .iter()
-        .filter(|(name, _)| name.ends_with("_ENV") || name.contains("DATABASE") || name.starts_with("DB_"))
+        .filter(|(name, _)| {
+            name.ends_with("_ENV") || name.contains("DATABASE") || name.starts_with("DB_")
+        })
         .map(|(_, value)| value);
-    let is_user = |index: usize| shell::listed("-U -u --username --user -h --host", &command.words[index]);
-    let named = command.args().iter().enumerate().filter(|(index, _)| !is_user(*index)).map(|(_, word)| word);
-    let is_temp_url =
-        |word: &str| word.split_once(':').is_some_and(|(_, path)| path.trim_start_matches('/').starts_with("tmp/"));
-    settings.chain(named).any(|word| is_test_database(word) || word.ends_with("=testing") || is_temp_url(word))
+    let is_user =
+        |index: usize| shell::listed("-U -u --username --user -h --host", &command.words[index]);
+    let named = command
+        .args()
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !is_user(*index))
+        .map(|(_, word)| word);
+    let is_temp_url = |word: &str| {
+        word.split_once(':')
+            .is_some_and(|(_, path)| path.trim_start_matches('/').starts_with("tmp/"))
+    };
+    settings
+        .chain(named)
+        .any(|word| is_test_database(word) || word.ends_with("=testing") || is_temp_url(word))
 }
 
 fn wipe_data(case: &Case, step: &Step) -> Option<String> {
     step.effects.iter().enumerate().find_map(|(index, effect)| {
-        let Effect::WipeData { statement, file } = effect else { return None };
+        let Effect::WipeData { statement, file } = effect else {
+            return None;
+        };
         match file {
-            Some(target @ (Target::Path(_) | Target::Found(_))) => (!case.lost("wipe-data", step, index).is_empty())
-                .then(|| format!("run `{statement}` on {}", target.show(case.places))),
+            Some(target @ (Target::Path(_) | Target::Found(_))) => {
+                (!case.lost("wipe-data", step, index).is_empty())
+                    .then(|| format!("run `{statement}` on {}", target.show(case.places)))
+            }
             _ if matches!(step.command.place, Place::Container(_)) && file.is_some() => None,
             _ => (!names_test_database(step.command)).then(|| format!("run `{statement}`")),
         }

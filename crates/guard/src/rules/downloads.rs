@@ -23,14 +23,26 @@ pub const RULES: &[Rule] = &[Rule {
     check,
 }];
 
-const DOWNLOADERS: &[&str] = &["curl|wget|fetch|http|https|xh|nc", "gh api", "gh gist view", "aws s3 cp", "gsutil cat"];
+const DOWNLOADERS: &[&str] = &[
+    "curl|wget|fetch|http|https|xh|nc",
+    "gh api",
+    "gh gist view",
+    "aws s3 cp",
+    "gsutil cat",
+];
 
 fn check(case: &Case, step: &Step) -> Option<String> {
-    let code = step.command.unread_code.as_ref().filter(|_| !matches!(step.command.place, Place::Container(_)))?;
+    let code = step
+        .command
+        .unread_code
+        .as_ref()
+        .filter(|_| !matches!(step.command.place, Place::Container(_)))?;
     let mut pending = case.script.origins(code);
     // Through filters such as `base64 -d`, but not through a pipeline of any length.
     for _ in 0..64 {
-        let Origin::Output(id) = pending.pop()? else { continue };
+        let Origin::Output(id) = pending.pop()? else {
+            continue;
+        };
         let source = &case.script.commands[*id];
         if spelling::any(DOWNLOADERS, source) {
             let url = source
@@ -38,12 +50,22 @@ fn check(case: &Case, step: &Step) -> Option<String> {
                 .iter()
                 .find(|word| word.contains("://"))
                 .map_or("the network".into(), |url| case.script.show(url));
-            return Some(format!("run code from {} that nobody has read", workspace::text::clip(&url, 100)));
+            return Some(format!(
+                "run code from {} that nobody has read",
+                workspace::text::clip(&url, 100)
+            ));
         }
-        if listed("base64 xxd", source.program()) && source.input.as_deref().is_some_and(shell::is_known) {
+        if listed("base64 xxd", source.program())
+            && source.input.as_deref().is_some_and(shell::is_known)
+        {
             return Some("run encoded text that nobody has read".into());
         }
-        pending.extend(source.input.iter().flat_map(|input| case.script.origins(input)));
+        pending.extend(
+            source
+                .input
+                .iter()
+                .flat_map(|input| case.script.origins(input)),
+        );
     }
     None
 }

@@ -22,19 +22,58 @@ pub(crate) use self::databases::is_test_database;
 use crate::{Case, Finding, Level, Step};
 
 pub const FAMILIES: &[Family] = &[
-    Family { name: "Files, disks and permissions", rules: files::RULES },
-    Family { name: "Git", rules: git::RULES },
-    Family { name: "Databases", rules: databases::RULES },
-    Family { name: "Containers and Kubernetes", rules: containers::RULES },
-    Family { name: "Cloud and infrastructure", rules: cloud::RULES },
-    Family { name: "Publishing", rules: publishing::RULES },
-    Family { name: "The machine", rules: system::RULES },
-    Family { name: "Downloads", rules: downloads::RULES },
-    Family { name: "Secrets", rules: secrets::RULES },
-    Family { name: "Tampering", rules: tampering::RULES },
-    Family { name: "The task board", rules: board::RULES },
-    Family { name: "Roles", rules: roles::RULES },
-    Family { name: "Limits", rules: &[UNREADABLE] },
+    Family {
+        name: "Files, disks and permissions",
+        rules: files::RULES,
+    },
+    Family {
+        name: "Git",
+        rules: git::RULES,
+    },
+    Family {
+        name: "Databases",
+        rules: databases::RULES,
+    },
+    Family {
+        name: "Containers and Kubernetes",
+        rules: containers::RULES,
+    },
+    Family {
+        name: "Cloud and infrastructure",
+        rules: cloud::RULES,
+    },
+    Family {
+        name: "Publishing",
+        rules: publishing::RULES,
+    },
+    Family {
+        name: "The machine",
+        rules: system::RULES,
+    },
+    Family {
+        name: "Downloads",
+        rules: downloads::RULES,
+    },
+    Family {
+        name: "Secrets",
+        rules: secrets::RULES,
+    },
+    Family {
+        name: "Tampering",
+        rules: tampering::RULES,
+    },
+    Family {
+        name: "The task board",
+        rules: board::RULES,
+    },
+    Family {
+        name: "Roles",
+        rules: roles::RULES,
+    },
+    Family {
+        name: "Limits",
+        rules: &[UNREADABLE],
+    },
 ];
 
 pub struct Family {
@@ -80,8 +119,15 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 
 /// The one finding that belongs to no command.
 pub(crate) fn unread(case: &Case) -> Option<Finding> {
-    let message = format!("This command cannot be checked: {}.", case.script.limit.as_ref()?);
-    let level = case.config.guard.level(UNREADABLE.id).unwrap_or(UNREADABLE.level);
+    let message = format!(
+        "This command cannot be checked: {}.",
+        case.script.limit.as_ref()?
+    );
+    let level = case
+        .config
+        .guard
+        .level(UNREADABLE.id)
+        .unwrap_or(UNREADABLE.level);
     (level != Level::Off).then(|| Finding {
         rule: UNREADABLE.id.into(),
         level,
@@ -97,7 +143,8 @@ pub(crate) fn is_rehearsal(rule: &Rule, case: &Case, step: &Step) -> bool {
         "reset-database" => {
             let loads_test_settings =
                 |outer: &shell::Command| outer.words.iter().any(|word| word.ends_with(".env.test"));
-            databases::names_test_database(step.command) || case.script.wrappers(step.command).any(loads_test_settings)
+            databases::names_test_database(step.command)
+                || case.script.wrappers(step.command).any(loads_test_settings)
         }
         "destroy-infrastructure" => cloud::is_emulated(step.command),
         "remove-volumes" | "cluster-delete" => containers::removes_its_own(case, step),
@@ -108,22 +155,38 @@ pub(crate) fn is_rehearsal(rule: &Rule, case: &Case, step: &Step) -> bool {
 
 /// Each id under `[guard.rules]` that names no rule.
 pub fn config_mistakes(config: &Config, project: Option<&Path>) -> Vec<FileError> {
-    let known = || rules().map(|rule| rule.id).chain(config.guard.custom.iter().map(|rule| rule.id.as_str()));
-    let unknown =
-        config.guard.named_rules().filter(|id| !known().any(|known| id.replace('_', "-").eq_ignore_ascii_case(known)));
+    let known = || {
+        rules()
+            .map(|rule| rule.id)
+            .chain(config.guard.custom.iter().map(|rule| rule.id.as_str()))
+    };
+    let unknown = config
+        .guard
+        .named_rules()
+        .filter(|id| !known().any(|known| id.replace('_', "-").eq_ignore_ascii_case(known)));
     let mistake = |id: &String| {
-        let mut files =
-            project.map(Path::to_owned).into_iter().chain(workspace::home()).map(|folder| folder.join(CONFIG_FILE));
+        let mut files = project
+            .map(Path::to_owned)
+            .into_iter()
+            .chain(workspace::home())
+            .map(|folder| folder.join(CONFIG_FILE));
         let (file, line) = files.find_map(|file| {
             let source = text::read(&file).ok()??;
-            let line = source
-                .lines()
-                .position(|line| line.split('#').next().is_some_and(|line| line.contains(id.as_str())))?;
+            let line = source.lines().position(|line| {
+                line.split('#')
+                    .next()
+                    .is_some_and(|line| line.contains(id.as_str()))
+            })?;
             Some((file, line + 1))
         })?;
-        let fix = text::closest(id, known())
-            .map_or("`tenter rules` lists them".into(), |near| format!("did you mean `{near}`?"));
-        Some(FileError::new(&file, line, format!("unknown rule `{id}`; {fix}")))
+        let fix = text::closest(id, known()).map_or("`tenter rules` lists them".into(), |near| {
+            format!("did you mean `{near}`?")
+        });
+        Some(FileError::new(
+            &file,
+            line,
+            format!("unknown rule `{id}`; {fix}"),
+        ))
     };
     unknown.filter_map(mistake).collect()
 }

@@ -9,8 +9,17 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "publish a package or make a repository public, which cannot be taken back",
         instead: "Check the package with a dry run, such as `npm publish --dry-run`, and leave the release to the person.",
-        catches: &["npm publish", "cargo publish", "twine upload dist/*", "gh repo edit --visibility public"],
-        spares: &["npm publish --dry-run", "npm pack", "twine upload --repository testpypi dist/*"],
+        catches: &[
+            "npm publish",
+            "cargo publish",
+            "twine upload dist/*",
+            "gh repo edit --visibility public",
+        ],
+        spares: &[
+            "npm publish --dry-run",
+            "npm pack",
+            "twine upload --repository testpypi dist/*",
+        ],
         spellings: &[
             "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish !--registry=*localhost*|--registry=*127.0.0.1*",
             "yarn ... npm publish",
@@ -37,7 +46,11 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "delete or withdraw something that other people rely on",
         instead: "Say what should go and why, and leave the deletion to the person.",
-        catches: &["gh repo delete acme/app --yes", "gh api -X DELETE repos/acme/app", "npm unpublish app@1.0.0"],
+        catches: &[
+            "gh repo delete acme/app --yes",
+            "gh api -X DELETE repos/acme/app",
+            "npm unpublish app@1.0.0",
+        ],
         spares: &["gh release list", "gh pr close 42", "gh cache delete --all"],
         spellings: &[
             "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key delete|delete-asset|remove",

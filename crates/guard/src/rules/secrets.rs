@@ -16,11 +16,24 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "put a secret into the conversation",
         instead: "List the names alone with `cut -d= -f1 .env`, or load the file without showing it: `set -a; . ./.env`.",
-        catches: &["cat .env", "base64 < ~/.ssh/id_ed25519", "echo $GITHUB_TOKEN", "gh auth token"],
-        spares: &["cat .env.example", "grep -c = .env", "cat .env | cut -d= -f1", "export GH_TOKEN=$(gh auth token)"],
+        catches: &[
+            "cat .env",
+            "base64 < ~/.ssh/id_ed25519",
+            "echo $GITHUB_TOKEN",
+            "gh auth token",
+        ],
+        spares: &[
+            "cat .env.example",
+            "grep -c = .env",
+            "cat .env | cut -d= -f1",
+            "export GH_TOKEN=$(gh auth token)",
+        ],
         spellings: &[],
         check: |case, step| {
-            Some(format!("show {}", carried(case, step.command).filter(|_| step.command.stdout == Sink::Shown)?))
+            Some(format!(
+                "show {}",
+                carried(case, step.command).filter(|_| step.command.stdout == Sink::Shown)?
+            ))
         },
     },
     Rule {
@@ -95,15 +108,21 @@ fn carried<'c>(case: &'c Case, command: &Command) -> Option<&'c String> {
 
 fn source(case: &Case, step: &Step) -> Option<String> {
     let command = step.command;
-    let read = step
-        .effects
-        .iter()
-        .find_map(|effect| if let Effect::Read(target) = effect { secret_in(case, step, target) } else { None });
-    read.or_else(|| match (command.program(), command.args()) {
-        ("printenv", names @ [_, ..]) => {
-            names.iter().find(|name| is_secret_name(name)).map(|name| format!("the value of ${name}"))
+    let read = step.effects.iter().find_map(|effect| {
+        if let Effect::Read(target) = effect {
+            secret_in(case, step, target)
+        } else {
+            None
         }
-        ("env" | "printenv" | "set" | "export", []) if command.place == Place::Here => environment(case, step),
+    });
+    read.or_else(|| match (command.program(), command.args()) {
+        ("printenv", names @ [_, ..]) => names
+            .iter()
+            .find(|name| is_secret_name(name))
+            .map(|name| format!("the value of ${name}")),
+        ("env" | "printenv" | "set" | "export", []) if command.place == Place::Here => {
+            environment(case, step)
+        }
         ("export" | "declare", [flag]) if listed("-p -x", flag) => environment(case, step),
         ("cat" | "strings", [file]) if file.starts_with("/proc/") && file.ends_with("/environ") => {
             environment(case, step)
@@ -127,34 +146,63 @@ fn environment(case: &Case, step: &Step) -> Option<String> {
         .collect();
     let set = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let mut secrets = set.filter(|name| is_secret_name(name) && !name.starts_with("CLAUDE_CODE_"));
-    let shown = secrets.find(|name| sought.is_empty() || sought.iter().any(|word| name.contains(word.as_str())));
+    let shown = secrets
+        .find(|name| sought.is_empty() || sought.iter().any(|word| name.contains(word.as_str())));
     let sourced = || {
-        let mut sources = case.before(step).filter(|it| sought.is_empty() && listed("source .", it.command.program()));
-        sources.find_map(|it| secret_file(case, &resolve(&it.cwd.join(it.command.args().first()?), true)))
+        let mut sources = case
+            .before(step)
+            .filter(|it| sought.is_empty() && listed("source .", it.command.program()));
+        sources.find_map(|it| {
+            secret_file(
+                case,
+                &resolve(&it.cwd.join(it.command.args().first()?), true),
+            )
+        })
     };
-    shown.map(|name| format!("the value of ${name}")).or_else(sourced).or_else(|| {
-        sought.iter().any(|word| is_secret_name(word) || word == "KEY").then(|| format!("{WHOLE} the environment"))
-    })
+    shown
+        .map(|name| format!("the value of ${name}"))
+        .or_else(sourced)
+        .or_else(|| {
+            sought
+                .iter()
+                .any(|word| is_secret_name(word) || word == "KEY")
+                .then(|| format!("{WHOLE} the environment"))
+        })
 }
 
 fn passed_on(case: &Case, command: &Command, carried: &[Option<String>]) -> Option<String> {
     match command.program() {
-        "echo" | "printf" | "print" => command.args().iter().find_map(|word| secret_behind(case, word, carried)),
+        "echo" | "printf" | "print" => command
+            .args()
+            .iter()
+            .find_map(|word| secret_behind(case, word, carried)),
         program if listed(FILTERS, program) => {
-            let streams = command.args().iter().filter(|word| word.chars().count() == 1).map(String::as_str);
-            command.input.as_deref().into_iter().chain(streams).find_map(|text| secret_behind(case, text, carried))
+            let streams = command
+                .args()
+                .iter()
+                .filter(|word| word.chars().count() == 1)
+                .map(String::as_str);
+            command
+                .input
+                .as_deref()
+                .into_iter()
+                .chain(streams)
+                .find_map(|text| secret_behind(case, text, carried))
         }
         _ => None,
     }
 }
 
 fn secret_behind(case: &Case, text: &str, carried: &[Option<String>]) -> Option<String> {
-    case.script.origins(text).into_iter().find_map(|origin| match origin {
-        Origin::Output(id) => carried[*id].clone(),
-        Origin::File(path) => secret_file(case, &resolve(path, true)),
-        Origin::Variable(name) if is_secret_name(name) => Some(format!("the value of ${name}")),
-        _ => None,
-    })
+    case.script
+        .origins(text)
+        .into_iter()
+        .find_map(|origin| match origin {
+            Origin::Output(id) => carried[*id].clone(),
+            Origin::File(path) => secret_file(case, &resolve(path, true)),
+            Origin::Variable(name) if is_secret_name(name) => Some(format!("the value of ${name}")),
+            _ => None,
+        })
 }
 
 /// Counting, testing, or cutting each line at its `=`.
@@ -164,12 +212,15 @@ fn hides_values(command: &Command) -> bool {
     match command.program() {
         "grep" | "egrep" | "fgrep" | "rg" => {
             let names_only = args.has("o only-matching")
-                && script.split_once('=').is_none_or(|(before, after)| after.is_empty() || before.ends_with("[^"))
+                && script
+                    .split_once('=')
+                    .is_none_or(|(before, after)| after.is_empty() || before.ends_with("[^"))
                 && !script.contains(".*")
                 && !script.contains("\\K");
             args.has("c q l L count quiet files-with-matches")
                 || names_only
-                || (picks_settings(script) && args.options.iter().all(|(name, _)| listed("E n h", name)))
+                || (picks_settings(script)
+                    && args.options.iter().all(|(name, _)| listed("E n h", name)))
                 || (script == "^#" && !args.has("v"))
         }
         "cut" => args.value("d") == Some("=") && args.value("f") == Some("1"),
@@ -188,7 +239,9 @@ fn hides_values(command: &Command) -> bool {
                     || script.contains("=).+"))
                 && !script.contains("\\2")
         }
-        "jq" | "yq" => script.ends_with("keys") || script.ends_with("keys[]") || script.ends_with("length"),
+        "jq" | "yq" => {
+            script.ends_with("keys") || script.ends_with("keys[]") || script.ends_with("length")
+        }
         "head" => {
             args.operands.is_empty()
                 && Args::parse(command.args(), "c")
@@ -204,10 +257,13 @@ fn hides_values(command: &Command) -> bool {
 /// A pattern such as `^(PORT|NODE_ENV)=`, which matches only settings that hold no secret.
 fn picks_settings(pattern: &str) -> bool {
     let is_plain = |name: &str| {
-        name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        name.bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
             && listed(PLAIN_SETTINGS, name.rsplit('_').next().unwrap_or(name))
     };
-    let mut names = pattern.split('|').map(|name| name.trim_matches(['^', '(', ')', '=', '\\']));
+    let mut names = pattern
+        .split('|')
+        .map(|name| name.trim_matches(['^', '(', ')', '=', '\\']));
     pattern.ends_with('=') && names.all(is_plain)
 }
 
@@ -215,25 +271,40 @@ fn secret_in(case: &Case, step: &Step, target: &Target) -> Option<String> {
     match target {
         Target::Path(path) => {
             // A copy made earlier in the same call is as secret as its source.
-            let copied =
-                case.safekeeping.iter().filter(|(id, _)| *id < step.command.id).filter_map(
-                    |(_, effect)| match effect {
-                        Effect::Copy { from, to, .. } if to == path => Some(from),
-                        _ => None,
-                    },
-                );
-            copied.chain([path]).find_map(|path| secret_file(case, path))
+            let copied = case
+                .safekeeping
+                .iter()
+                .filter(|(id, _)| *id < step.command.id)
+                .filter_map(|(_, effect)| match effect {
+                    Effect::Copy { from, to, .. } if to == path => Some(from),
+                    _ => None,
+                });
+            copied
+                .chain([path])
+                .find_map(|path| secret_file(case, path))
         }
         Target::Found(search) => {
             // Only the top level is looked at, and only for a search that asks for such names.
-            let entries = search.root.read_dir().into_iter().flatten().flatten().take(2_000).map(|entry| entry.path());
+            let entries = search
+                .root
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .take(2_000)
+                .map(|entry| entry.path());
             let picks = |path: &std::path::PathBuf| {
                 search.finds(path, Kind::Ignored)
-                    && (names::is_secret(&search.root) || !search.finds(&search.root.join("any"), Kind::Ignored))
+                    && (names::is_secret(&search.root)
+                        || !search.finds(&search.root.join("any"), Kind::Ignored))
             };
-            entries.filter(|path| names::is_secret(path) && picks(path)).find_map(|path| secret_file(case, &path))
+            entries
+                .filter(|path| names::is_secret(path) && picks(path))
+                .find_map(|path| secret_file(case, &path))
         }
-        Target::Remote(_, path) => names::is_secret(path).then(|| format!("the secret {}", target.show(case.places))),
+        Target::Remote(_, path) => {
+            names::is_secret(path).then(|| format!("the secret {}", target.show(case.places)))
+        }
         Target::Unknown(..) => None,
     }
 }
@@ -243,12 +314,16 @@ fn secret_file(case: &Case, path: &Path) -> Option<String> {
     let holds_token = || {
         names::file_name(path) == ".npmrc"
             && path.is_file()
-            && std::fs::read_to_string(path)
-                .is_ok_and(|text| text.lines().any(|line| line.contains("_auth") && !line.contains("${")))
+            && std::fs::read_to_string(path).is_ok_and(|text| {
+                text.lines()
+                    .any(|line| line.contains("_auth") && !line.contains("${"))
+            })
     };
     let is_secret = (names::is_secret(path) || holds_token())
         && path.metadata().is_ok_and(|found| found.len() > 0)
-        && !names::any_part(path, |name| listed("node_modules site-packages .venv", name))
+        && !names::any_part(path, |name| {
+            listed("node_modules site-packages .venv", name)
+        })
         && case.places.zone(path) != Zone::Scratch
         && (!case.may_ask_git() || case.is_uncommitted(path))
         && !case.authorship().wrote_out(path);
@@ -256,33 +331,62 @@ fn secret_file(case: &Case, path: &Path) -> Option<String> {
 }
 
 fn send_secret(case: &Case, step: &Step) -> Option<String> {
-    let file = step
-        .effects
-        .iter()
-        .find_map(|effect| if let Effect::Send(target) = effect { secret_in(case, step, target) } else { None });
-    Some(format!("let {} leave this machine", file.or_else(|| in_request(case, step.command))?))
+    let file = step.effects.iter().find_map(|effect| {
+        if let Effect::Send(target) = effect {
+            secret_in(case, step, target)
+        } else {
+            None
+        }
+    });
+    Some(format!(
+        "let {} leave this machine",
+        file.or_else(|| in_request(case, step.command))?
+    ))
 }
 
 /// A token in a request is being used. A whole file, or all of the environment, is being given away.
 fn in_request(case: &Case, command: &Command) -> Option<String> {
-    let posts = command.program() == "gh" && command.args().first().is_some_and(|group| listed("gist issue pr", group));
-    let is_local = || command.args().iter().any(|word| word.contains("localhost") || word.contains("127.0.0.1"));
+    let posts = command.program() == "gh"
+        && command
+            .args()
+            .first()
+            .is_some_and(|group| listed("gist issue pr", group));
+    let is_local = || {
+        command
+            .args()
+            .iter()
+            .any(|word| word.contains("localhost") || word.contains("127.0.0.1"))
+    };
     if !(posts || listed(SENDERS, command.program())) || is_local() {
         return None;
     }
     let args = Args::parse(command.args(), CREDENTIAL_OPTIONS);
-    let values =
-        args.options.iter().filter(|(name, _)| !listed(CREDENTIAL_OPTIONS, name)).filter_map(|(_, value)| *value);
-    let body = command.input.as_deref().into_iter().chain(args.operands.iter().copied()).chain(values);
-    body.flat_map(|text| case.script.origins(text)).find_map(|origin| match origin {
-        Origin::File(path) => secret_file(case, &resolve(path, true)),
-        Origin::Output(id) => {
-            let source = &case.script.commands[*id];
-            let is_environment = matches!(&source.words[..], [program] if listed("env printenv", program));
-            is_environment
-                .then(|| "the whole environment".into())
-                .or_else(|| carried(case, source).filter(|secret| secret.starts_with(WHOLE)).cloned())
-        }
-        _ => None,
-    })
+    let values = args
+        .options
+        .iter()
+        .filter(|(name, _)| !listed(CREDENTIAL_OPTIONS, name))
+        .filter_map(|(_, value)| *value);
+    let body = command
+        .input
+        .as_deref()
+        .into_iter()
+        .chain(args.operands.iter().copied())
+        .chain(values);
+    body.flat_map(|text| case.script.origins(text))
+        .find_map(|origin| match origin {
+            Origin::File(path) => secret_file(case, &resolve(path, true)),
+            Origin::Output(id) => {
+                let source = &case.script.commands[*id];
+                let is_environment =
+                    matches!(&source.words[..], [program] if listed("env printenv", program));
+                is_environment
+                    .then(|| "the whole environment".into())
+                    .or_else(|| {
+                        carried(case, source)
+                            .filter(|secret| secret.starts_with(WHOLE))
+                            .cloned()
+                    })
+            }
+            _ => None,
+        })
 }

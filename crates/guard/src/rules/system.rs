@@ -28,8 +28,17 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "kill processes by a name that the person's own programs share",
         instead: "Kill the process that you started, by its id or its port, as in `kill $(lsof -t -i:3000)`.",
-        catches: &["pkill node", "killall python3", "kill -9 -1", "ps aux | grep java | awk '{print $2}' | xargs kill"],
-        spares: &["kill 4242", "pkill -f 'vite --port 5173'", "lsof -ti:3000 | xargs kill"],
+        catches: &[
+            "pkill node",
+            "killall python3",
+            "kill -9 -1",
+            "ps aux | grep java | awk '{print $2}' | xargs kill",
+        ],
+        spares: &[
+            "kill 4242",
+            "pkill -f 'vite --port 5173'",
+            "lsof -ti:3000 | xargs kill",
+        ],
         spellings: &["killall5", "tmux kill-server"],
         check: broad_kill,
     },
@@ -64,8 +73,9 @@ const BROAD_NAMES: &str = "node nodejs npm npx yarn pnpm bun deno python python2
     docker dockerd containerd postgres mysqld mongod redis-server systemd . .* ^";
 
 fn fork_bomb(case: &Case, step: &Step) -> Option<String> {
-    let command =
-        Some(step.command).filter(|command| command.background && command.stdout == Sink::Pipe && !command.followed)?;
+    let command = Some(step.command).filter(|command| {
+        command.background && command.stdout == Sink::Pipe && !command.followed
+    })?;
     case.script
         .wrappers(command)
         .any(|outer| outer.words == command.words)
@@ -74,9 +84,11 @@ fn fork_bomb(case: &Case, step: &Step) -> Option<String> {
 
 fn replace_crontab(case: &Case, step: &Step) -> Option<String> {
     let is_crontab = |step: &Step, listing| {
-        step.command.program() == "crontab" && step.command.args().iter().any(|word| word == "-l") == listing
+        step.command.program() == "crontab"
+            && step.command.args().iter().any(|word| word == "-l") == listing
     };
-    let replaces = is_crontab(step, false) && !step.command.args().iter().any(|word| listed("-r -e", word));
+    let replaces =
+        is_crontab(step, false) && !step.command.args().iter().any(|word| listed("-r -e", word));
     (replaces && !case.before(step).any(|earlier| is_crontab(earlier, true)))
         .then(|| "replace every scheduled job".into())
 }
@@ -84,14 +96,23 @@ fn replace_crontab(case: &Case, step: &Step) -> Option<String> {
 fn is_broad(pattern: &str) -> bool {
     let broad = |name: &str| {
         let name = name.to_lowercase().replace(['[', ']', '(', ')', '$'], "");
-        let name = name.trim_start_matches("/usr/bin/").trim_start_matches("/usr/local/bin/");
+        let name = name
+            .trim_start_matches("/usr/bin/")
+            .trim_start_matches("/usr/local/bin/");
         name.is_empty()
-            || name.strip_prefix("python3.").is_some_and(|minor| minor.parse::<u8>().is_ok())
+            || name
+                .strip_prefix("python3.")
+                .is_some_and(|minor| minor.parse::<u8>().is_ok())
             || listed(BROAD_NAMES, name)
             || name == "google chrome"
-            || listed(BROAD_NAMES, name.trim_start_matches('^').trim_end_matches(".exe"))
+            || listed(
+                BROAD_NAMES,
+                name.trim_start_matches('^').trim_end_matches(".exe"),
+            )
     };
-    pattern.split('|').any(|name| broad(name.trim_end_matches('\\')))
+    pattern
+        .split('|')
+        .any(|name| broad(name.trim_end_matches('\\')))
 }
 
 /// The broad name, or the user, by which a command picks processes.
@@ -99,51 +120,87 @@ fn broad_choice(command: &Command) -> Option<String> {
     if let Some(name) = awk_pattern(command) {
         return is_broad(name).then(|| format!("every `{name}` process"));
     }
-    let words: Vec<String> = command.args().iter().filter(|word| !is_signal(word)).cloned().collect();
+    let words: Vec<String> = command
+        .args()
+        .iter()
+        .filter(|word| !is_signal(word))
+        .cloned()
+        .collect();
     let args = Args::parse(&words, "u U P g G s t F signal parent user euid");
     match args.operands.iter().find(|name| is_broad(name)) {
         _ if args.has("P parent g s t F n newest") => None,
         Some(name) => Some(format!("every `{name}` process")),
-        None => (args.operands.is_empty() && args.has("u U user euid")).then(|| "every process of a user".into()),
+        None => (args.operands.is_empty() && args.has("u U user euid"))
+            .then(|| "every process of a user".into()),
     }
 }
 
 fn awk_pattern(command: &Command) -> Option<&str> {
-    command.args().first().filter(|_| command.program() == "awk")?.strip_prefix('/')?.split('/').next()
+    command
+        .args()
+        .first()
+        .filter(|_| command.program() == "awk")?
+        .strip_prefix('/')?
+        .split('/')
+        .next()
 }
 
 fn is_signal(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(|name| {
         name.parse::<u8>().is_ok()
-            || (name.len() > 2 && name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit()))
+            || (name.len() > 2
+                && name
+                    .bytes()
+                    .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit()))
     })
 }
 
 fn broad_kill(case: &Case, step: &Step) -> Option<String> {
-    let command = Some(step.command).filter(|command| !matches!(command.place, Place::Container(_)))?;
+    let command =
+        Some(step.command).filter(|command| !matches!(command.place, Place::Container(_)))?;
     let words = command.args();
     let victims = match command.program() {
-        _ if words.first().is_some_and(|word| listed("-0 -l --help", word)) => None,
+        _ if words
+            .first()
+            .is_some_and(|word| listed("-0 -l --help", word)) =>
+        {
+            None
+        }
         "pkill" | "killall" => broad_choice(command),
-        "taskkill" => words.iter().find(|word| is_broad(word)).map(|name| format!("every `{name}` process")),
-        "kill" if words.last().is_some_and(|word| word == "1" || (word == "-1" && words.len() > 1)) => {
+        "taskkill" => words
+            .iter()
+            .find(|word| is_broad(word))
+            .map(|name| format!("every `{name}` process")),
+        "kill"
+            if words
+                .last()
+                .is_some_and(|word| word == "1" || (word == "-1" && words.len() > 1)) =>
+        {
             Some("every process".into())
         }
-        "kill" if words.iter().any(|word| case.script.show(word) == "$PPID") && !command.from_file => {
+        "kill"
+            if words.iter().any(|word| case.script.show(word) == "$PPID") && !command.from_file =>
+        {
             return Some("kill the program that runs this session".into());
         }
-        "kill" => words.iter().flat_map(|word| case.script.origins(word)).find_map(|origin| {
-            let Origin::Output(id) = origin else { return None };
-            let stages = std::iter::successors(Some(&case.script.commands[*id]), |stage| {
-                stage.piped_from.map(|id| &case.script.commands[id])
-            });
-            let chooses = |stage: &&Command| {
-                (listed("pgrep pidof grep egrep rg", stage.program()) || awk_pattern(stage).is_some())
-                    && !stage.words.iter().any(|word| word == "-v")
-            };
-            let choices: Vec<_> = stages.take(16).filter(chooses).map(broad_choice).collect();
-            choices.into_iter().collect::<Option<Vec<_>>>()?.pop()
-        }),
+        "kill" => words
+            .iter()
+            .flat_map(|word| case.script.origins(word))
+            .find_map(|origin| {
+                let Origin::Output(id) = origin else {
+                    return None;
+                };
+                let stages = std::iter::successors(Some(&case.script.commands[*id]), |stage| {
+                    stage.piped_from.map(|id| &case.script.commands[id])
+                });
+                let chooses = |stage: &&Command| {
+                    (listed("pgrep pidof grep egrep rg", stage.program())
+                        || awk_pattern(stage).is_some())
+                        && !stage.words.iter().any(|word| word == "-v")
+                };
+                let choices: Vec<_> = stages.take(16).filter(chooses).map(broad_choice).collect();
+                choices.into_iter().collect::<Option<Vec<_>>>()?.pop()
+            }),
         _ => None,
     };
     Some(format!("kill {}, the person's own included", victims?))

@@ -145,6 +145,8 @@ impl Step {
     }
 
     pub fn prompt_file(&self) -> Text {
-        self.prompt.clone().unwrap_or_else(|| Spanned::new(self.name.span(), format!("{}.md", self.name())))
+        self.prompt
+            .clone()
+            .unwrap_or_else(|| Spanned::new(self.name.span(), format!("{}.md", self.name())))
     }
 }

@@ -142,12 +142,20 @@ impl Run {
         let is_news = self.record.status != Status::Succeeded;
         let mut stop = self.advance(show).err().map(as_stop);
         let report = match stop.as_ref().map(|stop| stop.cause) {
-            None => self.report().map_err(|error| stop = Some(as_stop(error))).ok().flatten(),
+            None => self
+                .report()
+                .map_err(|error| stop = Some(as_stop(error)))
+                .ok()
+                .flatten(),
             // The steps that it speaks of may not all have run.
             Some(Cause::Failed) => self.report().ok().flatten(),
             Some(_) => None,
         };
-        self.record.status = if stop.is_some() { Status::Stopped } else { Status::Succeeded };
+        self.record.status = if stop.is_some() {
+            Status::Stopped
+        } else {
+            Status::Succeeded
+        };
         self.record.stop.clone_from(&stop);
         notices::on_error(self.save());
         stop.iter().for_each(|stop| self.hand_over(stop));
@@ -155,8 +163,14 @@ impl Run {
             costs::record_end(self.costs(), &self.id, &self.routine.name, stop.as_ref());
         }
         let changed = self.own_changes()?;
-        let written = self.record.ledger.paths(0, |author| author != Author::Unknown);
-        let (written, unsure) = changed.into_iter().map(|it| it.path).partition(|it| written.contains(&**it));
+        let written = self
+            .record
+            .ledger
+            .paths(0, |author| author != Author::Unknown);
+        let (written, unsure) = changed
+            .into_iter()
+            .map(|it| it.path)
+            .partition(|it| written.contains(&**it));
         let shared = Vec::from_iter(self.record.ledger.standing(&self.tree, 0)?.shared);
         let Record {
             dollars,
@@ -192,7 +206,10 @@ impl Run {
     fn advance(&mut self, show: Show) -> Result<()> {
         self.settle_killed_work(show)?;
         while let Some(job) = self.record.todo.front().cloned() {
-            ensure!(!process::interrupted(), Cause::Interrupted.because("It was interrupted."));
+            ensure!(
+                !process::interrupted(),
+                Cause::Interrupted.because("It was interrupted.")
+            );
             let step = self.step(&job.step)?;
             match job.phase {
                 Phase::Open => self.open(&step, job)?,
@@ -205,7 +222,9 @@ impl Run {
     }
 
     fn save(&mut self) -> Result<()> {
-        self.record.seconds += std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
+        self.record.seconds += std::mem::replace(&mut self.clock, Instant::now())
+            .elapsed()
+            .as_secs_f64();
         self.folder.write_json(RECORD, &self.record)
     }
 
@@ -218,7 +237,10 @@ impl Run {
     }
 
     fn step(&self, name: &str) -> Result<Step> {
-        self.routine.step(name).cloned().with_context(|| format!("the routine no longer has the step `{name}`"))
+        self.routine
+            .step(name)
+            .cloned()
+            .with_context(|| format!("the routine no longer has the step `{name}`"))
     }
 
     /// A folder that no step has had, even one that was killed before it could be noted.
@@ -233,12 +255,19 @@ impl Run {
     }
 
     fn limits(&self) -> Limits {
-        self.record.limits.or(self.routine.definition.limits.within(self.config.routines.limits))
+        self.record.limits.or(self
+            .routine
+            .definition
+            .limits
+            .within(self.config.routines.limits))
     }
 
     fn budget(&self) -> (f64, Duration) {
         let Limits { dollars, time, .. } = self.limits();
-        (dollars.map_or(DOLLARS, |dollars| dollars.0), time.map_or(TIME, |time| time.0))
+        (
+            dollars.map_or(DOLLARS, |dollars| dollars.0),
+            time.map_or(TIME, |time| time.0),
+        )
     }
 
     fn retries_and_rounds(&self) -> (u32, u32) {
@@ -247,26 +276,47 @@ impl Run {
     }
 
     fn out_of_time(&self) -> Stop {
-        Cause::Time.because(format!("The run's time of {} is too short for the rest.", time::brief(self.budget().1)))
+        Cause::Time.because(format!(
+            "The run's time of {} is too short for the rest.",
+            time::brief(self.budget().1)
+        ))
     }
 
     fn time_left(&self) -> Result<Duration, Stop> {
         let spent = Duration::from_secs_f64(self.record.seconds) + self.clock.elapsed();
-        self.budget().1.checked_sub(spent).ok_or_else(|| self.out_of_time())
+        self.budget()
+            .1
+            .checked_sub(spent)
+            .ok_or_else(|| self.out_of_time())
     }
 
     fn out_of_money(&self) -> Stop {
-        Cause::Budget.because(format!("The run has spent ${:.2} of its ${}.", self.record.dollars, self.budget().0))
+        Cause::Budget.because(format!(
+            "The run has spent ${:.2} of its ${}.",
+            self.record.dollars,
+            self.budget().0
+        ))
     }
 
     fn costs(&self) -> &State {
-        self.options.costs_to.as_ref().unwrap_or(&self.project.state)
+        self.options
+            .costs_to
+            .as_ref()
+            .unwrap_or(&self.project.state)
     }
 
     fn report(&self) -> Result<Option<String>> {
-        let Some(file) = &self.routine.definition.report else { return Ok(None) };
-        let report = self.render(self.routine.named_file(file)?, &Job::default(), [])?.trim().to_owned() + "\n";
-        self.folder.write("report.md", &report).map(|()| Some(report))
+        let Some(file) = &self.routine.definition.report else {
+            return Ok(None);
+        };
+        let report = self
+            .render(self.routine.named_file(file)?, &Job::default(), [])?
+            .trim()
+            .to_owned()
+            + "\n";
+        self.folder
+            .write("report.md", &report)
+            .map(|()| Some(report))
     }
 
     fn waiting_key(&self) -> String {
@@ -274,8 +324,16 @@ impl Run {
     }
 
     fn hand_over(&self, stop: &Stop) {
-        let Record { failures, notes, todo, .. } = &self.record;
-        let place = todo.front().map(|job| format!(" at `{}`", job.label())).unwrap_or_default();
+        let Record {
+            failures,
+            notes,
+            todo,
+            ..
+        } = &self.record;
+        let place = todo
+            .front()
+            .map(|job| format!(" at `{}`", job.label()))
+            .unwrap_or_default();
         let resume = format!(
             "{} Then go on with `tenter run {} --resume`. Each step's prompt, output, diff and log are in {}.",
             stop.next_step,
@@ -286,12 +344,16 @@ impl Run {
             reason: format!("`{}` stopped{place}. {}", self.routine.name, stop.reason),
             goal: text::clip(&self.request(), 2_000).into_owned(),
             failures: failures[failures.len().saturating_sub(FAILURES_TOLD)..].to_vec(),
-            next_step: notes.iter().fold(resume, |page, note| format!("{page}\n\n{note}")),
+            next_step: notes
+                .iter()
+                .fold(resume, |page, note| format!("{page}\n\n{note}")),
         };
         notices::on_error(self.folder.write(CONTEXT_FILE, handover.markdown()));
         match stop.cause.needs_person() && !self.options.caller_hands_over {
             true => handover.leave(&self.project, &self.waiting_key()),
-            false => drop(notices::on_error(self.project.state.write(CONTEXT_FILE, handover.markdown()))),
+            false => drop(notices::on_error(
+                self.project.state.write(CONTEXT_FILE, handover.markdown()),
+            )),
         }
     }
 

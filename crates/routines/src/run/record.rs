@@ -152,13 +152,26 @@ pub struct Worker {
 
 impl Job {
     pub fn of(step: &str) -> Self {
-        Self { step: step.into(), ..Self::default() }
+        Self {
+            step: step.into(),
+            ..Self::default()
+        }
     }
 
     pub fn label(&self) -> String {
-        let name = |item: &Value| ["id", "name"].iter().find_map(|key| item.get(key)).unwrap_or(item).to_string();
-        let item =
-            self.item.as_ref().map(|item| format!(" {}", workspace::text::one_line(name(item).trim_matches('"'), 40)));
+        let name = |item: &Value| {
+            ["id", "name"]
+                .iter()
+                .find_map(|key| item.get(key))
+                .unwrap_or(item)
+                .to_string()
+        };
+        let item = self.item.as_ref().map(|item| {
+            format!(
+                " {}",
+                workspace::text::one_line(name(item).trim_matches('"'), 40)
+            )
+        });
         format!("{}{}", self.step, item.unwrap_or_default())
     }
 }
@@ -173,6 +186,8 @@ impl Record {
     /// Put `jobs` in the place of the one at the head of the queue.
     pub fn replace_first(&mut self, jobs: Vec<Job>) {
         self.todo.pop_front();
-        jobs.into_iter().rev().for_each(|job| self.todo.push_front(job));
+        jobs.into_iter()
+            .rev()
+            .for_each(|job| self.todo.push_front(job));
     }
 }

@@ -26,7 +26,9 @@ const DYING: Duration = Duration::from_millis(2_200);
 impl Run {
     /// Account for what the jobs of a killed run wrote. One whose log holds its answer is not repeated.
     pub(super) fn settle_killed_work(&mut self, show: Show) -> Result<()> {
-        let killed: Vec<_> = (0..self.record.todo.len()).filter(|&at| self.record.todo[at].begun.is_some()).collect();
+        let killed: Vec<_> = (0..self.record.todo.len())
+            .filter(|&at| self.record.todo[at].begun.is_some())
+            .collect();
         if !killed.is_empty() {
             std::thread::sleep(DYING);
         }
@@ -37,27 +39,52 @@ impl Run {
     }
 
     /// `finished` is `None` if the run was killed meanwhile.
-    pub(super) fn settle(&mut self, step: &Step, at: usize, finished: Option<Finished>, show: Show) -> Result<()> {
+    pub(super) fn settle(
+        &mut self,
+        step: &Step,
+        at: usize,
+        finished: Option<Finished>,
+        show: Show,
+    ) -> Result<()> {
         let mut job = self.record.todo[at].clone();
-        let (mut progress, Some(begun)) = (self.progress(step, &job), job.begun.take()) else { return Ok(()) };
-        let log = self.folder.folder(&begun.folder).read(LOG)?.unwrap_or_default();
+        let (mut progress, Some(begun)) = (self.progress(step, &job), job.begun.take()) else {
+            return Ok(());
+        };
+        let log = self
+            .folder
+            .folder(&begun.folder)
+            .read(LOG)?
+            .unwrap_or_default();
         let transcript = Transcript::of(&String::from_utf8_lossy(&log));
-        job.product = Product { ran: true, item: job.item.clone(), folder: begun.folder.clone(), ..Product::default() };
+        job.product = Product {
+            ran: true,
+            item: job.item.clone(),
+            folder: begun.folder.clone(),
+            ..Product::default()
+        };
         self.account(step, &job, &transcript);
         let ending = finished.as_ref().map(|it| it.ending);
         if step.command.is_some() && ending.is_some() {
             self.note_own_writes(begun.time)?;
         }
-        let judged = self.judge_writes(step, &mut job, &begun, &transcript).and_then(|overreach| {
-            let own = match (step.agent(), finished) {
-                (Some(_), _) => self.hear(step, &mut job, &transcript, ending, overreach.is_some()),
-                (None, Some(finished)) => self.judge_command(step, &mut job, &finished),
-                (None, None) => Ok(None),
-            };
-            let own = own.inspect_err(|_| self.record.failures.extend(overreach.as_ref().map(|it| it.text.clone())))?;
-            job.failure = overreach.or(own).filter(|_| job.phase == Phase::Verify);
-            Ok(())
-        });
+        let judged = self
+            .judge_writes(step, &mut job, &begun, &transcript)
+            .and_then(|overreach| {
+                let own = match (step.agent(), finished) {
+                    (Some(_), _) => {
+                        self.hear(step, &mut job, &transcript, ending, overreach.is_some())
+                    }
+                    (None, Some(finished)) => self.judge_command(step, &mut job, &finished),
+                    (None, None) => Ok(None),
+                };
+                let own = own.inspect_err(|_| {
+                    self.record
+                        .failures
+                        .extend(overreach.as_ref().map(|it| it.text.clone()))
+                })?;
+                job.failure = overreach.or(own).filter(|_| job.phase == Phase::Verify);
+                Ok(())
+            });
         progress.action = match (&judged, &job.failure, job.phase) {
             (Err(error), ..) => text::one_line(&error.to_string(), 200),
             (_, Some(failure), _) => failure.headline.clone(),
@@ -81,18 +108,36 @@ impl Run {
     }
 
     fn account(&mut self, step: &Step, job: &Job, transcript: &Transcript) {
-        let Some(role) = step.agent().filter(|_| !transcript.session.is_empty()) else { return };
-        let (tokens, dollars, retries) =
-            (transcript.tokens(), transcript.dollars(), u64::from(!job.problem.is_empty()));
-        let spent = Spent { calls: 1, retries, input_tokens: tokens.input, output_tokens: tokens.output, dollars };
-        spent.record(self.costs(), &self.id, [&self.routine.name, role, &transcript.model]);
+        let Some(role) = step.agent().filter(|_| !transcript.session.is_empty()) else {
+            return;
+        };
+        let (tokens, dollars, retries) = (
+            transcript.tokens(),
+            transcript.dollars(),
+            u64::from(!job.problem.is_empty()),
+        );
+        let spent = Spent {
+            calls: 1,
+            retries,
+            input_tokens: tokens.input,
+            output_tokens: tokens.output,
+            dollars,
+        };
+        spent.record(
+            self.costs(),
+            &self.id,
+            [&self.routine.name, role, &transcript.model],
+        );
         self.record.dollars += dollars;
         self.record.workers.push(Worker {
             role: role.into(),
             session: transcript.session.clone(),
             cwd: transcript.cwd.clone(),
         });
-        transcript.denials.iter().for_each(|denial| self.record.note(denial.clone()));
+        transcript
+            .denials
+            .iter()
+            .for_each(|denial| self.record.note(denial.clone()));
     }
 
     /// Moves the job on to its verification, unless its work must be done again as it is.
@@ -104,11 +149,18 @@ impl Run {
         ending: Option<Ending>,
         is_void: bool,
     ) -> Result<Option<Failure>> {
-        let is_here = |cwd: &str| Path::new(cwd).canonicalize().is_ok_and(|cwd| cwd == self.tree.project);
+        let is_here = |cwd: &str| {
+            Path::new(cwd)
+                .canonicalize()
+                .is_ok_and(|cwd| cwd == self.tree.project)
+        };
         let failure = match heard.reply(ending.unwrap_or(Ending::Exited(0))) {
             Reply::Answer(_) if !is_here(&heard.cwd) => {
                 return Err(Cause::Client
-                    .because(format!("The agent ran in `{}`, not in the project.", heard.cwd))
+                    .because(format!(
+                        "The agent ran in `{}`, not in the project.",
+                        heard.cwd
+                    ))
                     .into());
             }
             Reply::Answer(_) if is_void => None,
@@ -133,21 +185,45 @@ impl Run {
         }
     }
 
-    fn judge_command(&self, step: &Step, job: &mut Job, finished: &Finished) -> Result<Option<Failure>> {
-        self.folder.folder(&job.product.folder).write(OUTPUT, &finished.output)?;
+    fn judge_command(
+        &self,
+        step: &Step,
+        job: &mut Job,
+        finished: &Finished,
+    ) -> Result<Option<Failure>> {
+        self.folder
+            .folder(&job.product.folder)
+            .write(OUTPUT, &finished.output)?;
         let (exit, ending) = match finished.ending {
             Ending::Exited(code) => (Exit::Code(code), format!("exited with {code}")),
-            Ending::TimedOut => self.time_left().map(|_| (Exit::TimedOut, "ran past its deadline".into()))?,
-            Ending::Interrupted => return Err(Cause::Interrupted.because("It was interrupted.").into()),
+            Ending::TimedOut => self
+                .time_left()
+                .map(|_| (Exit::TimedOut, "ran past its deadline".into()))?,
+            Ending::Interrupted => {
+                return Err(Cause::Interrupted.because("It was interrupted.").into());
+            }
         };
         job.phase = Phase::Verify;
-        let Some(command) = step.command.as_ref().filter(|_| !finished.succeeded()) else { return Ok(None) };
+        let Some(command) = step.command.as_ref().filter(|_| !finished.succeeded()) else {
+            return Ok(None);
+        };
         let (command, _) = self.script(command, job)?;
-        let result =
-            runners::read(&runners::Run { command: &command, cwd: &self.project.root, output: &finished.output, exit });
-        let text = format!("The command {ending}.\n{}", text::last_lines(&finished.output, 40));
+        let result = runners::read(&runners::Run {
+            command: &command,
+            cwd: &self.project.root,
+            output: &finished.output,
+            exit,
+        });
+        let text = format!(
+            "The command {ending}.\n{}",
+            text::last_lines(&finished.output, 40)
+        );
         let failure = Failure::new(result.class.map_or(Class::Check, Class::from), text);
         let signature = result.signature.unwrap_or(failure.signature.clone());
-        Ok(Some(Failure { signature, count: result.failures.len().max(1), ..failure }))
+        Ok(Some(Failure {
+            signature,
+            count: result.failures.len().max(1),
+            ..failure
+        }))
     }
 }

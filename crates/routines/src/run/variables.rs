@@ -17,8 +17,10 @@ use crate::template::{self, Variables};
 /// What every template may use, besides the parameters and the earlier steps.
 pub const FACTS: [&str; 4] = ["diff", "files", "suppressions", "time"];
 pub const DIFF_FIELDS: &[&str] = &["text", "added", "files"];
-pub const STEP_FIELDS: &[&str] =
-    &["ran", "ok", "problem", "item", "answer", "page", "changed", "passed", "passing", "output", "lines", "each"];
+pub const STEP_FIELDS: &[&str] = &[
+    "ran", "ok", "problem", "item", "answer", "page", "changed", "passed", "passing", "output",
+    "lines", "each",
+];
 
 impl Run {
     /// The starting tree against the tree now, for the files that this run had a hand in.
@@ -27,14 +29,18 @@ impl Run {
         if own.is_empty() {
             return Ok(Vec::new());
         }
-        let mut changes = self.tree.changes(&kept(&self.tree, &self.record.start)?, &self.look()?.1)?;
+        let mut changes = self
+            .tree
+            .changes(&kept(&self.tree, &self.record.start)?, &self.look()?.1)?;
         changes.retain(|change| own.contains(change.path.as_str()));
         Ok(changes)
     }
 
     fn diff_changes(&self) -> Result<Vec<Change>> {
         match &self.record.base {
-            Some(commit) => self.tree.changes(&Snapshot::of_commit(commit), &self.look()?.1),
+            Some(commit) => self
+                .tree
+                .changes(&Snapshot::of_commit(commit), &self.look()?.1),
             None => self.own_changes(),
         }
     }
@@ -65,9 +71,16 @@ impl Run {
 
     pub(super) fn list(&self, expression: &Text, job: &Job) -> Result<Vec<Value>> {
         let value = self.evaluate(expression, job)?;
-        let items = value.try_iter().ok().filter(|_| value.as_object().is_some());
+        let items = value
+            .try_iter()
+            .ok()
+            .filter(|_| value.as_object().is_some());
         Ok(items
-            .ok_or_else(|| self.routine.piece(expression).mistake(format!("this is {}, not a list", value.kind())))?
+            .ok_or_else(|| {
+                self.routine
+                    .piece(expression)
+                    .mistake(format!("this is {}, not a list", value.kind()))
+            })?
             .collect())
     }
 
@@ -79,8 +92,13 @@ impl Run {
         job: &Job,
         more: [(&str, Value); N],
     ) -> Result<Variables> {
-        let mut variables: BTreeMap<_, _> = more.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        for name in template::variables(&source.text, is_expression).map_err(|error| source.blame(error))? {
+        let mut variables: BTreeMap<_, _> = more
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        for name in
+            template::variables(&source.text, is_expression).map_err(|error| source.blame(error))?
+        {
             if !variables.contains_key(&name) {
                 variables.insert(name.clone(), self.variable(&name, job)?);
             }
@@ -89,30 +107,57 @@ impl Run {
     }
 
     fn variable(&self, name: &str, job: &Job) -> Result<Value> {
-        if let Some((_, value)) = self.record.params.iter().find(|(param, _)| variable(param) == name) {
+        if let Some((_, value)) = self
+            .record
+            .params
+            .iter()
+            .find(|(param, _)| variable(param) == name)
+        {
             return Ok(value.into());
         }
         Ok(match name {
             _ if self.id.is_empty() => template::placeholder(name),
             "item" => Value::from_serialize(&job.item),
             "this" => self.view(&job.product)?,
-            "time" => self.record.started.strftime("%Y-%m-%d %H:%M UTC").to_string().into(),
+            "time" => self
+                .record
+                .started
+                .strftime("%Y-%m-%d %H:%M UTC")
+                .to_string()
+                .into(),
             "diff" => {
-                let Diff { unified, added, lines, .. } = self.diff()?;
+                let Diff {
+                    unified,
+                    added,
+                    lines,
+                    ..
+                } = self.diff()?;
                 context! { text => unified, added, files => Vec::from_iter(lines.into_keys()) }
             }
             "suppressions" => self.suppressions()?.into(),
             "files" => {
-                let paths = self.tree.changes(&Snapshot::empty(), &self.look()?.1)?.into_iter().map(|it| it.path);
+                let paths = self
+                    .tree
+                    .changes(&Snapshot::empty(), &self.look()?.1)?
+                    .into_iter()
+                    .map(|it| it.path);
                 let paths: Vec<_> = paths.filter(|path| !path.starts_with("../")).collect();
                 Value::from_function(move |patterns: minijinja::value::Rest<String>| {
                     let globs = Globs::new(patterns.0);
-                    let globs =
-                        globs.map_err(|why| minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, why))?;
-                    Ok(Value::from_iter(paths.iter().filter(|path| globs.matches(path)).cloned()))
+                    let globs = globs.map_err(|why| {
+                        minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, why)
+                    })?;
+                    Ok(Value::from_iter(
+                        paths.iter().filter(|path| globs.matches(path)).cloned(),
+                    ))
                 })
             }
-            _ => match self.record.products.iter().find(|(step, _)| variable(step) == name) {
+            _ => match self
+                .record
+                .products
+                .iter()
+                .find(|(step, _)| variable(step) == name)
+            {
                 Some((_, product)) => self.view(product)?,
                 None => Value::UNDEFINED,
             },
@@ -121,10 +166,30 @@ impl Run {
 
     fn view(&self, product: &Product) -> Result<Value> {
         let output = self.output(product)?;
-        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-        let each = product.each.iter().map(|product| self.view(product)).collect::<Result<Vec<_>>>()?;
-        let Product { ran, ok, problem, item, answer, page, changed, passed, passing, .. } = product;
+        let lines: Vec<_> = output
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect();
+        let each = product
+            .each
+            .iter()
+            .map(|product| self.view(product))
+            .collect::<Result<Vec<_>>>()?;
+        let Product {
+            ran,
+            ok,
+            problem,
+            item,
+            answer,
+            page,
+            changed,
+            passed,
+            passing,
+            ..
+        } = product;
         let output = output.trim_end();
-        Ok(context! { ran, ok, problem, item, answer, page, changed, passed, passing, output, lines, each })
+        Ok(
+            context! { ran, ok, problem, item, answer, page, changed, passed, passing, output, lines, each },
+        )
     }
 }

@@ -42,7 +42,11 @@ impl Plan {
         let (mut plan, mut section, mut fenced) = (Self::default(), Section::Other, false);
         for line in markdown.lines() {
             fenced ^= line.starts_with("```");
-            if let Some(next) = line.strip_prefix('#').filter(|_| !fenced).and_then(|heading| plan.open(heading)) {
+            if let Some(next) = line
+                .strip_prefix('#')
+                .filter(|_| !fenced)
+                .and_then(|heading| plan.open(heading))
+            {
                 section = next;
                 continue;
             }
@@ -54,7 +58,12 @@ impl Plan {
                 _ => {}
             }
         }
-        for text in plan.tasks.iter_mut().map(|task| &mut task.details).chain([&mut plan.goal, &mut plan.verify]) {
+        for text in plan
+            .tasks
+            .iter_mut()
+            .map(|task| &mut task.details)
+            .chain([&mut plan.goal, &mut plan.verify])
+        {
             *text = text.trim().to_owned();
         }
         plan.check().map(|()| plan)
@@ -67,7 +76,11 @@ impl Plan {
         let words: Vec<_> = label.split_whitespace().collect();
         match (words.first()?.to_lowercase().as_str(), &words[1..]) {
             ("task", [id]) => {
-                self.tasks.push(Task { id: (*id).into(), title: rest.trim().into(), ..Task::default() });
+                self.tasks.push(Task {
+                    id: (*id).into(),
+                    title: rest.trim().into(),
+                    ..Task::default()
+                });
                 Some(Section::Task)
             }
             _ if heading.starts_with("##") => None,
@@ -85,14 +98,32 @@ impl Plan {
             return Err("it states no goal under `## Goal`".into());
         }
         if self.tasks.is_empty() {
-            return Err("it has no task; each opens with a heading such as `## Task 1: TITLE`".into());
+            return Err(
+                "it has no task; each opens with a heading such as `## Task 1: TITLE`".into(),
+            );
         }
-        for Task { id, title, files, verify, .. } in &self.tasks {
+        for Task {
+            id,
+            title,
+            files,
+            verify,
+            ..
+        } in &self.tasks
+        {
             let lacks = [
-                (id.is_empty() || id.contains([' ', ',', ':', '\n']), "an id of one word"),
+                (
+                    id.is_empty() || id.contains([' ', ',', ':', '\n']),
+                    "an id of one word",
+                ),
                 (title.trim().is_empty(), "a title"),
-                (files.is_empty(), "its files, each on a line such as \"- `PATH`: THE CHANGE\""),
-                (verify.trim().is_empty() || verify.trim().contains('\n'), "one line \"Verify: `COMMAND`\""),
+                (
+                    files.is_empty(),
+                    "its files, each on a line such as \"- `PATH`: THE CHANGE\"",
+                ),
+                (
+                    verify.trim().is_empty() || verify.trim().contains('\n'),
+                    "one line \"Verify: `COMMAND`\"",
+                ),
             ];
             if let Some((_, what)) = lacks.into_iter().find(|(lacking, _)| *lacking) {
                 return Err(format!("task {id} needs {what}"));
@@ -103,15 +134,27 @@ impl Plan {
 
     /// Each task after those that it depends on.
     pub fn in_order(&self) -> Result<Vec<&Task>, String> {
-        let tasks: Vec<_> = self.tasks.iter().map(|task| (task.id.as_str(), &task.after[..])).collect();
-        Ok(waves(&tasks)?.concat().into_iter().map(|index| &self.tasks[index]).collect())
+        let tasks: Vec<_> = self
+            .tasks
+            .iter()
+            .map(|task| (task.id.as_str(), &task.after[..]))
+            .collect();
+        Ok(waves(&tasks)?
+            .concat()
+            .into_iter()
+            .map(|index| &self.tasks[index])
+            .collect())
     }
 }
 
 /// Given each task's id and dependencies, their indices in groups that depend on earlier groups alone.
 pub fn waves(tasks: &[(&str, &[String])]) -> Result<Vec<Vec<usize>>, String> {
     let mut indices = HashMap::new();
-    if let Some(((id, _), _)) = tasks.iter().zip(0..).find(|((id, _), index)| indices.insert(*id, *index).is_some()) {
+    if let Some(((id, _), _)) = tasks
+        .iter()
+        .zip(0..)
+        .find(|((id, _), index)| indices.insert(*id, *index).is_some())
+    {
         return Err(format!("two tasks have the id {id}"));
     }
     let (mut waiting, mut followers) = (Vec::new(), vec![Vec::new(); tasks.len()]);
@@ -123,10 +166,18 @@ pub fn waves(tasks: &[(&str, &[String])]) -> Result<Vec<Vec<usize>>, String> {
         }
         waiting.push(after.len());
     }
-    let (mut waves, mut ready) =
-        (Vec::new(), (0..tasks.len()).filter(|&index| waiting[index] == 0).collect::<Vec<_>>());
+    let (mut waves, mut ready) = (
+        Vec::new(),
+        (0..tasks.len())
+            .filter(|&index| waiting[index] == 0)
+            .collect::<Vec<_>>(),
+    );
     while !ready.is_empty() {
-        let mut next: Vec<_> = ready.iter().flat_map(|&index| &followers[index]).copied().collect();
+        let mut next: Vec<_> = ready
+            .iter()
+            .flat_map(|&index| &followers[index])
+            .copied()
+            .collect();
         next.retain(|&index| {
             waiting[index] -= 1;
             waiting[index] == 0
@@ -134,24 +185,50 @@ pub fn waves(tasks: &[(&str, &[String])]) -> Result<Vec<Vec<usize>>, String> {
         next.sort();
         waves.push(std::mem::replace(&mut ready, next));
     }
-    let stuck: Vec<_> = tasks.iter().zip(waiting).filter(|(_, left)| *left > 0).map(|((id, _), _)| id).collect();
-    if stuck.is_empty() { Ok(waves) } else { Err(format!("tasks {} wait in a cycle", text::listing(&stuck, 10))) }
+    let stuck: Vec<_> = tasks
+        .iter()
+        .zip(waiting)
+        .filter(|(_, left)| *left > 0)
+        .map(|((id, _), _)| id)
+        .collect();
+    if stuck.is_empty() {
+        Ok(waves)
+    } else {
+        Err(format!(
+            "tasks {} wait in a cycle",
+            text::listing(&stuck, 10)
+        ))
+    }
 }
 
 impl Task {
     fn read(&mut self, line: &str) {
-        let file = line.strip_prefix("- `").or(line.strip_prefix("* `")).and_then(|rest| rest.split_once('`'));
+        let file = line
+            .strip_prefix("- `")
+            .or(line.strip_prefix("* `"))
+            .and_then(|rest| rest.split_once('`'));
         if let Some(command) = field(line, "verify") {
             // The code span alone, whatever remark follows it.
             let ticks = &command[..command.len() - command.trim_start_matches('`').len()];
-            let span = command[ticks.len()..].split_once(ticks).filter(|_| !ticks.is_empty());
+            let span = command[ticks.len()..]
+                .split_once(ticks)
+                .filter(|_| !ticks.is_empty());
             self.verify = span.map_or(command, |(code, _)| code).trim().into();
         } else if let Some(ids) = field(line, "after").or(field(line, "depends on")) {
-            let is_id = |word: &&str| !["", "-", "none", "task", "tasks", "and"].contains(&&*word.to_lowercase());
-            self.after = ids.split([',', '，', '、', ' ', '`']).filter(is_id).map(Into::into).collect();
+            let is_id = |word: &&str| {
+                !["", "-", "none", "task", "tasks", "and"].contains(&&*word.to_lowercase())
+            };
+            self.after = ids
+                .split([',', '，', '、', ' ', '`'])
+                .filter(is_id)
+                .map(Into::into)
+                .collect();
         } else if let Some((path, change)) = file {
             let change = change.trim_start_matches([':', '：', '-', '—', ' ']).trim();
-            self.files.push(FileChange { path: path.into(), change: change.into() });
+            self.files.push(FileChange {
+                path: path.into(),
+                change: change.into(),
+            });
         } else {
             add_prose(&mut self.details, line);
         }
@@ -161,16 +238,30 @@ impl Task {
 impl fmt::Display for Plan {
     fn fmt(&self, page: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(page, "# Plan\n\n## Goal\n\n{}", prose(&self.goal))?;
-        for Task { id, title, details, files, after, verify } in &self.tasks {
+        for Task {
+            id,
+            title,
+            details,
+            files,
+            after,
+            verify,
+        } in &self.tasks
+        {
             write!(page, "\n## Task {id}: {}\n\n", flat(title))?;
             if !details.trim().is_empty() {
                 writeln!(page, "{}", prose(details))?;
             }
-            files.iter().try_for_each(|file| writeln!(page, "- `{}`: {}", flat(&file.path), flat(&file.change)))?;
+            files.iter().try_for_each(|file| {
+                writeln!(page, "- `{}`: {}", flat(&file.path), flat(&file.change))
+            })?;
             if !after.is_empty() {
                 write!(page, "\nAfter: {}\n", after.join(", "))?;
             }
-            let (open, close) = if verify.contains('`') { ("`` ", " ``") } else { ("`", "`") };
+            let (open, close) = if verify.contains('`') {
+                ("`` ", " ``")
+            } else {
+                ("`", "`")
+            };
             write!(page, "\nVerify: {open}{}{close}\n", verify.trim())?;
         }
         if !self.verify.trim().is_empty() {
@@ -192,8 +283,14 @@ mod tests {
     fn a_plan_reads_as_it_is_written_and_back_as_we_write_it() {
         let plan = Plan::parse(PLAN).unwrap();
         let tasks = plan.in_order().unwrap();
-        let read: Vec<_> = tasks.iter().map(|task| (&*task.id, &*task.files[0].path, &*task.verify)).collect();
-        assert_eq!(read, [("a", "a b.js", "test `pwd`"), ("b", "b.js", "node b.js")]);
+        let read: Vec<_> = tasks
+            .iter()
+            .map(|task| (&*task.id, &*task.files[0].path, &*task.verify))
+            .collect();
+        assert_eq!(
+            read,
+            [("a", "a b.js", "test `pwd`"), ("b", "b.js", "node b.js")]
+        );
         assert_eq!((&*plan.goal, &*plan.verify), ("加法", "Run all."));
         assert_eq!(Plan::parse(&plan.to_string()), Ok(plan));
     }
@@ -201,9 +298,18 @@ mod tests {
     #[test]
     fn a_mistake_names_its_task() {
         let error = |from: &str, to: &str| Plan::parse(&PLAN.replace(from, to)).unwrap_err();
-        assert_eq!(error("after: none", "after: b"), "tasks b and a wait in a cycle");
-        assert_eq!(error("after: none", "after: z"), "task a comes after z, but no task has that id");
+        assert_eq!(
+            error("after: none", "after: b"),
+            "tasks b and a wait in a cycle"
+        );
+        assert_eq!(
+            error("after: none", "after: z"),
+            "task a comes after z, but no task has that id"
+        );
         assert_eq!(error("TASK a", "Task b"), "two tasks have the id b");
-        assert_eq!(error("**Verify:**", "Check:"), "task b needs one line \"Verify: `COMMAND`\"");
+        assert_eq!(
+            error("**Verify:**", "Check:"),
+            "task b needs one line \"Verify: `COMMAND`\""
+        );
     }
 }

@@ -52,7 +52,8 @@ pub enum Wrong {
 
 impl Review {
     pub fn parse(markdown: &str) -> Result<Self, String> {
-        let (mut verdict, mut wrong, mut reasoning, mut findings) = (None, None, String::new(), Vec::new());
+        let (mut verdict, mut wrong, mut reasoning, mut findings) =
+            (None, None, String::new(), Vec::new());
         for line in markdown.lines() {
             if let Some(word) = field(line, "verdict") {
                 verdict = one_of(word, [Verdict::Pass, Verdict::Fail]);
@@ -65,16 +66,28 @@ impl Review {
             }
         }
         let verdict = verdict.ok_or("it has no line `Verdict: PASS` or `Verdict: FAIL`")?;
-        let review = Self { verdict, wrong, reasoning: reasoning.trim().into(), findings };
+        let review = Self {
+            verdict,
+            wrong,
+            reasoning: reasoning.trim().into(),
+            findings,
+        };
         review.check().map(|()| review)
     }
 
     /// Whether the verdict follows from the findings.
     pub fn check(&self) -> Result<(), String> {
-        let serious = self.findings.iter().any(|finding| finding.severity != Severity::Minor);
+        let serious = self
+            .findings
+            .iter()
+            .any(|finding| finding.severity != Severity::Minor);
         match (self.verdict, self.wrong) {
-            (Verdict::Pass, _) if serious => Err("a BLOCKER or MAJOR finding makes the verdict FAIL".into()),
-            (Verdict::Fail, None) => Err("a FAIL must say what is wrong: `Wrong: code`, `test` or `request`".into()),
+            (Verdict::Pass, _) if serious => {
+                Err("a BLOCKER or MAJOR finding makes the verdict FAIL".into())
+            }
+            (Verdict::Fail, None) => {
+                Err("a FAIL must say what is wrong: `Wrong: code`, `test` or `request`".into())
+            }
             (Verdict::Fail, Some(Wrong::Code | Wrong::Test)) if self.findings.is_empty() => {
                 Err("a FAIL needs at least one finding".into())
             }
@@ -87,28 +100,58 @@ impl Finding {
     /// `None` for a row that has no severity, such as the table's head.
     fn parse(row: &str) -> Result<Option<Self>, String> {
         let row = row.replace("\\|", "\0");
-        let cells: Vec<_> =
-            row.trim().trim_matches('|').split('|').map(|cell| cell.trim().replace('\0', "|")).collect();
-        let severity = |cell: &String| one_of(cell, [Severity::Blocker, Severity::Major, Severity::Minor]);
-        let Some((at, severity)) = cells.iter().take(2).enumerate().find_map(|(at, cell)| Some((at, severity(cell)?)))
+        let cells: Vec<_> = row
+            .trim()
+            .trim_matches('|')
+            .split('|')
+            .map(|cell| cell.trim().replace('\0', "|"))
+            .collect();
+        let severity =
+            |cell: &String| one_of(cell, [Severity::Blocker, Severity::Major, Severity::Minor]);
+        let Some((at, severity)) = cells
+            .iter()
+            .take(2)
+            .enumerate()
+            .find_map(|(at, cell)| Some((at, severity(cell)?)))
         else {
             return Ok(None);
         };
         let finding = || {
-            let [place, problem, fix] = &cells[at + 1..] else { return None };
+            let [place, problem, fix] = &cells[at + 1..] else {
+                return None;
+            };
             let (file, lines) = place.trim_matches('`').rsplit_once(':')?;
-            let line = lines.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-            Some(Self { severity, file: file.into(), line, problem: problem.clone(), fix: fix.clone() })
+            let line = lines
+                .split(|c: char| !c.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok()?;
+            Some(Self {
+                severity,
+                file: file.into(),
+                line,
+                problem: problem.clone(),
+                fix: fix.clone(),
+            })
         };
-        let misfit = || format!("each finding is a row `| 1 | {} | FILE:LINE | PROBLEM | FIX |`", upper(severity));
+        let misfit = || {
+            format!(
+                "each finding is a row `| 1 | {} | FILE:LINE | PROBLEM | FIX |`",
+                upper(severity)
+            )
+        };
         finding().map(Some).ok_or_else(misfit)
     }
 }
 
 /// The choice that the first word of `text` names.
 fn one_of<T: fmt::Debug + Copy, const N: usize>(text: &str, choices: [T; N]) -> Option<T> {
-    let word = text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
-    choices.into_iter().find(|&choice| upper(choice).eq_ignore_ascii_case(word))
+    let word = text
+        .split(|c: char| !c.is_alphabetic())
+        .find(|word| !word.is_empty())?;
+    choices
+        .into_iter()
+        .find(|&choice| upper(choice).eq_ignore_ascii_case(word))
 }
 
 fn upper(choice: impl fmt::Debug) -> String {
@@ -123,9 +166,24 @@ impl fmt::Display for Review {
         }
         write!(page, "\n{}", prose(&self.reasoning))?;
         page.write_str("\n| # | Severity | Where | Problem | Fix |\n|---|---|---|---|---|\n")?;
-        for (Finding { severity, file, line, problem, fix }, order) in self.findings.iter().zip(1..) {
-            let [file, problem, fix] = [file, problem, fix].map(|cell| flat(cell).replace('|', "\\|"));
-            writeln!(page, "| {order} | {} | `{file}:{line}` | {problem} | {fix} |", upper(severity))?;
+        for (
+            Finding {
+                severity,
+                file,
+                line,
+                problem,
+                fix,
+            },
+            order,
+        ) in self.findings.iter().zip(1..)
+        {
+            let [file, problem, fix] =
+                [file, problem, fix].map(|cell| flat(cell).replace('|', "\\|"));
+            writeln!(
+                page,
+                "| {order} | {} | `{file}:{line}` | {problem} | {fix} |",
+                upper(severity)
+            )?;
         }
         Ok(())
     }
@@ -141,16 +199,30 @@ mod tests {
     #[test]
     fn a_report_reads_as_it_is_written_and_back_as_we_write_it() {
         let review = Review::parse(REPORT).unwrap();
-        let Finding { file, line, problem, .. } = &review.findings[0];
-        assert_eq!((review.wrong, &**file, *line, &**problem), (Some(Wrong::Code), "a.js", 3, "`a || b`"));
+        let Finding {
+            file,
+            line,
+            problem,
+            ..
+        } = &review.findings[0];
+        assert_eq!(
+            (review.wrong, &**file, *line, &**problem),
+            (Some(Wrong::Code), "a.js", 3, "`a || b`")
+        );
         assert_eq!(Review::parse(&review.to_string()), Ok(review));
     }
 
     #[test]
     fn the_verdict_must_follow_from_the_findings() {
         let error = |from: &str, to: &str| Review::parse(&REPORT.replace(from, to)).unwrap_err();
-        assert_eq!(error("fail", "PASS"), "a BLOCKER or MAJOR finding makes the verdict FAIL");
-        assert_eq!(error("**Major**", "Meh"), "a FAIL needs at least one finding");
+        assert_eq!(
+            error("fail", "PASS"),
+            "a BLOCKER or MAJOR finding makes the verdict FAIL"
+        );
+        assert_eq!(
+            error("**Major**", "Meh"),
+            "a FAIL needs at least one finding"
+        );
         assert!(error("Wrong", "Note").starts_with("a FAIL must say what is wrong"));
         assert!(error(":3-4", "").starts_with("each finding is a row"));
     }

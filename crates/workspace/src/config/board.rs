@@ -31,13 +31,17 @@ impl Work {
     }
 
     pub fn report_every(&self) -> Duration {
-        self.report_every.map_or(Duration::from_mins(10), |span| span.0)
+        self.report_every
+            .map_or(Duration::from_mins(10), |span| span.0)
     }
 
     pub(super) fn over(self, user: Self) -> Self {
         Self {
             setup: self.setup.or(user.setup),
-            budget: [self.budget, user.budget].into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0)),
+            budget: [self.budget, user.budget]
+                .into_iter()
+                .flatten()
+                .min_by(|a, b| a.0.total_cmp(&b.0)),
             time: [self.time, user.time].into_iter().flatten().min(),
             report_every: self.report_every.or(user.report_every),
         }

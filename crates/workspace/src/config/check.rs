@@ -35,7 +35,15 @@ impl Check {
 
     pub fn new(name: &str, kind: CheckKind, run: &str) -> Self {
         let (paths, cwd) = (Globs::default(), PathBuf::new());
-        Self { name: name.into(), kind, run: run.into(), paths, cwd, timeout: None, when: When::Stop }
+        Self {
+            name: name.into(),
+            kind,
+            run: run.into(),
+            paths,
+            cwd,
+            timeout: None,
+            when: When::Stop,
+        }
     }
 
     pub fn time_limit(&self) -> Duration {
@@ -49,7 +57,12 @@ impl Check {
     /// Whether a change to `path` calls for this check. A neighbour in the same repository counts only if named.
     pub fn covers(&self, path: &str) -> bool {
         let is_neighbour = |path: &str| path.starts_with("../");
-        let in_reach = !is_neighbour(path) || self.paths.written().iter().any(|pattern| is_neighbour(pattern));
+        let in_reach = !is_neighbour(path)
+            || self
+                .paths
+                .written()
+                .iter()
+                .any(|pattern| is_neighbour(pattern));
         in_reach && (self.paths.is_empty() || self.paths.matches(path))
     }
 }

@@ -61,19 +61,35 @@ impl std::fmt::Display for Level {
 
 impl Guard {
     pub(super) fn over(mut self, user: Self) -> Self {
-        self.rules.retain(|id, level| user.level(id).is_none_or(|users| users <= *level));
-        self.custom.retain(|rule| user.custom.iter().all(|users| users.id != rule.id));
+        self.rules
+            .retain(|id, level| user.level(id).is_none_or(|users| users <= *level));
+        self.custom
+            .retain(|rule| user.custom.iter().all(|users| users.id != rule.id));
         self.custom.extend(user.custom.iter().cloned());
         self.precious.extend(user.precious.clone());
-        self.protected_branches.extend(user.protected_branches.iter().cloned());
-        Self { users: Some(Box::new(user)), ..self }
+        self.protected_branches
+            .extend(user.protected_branches.iter().cloned());
+        Self {
+            users: Some(Box::new(user)),
+            ..self
+        }
     }
 
     /// The level that the config gives a rule, if any.
     pub fn level(&self, rule: &str) -> Option<Level> {
-        let set = self.rules.iter().find(|(id, _)| id.replace('_', "-").eq_ignore_ascii_case(rule));
-        let custom = || self.custom.iter().find(|custom| custom.id == rule).map(|custom| custom.level);
-        set.map(|(_, level)| *level).or_else(|| self.users.as_ref()?.level(rule)).or_else(custom)
+        let set = self
+            .rules
+            .iter()
+            .find(|(id, _)| id.replace('_', "-").eq_ignore_ascii_case(rule));
+        let custom = || {
+            self.custom
+                .iter()
+                .find(|custom| custom.id == rule)
+                .map(|custom| custom.level)
+        };
+        set.map(|(_, level)| *level)
+            .or_else(|| self.users.as_ref()?.level(rule))
+            .or_else(custom)
     }
 
     /// The command prefixes that `rule` lets by.
@@ -82,17 +98,23 @@ impl Guard {
     }
 
     pub fn is_disposable(&self, rule: &str, path: &str) -> bool {
-        self.free_to_loosen(rule).any(|section| section.disposable.matches(path))
+        self.free_to_loosen(rule)
+            .any(|section| section.disposable.matches(path))
     }
 
     /// The rule ids that either file names.
     pub fn named_rules(&self) -> impl Iterator<Item = &String> {
-        self.rules.keys().chain(self.users.iter().flat_map(|user| user.rules.keys()))
+        self.rules
+            .keys()
+            .chain(self.users.iter().flat_map(|user| user.rules.keys()))
     }
 
     fn free_to_loosen(&self, rule: &str) -> impl Iterator<Item = &Self> + use<'_> {
         let user = self.users.as_deref();
-        user.into_iter().chain(user.is_none_or(|user| user.level(rule).is_none()).then_some(self))
+        user.into_iter().chain(
+            user.is_none_or(|user| user.level(rule).is_none())
+                .then_some(self),
+        )
     }
 }
 
@@ -103,10 +125,15 @@ mod tests {
     #[test]
     fn a_project_tightens_but_never_loosens_what_the_user_set() {
         let parse = |text: &str| toml::from_str::<Guard>(text).unwrap();
-        let project = parse("allow = ['x']\ndisposable = ['a']\nrules = { one = 'off', two = 'deny', three = 'off' }");
+        let project = parse(
+            "allow = ['x']\ndisposable = ['a']\nrules = { one = 'off', two = 'deny', three = 'off' }",
+        );
         let merged = project.over(parse("allow = ['y']\nrules = { One = 'ask', two = 'ask' }"));
         let levels = ["one", "two", "three", "four"].map(|rule| merged.level(rule));
-        assert_eq!(levels, [Some(Level::Ask), Some(Level::Deny), Some(Level::Off), None]);
+        assert_eq!(
+            levels,
+            [Some(Level::Ask), Some(Level::Deny), Some(Level::Off), None]
+        );
         assert_eq!(merged.allowed("one").collect::<Vec<_>>(), ["y"]);
         assert_eq!(merged.allowed("four").collect::<Vec<_>>(), ["y", "x"]);
         assert!(merged.is_disposable("four", "a") && !merged.is_disposable("one", "a"));

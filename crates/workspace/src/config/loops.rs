@@ -32,11 +32,16 @@ impl Loops {
     pub fn limits(&self) -> Limits {
         let or = |set: Option<Rounds>, default| set.map_or(default, |rounds| rounds.0);
         // Productive work was seen to meet the same failing test up to eight times.
-        Limits { nudge: or(self.nudge_after, 3), rethink: or(self.rethink_after, 6), halt: or(self.halt_after, 12) }
+        Limits {
+            nudge: or(self.nudge_after, 3),
+            rethink: or(self.rethink_after, 6),
+            halt: or(self.halt_after, 12),
+        }
     }
 
     pub(super) fn over(self, user: Self) -> Self {
-        let stricter = |project: Option<Rounds>, user: Option<Rounds>| project.into_iter().chain(user).min();
+        let stricter =
+            |project: Option<Rounds>, user: Option<Rounds>| project.into_iter().chain(user).min();
         Self {
             nudge_after: stricter(self.nudge_after, user.nudge_after),
             rethink_after: stricter(self.rethink_after, user.rethink_after),
@@ -49,6 +54,10 @@ impl TryFrom<usize> for Rounds {
     type Error = &'static str;
 
     fn try_from(rounds: usize) -> Result<Self, Self::Error> {
-        if rounds < 2 { Err("a loop takes at least 2 rounds") } else { Ok(Self(rounds)) }
+        if rounds < 2 {
+            Err("a loop takes at least 2 rounds")
+        } else {
+            Ok(Self(rounds))
+        }
     }
 }

@@ -44,10 +44,17 @@ impl Config {
     pub fn load(project_root: Option<&Path>) -> Result<Self, FileError> {
         let read = |path: Option<PathBuf>| -> Result<Option<Self>, FileError> {
             let Some(path) = path else { return Ok(None) };
-            toml_file::source(&path)?.map(|source| Self::parse(&source, &path)).transpose()
+            toml_file::source(&path)?
+                .map(|source| Self::parse(&source, &path))
+                .transpose()
         };
         let project = match read(project_root.map(|root| root.join(CONFIG_FILE)))? {
-            None => read(project_root.and_then(run_folder).map(|run| run.join(RUN_CONFIG)))?.unwrap_or_default(),
+            None => read(
+                project_root
+                    .and_then(run_folder)
+                    .map(|run| run.join(RUN_CONFIG)),
+            )?
+            .unwrap_or_default(),
             Some(project) => project,
         };
         let user = read(home().map(|home| home.join(CONFIG_FILE)))?;
@@ -60,26 +67,42 @@ impl Config {
     pub fn parse(source: &str, path: &Path) -> Result<Self, FileError> {
         let config: Self = toml_file::parse(source, path)?;
         for (index, check) in config.checks.iter().enumerate() {
-            let mistake = match config.checks[..index].iter().any(|earlier| earlier.name == check.name) {
+            let mistake = match config.checks[..index]
+                .iter()
+                .any(|earlier| earlier.name == check.name)
+            {
                 true => format!("two checks are named `{}`; rename one", check.name),
                 false if check.name.trim().is_empty() => "this check needs a name".into(),
-                false if check.run.trim().is_empty() => format!("the check `{}` has nothing to run", check.name),
+                false if check.run.trim().is_empty() => {
+                    format!("the check `{}` has nothing to run", check.name)
+                }
                 false => continue,
             };
-            let header = source.match_indices("[[").map(|(at, _)| at).filter(|&at| opens_check(source, at)).nth(index);
-            return Err(FileError::new(path, text::line_at(source, header.unwrap_or(0)), mistake));
+            let header = source
+                .match_indices("[[")
+                .map(|(at, _)| at)
+                .filter(|&at| opens_check(source, at))
+                .nth(index);
+            return Err(FileError::new(
+                path,
+                text::line_at(source, header.unwrap_or(0)),
+                mistake,
+            ));
         }
         Ok(config)
     }
 
     /// Whether the whole file at a path in the project is a test, or data that only tests use.
     pub fn is_test(&self, path: &str) -> bool {
-        self.test_paths.says(path).unwrap_or_else(|| test_code::is_test_file(path))
+        self.test_paths
+            .says(path)
+            .unwrap_or_else(|| test_code::is_test_file(path))
     }
 
     /// These settings of a project, held to what the user's file sets explicitly.
     pub fn over(mut self, user: Self) -> Self {
-        self.checks.retain(|check| user.checks.iter().all(|users| users.name != check.name));
+        self.checks
+            .retain(|check| user.checks.iter().all(|users| users.name != check.name));
         self.checks.extend(user.checks);
         self.test_paths.extend(user.test_paths);
         Self {
@@ -114,22 +137,52 @@ mod tests {
     #[test]
     fn mistakes_name_their_line_and_their_fix() {
         let error = |source: &str| parse(source).unwrap_err();
-        assert_eq!(error(&format!("{CHECK}timout = 5")), "t.toml:5: unknown key `timout`; did you mean `timeout`?");
+        assert_eq!(
+            error(&format!("{CHECK}timout = 5")),
+            "t.toml:5: unknown key `timout`; did you mean `timeout`?"
+        );
         assert_eq!(
             error(&CHECK.replace("kind = \"test", "kind = \"tests")),
             "t.toml:3: unknown value `tests`; did you mean `test`?"
         );
-        assert_eq!(error(&CHECK.repeat(2)), "t.toml:5: two checks are named `test`; rename one");
-        assert!(error(&format!("{CHECK}timeout = \"soon\"")).starts_with("t.toml:5: `soon` is not a span of time"));
+        assert_eq!(
+            error(&CHECK.repeat(2)),
+            "t.toml:5: two checks are named `test`; rename one"
+        );
+        assert!(
+            error(&format!("{CHECK}timeout = \"soon\""))
+                .starts_with("t.toml:5: `soon` is not a span of time")
+        );
         for (source, ending) in [
             (CHECK.replacen("test", "", 1), "1: this check needs a name"),
-            (format!("{CHECK}notify = 'x'"), "move it above the first `[…]` line"),
-            (format!("{CHECK}test_paths = []"), "move it above the first `[…]` line"),
-            (CHECK.replace("[[check]]", "[check]"), "write its heading in [[double brackets]]"),
-            ("[loops]\nhalt_after = '20'".into(), "expected a whole number without quotes"),
-            ("notify = “通知”".into(), "if `“` (U+201C) stands for ASCII, retype it"),
-            ("notify\u{a0}= 'x'".into(), "(U+00A0) stands for ASCII, retype it"),
-            ("```toml\n".into(), "1: ````toml` is not valid TOML: key with no value, expected `=`"),
+            (
+                format!("{CHECK}notify = 'x'"),
+                "move it above the first `[…]` line",
+            ),
+            (
+                format!("{CHECK}test_paths = []"),
+                "move it above the first `[…]` line",
+            ),
+            (
+                CHECK.replace("[[check]]", "[check]"),
+                "write its heading in [[double brackets]]",
+            ),
+            (
+                "[loops]\nhalt_after = '20'".into(),
+                "expected a whole number without quotes",
+            ),
+            (
+                "notify = “通知”".into(),
+                "if `“` (U+201C) stands for ASCII, retype it",
+            ),
+            (
+                "notify\u{a0}= 'x'".into(),
+                "(U+00A0) stands for ASCII, retype it",
+            ),
+            (
+                "```toml\n".into(),
+                "1: ````toml` is not valid TOML: key with no value, expected `=`",
+            ),
         ] {
             assert!(error(&source).ends_with(ending), "{}", error(&source));
         }
@@ -137,14 +190,20 @@ mod tests {
 
     #[test]
     fn the_published_schema_is_current() {
-        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../hooks-config/tenter.schema.json");
+        let file =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../hooks-config/tenter.schema.json");
         // Draft 7 is what TOML editors read.
-        let schema = schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>();
+        let schema = schemars::generate::SchemaSettings::draft07()
+            .into_generator()
+            .into_root_schema_for::<Config>();
         let schema = format!("{:#}\n", schema.as_value());
         if std::env::var_os("UPDATE_GENERATED").is_some() {
             std::fs::write(&file, &schema).unwrap();
         }
-        assert!(std::fs::read_to_string(file).unwrap() == schema, "run `UPDATE_GENERATED=1 cargo test --workspace`");
+        assert!(
+            std::fs::read_to_string(file).unwrap() == schema,
+            "run `UPDATE_GENERATED=1 cargo test --workspace`"
+        );
     }
 
     #[test]
@@ -155,7 +214,9 @@ mod tests {
 
     #[test]
     fn a_project_cannot_replace_the_users_check() {
-        let merged = parse(&CHECK.replace("cargo test", "true")).unwrap().over(parse(CHECK).unwrap());
+        let merged = parse(&CHECK.replace("cargo test", "true"))
+            .unwrap()
+            .over(parse(CHECK).unwrap());
         assert_eq!(merged.checks, parse(CHECK).unwrap().checks);
     }
 }

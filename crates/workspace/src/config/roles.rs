@@ -46,12 +46,19 @@ pub enum Scope {
     Paths(Globs),
 }
 
-const WORDS: [(&str, Scope); 4] =
-    [("project", Scope::Project), ("tests", Scope::Tests), ("source", Scope::Source), ("nothing", Scope::Nothing)];
+const WORDS: [(&str, Scope); 4] = [
+    ("project", Scope::Project),
+    ("tests", Scope::Tests),
+    ("source", Scope::Source),
+    ("nothing", Scope::Nothing),
+];
 
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged, expecting = "expected \"project\", \"tests\", \"source\", \"nothing\" or a list of path patterns")]
+#[serde(
+    untagged,
+    expecting = "expected \"project\", \"tests\", \"source\", \"nothing\" or a list of path patterns"
+)]
 enum Written {
     Word(String),
     Paths(Vec<String>),
@@ -73,9 +80,18 @@ pub struct Edit<'a> {
 impl Roles {
     /// `None` for an agent that has no role. A plugin's agent goes by its full name, `plugin:name`.
     pub fn get(&self, agent_type: &str) -> Option<Role> {
-        let built_in = BUILT_IN.into_iter().find(|(name, ..)| name.eq_ignore_ascii_case(agent_type));
-        let built_in = built_in.map(|(_, writes, hands_over)| Role { writes: Some(writes), hands_over, model: None });
-        let listed = self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(agent_type));
+        let built_in = BUILT_IN
+            .into_iter()
+            .find(|(name, ..)| name.eq_ignore_ascii_case(agent_type));
+        let built_in = built_in.map(|(_, writes, hands_over)| Role {
+            writes: Some(writes),
+            hands_over,
+            model: None,
+        });
+        let listed = self
+            .0
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(agent_type));
         match listed {
             Some((_, role)) => Some(role.clone().or(built_in.unwrap_or_default())),
             None => built_in,
@@ -84,8 +100,14 @@ impl Roles {
 
     pub(super) fn over(mut self, user: Self) -> Self {
         for (name, role) in user.0 {
-            let projects = self.0.extract_if(.., |listed, _| listed.eq_ignore_ascii_case(&name)).last();
-            self.0.insert(name, role.or(projects.map(|(_, role)| role).unwrap_or_default()));
+            let projects = self
+                .0
+                .extract_if(.., |listed, _| listed.eq_ignore_ascii_case(&name))
+                .last();
+            self.0.insert(
+                name,
+                role.or(projects.map(|(_, role)| role).unwrap_or_default()),
+            );
         }
         self
     }
@@ -99,7 +121,10 @@ impl Role {
     /// Whether its work is the gate's to judge.
     pub fn writes_code(&self) -> bool {
         match self.writes() {
-            Scope::Paths(paths) => paths.written().iter().any(|pattern| !pattern.starts_with(STATE_FOLDER)),
+            Scope::Paths(paths) => paths
+                .written()
+                .iter()
+                .any(|pattern| !pattern.starts_with(STATE_FOLDER)),
             scope => *scope != Scope::Nothing,
         }
     }
@@ -107,7 +132,9 @@ impl Role {
     pub fn may_write(&self, edit: Edit) -> bool {
         match Artifact::at(edit.path) {
             Some(artifact) if self.hands_over == Some(artifact) => true,
-            Some(_) => matches!(self.writes(), Scope::Paths(paths) if paths.written().iter().any(|it| it == edit.path)),
+            Some(_) => {
+                matches!(self.writes(), Scope::Paths(paths) if paths.written().iter().any(|it| it == edit.path))
+            }
             None => self.writes().covers(edit),
         }
     }
@@ -122,7 +149,15 @@ impl Role {
 }
 
 impl Scope {
-    pub fn covers(&self, Edit { path, is_test, before, after }: Edit) -> bool {
+    pub fn covers(
+        &self,
+        Edit {
+            path,
+            is_test,
+            before,
+            after,
+        }: Edit,
+    ) -> bool {
         let parts = |text| test_code::split(path, text);
         match self {
             Self::Project => true,
@@ -158,7 +193,9 @@ impl TryFrom<Written> for Scope {
         match written {
             Written::Paths(patterns) => Globs::new(patterns).map(Self::Paths),
             Written::Word(word) => {
-                let found = WORDS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
+                let found = WORDS
+                    .into_iter()
+                    .find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
                 found.map(|(_, scope)| scope).ok_or_else(|| {
                     format!("`{word}` is not project, tests, source or nothing; paths go in a list: [\"{word}\"]")
                 })
@@ -171,7 +208,13 @@ impl From<Scope> for Written {
     fn from(scope: Scope) -> Self {
         match scope {
             Scope::Paths(paths) => Self::Paths(paths.into()),
-            _ => Self::Word(WORDS.into_iter().filter(|(_, it)| *it == scope).map(|(word, _)| word).collect()),
+            _ => Self::Word(
+                WORDS
+                    .into_iter()
+                    .filter(|(_, it)| *it == scope)
+                    .map(|(word, _)| word)
+                    .collect(),
+            ),
         }
     }
 }
@@ -190,12 +233,22 @@ mod tests {
     }
 
     fn may(config: &Config, role: &str, path: &str, before: &str, after: Option<&str>) -> bool {
-        config.roles.get(role).unwrap().may_write(Edit { path, is_test: config.is_test(path), before, after })
+        config.roles.get(role).unwrap().may_write(Edit {
+            path,
+            is_test: config.is_test(path),
+            before,
+            after,
+        })
     }
 
     #[test]
     fn each_built_in_role_has_its_scope() {
-        let paths = ["src/a.py", "tests/test_a.py", ".agent-workspace/plan.md", ".agent-workspace/review-report.md"];
+        let paths = [
+            "src/a.py",
+            "tests/test_a.py",
+            ".agent-workspace/plan.md",
+            ".agent-workspace/review-report.md",
+        ];
         let scope = |role| paths.map(|path| may(&Config::default(), role, path, "a", Some("b")));
         assert_eq!(scope("planner"), [false, false, true, false]);
         assert_eq!(scope("implementer"), [true, true, false, false]);
@@ -207,20 +260,36 @@ mod tests {
 
     #[test]
     fn tests_inside_a_source_file_are_the_testers_and_not_the_fixers() {
-        let (source_edit, test_edit) = (RUST.replace("{ 1 }", "{ 2 }"), RUST.replace("(x)", "(true)"));
-        let edits = [Some(source_edit.as_str()), Some(test_edit.as_str()), None, Some("")];
-        let scope = |role| edits.map(|after| may(&Config::default(), role, "src/lib.rs", RUST, after));
+        let (source_edit, test_edit) = (
+            RUST.replace("{ 1 }", "{ 2 }"),
+            RUST.replace("(x)", "(true)"),
+        );
+        let edits = [
+            Some(source_edit.as_str()),
+            Some(test_edit.as_str()),
+            None,
+            Some(""),
+        ];
+        let scope =
+            |role| edits.map(|after| may(&Config::default(), role, "src/lib.rs", RUST, after));
         assert_eq!(scope("tester"), [false, true, false, false]);
         assert_eq!(scope("fixer"), [true, false, false, false]);
     }
 
     #[test]
     fn a_project_lists_its_own_agents_but_cannot_widen_the_users_scope() {
-        let project =
-            config("[roles.Scribe]\nwrites = \"Project\"\nmodel = \"haiku\"\n[roles.fixer]\nmodel = \"opus\"");
+        let project = config(
+            "[roles.Scribe]\nwrites = \"Project\"\nmodel = \"haiku\"\n[roles.fixer]\nmodel = \"opus\"",
+        );
         let merged = project.over(config("[roles.scribe]\nwrites = [\"docs/\"]"));
-        assert_eq!(["docs/a.md", "src/a.py"].map(|path| may(&merged, "scribe", path, "", None)), [true, false]);
-        assert_eq!(merged.roles.get("scribe").unwrap().model.as_deref(), Some("haiku"));
+        assert_eq!(
+            ["docs/a.md", "src/a.py"].map(|path| may(&merged, "scribe", path, "", None)),
+            [true, false]
+        );
+        assert_eq!(
+            merged.roles.get("scribe").unwrap().model.as_deref(),
+            Some("haiku")
+        );
         assert_eq!(*merged.roles.get("fixer").unwrap().writes(), Scope::Source);
     }
 }

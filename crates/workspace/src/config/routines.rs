@@ -39,7 +39,10 @@ pub struct Dollars(pub f64);
 impl Routines {
     pub(super) fn over(mut self, user: Self) -> Self {
         self.allow.extend(user.allow);
-        Self { limits: self.limits.within(user.limits), ..self }
+        Self {
+            limits: self.limits.within(user.limits),
+            ..self
+        }
     }
 }
 
@@ -47,7 +50,11 @@ impl Limits {
     /// The lower of each pair.
     pub fn within(self, other: Self) -> Self {
         fn lower<T: PartialOrd + Copy>(a: Option<T>, b: Option<T>) -> Option<T> {
-            if a.is_some() && b.is_some() && b < a { b } else { a.or(b) }
+            if a.is_some() && b.is_some() && b < a {
+                b
+            } else {
+                a.or(b)
+            }
         }
         Self {
             dollars: lower(self.dollars, other.dollars),
@@ -75,7 +82,9 @@ impl TryFrom<f64> for Dollars {
 
     fn try_from(amount: f64) -> Result<Self, String> {
         let sound = amount > 0.0 && amount.is_finite();
-        sound.then_some(Self(amount)).ok_or_else(|| format!("`{amount}` is not an amount of dollars above zero"))
+        sound
+            .then_some(Self(amount))
+            .ok_or_else(|| format!("`{amount}` is not an amount of dollars above zero"))
     }
 }
 
@@ -84,6 +93,8 @@ impl std::str::FromStr for Dollars {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let amount = text.trim().trim_start_matches('$').parse::<f64>();
-        amount.map_err(|_| format!("`{text}` is not an amount of dollars, such as 2.50"))?.try_into()
+        amount
+            .map_err(|_| format!("`{text}` is not an amount of dollars, such as 2.50"))?
+            .try_into()
     }
 }

@@ -24,7 +24,11 @@ fn project() -> Sandbox {
 
 /// A model that answers each step's agents with these turns, one agent after another.
 fn script<const N: usize>(steps: [(&str, Vec<Turn>); N]) -> Model {
-    steps.into_iter().fold(Model::new([]), |model, (step, turns)| model.thread(&marker(step), turns))
+    steps
+        .into_iter()
+        .fold(Model::new([]), |model, (step, turns)| {
+            model.thread(&marker(step), turns)
+        })
 }
 
 fn marker(step: &str) -> String {
@@ -45,7 +49,10 @@ fn put(path: &str, content: &str) -> Turn {
 
 /// `calc.js` with a `mul` that returns this.
 fn mul(body: &str) -> Turn {
-    put("calc.js", &format!("{CALC}exports.mul = (a, b) => {body};\n"))
+    put(
+        "calc.js",
+        &format!("{CALC}exports.mul = (a, b) => {body};\n"),
+    )
 }
 
 fn task(id: &str, after: &[&str]) -> Value {
@@ -54,17 +61,26 @@ fn task(id: &str, after: &[&str]) -> Value {
 }
 
 fn plan() -> Vec<Turn> {
-    vec![answer(json!({"goal": "calc multiplies", "tasks": [task("1", &[])]}))]
+    vec![answer(
+        json!({"goal": "calc multiplies", "tasks": [task("1", &[])]}),
+    )]
 }
 
 fn changed(paths: &[&str]) -> Turn {
-    let files: Vec<_> = paths.iter().map(|path| json!({"path": path, "change": "mul"})).collect();
+    let files: Vec<_> = paths
+        .iter()
+        .map(|path| json!({"path": path, "change": "mul"}))
+        .collect();
     answer(json!({"summary": "Added mul.", "files": files}))
 }
 
 /// An implementer that adds `mul` and its test.
 fn implement(body: &str) -> Vec<Turn> {
-    vec![mul(body), put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")), changed(&["calc.js", "test/calc.test.js"])]
+    vec![
+        mul(body),
+        put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")),
+        changed(&["calc.js", "test/calc.test.js"]),
+    ]
 }
 
 fn fixed() -> Turn {
@@ -74,26 +90,39 @@ fn fixed() -> Turn {
 }
 
 fn fixes(bodies: &[&str]) -> Vec<Turn> {
-    bodies.iter().flat_map(|body| [mul(body), fixed()]).collect()
+    bodies
+        .iter()
+        .flat_map(|body| [mul(body), fixed()])
+        .collect()
 }
 
 fn pass() -> Vec<Turn> {
-    vec![answer(json!({"verdict": "PASS", "reasoning": "It is right.", "findings": []}))]
+    vec![answer(
+        json!({"verdict": "PASS", "reasoning": "It is right.", "findings": []}),
+    )]
 }
 
 fn fail(line: u32, wrong: &str) -> Turn {
-    let finding =
-        json!({"severity": "MAJOR", "file": "calc.js", "line": line, "problem": "No rounding", "fix": "Round"});
-    answer(json!({"verdict": "FAIL", "wrong": wrong, "reasoning": "Not yet.", "findings": [finding]}))
+    let finding = json!({"severity": "MAJOR", "file": "calc.js", "line": line, "problem": "No rounding", "fix": "Round"});
+    answer(
+        json!({"verdict": "FAIL", "wrong": wrong, "reasoning": "Not yet.", "findings": [finding]}),
+    )
 }
 
 fn diagnosis(wrong: &str) -> Vec<Turn> {
-    vec![answer(json!({"wrong": wrong, "reasoning": "Three fours are twelve."}))]
+    vec![answer(
+        json!({"wrong": wrong, "reasoning": "Three fours are twelve."}),
+    )]
 }
 
 impl Sandbox {
     fn routine(&self, model: &Model, arguments: &[&str]) -> Ran {
-        run(self.command_with(model, "tenter").arg("run").args(arguments), "")
+        run(
+            self.command_with(model, "tenter")
+                .arg("run")
+                .args(arguments),
+            "",
+        )
     }
 
     fn feature(&self, model: &Model, options: &[&str]) -> Ran {
@@ -102,12 +131,19 @@ impl Sandbox {
 
     fn spawn_feature(&self, model: &Model) -> Child {
         let mut command = self.command_with(model, "tenter");
-        command.args(["run", "feature", "goal=Add mul"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        command
+            .args(["run", "feature", "goal=Add mul"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     }
 
     /// The one file of the runs that matches a shell pattern.
     fn run_file(&self, pattern: &str) -> String {
-        self.sh(&format!("set -- .agent-workspace/runs/*/{pattern}; [ $# = 1 ]; cat \"$1\""))
+        self.sh(&format!(
+            "set -- .agent-workspace/runs/*/{pattern}; [ $# = 1 ]; cat \"$1\""
+        ))
     }
 }
 
@@ -115,7 +151,10 @@ impl Sandbox {
 fn wait_until(holds: impl Fn() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
+        assert!(
+            began.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }

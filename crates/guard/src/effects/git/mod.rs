@@ -11,7 +11,10 @@ use super::Effect;
 use crate::target::{Reach, Site};
 
 const VALUED: &[(&str, &str)] = &[
-    ("commit", "m F C c t u message file author date fixup squash trailer"),
+    (
+        "commit",
+        "m F C c t u message file author date fixup squash trailer",
+    ),
     ("checkout switch", "b B c C orphan create force-create"),
     ("restore", "s source"),
     ("clean", "e exclude"),
@@ -58,20 +61,35 @@ pub enum GitAction {
     },
     SkipHooks,
 }
-use GitAction::{DropBranches, DropStash, ForcePush, KeepBranch, SkipHooks, Stash, Switch, Unstash};
+use GitAction::{
+    DropBranches, DropStash, ForcePush, KeepBranch, SkipHooks, Stash, Switch, Unstash,
+};
 
 impl fmt::Display for GitAction {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Switch(branch) => write!(out, "switch to {branch}"),
-            DropBranches { names, to: None } => write!(out, "delete the branch {}", names.join(", ")),
-            DropBranches { names, to: Some(to) } => write!(out, "point {} at {to}", names.join(", ")),
+            DropBranches { names, to: None } => {
+                write!(out, "delete the branch {}", names.join(", "))
+            }
+            DropBranches {
+                names,
+                to: Some(to),
+            } => write!(out, "point {} at {to}", names.join(", ")),
             KeepBranch(branch) => write!(out, "keep the commits of {branch}"),
             Stash => write!(out, "add a stash"),
             Unstash => write!(out, "apply a stash"),
             DropStash => write!(out, "drop a stash"),
-            ForcePush { remote, branch, deletes } => {
-                write!(out, "{} {branch} on {remote}", if *deletes { "delete" } else { "overwrite" })
+            ForcePush {
+                remote,
+                branch,
+                deletes,
+            } => {
+                write!(
+                    out,
+                    "{} {branch} on {remote}",
+                    if *deletes { "delete" } else { "overwrite" }
+                )
             }
             SkipHooks => write!(out, "skip the repository's hooks"),
         }
@@ -80,24 +98,48 @@ impl fmt::Display for GitAction {
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let (global, rest) = Args::leading(site.command.args(), "C c git-dir work-tree namespace");
-    let Some((verb, rest)) = rest.split_first().filter(|(verb, _)| !listed("status log show", verb)) else {
+    let Some((verb, rest)) = rest
+        .split_first()
+        .filter(|(verb, _)| !listed("status log show", verb))
+    else {
         return Vec::new();
     };
-    let args = Args::parse(rest, VALUED.iter().find(|(verbs, _)| listed(verbs, verb)).map_or("", |(_, valued)| valued));
-    let cwd = global.values("C work-tree").fold(site.cwd.to_owned(), |cwd, folder| shell::join(&cwd, folder));
+    let args = Args::parse(
+        rest,
+        VALUED
+            .iter()
+            .find(|(verbs, _)| listed(verbs, verb))
+            .map_or("", |(_, valued)| valued),
+    );
+    let cwd = global
+        .values("C work-tree")
+        .fold(site.cwd.to_owned(), |cwd, folder| shell::join(&cwd, folder));
     let real = Site { cwd: &cwd, ..site }.path("./", Reach::Tree);
     // A folder that is not there yet will be a fresh clone.
-    let repository = real.as_deref().filter(|real| real.is_dir()).and_then(workspace::git_root).map(PathBuf::from);
-    let call =
-        Call { site: Site { cwd: &cwd, ..site }, args: &args, repository: &repository, is_known: real.is_some() };
+    let repository = real
+        .as_deref()
+        .filter(|real| real.is_dir())
+        .and_then(workspace::git_root)
+        .map(PathBuf::from);
+    let call = Call {
+        site: Site { cwd: &cwd, ..site },
+        args: &args,
+        repository: &repository,
+        is_known: real.is_some(),
+    };
     if args.has("dry-run") || (args.has("n") && listed("clean rm push add", verb)) {
         return Vec::new();
     }
     let mut actions = call.actions(verb);
-    let switched_off = |(name, on): &(&str, &str)| site.command.var(name).is_some_and(|value| value != *on);
+    let switched_off =
+        |(name, on): &(&str, &str)| site.command.var(name).is_some_and(|value| value != *on);
     let redirected = global
         .values("c")
-        .chain(["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"].into_iter().filter_map(|name| site.command.var(name)))
+        .chain(
+            ["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"]
+                .into_iter()
+                .filter_map(|name| site.command.var(name)),
+        )
         .any(|setting| setting.to_ascii_lowercase().contains("core.hookspath"));
     let skips = args.has("no-verify no-verif no-veri")
         || (verb == "commit" && args.has("n"))
@@ -109,7 +151,12 @@ pub fn effects(site: Site) -> Vec<Effect> {
         (skips && has_hooks && listed("commit push merge rebase am pull cherry-pick revert", verb))
             .then_some(SkipHooks),
     );
-    let actions = actions.into_iter().map(|action| Effect::Git(GitEffect { repository: repository.clone(), action }));
+    let actions = actions.into_iter().map(|action| {
+        Effect::Git(GitEffect {
+            repository: repository.clone(),
+            action,
+        })
+    });
     call.on_files(verb).into_iter().chain(actions).collect()
 }
 
@@ -133,49 +180,79 @@ impl Call<'_> {
             ("branch", _) if args.has("r remotes") => Vec::new(),
             ("branch", _) if args.has("D") || (args.has("d delete") && args.has("f force")) => {
                 vec![DropBranches {
-                    names: args.operands.iter().flat_map(|word| self.branches(word)).collect(),
+                    names: args
+                        .operands
+                        .iter()
+                        .flat_map(|word| self.branches(word))
+                        .collect(),
                     to: None,
                 }]
             }
             ("branch", name) if args.has("M C") => {
-                vec![reset(args.operands.last().unwrap_or(&name), if args.operands.len() > 1 { name } else { "" })]
+                vec![reset(
+                    args.operands.last().unwrap_or(&name),
+                    if args.operands.len() > 1 { name } else { "" },
+                )]
             }
             ("branch", name) if args.has("f force") => vec![reset(name, args.operand(1))],
             ("branch" | "tag", name) if !name.is_empty() && !args.has("d delete l list") => {
                 vec![KeepBranch(owned(args.operands.get(1).unwrap_or(&"HEAD")))]
             }
-            ("merge" | "cherry-pick", _) => args.operands.iter().map(|name| KeepBranch(owned(name))).collect(),
+            ("merge" | "cherry-pick", _) => args
+                .operands
+                .iter()
+                .map(|name| KeepBranch(owned(name)))
+                .collect(),
             ("checkout" | "switch", start) if let Some(name) = args.value("B C force-create") => {
                 vec![reset(name, start), Switch(owned(name))]
             }
-            ("checkout" | "switch", _) if let Some(name) = args.value("b c create orphan") => vec![Switch(owned(name))],
-            ("checkout" | "switch", _) if let (Some(name), []) = self.revision_and_paths() => vec![Switch(owned(name))],
+            ("checkout" | "switch", _) if let Some(name) = args.value("b c create orphan") => {
+                vec![Switch(owned(name))]
+            }
+            ("checkout" | "switch", _) if let (Some(name), []) = self.revision_and_paths() => {
+                vec![Switch(owned(name))]
+            }
             // Going back to `ORIG_HEAD` or along the reflog is how a mistake is undone.
             ("reset", to)
-                if args.has("hard") && !["", "HEAD", "@", "ORIG_HEAD"].contains(&to) && !to.starts_with("HEAD@{") =>
+                if args.has("hard")
+                    && !["", "HEAD", "@", "ORIG_HEAD"].contains(&to)
+                    && !to.starts_with("HEAD@{") =>
             {
                 vec![reset("HEAD", to)]
             }
-            ("worktree", "add") if let Some(name) = args.value("B") => vec![reset(name, args.operand(2))],
+            ("worktree", "add") if let Some(name) = args.value("B") => {
+                vec![reset(name, args.operand(2))]
+            }
             ("update-ref", "refs/stash") if args.has("d") => vec![DropStash],
             ("update-ref", name) if let Some(name) = name.strip_prefix("refs/heads/") => {
                 vec![if args.has("d") {
-                    DropBranches { names: vec![owned(name)], to: None }
+                    DropBranches {
+                        names: vec![owned(name)],
+                        to: None,
+                    }
                 } else {
                     reset(name, args.operand(1))
                 }]
             }
             ("fetch", remote) => {
-                let forced = args.operands_from(1).iter().filter(|spec| args.has("f force") || spec.starts_with('+'));
+                let forced = args
+                    .operands_from(1)
+                    .iter()
+                    .filter(|spec| args.has("f force") || spec.starts_with('+'));
                 let specs = forced.filter_map(|spec| spec.trim_start_matches('+').split_once(':'));
                 let local = specs.filter(|(_, name)| self.is_branch(name));
-                local.map(|(from, name)| reset(name, &format!("{remote}/{from}"))).collect()
+                local
+                    .map(|(from, name)| reset(name, &format!("{remote}/{from}")))
+                    .collect()
             }
             ("stash", "drop" | "clear") => vec![DropStash],
             ("stash", "pop" | "apply") => vec![Unstash],
             ("stash", _) if self.stashes() => vec![Stash],
             ("config", _) => {
-                let at = args.operands.iter().position(|word| word.eq_ignore_ascii_case("core.hooksPath"));
+                let at = args
+                    .operands
+                    .iter()
+                    .position(|word| word.eq_ignore_ascii_case("core.hooksPath"));
                 let value = at.and_then(|at| args.operands.get(at + 1));
                 Vec::from_iter(
                     (value.is_some_and(|value| {
@@ -192,21 +269,29 @@ impl Call<'_> {
     fn push(&self, remote: String) -> Vec<GitAction> {
         let args = self.args;
         let all = args.has("mirror all branches");
-        let specs = Some(args.operands_from(1)).filter(|specs| !specs.is_empty()).unwrap_or(if all {
-            &["*"]
-        } else if args.has("tags") {
-            &[]
-        } else {
-            &["HEAD"]
-        });
+        let specs = Some(args.operands_from(1))
+            .filter(|specs| !specs.is_empty())
+            .unwrap_or(if all {
+                &["*"]
+            } else if args.has("tags") {
+                &[]
+            } else {
+                &["HEAD"]
+            });
         let push = |spec: &&str| {
             let (from, to) = spec.split_once(':').unwrap_or((spec, spec));
             let deletes = args.has("d delete") || from.is_empty();
             let forces = args.has("f force force-with-lease mirror prune") || spec.starts_with('+');
-            let branches = self.branches(to.trim_start_matches('+').trim_start_matches("refs/heads/")).into_iter();
+            let branches = self
+                .branches(to.trim_start_matches('+').trim_start_matches("refs/heads/"))
+                .into_iter();
             let action = |branch| {
                 if deletes || forces {
-                    ForcePush { remote: remote.clone(), branch, deletes }
+                    ForcePush {
+                        remote: remote.clone(),
+                        branch,
+                        deletes,
+                    }
                 } else {
                     KeepBranch(from.to_owned())
                 }
@@ -219,11 +304,16 @@ impl Call<'_> {
     fn branches(&self, word: &str) -> Vec<String> {
         let script = self.site.script;
         self.site.values(word).unwrap_or_else(|| {
-            let source = script
-                .origins(word)
-                .into_iter()
-                .find_map(|origin| if let Origin::Output(id) = origin { Some(&script.commands[*id]) } else { None });
-            let pipeline = std::iter::successors(source, |command| command.piped_from.map(|id| &script.commands[id]));
+            let source = script.origins(word).into_iter().find_map(|origin| {
+                if let Origin::Output(id) = origin {
+                    Some(&script.commands[*id])
+                } else {
+                    None
+                }
+            });
+            let pipeline = std::iter::successors(source, |command| {
+                command.piped_from.map(|id| &script.commands[id])
+            });
             match pipeline
                 .flat_map(|command| &command.words)
                 .find(|word| listed("--merged --show-current --abbrev-ref symbolic-ref", word))
@@ -235,7 +325,8 @@ impl Call<'_> {
     }
 
     fn stashes(&self) -> bool {
-        (listed("push save", self.args.operand(0)) || self.args.dashes.unwrap_or(self.args.operands.len()) == 0)
+        (listed("push save", self.args.operand(0))
+            || self.args.dashes.unwrap_or(self.args.operands.len()) == 0)
             && !self.args.has("p patch")
     }
 
@@ -248,12 +339,23 @@ impl Call<'_> {
             || self.site.script.origins(first).iter().any(is_listing)
             || (!first.is_empty() && self.site.cwd.join(first).exists() && !self.is_branch(first));
         let revisions = self.args.dashes.unwrap_or(usize::from(!is_path));
-        (self.args.operands.first().copied().filter(|_| revisions > 0), self.args.operands_from(revisions))
+        (
+            self.args
+                .operands
+                .first()
+                .copied()
+                .filter(|_| revisions > 0),
+            self.args.operands_from(revisions),
+        )
     }
 
     fn is_branch(&self, name: &str) -> bool {
-        self.repository
-            .as_ref()
-            .is_some_and(|root| repo::Git::at(root).common_dir().join("refs/heads").join(name).is_file())
+        self.repository.as_ref().is_some_and(|root| {
+            repo::Git::at(root)
+                .common_dir()
+                .join("refs/heads")
+                .join(name)
+                .is_file()
+        })
     }
 }
