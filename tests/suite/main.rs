@@ -9,6 +9,7 @@ mod done;
 mod guard;
 mod install;
 mod loops;
+mod messages;
 mod released;
 mod results;
 mod roles;

@@ -1,0 +1,19 @@
+//! Every message that an agent or a person reads, kept in `snapshots/` so that its wording gets
+//! reviewed.
+//!
+//! A changed message fails its test and leaves a `.snap.new` file. To accept the new wording, run
+//! `INSTA_UPDATE=always cargo test --test suite messages::` and read the diff.
+
+mod config;
+mod faults;
+mod gate;
+mod guard;
+mod help;
+mod loops;
+mod normalise;
+mod results;
+mod roles;
+mod setup;
+mod status;
+mod tampering;
+mod transcript;
