@@ -115,6 +115,12 @@ pub fn report(options: &Options) {
             .map(str::to_owned)
             .collect(),
     };
+    // A peer, and whatever it runs, is installed outside the sandbox.
+    let path_with_peers = format!(
+        "{}:{}",
+        project.search_path(),
+        std::env::var("PATH").unwrap()
+    );
     for round in 0..ROUNDS {
         // A prime stride samples a long list from end to end.
         let (command, output) = (
@@ -132,7 +138,11 @@ pub fn report(options: &Options) {
                     &output,
                     &format!("toolu_{round}_{index}"),
                 );
-                time(project.command(&words[0]).args(&words[1..]), &payload)
+                let mut process = project.command(&words[0]);
+                time(
+                    process.args(&words[1..]).env("PATH", &path_with_peers),
+                    &payload,
+                )
             });
             let total = timed.sum();
             contenders[index].times.push(total);

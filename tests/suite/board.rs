@@ -1,12 +1,11 @@
 //! `tenter task` and `tenter lesson`: files, lookup, dependencies and claims.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, run};
+use crate::support::{Ran, Sandbox, run, wait_until};
 
 impl Sandbox {
     pub fn task(&self, arguments: &[&str]) -> Ran {
@@ -231,17 +230,15 @@ fn a_claim_lasts_as_long_as_the_shell_or_session_behind_it() {
     let room = Sandbox::repository(&[]);
     let id = room.add_task("one", "false", &[]);
     for holder in ["", "CLAUDE_PID=$$"] {
-        let script = format!("echo $({holder} tenter task claim one | cat); read -r _");
+        let script = format!("echo $({holder} tenter task claim one | cat) > ~/claimed; read -r _");
+        room.write("../claimed", "");
         let mut worker = room.command("/bin/sh");
         let mut worker = worker
             .args(["-c", &script])
             .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        BufReader::new(worker.stdout.take().unwrap())
-            .read_line(&mut String::new())
-            .unwrap();
+        wait_until(|| room.read("../claimed").ends_with('\n'));
         assert_eq!(room.shown(&id)["claim"]["pid"], worker.id());
         room.task(&["claim", &id]).exits(1).says("already claimed");
         worker.kill().and_then(|()| worker.wait()).unwrap();

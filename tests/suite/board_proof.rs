@@ -548,7 +548,21 @@ fn a_commit_can_ask_on_the_terminal() {
         "#!/bin/sh\nread word < /dev/tty; test $word = sesame\n",
     );
     room.sh("chmod +x .git/hooks/pre-commit; echo 42 > answer.txt; tenter task prove answer");
-    room.sh("command -v script || exit 0; echo sesame | timeout 60 script -qec 'tenter task done answer --commit' /dev/null");
+    let (mut keyboard, terminal) = pty_process::blocking::open().unwrap();
+    let tenter = room.command("tenter");
+    let variables = tenter
+        .get_envs()
+        .map(|(name, value)| (name, value.unwrap()));
+    let closing = pty_process::blocking::Command::new(tenter.get_program())
+        .args(["task", "done", "answer", "--commit"])
+        .current_dir(&room.root)
+        .env_clear()
+        .envs(variables)
+        .spawn(terminal)
+        .unwrap();
+    std::io::Write::write_all(&mut keyboard, b"sesame\n").unwrap();
+    crate::support::finish(closing).exits(0);
+    assert_eq!(room.sh("git show HEAD:answer.txt"), "42\n");
 }
 
 #[test]

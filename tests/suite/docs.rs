@@ -87,14 +87,17 @@ fn the_readmes_install_command_says_what_is_missing_and_what_comes_next() {
 
 #[test]
 fn every_setting_shown_is_accepted() {
+    let mut shown = 0;
     for (path, page) in pages()
         .iter()
         .filter(|(path, _)| !path.ends_with("routine-format.md"))
     {
         for block in blocks(page, "toml") {
             workspace::Config::parse(block, path).unwrap();
+            shown += 1;
         }
     }
+    assert_ne!(shown, 0);
 }
 
 #[test]

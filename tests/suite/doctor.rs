@@ -100,11 +100,7 @@ fn a_hook_that_is_wired_but_dead_is_found() {
     ] {
         let project = healthy();
         with_program(&project, binary, stand_in);
-        let path = format!(
-            "{}/bin:{}:/usr/local/bin:/usr/bin:/bin",
-            project.home.display(),
-            binaries().display()
-        );
+        let path = format!("{}/bin:{}", project.home.display(), project.search_path());
         run(
             project.command("tenter").arg("doctor").env("PATH", path),
             "",
@@ -133,7 +129,7 @@ fn the_wiring_finds_the_binaries_in_cargos_folder_and_else_lets_work_go_on() {
             project
                 .command("/bin/sh")
                 .args(["-c", guard.command()])
-                .env("PATH", "/usr/local/bin:/usr/bin:/bin"),
+                .env("PATH", project.tools()),
             &payload.to_string(),
         )
     };

@@ -14,6 +14,7 @@ mod released;
 mod results;
 mod roles;
 mod routines;
+mod sandbox;
 mod status;
 mod support;
 mod work;

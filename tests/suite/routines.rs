@@ -1,6 +1,6 @@
 //! Routines without an agent: their files, their commands and their checks.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, shell_wait};
 
 const BUILT_IN: [&str; 8] = [
     "add-tests",
@@ -205,7 +205,7 @@ fn a_step_fans_out_over_files_and_in_dependency_order() {
 
 #[test]
 fn commands_that_only_read_run_side_by_side() {
-    let meet = "touch ../{{ item }}; until [ -e ../1 ] && [ -e ../2 ]; do sleep 0.05; done";
+    let meet = "touch ../{{ item }}; ".to_owned() + &shell_wait("test -e ../1 && test -e ../2");
     let step = format!(
         "[[step]]\nname = 'meet'\nfor_each = '[1, 2]'\nwrites = 'nothing'\ntimeout = 60\ncommand = '{meet}'"
     );

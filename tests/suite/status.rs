@@ -1,8 +1,10 @@
 //! What `tenter` reports of a session, and how it prints.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
-use crate::support::{Sandbox, run};
+use crate::support::{Sandbox, finish, run};
 
 #[test]
 fn status_follows_the_tests_and_exits_3_while_work_waits() {
@@ -109,16 +111,9 @@ fn every_command_has_examples_and_survives_a_closed_pipe() {
     }
     for command in [&["status"][..], &["rules"], &["completions", "zsh"]] {
         let closed = std::io::pipe().unwrap().1;
-        let output = project
-            .command("tenter")
-            .args(command)
-            .stdout(closed)
-            .output()
-            .unwrap();
-        assert!(
-            output.status.success() && output.stderr.is_empty(),
-            "{output:?}"
-        );
+        let mut tenter = project.command("tenter");
+        tenter.args(command).stdout(closed).stderr(Stdio::piped());
+        assert_eq!(finish(tenter.spawn().unwrap()).exits(0).stderr, "");
     }
 }
 

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::board::file_of;
-use crate::support::{Ran, Sandbox, run};
+use crate::support::{Ran, Sandbox, run, shell_wait};
 
 /// Does what `~/ROLE-TITLE` says, tells the guard of it as the client would, and reports success at a dollar a time.
 const CLIENT: &str = r#"#!/bin/sh
 [ "$1" = --version ] && echo "99.0.0 (Claude Code)" && exit
-while [ "$1" != --agent ]; do shift; done
+while [ "$1" != --agent ]; do shift || exit 1; done
 title=$(sed -n 's/^Task: //p') run=true file= folder=$PWD
 echo "$2 $title" >> ~/calls
 [ -f ~/"$2-$title" ] && . ~/"$2-$title"
@@ -195,7 +195,7 @@ fn tasks_that_pass_apart_but_not_together_do_not_both_land() {
         touching(&room, name, &[]);
         room.write(
             &format!("../reviewer-{name}"),
-            &format!("until grep -q 'reviewer {other}' ~/calls; do sleep 0.1; done"),
+            &shell_wait(&format!("grep -q 'reviewer {other}' ~/calls")),
         );
     }
     work(&room, &["--jobs", "2"])
@@ -322,6 +322,7 @@ fn killed_at_every_step_it_loses_nothing_and_carries_on() {
             )
         };
         let (kills, last) = std::iter::repeat_with(once)
+            .take(200)
             .enumerate()
             .find(|(_, ran)| ran.code != -1)
             .unwrap();

@@ -86,7 +86,9 @@ mod tests {
         assert_eq!(Identity::of(child.id()).unwrap().parent, std::process::id());
         child.kill().unwrap();
         // Not yet collected: a zombie still answers `kill -0`.
+        let killed = std::time::Instant::now();
         while Identity::of(child.id()).is_some() {
+            assert!(killed.elapsed().as_secs() < 60, "it is still known");
             std::thread::yield_now();
         }
         child.wait().unwrap();

@@ -42,7 +42,11 @@ fn teammate(guard: Option<&str>) -> (Sandbox, String) {
     let mut client = project.command_with(&model, "claude");
     client.env(
         "PATH",
-        format!("{}/bin:/usr/bin:/bin", project.home.display()),
+        format!(
+            "{}/bin:{}",
+            project.home.display(),
+            project.tools().display()
+        ),
     );
     let to_person = Sandbox::drive(client, "Go.", &[]).to_person();
     (project, to_person)

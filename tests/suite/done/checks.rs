@@ -1,7 +1,7 @@
 //! Running the checks: reuse, order, time, and `tenter check`.
 
 use super::{CHECK, project};
-use crate::support::run;
+use crate::support::{run, shell_wait, wait_until};
 
 fn check(name: &str, kind: &str, run: &str) -> String {
     format!("[[check]]\nname = {name:?}\nkind = {kind:?}\nrun = {run:?}\n")
@@ -28,16 +28,18 @@ fn two_gates_on_one_tree_share_one_run() {
     let sandbox = project(&check(
         "test",
         "test",
-        "touch ~/started; until [ -e ~/go ]; do sleep 0.05; done; sh tests/run.sh",
+        &format!(
+            "touch ~/started; {}; sh tests/run.sh",
+            shell_wait("test -e ~/go")
+        ),
     ));
     sandbox.agent_writes("values/c", "ok");
     std::thread::scope(|scope| {
         scope.spawn(|| sandbox.tenter(&["check"]).exits(0));
-        sandbox.sh("until [ -e ~/started ]; do sleep 0.05; done");
+        wait_until(|| sandbox.has("../started"));
         scope.spawn(|| sandbox.stop("Done.").passes_silently());
-        sandbox.sh(
-            "until grep -qs unproven .agent-workspace/gate.json; do sleep 0.05; done; touch ~/go",
-        );
+        sandbox.sh(&shell_wait("grep -qs unproven .agent-workspace/gate.json"));
+        sandbox.write("../go", "");
     });
     assert_eq!(sandbox.suite_runs(), 1);
 }

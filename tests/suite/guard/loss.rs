@@ -158,25 +158,27 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
         ("git checkout -- b.txt", "ask"),
         ("git clean -fd", "ask"),
     ]);
-    if project
+    project.agent_runs(
+        "mkdir -p new/a && echo 1 > new/a/1.txt && mkdir -p shared/a && echo 1 > shared/a/1.txt",
+    );
+    tick();
+    project.write("shared/a/mine.txt", "the person's");
+    // Only its birth time shows that a call made a file which it did not name.
+    let has_birth_times = project
         .path("part-aa")
         .metadata()
         .unwrap()
         .created()
-        .is_ok()
-    {
-        project.agent_runs("mkdir -p new/a && echo 1 > new/a/1.txt && mkdir -p shared/a && echo 1 > shared/a/1.txt");
-        tick();
-        project.write("shared/a/mine.txt", "the person's");
-        project.decides(&[
-            ("rm part-aa", ""),
-            ("rm -r new", ""),
-            ("rm -r shared", "ask"),
-        ]);
-        project.agent_runs("rm -r new");
-        project.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
-        project.decides(&[("rm -r new", "")]);
-    }
+        .is_ok();
+    let for_unnamed = if has_birth_times { "" } else { "ask" };
+    project.decides(&[
+        ("rm part-aa", for_unnamed),
+        ("rm -r new", for_unnamed),
+        ("rm -r shared", "ask"),
+    ]);
+    project.sh("rm -r new");
+    project.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
+    project.decides(&[("rm -r new", for_unnamed)]);
     project
         .tenter(&["undo"])
         .says("rm new.txt")
@@ -279,7 +281,7 @@ fn our_programs_must_stay_runnable() {
     let path = format!(
         "{}:{}",
         project.home.join("bin").display(),
-        std::env::var("PATH").unwrap()
+        project.search_path()
     );
     for (command, decision) in [
         ("chmod -x ~/bin/guard-bash", "deny"),

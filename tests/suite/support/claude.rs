@@ -1,11 +1,14 @@
 //! Running the real client, with a dummy key and no address but the scripted model's.
 
 use std::process::Command;
-use std::time::Duration;
 
 use serde_json::Value;
 
+use super::waiting::PATIENCE;
 use super::{Model, Sandbox};
+
+/// What the client and the scenarios that drive it use, beyond the usual tools.
+const CLIENT_TOOLS: &str = "bash node npm perl ps";
 
 /// The lines of one `claude -p --output-format stream-json`.
 #[derive(Debug)]
@@ -50,6 +53,7 @@ impl Sandbox {
         if !link.exists() {
             std::os::unix::fs::symlink(std::fs::canonicalize(client).unwrap(), link).unwrap();
         }
+        self.needs(CLIENT_TOOLS);
         let mut command = self.command(program);
         command
             .env(
@@ -77,7 +81,7 @@ impl Sandbox {
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             .args(arguments);
         command.args(["--allowedTools", "Bash,Edit,Write,Read,Agent,Monitor,Skill"]);
-        let finished = process::Job::new(command, Duration::from_secs(300))
+        let finished = process::Job::new(command, PATIENCE)
             .input(prompt)
             .run()
             .unwrap();

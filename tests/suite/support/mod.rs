@@ -1,17 +1,19 @@
-//! A sealed room: a scratch HOME and project, and nothing of the outer environment but the tools on PATH.
+//! The sandbox: a scratch HOME and project, and nothing of the machine but a few listed tools.
 
 mod claude;
 mod hooks;
 mod model;
+mod tools;
+mod waiting;
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 pub use hooks::Answers;
 pub use model::{Model, Turn, bash, call, say, write};
 use serde_json::Value;
+pub use waiting::{Ran, finish, finish_within, run, shell_wait, wait_until};
 
 /// A real test suite that needs only `sh`: it passes while `answer.txt` says 42.
 pub const TAP_SUITE: &str = r#"echo 1..1
@@ -29,42 +31,6 @@ pub struct Sandbox {
     pub session: String,
 }
 
-#[derive(Debug)]
-pub struct Ran {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Ran {
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(
-            self.code, code,
-            "stdout:\n{}\nstderr:\n{}",
-            self.stdout, self.stderr
-        );
-        self
-    }
-
-    /// On either stream.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "no {text:?} in:\n{}\n{}",
-            self.stdout,
-            self.stderr
-        );
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
-    }
-}
-
 /// This build's, unless `TENTER_TEST_BINARIES` names a folder of installed ones.
 pub fn binaries() -> PathBuf {
     let built = || {
@@ -74,25 +40,6 @@ pub fn binaries() -> PathBuf {
             .to_owned()
     };
     std::env::var_os("TENTER_TEST_BINARIES").map_or_else(built, PathBuf::from)
-}
-
-pub fn run(command: &mut Command, stdin: &str) -> Ran {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // A program may well exit without reading.
-    let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran {
-        code: output.status.code().unwrap_or(-1),
-        stdout,
-        stderr,
-    }
 }
 
 impl Sandbox {
@@ -110,9 +57,11 @@ impl Sandbox {
             sandbox.root.clone(),
             sandbox.home.join("bin"),
             sandbox.home.with_file_name("tmp"),
+            sandbox.tools(),
         ] {
             std::fs::create_dir_all(folder).unwrap();
         }
+        tools::link_all(&sandbox.tools());
         sandbox.write(
             "../.gitconfig",
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
@@ -172,9 +121,25 @@ impl Sandbox {
         self.path(path).exists()
     }
 
-    /// In the project, with our binaries first on PATH and `~/bin` next.
+    /// The folder of links to those of the machine's programs that may be used.
+    pub fn tools(&self) -> PathBuf {
+        self.home.with_file_name("tools")
+    }
+
+    /// Lets in more of the machine's programs, by their space-separated names. One that is not
+    /// installed fails the test.
+    pub fn needs(&self, programs: &str) {
+        tools::link_installed(&self.tools(), programs);
+    }
+
+    /// The sandbox's PATH: our binaries, `~/bin`, and the tools.
+    pub fn search_path(&self) -> String {
+        let folders = [binaries(), self.home.join("bin"), self.tools()];
+        folders.map(|folder| folder.display().to_string()).join(":")
+    }
+
+    /// A command that runs in the project, with none of the outer environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let outer = |name: &str| std::env::var(name).unwrap_or_default();
         // By its full path if it is ours, which also spares the benchmark a fork.
         let ours = Some(binaries().join(program.as_ref())).filter(|ours| ours.is_file());
         let mut command = Command::new(
@@ -186,15 +151,7 @@ impl Sandbox {
             .env_clear()
             .env("HOME", &self.home)
             .env("LANG", "C.UTF-8");
-        command.env(
-            "PATH",
-            format!(
-                "{}:{}/bin:{}",
-                binaries().display(),
-                self.home.display(),
-                outer("PATH")
-            ),
-        );
+        command.env("PATH", self.search_path());
         command.env("TMPDIR", self.home.with_file_name("tmp"));
         // So that rustup's proxies still find their toolchain.
         command.envs(

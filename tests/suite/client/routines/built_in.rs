@@ -184,6 +184,7 @@ fn upgrade_deps_keeps_what_passes_and_rolls_back_what_does_not() {
         "../.npmrc",
         "offline=true\naudit=false\nupdate-notifier=false\n",
     );
+    project.needs("node npm");
     project.sh("npm install; git add -A; git commit -qm vendor");
     let upgrade = |name, to| json!({"name": name, "from": "1.0.0", "to": to, "risk": "Unicode"});
     let model = script([

@@ -173,7 +173,7 @@ fn agents_that_only_read_run_side_by_side_and_late_prompts_are_no_longer() {
     project.write(".claude/routines/look/look.md", "Look at {{ item }}.");
     let slow = Turn::Delayed(Duration::from_secs(3_600), Box::new(summary()));
     let model = script([("look", [vec![slow], vec![summary(); 6]].concat())]);
-    let mut run = project
+    let run = project
         .command_with(&model, "tenter")
         .args(["run", "look"])
         .stderr(Stdio::null())
@@ -187,7 +187,7 @@ fn agents_that_only_read_run_side_by_side_and_late_prompts_are_no_longer() {
             == "3"
     });
     project.sh(&format!("kill -INT {}", run.id()));
-    run.wait().unwrap();
+    finish(run);
     project.routine(&model, &["look", "--resume"]).exits(0);
     assert_eq!((model.unused(), model.requests().len()), (0, 7));
     assert_eq!(

@@ -6,11 +6,11 @@ mod safety;
 mod stops;
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Model, Ran, Sandbox, Turn, bash, call, run};
+use crate::support::{Model, Ran, Sandbox, Turn, bash, call, finish, run, wait_until};
 
 const CALC: &str = "exports.add = (a, b) => a + b;\n";
 const TESTS: &str = "const { test } = require('node:test');\nconst assert = require('node:assert');\n\
@@ -144,17 +144,5 @@ impl Sandbox {
         self.sh(&format!(
             "set -- .agent-workspace/runs/*/{pattern}; [ $# = 1 ]; cat \"$1\""
         ))
-    }
-}
-
-#[track_caller]
-fn wait_until(holds: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(
-            began.elapsed() < Duration::from_secs(120),
-            "it never happened"
-        );
-        std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -1,7 +1,7 @@
 //! Cheating and overreach are caught, the person's work survives, and so does the run.
 
 use super::*;
-use crate::support::write;
+use crate::support::{shell_wait, write};
 
 fn hang() -> Turn {
     Turn::Delayed(Duration::from_secs(3_600), Box::new(summary()))
@@ -9,7 +9,7 @@ fn hang() -> Turn {
 
 /// Waits, as a command that only reads, until the person has made the file `../go`.
 fn wait_for_person() -> Turn {
-    bash("sh -c 'until test -e ../go; do sleep 0.1; done'")
+    bash(&format!("sh -c '{}'", shell_wait("test -e ../go")))
 }
 
 fn allow(project: &Sandbox, rule: &str) {
@@ -116,12 +116,12 @@ fn a_rollback_keeps_the_persons_uncommitted_work_and_their_edits_during_the_run(
         ("diagnose", diagnosis("code")),
     ];
     let model = script(steps).thread(&marker("review"), pass());
-    let mut run = project.spawn_feature(&model);
+    let run = project.spawn_feature(&model);
     wait_until(|| project.read("draft.js").contains("junk"));
     project.write("test/mine.test.js", "// during the run\n");
     project.write("../go", "");
     assert!(
-        run.wait().unwrap().success(),
+        finish(run).code == 0,
         "{}",
         project.read(".agent-workspace/context.md")
     );
@@ -144,7 +144,7 @@ fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
         ("repair", repairs),
         ("diagnose", diagnosis("code")),
     ]);
-    let mut run = project.spawn_feature(&model);
+    let run = project.spawn_feature(&model);
     wait_until(|| {
         model
             .requests()
@@ -154,7 +154,7 @@ fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
             == 2
     });
     project.sh("echo '// mine' >> calc.js; touch ../go");
-    assert_eq!(run.wait().unwrap().code(), Some(3));
+    finish(run).exits(3);
     assert!(
         project
             .read(".agent-workspace/context.md")
@@ -208,10 +208,10 @@ fn ctrl_c_leaves_the_story_and_counts_what_was_spent() {
         project(),
         script([("plan", plan()), ("implement", vec![mul("a * b"), hang()])]),
     );
-    let mut run = project.spawn_feature(&model);
+    let run = project.spawn_feature(&model);
     wait_until(|| model.unused() == 0);
     project.sh(&format!("kill -INT {}", run.id()));
-    assert_eq!(run.wait().unwrap().code(), Some(1));
+    finish(run).exits(1);
     assert!(
         project
             .read(".agent-workspace/context.md")
