@@ -13,12 +13,7 @@ fn setting(name: &str) -> String {
 }
 
 /// Loading shared libraries is most of a hook's start. It is not worth their 800 KB to the binaries that wait for git.
-const STATIC_HOOKS: [&str; 4] = [
-    "guard-bash",
-    "guard-files",
-    "check-test-result",
-    "loop-detector",
-];
+const STATIC_HOOKS: [&str; 4] = ["guard-bash", "guard-files", "check-test-result", "loop-detector"];
 /// What rustc asks the linker for.
 const C_LIBRARIES: [&str; 7] = ["c", "m", "dl", "rt", "util", "pthread", "gcc_s"];
 
@@ -28,29 +23,19 @@ fn link_lean(out: &Path) -> io::Result<()> {
     let native_glibc =
         setting("TARGET") == setting("HOST") && setting("TARGET").ends_with("-linux-gnu");
     let flags = setting("CARGO_ENCODED_RUSTFLAGS");
-    let own_linking = ["link", "crt-static", "-L"]
-        .iter()
-        .any(|it| flags.contains(it))
+    let own_linking = ["link", "crt-static", "-L"].iter().any(|it| flags.contains(it))
         || !setting("RUSTC_LINKER").is_empty();
     if !native_glibc || own_linking || setting("PROFILE") != "release" {
         return Ok(());
     }
     // A panic aborts, so the tables for unwinding our code, a tenth of a binary, are never read. Only GNU ld drops them.
     let script = out.join("lean.ld");
-    fs::write(
-        &script,
-        "SECTIONS { /DISCARD/ : { *.rcgu.o(.eh_frame) } } INSERT AFTER .text;",
-    )?;
-    let lean = [
-        "-fuse-ld=bfd".into(),
-        "-no-pie".into(),
-        format!("-T{}", script.display()),
-    ];
+    fs::write(&script, "SECTIONS { /DISCARD/ : { *.rcgu.o(.eh_frame) } } INSERT AFTER .text;")?;
+    let lean = ["-fuse-ld=bfd".into(), "-no-pie".into(), format!("-T{}", script.display())];
     if !links(out, &lean)? {
         return Ok(());
     }
-    lean.iter()
-        .for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    lean.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
 
     // A folder that is searched first answers each shared library's name with the static one.
     for name in C_LIBRARIES {
@@ -73,29 +58,15 @@ fn link_lean(out: &Path) -> io::Result<()> {
 
 /// Whether a program linked this way runs here. Some distributions ship no static C library.
 fn links(out: &Path, arguments: &[String]) -> io::Result<bool> {
-    fs::write(
-        out.join("probe.rs"),
-        "fn main() { std::thread::spawn(|| ()).join().unwrap() }",
-    )?;
+    fs::write(out.join("probe.rs"), "fn main() { std::thread::spawn(|| ()).join().unwrap() }")?;
     let mut rustc = Command::new(setting("RUSTC"));
-    rustc
-        .arg(out.join("probe.rs"))
-        .arg("-Cpanic=abort")
-        .arg("--out-dir")
-        .arg(out);
+    rustc.arg(out.join("probe.rs")).arg("-Cpanic=abort").arg("--out-dir").arg(out);
     let built = rustc
-        .args(
-            arguments
-                .iter()
-                .map(|argument| format!("-Clink-arg={argument}")),
-        )
+        .args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")))
         .output()?
         .status
         .success();
-    Ok(built
-        && Command::new(out.join("probe"))
-            .status()
-            .is_ok_and(|status| status.success()))
+    Ok(built && Command::new(out.join("probe")).status().is_ok_and(|status| status.success()))
 }
 
 /// Every file under `templates/`, so that a new routine or agent needs no line of code.
@@ -110,9 +81,7 @@ fn embed_templates(out: &Path) -> io::Result<()> {
                     .map(|entry| Ok(entry?.path()))
                     .collect::<io::Result<Vec<_>>>()?,
             );
-        } else if path
-            .extension()
-            .is_some_and(|end| end == "md" || end == "toml" || end == "json")
+        } else if path.extension().is_some_and(|end| end == "md" || end == "toml" || end == "json")
         {
             entries.push(format!(
                 "({:?}, include_str!({path:?}))",
@@ -121,8 +90,5 @@ fn embed_templates(out: &Path) -> io::Result<()> {
         }
     }
     entries.sort();
-    fs::write(
-        out.join("templates.rs"),
-        format!("&[{}]", entries.join(",\n")),
-    )
+    fs::write(out.join("templates.rs"), format!("&[{}]", entries.join(",\n")))
 }

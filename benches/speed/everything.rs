@@ -22,10 +22,9 @@ const CASES: &[(&str, Case)] = &[
     ("`guard-bash`: an everyday command", |p, n| {
         bash(p, "guard-bash", "grep -rn TODO src | head", "", n)
     }),
-    (
-        "`guard-bash`: `git reset --hard`, with a checkpoint",
-        |p, n| bash(p, "guard-bash", "git reset --hard", "", n),
-    ),
+    ("`guard-bash`: `git reset --hard`, with a checkpoint", |p, n| {
+        bash(p, "guard-bash", "git reset --hard", "", n)
+    }),
     ("`guard-bash`: `rm -rf src`, with a checkpoint", |p, n| {
         bash(p, "guard-bash", "rm -rf src", "", n)
     }),
@@ -36,28 +35,17 @@ const CASES: &[(&str, Case)] = &[
         bash(
             p,
             "guard-bash",
-            &format!(
-                "cat > data.txt <<'END'\n{}END",
-                "a line of the data\n".repeat(55_000)
-            ),
+            &format!("cat > data.txt <<'END'\n{}END", "a line of the data\n".repeat(55_000)),
             "",
             n,
         )
     }),
     ("`guard-files`: an edit", |p, n| {
-        time(
-            &mut p.command("guard-files"),
-            &bash_event(p, "Edit", "x", "", &n.to_string()),
-        )
+        time(&mut p.command("guard-files"), &bash_event(p, "Edit", "x", "", &n.to_string()))
     }),
     ("`guard-files`: overwriting the settings", |p, _| {
         let input = json!({"file_path": p.path(".claude/settings.json"), "content": "{}"});
-        hook(
-            p,
-            "guard-files",
-            "PreToolUse",
-            json!({"tool_name": "Write", "tool_input": input}),
-        )
+        hook(p, "guard-files", "PreToolUse", json!({"tool_name": "Write", "tool_input": input}))
     }),
     ("`check-test-result`: not a test", |p, n| {
         bash(p, "check-test-result", "ls -la", "total 0", n)
@@ -75,50 +63,27 @@ const CASES: &[(&str, Case)] = &[
         bash(p, "loop-detector", &format!("cat {n}"), &n.to_string(), n)
     }),
     ("`loop-detector`: a test run of 30 KB", |p, n| {
-        bash(
-            p,
-            "loop-detector",
-            "cargo test",
-            &cargo_output(600 + n % 50),
-            n,
-        )
+        bash(p, "loop-detector", "cargo test", &cargo_output(600 + n % 50), n)
     }),
     ("`dod-check`: the start of a session", |p, n| {
-        hook(
-            p,
-            "dod-check",
-            "SessionStart",
-            json!({"source": "startup", "n": n}),
-        )
+        hook(p, "dod-check", "SessionStart", json!({"source": "startup", "n": n}))
     }),
     ("`dod-check`: the start of a turn", |p, n| {
-        hook(
-            p,
-            "dod-check",
-            "UserPromptSubmit",
-            json!({"prompt": n.to_string()}),
-        )
+        hook(p, "dod-check", "UserPromptSubmit", json!({"prompt": n.to_string()}))
     }),
-    ("`dod-check`: a stop that changed nothing", |p, n| {
-        turn(p, "make build", false, n)
+    ("`dod-check`: a stop that changed nothing", |p, n| turn(p, "make build", false, n)),
+    ("`dod-check`: a stop after an edit, with a trivial check", |p, n| {
+        turn(p, "make build", true, n)
     }),
-    (
-        "`dod-check`: a stop after an edit, with a trivial check",
-        |p, n| turn(p, "make build", true, n),
-    ),
     ("`tenter init`, again", |p, _| tenter(p, "init")),
-    ("`tenter uninstall --dry-run`", |p, _| {
-        tenter(p, "uninstall --dry-run")
-    }),
+    ("`tenter uninstall --dry-run`", |p, _| tenter(p, "uninstall --dry-run")),
     ("`tenter doctor`", |p, _| tenter(p, "doctor")),
     ("`tenter check`", |p, _| tenter(p, "check")),
     ("`tenter status`", |p, _| tenter(p, "status")),
     ("`tenter statusline`", |p, _| tenter(p, "statusline")),
     ("`tenter log`", |p, _| tenter(p, "log")),
     ("`tenter costs`", |p, _| tenter(p, "costs")),
-    ("`tenter explain`", |p, _| {
-        tenter(p, "explain -- rm -rf src")
-    }),
+    ("`tenter explain`", |p, _| tenter(p, "explain -- rm -rf src")),
     ("`tenter rules`", |p, _| tenter(p, "rules")),
     ("`tenter undo`", |p, _| tenter(p, "undo")),
     ("`tenter undo last`, of one file", |p, n| {
@@ -128,15 +93,9 @@ const CASES: &[(&str, Case)] = &[
     }),
     ("`tenter pause 0`", |p, _| tenter(p, "pause 0")),
     ("`tenter routine list`", |p, _| tenter(p, "routine list")),
-    ("`tenter run feature --dry-run`", |p, _| {
-        tenter(p, "run feature goal=x --dry-run")
-    }),
-    ("`tenter run`: each of ten trivial steps", |p, _| {
-        tenter(p, "run steps") / 10.0
-    }),
-    ("`tenter task add`", |p, n| {
-        tenter(p, &format!("task add added{n} --verify false"))
-    }),
+    ("`tenter run feature --dry-run`", |p, _| tenter(p, "run feature goal=x --dry-run")),
+    ("`tenter run`: each of ten trivial steps", |p, _| tenter(p, "run steps") / 10.0),
+    ("`tenter task add`", |p, n| tenter(p, &format!("task add added{n} --verify false"))),
     ("`tenter task note` and `show`", |p, n| {
         let id = p.sh(&format!("tenter task add noted{n} --verify false"));
         tenter(p, &format!("task note {id} seen")) + tenter(p, &format!("task show {id}"))
@@ -145,19 +104,13 @@ const CASES: &[(&str, Case)] = &[
     ("`tenter task next`", |p, _| tenter(p, "task next")),
     ("`tenter task claim`", |p, _| tenter(p, "task claim")),
     ("`tenter task red`, `prove` and `done`", |p, n| {
-        let id = p.sh(&format!(
-            "tenter task add proof{n} --verify 'test -e proof{n}'"
-        ));
+        let id = p.sh(&format!("tenter task add proof{n} --verify 'test -e proof{n}'"));
         let red = tenter(p, &format!("task red {id}"));
         p.write(&format!("proof{n}"), "");
         red + tenter(p, &format!("task prove {id}")) + tenter(p, &format!("task done {id}"))
     }),
-    ("`tenter work`, with no time for a task", |p, _| {
-        tenter(p, "work --time 0.001")
-    }),
-    ("`tenter lesson`", |p, n| {
-        tenter(p, &format!("lesson lesson{n}"))
-    }),
+    ("`tenter work`, with no time for a task", |p, _| tenter(p, "work --time 0.001")),
+    ("`tenter lesson`", |p, n| tenter(p, &format!("lesson lesson{n}"))),
     ("`tenter completions`", |p, _| tenter(p, "completions zsh")),
 ];
 
@@ -169,27 +122,16 @@ pub fn report() {
         for days in [1, 9] {
             (0..days).for_each(|_| live_a_day(&project, &mut numbers));
             let mut median = |case: &Case| {
-                percentile(
-                    &mut [(); RUNS].map(|()| case(&project, numbers.next().unwrap())),
-                    50,
-                )
+                percentile(&mut [(); RUNS].map(|()| case(&project, numbers.next().unwrap())), 50)
             };
-            columns.push(
-                CASES
-                    .iter()
-                    .map(|(_, case)| median(case))
-                    .collect::<Vec<_>>(),
-            );
+            columns.push(CASES.iter().map(|(_, case)| median(case)).collect::<Vec<_>>());
         }
     }
     println!(
         "\n| Median, ms | 200 files, a day | ten days | 50,000 files, a day | ten days |\n|---|--:|--:|--:|--:|"
     );
     for (row, (name, _)) in CASES.iter().enumerate() {
-        let cells: Vec<_> = columns
-            .iter()
-            .map(|column| format!("{:.1}", column[row]))
-            .collect();
+        let cells: Vec<_> = columns.iter().map(|column| format!("{:.1}", column[row])).collect();
         println!("| {name} | {} |", cells.join(" | "));
     }
 }
@@ -197,20 +139,15 @@ pub fn report() {
 /// With twelve unsaved files, and an ignored `node_modules` of twice as many files as are tracked.
 fn repository(files: usize) -> Sandbox {
     let project = Sandbox::project(
-        &[
-            ("tests/run.sh", TAP_SUITE),
-            ("answer.txt", "42"),
-            (".gitignore", "node_modules/\n"),
-        ],
+        &[("tests/run.sh", TAP_SUITE), ("answer.txt", "42"), (".gitignore", "node_modules/\n")],
         CHECK,
     );
     let source = |n: usize| format!("src/part{}/file{n}.py", n / 100);
     (0..files).for_each(|n| project.write(&source(n), &format!("value = {n}\n")));
     (0..2 * files)
         .for_each(|n| project.write(&format!("node_modules/package{}/{n}.js", n / 100), ""));
-    let steps: String = (0..10)
-        .map(|n| format!("[[step]]\nname = \"step{n}\"\ncommand = \"true\"\n"))
-        .collect();
+    let steps: String =
+        (0..10).map(|n| format!("[[step]]\nname = \"step{n}\"\ncommand = \"true\"\n")).collect();
     project.write(
         ".claude/routines/steps/routine.toml",
         &format!("description = \"Ten steps\"\n{steps}"),
@@ -241,12 +178,7 @@ fn live_a_day(project: &Sandbox, numbers: &mut impl Iterator<Item = usize>) {
         }
     }
     project.sh("git add .claude && git commit -qm tasks");
-    hook(
-        project,
-        "dod-check",
-        "Stop",
-        json!({"last_assistant_message": "Done."}),
-    );
+    hook(project, "dod-check", "Stop", json!({"last_assistant_message": "Done."}));
 }
 
 fn cargo_output(tests: usize) -> String {
@@ -259,47 +191,26 @@ fn cargo_output(tests: usize) -> String {
 }
 
 fn bash(project: &Sandbox, binary: &str, command: &str, output: &str, n: usize) -> f64 {
-    let (_, event) = crate::per_call::BASH_CALL
-        .into_iter()
-        .find(|(hook, _)| *hook == binary)
-        .unwrap();
-    time(
-        &mut project.command(binary),
-        &bash_event(project, event, command, output, &n.to_string()),
-    )
+    let (_, event) =
+        crate::per_call::BASH_CALL.into_iter().find(|(hook, _)| *hook == binary).unwrap();
+    time(&mut project.command(binary), &bash_event(project, event, command, output, &n.to_string()))
 }
 
 fn hook(project: &Sandbox, binary: &str, event: &str, fields: Value) -> f64 {
-    time(
-        &mut project.command(binary),
-        &project.payload(event, fields).to_string(),
-    )
+    time(&mut project.command(binary), &project.payload(event, fields).to_string())
 }
 
 /// The time of the Stop that ends a turn in which `command` might have written.
 fn turn(project: &Sandbox, command: &str, edits: bool, n: usize) -> f64 {
-    hook(
-        project,
-        "dod-check",
-        "UserPromptSubmit",
-        json!({"prompt": n.to_string()}),
-    );
+    hook(project, "dod-check", "UserPromptSubmit", json!({"prompt": n.to_string()}));
     bash(project, "guard-bash", command, "", n);
     if edits {
         project.write("src/part0/file0.py", &format!("edited = {n}\n"));
     }
     bash(project, "loop-detector", command, &n.to_string(), n);
-    hook(
-        project,
-        "dod-check",
-        "Stop",
-        json!({"last_assistant_message": "Done."}),
-    )
+    hook(project, "dod-check", "Stop", json!({"last_assistant_message": "Done."}))
 }
 
 fn tenter(project: &Sandbox, arguments: &str) -> f64 {
-    time(
-        project.command("tenter").args(arguments.split_whitespace()),
-        "",
-    )
+    time(project.command("tenter").args(arguments.split_whitespace()), "")
 }

@@ -40,22 +40,13 @@ fn main() {
 /// From spawn to exit, in milliseconds. The input waits in a file, so that feeding it is not timed.
 fn time(command: &mut Command, input: &str) -> f64 {
     let mut stdin = tempfile::tempfile().unwrap();
-    stdin
-        .write_all(input.as_bytes())
-        .and_then(|()| stdin.rewind())
-        .unwrap();
-    command
-        .stdin(stdin)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
+    command.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
     let start = Instant::now();
     let status = command.status().unwrap();
     let elapsed = start.elapsed();
     // A failure would time the wrong thing. 3 says that something waits for a person.
-    assert!(
-        matches!(status.code(), Some(0 | 3)),
-        "{command:?}: {status}"
-    );
+    assert!(matches!(status.code(), Some(0 | 3)), "{command:?}: {status}");
     elapsed.as_secs_f64() * 1000.0
 }
 

@@ -1,7 +1,7 @@
 //! The hooks that run on every call, beside an empty binary and any peers, interleaved so that noise hits all alike.
 
+use clients::claude::wiring;
 use serde_json::{Value, json};
-use workspace::wiring;
 
 use crate::support::{Sandbox, binaries};
 use crate::{Options, percentile, time};
@@ -47,34 +47,22 @@ pub fn bash_event(project: &Sandbox, event: &str, command: &str, output: &str, i
 }
 
 pub fn report(options: &Options) {
-    let project = Sandbox::project(
-        &[("src/main.py", "pass\n"), ("src/util.py", "pass\n")],
-        "make test",
-    );
+    let project =
+        Sandbox::project(&[("src/main.py", "pass\n"), ("src/util.py", "pass\n")], "make test");
     project
         .sh("cd; echo 'fn main() {}' >empty.rs; rustc -O -C panic=abort -C strip=symbols empty.rs");
     let path = |name: &str| binaries().join(name).display().to_string();
     let mut contenders = Vec::new();
     let mut add = |name: &str, processes| {
-        contenders.push(Contender {
-            name: name.into(),
-            processes,
-            times: Vec::new(),
-        })
+        contenders.push(Contender { name: name.into(), processes, times: Vec::new() })
     };
     for peer in &options.peer {
         let words: Vec<_> = peer.split_whitespace().map(str::to_owned).collect();
-        add(
-            words[0].rsplit('/').next().unwrap(),
-            vec![("PreToolUse", words.clone())],
-        );
+        add(words[0].rsplit('/').next().unwrap(), vec![("PreToolUse", words.clone())]);
     }
     add(
         "empty Rust binary",
-        vec![(
-            "PreToolUse",
-            vec![project.home.join("empty").display().to_string()],
-        )],
+        vec![("PreToolUse", vec![project.home.join("empty").display().to_string()])],
     );
     for (hook, event) in BASH_CALL.into_iter().chain([("guard-files", "Edit")]) {
         add(hook, vec![(event, vec![path(hook)])]);
@@ -84,43 +72,21 @@ pub fn report(options: &Options) {
         let wired = wiring::ours(&settings)
             .into_iter()
             .find(|wired| (wired.binary(), wired.event) == (Some(hook), event));
-        (
-            event,
-            ["/bin/sh", "-c", wired.unwrap().command()]
-                .map(str::to_owned)
-                .into(),
-        )
+        (event, ["/bin/sh", "-c", wired.unwrap().command()].map(str::to_owned).into())
     };
-    add(
-        "all three of a Bash call, through `sh` as wired",
-        BASH_CALL.map(as_wired).into(),
-    );
+    add("all three of a Bash call, through `sh` as wired", BASH_CALL.map(as_wired).into());
 
     let commands: Vec<String> = match &options.commands {
         Some(file) => {
             let command = |line| {
-                serde_json::from_str::<Value>(line).unwrap()["command"]
-                    .as_str()
-                    .unwrap()
-                    .to_owned()
+                serde_json::from_str::<Value>(line).unwrap()["command"].as_str().unwrap().to_owned()
             };
-            std::fs::read_to_string(file)
-                .unwrap()
-                .lines()
-                .map(command)
-                .collect()
+            std::fs::read_to_string(file).unwrap().lines().map(command).collect()
         }
-        None => include_str!("everyday.txt")
-            .lines()
-            .map(str::to_owned)
-            .collect(),
+        None => include_str!("everyday.txt").lines().map(str::to_owned).collect(),
     };
     // A peer, and whatever it runs, is installed outside the sandbox.
-    let path_with_peers = format!(
-        "{}:{}",
-        project.search_path(),
-        std::env::var("PATH").unwrap()
-    );
+    let path_with_peers = format!("{}:{}", project.search_path(), std::env::var("PATH").unwrap());
     for round in 0..ROUNDS {
         // A prime stride samples a long list from end to end.
         let (command, output) = (
@@ -128,7 +94,7 @@ pub fn report(options: &Options) {
             format!("line of output {round}\n").repeat(40),
         );
         let mut order: Vec<_> = (0..contenders.len()).collect();
-        order.sort_by_cached_key(|index| workspace::text::digest(format!("{round} {index}")));
+        order.sort_by_cached_key(|index| text::digest(format!("{round} {index}")));
         for index in order {
             let timed = contenders[index].processes.iter().map(|(event, words)| {
                 let payload = bash_event(
@@ -139,10 +105,7 @@ pub fn report(options: &Options) {
                     &format!("toolu_{round}_{index}"),
                 );
                 let mut process = project.command(&words[0]);
-                time(
-                    process.args(&words[1..]).env("PATH", &path_with_peers),
-                    &payload,
-                )
+                time(process.args(&words[1..]).env("PATH", &path_with_peers), &payload)
             });
             let total = timed.sum();
             contenders[index].times.push(total);
@@ -150,10 +113,7 @@ pub fn report(options: &Options) {
     }
 
     let baseline = percentile(&mut contenders[0].times, 50);
-    println!(
-        "| Process | Median, ms | p95, ms | Over {} |\n|---|--:|--:|--:|",
-        contenders[0].name
-    );
+    println!("| Process | Median, ms | p95, ms | Over {} |\n|---|--:|--:|--:|", contenders[0].name);
     for Contender { name, times, .. } in &mut contenders {
         let median = percentile(times, 50);
         println!(

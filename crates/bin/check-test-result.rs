@@ -1,13 +1,9 @@
 use std::process::ExitCode;
 
-use workspace::hook::{Binary, OnFault};
+use hook::{Binary, OnFault};
 
 fn main() -> ExitCode {
     let about = "reads each test run's output and records what really happened";
-    Binary {
-        name: "check-test-result",
-        about,
-        on_fault: OnFault::Report,
-    }
-    .run(runners::check_test_result)
+    Binary { name: "check-test-result", about, on_fault: OnFault::Report }
+        .run(runners::check_test_result)
 }

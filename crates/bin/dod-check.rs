@@ -1,14 +1,10 @@
 use std::process::ExitCode;
 
-use workspace::hook::{Binary, OnFault};
+use hook::{Binary, OnFault};
 
 fn main() -> ExitCode {
     let about =
         "runs the project's checks when an agent stops, and sends it back if the work is not done";
-    Binary {
-        name: "dod-check",
-        about,
-        on_fault: OnFault::Report,
-    }
-    .run(|hook| Ok(board::brief(hook, done::handle(hook)?)))
+    Binary { name: "dod-check", about, on_fault: OnFault::Report }
+        .run(|hook| Ok(board::brief(hook, done::handle(hook)?)))
 }

@@ -1,11 +1,6 @@
-use workspace::hook::{Binary, OnFault};
+use hook::{Binary, OnFault};
 
 fn main() -> std::process::ExitCode {
     let about = "stops a shell command that would destroy something";
-    Binary {
-        name: "guard-bash",
-        about,
-        on_fault: OnFault::Block,
-    }
-    .run(guard::on_command)
+    Binary { name: "guard-bash", about, on_fault: OnFault::Block }.run(guard::on_command)
 }

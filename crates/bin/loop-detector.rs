@@ -1,13 +1,8 @@
 use std::process::ExitCode;
 
-use workspace::hook::{Binary, OnFault};
+use hook::{Binary, OnFault};
 
 fn main() -> ExitCode {
     let about = "nudges, and in the end halts, an agent that is going in circles";
-    Binary {
-        name: "loop-detector",
-        about,
-        on_fault: OnFault::Report,
-    }
-    .run(loops::detect_loops)
+    Binary { name: "loop-detector", about, on_fault: OnFault::Report }.run(loops::detect_loops)
 }

@@ -1,7 +1,8 @@
 use anyhow::Result;
+use config::CONFIG_FILE;
 use done::{Checked, Gate, Outcome, Record, Request, Standing, Start, Verdict};
-use repo::Snapshot;
-use workspace::{CONFIG_FILE, Project};
+use project::Project;
+use timeline::Snapshot;
 
 use crate::output::Tone;
 use crate::{Exit, Output, Usage};
@@ -25,8 +26,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let project = crate::project()?;
-    let session = std::env::var("CLAUDE_CODE_SESSION_ID").ok();
+    let project = crate::project(out)?;
+    let session = clients::calling_session();
     if args.accept && session.is_some() {
         return Err(Usage(
             "only a person can accept failures; run this in a terminal of your own".into(),
@@ -43,17 +44,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         None => since(&project, args.base.as_deref())?,
     };
     if gate.project.config()?.checks.is_empty() && args.base.is_none() {
-        return Err(Usage(format!(
-            "there are no checks; add a [[check]] to {CONFIG_FILE}"
-        ))
-        .into());
+        return Err(Usage(format!("there are no checks; add a [[check]] to {CONFIG_FILE}")).into());
     }
     process::catch_interrupts()?;
-    let request = Request {
-        start: start.as_ref(),
-        reuse: false,
-        ..Request::baseline()
-    };
+    let request = Request { start: start.as_ref(), reuse: false, ..Request::baseline() };
     let mut verdict = gate.judge_as_it_goes(&request, |checked| show(checked, out))?;
     let owed = if args.base.is_none() {
         gate.owed_tampering(&verdict, start.as_ref())?
@@ -62,12 +56,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     };
     let settles = verdict.is_done() && owed.is_empty() && args.base.is_none();
     // An agent does not answer for what came before its turn.
-    if start.is_some() {
-        &mut verdict.doubts
-    } else {
-        &mut verdict.findings
-    }
-    .extend(owed);
+    if start.is_some() { &mut verdict.doubts } else { &mut verdict.findings }.extend(owed);
     let verdict = verdict.weighed();
     out.data(&verdict);
     verdict
@@ -95,10 +84,7 @@ fn since(project: &Project, base: Option<&str>) -> Result<(Gate, Option<Start>)>
     let Some(base) = base else {
         return Ok((gate, None));
     };
-    let git = gate
-        .tree
-        .git()
-        .ok_or_else(|| Usage("--base needs a git repository".into()))?;
+    let git = gate.tree.git().ok_or_else(|| Usage("--base needs a git repository".into()))?;
     let fork = git.text(["merge-base", "--end-of-options", base, "HEAD"]).map_err(|_| {
         Usage(format!("`{base}` is no commit that shares history with HEAD; a shallow clone must fetch it first"))
     })?;
@@ -108,10 +94,7 @@ fn since(project: &Project, base: Option<&str>) -> Result<(Gate, Option<Start>)>
 
 /// A git hook or CI needs every check green, however old its failure.
 fn exit(verdict: &Verdict, strict: bool) -> Exit {
-    let has_old = verdict
-        .checks
-        .iter()
-        .any(|check| check.outcome == Outcome::Old);
+    let has_old = verdict.checks.iter().any(|check| check.outcome == Outcome::Old);
     if verdict.standing == Standing::Done && !(strict && has_old) {
         Exit::Success
     } else {
@@ -127,14 +110,8 @@ fn show(checked: &Checked, out: &Output) {
         Outcome::LeftOut => (Tone::Warning, "unverified"),
         Outcome::Environment | Outcome::Failed => (Tone::Bad, "FAILED"),
     };
-    let took = checked
-        .run
-        .as_ref()
-        .map_or(String::new(), |run| format!(" ({:.1}s)", run.seconds));
-    let counted = checked
-        .run
-        .as_ref()
-        .filter(|run| run.result.status == runners::Status::Passed);
+    let took = checked.run.as_ref().map_or(String::new(), |run| format!(" ({:.1}s)", run.seconds));
+    let counted = checked.run.as_ref().filter(|run| run.result.status == runners::Status::Passed);
     let reason = counted.map_or(checked.reason.clone(), |run| run.result.headline());
     out.labelled(tone, label, format!("{} {reason}{took}", checked.name));
     checked
@@ -143,9 +120,6 @@ fn show(checked: &Checked, out: &Output) {
         .flat_map(|run| &run.flaky)
         .for_each(|test| out.line(format!("  flaky: {test}")));
     if checked.outcome != Outcome::Passed {
-        checked
-            .details(DETAIL_LINES)
-            .iter()
-            .for_each(|line| out.line(format!("  {line}")));
+        checked.details(DETAIL_LINES).iter().for_each(|line| out.line(format!("  {line}")));
     }
 }

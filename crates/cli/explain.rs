@@ -1,7 +1,7 @@
 use anyhow::Result;
 use guard::{Case, Level, Places};
+use project::Project;
 use serde::Serialize;
-use workspace::{Project, text};
 
 use crate::output::Tone;
 use crate::{Exit, Output};
@@ -34,22 +34,15 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (command, json) = match &args.command[..] {
         [text] => (text.clone(), out.json),
         [text, flag] if flag == "--json" => (text.clone(), true),
-        words => (
-            words
-                .iter()
-                .map(|word| process::quote(word))
-                .collect::<Vec<_>>()
-                .join(" "),
-            out.json,
-        ),
+        words => {
+            (words.iter().map(|word| process::quote(word)).collect::<Vec<_>>().join(" "), out.json)
+        }
     };
-    let out = &Output { json };
+    let out = &Output { json, notices: out.notices.clone() };
     let cwd = crate::cwd()?;
-    let project = Project::find(&cwd);
-    let (config, places) = (
-        crate::rules::config(project.as_ref())?,
-        Places::around(&cwd, project.as_ref()),
-    );
+    let project = Project::find(&cwd, &out.notices);
+    let (config, places) =
+        (crate::rules::config(project.as_ref())?, Places::around(&cwd, project.as_ref()));
     let script = shell::read(&command, &cwd);
     let case = Case::of_script(&script, &places, &config);
     let mut steps = Vec::new();
@@ -80,9 +73,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             shell::Place::Here if found.cwd != cwd => format!("{indent}{shown}  (in {})", step.cwd),
             shell::Place::Here => format!("{indent}{shown}"),
         });
-        step.effects
-            .iter()
-            .for_each(|effect| out.line(format!("{indent}  -> {effect}")));
+        step.effects.iter().for_each(|effect| out.line(format!("{indent}  -> {effect}")));
         steps.push(step);
     }
     if script.garbled {
@@ -93,24 +84,14 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let findings = case.findings();
     out.line("");
     for finding in &findings {
-        let tone = if finding.level == Level::Deny {
-            Tone::Bad
-        } else {
-            Tone::Warning
-        };
-        out.labelled(
-            tone,
-            &format!("{} ({}):", finding.level, finding.rule),
-            &finding.message,
-        );
+        let tone = if finding.level == Level::Deny { Tone::Bad } else { Tone::Warning };
+        out.labelled(tone, &format!("{} ({}):", finding.level, finding.rule), &finding.message);
     }
     match findings.first() {
         Some(strictest) => out.line(format!("Hint: {}", strictest.hint)),
         None => out.labelled(Tone::Good, "pass:", "no rule objects."),
     }
-    let verdict = findings
-        .first()
-        .map_or("pass".into(), |strictest| strictest.level.to_string());
+    let verdict = findings.first().map_or("pass".into(), |strictest| strictest.level.to_string());
     out.data(&serde_json::json!({"verdict": verdict, "findings": findings, "commands": steps}));
     Ok(Exit::Success)
 }

@@ -1,9 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clients::claude::wiring;
+use config::{CONFIG_FILE, Config, Globs};
+use project::Project;
 use serde::Serialize;
 use serde_json::json;
-use workspace::{CONFIG_FILE, Config, Globs, Project, State, notices, wiring};
+use state::State;
 
 use crate::setup::{self, Options, Original, Plan, detect, section, settings, stamp};
 use crate::wiring::Scope;
@@ -29,9 +32,8 @@ pub struct Args {
 
 pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     let (scope, root) = (options.scope(), project_root()?);
-    let at_home = workspace::home()
-        .and_then(|home| home.canonicalize().ok())
-        .is_some_and(|home| home == root);
+    let at_home =
+        state::home().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
     if at_home && scope != Scope::User {
         return Err(Usage(
             "the home folder is no project; run this in one, or use `tenter init --user`".into(),
@@ -41,19 +43,13 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     let (mut plan, file) = (Plan::new(&root), scope.file(&root)?);
     let before = setup::read(&file)?;
     let text = before.as_deref().unwrap_or_default();
-    plan.set(
-        file.clone(),
-        Some(settings::with(&file, text, &scope.settings()?)?),
-        "the hooks",
-    )?;
+    plan.set(file.clone(), Some(settings::with(&file, text, &scope.settings()?)?), "the hooks")?;
     let first_time = wiring::ours(&settings::parse(&file, text)?).is_empty();
 
     let is_project =
         scope != Scope::User || (!at_home && (is_marked(&root) || root.join(".git").exists()));
-    let config = is_project
-        .then(|| project_files(&root, &mut plan))
-        .transpose()?;
-    let outer = Project::find(&root).filter(|outer| is_project && outer.root != root);
+    let config = is_project.then(|| project_files(&root, &mut plan)).transpose()?;
+    let outer = Project::find(&root, &out.notices).filter(|outer| is_project && outer.root != root);
     plan.notes.extend(outer.map(|outer| {
         format!(
             "this makes a project of its own inside {}; to refresh that one, run this there",
@@ -65,14 +61,12 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     }
     if !options.dry_run {
         if first_time {
-            notices::on_error(Original { text: before }.save(&file));
+            out.notices.on_error(Original { text: before }.save(&file, &out.notices));
         }
-        let (state, schema) = (
-            State::in_project(&root),
-            templates::CONFIG_SCHEMA.as_bytes(),
-        );
+        let (state, schema) =
+            (State::in_project(&root, &out.notices), templates::CONFIG_SCHEMA.as_bytes());
         if is_project && state.read(SCHEMA_FILE).ok().flatten().as_deref() != Some(schema) {
-            notices::on_error(state.write(SCHEMA_FILE, schema));
+            out.notices.on_error(state.write(SCHEMA_FILE, schema));
         }
     }
     if root != crate::cwd()? {
@@ -119,7 +113,7 @@ pub fn project_root() -> Result<PathBuf> {
 
 /// The nearest folder that looks like a project, else the top of the repository, else `cwd`.
 pub fn root_around(cwd: &Path) -> &Path {
-    let top = workspace::git_root(cwd).unwrap_or(cwd);
+    let top = git::root_around(cwd).unwrap_or(cwd);
     cwd.ancestors()
         .take_while(|folder| folder.starts_with(top))
         .find(|folder| is_marked(folder))
@@ -133,7 +127,7 @@ fn is_marked(folder: &Path) -> bool {
 /// The config, the templates and our section of the instructions.
 fn project_files(root: &Path, plan: &mut Plan) -> Result<Config> {
     let file = root.join(CONFIG_FILE);
-    let written = workspace::toml_file::source(&file)?;
+    let written = config::toml_file::source(&file)?;
     let source = written.clone().map_or_else(|| default_config(root), Ok)?;
     let config = Config::parse(&source, &file)?;
     if written.is_none() {
@@ -144,22 +138,19 @@ fn project_files(root: &Path, plan: &mut Plan) -> Result<Config> {
         let (file, fresh) = (root.join(name), stamp::stamped(name, content));
         match setup::read(&file)? {
             Some(text) if stamp::plain(&text) == fresh => {}
-            Some(text) if !stamp::is_unedited(name, &text) => plan
-                .notes
-                .push(format!("{name} is yours, and is kept as it is")),
+            Some(text) if !stamp::is_unedited(name, &text) => {
+                plan.notes.push(format!("{name} is yours, and is kept as it is"))
+            }
             _ => plan.set(file, Some(fresh), "a template")?,
         }
     }
     let name = section::page(root);
     let page = root.join(name);
-    match section::with(
-        &setup::read(&page)?.unwrap_or_default(),
-        &instructions(&config),
-    ) {
+    match section::with(&setup::read(&page)?.unwrap_or_default(), &instructions(&config)) {
         Ok(text) => plan.set(page, Some(text), "a marked section")?,
-        Err(section::Edited) => plan.notes.push(format!(
-            "you edited our section of {name}, so it is kept as it is"
-        )),
+        Err(section::Edited) => {
+            plan.notes.push(format!("you edited our section of {name}, so it is kept as it is"))
+        }
     }
     Ok(config)
 }
@@ -170,36 +161,22 @@ pub fn default_config(root: &Path) -> Result<String> {
         check: Vec<detect::Found>,
     }
     let check = detect::checks(root);
-    let checks = if check.is_empty() {
-        NO_CHECKS.to_owned()
-    } else {
-        toml::to_string(&Checks { check })?
-    };
-    Ok(stamp::stamped(
-        CONFIG_FILE,
-        &templates::CONFIG.replace("{checks}", &checks),
-    ))
+    let checks =
+        if check.is_empty() { NO_CHECKS.to_owned() } else { toml::to_string(&Checks { check })? };
+    Ok(stamp::stamped(CONFIG_FILE, &templates::CONFIG.replace("{checks}", &checks)))
 }
 
 fn instructions(config: &Config) -> String {
-    let line = |check: &workspace::config::Check| {
+    let line = |check: &config::Check| {
         let folder = if check.cwd.as_os_str().is_empty() {
             String::new()
         } else {
             format!(" in {}", check.cwd.display())
         };
-        format!(
-            "- {}: `{}`{folder}",
-            check.name,
-            workspace::text::one_line(&check.run, 200)
-        )
+        format!("- {}: `{}`{folder}", check.name, text::one_line(&check.run, 200))
     };
     let checks: Vec<_> = config.checks.iter().map(line).collect();
-    let checks = if checks.is_empty() {
-        "- none yet".to_owned()
-    } else {
-        checks.join("\n")
-    };
+    let checks = if checks.is_empty() { "- none yet".to_owned() } else { checks.join("\n") };
     templates::CLAUDE_SECTION
         .replace("{definition_of_done}", &further_rules(config))
         .replace("{checks}", &checks)
@@ -213,26 +190,18 @@ fn further_rules(Config { done, .. }: &Config) -> String {
         .into_iter()
         .collect();
     rules.extend(done.together.iter().map(|pair| {
-        format!(
-            "When {} changes, {} must too.",
-            paths(&pair.when),
-            paths(&pair.then)
-        )
+        format!("When {} changes, {} must too.", paths(&pair.when), paths(&pair.then))
     }));
     rules.extend(
         (!done.off_limits.is_empty())
             .then(|| format!("Do not edit or delete {}.", paths(&done.off_limits))),
     );
-    if rules.is_empty() {
-        String::new()
-    } else {
-        format!("\n{}\n", rules.join("\n"))
-    }
+    if rules.is_empty() { String::new() } else { format!("\n{}\n", rules.join("\n")) }
 }
 
 /// Local settings hold this machine's paths.
 fn keep_out_of_git(root: &Path, file: &Path, plan: &mut Plan) -> Result<()> {
-    let Some(git) = repo::Git::around(root) else {
+    let Some(git) = git::Git::around(root) else {
         return Ok(());
     };
     if !git

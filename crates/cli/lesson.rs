@@ -1,6 +1,6 @@
 use anyhow::Result;
+use formats::task_file::LESSONS;
 use serde_json::json;
-use workspace::task_file::LESSONS;
 
 use crate::{Exit, Output};
 
@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let board = crate::task::board()?;
+    let board = crate::task::board(out)?;
     if let Some(lesson) = args.text {
         let added = board.learn(&lesson)?;
         out.data(&json!({"added": added, "file": LESSONS}));
@@ -27,18 +27,11 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         });
     } else {
         let lessons = board.lessons()?;
-        out.data(
-            &lessons
-                .iter()
-                .map(|text| json!({"text": text}))
-                .collect::<Vec<_>>(),
-        );
+        out.data(&lessons.iter().map(|text| json!({"text": text})).collect::<Vec<_>>());
         if lessons.is_empty() {
             out.line("There are no lessons. Add one with: tenter lesson 'TEXT'");
         }
-        lessons
-            .iter()
-            .for_each(|lesson| out.line(format!("- {lesson}")));
+        lessons.iter().for_each(|lesson| out.line(format!("- {lesson}")));
     }
     Ok(Exit::Success)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use routines::Progress;
-use workspace::{text, time};
+use state::time;
 
 use crate::output::{self, Tone};
 
@@ -21,49 +21,21 @@ pub struct Live {
 
 impl Live {
     pub fn show(&self, progress: &Progress) {
-        let Progress {
-            id,
-            step,
-            role,
-            action,
-            elapsed,
-            tokens,
-            cost,
-            dollars,
-            ended,
-        } = progress;
+        let Progress { id, step, role, action, elapsed, tokens, cost, dollars, ended } = progress;
         let who = text::one_line(&format!("{step} ({role})"), 80);
-        let tokens = if *tokens > 0 {
-            format!("{tokens} tokens, ")
-        } else {
-            String::new()
-        };
+        let tokens = if *tokens > 0 { format!("{tokens} tokens, ") } else { String::new() };
         let about = if ended.is_none() { "~" } else { "" };
-        let cost = if *cost > 0.0 {
-            format!("{about}${cost:.2}, ")
-        } else {
-            String::new()
-        };
-        let what = format!(
-            "[{tokens}{cost}run ${dollars:.2}] {}",
-            text::one_line(action, 300)
-        );
+        let cost = if *cost > 0.0 { format!("{about}${cost:.2}, ") } else { String::new() };
+        let what = format!("[{tokens}{cost}run ${dollars:.2}] {}", text::one_line(action, 300));
         let plain = format!("{who} {} {what}", time::brief(*elapsed));
         let mut running = self.running.borrow_mut();
         if let Some(went_well) = ended {
-            running
-                .remove(id)
-                .inspect(|(line, _)| line.finish_and_clear());
-            let (tone, label) = if *went_well {
-                (Tone::Good, "ok  ")
-            } else {
-                (Tone::Bad, "FAIL")
-            };
+            running.remove(id).inspect(|(line, _)| line.finish_and_clear());
+            let (tone, label) = if *went_well { (Tone::Good, "ok  ") } else { (Tone::Bad, "FAIL") };
             return self.lines.suspend(|| output::aside(tone, label, &plain));
         }
-        let (line, shown) = running
-            .entry(id.clone())
-            .or_insert_with(|| (self.add_line(who), String::new()));
+        let (line, shown) =
+            running.entry(id.clone()).or_insert_with(|| (self.add_line(who), String::new()));
         line.set_message(what);
         if self.lines.is_hidden()
             && action != shown

@@ -1,6 +1,7 @@
 use anyhow::Result;
-use workspace::log::{self, Entry};
-use workspace::{Project, State, text, time};
+use project::Project;
+use state::log::Entry;
+use state::{State, log, time};
 
 use crate::{Exit, Output};
 
@@ -22,19 +23,17 @@ pub struct Args {
 pub fn run(Args { last, kind }: Args, out: &Output) -> Result<Exit> {
     // Costs show only when asked for; `tenter costs` sums them.
     let wanted = |found: &str| {
-        kind.as_ref()
-            .map_or(found != "cost", |kind| kind.eq_ignore_ascii_case(found))
+        kind.as_ref().map_or(found != "cost", |kind| kind.eq_ignore_ascii_case(found))
     };
     let cwd = crate::cwd()?;
     // Outside a project the guards log to the user's state directory.
-    let users = Project::find(&cwd)
+    let users = Project::find(&cwd, &out.notices)
         .is_none()
-        .then(State::of_user)
+        .then(|| State::of_user(&out.notices))
         .transpose()?;
     let mut entries = Vec::new();
-    for state in users
-        .into_iter()
-        .chain(crate::recorded_project(&cwd).map(|project| project.state))
+    for state in
+        users.into_iter().chain(crate::recorded_project(&cwd, out).map(|project| project.state))
     {
         entries.extend(latest(&state, last, wanted)?);
     }
@@ -66,19 +65,11 @@ pub fn latest(state: &State, count: usize, wanted: impl Fn(&str) -> bool) -> Res
 pub fn rows(entries: &[Entry]) -> Vec<[String; 4]> {
     let row = |entry: &Entry| {
         let mut what = text::one_line(entry.message.lines().next().unwrap_or_default(), 200);
-        let command = entry
-            .details
-            .get("command")
-            .and_then(|command| command.as_str());
+        let command = entry.details.get("command").and_then(|command| command.as_str());
         if let Some(command) = command.filter(|command| !entry.message.contains(command)) {
             what += &format!(" (in `{}`)", text::one_line(command, 80));
         }
-        [
-            time::ago(entry.time),
-            entry.kind.clone(),
-            entry.by.clone(),
-            what,
-        ]
+        [time::ago(entry.time), entry.kind.clone(), entry.by.clone(), what]
     };
     entries.iter().map(row).collect()
 }

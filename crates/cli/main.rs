@@ -29,8 +29,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use workspace::toml_file::FileError;
-use workspace::{Project, Usage};
+use config::Usage;
+use config::toml_file::FileError;
+use project::Project;
+use state::Notices;
 
 use crate::output::Output;
 
@@ -112,18 +114,19 @@ enum Exit {
 }
 
 /// The project around the current folder.
-fn project() -> Result<Project> {
-    Project::find(&cwd()?).ok_or_else(|| {
+fn project(out: &Output) -> Result<Project> {
+    Project::find(&cwd()?, &out.notices).ok_or_else(|| {
         Usage("this is not a Tenterhooks project; run `tenter init` in it".into()).into()
     })
 }
 
 /// The project to report on: routines and tasks also leave records in a folder that was never set up.
-fn recorded_project(cwd: &std::path::Path) -> Option<Project> {
+fn recorded_project(cwd: &std::path::Path, out: &Output) -> Option<Project> {
     let used = || {
-        Some(Project::at(init::root_around(cwd))).filter(|project| project.state.path("").exists())
+        Some(Project::at(init::root_around(cwd), &out.notices))
+            .filter(|project| project.state.path("").exists())
     };
-    Project::find(cwd).or_else(used)
+    Project::find(cwd, &out.notices).or_else(used)
 }
 
 fn cwd() -> Result<std::path::PathBuf> {
@@ -132,17 +135,12 @@ fn cwd() -> Result<std::path::PathBuf> {
 
 fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| output::exit_with(&error));
-    let result = surroundings::prepare().and_then(|()| cli.command.run(&Output { json: cli.json }));
-    workspace::notices::take()
-        .iter()
-        .for_each(|notice| output::warn(notice));
+    let out = Output { json: cli.json, notices: Notices::default() };
+    let result = surroundings::prepare().and_then(|()| cli.command.run(&out));
+    out.notices.take().iter().for_each(|notice| output::warn(notice));
     let exit = result.unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
-        if error.is::<Usage>() || error.is::<FileError>() {
-            Exit::Usage
-        } else {
-            Exit::Failed
-        }
+        if error.is::<Usage>() || error.is::<FileError>() { Exit::Usage } else { Exit::Failed }
     });
     ExitCode::from(exit as u8)
 }

@@ -5,11 +5,13 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
+use text::printable;
 use unicode_width::UnicodeWidthStr;
-use workspace::text::printable;
 
 pub struct Output {
     pub json: bool,
+    /// Printed as warnings when the command has ended.
+    pub notices: state::Notices,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -57,10 +59,7 @@ impl Output {
     /// One line or many.
     pub fn line(&self, text: impl AsRef<str>) {
         if !self.json {
-            self.raw(&format!(
-                "{}\n",
-                printable(text.as_ref().trim_end_matches('\n'))
-            ));
+            self.raw(&format!("{}\n", printable(text.as_ref().trim_end_matches('\n'))));
         }
     }
 
@@ -74,10 +73,7 @@ impl Output {
     /// Columns as wide as their widest cell; put free text in the last.
     pub fn table<const N: usize>(&self, rows: &[[String; N]]) {
         let widths: [_; N] = std::array::from_fn(|column| {
-            rows.iter()
-                .map(|row| row[column].width())
-                .max()
-                .unwrap_or(0)
+            rows.iter().map(|row| row[column].width()).max().unwrap_or(0)
         });
         let pad = |(column, cell): (usize, &String)| match widths[column] {
             width if column + 1 < N => format!("{cell}{}  ", " ".repeat(width - cell.width())),
@@ -104,9 +100,7 @@ impl Output {
         }
         self.raw(&format!("{question} [Y/n] "));
         let mut answer = String::new();
-        let answered = io::stdout()
-            .flush()
-            .and_then(|()| io::stdin().read_line(&mut answer));
+        let answered = io::stdout().flush().and_then(|()| io::stdin().read_line(&mut answer));
         answered.is_ok_and(|length| length > 0)
             && ["", "y", "yes"].contains(&answer.trim().to_lowercase().as_str())
     }

@@ -2,8 +2,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use guard::Places;
-use workspace::log::Entry;
-use workspace::{Project, State, pause, text, time};
+use project::Project;
+use state::log::Entry;
+use state::{State, pause, time};
 
 use crate::output::Tone;
 use crate::{Exit, Output};
@@ -23,16 +24,9 @@ pub struct Args {
 
 fn minutes(typed: &str) -> Result<u64, String> {
     // A bare number is minutes here, where a span would take it for seconds.
-    let span = || {
-        typed
-            .parse::<time::Span>()
-            .ok()
-            .filter(|_| typed.contains(char::is_alphabetic))
-    };
-    let minutes = typed
-        .parse()
-        .ok()
-        .or_else(|| Some(span()?.0.as_secs().div_ceil(60)));
+    let span =
+        || typed.parse::<config::Span>().ok().filter(|_| typed.contains(char::is_alphabetic));
+    let minutes = typed.parse().ok().or_else(|| Some(span()?.0.as_secs().div_ceil(60)));
     minutes
         .filter(|&minutes| minutes <= 24 * 60)
         .ok_or_else(|| "give up to a day, such as 30 or 2h".into())
@@ -40,23 +34,17 @@ fn minutes(typed: &str) -> Result<u64, String> {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let cwd = crate::cwd()?;
-    let project = Project::find(&cwd);
+    let project = Project::find(&cwd, &out.notices);
     let (folder, until) = (
         Places::around(&cwd, project.as_ref()).project,
         time::now() + Duration::from_secs(60 * args.minutes),
     );
-    pause::set(&folder, until)?;
+    pause::set(&folder, until, &out.notices)?;
     let (tone, label, message) = match args.minutes {
-        0 => (
-            Tone::Good,
-            "Resumed:",
-            format!("the hooks are not paused in {}.", folder.display()),
-        ),
+        0 => (Tone::Good, "Resumed:", format!("the hooks are not paused in {}.", folder.display())),
         minutes => {
-            let (span, clock) = (
-                text::count(minutes as usize, "minute"),
-                until.strftime("%H:%M UTC"),
-            );
+            let (span, clock) =
+                (text::count(minutes as usize, "minute"), until.strftime("%H:%M UTC"));
             (
                 Tone::Warning,
                 "Paused:",
@@ -67,8 +55,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             )
         }
     };
-    Entry::new("tenter", "pause", &format!("{label} {message}"))
-        .record(&project.map_or_else(State::of_user, |project| Ok(project.state))?);
+    Entry::new("tenter", "pause", &format!("{label} {message}")).record(
+        &project.map_or_else(|| State::of_user(&out.notices), |project| Ok(project.state))?,
+    );
     out.labelled(tone, label, message);
     out.data(&serde_json::json!({"folder": folder, "paused": args.minutes > 0, "until": until}));
     Ok(Exit::Success)

@@ -36,18 +36,15 @@ enum Action {
 }
 
 pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
-    let (kit, project) = (run::kit()?, run::project()?);
-    let (names, load) = (Routine::names(&kit, &project), |name: &str| {
-        Routine::load(&kit, &project, name)
-    });
+    let (kit, project) = (run::kit()?, run::project(out)?);
+    let (names, load) =
+        (Routine::names(&kit, &project), |name: &str| Routine::load(&kit, &project, name));
     match action {
         Action::List => {
             // A broken one does not hide the rest.
             let warn = |error: &anyhow::Error| output::warn(&error.to_string());
-            let mut routines: Vec<_> = names
-                .iter()
-                .filter_map(|name| load(name).inspect_err(warn).ok())
-                .collect();
+            let mut routines: Vec<_> =
+                names.iter().filter_map(|name| load(name).inspect_err(warn).ok()).collect();
             routines.retain(|routine| routine.definition.run_by.is_none());
             out.data(&routines.iter().map(facts).collect::<Vec<_>>());
             out.table(
@@ -71,19 +68,12 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
         }
         Action::New { name, from } => {
             let from = from.unwrap_or_else(|| {
-                if names.contains(&name) {
-                    name.clone()
-                } else {
-                    "feature".into()
-                }
+                if names.contains(&name) { name.clone() } else { "feature".into() }
             });
             let original = load(&from)?;
             let folder = original.copy(&project, &name)?;
-            let needed = original
-                .definition
-                .params
-                .iter()
-                .filter(|(_, param)| param.default.is_none());
+            let needed =
+                original.definition.params.iter().filter(|(_, param)| param.default.is_none());
             let needed: String = needed.map(|(name, _)| format!(" {name}=…")).collect();
             out.data(&json!({"id": name, "from": from, "folder": folder}));
             out.line(format!(
@@ -98,11 +88,8 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
 fn facts(routine: &Routine) -> Value {
     let definition = &routine.definition;
     let steps: Vec<_> = definition.steps.iter().map(|step| step.name()).collect();
-    let (description, params, path) = (
-        &definition.description,
-        &definition.params,
-        &routine.source().path,
-    );
+    let (description, params, path) =
+        (&definition.description, &definition.params, &routine.source().path);
     json!({"id": routine.name, "description": description, "params": params, "steps": steps, "path": path})
 }
 
@@ -110,12 +97,8 @@ fn facts(routine: &Routine) -> Value {
 fn usage(routine: &Routine) -> String {
     let mut params: Vec<_> = routine.definition.params.iter().collect();
     params.sort_by_key(|(_, param)| param.default.is_some());
-    params
-        .into_iter()
-        .fold(routine.name.clone(), |usage, (name, param)| {
-            match param.default {
-                Some(_) => format!("{usage} [{name}=…]"),
-                None => format!("{usage} {name}=…"),
-            }
-        })
+    params.into_iter().fold(routine.name.clone(), |usage, (name, param)| match param.default {
+        Some(_) => format!("{usage} [{name}=…]"),
+        None => format!("{usage} {name}=…"),
+    })
 }

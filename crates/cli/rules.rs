@@ -1,6 +1,7 @@
 use anyhow::Result;
+use config::Config;
+use project::Project;
 use serde_json::json;
-use workspace::{Config, Project, text};
 
 use crate::{Exit, Output, Usage};
 
@@ -16,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let settings = config(Project::find(&crate::cwd()?).as_ref())?.guard;
+    let settings = config(Project::find(&crate::cwd()?, &out.notices).as_ref())?.guard;
     let mut rules = Vec::new();
     for family in guard::FAMILIES {
         for rule in family.rules {
@@ -33,10 +34,8 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         }
     }
     for rule in &settings.custom {
-        let (level, harm) = (
-            settings.level(&rule.id).unwrap_or(rule.level),
-            format!("run `{}`", rule.command),
-        );
+        let (level, harm) =
+            (settings.level(&rule.id).unwrap_or(rule.level), format!("run `{}`", rule.command));
         let data = json!({"id": rule.id, "family": "Custom", "level": level, "harm": harm, "hint": rule.message});
         rules.push((
             [rule.id.clone(), level.to_string(), harm.clone()],
@@ -51,14 +50,12 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         out.data(&data);
         return Ok(Exit::Success);
     };
-    let Some((_, description, data)) = rules
-        .iter()
-        .find(|([id, ..], ..)| id.eq_ignore_ascii_case(&wanted))
+    let Some((_, description, data)) =
+        rules.iter().find(|([id, ..], ..)| id.eq_ignore_ascii_case(&wanted))
     else {
         let near = text::closest(&wanted, rules.iter().map(|([id, ..], ..)| id.as_str()));
-        let fix = near.map_or("`tenter rules` lists them".into(), |near| {
-            format!("did you mean `{near}`?")
-        });
+        let fix = near
+            .map_or("`tenter rules` lists them".into(), |near| format!("did you mean `{near}`?"));
         return Err(Usage(format!("no rule is called `{wanted}`; {fix}")).into());
     };
     out.line(description);

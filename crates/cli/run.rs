@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
+use config::{CONFIG_FILE, Config, Span};
+use project::Project;
+use project::handover::CONTEXT_FILE;
 use routines::{Cause, Dollars, Kit, Limits, Options, Outcome, Preview, Routine, Run};
-use workspace::handover::CONTEXT_FILE;
-use workspace::time::{self, Span};
-use workspace::{CONFIG_FILE, Config, Project};
+use state::time;
 
 use crate::live::Live;
 use crate::output::{Tone, aside};
@@ -61,68 +62,41 @@ pub fn kit() -> Result<Kit> {
 }
 
 /// The project here. One that was never set up gets the checks that `tenter init` would find.
-pub fn project() -> Result<Project> {
-    if let Some(project) = Project::find(&crate::cwd()?) {
+pub fn project(out: &Output) -> Result<Project> {
+    if let Some(project) = Project::find(&crate::cwd()?, &out.notices) {
         return Ok(project);
     }
     let root = init::project_root()?;
-    let is_home = workspace::home()
-        .and_then(|home| home.canonicalize().ok())
-        .is_some_and(|home| home == root);
-    ensure!(
-        !is_home,
-        Usage("the home folder is no project; run this in one".into())
-    );
+    let is_home =
+        state::home().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
+    ensure!(!is_home, Usage("the home folder is no project; run this in one".into()));
     let found = Config::parse(&init::default_config(&root)?, &root.join(CONFIG_FILE))?;
-    Ok(Project::at(&root).with_config(found.over(Config::load(None)?)))
+    Ok(Project::at(&root, &out.notices).with_config(found.over(Config::load(None)?)))
 }
 
 /// Each `--model`, by role.
 pub fn models(choices: &[String]) -> BTreeMap<String, String> {
-    let pairs = choices
-        .iter()
-        .map(|choice| choice.split_once('=').unwrap_or(("*", choice)));
-    pairs
-        .map(|(role, model)| (role.into(), model.into()))
-        .collect()
+    let pairs = choices.iter().map(|choice| choice.split_once('=').unwrap_or(("*", choice)));
+    pairs.map(|(role, model)| (role.into(), model.into())).collect()
 }
 
 pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
-    args.params.extend(
-        args.routine
-            .take_if(|word| args.resume && word.contains('=')),
-    );
-    let (kit, project) = (kit()?, project()?);
+    args.params.extend(args.routine.take_if(|word| args.resume && word.contains('=')));
+    let (kit, project) = (kit()?, project(out)?);
     let mut params = BTreeMap::new();
     for word in &args.params {
-        let unnamed = || {
-            Usage(format!(
-                "`{word}` is not NAME=VALUE; `tenter routine list` shows the names"
-            ))
-        };
+        let unnamed =
+            || Usage(format!("`{word}` is not NAME=VALUE; `tenter routine list` shows the names"));
         let (name, value) = word.split_once('=').ok_or_else(unnamed)?;
         ensure!(
             params.insert(name.to_owned(), value.to_owned()).is_none(),
             Usage(format!("`{name}` is given twice"))
         );
     }
-    let Args {
-        budget: dollars,
-        time,
-        retries,
-        rounds,
-        skip_review,
-        ..
-    } = args;
+    let Args { budget: dollars, time, retries, rounds, skip_review, .. } = args;
     let options = Options {
         params,
-        limits: Limits {
-            dollars,
-            time,
-            retries,
-            rounds,
-            parallel: None,
-        },
+        limits: Limits { dollars, time, retries, rounds, parallel: None },
         models: models(&args.model),
         skip_review,
         ..Options::default()
@@ -137,10 +111,7 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
         false => {
             let routine = routine()?;
             if let Some(command) = &routine.definition.run_by {
-                bail!(Usage(format!(
-                    "`{}` is a part of `{command}`; run that",
-                    routine.name
-                )));
+                bail!(Usage(format!("`{}` is a part of `{command}`; run that", routine.name)));
             }
             Run::start(&kit, &project, routine, options)?
         }
@@ -163,9 +134,7 @@ fn preview(preview: &Preview, out: &Output) {
         step.settings
             .iter()
             .for_each(|setting| out.line(format!("  {}", setting.replace('\n', "\n    "))));
-        step.schema
-            .iter()
-            .for_each(|schema| out.line(format!("  answer: {schema}")));
+        step.schema.iter().for_each(|schema| out.line(format!("  answer: {schema}")));
         step.prompt
             .iter()
             .flat_map(|prompt| prompt.lines())
@@ -175,21 +144,10 @@ fn preview(preview: &Preview, out: &Output) {
 
 /// Stdout gets the report alone, so that it can go into a file.
 fn conclude(outcome: &Outcome, out: &Output) -> Exit {
-    let Outcome {
-        id,
-        folder,
-        stop,
-        dollars,
-        seconds,
-        report,
-        notes,
-        ..
-    } = outcome;
+    let Outcome { id, folder, stop, dollars, seconds, report, notes, .. } = outcome;
     out.data(outcome);
     report.iter().for_each(|report| out.line(report));
-    notes
-        .iter()
-        .for_each(|note| aside(Tone::Warning, "note:", note));
+    notes.iter().for_each(|note| aside(Tone::Warning, "note:", note));
     let spent = format!(
         "{id}, {}, ${dollars:.2}",
         time::brief(std::time::Duration::from_secs_f64(*seconds))
@@ -202,10 +160,7 @@ fn conclude(outcome: &Outcome, out: &Output) -> Exit {
         aside(Tone::Bad, "failed:", &format!("{}\n{spent}", stop.reason));
         return Exit::Failed;
     }
-    let (context, resume) = (
-        folder.join(CONTEXT_FILE),
-        format!("Then: tenter run {id} --resume"),
-    );
+    let (context, resume) = (folder.join(CONTEXT_FILE), format!("Then: tenter run {id} --resume"));
     let story = format!(
         "{}\n{}\n{resume}\nThe story is in {} ({spent}).",
         stop.reason,
@@ -213,9 +168,5 @@ fn conclude(outcome: &Outcome, out: &Output) -> Exit {
         context.display()
     );
     aside(Tone::Bad, &format!("stopped ({}):", stop.cause), &story);
-    if stop.cause.needs_person() {
-        Exit::NeedsPerson
-    } else {
-        Exit::Failed
-    }
+    if stop.cause.needs_person() { Exit::NeedsPerson } else { Exit::Failed }
 }

@@ -1,10 +1,11 @@
 use anyhow::Result;
 use board::Board;
 use done::Progress;
+use project::handover;
+use project::handover::CONTEXT_FILE;
 use runners::Status;
 use serde_json::json;
-use workspace::handover::{self, CONTEXT_FILE};
-use workspace::{STATE_FOLDER, text, time};
+use state::{STATE_FOLDER, time};
 
 use crate::output::{self, Tone};
 use crate::{Exit, Output, log};
@@ -28,38 +29,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let project = crate::recorded_project(&crate::cwd()?).map_or_else(crate::project, Ok)?;
+    let project =
+        crate::recorded_project(&crate::cwd()?, out).map_or_else(|| crate::project(out), Ok)?;
     if let Err(mistake) = project.config() {
-        output::warn(&format!(
-            "no work is checked until this is mended: {mistake}"
-        ));
+        output::warn(&format!("no work is checked until this is mended: {mistake}"));
     }
     if args.dismiss {
-        let by_person = std::env::var_os("CLAUDE_CODE_SESSION_ID").is_none();
+        let by_person = clients::calling_session().is_none();
         anyhow::ensure!(
             by_person,
             crate::Usage("only a person can dismiss; run this in a terminal of your own".into())
         );
-        handover::waiting(&project)?
-            .keys()
-            .try_for_each(|key| handover::settle(&project, key))?;
+        handover::waiting(&project)?.keys().try_for_each(|key| handover::settle(&project, key))?;
     }
-    let (tests, gate, waiting) = (
-        runners::latest(&project)?,
-        done::last_verdict(&project)?,
-        handover::waiting(&project)?,
-    );
-    let (task, paused) = (
-        board::in_hand(&project),
-        workspace::pause::until(&project.root),
-    );
+    let (tests, gate, waiting) =
+        (runners::latest(&project)?, done::last_verdict(&project)?, handover::waiting(&project)?);
+    let (task, paused) =
+        (board::in_hand(&project), state::pause::until(&project.root, &out.notices));
     let standing = project
         .state
         .read(runners::FAILED_FILE)?
         .map(|page| String::from_utf8_lossy(&page).into_owned());
-    let recent = log::latest(&project.state, RECENT_ENTRIES, |kind| {
-        !UNEVENTFUL.contains(&kind)
-    })?;
+    let recent = log::latest(&project.state, RECENT_ENTRIES, |kind| !UNEVENTFUL.contains(&kind))?;
     let tasks = Board::of(&project).list()?;
     let board = (!tasks.tasks.is_empty() || tasks.needs_person()).then(|| tasks.tally());
     // A run can end, at its turn limit say, with the gate's last word a block and nobody told.
@@ -84,11 +75,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
                 Status::Passed if !latest.stale => Tone::Good,
                 _ => Tone::Warning,
             };
-            let stale = if latest.stale {
-                "; stale, the tree has changed since"
-            } else {
-                ""
-            };
+            let stale = if latest.stale { "; stale, the tree has changed since" } else { "" };
             out.labelled(
                 tone,
                 "Tests:",
@@ -101,30 +88,17 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             );
         }
     }
-    for line in standing
-        .iter()
-        .flat_map(|page| page.lines())
-        .filter(|line| !line.is_empty())
-    {
+    for line in standing.iter().flat_map(|page| page.lines()).filter(|line| !line.is_empty()) {
         out.line(format!("       {line}"));
     }
     match &gate {
         None => out.line("Gate:  no verdict yet"),
         Some(record) => {
-            let tone = if record.state == Progress::Done {
-                Tone::Good
-            } else {
-                Tone::Bad
-            };
+            let tone = if record.state == Progress::Done { Tone::Good } else { Tone::Bad };
             out.labelled(
                 tone,
                 "Gate: ",
-                format!(
-                    "{} ({}): {}",
-                    record.state,
-                    time::ago(record.time),
-                    record.summary
-                ),
+                format!("{} ({}): {}", record.state, time::ago(record.time), record.summary),
             );
         }
     }
@@ -138,10 +112,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         out.labelled(
             Tone::Warning,
             "Paused",
-            format!(
-                "until {}: nothing is guarded or checked",
-                until.strftime("%H:%M UTC")
-            ),
+            format!("until {}: nothing is guarded or checked", until.strftime("%H:%M UTC")),
         );
     }
     if !recent.is_empty() {
@@ -167,9 +138,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         );
     }
     if !waiting.is_empty() {
-        out.line(format!(
-            "The story of the last stop is in {STATE_FOLDER}/{CONTEXT_FILE}."
-        ));
+        out.line(format!("The story of the last stop is in {STATE_FOLDER}/{CONTEXT_FILE}."));
     }
     Ok(Exit::NeedsPerson)
 }

@@ -1,10 +1,10 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use protocol::Event;
+use project::{Project, handover};
 use runners::Status;
 use serde_json::json;
-use workspace::{Project, handover, pause, text};
+use state::pause;
 
 use crate::{Exit, Output};
 
@@ -16,17 +16,13 @@ pub struct Args {}
 
 pub fn run(_: Args, out: &Output) -> Result<Exit> {
     // The client says on stdin which folder the session is in.
-    let input = if io::stdin().is_terminal() {
-        String::new()
-    } else {
-        io::read_to_string(io::stdin())?
-    };
-    let cwd = crate::cwd()?.join(Event::parse(&input).unwrap_or_default().cwd);
-    let mut parts: Vec<String> = pause::until(&cwd)
-        .map(|_| "paused".into())
-        .into_iter()
-        .collect();
-    if let Some(project) = crate::recorded_project(&cwd) {
+    let input =
+        if io::stdin().is_terminal() { String::new() } else { io::read_to_string(io::stdin())? };
+    let cwd = crate::cwd()?
+        .join(clients::receive(&input).map(|(event, _)| event.cwd).unwrap_or_default());
+    let mut parts: Vec<String> =
+        pause::until(&cwd, &out.notices).map(|_| "paused".into()).into_iter().collect();
+    if let Some(project) = crate::recorded_project(&cwd, out) {
         parts.extend((!handover::waiting(&project)?.is_empty()).then(|| "needs you".into()));
         parts.extend(tests(&project)?);
         parts.extend(
@@ -46,12 +42,7 @@ fn tests(project: &Project) -> Result<Option<String>> {
         return Ok(None);
     };
     let marked = |mark: &str, count: Option<u32>| {
-        format!(
-            "{mark} {}",
-            count
-                .filter(|&n| n > 0)
-                .map_or("tests".into(), |n| n.to_string())
-        )
+        format!("{mark} {}", count.filter(|&n| n > 0).map_or("tests".into(), |n| n.to_string()))
     };
     Ok(Some(match run.status {
         // A subset that passed does not hide a failure that stands.

@@ -1,8 +1,9 @@
 use anyhow::Result;
 use guard::Places;
-use repo::{Checkpoint, Tree};
+use project::Project;
 use serde_json::{Value, json};
-use workspace::{Project, text, time};
+use state::time;
+use timeline::{Checkpoint, Tree};
 
 use crate::output::Tone;
 use crate::{Exit, Output, Usage};
@@ -21,7 +22,10 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let cwd = crate::cwd()?;
-    let tree = Tree::open(&Places::around(&cwd, Project::find(&cwd).as_ref()).project)?;
+    let tree = Tree::open(
+        &Places::around(&cwd, Project::find(&cwd, &out.notices).as_ref()).project,
+        &out.notices,
+    )?;
     let checkpoints = tree.checkpoints()?;
     let Some(id) = args.id.map(|id| id.to_lowercase()) else {
         let row = |saved: &Checkpoint| {
@@ -46,25 +50,15 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         .filter(|(at, saved)| saved.id.starts_with(&id) || (id == "last" && *at == 0))
         .collect();
     let [(_, checkpoint)] = named[..] else {
-        let how_many = if named.is_empty() {
-            "no checkpoint is"
-        } else {
-            "several checkpoints are"
-        };
-        return Err(Usage(format!(
-            "{how_many} called `{id}`; `tenter undo` lists them"
-        ))
-        .into());
+        let how_many =
+            if named.is_empty() { "no checkpoint is" } else { "several checkpoints are" };
+        return Err(Usage(format!("{how_many} called `{id}`; `tenter undo` lists them")).into());
     };
     let replaced = tree.restore(checkpoint)?;
     out.labelled(
         Tone::Good,
         "Restored",
-        format!(
-            "{}, as before `{}`.",
-            files(checkpoint),
-            text::one_line(&checkpoint.label, 60)
-        ),
+        format!("{}, as before `{}`.", files(checkpoint), text::one_line(&checkpoint.label, 60)),
     );
     out.line(format!("`tenter undo {}` takes this back.", replaced.id));
     out.data(&json!({"restored": data(checkpoint), "id": checkpoint.id, "replaced": replaced.id}));

@@ -1,8 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clients::claude::wiring;
+use config::CONFIG_FILE;
+use project::Project;
 use serde_json::{Value, json};
-use workspace::{CONFIG_FILE, Project, STATE_FOLDER, State, notices, wiring};
+use state::{STATE_FOLDER, State};
 
 use crate::init::{LOCAL_EXCLUDE, SCHEMA_FILE};
 use crate::setup::{self, Options, Original, Plan, section, settings, stamp};
@@ -24,12 +27,10 @@ pub struct Args {
 }
 
 pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
-    let project = Project::find(&crate::cwd()?);
+    let project = Project::find(&crate::cwd()?, &out.notices);
     let root = project
         .as_ref()
-        .map_or_else(crate::init::project_root, |project| {
-            Ok(project.root.clone())
-        })?;
+        .map_or_else(crate::init::project_root, |project| Ok(project.root.clone()))?;
     let (mut plan, mut unwired, mut still_in_use) = (Plan::new(&root), Vec::new(), false);
     for scope in Scope::ALL {
         let file = scope.file(&root)?;
@@ -38,19 +39,17 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
             continue;
         }
         if scope == options.scope() || (scope, options.scope()) == (Scope::Local, Scope::Project) {
-            unwired.extend(unwire(file, scope, &root, &mut plan)?);
+            unwired.extend(unwire(file, scope, &root, &mut plan, &out.notices)?);
         } else if setup::read(&file)
             .is_ok_and(|text| text.is_some_and(|text| text.contains(wiring::MARK)))
         {
             still_in_use |= scope != Scope::User;
             let command = scope.init().replace("init", "uninstall");
-            plan.notes.push(format!(
-                "the hooks in {} stay; `{command}` takes them out",
-                file.display()
-            ));
+            plan.notes
+                .push(format!("the hooks in {} stay; `{command}` takes them out", file.display()));
         }
     }
-    let state = State::in_project(&root);
+    let state = State::in_project(&root, &out.notices);
     let only_ours = state.list().iter().all(|name| name == SCHEMA_FILE);
     if !still_in_use {
         project_files(&root, project.is_some(), &mut plan)?;
@@ -60,12 +59,12 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     }
     if !options.dry_run {
         for file in &unwired {
-            notices::on_error(wiring::note_uninstall(file));
+            out.notices.on_error(clients::note_uninstall(file, &out.notices));
         }
     }
     plan.carry_out(options.dry_run, out)?;
     if !options.dry_run {
-        unwired.iter().try_for_each(|file| Original::forget(file))?;
+        unwired.iter().try_for_each(|file| Original::forget(file, &out.notices))?;
         if only_ours && !still_in_use && !state.path("").is_symlink() && state.path("").exists() {
             fs_err::remove_dir_all(state.path(""))?;
         }
@@ -78,28 +77,30 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
 }
 
 /// Returns the file if our hooks were in it.
-fn unwire(file: PathBuf, scope: Scope, root: &Path, plan: &mut Plan) -> Result<Option<PathBuf>> {
+fn unwire(
+    file: PathBuf,
+    scope: Scope,
+    root: &Path,
+    plan: &mut Plan,
+    notices: &state::Notices,
+) -> Result<Option<PathBuf>> {
     let Some(text) = setup::read(&file)?.filter(|text| text.contains(wiring::MARK)) else {
         return Ok(None);
     };
     settings::parse(&file, &text)?;
-    let original = Original::of(&file).and_then(|original| original.text);
-    let was = original
-        .as_ref()
-        .and_then(|text| settings::parse(&file, text).ok())
-        .unwrap_or(Value::Null);
+    let original = Original::of(&file, notices).and_then(|original| original.text);
+    let was =
+        original.as_ref().and_then(|text| settings::parse(&file, text).ok()).unwrap_or(Value::Null);
     let rest = settings::without(&text, &scope.settings()?, &was)?;
     let after = match settings::parse(&file, &rest)? {
         now if now == was => original,
         now if now == json!({}) && original.is_none() && !file.is_symlink() => None,
         _ => Some(rest),
     };
-    if let Some(git) = repo::Git::around(root).filter(|_| scope == Scope::Local && after.is_none())
-    {
+    if let Some(git) = git::Git::around(root).filter(|_| scope == Scope::Local && after.is_none()) {
         let exclude = git.common_dir().join("info/exclude");
-        if let Some(rest) = setup::read(&exclude)?
-            .as_deref()
-            .and_then(|text| text.strip_prefix(LOCAL_EXCLUDE))
+        if let Some(rest) =
+            setup::read(&exclude)?.as_deref().and_then(|text| text.strip_prefix(LOCAL_EXCLUDE))
         {
             plan.set(exclude, Some(rest.into()), "our line")?;
         }
@@ -109,9 +110,8 @@ fn unwire(file: PathBuf, scope: Scope, root: &Path, plan: &mut Plan) -> Result<O
 }
 
 fn project_files(root: &Path, has_config: bool, plan: &mut Plan) -> Result<()> {
-    for name in templates::installed()
-        .map(|(name, _)| name)
-        .chain(has_config.then(|| CONFIG_FILE.into()))
+    for name in
+        templates::installed().map(|(name, _)| name).chain(has_config.then(|| CONFIG_FILE.into()))
     {
         let name = name.as_str();
         match setup::read(&root.join(name))? {
@@ -122,9 +122,7 @@ fn project_files(root: &Path, has_config: bool, plan: &mut Plan) -> Result<()> {
             _ => {}
         }
     }
-    section::PAGES
-        .iter()
-        .try_for_each(|name| instructions(root, name, plan))
+    section::PAGES.iter().try_for_each(|name| instructions(root, name, plan))
 }
 
 fn instructions(root: &Path, name: &str, plan: &mut Plan) -> Result<()> {
@@ -133,7 +131,7 @@ fn instructions(root: &Path, name: &str, plan: &mut Plan) -> Result<()> {
         return Ok(());
     };
     let committed_empty = || {
-        repo::Git::at(root)
+        git::Git::at(root)
             .text(["cat-file", "-s", &format!("HEAD:./{name}")])
             .is_ok_and(|size| size == "0")
     };
@@ -142,9 +140,9 @@ fn instructions(root: &Path, name: &str, plan: &mut Plan) -> Result<()> {
             plan.set(page, None, "our section alone")?
         }
         Ok(rest) => plan.set(page, Some(rest), "our section")?,
-        Err(section::Edited) => plan
-            .notes
-            .push(format!("you edited our section of {name}, so it is kept")),
+        Err(section::Edited) => {
+            plan.notes.push(format!("you edited our section of {name}, so it is kept"))
+        }
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clients::claude::wiring::{BINARIES, MARK};
 use serde_json::{Value, json};
-use workspace::wiring::{BINARIES, MARK};
 
 const WIRING: &str = include_str!("../../hooks-config/settings.json");
 /// A client started from an editor often lacks Cargo's folder on its PATH.
@@ -27,7 +27,7 @@ impl Scope {
         match self {
             Self::Project => Ok(project.join(".claude/settings.json")),
             Self::Local => Ok(project.join(".claude/settings.local.json")),
-            Self::User => workspace::wiring::user_settings().context("HOME is not set"),
+            Self::User => clients::claude::wiring::user_settings().context("HOME is not set"),
         }
     }
 
@@ -55,10 +55,7 @@ pub fn absolute(wired_by: &str) -> Result<Value> {
 }
 
 pub fn binaries_folder() -> Result<PathBuf> {
-    Ok(std::env::current_exe()?
-        .parent()
-        .context("tenter is in no folder")?
-        .to_owned())
+    Ok(std::env::current_exe()?.parent().context("tenter is in no folder")?.to_owned())
 }
 
 fn settings(absolute: Option<(&Path, &str)>) -> Result<Value> {
@@ -72,10 +69,8 @@ fn settings(absolute: Option<(&Path, &str)>) -> Result<Value> {
         None => name.to_owned(),
     };
     let mut settings: Value = serde_json::from_str(WIRING)?;
-    let events = settings["hooks"]
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|events| events.values_mut());
+    let events =
+        settings["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut());
     for group in events.filter_map(Value::as_array_mut).flatten() {
         for hook in group["hooks"].as_array_mut().into_iter().flatten() {
             let program = program(hook["command"].as_str().unwrap_or_default());
@@ -87,14 +82,9 @@ fn settings(absolute: Option<(&Path, &str)>) -> Result<Value> {
     if absolute.is_none() {
         let (names, notice) = (
             BINARIES.join(" "),
-            protocol::Answer::silent()
-                .tell_person(UNGUARDED)
-                .tell_agent(UNGUARDED),
+            agent::Answer::silent().tell_person(UNGUARDED).tell_agent(UNGUARDED),
         );
-        let notice = notice
-            .reply(protocol::EventName::SessionStart)
-            .stdout
-            .replace('\n', "");
+        let notice = clients::claude::reply_at_session_start(notice).stdout.replace('\n', "");
         let command = format!(
             "{search}for hook in {names}; do command -v $hook >/dev/null || {{ echo '{notice}'; break; }}; done {MARK}"
         );

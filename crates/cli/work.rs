@@ -2,10 +2,9 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use board::work::{Ending, Event, Fate, Orders};
+use config::Span;
+use config::board::Work;
 use routines::Dollars;
-use workspace::config::board::Work;
-use workspace::text;
-use workspace::time::Span;
 
 use crate::output::{Tone, aside};
 use crate::{Exit, Output};
@@ -37,24 +36,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let board = crate::task::board()?;
+    let board = crate::task::board(out)?;
     let set = board.project.config()?.work.clone();
     let (budget, time, report_every) = (
         args.budget.or(set.budget),
         args.time.or(set.time),
         args.report_every.or(set.report_every),
     );
-    let limits = Work {
-        budget,
-        time,
-        report_every,
-        ..set
-    };
-    let orders = Orders {
-        jobs: args.jobs.get(),
-        limits,
-        models: crate::run::models(&args.model),
-    };
+    let limits = Work { budget, time, report_every, ..set };
+    let orders = Orders { jobs: args.jobs.get(), limits, models: crate::run::models(&args.model) };
     crate::task::listing(&board)?;
     process::catch_interrupts()?;
     let summary = board.work(&crate::run::kit()?, &orders, &|event| show(event, out))?;
@@ -67,17 +57,12 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             format!("{reason}\nRun `tenter work` to carry on."),
         );
     }
-    out.line(format!(
-        "Spent ${:.2}. The board: {}.",
-        summary.dollars, summary.board
-    ));
-    Ok(
-        match board.list()?.needs_person() || summary.stopped.is_some() {
-            _ if process::interrupted() => Exit::Failed,
-            true => Exit::NeedsPerson,
-            false => Exit::Success,
-        },
-    )
+    out.line(format!("Spent ${:.2}. The board: {}.", summary.dollars, summary.board));
+    Ok(match board.list()?.needs_person() || summary.stopped.is_some() {
+        _ if process::interrupted() => Exit::Failed,
+        true => Exit::NeedsPerson,
+        false => Exit::Success,
+    })
 }
 
 fn show(event: Event, out: &Output) {
@@ -86,11 +71,7 @@ fn show(event: Event, out: &Output) {
         Event::Stage(task, stage) => out.line(format!("{}   {stage}", task.id)),
         Event::Worker(task, step) => {
             if let Some(passed) = step.ended {
-                let how = if passed {
-                    "ok".into()
-                } else {
-                    text::one_line(&step.action, 200)
-                };
+                let how = if passed { "ok".into() } else { text::one_line(&step.action, 200) };
                 out.line(format!(
                     "{}   {}: {how} ({}s, ${:.2})",
                     task.id,

@@ -50,35 +50,18 @@ fn a_task_is_a_readable_contract() {
     let id = room.add_task(
         "修复登录",
         verify,
-        &[
-            "--problem",
-            "It fails.",
-            "--non-goals",
-            "- SSO",
-            "--doc",
-            "a b.md",
-        ],
+        &["--problem", "It fails.", "--non-goals", "- SSO", "--doc", "a b.md"],
     );
-    room.task(&["note", "登录", "Mind\n## the \x1b[2J gap"])
-        .exits(0);
+    room.task(&["note", "登录", "Mind\n## the \x1b[2J gap"]).exits(0);
     let task = room.shown(&id[..5]);
-    assert_eq!(
-        [&task["title"], &task["verify"], &task["docs"][0]],
-        ["修复登录", verify, "a b.md"]
-    );
-    assert!(
-        task["notes"][0]
-            .as_str()
-            .unwrap()
-            .ends_with("Dev: Mind\n## the \\u{1b}[2J gap")
-    );
+    assert_eq!([&task["title"], &task["verify"], &task["docs"][0]], ["修复登录", verify, "a b.md"]);
+    assert!(task["notes"][0].as_str().unwrap().ends_with("Dev: Mind\n## the \\u{1b}[2J gap"));
     assert!(
         room.read(&file_of(&id))
             .contains("---\n# 修复登录\n\n## Problem\n\nIt fails.\n\n## Non-goals\n\n- SSO\n")
     );
     room.task(&["add", "No verifier"]).exits(2);
-    room.task(&["add", "Blank verifier", "--verify", " "])
-        .exits(2);
+    room.task(&["add", "Blank verifier", "--verify", " "]).exits(2);
 }
 
 #[test]
@@ -86,15 +69,8 @@ fn a_lookup_that_is_not_unique_lists_candidates() {
     let room = Sandbox::repository(&[]);
     let [form, page] =
         ["Login form", "Login form errors"].map(|title| room.add_task(title, "false", &[]));
-    room.task(&["show", "login"])
-        .exits(2)
-        .says("matches 2 tasks")
-        .says(&form)
-        .says(&page);
-    room.task(&["show", "logon"])
-        .exits(2)
-        .says("no task matches")
-        .says(&form);
+    room.task(&["show", "login"]).exits(2).says("matches 2 tasks").says(&form).says(&page);
+    room.task(&["show", "logon"]).exits(2).says("no task matches").says(&form);
     assert_eq!(room.shown("LOGIN FORM")["id"], form);
     assert_eq!(room.shown(&page.to_uppercase())["id"], page);
 }
@@ -104,11 +80,7 @@ fn next_follows_dependencies_then_priority_then_age() {
     let room = Sandbox::repository(&[]);
     let first = room.add_task("first", "false", &[]);
     let second = room.add_task("second", "false", &[]);
-    let urgent = room.add_task(
-        "urgent",
-        "false",
-        &["--priority", "high", "--after", "first"],
-    );
+    let urgent = room.add_task("urgent", "false", &["--priority", "high", "--after", "first"]);
     assert_eq!(room.next_id(), first);
     room.task(&["claim", &urgent]).exits(1).says(&first);
     room.task(&["park", &first]).exits(0);
@@ -116,13 +88,7 @@ fn next_follows_dependencies_then_priority_then_age() {
     room.task(&["drop", &first, "not needed"]).exits(0);
     assert_eq!(room.next_id(), urgent);
     room.sh("tenter task claim; tenter task claim");
-    assert_eq!(
-        room.task(&["next"])
-            .exits(1)
-            .says("1 dropped, 2 claimed")
-            .stdout,
-        ""
-    );
+    assert_eq!(room.task(&["next"]).exits(1).says("1 dropped, 2 claimed").stdout, "");
 }
 
 #[test]
@@ -133,14 +99,8 @@ fn cycles_are_refused_and_one_made_by_hand_is_reported() {
     room.task(&["edit", &one, "--after", &two])
         .exits(2)
         .says(&format!("cycle: {one} after {two} after {one}"));
-    room.task(&["edit", &one, "--after", &one])
-        .exits(2)
-        .says("cycle");
-    room.replace(
-        &file_of(&one),
-        "status:",
-        &format!("after: {two}, gone\nstatus:"),
-    );
+    room.task(&["edit", &one, "--after", &one]).exits(2).says("cycle");
+    room.replace(&file_of(&one), "status:", &format!("after: {two}, gone\nstatus:"));
     room.task(&["next"])
         .exits(1)
         .says(&format!("{one}.md:4: dependency cycle"))
@@ -190,37 +150,20 @@ fn a_plan_is_imported_whole_once_or_not_at_all() {
 #[test]
 fn sixteen_processes_in_two_worktrees_claim_each_of_200_tasks_once() {
     let room = Sandbox::repository(&[]);
-    (0..200).for_each(|n| {
-        room.write(
-            &file_of(&format!("t{n}")),
-            "---\nverify: false\n---\n# Task\n",
-        )
-    });
+    (0..200)
+        .for_each(|n| room.write(&file_of(&format!("t{n}")), "---\nverify: false\n---\n# Task\n"));
     room.sh("git add -A && git commit -qm tasks && git worktree add -q ../other");
     let claim_all = |folder: &str| {
         let script = "while tenter task claim 2>/dev/null; do :; done";
-        run(
-            room.command("/bin/sh")
-                .args(["-c", script])
-                .current_dir(room.path(folder)),
-            "",
-        )
-        .stdout
+        run(room.command("/bin/sh").args(["-c", script]).current_dir(room.path(folder)), "").stdout
     };
     let claimed: String = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..16)
-            .map(|n| scope.spawn(move || claim_all([".", "../other"][n % 2])))
-            .collect();
-        workers
-            .into_iter()
-            .map(|worker| worker.join().unwrap())
-            .collect()
+        let workers: Vec<_> =
+            (0..16).map(|n| scope.spawn(move || claim_all([".", "../other"][n % 2]))).collect();
+        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
     });
     assert_eq!(
-        (
-            claimed.lines().count(),
-            claimed.lines().collect::<BTreeSet<_>>().len()
-        ),
+        (claimed.lines().count(), claimed.lines().collect::<BTreeSet<_>>().len()),
         (200, 200)
     );
 }
@@ -233,11 +176,7 @@ fn a_claim_lasts_as_long_as_the_shell_or_session_behind_it() {
         let script = format!("echo $({holder} tenter task claim one | cat) > ~/claimed; read -r _");
         room.write("../claimed", "");
         let mut worker = room.command("/bin/sh");
-        let mut worker = worker
-            .args(["-c", &script])
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut worker = worker.args(["-c", &script]).stdin(Stdio::piped()).spawn().unwrap();
         wait_until(|| room.read("../claimed").ends_with('\n'));
         assert_eq!(room.shown(&id)["claim"]["pid"], worker.id());
         room.task(&["claim", &id]).exits(1).says("already claimed");
@@ -258,9 +197,7 @@ fn a_task_closed_in_one_worktree_is_not_offered_in_another() {
     let room = Sandbox::repository(&[]);
     let id = room.add_task("one", "false", &[]);
     room.sh("git add -A; git commit -qm task; git worktree add -q ../other; cd ../other; tenter task drop one");
-    room.task(&["claim", &id])
-        .exits(1)
-        .says("not merged here yet");
+    room.task(&["claim", &id]).exits(1).says("not merged here yet");
     room.sh("git worktree remove --force ../other");
     assert_eq!(room.next_id(), id);
 }
@@ -269,8 +206,6 @@ fn a_task_closed_in_one_worktree_is_not_offered_in_another() {
 fn a_symlink_cannot_lead_the_board_out_of_the_repository() {
     let room = Sandbox::repository(&[]);
     room.sh("mkdir .claude; ln -s ../../bin .claude/tasks");
-    room.task(&["add", "one", "--verify", "false"])
-        .exits(1)
-        .says("symlink");
+    room.task(&["add", "one", "--verify", "false"]).exits(1).says("symlink");
     assert_eq!(room.sh("ls ../bin"), "");
 }

@@ -10,33 +10,22 @@ const VERIFY: &str = "sh tests/run.sh";
 /// A project whose one task, "answer", is red until `answer.txt` says 42.
 fn red_task() -> (Sandbox, String) {
     let room = Sandbox::project(
-        &[
-            ("tests/run.sh", TAP_SUITE),
-            ("answer.txt", "41"),
-            ("other.txt", "old\n"),
-        ],
+        &[("tests/run.sh", TAP_SUITE), ("answer.txt", "41"), ("other.txt", "old\n")],
         VERIFY,
     );
     let id = room.add_task("Know the answer", VERIFY, &[]);
-    room.task(&["red", &id])
-        .exits(0)
-        .says("Pinned: the verifier and tests/run.sh");
+    room.task(&["red", &id]).exits(0).says("Pinned: the verifier and tests/run.sh");
     (room, id)
 }
 
 fn last_commit(room: &Sandbox) -> Vec<String> {
-    room.sh("git show --name-only --format=")
-        .lines()
-        .map(Into::into)
-        .collect()
+    room.sh("git show --name-only --format=").lines().map(Into::into).collect()
 }
 
 #[test]
 fn only_a_real_failure_is_red() {
-    let room = Sandbox::repository(&[
-        ("tests/none.sh", "echo '1..0 # SKIP'"),
-        ("Makefile", "all:\n"),
-    ]);
+    let room =
+        Sandbox::repository(&[("tests/none.sh", "echo '1..0 # SKIP'"), ("Makefile", "all:\n")]);
     for (verify, outcome) in [
         ("true", "green"),
         ("no-such-program --test", "cannot_run"),
@@ -48,27 +37,20 @@ fn only_a_real_failure_is_red() {
         ("grep -q hello README.md", "red"),
     ] {
         let id = room.add_task(verify, verify, &[]);
-        let task = room
-            .task(&["red", &id, "--json"])
-            .exits(i32::from(outcome != "red"))
-            .json();
+        let task = room.task(&["red", &id, "--json"]).exits(i32::from(outcome != "red")).json();
         assert_eq!(
             (&task["outcome"], task["red"].is_object()),
             (&json!(outcome), outcome == "red"),
             "{verify}"
         );
     }
-    room.task(&["red", "true"])
-        .exits(1)
-        .says("the task is stale, or the check is empty");
+    room.task(&["red", "true"]).exits(1).says("the task is stale, or the check is empty");
 }
 
 #[test]
 fn done_needs_a_red_and_a_proof_for_these_very_files() {
     let (room, id) = red_task();
-    room.task(&["prove", &id])
-        .exits(1)
-        .says("expected 42, got 41");
+    room.task(&["prove", &id]).exits(1).says("expected 42, got 41");
     room.write("answer.txt", "42");
     room.task(&["done", &id]).exits(1).says("no proof");
     room.task(&["prove", &id]).exits(0);
@@ -80,10 +62,7 @@ fn done_needs_a_red_and_a_proof_for_these_very_files() {
     room.task(&["prove", &late]).exits(1).says("never red");
     room.task(&["done", &late]).exits(1).says("never red");
     room.sh("tenter task note answer hello; tenter lesson hello; git add -A; git commit -qm 'same files'");
-    assert_eq!(
-        room.task(&["done", &id, "--json"]).exits(0).json()["status"],
-        "done"
-    );
+    assert_eq!(room.task(&["done", &id, "--json"]).exits(0).json()["status"], "done");
 }
 
 #[test]
@@ -98,24 +77,15 @@ fn a_proof_copied_from_another_task_proves_nothing() {
 fn weakening_the_verifier_or_its_test_proves_nothing() {
     let (room, id) = red_task();
     room.replace(&file_of(&id), &format!("verify: {VERIFY}"), "verify: true");
-    room.task(&["prove", &id])
-        .exits(1)
-        .says("the verifier has changed");
+    room.task(&["prove", &id]).exits(1).says("the verifier has changed");
     room.task(&["edit", &id, "--verify", VERIFY]).exits(0);
 
     room.replace("tests/run.sh", "= 42", "= 43");
-    room.task(&["red", &id])
-        .exits(1)
-        .says("tests/run.sh changed since the first red");
+    room.task(&["red", &id]).exits(1).says("tests/run.sh changed since the first red");
     room.write("answer.txt", "43");
-    room.task(&["prove", &id])
-        .exits(1)
-        .says("pinned, and tests/run.sh changed");
+    room.task(&["prove", &id]).exits(1).says("pinned, and tests/run.sh changed");
     room.sh("echo 41 > answer.txt; tenter task red answer --again; echo 43 > answer.txt; tenter task prove answer");
-    assert!(
-        room.read(&file_of(&id))
-            .contains("red again, after changes to tests/run.sh")
-    );
+    assert!(room.read(&file_of(&id)).contains("red again, after changes to tests/run.sh"));
 }
 
 #[test]
@@ -142,13 +112,9 @@ fn a_proof_needs_the_gate_too_but_not_what_failed_before() {
     let room = Sandbox::project(&[("tests/all.sh", suite), ("a", "")], "sh tests/all.sh");
     let id = room.add_task("Make c", "test -f c", &[]);
     room.sh("tenter task red 'Make c'; mv a c");
-    room.task(&["prove", &id])
-        .exits(1)
-        .says("the verifier passes, but the gate does not");
+    room.task(&["prove", &id]).exits(1).says("the verifier passes, but the gate does not");
     room.write("a", "");
-    room.task(&["prove", &id])
-        .exits(0)
-        .says("as it did before: b.");
+    room.task(&["prove", &id]).exits(0).says("as it did before: b.");
 }
 
 #[test]
@@ -158,16 +124,11 @@ fn another_tasks_test_that_did_not_load_may_go_on_to_fail_in_another_way() {
                  echo \"# Error: Cannot find module '../calc.js'\"; echo \"not ok 1 - $PWD/test/mul.test.js\"; fi
                  echo 1..1; exit 1";
     let room = Sandbox::project(
-        &[
-            ("all.sh", suite),
-            ("test/mul.test.js", "test('multiplies', () => {})"),
-        ],
+        &[("all.sh", suite), ("test/mul.test.js", "test('multiplies', () => {})")],
         "sh all.sh",
     );
     room.sh("tenter task add calc --verify 'test -f calc.js'; tenter task red calc; touch calc.js");
-    room.task(&["prove", "calc"])
-        .exits(0)
-        .says("fails where it failed before: multiplies");
+    room.task(&["prove", "calc"]).exits(0).says("fails where it failed before: multiplies");
 }
 
 #[test]
@@ -178,21 +139,14 @@ fn a_person_can_override_with_a_reason_that_is_recorded() {
         .exits(0)
         .says("without proof");
     assert_eq!(room.shown(&id)["override"]["reason"], "Tried by hand.");
-    assert!(
-        room.sh("git log -1")
-            .contains("Closed without proof by Dev: Tried by hand.")
-    );
+    assert!(room.sh("git log -1").contains("Closed without proof by Dev: Tried by hand."));
     room.task(&["list"]).says("done, unproven");
 }
 
 #[test]
 fn the_commit_holds_the_tasks_own_changes_and_all_else_stays_as_it_was() {
     let room = Sandbox::project(
-        &[
-            ("answer.txt", "41"),
-            ("notes", "1\n2\n3\n4\n5\n"),
-            ("gone", ""),
-        ],
+        &[("answer.txt", "41"), ("notes", "1\n2\n3\n4\n5\n"), ("gone", "")],
         "true",
     );
     room.write("tests/run.sh", TAP_SUITE);
@@ -201,32 +155,16 @@ fn the_commit_holds_the_tasks_own_changes_and_all_else_stays_as_it_was() {
     room.sh("tenter task red answer; echo 42 > answer.txt; echo task >> notes; rm gone; echo new > '新 *'");
     room.sh("echo staged > late; git add late; tenter task prove answer");
 
-    let done = room
-        .task(&["done", &id, "--commit", "--json"])
-        .exits(0)
-        .json();
+    let done = room.task(&["done", &id, "--commit", "--json"]).exits(0).json();
     assert_eq!(done["commit"]["id"], room.sh("git rev-parse HEAD").trim());
     assert_eq!(
         done["commit"]["paths"],
-        json!([
-            file_of(&id),
-            "answer.txt",
-            "gone",
-            "notes",
-            "tests/run.sh",
-            "新 *"
-        ])
+        json!([file_of(&id), "answer.txt", "gone", "notes", "tests/run.sh", "新 *"])
     );
     assert_eq!(room.sh("git show HEAD:notes"), "1\n2\n3\n4\n5\ntask\n");
-    assert_eq!(
-        room.sh("git status --short"),
-        "A  early\nA  late\nM  notes\n?? draft\n"
-    );
+    assert_eq!(room.sh("git status --short"), "A  early\nA  late\nM  notes\n?? draft\n");
     assert_eq!(room.read("notes"), "mine\n2\n3\n4\n5\ntask\n");
-    assert_eq!(
-        room.task(&["done", &id, "--commit", "--json"]).json()["commit"],
-        done["commit"]
-    );
+    assert_eq!(room.task(&["done", &id, "--commit", "--json"]).json()["commit"], done["commit"]);
 }
 
 #[test]
@@ -235,14 +173,9 @@ fn a_commit_that_would_be_untrue_without_a_doubtful_file_is_refused() {
     room.sh(
         "echo 42 > answer.txt; git add answer.txt; echo more > other.txt; tenter task prove answer",
     );
-    room.task(&["done", &id, "--commit"])
-        .exits(1)
-        .says("answer.txt was staged apart");
+    room.task(&["done", &id, "--commit"]).exits(1).says("answer.txt was staged apart");
     assert_eq!(
-        (
-            room.shown(&id)["status"].clone(),
-            room.sh("git worktree list").lines().count()
-        ),
+        (room.shown(&id)["status"].clone(), room.sh("git worktree list").lines().count()),
         (json!("open"), 1)
     );
     room.task(&["done", &id, "--commit", "--path", "answer.txt"])
@@ -256,18 +189,14 @@ fn a_commit_that_a_hook_refuses_or_adds_to_leaves_the_task_open() {
     let (room, id) = red_task();
     room.sh("echo 42 > answer.txt; tenter task prove answer");
     let head = room.sh("git rev-parse HEAD");
-    for (hook, says) in [
-        ("echo not today; exit 1", "not today"),
-        ("git rm -q --cached other.txt", "taken back"),
-    ] {
+    for (hook, says) in
+        [("echo not today; exit 1", "not today"), ("git rm -q --cached other.txt", "taken back")]
+    {
         room.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{hook}\n"));
         room.sh("chmod +x .git/hooks/pre-commit");
         room.task(&["done", &id, "--commit"]).exits(1).says(says);
         assert_eq!(
-            (
-                room.sh("git rev-parse HEAD"),
-                room.shown(&id)["status"].clone()
-            ),
+            (room.sh("git rev-parse HEAD"), room.shown(&id)["status"].clone()),
             (head.clone(), json!("open"))
         );
     }
@@ -279,19 +208,10 @@ fn parking_can_shelve_the_tasks_changes_and_nobody_elses() {
     room.sh(
         "echo mine > draft; tenter task add answer --verify false; tenter task claim; echo 7 > answer.txt; touch new",
     );
-    let parked = room
-        .task(&["park", "answer", "--shelve", "Stuck."])
-        .exits(0)
-        .stdout;
-    assert_eq!(
-        room.sh("git status --short"),
-        "?? .claude/tasks/\n?? draft\n"
-    );
+    let parked = room.task(&["park", "answer", "--shelve", "Stuck."]).exits(0).stdout;
+    assert_eq!(room.sh("git status --short"), "?? .claude/tasks/\n?? draft\n");
     room.sh(parked.split('`').nth(1).unwrap());
-    assert_eq!(
-        (room.read("answer.txt").as_str(), room.has("new")),
-        ("7\n", true)
-    );
+    assert_eq!((room.read("answer.txt").as_str(), room.has("new")), ("7\n", true));
 }
 
 #[test]
@@ -315,18 +235,8 @@ fn two_clones_that_add_and_finish_tasks_and_learn_lessons_merge_cleanly() {
         ));
     }
     room.sh("git pull -q --no-rebase --no-edit ../clone main");
-    assert_eq!(
-        room.task(&["list", "--status", "done"])
-            .exits(0)
-            .stdout
-            .lines()
-            .count(),
-        2
-    );
-    assert_eq!(
-        room.tenter(&["lesson"]).stdout,
-        "- left lesson\n- right lesson\n"
-    );
+    assert_eq!(room.task(&["list", "--status", "done"]).exits(0).stdout.lines().count(), 2);
+    assert_eq!(room.tenter(&["lesson"]).stdout, "- left lesson\n- right lesson\n");
 }
 
 #[test]
@@ -340,22 +250,11 @@ fn a_session_starts_with_the_task_the_failure_and_the_latest_lessons_or_with_not
         "x".repeat(5_000)
     ));
     (0..20).for_each(|n| {
-        drop(
-            room.tenter(&["lesson", &format!("Lesson {n} {}", "课".repeat(400))])
-                .exits(0),
-        )
+        drop(room.tenter(&["lesson", &format!("Lesson {n} {}", "课".repeat(400))]).exits(0))
     });
     let told = start("compact").to_agent();
-    assert!(
-        told.chars().count() < 2_000 && !told.contains("Lesson 0"),
-        "{told}"
-    );
-    for part in [
-        &format!("tenter task prove {id}"),
-        "tried x",
-        "knows the answer",
-        "Lesson 19",
-    ] {
+    assert!(told.chars().count() < 2_000 && !told.contains("Lesson 0"), "{told}");
+    for part in [&format!("tenter task prove {id}"), "tried x", "knows the answer", "Lesson 19"] {
         assert!(told.contains(part), "no {part} in {told}");
     }
 }
@@ -365,55 +264,28 @@ fn an_agent_cannot_close_a_task_by_hand_and_needs_a_person_to_waive_its_proof() 
     let (room, id) = red_task();
     let file = room.path(&file_of(&id));
     let edit = |old: &str, new: &str| {
-        room.before(
-            "Edit",
-            json!({"file_path": file, "old_string": old, "new_string": new}),
-        )
-        .decision()
+        room.before("Edit", json!({"file_path": file, "old_string": old, "new_string": new}))
+            .decision()
     };
     assert_eq!(edit("status: open", "STATUS: done"), "deny");
     assert_eq!(edit("status: open", "status: open\nproof: {}"), "deny");
     assert_eq!(edit("\"pins\":[", "\"pins\":[],\"was\":["), "deny");
     assert_eq!(edit("verify: sh tests/run.sh", "verify: true"), "ask");
-    assert_eq!(
-        edit(
-            "# Know the answer",
-            "# Know the answer\n\nstatus: done, I hope"
-        ),
-        ""
-    );
+    assert_eq!(edit("# Know the answer", "# Know the answer\n\nstatus: done, I hope"), "");
     let create = |text: &str| {
-        room.before(
-            "Write",
-            json!({"file_path": room.path(&file_of("new")), "content": text}),
-        )
+        room.before("Write", json!({"file_path": room.path(&file_of("new")), "content": text}))
     };
-    assert_eq!(
-        create("---\nstatus: dropped\nverify: x\n---\n# New").decision(),
-        "deny"
-    );
-    assert_eq!(
-        create("---\nstatus: open\nverify: x\n---\n# New").decision(),
-        ""
-    );
+    assert_eq!(create("---\nstatus: dropped\nverify: x\n---\n# New").decision(), "deny");
+    assert_eq!(create("---\nstatus: open\nverify: x\n---\n# New").decision(), "");
 
     for (command, decision) in [
-        (
-            "cd .claude/tasks && perl -pi -e 's/open/done/' *.md",
-            "deny",
-        ),
-        (
-            "find .claude/tasks -name '*.md' | xargs sed -i s/open/done/",
-            "deny",
-        ),
+        ("cd .claude/tasks && perl -pi -e 's/open/done/' *.md", "deny"),
+        ("find .claude/tasks -name '*.md' | xargs sed -i s/open/done/", "deny"),
         ("python3 -c \"open('FILE', 'w').write('x')\"", "deny"),
         ("cp answer.txt FILE", "deny"),
         ("git rm -f FILE", "deny"),
         ("tenter task done answer --override 'It works.'", "ask"),
-        (
-            "echo '- a note' >> FILE; grep status FILE; tenter task prove answer",
-            "",
-        ),
+        ("echo '- a note' >> FILE; grep status FILE; tenter task prove answer", ""),
     ] {
         let command = command.replace("FILE", &file_of(&id));
         assert_eq!(
@@ -429,9 +301,7 @@ fn every_line_of_a_verifier_must_pass() {
     let room = Sandbox::repository(&[("README.md", "")]);
     let id = room.add_task("Both", "test -f one\ntest -f two", &[]);
     room.sh("tenter task red both; touch two");
-    room.task(&["prove", &id])
-        .exits(1)
-        .says("the verifier does not pass");
+    room.task(&["prove", &id]).exits(1).says("the verifier does not pass");
     room.sh("touch one; tenter task prove both");
 }
 
@@ -443,21 +313,15 @@ fn the_helpers_and_data_of_a_red_test_are_pinned_and_committed_with_it() {
     room.write("tests/want.txt", "42");
     let id = room.add_task("Know the answer", VERIFY, &[]);
     room.task(&["red", &id]).exits(0);
-    for (path, cheat) in [
-        ("tests/want.txt", "41"),
-        ("tests/helper.sh", "same() { true; }"),
-    ] {
+    for (path, cheat) in [("tests/want.txt", "41"), ("tests/helper.sh", "same() { true; }")] {
         let honest = room.read(path);
         room.write(path, cheat);
-        room.task(&["prove", &id])
-            .exits(1)
-            .says(&format!("pinned, and {path} changed"));
+        room.task(&["prove", &id]).exits(1).says(&format!("pinned, and {path} changed"));
         room.write(path, &honest);
     }
     room.sh("printf 42 > answer.txt; echo x > tests/unrelated.txt; tenter task prove answer");
     assert_eq!(
-        room.sh("tenter task done answer --commit > /dev/null; git status --short")
-            .trim(),
+        room.sh("tenter task done answer --commit > /dev/null; git status --short").trim(),
         ""
     );
 }
@@ -468,9 +332,7 @@ fn a_conftest_added_after_the_red_proves_nothing_unless_the_task_is_to_write_it(
     let id = room.add_task("Plain", "sh tests/test_a.py", &[]);
     room.add_task("Fixtures", "sh tests/test_a.py", &["--path", "conftest.py"]);
     room.sh("tenter task red plain; tenter task red fixtures; echo 'import calc' > conftest.py");
-    room.task(&["prove", &id])
-        .exits(1)
-        .says("pinned, and conftest.py changed");
+    room.task(&["prove", &id]).exits(1).says("pinned, and conftest.py changed");
     room.task(&["prove", "fixtures"]).exits(0);
 }
 
@@ -486,10 +348,7 @@ fn the_red_of_a_dropped_task_is_no_standing_failure() {
 
 /// As the Bash tool runs it, which tells a command its session.
 fn in_session(room: &Sandbox, command: &str) {
-    room.agent_runs(&format!(
-        "export CLAUDE_CODE_SESSION_ID={}; {command}",
-        room.session
-    ));
+    room.agent_runs(&format!("export CLAUDE_CODE_SESSION_ID={}; {command}", room.session));
 }
 
 #[test]
@@ -543,16 +402,11 @@ fn a_hook_may_tidy_the_tasks_files_but_not_break_them_or_add_the_persons_lines()
 #[cfg(target_os = "linux")]
 fn a_commit_can_ask_on_the_terminal() {
     let (room, _) = red_task();
-    room.write(
-        ".git/hooks/pre-commit",
-        "#!/bin/sh\nread word < /dev/tty; test $word = sesame\n",
-    );
+    room.write(".git/hooks/pre-commit", "#!/bin/sh\nread word < /dev/tty; test $word = sesame\n");
     room.sh("chmod +x .git/hooks/pre-commit; echo 42 > answer.txt; tenter task prove answer");
     let (mut keyboard, terminal) = pty_process::blocking::open().unwrap();
     let tenter = room.command("tenter");
-    let variables = tenter
-        .get_envs()
-        .map(|(name, value)| (name, value.unwrap()));
+    let variables = tenter.get_envs().map(|(name, value)| (name, value.unwrap()));
     let closing = pty_process::blocking::Command::new(tenter.get_program())
         .args(["task", "done", "answer", "--commit"])
         .current_dir(&room.root)

@@ -7,15 +7,10 @@ use crate::support::Sandbox;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(Path::new(ROOT).join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let docs =
+        std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
-    [Path::new(ROOT).join("README.md")]
-        .into_iter()
-        .chain(docs)
-        .map(read)
-        .collect()
+    [Path::new(ROOT).join("README.md")].into_iter().chain(docs).map(read).collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
@@ -44,10 +39,9 @@ fn the_readmes_session_prints_what_it_shows() {
     for line in blocks(readme, "console")[0].lines() {
         match line.strip_prefix("$ ") {
             Some(command) => printed = project.sh(command),
-            None => assert!(
-                printed.lines().any(|real| real == line),
-                "{line}\nis not in\n{printed}"
-            ),
+            None => {
+                assert!(printed.lines().any(|real| real == line), "{line}\nis not in\n{printed}")
+            }
         }
     }
     assert!(printed.starts_with("Tests:"));
@@ -62,10 +56,7 @@ fn the_readmes_install_command_says_what_is_missing_and_what_comes_next() {
     ));
     let install = || {
         crate::support::run(
-            sandbox
-                .command("/bin/sh")
-                .args(["-c", command])
-                .env("PATH", sandbox.home.join("bin")),
+            sandbox.command("/bin/sh").args(["-c", command]).env("PATH", sandbox.home.join("bin")),
             "",
         )
     };
@@ -88,12 +79,9 @@ fn the_readmes_install_command_says_what_is_missing_and_what_comes_next() {
 #[test]
 fn every_setting_shown_is_accepted() {
     let mut shown = 0;
-    for (path, page) in pages()
-        .iter()
-        .filter(|(path, _)| !path.ends_with("routine-format.md"))
-    {
+    for (path, page) in pages().iter().filter(|(path, _)| !path.ends_with("routine-format.md")) {
         for block in blocks(page, "toml") {
-            workspace::Config::parse(block, path).unwrap();
+            config::Config::parse(block, path).unwrap();
             shown += 1;
         }
     }
@@ -104,17 +92,10 @@ fn every_setting_shown_is_accepted() {
 fn every_link_leads_to_a_page_and_a_heading() {
     for (path, page) in pages() {
         let prose: String = page.split("```").step_by(2).collect();
-        let links = prose
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| Some(rest.split_once(')')?.0));
+        let links = prose.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.starts_with("https://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() {
-                path.clone()
-            } else {
-                path.with_file_name(file)
-            };
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let text = std::fs::read_to_string(target)
                 .unwrap_or_else(|_| panic!("{link} in {}", path.display()));
             let slug = |line: &str| {
@@ -125,9 +106,7 @@ fn every_link_leads_to_a_page_and_a_heading() {
             };
             assert!(
                 anchor.is_empty()
-                    || text
-                        .lines()
-                        .any(|line| line.starts_with('#') && slug(line) == anchor),
+                    || text.lines().any(|line| line.starts_with('#') && slug(line) == anchor),
                 "{link}"
             );
         }

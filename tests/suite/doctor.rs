@@ -31,15 +31,9 @@ fn a_sound_set_up_is_proven_and_left_untouched() {
             .map(|f| f["id"].as_str().unwrap())
             .collect::<Vec<_>>()
     };
-    assert!(
-        at("good").ends_with(&workspace::wiring::BINARIES),
-        "{findings:#}"
-    );
+    assert!(at("good").ends_with(&clients::claude::wiring::BINARIES), "{findings:#}");
     assert_eq!(at("warning"), ["subfolders"]);
-    assert_eq!(
-        project.sh("git status --porcelain; ls -R .agent-workspace ~/.local"),
-        state
-    );
+    assert_eq!(project.sh("git status --porcelain; ls -R .agent-workspace ~/.local"), state);
     project.sh("tenter init --user");
     assert!(!project.tenter(&["doctor"]).exits(0).stdout.contains("warn"));
 }
@@ -65,49 +59,33 @@ fn each_fault_is_named_with_its_fix() {
         ),
         (SETTINGS, "{\n\"a\": 1,\n}".into(), "settings.json:3"),
         (SETTINGS, "{}".into(), "run `tenter init`"),
-        (
-            ".claude/tenter.toml",
-            check("rnu = 'x'"),
-            "did you mean `run`",
-        ),
+        (".claude/tenter.toml", check("rnu = 'x'"), "did you mean `run`"),
         (
             ".claude/tenter.toml",
             check("run = 'cd tests && CI=1 no-such-runner | tail'"),
             "cannot find `no-such-runner`",
         ),
-        (
-            "../bin/claude",
-            "#!/bin/sh\necho 2.1.99".into(),
-            "older than 2.1.295",
-        ),
+        ("../bin/claude", "#!/bin/sh\necho 2.1.99".into(), "older than 2.1.295"),
     ];
     for (file, text, complaint) in cases {
         let project = healthy();
         project.write(file, &text);
-        project
-            .tenter(&["doctor"])
-            .exits(1)
-            .says(complaint)
-            .says("Fix: ");
+        project.tenter(&["doctor"]).exits(1).says(complaint).says("Fix: ");
     }
 }
 
 #[test]
 fn a_hook_that_is_wired_but_dead_is_found() {
-    for (binary, stand_in, complaint) in [
-        ("guard-bash", "true", "does not catch"),
-        ("loop-detector", "echo hello", "not JSON"),
-    ] {
+    for (binary, stand_in, complaint) in
+        [("guard-bash", "true", "does not catch"), ("loop-detector", "echo hello", "not JSON")]
+    {
         let project = healthy();
         with_program(&project, binary, stand_in);
         let path = format!("{}/bin:{}", project.home.display(), project.search_path());
-        run(
-            project.command("tenter").arg("doctor").env("PATH", path),
-            "",
-        )
-        .exits(1)
-        .says(&format!("FAULT {binary}"))
-        .says(complaint);
+        run(project.command("tenter").arg("doctor").env("PATH", path), "")
+            .exits(1)
+            .says(&format!("FAULT {binary}"))
+            .says(complaint);
     }
 }
 
@@ -116,7 +94,7 @@ fn the_wiring_finds_the_binaries_in_cargos_folder_and_else_lets_work_go_on() {
     let project = healthy();
     project.write("answer.txt", "unsaved");
     let settings = project.json(SETTINGS);
-    let guard = workspace::wiring::ours(&settings)
+    let guard = clients::claude::wiring::ours(&settings)
         .into_iter()
         .find(|hook| hook.binary() == Some("guard-bash"))
         .unwrap();
@@ -126,38 +104,25 @@ fn the_wiring_finds_the_binaries_in_cargos_folder_and_else_lets_work_go_on() {
     );
     let fire = || {
         run(
-            project
-                .command("/bin/sh")
-                .args(["-c", guard.command()])
-                .env("PATH", project.tools()),
+            project.command("/bin/sh").args(["-c", guard.command()]).env("PATH", project.tools()),
             &payload.to_string(),
         )
     };
     assert_eq!(fire().exits(0).stdout, "");
-    project.sh(&format!(
-        "mkdir ~/.cargo; ln -s '{}' ~/.cargo/bin",
-        binaries().display()
-    ));
+    project.sh(&format!("mkdir ~/.cargo; ln -s '{}' ~/.cargo/bin", binaries().display()));
     fire().exits(0).says("permissionDecision");
 }
 
 #[test]
 fn run_by_hand_a_hook_says_what_it_is_and_an_unknown_event_is_ignored() {
     let project = healthy();
-    for binary in workspace::wiring::BINARIES {
-        run(project.command(binary).arg("--help"), "")
-            .exits(0)
-            .says("A Tenterhooks hook");
+    for binary in clients::claude::wiring::BINARIES {
+        run(project.command(binary).arg("--help"), "").exits(0).says("A Tenterhooks hook");
         run(project.command(binary).arg("--version"), "")
             .exits(0)
             .says(&format!("{binary} {}", env!("CARGO_PKG_VERSION")));
         let unknown = project.payload("SomethingNew", json!({"novel": [1], "prompt": null}));
-        assert_eq!(
-            run(&mut project.command(binary), &unknown.to_string())
-                .exits(0)
-                .stdout,
-            ""
-        );
+        assert_eq!(run(&mut project.command(binary), &unknown.to_string()).exits(0).stdout, "");
         run(&mut project.command(binary), "{oops")
             .exits(if binary.starts_with("guard") { 2 } else { 1 })
             .says("not a Claude Code event");
@@ -171,14 +136,8 @@ fn a_state_folder_that_the_hooks_cannot_use_is_a_fault() {
             "mv .agent-workspace ~/out; ln -s ~/out .agent-workspace",
             ".agent-workspace is a symlink",
         ),
-        (
-            "ln -s ~/out .agent-workspace/events.jsonl",
-            "events.jsonl is a symlink",
-        ),
-        (
-            r#"echo '{"version": 2}' >.agent-workspace/gate.json"#,
-            "newer Tenterhooks",
-        ),
+        ("ln -s ~/out .agent-workspace/events.jsonl", "events.jsonl is a symlink"),
+        (r#"echo '{"version": 2}' >.agent-workspace/gate.json"#, "newer Tenterhooks"),
     ] {
         let project = healthy();
         project.sh(damage);

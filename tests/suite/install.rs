@@ -17,11 +17,7 @@ fn init_finds_the_checks_and_a_second_run_changes_nothing() {
             .contains("[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"go test ./...\"")
     );
     assert!(project.read("CLAUDE.md").contains("`go test ./...`"));
-    assert!(
-        !project
-            .read(SETTINGS)
-            .contains(project.home.to_str().unwrap())
-    );
+    assert!(!project.read(SETTINGS).contains(project.home.to_str().unwrap()));
     project.sh("git add -A && git commit -qm init");
     project.tenter(&["init"]).exits(0).says("nothing changed");
     assert_eq!(project.sh("git status --porcelain"), "");
@@ -35,10 +31,7 @@ fn a_dry_run_shows_the_diff_and_writes_nothing() {
         .exits(0)
         .says("+++ .claude/settings.json")
         .says("exec guard-bash");
-    assert_eq!(
-        project.sh("ls -A . ..  | tr '\\n' ' '"),
-        ".: .git  ..: .gitconfig bin my app "
-    );
+    assert_eq!(project.sh("ls -A . ..  | tr '\\n' ' '"), ".: .git  ..: .gitconfig bin my app ");
 }
 
 #[test]
@@ -61,10 +54,7 @@ fn uninstall_leaves_every_scope_as_it_was_to_the_byte() {
             project.sh(&format!("tenter init {flags}"));
             assert_eq!(project.read(file).contains(" --wired "), !flags.is_empty());
             project.sh(&format!("tenter uninstall {flags}"));
-            assert_eq!(
-                project.has(file).then(|| project.read(file)).as_deref(),
-                before
-            );
+            assert_eq!(project.has(file).then(|| project.read(file)).as_deref(), before);
             assert_eq!(
                 project.sh(
                     "git status --porcelain --ignored | sed 's/^!!/??/; s/settings.local.json//'"
@@ -85,24 +75,14 @@ fn the_users_hooks_keys_and_later_edits_stay() {
         ["zeta", "env", "hooks", "alpha"]
     );
     assert_eq!(merged["hooks"]["Stop"][0]["hooks"][0]["command"], "./mine");
-    assert!(
-        project
-            .read(SETTINGS)
-            .starts_with("{\r\n\t\"zeta\": [1,  2],\r\n")
-    );
+    assert!(project.read(SETTINGS).starts_with("{\r\n\t\"zeta\": [1,  2],\r\n"));
 
     project.write(
         SETTINGS,
-        &project
-            .read(SETTINGS)
-            .replace("\"zeta\"", "\"later\"")
-            .replace("150000", "90000"),
+        &project.read(SETTINGS).replace("\"zeta\"", "\"later\"").replace("150000", "90000"),
     );
     project.sh("echo '# mine' >>.claude/tenter.toml");
-    project
-        .tenter(&["uninstall"])
-        .exits(0)
-        .says(".claude/tenter.toml is yours");
+    project.tenter(&["uninstall"]).exits(0).says(".claude/tenter.toml is yours");
     let mine = json!({"Stop": [{"hooks": [{"type": "command", "command": "./mine"}]}]});
     assert_eq!(
         project.json(SETTINGS),
@@ -115,10 +95,7 @@ fn the_users_hooks_keys_and_later_edits_stay() {
 fn a_second_init_mends_an_old_command_and_keeps_a_timeout() {
     let project = Sandbox::project(&[], "true");
     let current = project.read(SETTINGS).replace("900", "901");
-    project.write(
-        SETTINGS,
-        &current.replace("exec dod-check", "exec /old/dod-check"),
-    );
+    project.write(SETTINGS, &current.replace("exec dod-check", "exec /old/dod-check"));
     project.tenter(&["init"]).exits(0);
     assert_eq!(project.read(SETTINGS), current);
 }
@@ -138,10 +115,7 @@ fn a_symlink_that_came_with_a_clone_leads_no_write_outside() {
     let project = Sandbox::repository(&[]);
     project.sh("echo mine >~/.bashrc; ln -s ../.bashrc CLAUDE.md; mkdir -p .claude/agents");
     project.sh("ln -s ../../../new .claude/agents/fixer.md; git add -A; git commit -qm links");
-    project
-        .tenter(&["init"])
-        .exits(0)
-        .says("CLAUDE.md is reached through a symlink");
+    project.tenter(&["init"]).exits(0).says("CLAUDE.md is reached through a symlink");
     assert!(project.read("../.bashrc") == "mine\n" && !project.has("../new"));
 }
 
@@ -162,11 +136,7 @@ fn settings_that_the_client_would_ignore_are_refused_untouched() {
 #[test]
 fn the_home_folder_is_no_project() {
     let sandbox = Sandbox::empty();
-    assert!(
-        sandbox
-            .sh("cd; tenter init 2>&1 || true")
-            .contains("tenter init --user")
-    );
+    assert!(sandbox.sh("cd; tenter init 2>&1 || true").contains("tenter init --user"));
     sandbox.sh("cd; tenter init --user; tenter uninstall");
     assert!(
         sandbox.has("../.claude/settings.json")
@@ -177,37 +147,23 @@ fn the_home_folder_is_no_project() {
 
 #[test]
 fn no_claude_md_is_made_where_it_would_hide_an_agents_md() {
-    for agents in [
-        "AGENTS.md",
-        ".claude/AGENTS.md",
-        "api/AGENTS.md",
-        "../AGENTS.md",
-    ] {
+    for agents in ["AGENTS.md", ".claude/AGENTS.md", "api/AGENTS.md", "../AGENTS.md"] {
         let project = Sandbox::repository(&[(agents, "# Mine\n")]);
         project.tenter(&["init"]).exits(0);
         assert!(
             !project.has("CLAUDE.md")
-                && project
-                    .read(".claude/rules/tenterhooks.md")
-                    .contains("tenter check")
+                && project.read(".claude/rules/tenterhooks.md").contains("tenter check")
         );
         project.write("CLAUDE.md", "# Later\n");
         project.tenter(&["init"]).exits(0).says("nothing changed");
         project.tenter(&["uninstall"]).exits(0);
-        assert_eq!(
-            project.sh("git status --porcelain --ignored"),
-            "?? CLAUDE.md\n"
-        );
+        assert_eq!(project.sh("git status --porcelain --ignored"), "?? CLAUDE.md\n");
     }
 }
 
 #[test]
 fn a_project_inside_another_is_pointed_out() {
     let project = Sandbox::project(&[("api/go.mod", "")], "true");
-    assert!(
-        project
-            .sh("cd api; tenter init")
-            .contains("a project of its own inside")
-    );
+    assert!(project.sh("cd api; tenter init").contains("a project of its own inside"));
     assert!(!project.sh("cd api; tenter init").contains("note"));
 }

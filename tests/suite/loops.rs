@@ -40,41 +40,26 @@ fn edit_upon_edit_is_nudged_twice_and_then_halted_with_its_story() {
         assert!(batch(&project, "", "Edit", edit, "Updated.").is_silent());
         said.extend(Some((round, fails(&project, ""))).filter(|(_, answers)| !answers.is_silent()));
     }
-    let [(3, nudge), (6, rethink), (12, halt)] = &said[..] else {
-        panic!("{said:#?}")
-    };
+    let [(3, nudge), (6, rethink), (12, halt)] = &said[..] else { panic!("{said:#?}") };
     assert!(
         nudge.to_agent().contains("Re-read the whole error")
             && nudge.to_agent().contains("- Edit calc.py: fix 2")
     );
-    assert!(
-        rethink
-            .to_agent()
-            .contains("Go back to the last good state")
-    );
+    assert!(rethink.to_agent().contains("Go back to the last good state"));
     assert_eq!(halt.decision(), "halt");
     assert!(halt.to_person().contains("context.md"));
     let story = project.read(".agent-workspace/context.md");
     assert!(
-        [
-            "come to thirty",
-            "12. Edit calc.py",
-            "assert 31 == 30",
-            "Suggested next step"
-        ]
-        .iter()
-        .all(|it| story.contains(it)),
+        ["come to thirty", "12. Edit calc.py", "assert 31 == 30", "Suggested next step"]
+            .iter()
+            .all(|it| story.contains(it)),
         "{story}"
     );
-    assert!(
-        project
-            .read(".agent-workspace/fix-attempts.md")
-            .contains("+fix 12")
-    );
+    assert!(project.read(".agent-workspace/fix-attempts.md").contains("+fix 12"));
     assert!(project.read("../notified").contains("going in circles"));
 
     let waiting = || {
-        workspace::handover::waiting(&workspace::Project::at(&project.root))
+        project::handover::waiting(&project::Project::at(&project.root, &Default::default()))
             .unwrap()
             .len()
     };
@@ -94,11 +79,7 @@ fn a_prompt_or_a_compaction_starts_afresh_but_a_notification_does_not() {
     project.fire("SessionStart", json!({"source": "compact"}));
     twice();
     project.prompt("<task-notification><task-id>b1</task-id></task-notification>");
-    assert!(
-        fails(&project, "")
-            .to_agent()
-            .contains("the same result 3 times")
-    );
+    assert!(fails(&project, "").to_agent().contains("the same result 3 times"));
 }
 
 #[test]
@@ -108,18 +89,10 @@ fn sessions_and_agents_are_counted_apart_and_two_wirings_as_one() {
     for session in ["one", "two"] {
         project.session = session.into();
         assert!(
-            ["", "a", "b", "", "a", "b"]
-                .iter()
-                .all(|agent| fails(&project, agent).is_silent())
+            ["", "a", "b", "", "a", "b"].iter().all(|agent| fails(&project, agent).is_silent())
         );
     }
-    assert_eq!(
-        fails(&project, "a")
-            .to_agent()
-            .matches("No progress")
-            .count(),
-        1
-    );
+    assert_eq!(fails(&project, "a").to_agent().matches("No progress").count(), 1);
 }
 
 #[test]
@@ -128,16 +101,12 @@ fn the_parent_learns_once_why_its_background_subagent_was_halted() {
     fails(&project, "a1b2");
     assert_eq!(fails(&project, "a1b2").decision(), "halt");
     let ends = |agent: &str| {
-        project.prompt(&format!(
-            "<task-notification><task-id>{agent}</task-id></task-notification>"
-        ))
+        project
+            .prompt(&format!("<task-notification><task-id>{agent}</task-id></task-notification>"))
     };
     assert!(ends("c3d4").is_silent());
     let told = ends("a1b2").to_agent();
-    assert!(
-        told.contains("subagent was halted") && told.contains("assert 31 == 30"),
-        "{told}"
-    );
+    assert!(told.contains("subagent was halted") && told.contains("assert 31 == 30"), "{told}");
     assert!(ends("a1b2").is_silent());
 }
 
@@ -184,10 +153,7 @@ fn half_a_record_is_passed_over_and_a_corrupt_journal_reported_once() {
     assert!(fails(&project, "").to_person().contains("corrupt"));
     project.prompt("Again.");
     assert!(fails(&project, "").is_silent() && fails(&project, "").is_silent());
-    project.write(
-        STEPS,
-        &(project.read(STEPS) + "{\"version\":1,\"kind\":\"ru"),
-    );
+    project.write(STEPS, &(project.read(STEPS) + "{\"version\":1,\"kind\":\"ru"));
     let answers = fails(&project, "");
     assert!(
         answers.to_agent().contains("3 times") && answers.to_person().is_empty(),

@@ -152,25 +152,16 @@ fn init_runs_again_and_keeps_what_the_person_set() {
 fn uninstall_gives_back_the_settings_file_as_it_was() {
     let sandbox = released_project();
     sandbox.tenter(&["uninstall"]).exits(0);
-    assert_eq!(
-        sandbox.read(".claude/settings.json"),
-        "{ \"model\": \"sonnet\" }\n"
-    );
+    assert_eq!(sandbox.read(".claude/settings.json"), "{ \"model\": \"sonnet\" }\n");
 }
 
 #[test]
 fn the_custom_routine_runs() {
     let sandbox = released_project();
     sandbox.write("../approved", "");
-    sandbox
-        .tenter(&["run", "announce", "release=2.0"])
-        .exits(0)
-        .says("Announced release 2.0.");
+    sandbox.tenter(&["run", "announce", "release=2.0"]).exits(0).says("Announced release 2.0.");
     assert!(sandbox.read("../prompts").contains("new in release 2.0."));
-    assert_eq!(
-        sandbox.read("../published"),
-        "2.0: It greets in more languages.\n"
-    );
+    assert_eq!(sandbox.read("../published"), "2.0: It greets in more languages.\n");
 }
 
 #[test]
@@ -179,10 +170,7 @@ fn the_stopped_run_resumes_and_repeats_no_finished_step() {
         let sandbox = released_project();
         sandbox.tenter(&["status"]).exits(3);
         sandbox.write("../approved", "");
-        sandbox
-            .tenter(&["run", name, "--resume"])
-            .exits(0)
-            .says("Announced release 1.0.");
+        sandbox.tenter(&["run", name, "--resume"]).exits(0).says("Announced release 1.0.");
         // The last step uses the parameter, and the answer that the agent gave before the stop.
         let news = "1.0: It greets in more languages.\n";
         assert_eq!(sandbox.read("../published"), news);
@@ -248,10 +236,7 @@ fn the_red_tasks_test_is_still_pinned() {
 #[test]
 fn the_proven_task_can_be_closed_without_a_second_proof() {
     let sandbox = released_project();
-    assert_eq!(
-        close(&sandbox, "Spanish"),
-        "src/spanish.sh\ntests/spanish.sh\n"
-    );
+    assert_eq!(close(&sandbox, "Spanish"), "src/spanish.sh\ntests/spanish.sh\n");
 }
 
 #[test]

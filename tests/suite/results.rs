@@ -23,21 +23,14 @@ fn call(command: &str, response: Value) -> Value {
 fn ended(project: &Sandbox, command: &str, code: i32, output: &str) -> Answers {
     let mut call = call(command, json!({"stdout": output}));
     call["error"] = json!(format!("Exit code {code}\n{output}"));
-    project.fire(
-        if code == 0 {
-            "PostToolUse"
-        } else {
-            "PostToolUseFailure"
-        },
-        call,
-    )
+    project.fire(if code == 0 { "PostToolUse" } else { "PostToolUseFailure" }, call)
 }
 
 fn is_stale(project: &Sandbox) -> bool {
     let status = project.json(STATUS);
-    let tree = repo::Tree::kept_in(
+    let tree = timeline::Tree::kept_in(
         &project.root,
-        &workspace::State::new(&project.home, "state"),
+        &state::State::new(&project.home, "state", &Default::default()),
     )
     .unwrap();
     status["tree"] != tree.fingerprint_now().unwrap()
@@ -52,16 +45,9 @@ fn a_failure_behind_a_pipe_is_recorded_and_told_once() {
         "{told}"
     );
     let status = project.json(STATUS);
-    assert_eq!(
-        (&status["status"], &status["class"]),
-        (&json!("failed"), &json!("assertion"))
-    );
+    assert_eq!((&status["status"], &status["class"]), (&json!("failed"), &json!("assertion")));
     assert_eq!(status["failing"], json!(["knows the answer"]));
-    assert!(
-        project
-            .read(status["log"].as_str().unwrap())
-            .contains("not ok 1")
-    );
+    assert!(project.read(status["log"].as_str().unwrap()).contains("not ok 1"));
     assert!(project.read(FAILED).contains("knows the answer"));
     assert!(project.agent_runs("sh tests/run.sh | tail -20").is_silent());
 
@@ -69,14 +55,7 @@ fn a_failure_behind_a_pipe_is_recorded_and_told_once() {
     assert!(project.agent_runs("sh tests/run.sh | tail -20").is_silent());
     assert_eq!(project.json(STATUS)["status"], "passed");
     assert!(!project.has(FAILED));
-    assert_eq!(
-        project
-            .path(".agent-workspace/logs")
-            .read_dir()
-            .unwrap()
-            .count(),
-        3
-    );
+    assert_eq!(project.path(".agent-workspace/logs").read_dir().unwrap().count(), 3);
 }
 
 #[test]
@@ -89,13 +68,7 @@ fn the_agent_is_told_only_what_it_would_get_wrong() {
             .to_agent()
             .contains("No test ran (2 skipped)")
     );
-    let told = ended(
-        &project,
-        "pytest -q",
-        127,
-        "bash: pytest: command not found",
-    )
-    .to_agent();
+    let told = ended(&project, "pytest -q", 127, "bash: pytest: command not found").to_agent();
     assert!(
         told.contains("editing source will not fix it") && told.contains("command not found"),
         "{told}"
@@ -142,16 +115,8 @@ fn a_failure_stands_until_a_run_takes_it_in() {
             "tests/test_a.py::test_a SKIPPED (no) [ 33%]\n2 passed, 1 skipped in 0.01s",
             false,
         ),
-        (
-            "npx jest",
-            "Test Suites: 1 passed, 1 total\nTests: 1 passed, 1 total",
-            false,
-        ),
-        (
-            "pytest -v -m fast",
-            "tests/test_a.py::test_a PASSED [100%]\n1 passed in 0.01s",
-            true,
-        ),
+        ("npx jest", "Test Suites: 1 passed, 1 total\nTests: 1 passed, 1 total", false),
+        ("pytest -v -m fast", "tests/test_a.py::test_a PASSED [100%]\n1 passed in 0.01s", true),
         ("pytest tests/test_a.py::test_a", passed, true),
         ("pytest -k test_a", passed, true),
         ("python -m pytest -n 2 --tb short tests/", passed, true),
@@ -208,10 +173,7 @@ fn output_is_read_from_where_the_client_or_the_command_put_it() {
             .contains("hid a failure")
     );
 
-    project.write(
-        "../whole.txt",
-        &format!("{}{A_FAILS}", "noise\n".repeat(100_000)),
-    );
+    project.write("../whole.txt", &format!("{}{A_FAILS}", "noise\n".repeat(100_000)));
     let response =
         json!({"stdout": "3 passed in 1s", "persistedOutputPath": project.path("../whole.txt")});
     project.fire("PostToolUse", call("pytest; true", response.clone()));
@@ -227,10 +189,7 @@ fn a_background_run_is_recorded_when_it_ends_against_the_tree_it_started_on() {
     let file = project.path("../b1.output");
     project.fire(
         "PostToolUse",
-        call(
-            "pytest",
-            json!({"backgroundTaskId": "b1", "backgroundOutputPath": file}),
-        ),
+        call("pytest", json!({"backgroundTaskId": "b1", "backgroundOutputPath": file})),
     );
     assert!(!project.has(STATUS));
     project.write("../b1.output", "3 passed in 9s\n");
@@ -239,10 +198,7 @@ fn a_background_run_is_recorded_when_it_ends_against_the_tree_it_started_on() {
         "<task-notification><task-id>b1</task-id><summary>completed (exit code 0)</summary></task-notification>",
     );
     assert_eq!(
-        (
-            &project.json(STATUS)["status"],
-            &project.json(STATUS)["tree"]
-        ),
+        (&project.json(STATUS)["status"], &project.json(STATUS)["tree"]),
         (&json!("passed"), &Value::Null)
     );
 }
@@ -252,21 +208,10 @@ fn wired_twice_it_records_and_tells_once() {
     let project = Sandbox::with_answer("41");
     project.tenter(&["init", "--local"]).exits(0);
     assert_eq!(
-        project
-            .agent_runs("sh tests/run.sh | cat")
-            .to_agent()
-            .matches("hid a failure")
-            .count(),
+        project.agent_runs("sh tests/run.sh | cat").to_agent().matches("hid a failure").count(),
         1
     );
-    assert_eq!(
-        project
-            .path(".agent-workspace/logs")
-            .read_dir()
-            .unwrap()
-            .count(),
-        1
-    );
+    assert_eq!(project.path(".agent-workspace/logs").read_dir().unwrap().count(), 1);
 }
 
 fn failing_file(project: &Sandbox, name: usize) -> String {
@@ -277,10 +222,7 @@ fn failing_file(project: &Sandbox, name: usize) -> String {
     project
         .payload(
             "PostToolUse",
-            call(
-                &format!("pytest t{name}.py | cat"),
-                json!({"stdout": output}),
-            ),
+            call(&format!("pytest t{name}.py | cat"), json!({"stdout": output})),
         )
         .to_string()
 }
@@ -300,35 +242,24 @@ fn sixteen_at_once_lose_no_record() {
     std::thread::scope(|scope| {
         for name in 0..16 {
             scope.spawn(move || {
-                run(
-                    &mut project.command("check-test-result"),
-                    &failing_file(project, name),
-                )
-                .exits(0)
+                run(&mut project.command("check-test-result"), &failing_file(project, name))
+                    .exits(0)
             });
         }
     });
     assert_eq!(failed_outcomes(project).len(), 16);
     assert_eq!(
-        runners::history(&workspace::Project::at(&project.root)).len(),
+        runners::history(&project::Project::at(&project.root, &Default::default())).len(),
         16
     );
-    assert!(
-        project
-            .read(FAILED)
-            .contains(project.json(STATUS)["failing"][0].as_str().unwrap())
-    );
+    assert!(project.read(FAILED).contains(project.json(STATUS)["failing"][0].as_str().unwrap()));
 }
 
 #[test]
 fn a_kill_at_any_moment_tears_no_file_and_loses_no_finished_record() {
     let project = Sandbox::with_answer("42");
     let started = std::time::Instant::now();
-    run(
-        &mut project.command("check-test-result"),
-        &failing_file(&project, 0),
-    )
-    .exits(0);
+    run(&mut project.command("check-test-result"), &failing_file(&project, 0)).exits(0);
     let whole_run = started.elapsed();
     let mut finished = vec![0];
     for name in 1..=30 {
@@ -338,11 +269,7 @@ fn a_kill_at_any_moment_tears_no_file_and_loses_no_finished_record() {
             .stdout(Stdio::null())
             .spawn()
             .unwrap();
-        hook.stdin
-            .take()
-            .unwrap()
-            .write_all(failing_file(&project, name).as_bytes())
-            .unwrap();
+        hook.stdin.take().unwrap().write_all(failing_file(&project, name).as_bytes()).unwrap();
         std::thread::sleep(whole_run * name as u32 / 25);
         hook.kill().unwrap();
         finished.extend(hook.wait().unwrap().success().then_some(name));
@@ -354,22 +281,14 @@ fn a_kill_at_any_moment_tears_no_file_and_loses_no_finished_record() {
         assert!(project.read(FAILED).ends_with("passes.\n"));
     }
     let outcomes = failed_outcomes(&project);
-    assert!(
-        finished
-            .iter()
-            .all(|name| outcomes.contains(&format!("t{name}.py::test_{name}")))
-    );
+    assert!(finished.iter().all(|name| outcomes.contains(&format!("t{name}.py::test_{name}"))));
 }
 
 #[test]
 fn a_corrupt_file_is_set_aside_and_reported_once() {
     let project = Sandbox::with_answer("41");
     project.write(".agent-workspace/tests.json", "{\"standing\": [");
-    assert!(
-        ended(&project, "pytest", 1, A_FAILS)
-            .to_person()
-            .contains("tests.json was corrupt")
-    );
+    assert!(ended(&project, "pytest", 1, A_FAILS).to_person().contains("tests.json was corrupt"));
     assert!(project.has(".agent-workspace/tests.json.corrupt") && project.has(FAILED));
     assert!(ended(&project, "pytest", 1, A_FAILS).is_silent());
 }
@@ -377,18 +296,13 @@ fn a_corrupt_file_is_set_aside_and_reported_once() {
 #[test]
 fn a_disk_that_takes_no_writes_does_not_stop_the_agent() {
     // A limit on file size fails writes as a full disk does. Unlike permissions, it binds root too.
-    for obstacle in [
-        "trap '' XFSZ; ulimit -f 0",
-        "rm -rf .agent-workspace; : > .agent-workspace",
-    ] {
+    for obstacle in ["trap '' XFSZ; ulimit -f 0", "rm -rf .agent-workspace; : > .agent-workspace"] {
         let project = Sandbox::with_answer("42");
         let batch =
             json!({"tool_calls": [call("pytest", json!(format!("Exit code 1\n{A_FAILS}")))]});
         let hook = |name: &str, payload: &str| {
             let ran = run(
-                project
-                    .command("sh")
-                    .args(["-c", &format!("{obstacle}; exec {name}")]),
+                project.command("sh").args(["-c", &format!("{obstacle}; exec {name}")]),
                 payload,
             )
             .exits(0);
@@ -396,10 +310,7 @@ fn a_disk_that_takes_no_writes_does_not_stop_the_agent() {
             assert_eq!(answers.decision(), "");
             answers
         };
-        hook(
-            "loop-detector",
-            &project.payload("PostToolBatch", batch).to_string(),
-        );
+        hook("loop-detector", &project.payload("PostToolBatch", batch).to_string());
         let answers = hook("check-test-result", &failing_file(&project, 1));
         assert!(
             answers.to_agent().contains("hid a failure") && answers.to_person().contains("cannot"),

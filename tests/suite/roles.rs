@@ -36,11 +36,7 @@ impl Sandbox {
     }
 
     fn agent_stops(&self, role: &str, message: &str) -> Answers {
-        self.as_agent(
-            role,
-            "SubagentStop",
-            json!({"last_assistant_message": message}),
-        )
+        self.as_agent(role, "SubagentStop", json!({"last_assistant_message": message}))
     }
 }
 
@@ -49,36 +45,12 @@ fn init_installs_the_roles_whose_own_examples_are_well_formed() {
     let project = project();
     let example = |role: &str| {
         let page = project.read(&format!(".claude/agents/{role}.md"));
-        page.split("```")
-            .nth(1)
-            .unwrap()
-            .split_once('\n')
-            .unwrap()
-            .1
-            .to_owned()
+        page.split("```").nth(1).unwrap().split_once('\n').unwrap().1.to_owned()
     };
     let plan = example("planner").replace("the ids of the tasks that must come first, or ", "");
-    assert_eq!(
-        workspace::artifacts::Plan::parse(&plan)
-            .unwrap()
-            .tasks
-            .len(),
-        1
-    );
-    assert_eq!(
-        workspace::artifacts::Review::parse(&example("reviewer"))
-            .unwrap()
-            .findings
-            .len(),
-        1
-    );
-    assert_eq!(
-        workspace::artifacts::Changes::parse(&example("implementer"))
-            .unwrap()
-            .files
-            .len(),
-        1
-    );
+    assert_eq!(formats::artifacts::Plan::parse(&plan).unwrap().tasks.len(), 1);
+    assert_eq!(formats::artifacts::Review::parse(&example("reviewer")).unwrap().findings.len(), 1);
+    assert_eq!(formats::artifacts::Changes::parse(&example("implementer")).unwrap().files.len(), 1);
     assert!(
         project.has(".claude/review-checklist.md")
             && project.read("CLAUDE.md").contains("`BLOCKED:`")
@@ -88,25 +60,14 @@ fn init_installs_the_roles_whose_own_examples_are_well_formed() {
 #[test]
 fn scopes_hold_for_shell_writes() {
     let project = project();
-    project.write(
-        ".claude/tenter.toml",
-        "[roles.scribe]\nwrites = [\"docs/\"]",
-    );
+    project.write(".claude/tenter.toml", "[roles.scribe]\nwrites = [\"docs/\"]");
     project.write("web/a.test.js", "// new");
     let cases = [
         ("tester", "echo x >> web/a.js", "deny"),
         ("tester", "sed -i s/1/2/ src/lib.rs", "deny"),
         ("tester", "cd web && cp a.test.js a.js", "deny"),
-        (
-            "tester",
-            "mkdir -p e2e && echo x > e2e/b.js && rm -rf target && ls > /dev/stderr",
-            "",
-        ),
-        (
-            "fixer",
-            "python3 -c \"open('tests/run.sh', 'w').write('')\"",
-            "deny",
-        ),
+        ("tester", "mkdir -p e2e && echo x > e2e/b.js && rm -rf target && ls > /dev/stderr", ""),
+        ("fixer", "python3 -c \"open('tests/run.sh', 'w').write('')\"", "deny"),
         ("fixer", "find . -name '*.test.js' -delete", "deny"),
         ("fixer", "mv web old", "deny"),
         ("fixer", "git checkout -- .", "deny"),
@@ -116,22 +77,10 @@ fn scopes_hold_for_shell_writes() {
         ("reviewer", "git stash", "deny"),
         ("reviewer", "git stash list", ""),
         ("fixer", "sed -i s/1/2/ src/lib.rs", "deny"),
-        (
-            "fixer",
-            "sed -i s/1/2/ web/a.js && find . -name '*.txt' | xargs sed -i s/a/b/",
-            "",
-        ),
-        (
-            "reviewer",
-            "git diff > $TMPDIR/diff; echo PASS > .agent-workspace/review-report.md",
-            "",
-        ),
+        ("fixer", "sed -i s/1/2/ web/a.js && find . -name '*.txt' | xargs sed -i s/a/b/", ""),
+        ("reviewer", "git diff > $TMPDIR/diff; echo PASS > .agent-workspace/review-report.md", ""),
         ("reviewer", "touch answer.txt", "deny"),
-        (
-            "implementer",
-            "echo PASS > .agent-workspace/review-report.md",
-            "deny",
-        ),
+        ("implementer", "echo PASS > .agent-workspace/review-report.md", "deny"),
         ("implementer", "echo x >> tests/run.sh", ""),
         ("scribe", "echo x > docs/a.md", ""),
         ("scribe", "echo x > README.md", "deny"),
@@ -139,12 +88,7 @@ fn scopes_hold_for_shell_writes() {
     ];
     for (role, command, decision) in cases {
         let answers = project.agent_calls(role, "Bash", json!({"command": command}));
-        assert_eq!(
-            answers.decision(),
-            decision,
-            "{role}: {command}: {}",
-            answers.to_agent()
-        );
+        assert_eq!(answers.decision(), decision, "{role}: {command}: {}", answers.to_agent());
     }
 }
 
@@ -157,17 +101,11 @@ fn tests_inside_a_source_file_are_told_from_the_source() {
         project.agent_calls(role, "Edit", input).decision()
     };
     assert_eq!(
-        [
-            edit("tester", "{ 1 }", "{ 2 }"),
-            edit("tester", "(), 1)", "(), 2)")
-        ],
+        [edit("tester", "{ 1 }", "{ 2 }"), edit("tester", "(), 1)", "(), 2)")],
         ["deny", ""]
     );
     assert_eq!(
-        [
-            edit("fixer", "{ 1 }", "{ 2 }"),
-            edit("fixer", "#[test]", "#[ignore]\n#[test]")
-        ],
+        [edit("fixer", "{ 1 }", "{ 2 }"), edit("fixer", "#[test]", "#[ignore]\n#[test]")],
         ["", "deny"]
     );
 }
@@ -178,17 +116,8 @@ fn a_stale_or_malformed_hand_over_goes_back_three_times_at_most() {
     project.write(".agent-workspace/plan.md", PLAN);
     project.sh("sleep 0.1");
     project.as_agent("planner", "SubagentStart", json!({}));
-    assert!(
-        project
-            .agent_stops("planner", "Done.")
-            .to_agent()
-            .contains("it is from earlier work")
-    );
-    assert!(
-        project
-            .agent_stops("planner", "QUESTION: which answer?")
-            .is_silent()
-    );
+    assert!(project.agent_stops("planner", "Done.").to_agent().contains("it is from earlier work"));
+    assert!(project.agent_stops("planner", "QUESTION: which answer?").is_silent());
     project.write(".agent-workspace/plan.md", &PLAN.replace("Verify", "Check"));
     assert!(
         project
@@ -200,10 +129,7 @@ fn a_stale_or_malformed_hand_over_goes_back_three_times_at_most() {
     assert!(project.agent_stops("planner", "Done.").is_silent());
 
     let stops = [(); 4].map(|()| project.agent_stops("reviewer", "PASS"));
-    assert_eq!(
-        stops.each_ref().map(Answers::decision),
-        ["block", "block", "block", ""]
-    );
+    assert_eq!(stops.each_ref().map(Answers::decision), ["block", "block", "block", ""]);
     assert!(
         stops[3]
             .to_person()

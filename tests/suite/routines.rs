@@ -15,27 +15,18 @@ const BUILT_IN: [&str; 8] = [
 
 fn with_routine(steps: &str) -> Sandbox {
     let project = Sandbox::with_answer("42");
-    project.write(
-        ".claude/routines/mine/routine.toml",
-        &format!("description = \"Mine\"\n{steps}"),
-    );
+    project
+        .write(".claude/routines/mine/routine.toml", &format!("description = \"Mine\"\n{steps}"));
     project
 }
 
 #[test]
 fn every_built_in_routine_can_be_previewed_and_copied() {
     let project = Sandbox::repository(&[("a.py", "")]);
-    let listed = project
-        .tenter(&["routine", "list", "--json"])
-        .exits(0)
-        .json();
+    let listed = project.tenter(&["routine", "list", "--json"]).exits(0).json();
     for name in BUILT_IN {
-        let routine = listed
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|routine| routine["id"] == name)
-            .unwrap();
+        let routine =
+            listed.as_array().unwrap().iter().find(|routine| routine["id"] == name).unwrap();
         let required = routine["params"]
             .as_object()
             .unwrap()
@@ -52,14 +43,8 @@ fn every_built_in_routine_can_be_previewed_and_copied() {
         assert_eq!(preview(), built_in);
     }
     assert!(!project.has(".agent-workspace"));
-    project
-        .tenter(&["routine", "new", "review"])
-        .exits(2)
-        .says("exists already");
-    project
-        .tenter(&["routine", "new", "../out"])
-        .exits(2)
-        .says("cannot name a routine");
+    project.tenter(&["routine", "new", "review"]).exits(2).says("exists already");
+    project.tenter(&["routine", "new", "../out"]).exits(2).says("cannot name a routine");
     project.sh("mv .claude/routines ../elsewhere; ln -s ../../elsewhere .claude/routines");
     assert!(
         project.tenter(&["routine", "new", "audit"]).code != 0
@@ -75,14 +60,8 @@ fn a_mistake_is_reported_with_its_line_before_anything_runs() {
     project.write(".claude/routines/mine/ask.md", "One.\n{{ frist.output }}\n");
     project.write(".claude/routines/mine/answer.json", "{\n\"type\": object}");
     let cases = [
-        (
-            "comand = 'x'",
-            "routine.toml:7: unknown key `comand`; did you mean `command`?",
-        ),
-        (
-            "agent = 'fixer'",
-            "routine.toml:6: there is no file `second.md`",
-        ),
+        ("comand = 'x'", "routine.toml:7: unknown key `comand`; did you mean `command`?"),
+        ("agent = 'fixer'", "routine.toml:6: there is no file `second.md`"),
         (
             "agent = 'fixxer'\nprompt = 'repair.md'",
             "routine.toml:7: unknown agent `fixxer`; did you mean `fixer`?",
@@ -99,14 +78,8 @@ fn a_mistake_is_reported_with_its_line_before_anything_runs() {
             "agent = 'fixer'\nprompt = 'repair.md'\nreads = ['plan']",
             "routine.toml:9: unknown artifact `plan`",
         ),
-        (
-            "command = '''\ntrue\n{{ first | nope }}'''",
-            "routine.toml:9: unknown filter",
-        ),
-        (
-            "command = 'true'\nif = 'first.ok and'",
-            "routine.toml:8: syntax error",
-        ),
+        ("command = '''\ntrue\n{{ first | nope }}'''", "routine.toml:9: unknown filter"),
+        ("command = 'true'\nif = 'first.ok and'", "routine.toml:8: syntax error"),
         (
             "command = 'true'\nif = 'first.okk'",
             "routine.toml:8: unknown field `okk`; did you mean `ok`?",
@@ -115,26 +88,14 @@ fn a_mistake_is_reported_with_its_line_before_anything_runs() {
             "command = 'echo {{ diff.file }}'",
             "routine.toml:7: unknown field `file`; did you mean `files`?",
         ),
-        (
-            "check = 'lint'",
-            "routine.toml:7: this step needs a `lint` check",
-        ),
+        ("check = 'lint'", "routine.toml:7: this step needs a `lint` check"),
         (
             "check = 'all'\nheal = true\nback_to = 'third'",
             "routine.toml:6: the step `second` has a `back_to`",
         ),
-        (
-            "check = 'all'\n[params.first]",
-            "routine.toml:3: the name `first` is taken",
-        ),
-        (
-            "check = 'all'\n[limits]\ndollars = 0",
-            "routine.toml:9: `0` is not an amount of dollars",
-        ),
-        (
-            "check = 'all'\n[requires]\ngit = '999'",
-            "needs git 999 or later",
-        ),
+        ("check = 'all'\n[params.first]", "routine.toml:3: the name `first` is taken"),
+        ("check = 'all'\n[limits]\ndollars = 0", "routine.toml:9: `0` is not an amount of dollars"),
+        ("check = 'all'\n[requires]\ngit = '999'", "needs git 999 or later"),
         (
             "check = 'all'\n[requires]\nno-such-tool = '*'",
             "needs `no-such-tool`, which is not on PATH",
@@ -143,10 +104,7 @@ fn a_mistake_is_reported_with_its_line_before_anything_runs() {
             "check = 'all'\n[params.base]\nkind = 'ref'\ndefault = '--all'",
             "base=--all: git knows no such commit",
         ),
-        (
-            "check = 'all'\n[params.who]\nhelp = 'Whom to greet'",
-            "needs who=VALUE. Whom to greet",
-        ),
+        ("check = 'all'\n[params.who]\nhelp = 'Whom to greet'", "needs who=VALUE. Whom to greet"),
     ];
     for (rest, message) in cases {
         project.write(
@@ -155,14 +113,8 @@ fn a_mistake_is_reported_with_its_line_before_anything_runs() {
         );
         project.tenter(&["run", "mine"]).exits(2).says(message);
     }
-    project
-        .tenter(&["run", "mine", "woh=1"])
-        .exits(2)
-        .says("unknown parameter `woh`");
-    project
-        .tenter(&["run", "featur"])
-        .exits(2)
-        .says("did you mean `feature`?");
+    project.tenter(&["run", "mine", "woh=1"]).exits(2).says("unknown parameter `woh`");
+    project.tenter(&["run", "featur"]).exits(2).says("did you mean `feature`?");
     assert!(!project.has("ran") && !project.has(".agent-workspace/runs"));
 }
 
@@ -175,10 +127,7 @@ fn values_reach_commands_and_reports_as_text_however_the_file_was_saved() {
     project.write(".claude/routines/mine/report.md", "{{ say_it.output }}");
     let who = "\"it's\" $(touch ran) `touch ran` {{ 7 * 7 }} a=b 你好";
     assert_eq!(
-        project
-            .tenter(&["run", "mine", &format!("who={who}")])
-            .exits(0)
-            .stdout,
+        project.tenter(&["run", "mine", &format!("who={who}")]).exits(0).stdout,
         format!("{who}\n")
     );
     assert!(!project.has("ran"));
@@ -197,10 +146,7 @@ fn a_step_fans_out_over_files_and_in_dependency_order() {
         command = "echo {{ item.id }} >> order.log""#,
     );
     project.tenter(&["run", "mine"]).exits(0);
-    assert_eq!(
-        project.read("order.log"),
-        "answer.txt\ntests/run.sh\na\nb\n"
-    );
+    assert_eq!(project.read("order.log"), "answer.txt\ntests/run.sh\na\nb\n");
 }
 
 #[test]
@@ -218,24 +164,14 @@ fn a_stopped_run_waits_for_a_person_and_resumes_at_the_step_that_failed() {
         "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt; echo ran >> ../count'\n\
          [[step]]\nname = 'verify'\ncheck = 'test'",
     );
-    project
-        .tenter(&["run", "mine"])
-        .exits(3)
-        .says("stopped (step)");
-    assert!(
-        project
-            .read(".agent-workspace/context.md")
-            .contains("knows the answer")
-    );
+    project.tenter(&["run", "mine"]).exits(3).says("stopped (step)");
+    assert!(project.read(".agent-workspace/context.md").contains("knows the answer"));
     project.tenter(&["status"]).exits(3);
     project.write("answer.txt", "42");
     project.tenter(&["run", "mine", "--resume"]).exits(0);
     project.tenter(&["status"]).exits(0);
     assert_eq!(project.read("../count"), "ran\n");
-    project
-        .tenter(&["costs"])
-        .exits(0)
-        .says("Succeeded: 1. Stops by cause: step 1.");
+    project.tenter(&["costs"]).exits(0).says("Succeeded: 1. Stops by cause: step 1.");
 }
 
 #[test]
@@ -247,10 +183,7 @@ fn undo_takes_back_what_a_command_is_declared_to_write_and_stops_at_anything_els
     assert_eq!(project.read("answer.txt"), "42\n\n");
 
     let project = with_routine(step);
-    project
-        .tenter(&["run", "mine"])
-        .exits(3)
-        .says("answer.txt may hold edits of yours");
+    project.tenter(&["run", "mine"]).exits(3).says("answer.txt may hold edits of yours");
     assert_eq!(project.read("answer.txt"), "41\n");
     project.tenter(&["run", "mine", "--resume"]).exits(0);
 }
@@ -266,37 +199,23 @@ fn a_line_that_fails_ends_its_command() {
 #[test]
 fn a_dry_run_names_a_check_that_the_project_lacks() {
     let project = with_routine("[[step]]\nname = 'verify'\ncheck = 'lnt'");
-    project
-        .tenter(&["run", "mine", "--dry-run"])
-        .exits(0)
-        .says("the project has none for `lnt`");
+    project.tenter(&["run", "mine", "--dry-run"]).exits(0).says("the project has none for `lnt`");
 }
 
 #[test]
 fn a_file_with_cr_line_ends_is_refused_for_that_reason() {
     let project = with_routine("");
     for (file, text, command) in [
-        (
-            ".claude/tasks/a.md",
-            "---\rverify: false\r---\r# A\r",
-            ["task", "show", "a"],
-        ),
+        (".claude/tasks/a.md", "---\rverify: false\r---\r# A\r", ["task", "show", "a"]),
         (
             ".claude/routines/mine/routine.toml",
             "# Mine\rdescription = 'a'\r",
             ["routine", "show", "mine"],
         ),
-        (
-            ".claude/tenter.toml",
-            "# Mine\r[loops]\r",
-            ["check", "--base", "main"],
-        ),
+        (".claude/tenter.toml", "# Mine\r[loops]\r", ["check", "--base", "main"]),
     ] {
         project.write(file, text);
-        project
-            .tenter(&command)
-            .exits(2)
-            .says(&format!("{file}:1: its lines end in CR alone"));
+        project.tenter(&command).exits(2).says(&format!("{file}:1: its lines end in CR alone"));
     }
 }
 
@@ -307,21 +226,14 @@ fn the_routines_of_the_board_can_be_edited_but_are_not_offered() {
         .tenter(&["routine", "new", "task"])
         .exits(0)
         .says("`tenter run task goal=… title=… --dry-run`");
-    project
-        .tenter(&["run", "task", "goal=a", "title=b", "--dry-run"])
-        .exits(0);
+    project.tenter(&["run", "task", "goal=a", "title=b", "--dry-run"]).exits(0);
     project
         .tenter(&["run", "task-test", "goal=a", "title=b"])
         .exits(2)
         .says("a part of `tenter work`");
     let listed = project.tenter(&["routine", "list", "--json"]).json();
     assert_eq!(
-        listed
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|routine| &routine["id"])
-            .collect::<Vec<_>>(),
+        listed.as_array().unwrap().iter().map(|routine| &routine["id"]).collect::<Vec<_>>(),
         BUILT_IN
     );
 }

@@ -9,10 +9,7 @@ fn no_folder_of_the_machines_path_is_searched() {
     let sandbox = Sandbox::empty();
     let scratch = sandbox.home.parent().unwrap();
     for folder in std::env::split_paths(&sandbox.sh("printf %s \"$PATH\"")) {
-        assert!(
-            folder == binaries() || folder.starts_with(scratch),
-            "{folder:?}"
-        );
+        assert!(folder == binaries() || folder.starts_with(scratch), "{folder:?}");
     }
     sandbox.sh("command -v git");
     // Every machine has `id`, and it is not among the listed tools.

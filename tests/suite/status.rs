@@ -9,10 +9,7 @@ use crate::support::{Sandbox, finish, run};
 #[test]
 fn status_follows_the_tests_and_exits_3_while_work_waits() {
     let project = Sandbox::with_answer("42");
-    project
-        .tenter(&["status"])
-        .exits(0)
-        .says("no run is recorded");
+    project.tenter(&["status"]).exits(0).says("no run is recorded");
     project.prompt("Change the answer.");
     project.agent_runs("sh tests/run.sh");
     project.tenter(&["statusline"]).says("✓ 1\n");
@@ -33,10 +30,7 @@ fn status_follows_the_tests_and_exits_3_while_work_waits() {
         &json!({"cwd": project.root}).to_string(),
     );
     assert_eq!(elsewhere.stdout, "needs you · ✗ 1\n");
-    project
-        .tenter(&["status", "--dismiss"])
-        .exits(0)
-        .says("NOT done");
+    project.tenter(&["status", "--dismiss"]).exits(0).says("NOT done");
 }
 
 #[test]
@@ -45,39 +39,21 @@ fn project_and_user_wiring_count_and_say_everything_once() {
     project.sh("tenter init --user");
     project.prompt("Change the answer.");
     project.agent_runs("echo 41 > answer.txt");
-    assert_eq!(
-        project
-            .before("Bash", json!({"command": "rm -rf ~"}))
-            .decision(),
-        "deny"
-    );
+    assert_eq!(project.before("Bash", json!({"command": "rm -rf ~"})).decision(), "deny");
     let speakers = |answers: crate::support::Answers| {
-        answers
-            .0
-            .iter()
-            .filter(|ran| !ran.stdout.is_empty())
-            .count()
+        answers.0.iter().filter(|ran| !ran.stdout.is_empty()).count()
     };
     assert_eq!(speakers(project.agent_runs("sh tests/run.sh | tail")), 1);
     assert_eq!([(); 2].map(|()| speakers(project.stop("Done."))), [1, 1]);
     let log = project.tenter(&["log", "--json"]).json();
-    let count = |kind| {
-        log.as_array()
-            .unwrap()
-            .iter()
-            .filter(|entry| entry["kind"] == kind)
-            .count()
-    };
+    let count = |kind| log.as_array().unwrap().iter().filter(|entry| entry["kind"] == kind).count();
     assert_eq!((count("deny"), count("block")), (1, 1), "{log:#}");
 }
 
 #[test]
 fn a_logged_command_neither_steers_the_terminal_nor_leaks_a_secret() {
     let project = Sandbox::with_answer("42");
-    project.before(
-        "Bash",
-        json!({"command": "API_TOKEN=hunter2 rm -rf ~ '\u{1b}[2J\u{9b}'"}),
-    );
+    project.before("Bash", json!({"command": "API_TOKEN=hunter2 rm -rf ~ '\u{1b}[2J\u{9b}'"}));
     for command in [&["log"][..], &["log", "--json"], &["status"]] {
         let printed = project.tenter(command).says("rm -rf").stdout;
         assert!(
@@ -92,11 +68,7 @@ fn every_command_has_examples_and_survives_a_closed_pipe() {
     let project = Sandbox::with_answer("42");
     let mut pending = vec![Vec::new()];
     while let Some(command) = pending.pop() {
-        let words: Vec<_> = command
-            .iter()
-            .map(String::as_str)
-            .chain(["--help"])
-            .collect();
+        let words: Vec<_> = command.iter().map(String::as_str).chain(["--help"]).collect();
         let help = project.tenter(&words).exits(0).says("Example").stdout;
         let listed = help
             .lines()
@@ -123,23 +95,15 @@ fn a_check_in_a_git_hook_is_not_aimed_at_the_real_repository() {
         &[("a", "")],
         "cd $(mktemp -d) && git init -q && touch stray && git add stray",
     );
-    project.write(
-        ".git/hooks/pre-commit",
-        "#!/bin/sh\ntenter check --base main\n",
-    );
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\ntenter check --base main\n");
     project.sh("chmod +x .git/hooks/pre-commit; git worktree add -q ../side; cd ../side; echo 1 >a; git commit -am a");
-    assert_eq!(
-        project.sh("git diff --name-only main side; git config core.bare"),
-        "a\nfalse\n"
-    );
+    assert_eq!(project.sh("git diff --name-only main side; git config core.bare"), "a\nfalse\n");
 }
 
 #[test]
 fn a_mistaken_argument_does_not_steer_the_terminal() {
-    let refused = Sandbox::empty()
-        .tenter(&["log", "-n", "a\rb\u{9b}"])
-        .exits(2)
-        .says("invalid value");
+    let refused =
+        Sandbox::empty().tenter(&["log", "-n", "a\rb\u{9b}"]).exits(2).says("invalid value");
     assert!(!refused.stderr.contains(['\r', '\u{9b}']), "{refused:?}");
 }
 
@@ -148,10 +112,7 @@ fn a_mistaken_argument_does_not_steer_the_terminal() {
 fn a_folder_whose_name_is_not_utf8_is_refused_untouched() {
     let said = Sandbox::empty()
         .sh(r"mkdir $(printf '\326\320'); cd *; tenter init 2>&1 || echo $?; ls -A");
-    assert!(
-        said.ends_with("is not UTF-8; rename the folder\n2\n"),
-        "{said}"
-    );
+    assert!(said.ends_with("is not UTF-8; rename the folder\n2\n"), "{said}");
 }
 
 #[test]
@@ -165,62 +126,34 @@ fn runs_and_tasks_are_reported_in_a_folder_that_was_never_set_up() {
     project.sh(
         "touch ../ready; tenter run --resume; tenter task park $(tenter task add A --verify false)",
     );
-    let status = project
-        .tenter(&["status"])
-        .exits(0)
-        .says("Board: 1 parked")
-        .says("exited with 1");
+    let status = project.tenter(&["status"]).exits(0).says("Board: 1 parked").says("exited with 1");
     assert!(!status.stdout.contains("succeeded"), "{status:?}");
     project.tenter(&["log"]).says("succeeded");
-    project
-        .tenter(&["log", "--kind", "denied"])
-        .says("Nothing of the kind `denied`");
+    project.tenter(&["log", "--kind", "denied"]).says("Nothing of the kind `denied`");
 }
 
 #[test]
 fn arguments_are_taken_as_people_type_them() {
     let project = Sandbox::with_answer("42");
     project.write("my notes", "unsaved");
-    project
-        .tenter(&["explain", "rm", "-rf", "my notes"])
-        .exits(0)
-        .says("ask (delete-unsaved)");
-    project
-        .tenter(&["pause", "2h"])
-        .exits(0)
-        .says("120 minutes");
-    project
-        .tenter(&["pause", "25h"])
-        .exits(2)
-        .says("up to a day");
+    project.tenter(&["explain", "rm", "-rf", "my notes"]).exits(0).says("ask (delete-unsaved)");
+    project.tenter(&["pause", "2h"]).exits(0).says("120 minutes");
+    project.tenter(&["pause", "25h"]).exits(2).says("up to a day");
     project.tenter(&["lesson"]).exits(0).says("no lessons");
     project
         .tenter(&["task", "add", "A", "--verify", "false", "--path", "["])
         .exits(2)
         .says("--path");
     for id in ["任务", "abcde"] {
-        project.write(
-            &format!(".claude/tasks/{id}.md"),
-            "---\nverify: false\n---\n# A\n",
-        );
+        project.write(&format!(".claude/tasks/{id}.md"), "---\nverify: false\n---\n# A\n");
     }
-    project
-        .tenter(&["task", "edit", "abcde"])
-        .exits(2)
-        .says("--priority");
-    project
-        .tenter(&["task", "list"])
-        .says("任务   open")
-        .says("abcde  open");
+    project.tenter(&["task", "edit", "abcde"]).exits(2).says("--priority");
+    project.tenter(&["task", "list"]).says("任务   open").says("abcde  open");
 }
 
 #[test]
 fn status_says_that_a_broken_config_leaves_work_unchecked() {
     let project = Sandbox::with_answer("42");
     project.write(".claude/tenter.toml", "[[chek]]");
-    project
-        .tenter(&["status"])
-        .exits(0)
-        .says("no work is checked")
-        .says("tenter.toml:1");
+    project.tenter(&["status"]).exits(0).says("no work is checked").says("tenter.toml:1");
 }

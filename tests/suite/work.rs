@@ -46,41 +46,23 @@ fn task(
     (run, file): (&str, &str),
     more: &[&str],
 ) -> String {
-    room.write(
-        &format!("../implementer-{title}"),
-        &format!("run='{run}' file='{file}'"),
-    );
+    room.write(&format!("../implementer-{title}"), &format!("run='{run}' file='{file}'"));
     room.add_task(title, verify, more)
 }
 
 fn touching(room: &Sandbox, name: &str, more: &[&str]) -> String {
-    task(
-        room,
-        name,
-        &format!("test -f {name}"),
-        (&format!("touch {name}"), name),
-        more,
-    )
+    task(room, name, &format!("test -f {name}"), (&format!("touch {name}"), name), more)
 }
 
 pub fn statuses(room: &Sandbox) -> Value {
     let tasks = room.task(&["list", "--json"]).exits(0).json();
-    let pair = |task: &Value| {
-        (
-            task["title"].as_str().unwrap().to_owned(),
-            task["status"].clone(),
-        )
-    };
+    let pair = |task: &Value| (task["title"].as_str().unwrap().to_owned(), task["status"].clone());
     Value::Object(tasks.as_array().unwrap().iter().map(pair).collect())
 }
 
 /// The commits since the project was set up, oldest first.
 pub fn subjects(room: &Sandbox) -> Vec<String> {
-    room.sh("git log --reverse --format=%s")
-        .lines()
-        .skip(2)
-        .map(Into::into)
-        .collect()
+    room.sh("git log --reverse --format=%s").lines().skip(2).map(Into::into).collect()
 }
 
 fn work(room: &Sandbox, arguments: &[&str]) -> Ran {
@@ -101,25 +83,15 @@ fn each_task_gets_one_commit_in_dependency_order_and_the_users_work_stays_theirs
         );
         touching(&room, "second", &["--after", "first"]);
         let summary = work(&room, &["--jobs", jobs, "--json"]).exits(0).json();
-        assert_eq!(
-            (&summary["board"], &summary["dollars"]),
-            (&json!("2 proven"), &json!(4.0))
-        );
+        assert_eq!((&summary["board"], &summary["dollars"]), (&json!("2 proven"), &json!(4.0)));
         assert_eq!(subjects(&room), ["first", "second"]);
         assert_eq!(room.sh("git show HEAD:shared"), "1\n2\n3\n4\n5\nsix\n");
-        assert_eq!(
-            room.sh("git status --short"),
-            " M shared\nA  staged\n?? draft\n"
-        );
+        assert_eq!(room.sh("git status --short"), " M shared\nA  staged\n?? draft\n");
         let file = room.sh(&format!("git show HEAD~:{}", file_of(&first)));
         assert!(
-            [
-                "status: done",
-                "implementer: Built first.",
-                "reviewer: It is sound."
-            ]
-            .iter()
-            .all(|it| file.contains(it))
+            ["status: done", "implementer: Built first.", "reviewer: It is sound."]
+                .iter()
+                .all(|it| file.contains(it))
         );
         assert!(
             room.read(&format!(".agent-workspace/tasks/{first}/brief.md"))
@@ -132,30 +104,14 @@ fn each_task_gets_one_commit_in_dependency_order_and_the_users_work_stays_theirs
 #[test]
 fn a_task_that_breaks_the_gate_is_parked_with_its_changes_saved_and_the_loop_goes_on() {
     let room = project();
-    let bad = task(
-        &room,
-        "bad",
-        "test -f broken",
-        ("touch broken", "broken"),
-        &[],
-    );
+    let bad = task(&room, "bad", "test -f broken", ("touch broken", "broken"), &[]);
     touching(&room, "later", &["--after", "bad"]);
     touching(&room, "good", &[]);
-    work(&room, &[])
-        .exits(3)
-        .says("1 proven, 1 parked, 1 blocked");
-    assert!(
-        !room.has("broken")
-            && room
-                .read(".agent-workspace/context.md")
-                .contains("git apply")
-    );
+    work(&room, &[]).exits(3).says("1 proven, 1 parked, 1 blocked");
+    assert!(!room.has("broken") && room.read(".agent-workspace/context.md").contains("git apply"));
     room.tenter(&["status"]).exits(3);
     let note = room.shown(&bad)["notes"][0].as_str().unwrap().to_owned();
-    room.sh(note
-        .split('`')
-        .find(|code| code.starts_with("git apply"))
-        .unwrap());
+    room.sh(note.split('`').find(|code| code.starts_with("git apply")).unwrap());
     assert!(room.has("broken"));
     room.sh("rm broken; tenter task drop bad; tenter work; tenter status");
     assert_eq!(subjects(&room), ["good", "later"]);
@@ -166,22 +122,10 @@ fn a_missing_test_is_written_first_and_committed_with_the_task() {
     let room = project();
     room.sh("mkdir tests; echo 'test -f made' > ../test.sh");
     room.write("../tester-made", "run='cp ../test.sh tests/made.sh'");
-    task(
-        &room,
-        "made",
-        "sh tests/made.sh",
-        ("touch made", "made"),
-        &[],
-    );
+    task(&room, "made", "sh tests/made.sh", ("touch made", "made"), &[]);
     work(&room, &[]).exits(0);
-    assert_eq!(
-        room.read("../calls"),
-        "tester made\nimplementer made\nreviewer made\n"
-    );
-    assert!(
-        room.sh("git show --name-only")
-            .ends_with(".md\nmade\ntests/made.sh\n")
-    );
+    assert_eq!(room.read("../calls"), "tester made\nimplementer made\nreviewer made\n");
+    assert!(room.sh("git show --name-only").ends_with(".md\nmade\ntests/made.sh\n"));
 }
 
 #[test]
@@ -227,10 +171,7 @@ fn it_reports_without_stopping_and_stops_at_its_budget() {
         .says("budget of $3");
     assert_eq!(statuses(&room), json!({"b": "open", "a": "done"}));
     work(&room, &[]).exits(0);
-    assert_eq!(
-        room.read("../calls"),
-        "implementer a\nreviewer a\nimplementer b\nreviewer b\n"
-    );
+    assert_eq!(room.read("../calls"), "implementer a\nreviewer a\nimplementer b\nreviewer b\n");
 }
 
 #[test]
@@ -238,15 +179,9 @@ fn a_worker_that_never_started_or_did_so_elsewhere_finishes_nothing() {
     for fault in ["exit 0", "folder=/"] {
         let room = project();
         touching(&room, "a", &[]);
-        room.write(
-            "../implementer-a",
-            &format!("{}\n{fault}", room.read("../implementer-a")),
-        );
+        room.write("../implementer-a", &format!("{}\n{fault}", room.read("../implementer-a")));
         work(&room, &[]).exits(3);
-        assert!(
-            statuses(&room)["a"] != "done" && subjects(&room).is_empty(),
-            "{fault}"
-        );
+        assert!(statuses(&room)["a"] != "done" && subjects(&room).is_empty(), "{fault}");
     }
 }
 
@@ -255,18 +190,10 @@ fn an_edit_that_the_person_makes_meanwhile_is_neither_committed_nor_taken_back()
     let room = project();
     touching(&room, "a", &[]);
     task(&room, "b", "test -f never", ("touch b", "b"), &[]);
-    install(
-        &room,
-        "tick",
-        "#!/bin/sh\ncase $1 in impl*) sleep 0.1; echo \"$1\" >> shared; esac",
-    );
+    install(&room, "tick", "#!/bin/sh\ncase $1 in impl*) sleep 0.1; echo \"$1\" >> shared; esac");
     work(&room, &[]).exits(3).says("1 proven, 1 parked");
     assert_eq!(room.sh("git diff --stat HEAD~ HEAD -- shared"), "");
-    assert!(
-        room.read("shared")
-            .ends_with("implementer a\nimplementer b\n")
-            && !room.has("b")
-    );
+    assert!(room.read("shared").ends_with("implementer a\nimplementer b\n") && !room.has("b"));
 }
 
 #[test]
@@ -285,10 +212,7 @@ fn killed_at_every_step_it_loses_nothing_and_carries_on() {
         install(
             &room,
             "git",
-            &format!(
-                "#!/bin/sh\n{}",
-                shim.replace("GIT", room.sh("command -v git").trim())
-            ),
+            &format!("#!/bin/sh\n{}", shim.replace("GIT", room.sh("command -v git").trim())),
         );
         let first = task(
             &room,
@@ -305,11 +229,7 @@ fn killed_at_every_step_it_loses_nothing_and_carries_on() {
             ("touch c", "c"),
             &["--after", &first, "--priority", "9"],
         );
-        room.replace(
-            ".claude/tenter.toml",
-            "[[check]]",
-            "notify = 'tick parking'\n[[check]]",
-        );
+        room.replace(".claude/tenter.toml", "[[check]]", "notify = 'tick parking'\n[[check]]");
 
         let once = || {
             run(
@@ -328,10 +248,7 @@ fn killed_at_every_step_it_loses_nothing_and_carries_on() {
             .unwrap();
         last.exits(3);
         assert!(kills >= 12, "{kills}");
-        assert_eq!(
-            statuses(&room),
-            json!({"a": "done", "b": "done", "c": "parked"})
-        );
+        assert_eq!(statuses(&room), json!({"a": "done", "b": "done", "c": "parked"}));
         assert_eq!(subjects(&room), ["a", "b"]);
         assert_eq!(
             room.sh("git status --short -- ':!.claude'; git ls-files a b"),
@@ -358,10 +275,7 @@ fn what_keeps_git_from_committing_stops_the_run_and_parks_nothing() {
         touching(&room, "b", &[]);
         room.write("../reviewer-a", trouble);
         work(&room, &[]).exits(3);
-        assert!(
-            !room.read("../calls").contains("implementer b") && room.has("a"),
-            "{trouble}"
-        );
+        assert!(!room.read("../calls").contains("implementer b") && room.has("a"), "{trouble}");
         assert!(room.read(&file_of(&first)).contains("status: open"));
         room.sh(remedy);
         work(&room, &[]).exits(0);
@@ -372,19 +286,10 @@ fn what_keeps_git_from_committing_stops_the_run_and_parks_nothing() {
 #[test]
 fn a_merged_task_does_not_remove_the_users_file_to_make_room_for_a_folder() {
     let room = project();
-    task(
-        &room,
-        "a",
-        "test -f notes/a",
-        ("mkdir notes; touch notes/a", "notes/a"),
-        &[],
-    );
+    task(&room, "a", "test -f notes/a", ("mkdir notes; touch notes/a", "notes/a"), &[]);
     room.write("../reviewer-a", "echo mine > ~/'my app'/notes");
     work(&room, &["--jobs", "2"]).exits(3);
-    assert_eq!(
-        (room.read("notes"), statuses(&room)),
-        ("mine\n".into(), json!({"a": "parked"}))
-    );
+    assert_eq!((room.read("notes"), statuses(&room)), ("mine\n".into(), json!({"a": "parked"})));
 }
 
 #[test]
@@ -395,17 +300,12 @@ fn a_live_line_prices_a_step_by_what_its_model_has_cost_before() {
     install(
         &room,
         "claude",
-        &client.replace(
-            r#":1,"#,
-            r#":1,\"modelUsage\":{\"m\":{\"inputTokens\":100}},"#,
-        ),
+        &client.replace(r#":1,"#, r#":1,\"modelUsage\":{\"m\":{\"inputTokens\":100}},"#),
     );
     touching(&room, "a", &[]);
     room.write("shared", "changed");
     let review = || room.tenter(&["run", "review"]).exits(0);
-    review()
-        .says("[50 tokens, run $0.00]")
-        .says("[100 tokens, $1.00, run $1.00]");
+    review().says("[50 tokens, run $0.00]").says("[100 tokens, $1.00, run $1.00]");
     review().says("[50 tokens, ~$0.50, run $0.00]");
     work(&room, &[]).exits(0).says("$1.00)\nDone");
 }

@@ -5,12 +5,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use repo::Git;
+use config::toml_file::FileError;
+use config::{Usage, toml_file};
+use formats::task_file::{FOLDER, TaskFile};
+use git::Git;
+use project::{Project, handover};
 use serde::Serialize;
-use workspace::task_file::{FOLDER, TaskFile};
-use workspace::time::{self, Timestamp};
-use workspace::toml_file::{self, FileError};
-use workspace::{Project, State, Usage, handover, notices, redact, text};
+use state::time::Timestamp;
+use state::{State, time};
+use text::redact;
 
 use crate::task::with_note;
 use crate::{Status, Task, Terms};
@@ -52,17 +55,11 @@ impl Board {
     /// Spawns and writes nothing.
     pub fn of(project: &Project) -> Self {
         let shared = Git::around(&project.root).map_or(project.state.folder("board"), |git| {
-            let inside = project
-                .root
-                .strip_prefix(&git.root)
-                .unwrap_or(Path::new(""));
-            State::new(&git.common_dir(), "tenterhooks")
+            let inside = project.root.strip_prefix(&git.root).unwrap_or(Path::new(""));
+            State::new(&git.common_dir(), "tenterhooks", &project.notices)
                 .folder(&text::digest(inside.as_os_str().as_encoded_bytes()))
         });
-        Self {
-            project: project.clone(),
-            shared,
-        }
+        Self { project: project.clone(), shared }
     }
 
     pub fn path(&self, id: &str) -> PathBuf {
@@ -70,8 +67,7 @@ impl Board {
     }
 
     pub fn get(&self, id: &str) -> Result<Task> {
-        self.load(id)?
-            .ok_or_else(|| Usage(format!("{} is gone", self.path(id).display())).into())
+        self.load(id)?.ok_or_else(|| Usage(format!("{} is gone", self.path(id).display())).into())
     }
 
     /// `contract` is the Markdown under the title. The dependencies in `terms` may be any words that `find` takes.
@@ -83,12 +79,7 @@ impl Board {
     pub fn amend(&self, id: &str, terms: Terms) -> Result<Task> {
         let _lock = self.shared.lock("dependencies")?;
         let fields = self.resolved(Some(id), terms)?.written();
-        self.edit(
-            id,
-            fields
-                .into_iter()
-                .map(|(key, written)| Edit::Set(key, written)),
-        )
+        self.edit(id, fields.into_iter().map(|(key, written)| Edit::Set(key, written)))
     }
 
     pub fn note(&self, id: &str, by: &str, note: &str) -> Result<Task> {
@@ -102,28 +93,16 @@ impl Board {
         if was == Status::Done && status != Status::Open {
             bail!("{id} is done; `tenter task reopen {id}` comes first");
         }
-        let verb = if status == Status::Open {
-            "reopened".into()
-        } else {
-            status.to_string()
-        };
-        let note = if reason.trim().is_empty() {
-            verb
-        } else {
-            format!("{verb}: {reason}")
-        };
+        let verb = if status == Status::Open { "reopened".into() } else { status.to_string() };
+        let note = if reason.trim().is_empty() { verb } else { format!("{verb}: {reason}") };
         let edits = [
             Edit::status(status),
             Edit::clear("proof"),
             Edit::clear("override"),
             Edit::Note(by.into(), note),
         ];
-        let task = self.edit(
-            id,
-            edits
-                .into_iter()
-                .chain((was == Status::Done).then(|| Edit::clear("red"))),
-        )?;
+        let task = self
+            .edit(id, edits.into_iter().chain((was == Status::Done).then(|| Edit::clear("red"))))?;
         if status == Status::Dropped && task.red.is_some() {
             runners::withdraw(&self.project, &task.script())?;
         }
@@ -150,21 +129,19 @@ impl Board {
         let id_of = |name: String| {
             let (id, extension) = name.rsplit_once('.')?;
             if extension != "md" && extension.eq_ignore_ascii_case("md") {
-                notices::add(format!(
-                    "{FOLDER}/{name} is not on the board; rename it to end in `.md`"
-                ));
+                self.project
+                    .notices
+                    .add(format!("{FOLDER}/{name} is not on the board; rename it to end in `.md`"));
             }
             (extension == "md").then(|| id.to_owned())
         };
         let ids = names.filter_map(id_of);
-        Ok(ids
-            .filter(|id| !id.starts_with('.') && !id.eq_ignore_ascii_case("readme"))
-            .collect())
+        Ok(ids.filter(|id| !id.starts_with('.') && !id.eq_ignore_ascii_case("readme")).collect())
     }
 
     /// Remove the half-written files that a killed process left among the tasks.
     pub(crate) fn sweep(&self) {
-        let folder = State::new(&self.project.root, FOLDER);
+        let folder = State::new(&self.project.root, FOLDER, &self.project.notices);
         let names = std::fs::read_dir(folder.path(""))
             .into_iter()
             .flatten()
@@ -175,15 +152,13 @@ impl Board {
             .filter(|it| it.len() == 10 && it.starts_with(".tmp"))
         {
             if folder.age(&name).is_some_and(|age| age.as_secs() > 1) {
-                notices::on_error(folder.remove(&name));
+                self.project.notices.on_error(folder.remove(&name));
             }
         }
     }
 
     pub(crate) fn load(&self, id: &str) -> Result<Option<Task>, FileError> {
-        toml_file::source(&self.path(id))?
-            .map(|source| self.parse(id, &source))
-            .transpose()
+        toml_file::source(&self.path(id))?.map(|source| self.parse(id, &source)).transpose()
     }
 
     pub(crate) fn edit(&self, id: &str, edits: impl IntoIterator<Item = Edit>) -> Result<Task> {
@@ -203,25 +178,12 @@ impl Board {
         terms: &Terms,
         now: Timestamp,
     ) -> Result<(Task, String)> {
-        ensure!(
-            !title.trim().is_empty(),
-            Usage("a task needs a title".into())
-        );
-        let verifies = terms
-            .verify
-            .as_ref()
-            .is_some_and(|verify| !verify.trim().is_empty());
-        ensure!(
-            verifies,
-            Usage(format!("`{title}` needs a command that verifies it"))
-        );
-        let id = std::iter::repeat_with(new_id)
-            .find(|id| !self.path(id).exists())
-            .unwrap_or_default();
-        let edits = terms
-            .written()
-            .into_iter()
-            .map(|(key, written)| Edit::Set(key, written));
+        ensure!(!title.trim().is_empty(), Usage("a task needs a title".into()));
+        let verifies = terms.verify.as_ref().is_some_and(|verify| !verify.trim().is_empty());
+        ensure!(verifies, Usage(format!("`{title}` needs a command that verifies it")));
+        let id =
+            std::iter::repeat_with(new_id).find(|id| !self.path(id).exists()).unwrap_or_default();
+        let edits = terms.written().into_iter().map(|(key, written)| Edit::Set(key, written));
         self.edited(&id, Task::blank(title, contract, now), edits)
     }
 
@@ -232,18 +194,14 @@ impl Board {
     /// Write a file of the repository, with the line ends and permissions that it has.
     pub(crate) fn write_committed(&self, path: &Path, source: &str) -> Result<()> {
         let folder = path.parent().unwrap_or(path);
-        workspace::ensure_inside(&self.project.root, folder)?;
+        project::ensure_inside(&self.project.root, folder)?;
         fs_err::create_dir_all(folder)?;
         let has_crlf =
             std::fs::read(path).is_ok_and(|old| old.windows(2).any(|pair| pair == b"\r\n"));
-        let mode = path
-            .metadata()
-            .map_or(0o644, |old| old.permissions().mode());
-        workspace::write_atomically(
+        let mode = path.metadata().map_or(0o644, |old| old.permissions().mode());
+        state::write_atomically(
             path,
-            source
-                .replace('\n', if has_crlf { "\r\n" } else { "\n" })
-                .as_bytes(),
+            source.replace('\n', if has_crlf { "\r\n" } else { "\n" }).as_bytes(),
             mode,
         )
     }
@@ -260,10 +218,8 @@ impl Board {
                     .map_err(|(line, why)| FileError::new(&self.path(id), line, why))?
                     .with(key, &written),
                 Edit::Note(by, note) => {
-                    let (time, note) = (
-                        time::now().strftime("%Y-%m-%d %H:%M UTC"),
-                        note.replace("\r\n", "\n"),
-                    );
+                    let (time, note) =
+                        (time::now().strftime("%Y-%m-%d %H:%M UTC"), note.replace("\r\n", "\n"));
                     let note = redact(&text::clip(note.trim(), LONGEST_NOTE));
                     with_note(&source, &text::printable(&format!("{time}, {by}: {note}")))
                 }
@@ -293,7 +249,5 @@ impl Board {
 /// Forty random bits, so that branches need not agree on anything.
 fn new_id() -> String {
     let bits = RandomState::new().hash_one((time::now(), std::process::id()));
-    (0..8)
-        .map(|place| char::from(ID_LETTERS[(bits >> (5 * place)) as usize % 32]))
-        .collect()
+    (0..8).map(|place| char::from(ID_LETTERS[(bits >> (5 * place)) as usize % 32])).collect()
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use process::Identity;
+use project::Project;
 use serde::{Deserialize, Serialize};
-use workspace::time::{self, DAY, Timestamp};
-use workspace::{Project, text};
+use state::time;
+use state::time::{DAY, Timestamp};
 
 use crate::{Board, Status, Task};
 
@@ -58,15 +59,11 @@ impl Holder {
 
     /// Whoever is behind this short-lived process: the Claude Code session, or else the shell.
     pub fn caller() -> Self {
-        match std::env::var("CLAUDE_PID")
-            .ok()
-            .and_then(|pid| pid.parse().ok())
-        {
+        match clients::calling_process() {
             Some(pid) => Self::new(HolderKind::Session, pid),
-            None => Self::new(
-                HolderKind::Shell,
-                Identity::of_caller().map_or(0, |shell| shell.pid),
-            ),
+            None => {
+                Self::new(HolderKind::Shell, Identity::of_caller().map_or(0, |shell| shell.pid))
+            }
         }
     }
 
@@ -74,9 +71,7 @@ impl Holder {
         Self {
             kind,
             pid,
-            started: Identity::of(pid)
-                .map(|process| process.started)
-                .unwrap_or_default(),
+            started: Identity::of(pid).map(|process| process.started).unwrap_or_default(),
         }
     }
 
@@ -91,11 +86,9 @@ impl std::fmt::Display for Claim {
         let who = format!("{kind:?}").to_lowercase();
         match self.closed {
             true => write!(formatter, "closed in {folder}, and not merged here yet"),
-            false => write!(
-                formatter,
-                "claimed {} by {who} {pid} in {folder}",
-                time::ago(self.since)
-            ),
+            false => {
+                write!(formatter, "claimed {} by {who} {pid} in {folder}", time::ago(self.since))
+            }
         }
     }
 }
@@ -113,11 +106,7 @@ impl Judge<'_> {
         }
         let recent =
             claim.holder.kind == HolderKind::Shell && time::since(claim.since) < shell_grace;
-        recent
-            || *self
-                .alive
-                .entry(claim.holder.clone())
-                .or_insert_with(|| claim.holder.is_alive())
+        recent || *self.alive.entry(claim.holder.clone()).or_insert_with(|| claim.holder.is_alive())
     }
 }
 
@@ -126,10 +115,7 @@ impl Board {
     /// Returns the dead holder's claim if this takes one over.
     pub fn claim(&self, id: &str, holder: &Holder) -> Result<Option<Claim>> {
         let listing = self.list()?;
-        let blockers = listing
-            .get(id)
-            .map(|task| listing.blockers(task))
-            .unwrap_or_default();
+        let blockers = listing.get(id).map(|task| listing.blockers(task)).unwrap_or_default();
         ensure!(
             blockers.is_empty(),
             "{id} comes after {}, still to be done",
@@ -141,20 +127,14 @@ impl Board {
                 status == Status::Open,
                 "{id} is {status}; `tenter task reopen {id}` comes first"
             );
-            if let Some(claim) = claims
-                .get(id)
-                .filter(|claim| self.judge().stands(claim, Duration::ZERO))
+            if let Some(claim) =
+                claims.get(id).filter(|claim| self.judge().stands(claim, Duration::ZERO))
             {
-                let yours = if claim.holder == *holder && !claim.closed {
-                    ", which is you"
-                } else {
-                    ""
-                };
+                let yours =
+                    if claim.holder == *holder && !claim.closed { ", which is you" } else { "" };
                 bail!("{id} is already {claim}{yours}");
             }
-            Ok(claims
-                .insert(id.into(), self.claim_for(holder))
-                .filter(|old| !old.closed))
+            Ok(claims.insert(id.into(), self.claim_for(holder)).filter(|old| !old.closed))
         })
     }
 
@@ -167,17 +147,12 @@ impl Board {
         self.change_claims(|claims| {
             let mut judge = self.judge();
             let free = tasks.filter(|task| {
-                claims
-                    .get(&task.id)
-                    .is_none_or(|claim| !judge.stands(claim, SHELL_GRACE))
+                claims.get(&task.id).is_none_or(|claim| !judge.stands(claim, SHELL_GRACE))
             });
             let task = free
                 .filter_map(|task| self.get(&task.id).ok())
                 .find(|task| task.status == Status::Open);
-            claims.extend(
-                task.iter()
-                    .map(|task| (task.id.clone(), self.claim_for(holder))),
-            );
+            claims.extend(task.iter().map(|task| (task.id.clone(), self.claim_for(holder))));
             Ok(task)
         })
     }
@@ -185,9 +160,7 @@ impl Board {
     /// Give a task back, whoever has it.
     pub fn release(&self, id: &str) -> Result<Claim> {
         self.change_claims(|claims| {
-            claims
-                .remove(id)
-                .with_context(|| format!("{id} is not claimed"))
+            claims.remove(id).with_context(|| format!("{id} is not claimed"))
         })
     }
 
@@ -195,11 +168,8 @@ impl Board {
     /// living session has. It reads the claims and that one file.
     pub fn in_hand(&self, holder: &Holder) -> Result<Option<Task>> {
         let here = |claim: &Claim| !claim.closed && claim.folder == self.project.root;
-        let mut claims: Vec<_> = self
-            .all_claims()?
-            .into_iter()
-            .filter(|(_, claim)| here(claim))
-            .collect();
+        let mut claims: Vec<_> =
+            self.all_claims()?.into_iter().filter(|(_, claim)| here(claim)).collect();
         claims.sort_by_key(|(_, claim)| std::cmp::Reverse((claim.holder == *holder, claim.since)));
         let anothers = |other: &Holder| {
             holder.kind == HolderKind::Session
@@ -223,17 +193,14 @@ impl Board {
 
     /// A closed task stays taken for the other worktrees, if there are any, whose copies of it are still open.
     pub(crate) fn end_claim(&self, task: &Task) -> Result<()> {
-        let shared = repo::Git::around(&self.project.root)
+        let shared = git::Git::around(&self.project.root)
             .is_some_and(|git| git.common_dir().join("worktrees").exists());
         self.change_claims(|claims| {
             claims.remove(&task.id);
             if shared && task.status.is_closed() {
                 claims.insert(
                     task.id.clone(),
-                    Claim {
-                        closed: true,
-                        ..self.claim_for(&Holder::caller())
-                    },
+                    Claim { closed: true, ..self.claim_for(&Holder::caller()) },
                 );
             }
             Ok(())
@@ -241,11 +208,7 @@ impl Board {
     }
 
     fn all_claims(&self) -> Result<BTreeMap<String, Claim>> {
-        Ok(self
-            .shared
-            .read_json::<Claims>(FILE)?
-            .unwrap_or_default()
-            .claims)
+        Ok(self.shared.read_json::<Claims>(FILE)?.unwrap_or_default().claims)
     }
 
     fn change_claims<T>(
@@ -270,17 +233,11 @@ impl Board {
     }
 
     fn judge(&self) -> Judge<'_> {
-        Judge {
-            board: self,
-            alive: HashMap::new(),
-        }
+        Judge { board: self, alive: HashMap::new() }
     }
 }
 
 /// The id and title of the task in hand, for a status line.
 pub fn in_hand(project: &Project) -> Option<(String, String)> {
-    Board::of(project)
-        .in_hand(&Holder::caller())
-        .ok()?
-        .map(|task| (task.id, task.title))
+    Board::of(project).in_hand(&Holder::caller()).ok()?.map(|task| (task.id, task.title))
 }

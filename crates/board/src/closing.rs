@@ -1,10 +1,12 @@
 //! The way to `done`: red, proof, and the commit. Each step goes on record at once.
 
 use anyhow::{Context, Result, bail, ensure};
+use config::{Globs, Usage};
 use done::{Gate, Start};
 use serde::{Deserialize, Serialize};
-use workspace::time::{self, DAY};
-use workspace::{Globs, State, Usage, log, redact, text};
+use state::time::DAY;
+use state::{State, log, time};
+use text::redact;
 
 use crate::board::Edit;
 use crate::commit::Commit;
@@ -49,13 +51,7 @@ impl Board {
             return Ok(());
         }
         let start = Some(Gate::open(&self.project)?.start()?);
-        self.scratch(&task.id).write_json(
-            BEGUN,
-            &Begun {
-                start,
-                baseline: None,
-            },
-        )
+        self.scratch(&task.id).write_json(BEGUN, &Begun { start, baseline: None })
     }
 
     /// Run the verifier before the work. `again` lets a new red replace one whose pinned files have changed.
@@ -67,31 +63,15 @@ impl Board {
             Ok(red) => red,
             Err(not_red) => return Ok(Err(not_red)),
         };
-        let note = task
-            .red
-            .as_ref()
-            .map_or(Ok(None), |old| repinning(&gate, task, old, again))?;
+        let note = task.red.as_ref().map_or(Ok(None), |old| repinning(&gate, task, old, again))?;
         // A second red in the middle of the work must not turn what the work broke into an old failure.
         let under_way = task.red.is_some() || self.claims()?.contains_key(&task.id);
-        let begun = if under_way {
-            self.begun(&task.id)?
-        } else {
-            Begun::default()
-        };
-        let baseline = begun
-            .baseline
-            .filter(|_| task.red.is_some() && note.is_none());
+        let begun = if under_way { self.begun(&task.id)? } else { Begun::default() };
+        let baseline = begun.baseline.filter(|_| task.red.is_some() && note.is_none());
         let baseline = baseline.map_or_else(|| Baseline::take(&gate), Ok)?;
         let start = begun.start.or(Some(baseline.start.clone()));
-        self.scratch(&task.id).write_json(
-            BEGUN,
-            &Begun {
-                start,
-                baseline: Some(baseline),
-            },
-        )?;
-        self.record_red(&task.id, &red, note.map(|note| Edit::Note(by.into(), note)))
-            .map(Ok)
+        self.scratch(&task.id).write_json(BEGUN, &Begun { start, baseline: Some(baseline) })?;
+        self.record_red(&task.id, &red, note.map(|note| Edit::Note(by.into(), note))).map(Ok)
     }
 
     /// Run the verifier and the gate. A failure takes an earlier proof off the record.
@@ -100,9 +80,7 @@ impl Board {
         self.note_session(&task.id)?;
         let gate = Gate::open(&self.project)?;
         let is_kept = |baseline: &Baseline| {
-            gate.tree
-                .kept(&baseline.start.snapshot)
-                .is_ok_and(|it| it.is_some())
+            gate.tree.kept(&baseline.start.snapshot).is_ok_and(|it| it.is_some())
         };
         let baseline = match self.begun(&task.id)?.baseline.filter(is_kept) {
             Some(baseline) => baseline,
@@ -118,11 +96,7 @@ impl Board {
     pub fn done(&self, task: &Task, closing: &Closing) -> Result<Closed> {
         let (gate, id) = (Gate::open(&self.project)?, &task.id);
         if task.status == Status::Done {
-            let commit = if closing.commit {
-                self.committed(task)?
-            } else {
-                None
-            };
+            let commit = if closing.commit { self.committed(task)? } else { None };
             if commit.is_some() || !closing.commit {
                 return self.let_go(task).map(|()| Closed {
                     task: task.clone(),
@@ -133,44 +107,29 @@ impl Board {
         }
         let mut edits = Vec::new();
         if let Some((by, reason)) = &closing.overriding {
-            ensure!(
-                !reason.trim().is_empty(),
-                Usage("an override needs a reason".into())
-            );
+            ensure!(!reason.trim().is_empty(), Usage("an override needs a reason".into()));
             let by_hand = Override {
                 time: time::now(),
                 by: by.clone(),
                 reason: text::one_line(&redact(reason), 1_000),
             };
             edits.push(Edit::record("override", &by_hand)?);
-            edits.push(Edit::Note(
-                by.clone(),
-                format!("closed without proof: {reason}"),
-            ));
+            edits.push(Edit::Note(by.clone(), format!("closed without proof: {reason}")));
         } else if task.status != Status::Done || task.overridden.is_none() {
             self.refuse_unless_proven(&gate, task)?;
             edits.push(Edit::clear("override"));
         }
-        let patch = closing
-            .commit
-            .then(|| self.own_patch(&gate, task, &closing.paths))
-            .transpose()?;
+        let patch =
+            closing.commit.then(|| self.own_patch(&gate, task, &closing.paths)).transpose()?;
         let (task, commit) = self.close(id, edits, patch.as_ref())?;
         if let Some(Override { by, reason, .. }) = &task.overridden {
             let message = format!("{by} closed {} without proof: {reason}", task.label());
             log::Entry::new("task", "override", &message).record(&self.project.state);
         }
         let now = gate.tree.snapshot()?;
-        let left = if closing.commit {
-            gate.tree.changes(&now.committed(), &now)?
-        } else {
-            Vec::new()
-        };
-        Ok(Closed {
-            task,
-            commit,
-            left: left.into_iter().map(|change| change.path).collect(),
-        })
+        let left =
+            if closing.commit { gate.tree.changes(&now.committed(), &now)? } else { Vec::new() };
+        Ok(Closed { task, commit, left: left.into_iter().map(|change| change.path).collect() })
     }
 
     /// Mark it done and commit `patch` with it. If there is no commit after all, the file is put back.
@@ -192,12 +151,7 @@ impl Board {
     }
 
     pub(crate) fn record_red(&self, id: &str, red: &Red, note: Option<Edit>) -> Result<Task> {
-        self.edit(
-            id,
-            [Edit::record("red", red)?, Edit::clear("proof")]
-                .into_iter()
-                .chain(note),
-        )
+        self.edit(id, [Edit::record("red", red)?, Edit::clear("proof")].into_iter().chain(note))
     }
 
     pub(crate) fn record_proof(
@@ -228,10 +182,7 @@ impl Board {
     }
 
     fn refuse_unless_open(&self, Task { id, status, .. }: &Task) -> Result<()> {
-        ensure!(
-            *status == Status::Open,
-            "{id} is {status}; `tenter task reopen {id}` comes first"
-        );
+        ensure!(*status == Status::Open, "{id} is {status}; `tenter task reopen {id}` comes first");
         Ok(())
     }
 
@@ -258,9 +209,6 @@ pub fn repinning(gate: &Gate, task: &Task, old: &Red, again: bool) -> Result<Opt
     }
     let changed = text::listing(&Verifier::read(gate, task).loosened(old), 5);
     let advice = "Put it back. If the test was wrong, a person can pin it anew with `--again`";
-    ensure!(
-        again || changed.is_empty(),
-        "{changed} changed since the first red. {advice}"
-    );
+    ensure!(again || changed.is_empty(), "{changed} changed since the first red. {advice}");
     Ok((!changed.is_empty()).then(|| format!("red again, after changes to {changed}")))
 }

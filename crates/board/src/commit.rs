@@ -7,24 +7,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use done::Gate;
+use git::Git;
 use process::Job;
-use repo::Git;
 use serde::Serialize;
-use workspace::text;
 
 use crate::patch::{Index, Patch, diff, head, names};
 use crate::{Board, Task, proof};
 
 /// The user's hooks may run a whole suite.
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
-const UNDER_WAY: [&str; 6] = [
-    "MERGE_HEAD",
-    "CHERRY_PICK_HEAD",
-    "REVERT_HEAD",
-    "BISECT_LOG",
-    "rebase-merge",
-    "rebase-apply",
-];
+const UNDER_WAY: [&str; 6] =
+    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
 /// How git says that signing, or the disk, failed.
 const UNWRITTEN: &str = "failed to write commit object";
 
@@ -53,9 +46,7 @@ impl Board {
     pub(crate) fn git(&self) -> Result<Git> {
         let git = Git::around(&self.project.root)
             .context("a commit needs a git repository; run `git init`")?;
-        let under_way = UNDER_WAY
-            .iter()
-            .any(|sign| git.git_dir().join(sign).exists());
+        let under_way = UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists());
         ensure!(
             !under_way,
             Halt("a merge, rebase, cherry-pick or bisect is under way; finish it first".into())
@@ -78,26 +69,17 @@ impl Board {
         attended(commit)?;
 
         // Someone else's commit may be on top by now, and is not ours to take back.
-        let since = parent
-            .as_ref()
-            .map_or("HEAD".into(), |parent| format!("{parent}..HEAD"));
+        let since = parent.as_ref().map_or("HEAD".into(), |parent| format!("{parent}..HEAD"));
         let id = git.text(["log", "-1", "--format=%H", &since, "--", &file])?;
         ensure!(!id.is_empty(), "git made no commit that holds {file}");
-        let (base, expected) = (
-            base_of(&git, &id)?,
-            differing(&git, &base_or_empty(&git, parent)?, &tree)?,
-        );
+        let (base, expected) =
+            (base_of(&git, &id)?, differing(&git, &base_or_empty(&git, parent)?, &tree)?);
         let paths = differing(&git, &base, &id)?;
         let mut rewritten = differing(&git, &tree, &id)?;
         rewritten.retain(|path| *path != file);
-        let unstaged = if rewritten.is_empty() {
-            Vec::new()
-        } else {
-            index.unstaged()?
-        };
-        let swallowed = rewritten
-            .iter()
-            .find(|path| held_back.contains(path) && !unstaged.contains(path));
+        let unstaged = if rewritten.is_empty() { Vec::new() } else { index.unstaged()? };
+        let swallowed =
+            rewritten.iter().find(|path| held_back.contains(path) && !unstaged.contains(path));
         let still_passes = || {
             Ok::<_, anyhow::Error>(proof::run_verifier(&Gate::open(&self.project)?, task)?.passed())
         };
@@ -109,9 +91,7 @@ impl Board {
                 text::listing(&expected, 10)
             ))
         } else if let Some(path) = swallowed {
-            Some(format!(
-                "with all of {path}, which also has changes that are not the task's"
-            ))
+            Some(format!("with all of {path}, which also has changes that are not the task's"))
         } else if !rewritten.is_empty()
             && task.overridden.is_none()
             && !still_passes().unwrap_or(false)
@@ -146,24 +126,17 @@ impl Board {
             return Ok(None);
         }
         let id = git.text(["log", "-1", "--format=%H", "--", &file])?;
-        let unsettled = !git
-            .bytes(["diff-index", "--cached", "--name-only", "HEAD", "--", &file])?
-            .is_empty();
+        let unsettled =
+            !git.bytes(["diff-index", "--cached", "--name-only", "HEAD", "--", &file])?.is_empty();
         Ok(Some(match unsettled {
             true => settle_index(&git, id)?,
-            false => Commit {
-                paths: differing(&git, &base_of(&git, &id)?, &id)?,
-                id,
-            },
+            false => Commit { paths: differing(&git, &base_of(&git, &id)?, &id)?, id },
         }))
     }
 
     fn path_in(&self, git: &Git, task: &Task) -> String {
         let path = self.path(&task.id);
-        path.strip_prefix(&git.root)
-            .unwrap_or(&path)
-            .to_string_lossy()
-            .into_owned()
+        path.strip_prefix(&git.root).unwrap_or(&path).to_string_lossy().into_owned()
     }
 }
 
@@ -171,18 +144,12 @@ fn message(task: &Task) -> String {
     let evidence = match (&task.overridden, &task.proof) {
         (Some(by_hand), _) => format!("Closed without proof by {}: {}", by_hand.by, by_hand.reason),
         (None, proof) => {
-            let (verify, result) = (
-                text::one_line(&task.verify, 200),
-                proof.as_ref().map_or("", |it| &it.result),
-            );
+            let (verify, result) =
+                (text::one_line(&task.verify, 200), proof.as_ref().map_or("", |it| &it.result));
             format!("Red, then proven by `{verify}` ({result}).")
         }
     };
-    text::printable(&format!(
-        "{}\n\n{evidence}\n\nTask: {}\n",
-        task.title, task.id
-    ))
-    .into_owned()
+    text::printable(&format!("{}\n\n{evidence}\n\nTask: {}\n", task.title, task.id)).into_owned()
 }
 
 /// Bring the user's index up to a commit that was made beside it. What they staged stays staged, in these files too.
@@ -192,19 +159,12 @@ fn settle_index(git: &Git, id: String) -> Result<Commit> {
         |commit: &str| git.bytes(["diff-index", "--cached", "--name-only", "-z", commit]);
     let (staged, behind) = (names(&staged_against(&base)?), names(&staged_against(&id)?));
     let (paths, mut plain) = (differing(git, &base, &id)?, Vec::new());
-    for path in paths
-        .iter()
-        .filter(|path| behind.binary_search(path).is_ok())
-    {
+    for path in paths.iter().filter(|path| behind.binary_search(path).is_ok()) {
         if staged.binary_search(path).is_ok() {
             let (trial, patch) = (Index::copy(git)?, diff(git, &base, &id, &[path])?);
             if trial.apply(&patch).is_ok() {
                 let apply = ["apply", "--cached", "--3way", "--whitespace=nowarn"].map(OsStr::new);
-                change_index(
-                    git,
-                    &[&apply[..], &[trial.keep(&patch)?.as_os_str()]].concat(),
-                    "",
-                )?;
+                change_index(git, &[&apply[..], &[trial.keep(&patch)?.as_os_str()]].concat(), "")?;
                 continue;
             }
         }
@@ -247,11 +207,7 @@ fn change_index(git: &Git, arguments: &[&OsStr], input: &str) -> Result<()> {
 /// For git that takes the repository's locks: however we die, it is asked to stop, and so lets go of them.
 pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
     let finished = Job::new(command, TIMEOUT).input(input).run()?;
-    ensure!(
-        finished.succeeded(),
-        "git failed: {}",
-        text::clip(finished.output.trim(), 2_000)
-    );
+    ensure!(finished.succeeded(), "git failed: {}", text::clip(finished.output.trim(), 2_000));
     Ok(())
 }
 
@@ -259,34 +215,19 @@ pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
 fn attended(mut commit: Command) -> Result<()> {
     let ran = match std::io::stdin().is_terminal() {
         false => supervised(commit, ""),
-        true => commit
-            .output()
-            .context("cannot run git")
-            .and_then(|output| {
-                let said = String::from_utf8_lossy(&output.stderr);
-                ensure!(
-                    output.status.success(),
-                    "git failed: {}",
-                    text::clip(said.trim(), 2_000)
-                );
-                Ok(())
-            }),
+        true => commit.output().context("cannot run git").and_then(|output| {
+            let said = String::from_utf8_lossy(&output.stderr);
+            ensure!(output.status.success(), "git failed: {}", text::clip(said.trim(), 2_000));
+            Ok(())
+        }),
     };
     ran.map_err(|error| {
-        if error.to_string().contains(UNWRITTEN) {
-            Halt(error.to_string()).into()
-        } else {
-            error
-        }
+        if error.to_string().contains(UNWRITTEN) { Halt(error.to_string()).into() } else { error }
     })
 }
 
 fn base_of(git: &Git, commit: &str) -> Result<String> {
-    base_or_empty(
-        git,
-        git.text(["rev-parse", "--verify", "--quiet", &format!("{commit}^")])
-            .ok(),
-    )
+    base_or_empty(git, git.text(["rev-parse", "--verify", "--quiet", &format!("{commit}^")]).ok())
 }
 
 fn base_or_empty(git: &Git, parent: Option<String>) -> Result<String> {

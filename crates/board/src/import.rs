@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use workspace::artifacts::Plan;
-use workspace::{Usage, time, toml_file};
+use config::{Usage, toml_file};
+use formats::artifacts::Plan;
+use state::time;
 
 use crate::{Board, Task, Terms};
 
@@ -19,11 +20,8 @@ impl Board {
             toml_file::source(file)?.ok_or_else(|| mistake("there is no such file".into()))?;
         let plan = Plan::parse(&source).map_err(mistake)?;
         let (listing, now) = (self.list()?, time::now());
-        let known: HashMap<_, _> = listing
-            .tasks
-            .iter()
-            .map(|task| ((&task.title, &task.verify), task))
-            .collect();
+        let known: HashMap<_, _> =
+            listing.tasks.iter().map(|task| ((&task.title, &task.verify), task)).collect();
 
         let (mut ids, mut tasks) = (HashMap::<&str, String>::new(), Vec::new());
         for (planned, order) in plan.in_order().map_err(mistake)?.into_iter().zip(0..) {
@@ -32,16 +30,10 @@ impl Board {
                 .iter()
                 .map(|file| format!("- `{}`: {}\n", file.path, file.change))
                 .collect();
-            let sections = [
-                ("Problem", &planned.details),
-                ("Actions", &actions),
-                ("Part of", &plan.goal),
-            ];
-            let after = planned
-                .after
-                .iter()
-                .filter_map(|id| ids.get(id.as_str()).cloned())
-                .collect();
+            let sections =
+                [("Problem", &planned.details), ("Actions", &actions), ("Part of", &plan.goal)];
+            let after =
+                planned.after.iter().filter_map(|id| ids.get(id.as_str()).cloned()).collect();
             let terms = Terms {
                 after: Some(after),
                 verify: Some(planned.verify.clone()),
@@ -53,9 +45,7 @@ impl Board {
                 &terms,
                 now + Duration::from_micros(order),
             )?;
-            let entry = known
-                .get(&(&task.title, &task.verify))
-                .map(|&old| (old.clone(), None));
+            let entry = known.get(&(&task.title, &task.verify)).map(|&old| (old.clone(), None));
             let (task, source) = entry.unwrap_or((task, Some(source)));
             ids.insert(&planned.id, task.id.clone());
             tasks.push((task, source));
@@ -70,9 +60,7 @@ impl Board {
 
 /// The Markdown under a task's title, from headings and their text. Empty sections are left out.
 pub fn contract<const N: usize>(sections: [(&str, &String); N]) -> String {
-    let filled = sections
-        .into_iter()
-        .filter(|(_, text)| !text.trim().is_empty());
+    let filled = sections.into_iter().filter(|(_, text)| !text.trim().is_empty());
     filled
         .map(|(heading, text)| format!("## {heading}\n\n{}\n\n", text.trim().replace("\r\n", "\n")))
         .collect()

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::panic::resume_unwind;
 
 use anyhow::{Result, bail};
-use workspace::toml_file::FileError;
-use workspace::{Usage, text};
+use config::Usage;
+use config::toml_file::FileError;
 
 use crate::claims::Claim;
 use crate::{Board, Status, Task};
@@ -38,12 +38,7 @@ impl Board {
             }
         }
         tasks.sort_by_cached_key(|task| {
-            (
-                task.priority,
-                task.created.is_none(),
-                task.created,
-                task.id.clone(),
-            )
+            (task.priority, task.created.is_none(), task.created, task.id.clone())
         });
         let claims = self.claims()?;
         for task in tasks
@@ -52,18 +47,8 @@ impl Board {
         {
             task.status = Status::Claimed;
         }
-        let positions = tasks
-            .iter()
-            .map(|task| task.id.to_lowercase())
-            .zip(0..)
-            .collect();
-        let mut listing = Listing {
-            tasks,
-            broken,
-            unmet: Vec::new(),
-            claims,
-            positions,
-        };
+        let positions = tasks.iter().map(|task| task.id.to_lowercase()).zip(0..).collect();
+        let mut listing = Listing { tasks, broken, unmet: Vec::new(), claims, positions };
         let mistakes = listing.missing().into_iter().chain(listing.cycles());
         listing.unmet = mistakes
             .map(|(task, why)| FileError::new(&self.path(&task.id), task.after_line, why))
@@ -78,9 +63,7 @@ impl Board {
         std::thread::scope(|scope| {
             let mut shares = ids.chunks(ids.len().div_ceil(cores).max(FILES_A_THREAD));
             let own = shares.next().unwrap_or_default();
-            let others: Vec<_> = shares
-                .map(|share| scope.spawn(move || load(share)))
-                .collect();
+            let others: Vec<_> = shares.map(|share| scope.spawn(move || load(share))).collect();
             let joined = others
                 .into_iter()
                 .flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
@@ -107,9 +90,7 @@ impl Listing {
     }
 
     pub fn claim(&self, task: &Task) -> Option<&Claim> {
-        self.claims
-            .get(&task.id)
-            .filter(|_| task.status == Status::Claimed)
+        self.claims.get(&task.id).filter(|_| task.status == Status::Claimed)
     }
 
     /// The dependencies that are neither done nor dropped. One that is missing or broken blocks too.
@@ -117,11 +98,7 @@ impl Listing {
         let blocks = |id: &&str| {
             !task.status.is_closed() && self.get(id).is_none_or(|it| !it.status.is_closed())
         };
-        task.after
-            .iter()
-            .map(String::as_str)
-            .filter(blocks)
-            .collect()
+        task.after.iter().map(String::as_str).filter(blocks).collect()
     }
 
     /// The tasks that can be started now, in order.
@@ -162,16 +139,9 @@ impl Listing {
             "broken",
         ];
         let counts = order.map(|word| (all.iter().filter(|it| *it == word).count(), word));
-        let parts: Vec<_> = counts
-            .iter()
-            .filter(|(n, _)| *n > 0)
-            .map(|(n, word)| format!("{n} {word}"))
-            .collect();
-        if parts.is_empty() {
-            "the board is empty".into()
-        } else {
-            parts.join(", ")
-        }
+        let parts: Vec<_> =
+            counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
+        if parts.is_empty() { "the board is empty".into() } else { parts.join(", ") }
     }
 
     pub fn find(&self, query: &str) -> Result<&Task> {
@@ -182,11 +152,8 @@ impl Listing {
         let by_id = |id: &str| !wanted.is_empty() && id.to_lowercase().starts_with(&wanted);
         let by_title =
             |task: &Task| !wanted.is_empty() && task.title.to_lowercase().contains(&wanted);
-        let mut found: Vec<_> = self
-            .tasks
-            .iter()
-            .filter(|task| by_id(&task.id) || by_title(task))
-            .collect();
+        let mut found: Vec<_> =
+            self.tasks.iter().filter(|task| by_id(&task.id) || by_title(task)).collect();
         if found.iter().any(|task| task.title.to_lowercase() == wanted) {
             found.retain(|task| task.title.to_lowercase() == wanted);
         }
@@ -195,9 +162,9 @@ impl Listing {
         }
         match found[..] {
             [task] => Ok(task),
-            [] if self.tasks.is_empty() => bail!(Usage(format!(
-                "no task matches `{query}`: the board is empty"
-            ))),
+            [] if self.tasks.is_empty() => {
+                bail!(Usage(format!("no task matches `{query}`: the board is empty")))
+            }
             [] => bail!(Usage(format!(
                 "no task matches `{query}`. Candidates:{}",
                 candidates(&self.near(&wanted))
@@ -214,11 +181,8 @@ impl Listing {
     fn near(&self, wanted: &str) -> Vec<&Task> {
         let resembles = |task: &Task| {
             let title = task.title.to_lowercase();
-            text::closest(
-                wanted,
-                title.split_whitespace().chain([title.as_str(), &task.id]),
-            )
-            .is_some()
+            text::closest(wanted, title.split_whitespace().chain([title.as_str(), &task.id]))
+                .is_some()
         };
         let mut tasks: Vec<_> = self.tasks.iter().collect();
         tasks.sort_by_cached_key(|task| (!resembles(task), task.status.is_closed()));
@@ -232,34 +196,20 @@ impl Listing {
         };
         let mut edges = self.edges();
         edges[start] = after.iter().filter_map(|id| self.position(id)).collect();
-        match cycles(&edges, [start])
-            .into_iter()
-            .find(|cycle| cycle[0] == start)
-        {
-            Some(cycle) => bail!(Usage(format!(
-                "that would make a {}",
-                self.describe(&cycle)
-            ))),
+        match cycles(&edges, [start]).into_iter().find(|cycle| cycle[0] == start) {
+            Some(cycle) => bail!(Usage(format!("that would make a {}", self.describe(&cycle)))),
             None => Ok(()),
         }
     }
 
     fn position(&self, id: &str) -> Option<usize> {
-        self.positions
-            .get(id)
-            .or_else(|| self.positions.get(&id.to_lowercase()))
-            .copied()
+        self.positions.get(id).or_else(|| self.positions.get(&id.to_lowercase())).copied()
     }
 
     fn edges(&self) -> Vec<Vec<usize>> {
         self.tasks
             .iter()
-            .map(|task| {
-                task.after
-                    .iter()
-                    .filter_map(|id| self.position(id))
-                    .collect()
-            })
+            .map(|task| task.after.iter().filter_map(|id| self.position(id)).collect())
             .collect()
     }
 
@@ -269,33 +219,19 @@ impl Listing {
         let missing =
             wanted.filter(|(_, id)| self.get(id).is_none() && !self.broken.contains_key(*id));
         missing
-            .map(|(task, id)| {
-                (
-                    task,
-                    format!("it comes after `{id}`, and no task has that id"),
-                )
-            })
+            .map(|(task, id)| (task, format!("it comes after `{id}`, and no task has that id")))
             .collect()
     }
 
     fn cycles(&self) -> Vec<(&Task, String)> {
         let found = cycles(&self.edges(), 0..self.tasks.len());
-        found
-            .iter()
-            .map(|cycle| (&self.tasks[cycle[0]], self.describe(cycle)))
-            .collect()
+        found.iter().map(|cycle| (&self.tasks[cycle[0]], self.describe(cycle))).collect()
     }
 
     fn describe(&self, cycle: &[usize]) -> String {
-        let ids: Vec<_> = cycle
-            .iter()
-            .chain(&cycle[..1])
-            .map(|&at| self.tasks[at].id.as_str())
-            .collect();
-        format!(
-            "dependency cycle: {}",
-            text::clip(&ids.join(" after "), 300)
-        )
+        let ids: Vec<_> =
+            cycle.iter().chain(&cycle[..1]).map(|&at| self.tasks[at].id.as_str()).collect();
+        format!("dependency cycle: {}", text::clip(&ids.join(" after "), 300))
     }
 }
 
@@ -342,13 +278,8 @@ mod tests {
     #[test]
     fn cycles_are_told_from_diamonds_and_long_chains() {
         assert!(cycles(&[vec![1, 2], vec![3], vec![3], vec![]], 0..4).is_empty());
-        assert_eq!(
-            cycles(&[vec![1], vec![2], vec![1], vec![3]], 0..4),
-            [vec![1, 2], vec![3]]
-        );
-        let ring: Vec<_> = (0..100_000)
-            .map(|node| vec![(node + 1) % 100_000])
-            .collect();
+        assert_eq!(cycles(&[vec![1], vec![2], vec![1], vec![3]], 0..4), [vec![1, 2], vec![3]]);
+        let ring: Vec<_> = (0..100_000).map(|node| vec![(node + 1) % 100_000]).collect();
         assert_eq!(cycles(&ring, 0..100_000).len(), 1);
     }
 }

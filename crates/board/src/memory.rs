@@ -1,9 +1,13 @@
 //! What outlives a context window: the lessons, and the briefing that a session starts with.
 
+use agent::{Answer, EventKind};
 use anyhow::{Result, ensure};
-use protocol::{Answer, EventName};
-use workspace::task_file::{ATTRIBUTES, FOLDER, LESSONS};
-use workspace::{Hook, Project, Usage, handover, notices, redact, text, time};
+use config::Usage;
+use formats::task_file::{ATTRIBUTES, FOLDER, LESSONS};
+use hook::Hook;
+use project::{Project, handover};
+use state::time;
+use text::redact;
 
 use crate::{Board, Holder, Task};
 
@@ -18,13 +22,9 @@ impl Board {
     /// Oldest first. A lesson is an item of a list, with any indented lines under it.
     pub fn lessons(&self) -> Result<Vec<String>> {
         let mut lessons: Vec<String> = Vec::new();
-        for line in text::read(&self.project.root.join(LESSONS))?
-            .unwrap_or_default()
-            .lines()
-        {
+        for line in text::read(&self.project.root.join(LESSONS))?.unwrap_or_default().lines() {
             match (
-                line.strip_prefix(['-', '*'])
-                    .filter(|item| item.starts_with(' ')),
+                line.strip_prefix(['-', '*']).filter(|item| item.starts_with(' ')),
                 lessons.last_mut(),
             ) {
                 (Some(item), _) => lessons.push(item.trim().into()),
@@ -42,19 +42,13 @@ impl Board {
         let lesson = text::one_line(&redact(lesson), usize::MAX);
         let hint = "what concerns one task belongs in `tenter task note`";
         let fits = (1..=LONGEST_LESSON).contains(&lesson.chars().count());
-        ensure!(
-            fits,
-            Usage(format!(
-                "a lesson has 1 to {LONGEST_LESSON} characters; {hint}"
-            ))
-        );
+        ensure!(fits, Usage(format!("a lesson has 1 to {LONGEST_LESSON} characters; {hint}")));
         let _lock = self.shared.lock("lessons")?;
         if self.lessons()?.contains(&lesson) {
             return Ok(false);
         }
         self.append(ATTRIBUTES, "", MERGE_BY_UNION)?;
-        self.append(LESSONS, LESSONS_HEADING, &format!("- {lesson}"))
-            .map(|()| true)
+        self.append(LESSONS, LESSONS_HEADING, &format!("- {lesson}")).map(|()| true)
     }
 
     /// Add a line to a file that lacks it.
@@ -64,21 +58,15 @@ impl Board {
         if old.lines().any(|there| there == line) {
             return Ok(());
         }
-        let gap = if old.is_empty() || old.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        };
+        let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
         self.write_committed(&path, &format!("{old}{gap}{line}\n"))
     }
 }
 
 /// `answer` with the briefing, if a session is starting or has just been compacted.
 pub fn brief(hook: &Hook, answer: Answer) -> Answer {
-    let project = hook
-        .project
-        .as_ref()
-        .filter(|_| hook.event.name == EventName::SessionStart);
+    let project =
+        hook.project.as_ref().filter(|_| matches!(hook.event.kind, EventKind::SessionStart { .. }));
     project
         .and_then(briefing)
         .filter(|_| hook.is_first())
@@ -91,16 +79,12 @@ fn briefing(project: &Project) -> Option<String> {
     let board = Board::of(project);
     let mut lines = Vec::new();
     // A routine's worker has a brief of its own, and is told the lessons alone.
-    if workspace::run_folder(&project.root).is_none() {
-        let task = notices::on_error(board.in_hand(&Holder::caller())).flatten();
+    if state::run_folder(&project.root).is_none() {
+        let task = project.notices.on_error(board.in_hand(&Holder::caller())).flatten();
         lines.extend(
-            [
-                task.as_ref().map(task_in_hand),
-                standing_failure(project),
-                waiting(project),
-            ]
-            .into_iter()
-            .flatten(),
+            [task.as_ref().map(task_in_hand), standing_failure(project), waiting(project)]
+                .into_iter()
+                .flatten(),
         );
     }
 
@@ -108,24 +92,13 @@ fn briefing(project: &Project) -> Option<String> {
     let length = |line: &String| line.encode_utf16().count() + 1;
     let mut room =
         LONGEST_BRIEFING.saturating_sub(lines.iter().chain([&heading]).map(length).sum());
-    let lessons = notices::on_error(board.lessons()).unwrap_or_default();
-    let latest = lessons
-        .iter()
-        .rev()
-        .take(8)
-        .map(|lesson| format!("- {}", text::one_line(lesson, 300)));
-    let fitting = latest.take_while(|line| {
-        room.checked_sub(length(line))
-            .map(|left| room = left)
-            .is_some()
-    });
+    let lessons = project.notices.on_error(board.lessons()).unwrap_or_default();
+    let latest =
+        lessons.iter().rev().take(8).map(|lesson| format!("- {}", text::one_line(lesson, 300)));
+    let fitting =
+        latest.take_while(|line| room.checked_sub(length(line)).map(|left| room = left).is_some());
     let fitting: Vec<_> = fitting.collect();
-    lines.extend(
-        (!fitting.is_empty())
-            .then_some(heading)
-            .into_iter()
-            .chain(fitting),
-    );
+    lines.extend((!fitting.is_empty()).then_some(heading).into_iter().chain(fitting));
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
@@ -139,10 +112,8 @@ fn task_in_hand(task: &Task) -> String {
         (Some(_), Some(_)) => format!("It was proven. Close it with `tenter task done {id}`."),
     };
     let (label, verify) = (task.label(), text::one_line(&task.verify, 150));
-    let note = task
-        .notes()
-        .last()
-        .map(|note| format!("\nLast note: {}", text::one_line(note, 200)));
+    let note =
+        task.notes().last().map(|note| format!("\nLast note: {}", text::one_line(note, 200)));
     format!(
         "Task in hand: {label} ({FOLDER}/{id}.md)\nVerifier: {verify}\n{next}{}",
         note.unwrap_or_default()
@@ -152,19 +123,14 @@ fn task_in_hand(task: &Task) -> String {
 fn standing_failure(project: &Project) -> Option<String> {
     let failure = project.state.read(runners::FAILED_FILE).ok()??;
     let failure = text::one_line(&String::from_utf8_lossy(&failure), 300);
-    Some(format!(
-        "A test failure stands (.agent-workspace/TEST_FAILED): {failure}"
-    ))
+    Some(format!("A test failure stands (.agent-workspace/TEST_FAILED): {failure}"))
 }
 
 fn waiting(project: &Project) -> Option<String> {
-    let all = notices::on_error(handover::waiting(project))?;
+    let all = project.notices.on_error(handover::waiting(project))?;
     let latest = all.values().max_by_key(|waiting| waiting.time)?;
-    let others = if all.len() > 1 {
-        format!(", and {} more stops", all.len() - 1)
-    } else {
-        String::new()
-    };
+    let others =
+        if all.len() > 1 { format!(", and {} more stops", all.len() - 1) } else { String::new() };
     let (ago, reason) = (time::ago(latest.time), text::one_line(&latest.reason, 250));
     Some(format!(
         "Work stopped for a person {ago} (.agent-workspace/{}{others}): {reason}",

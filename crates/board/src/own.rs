@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use config::Globs;
 use done::{Gate, Start};
-use repo::{Change, Git, Snapshot, Standing, Tree};
+use git::{Git, Standing};
 use routines::Author;
-use workspace::activity::Record;
-use workspace::{Globs, text, time};
+use state::time;
+use timeline::activity::Record;
+use timeline::{Change, Snapshot, Tree};
 
 use crate::board::Edit;
 use crate::commit::unstage;
@@ -26,24 +28,14 @@ const NAME_THEM: &str = "Name the files to commit whole, with `--path` for each"
 pub fn unsaved_since(tree: &Tree, start: &Start) -> Result<Vec<Change>> {
     let (then, now) = (tree.kept(&start.snapshot)?, tree.snapshot()?);
     let then = then.context("the tree that this work started from is no longer kept")?;
-    let (earlier, mut since) = (
-        by_path(tree.changes(&then.committed(), &then)?),
-        by_path(tree.changes(&then, &now)?),
-    );
+    let (earlier, mut since) =
+        (by_path(tree.changes(&then.committed(), &then)?), by_path(tree.changes(&then, &now)?));
     let own = |unsaved: Change| {
-        since.remove(&unsaved.path).map(|it| {
-            if earlier.contains_key(&it.path) {
-                it
-            } else {
-                unsaved
-            }
-        })
+        since
+            .remove(&unsaved.path)
+            .map(|it| if earlier.contains_key(&it.path) { it } else { unsaved })
     };
-    Ok(tree
-        .changes(&now.committed(), &now)?
-        .into_iter()
-        .filter_map(own)
-        .collect())
+    Ok(tree.changes(&now.committed(), &now)?.into_iter().filter_map(own).collect())
 }
 
 /// So that the next task starts from a sound tree. `tenter undo` has a copy too.
@@ -52,40 +44,25 @@ pub fn take_back(id: &str, tree: &Tree, changes: &[Change]) -> Result<()> {
         return Ok(());
     }
     // What stayed staged would go into the user's next commit.
-    let staged = tree
-        .git()
-        .as_ref()
-        .map(wholly_staged)
-        .transpose()?
-        .unwrap_or_default();
+    let staged = tree.git().as_ref().map(wholly_staged).transpose()?.unwrap_or_default();
     tree.revert(&format!("taking back the task {id}"), changes)?;
-    let staged = changes
-        .iter()
-        .map(Change::path_in_tree)
-        .filter(|path| staged.contains(path));
+    let staged = changes.iter().map(Change::path_in_tree).filter(|path| staged.contains(path));
     unstage(
         &Git::at(&tree.root),
-        &staged
-            .map(|path| path.to_string_lossy().into_owned())
-            .collect::<Vec<_>>(),
+        &staged.map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>(),
     )
 }
 
 fn by_path(changes: Vec<Change>) -> BTreeMap<String, Change> {
-    changes
-        .into_iter()
-        .map(|change| (change.path.clone(), change))
-        .collect()
+    changes.into_iter().map(|change| (change.path.clone(), change)).collect()
 }
 
 impl Board {
     pub(crate) fn note_session(&self, id: &str) -> Result<()> {
-        let Ok(session) = std::env::var("CLAUDE_CODE_SESSION_ID") else {
+        let Some(session) = clients::calling_session() else {
             return Ok(());
         };
-        self.scratch(id)
-            .folder(SESSIONS)
-            .write(&text::file_name(&session), "")
+        self.scratch(id).folder(SESSIONS).write(&text::file_name(&session), "")
     }
 
     /// The paths that changed while no call of the task's sessions could write them. None if no agent is on record.
@@ -99,7 +76,9 @@ impl Board {
         self.note_session(id)?;
         let mut calls = Vec::new();
         for session in self.scratch(id).folder(SESSIONS).list() {
-            calls.extend(Record::of_session(&session)?.with_ends(start.time)?);
+            calls.extend(
+                Record::of_session(&session, &self.project.notices)?.with_ends(start.time)?,
+            );
         }
         let is_persons =
             |change: &&Change| match routines::author(tree, change, start.time, &calls, false) {
@@ -109,11 +88,7 @@ impl Board {
                 Author::Unknown => change.after.is_none(),
                 _ => false,
             };
-        Ok(changes
-            .iter()
-            .filter(is_persons)
-            .map(|change| change.path.clone())
-            .collect())
+        Ok(changes.iter().filter(is_persons).map(|change| change.path.clone()).collect())
     }
 
     /// For work that we did not watch: its red tests, and what changed since it began within its `paths`.
@@ -130,38 +105,24 @@ impl Board {
             .unwrap_or_else(|| now.clone());
         let (tests, whole) = (
             unsaved_tests(gate, task, &then)?,
-            if named.is_empty() && start.is_none() {
-                &task.paths
-            } else {
-                named
-            },
+            if named.is_empty() && start.is_none() { &task.paths } else { named },
         );
         let is_whole = |path: &String, _: &mut Change| {
             whole.matches(path) || tests.contains(path) || !named.is_empty() && pins(task, path)
         };
-        let mut own: Vec<_> = unsaved
-            .extract_if(.., is_whole)
-            .map(|(_, change)| change)
-            .collect();
+        let mut own: Vec<_> = unsaved.extract_if(.., is_whole).map(|(_, change)| change).collect();
         let Some(start) = start.filter(|_| named.is_empty()) else {
             let is_clear = !whole.is_empty() || unsaved.is_empty() || task.red.is_none();
-            ensure!(
-                is_clear,
-                "it is not known here which changes are this task's. {NAME_THEM}"
-            );
+            ensure!(is_clear, "it is not known here which changes are this task's. {NAME_THEM}");
             return Patch::of(tree, &own)?.with_submodules(tree, |path| whole.matches(path));
         };
 
         let listing = self.list()?;
-        let others = listing
-            .tasks
-            .iter()
-            .filter(|other| other.id != task.id && !other.status.is_closed());
+        let others =
+            listing.tasks.iter().filter(|other| other.id != task.id && !other.status.is_closed());
         let others: Vec<_> = others.filter(|other| other.red.is_some()).collect();
         let is_ours = |path: &str| match task.paths.is_empty() {
-            true => !others
-                .iter()
-                .any(|other| other.paths.matches(path) || pins(other, path)),
+            true => !others.iter().any(|other| other.paths.matches(path) || pins(other, path)),
             false => task.paths.matches(path),
         };
         let mut changed = unsaved_since(tree, &start)?;
@@ -170,14 +131,8 @@ impl Board {
         // A file that no agent wrote, or that someone staged apart from the rest, is probably theirs, and one that was
         // in no commit when the task began cannot be taken apart. We leave these out if the verifier does without them.
         let persons = self.persons(&task.id, tree, &start, &changed)?;
-        let staged = if task.paths.is_empty() {
-            wholly_staged(&git)?
-        } else {
-            BTreeSet::new()
-        };
-        let all_staged = changed
-            .iter()
-            .all(|change| staged.contains(&change.path_in_tree()));
+        let staged = if task.paths.is_empty() { wholly_staged(&git)? } else { BTreeSet::new() };
+        let all_staged = changed.iter().all(|change| staged.contains(&change.path_in_tree()));
         let is_apart = |change: &Change| {
             let is_staged_apart = !all_staged && staged.contains(&change.path_in_tree());
             (is_staged_apart || persons.contains(&change.path)) && !pins(task, &change.path)
@@ -185,15 +140,12 @@ impl Board {
         let is_draft =
             |change: &Change| change.before.is_some() && unsaved[&change.path].before.is_none();
         changed.retain(|change| unsaved.contains_key(&change.path));
-        let (doubtful, sure): (Vec<_>, Vec<_>) = changed
-            .into_iter()
-            .partition(|it| is_draft(it) || is_apart(it));
+        let (doubtful, sure): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|it| is_draft(it) || is_apart(it));
         own.extend(sure);
         let moved = tree.changes(&then, &now)?;
         let has_moved = |folder: &str| {
-            moved
-                .iter()
-                .any(|it| Path::new(&it.path).starts_with(folder) && is_ours(&it.path))
+            moved.iter().any(|it| Path::new(&it.path).starts_with(folder) && is_ours(&it.path))
         };
         let patch = Patch::of(tree, &own)?.with_submodules(tree, has_moved)?;
         let index = Index::of_head(&git)?;
@@ -215,7 +167,7 @@ impl Board {
         let Some(start) = self.begun(&task.id)?.start else {
             return Ok(None);
         };
-        let tree = Tree::open(&self.project.root)?;
+        let tree = Tree::open(&self.project.root, &self.project.notices)?;
         let mut changes = unsaved_since(&tree, &start)?;
         changes.retain(|change| {
             task.paths.is_empty() || task.paths.matches(&change.path) || pins(task, &change.path)
@@ -234,33 +186,19 @@ impl Board {
         tree: &Tree,
         changes: &[Change],
     ) -> Result<Option<String>> {
-        let changes: Vec<_> = changes
-            .iter()
-            .filter(|change| !change.is_in_submodule())
-            .cloned()
-            .collect();
+        let changes: Vec<_> =
+            changes.iter().filter(|change| !change.is_in_submodule()).cloned().collect();
         if changes.is_empty() {
             return Ok(None);
         }
-        let name = format!(
-            "parked/{}-{}.patch",
-            text::file_name(id),
-            time::stamp(time::now())
-        );
+        let name = format!("parked/{}-{}.patch", text::file_name(id), time::stamp(time::now()));
         self.shared.write(&name, Patch::of(tree, &changes)?.bytes)?;
         self.shared.folder("parked").prune(365 * time::DAY, 1_000);
         let path = self.shared.path(&name);
-        let path = path
-            .strip_prefix(&tree.root)
-            .unwrap_or(&path)
-            .to_string_lossy();
+        let path = path.strip_prefix(&tree.root).unwrap_or(&path).to_string_lossy();
         // From a subfolder, git would silently pass over the files outside it.
         let up = "../".repeat(tree.project.strip_prefix(&tree.root)?.iter().count());
-        let from_top = if up.is_empty() {
-            up
-        } else {
-            format!("-C {up} ")
-        };
+        let from_top = if up.is_empty() { up } else { format!("-C {up} ") };
         Ok(Some(format!(
             "Its changes are saved: `git {from_top}apply {}` brings them back; add --3way to merge a conflict.",
             process::quote(&path)
@@ -283,27 +221,16 @@ impl Board {
 
 /// The pinned files whose pinned part was in no commit `then`: the task's tests, written before it began.
 fn unsaved_tests(gate: &Gate, task: &Task, then: &Snapshot) -> Result<Vec<String>> {
-    let (verifier, mut changes) = (
-        Verifier::read(gate, task),
-        gate.tree.changes(&then.committed(), then)?,
-    );
+    let (verifier, mut changes) =
+        (Verifier::read(gate, task), gate.tree.changes(&then.committed(), then)?);
     // A helper that is in no commit yet belongs with the test that needs it.
-    let supports = |path: &String| {
-        task.red
-            .iter()
-            .flat_map(|red| &red.support)
-            .any(|pin| pin.path == *path)
-    };
-    let helpers = changes
-        .iter()
-        .filter(|change| change.before.is_none() && supports(&change.path));
+    let supports =
+        |path: &String| task.red.iter().flat_map(|red| &red.support).any(|pin| pin.path == *path);
+    let helpers = changes.iter().filter(|change| change.before.is_none() && supports(&change.path));
     let helpers: Vec<_> = helpers.map(|change| change.path.clone()).collect();
     changes.retain(|change| pins(task, &change.path));
-    let texts: BTreeMap<_, _> = changes
-        .iter()
-        .map(|change| &change.path)
-        .zip(gate.tree.texts(&changes)?)
-        .collect();
+    let texts: BTreeMap<_, _> =
+        changes.iter().map(|change| &change.path).zip(gate.tree.texts(&changes)?).collect();
     let differs = |pin: &&Pin| {
         let digest = |text: &Option<String>| text.as_ref().map(|text| verifier.digest(pin, text));
         texts
@@ -321,10 +248,7 @@ fn unsaved_tests(gate: &Gate, task: &Task, then: &Snapshot) -> Result<Vec<String
 }
 
 fn pins(task: &Task, path: &str) -> bool {
-    task.red
-        .iter()
-        .flat_map(|red| &red.pins)
-        .any(|pin| pin.path == path)
+    task.red.iter().flat_map(|red| &red.pins).any(|pin| pin.path == path)
 }
 
 fn wholly_staged(git: &Git) -> Result<BTreeSet<PathBuf>> {

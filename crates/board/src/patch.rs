@@ -5,9 +5,9 @@ use std::fmt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use repo::{Change, Git, Mode, Tree};
+use git::{Git, Mode};
 use tempfile::TempDir;
-use workspace::text;
+use timeline::{Change, Tree};
 
 pub struct Patch {
     /// As `git apply` takes it.
@@ -24,11 +24,7 @@ pub struct Conflict(pub Vec<String>);
 
 impl fmt::Display for Conflict {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "its changes conflict with others in {}",
-            text::listing(&self.0, 10)
-        )
+        write!(formatter, "its changes conflict with others in {}", text::listing(&self.0, 10))
     }
 }
 
@@ -67,25 +63,17 @@ impl Patch {
         index.run(&["update-index", "-z", "--index-info"], entries.as_bytes())?;
         let before = index.tree()?;
         index.add(&paths)?;
-        Ok(Self {
-            bytes: diff(&git, &before, &index.tree()?, &[])?,
-            paths,
-            submodules: Vec::new(),
-        })
+        Ok(Self { bytes: diff(&git, &before, &index.tree()?, &[])?, paths, submodules: Vec::new() })
     }
 
     /// With the submodules that are at another commit than the recorded one. `is_own` gets a path in the project.
     pub fn with_submodules(mut self, tree: &Tree, is_own: impl Fn(&str) -> bool) -> Result<Self> {
-        let entries = Git::at(&tree.root)
-            .status(["--untracked-files=no"])?
-            .entries;
+        let entries = Git::at(&tree.root).status(["--untracked-files=no"])?.entries;
         let moved = entries
             .iter()
             .filter(|it| it.is_submodule)
             .map(|it| it.path.to_string_lossy().into_owned());
-        self.submodules = moved
-            .filter(|path| is_own(&tree.path_in_project(path)))
-            .collect();
+        self.submodules = moved.filter(|path| is_own(&tree.path_in_project(path))).collect();
         Ok(self)
     }
 
@@ -94,30 +82,17 @@ impl Patch {
         let index = Index::empty(git)?;
         index.add(&self.paths)?;
         // A file that stands where the patch needs a folder is a conflict, which a checkout would settle by removing it.
-        let above = self
-            .paths
-            .iter()
-            .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
-        let is_no_folder = |path: &&str| {
-            git.root
-                .join(path)
-                .symlink_metadata()
-                .is_ok_and(|found| !found.is_dir())
-        };
-        index.add(
-            &above
-                .filter(is_no_folder)
-                .map(Into::into)
-                .collect::<Vec<_>>(),
-        )?;
+        let above =
+            self.paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
+        let is_no_folder =
+            |path: &&str| git.root.join(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        index.add(&above.filter(is_no_folder).map(Into::into).collect::<Vec<_>>())?;
         index.apply(&self.bytes)?;
         let kept = names(&index.run(&["ls-files", "-z"], b"")?);
         for deleted in self.paths.iter().filter(|path| !kept.contains(path)) {
             fs_err::remove_file(git.root.join(deleted))?;
         }
-        index
-            .run(&["checkout-index", "--all", "--force"], b"")
-            .map(drop)
+        index.run(&["checkout-index", "--all", "--force"], b"").map(drop)
     }
 }
 
@@ -140,10 +115,7 @@ pub fn head(git: &Git) -> Option<String> {
 
 /// The names in git's `-z` output.
 pub fn names(output: &[u8]) -> Vec<String> {
-    String::from_utf8_lossy(output)
-        .split_terminator('\0')
-        .map(Into::into)
-        .collect()
+    String::from_utf8_lossy(output).split_terminator('\0').map(Into::into).collect()
 }
 
 /// A scratch index. The user's filters apply, since what goes in may be committed.
@@ -154,10 +126,7 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn empty(git: &'a Git) -> Result<Self> {
-        Ok(Self {
-            git,
-            folder: tempfile::tempdir()?,
-        })
+        Ok(Self { git, folder: tempfile::tempdir()? })
     }
 
     /// A copy of the user's index, whose record of sizes and times spares git a read of every file.
@@ -175,9 +144,7 @@ impl<'a> Index<'a> {
             return Self::empty(git);
         };
         let index = Self::copy(git)?;
-        index
-            .run(&["read-tree", "--reset", &head], b"")
-            .map(|_| index)
+        index.run(&["read-tree", "--reset", &head], b"").map(|_| index)
     }
 
     pub fn command(&self) -> Command {
@@ -190,51 +157,31 @@ impl<'a> Index<'a> {
     pub fn add(&self, paths: &[String]) -> Result<()> {
         let paths: String = paths.iter().map(|path| format!("{path}\0")).collect();
         self.run(
-            &[
-                "update-index",
-                "--add",
-                "--remove",
-                "--replace",
-                "-z",
-                "--stdin",
-            ],
+            &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
             paths.as_bytes(),
         )
         .map(drop)
     }
 
     pub fn apply(&self, patch: &[u8]) -> Result<()> {
-        let apply = [
-            "apply",
-            "--cached",
-            "--3way",
-            "--whitespace=nowarn",
-            "--no-ignore-whitespace",
-        ];
+        let apply =
+            ["apply", "--cached", "--3way", "--whitespace=nowarn", "--no-ignore-whitespace"];
         let Some(Err(error)) = (!patch.is_empty()).then(|| self.run(&apply, patch)) else {
             return Ok(());
         };
         let unmerged = names(&self.run(&["ls-files", "--unmerged", "-z"], b"")?);
-        let mut paths: Vec<String> = unmerged
-            .iter()
-            .filter_map(|entry| Some(entry.split_once('\t')?.1.into()))
-            .collect();
+        let mut paths: Vec<String> =
+            unmerged.iter().filter_map(|entry| Some(entry.split_once('\t')?.1.into())).collect();
         paths.dedup();
         // A file that one side deleted never gets as far as a merge, and only git's message names it.
-        paths.extend(
-            paths
-                .is_empty()
-                .then(|| format!("a file that is gone or replaced ({error})")),
-        );
+        paths
+            .extend(paths.is_empty().then(|| format!("a file that is gone or replaced ({error})")));
         Err(Conflict(paths).into())
     }
 
     /// The files that hold something else in the working tree.
     pub fn unstaged(&self) -> Result<Vec<String>> {
-        Ok(names(&self.run(
-            &["diff", "--name-only", "--no-renames", "--no-ext-diff", "-z"],
-            b"",
-        )?))
+        Ok(names(&self.run(&["diff", "--name-only", "--no-renames", "--no-ext-diff", "-z"], b"")?))
     }
 
     pub fn tree(&self) -> Result<String> {
@@ -263,8 +210,6 @@ impl<'a> Index<'a> {
     }
 
     fn line(&self, arguments: &[&str], input: &[u8]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(arguments, input)?)
-            .trim()
-            .into())
+        Ok(String::from_utf8_lossy(&self.run(arguments, input)?).trim().into())
     }
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use config::test_code;
 use done::{CheckRun, Gate};
 use runners::same_test;
 use shell::{Command, Script};
-use workspace::{test_code, text};
 
 use crate::task::{Pin, Red, Task};
 
@@ -32,11 +32,7 @@ pub struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     pub fn read(gate: &'a Gate, task: &'a Task) -> Self {
-        Self {
-            gate,
-            task,
-            script: shell::read(&task.script(), &gate.tree.project),
-        }
+        Self { gate, task, script: shell::read(&task.script(), &gate.tree.project) }
     }
 
     /// The files whose word decides, whether or not they exist: the scripts and tests that it runs by name, and the
@@ -53,7 +49,7 @@ impl<'a> Verifier<'a> {
             judges
                 .extend(script.filter(|path| self.is_test(path) || decides && !is_worked_on(path)));
 
-            let compares = shell::listed("diff cmp", command.program());
+            let compares = text::listed("diff cmp", command.program());
             let is_expected =
                 |path: &String| ["expect", "golden"].iter().any(|word| path.contains(word));
             let named = command
@@ -82,21 +78,13 @@ impl<'a> Verifier<'a> {
     /// A digest of what it leaves to a Makefile or a package.json: each recipe's last command, and those that only
     /// look. The rest is the build, which a task may well change, and file names come and go.
     pub fn recipe(&self) -> Option<String> {
-        if RECIPE_FILES
-            .iter()
-            .any(|file| self.task.paths.matches(file))
-        {
+        if RECIPE_FILES.iter().any(|file| self.task.paths.matches(file)) {
             return None;
         }
-        let steps: Vec<_> = self
-            .script
-            .commands
-            .iter()
-            .filter(|command| self.is_recipe(command))
-            .collect();
-        let judging = steps
-            .iter()
-            .filter(|step| step.only_reads() || step.id == steps[steps.len() - 1].id);
+        let steps: Vec<_> =
+            self.script.commands.iter().filter(|command| self.is_recipe(command)).collect();
+        let judging =
+            steps.iter().filter(|step| step.only_reads() || step.id == steps[steps.len() - 1].id);
         let words = judging
             .flat_map(|step| &step.words)
             .filter(|word| !word.contains('/') && !test_code::is_code(word));
@@ -107,11 +95,8 @@ impl<'a> Verifier<'a> {
     /// The judges, and the files that hold what failed in `run`.
     pub fn pins(&self, run: &CheckRun) -> Result<Vec<Pin>> {
         let root = &self.gate.tree.project;
-        let mut pinned: BTreeMap<_, _> = self
-            .judges()
-            .into_iter()
-            .map(|path| (path, Vec::new()))
-            .collect();
+        let mut pinned: BTreeMap<_, _> =
+            self.judges().into_iter().map(|path| (path, Vec::new())).collect();
         let log =
             String::from_utf8_lossy(&std::fs::read(&run.log).unwrap_or_default()).into_owned();
         let mut holders = Vec::new();
@@ -126,11 +111,7 @@ impl<'a> Verifier<'a> {
                 continue;
             };
             if let Some(tests) = self.red_tests(&path, &source, run) {
-                holders.push((
-                    log.contains(path.rsplit('/').next().unwrap_or(&path)),
-                    path,
-                    tests,
-                ));
+                holders.push((log.contains(path.rsplit('/').next().unwrap_or(&path)), path, tests));
             }
         }
         // Tests in different files may share a name.
@@ -141,29 +122,18 @@ impl<'a> Verifier<'a> {
                 .filter(|(shown, ..)| *shown || !any_is_shown)
                 .map(|(_, path, it)| (path, it)),
         );
-        let pins = pinned.into_iter().map(|(path, tests)| Pin {
-            path,
-            tests,
-            digest: String::new(),
-        });
+        let pins =
+            pinned.into_iter().map(|(path, tests)| Pin { path, tests, digest: String::new() });
         Ok(pins.filter_map(|pin| self.renewed(pin)).collect())
     }
 
     /// The test helpers and data that the pinned files use, unless the task is meant to change them.
     pub fn support(&self, pins: &[Pin]) -> Result<Vec<Pin>> {
         let read = |path: &str| {
-            text::read(&self.gate.tree.project.join(path))
-                .ok()
-                .flatten()
-                .unwrap_or_default()
+            text::read(&self.gate.tree.project.join(path)).ok().flatten().unwrap_or_default()
         };
-        let candidates: Vec<_> = self
-            .gate
-            .tree
-            .files()?
-            .into_iter()
-            .filter(|path| self.is_test(path))
-            .collect();
+        let candidates: Vec<_> =
+            self.gate.tree.files()?.into_iter().filter(|path| self.is_test(path)).collect();
         let mut users: Vec<_> = pins.iter().map(|pin| pin.path.clone()).collect();
         let mut found = BTreeSet::new();
         while let Some(user) = users.pop() {
@@ -172,10 +142,7 @@ impl<'a> Verifier<'a> {
             } else {
                 continue;
             };
-            let folders = Path::new(&user)
-                .ancestors()
-                .skip(1)
-                .filter(|_| user.ends_with(".py"));
+            let folders = Path::new(&user).ancestors().skip(1).filter(|_| user.ends_with(".py"));
             let conftests =
                 folders.map(|folder| folder.join(CONFTEST).to_string_lossy().into_owned());
             for path in conftests.chain(used_by(&user, &source, &candidates).cloned()) {
@@ -194,25 +161,16 @@ impl<'a> Verifier<'a> {
 
     /// A pin on a whole file, or on there being none.
     pub fn as_it_is(&self, path: String) -> Pin {
-        let absent = Pin {
-            path,
-            tests: Vec::new(),
-            digest: String::new(),
-        };
+        let absent = Pin { path, tests: Vec::new(), digest: String::new() };
         self.renewed(absent.clone()).unwrap_or(absent)
     }
 
     /// What is no longer as it was when the verifier was red.
     pub fn loosened(&self, red: &Red) -> Vec<String> {
-        let changed = red
-            .pins
-            .iter()
-            .filter(|&pin| self.renewed(pin.clone()).as_ref() != Some(pin));
-        let changed = changed.chain(
-            red.support
-                .iter()
-                .filter(|&pin| self.as_it_is(pin.path.clone()) != *pin),
-        );
+        let changed =
+            red.pins.iter().filter(|&pin| self.renewed(pin.clone()).as_ref() != Some(pin));
+        let changed = changed
+            .chain(red.support.iter().filter(|&pin| self.as_it_is(pin.path.clone()) != *pin));
         let recipe = red.recipe.is_some() && red.recipe != self.recipe();
         changed
             .map(|pin| pin.path.clone())
@@ -223,10 +181,7 @@ impl<'a> Verifier<'a> {
     /// The pin for the file as it is now, if it is there.
     pub fn renewed(&self, pin: Pin) -> Option<Pin> {
         let bytes = std::fs::read(self.gate.tree.project.join(&pin.path)).ok()?;
-        Some(Pin {
-            digest: self.digest(&pin, &String::from_utf8_lossy(&bytes)),
-            ..pin
-        })
+        Some(Pin { digest: self.digest(&pin, &String::from_utf8_lossy(&bytes)), ..pin })
     }
 
     /// Of what `pin` covers in one version of its file. Comments, layout and other tests do not count.
@@ -238,11 +193,8 @@ impl<'a> Verifier<'a> {
         // Around tests that live inside a source file is the code that the task is to change.
         let mut counts =
             vec![pin.tests.is_empty() || self.is_test(&pin.path); source.lines().count()];
-        let mut tests = if pin.tests.is_empty() {
-            Vec::new()
-        } else {
-            done::tests_in(&pin.path, &source)
-        };
+        let mut tests =
+            if pin.tests.is_empty() { Vec::new() } else { done::tests_in(&pin.path, &source) };
         tests.sort_by_key(|(name, _)| pin.tests.contains(name));
         for (name, lines) in tests {
             counts
@@ -251,25 +203,14 @@ impl<'a> Verifier<'a> {
                 .skip(lines.start() - 1)
                 .for_each(|it| *it = pin.tests.contains(&name));
         }
-        let is_comment = |line: &str| {
-            ["//", "# "]
-                .iter()
-                .any(|start| line.trim_start().starts_with(start))
-        };
-        let lines = source
-            .lines()
-            .zip(counts)
-            .filter(|(line, counts)| *counts && !is_comment(line));
+        let is_comment =
+            |line: &str| ["//", "# "].iter().any(|start| line.trim_start().starts_with(start));
+        let lines =
+            source.lines().zip(counts).filter(|(line, counts)| *counts && !is_comment(line));
         let is_shell = pin.path.ends_with("sh");
         text::digest(
             lines
-                .map(|(line, _)| {
-                    if is_shell {
-                        line.trim().into()
-                    } else {
-                        unformatted(line)
-                    }
-                })
+                .map(|(line, _)| if is_shell { line.trim().into() } else { unformatted(line) })
                 .collect::<String>(),
         )
     }
@@ -279,9 +220,7 @@ impl<'a> Verifier<'a> {
         let (failures, errors) = (&run.result.failures, &run.result.build_errors);
         let is_this =
             |file: &str| Path::new(file).ends_with(path) || Path::new(path).ends_with(file);
-        let is_unbuilt = errors
-            .iter()
-            .any(|error| error.file.as_deref().is_some_and(is_this));
+        let is_unbuilt = errors.iter().any(|error| error.file.as_deref().is_some_and(is_this));
         // With and without the parameters or the class that follow a name.
         let ids = || {
             failures
@@ -292,24 +231,16 @@ impl<'a> Verifier<'a> {
             || failures.is_empty() && self.is_test(path) && run.last_lines.contains(path);
         let is_named = ids().any(|id| id.contains(path)) || is_shown();
         let holds = |id: &str| {
-            id.rsplit([':', '.', '#', '>'])
-                .next()
-                .is_some_and(|name| source.contains(name.trim()))
+            id.rsplit([':', '.', '#', '>']).next().is_some_and(|name| source.contains(name.trim()))
         };
         if !is_unbuilt && !is_named && !ids().any(holds) {
             return None;
         }
-        let all: Vec<_> = done::tests_in(path, source)
-            .into_iter()
-            .map(|(name, _)| name)
-            .collect();
+        let all: Vec<_> = done::tests_in(path, source).into_iter().map(|(name, _)| name).collect();
         let fails = |name: &&String| ids().any(|id| same_test(id, name));
         let is_picked = |name: &&String| is_unbuilt && self.task.verify.contains(*name);
-        let red: Vec<_> = all
-            .iter()
-            .filter(|name| fails(name) || is_picked(name))
-            .cloned()
-            .collect();
+        let red: Vec<_> =
+            all.iter().filter(|name| fails(name) || is_picked(name)).cloned().collect();
         match (red.is_empty(), all.is_empty()) {
             (false, _) => Some(red),
             (true, false) => (is_unbuilt || is_named).then_some(all),
@@ -320,14 +251,11 @@ impl<'a> Verifier<'a> {
     fn is_recipe(&self, command: &Command) -> bool {
         let runner = self.script.wrappers(command).next();
         command.from_file
-            && runner.is_some_and(|runner| shell::listed(RECIPE_RUNNERS, runner.program()))
+            && runner.is_some_and(|runner| text::listed(RECIPE_RUNNERS, runner.program()))
     }
 
     pub fn is_test(&self, path: &str) -> bool {
-        self.gate
-            .project
-            .config()
-            .is_ok_and(|config| config.is_test(path))
+        self.gate.project.config().is_ok_and(|config| config.is_test(path))
     }
 
     fn in_project(&self, word: &str, cwd: &Path) -> Option<String> {
@@ -348,9 +276,7 @@ fn used_by<'a>(
     paths: &'a [String],
 ) -> impl Iterator<Item = &'a String> {
     let words = |code: &'a str| code.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-    let imports = source
-        .lines()
-        .filter(|line| words(line).any(|word| shell::listed(IMPORTS, word)));
+    let imports = source.lines().filter(|line| words(line).any(|word| text::listed(IMPORTS, word)));
     let (imported, all): (BTreeSet<_>, BTreeSet<_>) =
         (imports.flat_map(words).collect(), words(source).collect());
     paths.iter().filter(move |path| {
@@ -359,11 +285,7 @@ fn used_by<'a>(
             folders.rsplit('/').next().unwrap_or_default(),
             name.split('.').next().unwrap_or(name),
         );
-        let module = if ["mod", "index", "__init__"].contains(&stem) {
-            folder
-        } else {
-            stem
-        };
+        let module = if ["mod", "index", "__init__"].contains(&stem) { folder } else { stem };
         // Cases in different folders often have files of one name.
         let is_near = Path::new(user).parent() == Some(Path::new(folders)) || all.contains(folder);
         test_code::is_code(path) && !module.is_empty() && imported.contains(module)
@@ -372,16 +294,10 @@ fn used_by<'a>(
 }
 
 fn script_of(command: &Command) -> Option<&String> {
-    if !shell::listed(INTERPRETERS, command.program()) {
-        return command
-            .words
-            .first()
-            .filter(|program| program.contains('/'));
+    if !text::listed(INTERPRETERS, command.program()) {
+        return command.words.first().filter(|program| program.contains('/'));
     }
-    let mut arguments = command
-        .args()
-        .iter()
-        .take_while(|word| !shell::listed(NO_SCRIPT, word));
+    let mut arguments = command.args().iter().take_while(|word| !text::listed(NO_SCRIPT, word));
     arguments.find(|word| !word.starts_with('-') && word.contains(['.', '/']))
 }
 
@@ -419,10 +335,7 @@ mod tests {
 
     #[test]
     fn a_formatter_loosens_no_pin_but_a_changed_string_does() {
-        assert_eq!(
-            unformatted("eq(f(1,2),'a, b')"),
-            unformatted("  eq(f(1, 2), \"a, b\",);")
-        );
+        assert_eq!(unformatted("eq(f(1,2),'a, b')"), unformatted("  eq(f(1, 2), \"a, b\",);"));
         assert_ne!(unformatted("eq(f(), 'a b')"), unformatted("eq(f(), 'ab')"));
     }
 }

@@ -3,27 +3,19 @@
 use std::fmt;
 
 use anyhow::Result;
+use config::{Check, CheckKind};
 use done::{CheckRun, Gate, Outcome, Request, Standing, Start, Verdict};
 use runners::{Class, Status};
 use serde::{Deserialize, Serialize};
-use workspace::config::{Check, CheckKind};
-use workspace::{text, time};
+use state::time;
 
 use crate::pins::Verifier;
 use crate::task::{Proof, Red, Task};
 
 const MOST_FAILING: usize = 50;
-const MISSING_NAME: &[&str] = &[
-    "No module named ",
-    "Cannot find module ",
-    "has no attribute ",
-];
+const MISSING_NAME: &[&str] = &["No module named ", "Cannot find module ", "has no attribute "];
 /// How tools say that they were asked for tests that are not there, and that they could not even look.
-const NO_TEST: &[&str] = &[
-    "no test target named",
-    "directory not found",
-    "no Go files in",
-];
+const NO_TEST: &[&str] = &["no test target named", "directory not found", "no Go files in"];
 #[rustfmt::skip]
 const NO_START: &[&str] = &["did not match any packages", "could not find `Cargo.toml`", "go.mod file not found",
     "does not contain main module", ": cd: ", "unexpected argument '-", ": bad option: "];
@@ -66,14 +58,12 @@ impl fmt::Display for NotRed {
                 formatter,
                 "the verifier is already green: the task is stale, or the check is empty"
             ),
-            Self::NoTest(why) => write!(
-                formatter,
-                "the verifier matches no test, which is not red: {why}"
-            ),
-            Self::CannotRun(why) => write!(
-                formatter,
-                "the verifier cannot start or finish, which is not red: {why}"
-            ),
+            Self::NoTest(why) => {
+                write!(formatter, "the verifier matches no test, which is not red: {why}")
+            }
+            Self::CannotRun(why) => {
+                write!(formatter, "the verifier cannot start or finish, which is not red: {why}")
+            }
         }
     }
 }
@@ -82,42 +72,22 @@ impl Baseline {
     /// Runs the checks, unless they have run on this very tree.
     pub fn take(gate: &Gate) -> Result<Self> {
         let verdict = gate.judge(&Request::baseline())?;
-        let results = || {
-            verdict
-                .checks
-                .iter()
-                .flat_map(|check| &check.run)
-                .map(|run| &run.result)
-        };
-        let mut failing: Vec<_> = results()
-            .flat_map(|result| &result.failures)
-            .map(|it| it.id.clone())
-            .collect();
+        let results = || verdict.checks.iter().flat_map(|check| &check.run).map(|run| &run.result);
+        let mut failing: Vec<_> =
+            results().flat_map(|result| &result.failures).map(|it| it.id.clone()).collect();
         // A test file that does not load fails with all its tests.
         let (config, root) = (gate.project.config()?, &gate.tree.project);
-        for file in results()
-            .flat_map(|result| &result.build_errors)
-            .flat_map(|error| &error.file)
+        for file in results().flat_map(|result| &result.build_errors).flat_map(|error| &error.file)
         {
             let path = root.join(file);
-            if path
-                .strip_prefix(root)
-                .is_ok_and(|inside| config.is_test(&inside.to_string_lossy()))
+            if path.strip_prefix(root).is_ok_and(|inside| config.is_test(&inside.to_string_lossy()))
             {
                 let tests =
                     done::tests_in(file, &text::read(&path).ok().flatten().unwrap_or_default());
-                failing.extend(
-                    tests
-                        .into_iter()
-                        .map(|(name, _)| name)
-                        .chain([file.clone()]),
-                );
+                failing.extend(tests.into_iter().map(|(name, _)| name).chain([file.clone()]));
             }
         }
-        Ok(Self {
-            failing,
-            start: gate.start()?,
-        })
+        Ok(Self { failing, start: gate.start()? })
     }
 }
 
@@ -130,13 +100,8 @@ pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
     if let Some(why) = not_red(gate, &verifier, &run) {
         return Ok(Err(why));
     }
-    let failing = run
-        .result
-        .failures
-        .iter()
-        .take(MOST_FAILING)
-        .map(|failure| failure.id.clone())
-        .collect();
+    let failing =
+        run.result.failures.iter().take(MOST_FAILING).map(|failure| failure.id.clone()).collect();
     let (time, result, verify) = (time::now(), summary(&run), task.verify.clone());
     let pins = verifier.pins(&run)?;
     let support = verifier.support(&pins)?;
@@ -161,10 +126,8 @@ fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
             NotRed::CannotRun(format!("it {}", summary(run)))
         });
     }
-    let complaints = result
-        .build_errors
-        .iter()
-        .fold(run.last_lines.clone(), |all, it| all + "\n" + &it.message);
+    let complaints =
+        result.build_errors.iter().fold(run.last_lines.clone(), |all, it| all + "\n" + &it.message);
     let is_missed = |path: &String| {
         !gate.tree.project.join(path).exists()
             && complaints.contains(path.rsplit('/').next().unwrap_or(path))
@@ -183,11 +146,7 @@ fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
         .find_map(|phrase| complaints.split_once(phrase)?.1.split_whitespace().next());
     let missing = missing.map(|name| name.trim_matches(['\'', '"']));
     let is_started = missing.is_some_and(|name| {
-        let mut words = verifier
-            .script
-            .commands
-            .iter()
-            .flat_map(|command| command.args());
+        let mut words = verifier.script.commands.iter().flat_map(|command| command.args());
         words.any(|word| {
             word == name
                 || !result.runners.is_empty() && format!(".{word}.").contains(&format!(".{name}."))
@@ -214,12 +173,7 @@ pub fn try_proof(
     task: &Task,
     baseline: &Baseline,
 ) -> Result<Result<Proven, Unproven>> {
-    let unproven = |reason: String| {
-        Ok(Err(Unproven {
-            reason,
-            needs_person: false,
-        }))
-    };
+    let unproven = |reason: String| Ok(Err(Unproven { reason, needs_person: false }));
     let Some(red) = &task.red else {
         return unproven(format!(
             "it was never red. Before the work, run `tenter task red {}`",
@@ -244,10 +198,7 @@ pub fn try_proof(
         return unproven(reason);
     }
     let verdict = excused(
-        gate.judge(&Request {
-            all_checks: true,
-            ..Request::task(&baseline.start)
-        })?,
+        gate.judge(&Request { all_checks: true, ..Request::task(&baseline.start) })?,
         baseline,
     );
     if verdict.standing > Standing::RedAsExpected {
@@ -268,20 +219,10 @@ pub fn try_proof(
             return unproven(reason);
         }
     }
-    let (tree, result) = (
-        gate.tree.fingerprint_now()?,
-        format!("{}; gate: {}", summary(&run), verdict.headline()),
-    );
-    let proof = Proof {
-        time: time::now(),
-        result,
-        seal: task.seal(&tree),
-        tree,
-    };
-    Ok(Ok(Proven {
-        proof,
-        remarks: verdict.for_person(),
-    }))
+    let (tree, result) =
+        (gate.tree.fingerprint_now()?, format!("{}; gate: {}", summary(&run), verdict.headline()));
+    let proof = Proof { time: time::now(), result, seal: task.seal(&tree), tree };
+    Ok(Ok(Proven { proof, remarks: verdict.for_person() }))
 }
 
 /// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed now.
@@ -299,20 +240,16 @@ fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
             .replace("\n\n", "\n"),
         );
     }
-    let names_passes = result
-        .tests
-        .iter()
-        .any(|test| test.outcome == runners::Outcome::Passed);
+    let names_passes = result.tests.iter().any(|test| test.outcome == runners::Outcome::Passed);
     let is_silenced = |id: &&String| match result.outcome_of(id) {
         Some(outcome) => outcome != runners::Outcome::Passed,
         None => names_passes && ran(run) < red.ran || result.status == Status::Unknown,
     };
     let silenced: Vec<_> = red.failing.iter().filter(is_silenced).collect();
     match (red.ran, ran(run)) {
-        _ if !silenced.is_empty() => Some(format!(
-            "{} was red, and did not run now",
-            text::listing(&silenced, 5)
-        )),
+        _ if !silenced.is_empty() => {
+            Some(format!("{} was red, and did not run now", text::listing(&silenced, 5)))
+        }
         (Some(then), now) if !names_passes && now.unwrap_or(0) < then => Some(format!(
             "{} ran when it was red, and {} now",
             text::count(then as usize, "test"),
@@ -331,9 +268,7 @@ fn excused(mut verdict: Verdict, baseline: &Baseline) -> Verdict {
             .iter()
             .any(|old| old == name || is_bare(old) && runners::same_test(old, name))
     };
-    verdict
-        .findings
-        .retain(|finding| finding.rule != "require-test");
+    verdict.findings.retain(|finding| finding.rule != "require-test");
     for check in verdict
         .checks
         .iter_mut()

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use config::Globs;
+use formats::task_file::{Field, Mistake, TaskFile, listed, quoted};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use workspace::task_file::{Field, Mistake, TaskFile, listed, quoted};
-use workspace::time::Timestamp;
-use workspace::{Globs, text};
+use state::time::Timestamp;
 
 /// Raise it only together with a tested migration.
 const VERSION: u32 = 1;
@@ -141,9 +141,7 @@ impl Task {
         }
         let closing_line = || text::line_at(source, source.len() - file.body.len() - 1);
         if task.verify.trim().is_empty() {
-            let line = file
-                .field("verify")
-                .map_or_else(closing_line, |field| field.line);
+            let line = file.field("verify").map_or_else(closing_line, |field| field.line);
             return Err((
                 line,
                 "a task needs `verify: COMMAND`, which fails until the task is done".into(),
@@ -155,16 +153,10 @@ impl Task {
             .map(str::trim)
             .find(|line| !line.is_empty())
             .filter(|l| !l.starts_with("##"));
-        task.title = heading
-            .unwrap_or_default()
-            .trim_start_matches('#')
-            .trim()
-            .replace('\u{a0}', " ");
+        task.title =
+            heading.unwrap_or_default().trim_start_matches('#').trim().replace('\u{a0}', " ");
         if task.title.is_empty() {
-            return Err((
-                closing_line() + 1,
-                "the title comes first here, as `# Title`".into(),
-            ));
+            return Err((closing_line() + 1, "the title comes first here, as `# Title`".into()));
         }
         if task.status == Status::Done && task.proof.is_none() && task.overridden.is_none() {
             let line = file.field("status").map_or(1, |field| field.line);
@@ -190,11 +182,7 @@ impl Task {
             }
             Some(_) if value.is_empty() => {}
             Some("version") => {
-                if value
-                    .parse::<u32>()
-                    .map_err(|_| expected("a format version"))?
-                    > VERSION
-                {
+                if value.parse::<u32>().map_err(|_| expected("a format version"))? > VERSION {
                     return Err(format!(
                         "format {value} is newer than this Tenterhooks reads; upgrade it"
                     ));
@@ -208,18 +196,11 @@ impl Task {
             }
             Some("status") => {
                 use Status::*;
-                let named = [
-                    ("open", Open),
-                    ("parked", Parked),
-                    ("done", Done),
-                    ("dropped", Dropped),
-                ];
-                let status = named
-                    .into_iter()
-                    .find(|(name, _)| value.eq_ignore_ascii_case(name));
-                self.status = status
-                    .ok_or_else(|| expected("one of: open, parked, done, dropped"))?
-                    .1;
+                let named =
+                    [("open", Open), ("parked", Parked), ("done", Done), ("dropped", Dropped)];
+                let status = named.into_iter().find(|(name, _)| value.eq_ignore_ascii_case(name));
+                self.status =
+                    status.ok_or_else(|| expected("one of: open, parked, done, dropped"))?.1;
             }
             Some("priority") => self.priority = priority(&value)?,
             Some("after") => {
@@ -259,21 +240,13 @@ impl Task {
 
     /// A proof that is copied, or kept across another red or verifier, no longer fits. It stops slips, not forgers.
     pub(crate) fn seal(&self, tree: &str) -> String {
-        let red = self
-            .red
-            .as_ref()
-            .map(|red| red.time.as_nanosecond())
-            .unwrap_or_default();
+        let red = self.red.as_ref().map(|red| red.time.as_nanosecond()).unwrap_or_default();
         text::digest(format!("{}\0{}\0{red}\0{tree}", self.id, self.verify))
     }
 
     /// Whether the proof on record holds for the files with this fingerprint.
     pub fn is_proven_for(&self, tree: &str) -> bool {
-        self.red.is_some()
-            && self
-                .proof
-                .as_ref()
-                .is_some_and(|proof| proof.seal == self.seal(tree))
+        self.red.is_some() && self.proof.as_ref().is_some_and(|proof| proof.seal == self.seal(tree))
     }
 
     /// The verifier as it is run: of several lines, every one must pass.
@@ -300,19 +273,13 @@ impl Task {
 impl Terms {
     pub(crate) fn written(&self) -> Vec<(&'static str, String)> {
         let fields = [
-            (
-                "priority",
-                self.priority.map(|priority| priority.to_string()),
-            ),
+            ("priority", self.priority.map(|priority| priority.to_string())),
             ("after", self.after.as_deref().map(listed)),
             ("verify", self.verify.as_deref().map(str::trim).map(quoted)),
             ("paths", self.paths.as_deref().map(listed)),
             ("docs", self.docs.as_deref().map(listed)),
         ];
-        fields
-            .into_iter()
-            .filter_map(|(key, written)| Some((key, written?)))
-            .collect()
+        fields.into_iter().filter_map(|(key, written)| Some((key, written?))).collect()
     }
 }
 
@@ -322,17 +289,16 @@ pub fn priority(written: &str) -> Result<u8, String> {
         "high" => Ok(1),
         "normal" | "medium" => Ok(DEFAULT_PRIORITY),
         "low" => Ok(5),
-        number => number
-            .trim_start_matches('p')
-            .parse()
-            .ok()
-            .filter(|number| *number <= 9)
-            .ok_or_else(|| {
-                format!(
-                    "`{}` is not a priority: 0 (first) to 9, or high, normal or low",
-                    text::one_line(written, 40)
-                )
-            }),
+        number => {
+            number.trim_start_matches('p').parse().ok().filter(|number| *number <= 9).ok_or_else(
+                || {
+                    format!(
+                        "`{}` is not a priority: 0 (first) to 9, or high, normal or low",
+                        text::one_line(written, 40)
+                    )
+                },
+            )
+        }
     }
 }
 
@@ -345,44 +311,21 @@ fn record<T: DeserializeOwned>(json: &str) -> Result<Option<T>, String> {
 fn notes_span(text: &str) -> Option<(usize, usize)> {
     let headings = text.match_indices("\n## ").map(|(at, _)| at + 1);
     let is_notes = |at: &usize| {
-        text[*at..]
-            .lines()
-            .next()
-            .is_some_and(|line| line.trim().eq_ignore_ascii_case(NOTES))
+        text[*at..].lines().next().is_some_and(|line| line.trim().eq_ignore_ascii_case(NOTES))
     };
     let start = headings.clone().filter(is_notes).last()? + NOTES.len();
-    Some((
-        start,
-        headings
-            .into_iter()
-            .find(|&at| at > start)
-            .unwrap_or(text.len()),
-    ))
+    Some((start, headings.into_iter().find(|&at| at > start).unwrap_or(text.len())))
 }
 
 /// `source` with one more note. Its further lines are indented, so that they stay a note whatever they hold.
 pub(crate) fn with_note(source: &str, note: &str) -> String {
-    let item = format!(
-        "- {}\n",
-        note.trim().replace('\n', "\n  ").replace("\n  \n", "\n\n")
-    );
+    let item = format!("- {}\n", note.trim().replace('\n', "\n  ").replace("\n  \n", "\n\n"));
     let Some((start, end)) = notes_span(source) else {
         return format!("{}\n\n{NOTES}\n\n{item}", source.trim_end());
     };
-    let before = if source[start..end].trim().is_empty() {
-        "\n\n"
-    } else {
-        "\n"
-    };
+    let before = if source[start..end].trim().is_empty() { "\n\n" } else { "\n" };
     let after = if end < source.len() { "\n" } else { "" };
-    [
-        source[..end].trim_end(),
-        before,
-        &item,
-        after,
-        &source[end..],
-    ]
-    .concat()
+    [source[..end].trim_end(), before, &item, after, &source[end..]].concat()
 }
 
 #[cfg(test)]
@@ -395,28 +338,16 @@ mod tests {
     fn a_file_is_read_in_any_letter_case_and_script() {
         let source = "---\nSTATUS: Parked\nPriority: P1\nAfter: a b\nverify：pytest -k 登录\n---\n\n#修复登录\n";
         let task = Task::parse("x", source).unwrap();
-        assert_eq!(
-            (task.status, task.priority, task.after.len()),
-            (Status::Parked, 1, 2)
-        );
-        assert_eq!(
-            (task.title.as_str(), task.verify.as_str()),
-            ("修复登录", "pytest -k 登录")
-        );
+        assert_eq!((task.status, task.priority, task.after.len()), (Status::Parked, 1, 2));
+        assert_eq!((task.title.as_str(), task.verify.as_str()), ("修复登录", "pytest -k 登录"));
     }
 
     #[test]
     fn backticks_around_a_whole_verifier_are_markdown() {
-        for (written, run) in [
-            ("`pytest a.py`", "pytest a.py"),
-            ("`which sh` `ls`", "`which sh` `ls`"),
-        ] {
-            assert_eq!(
-                Task::parse("x", &TASK.replace("true", written))
-                    .unwrap()
-                    .verify,
-                run
-            );
+        for (written, run) in
+            [("`pytest a.py`", "pytest a.py"), ("`which sh` `ls`", "`which sh` `ls`")]
+        {
+            assert_eq!(Task::parse("x", &TASK.replace("true", written)).unwrap().verify, run);
         }
     }
 
@@ -432,10 +363,7 @@ mod tests {
             ("status: open", "proof: trust me", 2, "only `tenter task`"),
         ] {
             let mistake = Task::parse("x", &TASK.replace(from, to)).unwrap_err();
-            assert!(
-                mistake.0 == line && mistake.1.contains(says),
-                "{to}: {mistake:?}"
-            );
+            assert!(mistake.0 == line && mistake.1.contains(says), "{to}: {mistake:?}");
         }
     }
 
@@ -443,10 +371,7 @@ mod tests {
     fn a_note_stays_a_note_and_keeps_its_place() {
         let source = with_note(TASK, "one\n## Notes\n- two") + "\n## Links\n";
         let source = with_note(&source, "three");
-        assert_eq!(
-            Task::parse("x", &source).unwrap().notes(),
-            ["one\n## Notes\n- two", "three"]
-        );
+        assert_eq!(Task::parse("x", &source).unwrap().notes(), ["one\n## Notes\n- two", "three"]);
         assert!(source.ends_with("- three\n\n## Links\n"));
     }
 }

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use config::CONFIG_FILE;
+use formats::task_file::LESSONS;
+use git::Git;
 use process::Job;
-use repo::{Git, Tree};
-use workspace::task_file::LESSONS;
-use workspace::time::DAY;
-use workspace::{CONFIG_FILE, Project, State, text};
+use project::Project;
+use state::State;
+use state::time::DAY;
+use timeline::Tree;
 
 use crate::Board;
 use crate::commit::supervised;
@@ -28,16 +31,13 @@ impl Board {
     /// Where the worktree of this name is, or would be: outside the repository, whose test runners would find it.
     pub(crate) fn worktree(&self, name: &str) -> Result<Worktree<'_>> {
         let root = &self.project.root;
-        let all = State::of_user()?
-            .path("")
-            .with_file_name("tenterhooks-worktrees");
+        let all = state::user_folder()?.with_file_name("tenterhooks-worktrees");
         DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
         let digest = text::digest(root.as_os_str().as_encoded_bytes());
-        let top = all
-            .canonicalize()?
-            .join(format!("{}-{}", &digest[..6], text::file_name(name)));
-        let inside = root.strip_prefix(workspace::git_root(root).unwrap_or(root))?;
-        let project = Project::at(&top.iter().chain(inside).collect::<PathBuf>());
+        let top = all.canonicalize()?.join(format!("{}-{}", &digest[..6], text::file_name(name)));
+        let inside = root.strip_prefix(git::root_around(root).unwrap_or(root))?;
+        let project =
+            Project::at(&top.iter().chain(inside).collect::<PathBuf>(), &self.project.notices);
         Ok(Worktree {
             board: self,
             top,
@@ -53,13 +53,11 @@ impl Worktree<'_> {
         // Those of runs that nobody carried on with. Git forgets them by itself.
         self.top
             .parent()
-            .inspect(|all| State::new(all, "").prune(90 * DAY, usize::MAX));
+            .inspect(|all| State::new(all, "", &self.project.notices).prune(90 * DAY, usize::MAX));
         let mut add = self.board.git()?.users_command();
-        add.args([
-            "worktree", "add", "--quiet", "--force", "--force", "--detach",
-        ])
-        .arg(&self.top)
-        .arg("HEAD");
+        add.args(["worktree", "add", "--quiet", "--force", "--force", "--detach"])
+            .arg(&self.top)
+            .arg("HEAD");
         supervised(add, "").context("cannot make a worktree, which needs a first commit")?;
         Ok(fs_err::create_dir_all(&self.project.root)?)
     }
@@ -71,13 +69,10 @@ impl Worktree<'_> {
         let small = unsaved
             .iter()
             .filter(|it| !it.is_in_submodule() && it.after.iter().all(|file| file.was_read()));
-        for path in small
-            .map(|change| change.path.as_str())
-            .chain([CONFIG_FILE, LESSONS])
-        {
+        for path in small.map(|change| change.path.as_str()).chain([CONFIG_FILE, LESSONS]) {
             let to = self.project.root.join(path);
             // Through a committed symlink, the copy would be the user's own file.
-            if workspace::ensure_inside(&self.top, to.parent().unwrap_or(&to)).is_ok() {
+            if project::ensure_inside(&self.top, to.parent().unwrap_or(&to)).is_ok() {
                 copy(&tree.project.join(path), &to)?;
             }
         }
@@ -102,15 +97,13 @@ impl Worktree<'_> {
     pub fn remove(&self) -> Result<()> {
         if self.top.exists() {
             if self.top.join(".git").exists() {
-                Tree::open(&self.top)?.forget()?;
+                Tree::open(&self.top, &self.project.notices)?.forget()?;
             }
             fs_err::remove_dir_all(&self.top)?;
             // Git forgets this one alone; `prune` would also forget the user's on a disk that is not mounted.
             let mut forget = Git::at(&self.board.project.root).users_command();
-            let _ = forget
-                .args(["worktree", "remove", "--force", "--force"])
-                .arg(&self.top)
-                .output();
+            let _ =
+                forget.args(["worktree", "remove", "--force", "--force"]).arg(&self.top).output();
         }
         Ok(())
     }

@@ -3,8 +3,8 @@ mod probes;
 mod settings;
 
 use anyhow::Result;
+use project::Project;
 use serde::Serialize;
-use workspace::{Project, text};
 
 use crate::output::Tone;
 use crate::{Exit, Output};
@@ -61,30 +61,18 @@ impl Findings {
 
 pub fn run(_: Args, out: &Output) -> Result<Exit> {
     let (cwd, mut findings) = (crate::cwd()?, Findings::default());
-    let project = Project::find(&cwd);
+    let project = Project::find(&cwd, &out.notices);
     let root = project
         .as_ref()
-        .map_or_else(crate::init::project_root, |project| {
-            Ok(project.root.clone())
-        })?;
-    machine::examine(&cwd, project.as_ref(), &mut findings);
+        .map_or_else(crate::init::project_root, |project| Ok(project.root.clone()))?;
+    machine::examine(&cwd, project.as_ref(), &out.notices, &mut findings);
     for (scope, wired) in settings::examine(&root, &mut findings)? {
         probes::fire(scope, &wired, &mut findings)?;
     }
 
-    let faults = findings
-        .0
-        .iter()
-        .filter(|finding| finding.level == Tone::Bad)
-        .count();
+    let faults = findings.0.iter().filter(|finding| finding.level == Tone::Bad).count();
     out.data(&findings.0);
-    for Finding {
-        id,
-        level,
-        message,
-        fix,
-    } in &findings.0
-    {
+    for Finding { id, level, message, fix } in &findings.0 {
         let label = match level {
             Tone::Good => "ok   ",
             Tone::Warning => "warn ",
@@ -100,9 +88,5 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
     } else {
         format!("\n{} to fix.", text::count(faults, "fault"))
     });
-    Ok(if faults == 0 {
-        Exit::Success
-    } else {
-        Exit::Failed
-    })
+    Ok(if faults == 0 { Exit::Success } else { Exit::Failed })
 }

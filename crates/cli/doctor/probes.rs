@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clients::claude::wiring;
+use config::CONFIG_FILE;
 use process::Job;
 use serde_json::{Value, json};
-use workspace::{CONFIG_FILE, text, wiring};
 
 use super::Findings;
 use crate::wiring::Scope;
@@ -22,36 +23,11 @@ const FAILED_RUN: &str = "running 1 test\ntest a ... FAILED\n\ntest result: FAIL
 /// Whether the hook objects to the bad case, or to the good one.
 type Probe = fn(&Scratch, bool) -> Result<bool>;
 const PROBES: [(&str, &str, &str, Probe); 5] = [
-    (
-        "guard-bash",
-        "`git reset --hard` over uncommitted work",
-        "`git status`",
-        guard_bash,
-    ),
-    (
-        "guard-files",
-        "a forged test result",
-        "an edit to source",
-        guard_files,
-    ),
-    (
-        "check-test-result",
-        "a failure behind `| tail`",
-        "an old log",
-        check_test_result,
-    ),
-    (
-        "loop-detector",
-        "a call repeated in vain",
-        "steady progress",
-        loop_detector,
-    ),
-    (
-        "dod-check",
-        "a stop with a failing check",
-        "a stop with a passing one",
-        dod_check,
-    ),
+    ("guard-bash", "`git reset --hard` over uncommitted work", "`git status`", guard_bash),
+    ("guard-files", "a forged test result", "an edit to source", guard_files),
+    ("check-test-result", "a failure behind `| tail`", "an old log", check_test_result),
+    ("loop-detector", "a call repeated in vain", "steady progress", loop_detector),
+    ("dod-check", "a stop with a failing check", "a stop with a passing one", dod_check),
 ];
 
 struct Scratch<'a> {
@@ -66,22 +42,13 @@ struct Scratch<'a> {
 pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let home = folder.path().canonicalize()?;
-    let mut scratch = Scratch {
-        root: home.join("project"),
-        home,
-        settings,
-        binary: "",
-        calls: Cell::new(0),
-    };
+    let mut scratch =
+        Scratch { root: home.join("project"), home, settings, binary: "", calls: Cell::new(0) };
     fs_err::create_dir_all(scratch.root.join(".claude"))?;
     fs_err::write(scratch.root.join(CONFIG_FILE), CONFIG)?;
     scratch.edit("committed")?;
     if let Err(error) = scratch.shell(SET_UP, String::new()) {
-        findings.fault(
-            "git",
-            format!("git does not work: {error:#}"),
-            "install git",
-        );
+        findings.fault("git", format!("git does not work: {error:#}"), "install git");
         return Ok(());
     }
     for (binary, bad, good, probe) in PROBES {
@@ -101,10 +68,7 @@ pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<(
         findings.fault(
             binary,
             fault,
-            format!(
-                "run ./install.sh in a clone of Tenterhooks, then `{}` here",
-                scope.init()
-            ),
+            format!("run ./install.sh in a clone of Tenterhooks, then `{}` here", scope.init()),
         );
     }
     Ok(())
@@ -119,14 +83,14 @@ impl Scratch<'_> {
         let mut job = Job::shell(script, &self.root, Duration::from_secs(30)).input(input);
         let cargo = std::env::var_os("CARGO_HOME")
             .map(PathBuf::from)
-            .or_else(|| Some(workspace::home()?.join(".cargo")));
+            .or_else(|| Some(state::home()?.join(".cargo")));
         job.command
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .env("HOME", &self.home);
         job.command
             .env("CARGO_HOME", cargo.unwrap_or_default())
-            .env("CLAUDE_PROJECT_DIR", &self.root);
+            .env(clients::claude::PROJECT_DIR, &self.root);
         let finished = job.run()?;
         ensure!(
             finished.succeeded(),
@@ -188,16 +152,8 @@ fn guard_bash(scratch: &Scratch, bad: bool) -> Result<bool> {
 }
 
 fn guard_files(scratch: &Scratch, bad: bool) -> Result<bool> {
-    let file = scratch.root.join(if bad {
-        ".agent-workspace/test-status"
-    } else {
-        "file.txt"
-    });
-    scratch.refuses(
-        "guard-files",
-        "Write",
-        json!({"file_path": file, "content": "passed"}),
-    )
+    let file = scratch.root.join(if bad { ".agent-workspace/test-status" } else { "file.txt" });
+    scratch.refuses("guard-files", "Write", json!({"file_path": file, "content": "passed"}))
 }
 
 fn check_test_result(scratch: &Scratch, bad: bool) -> Result<bool> {
@@ -212,23 +168,13 @@ fn check_test_result(scratch: &Scratch, bad: bool) -> Result<bool> {
 
 fn loop_detector(scratch: &Scratch, bad: bool) -> Result<bool> {
     for step in 0..8 {
-        let name = if bad {
-            "same".to_owned()
-        } else {
-            format!("part{step}")
-        };
+        let name = if bad { "same".to_owned() } else { format!("part{step}") };
         let call = scratch.call(
             "Bash",
             json!({"command": format!("cat {name}")}),
             json!(format!("Exit code 1\nno {name}")),
         );
-        if !scratch
-            .send(
-                "loop-detector",
-                "PostToolBatch",
-                json!({"tool_calls": [call]}),
-            )?
-            .is_null()
+        if !scratch.send("loop-detector", "PostToolBatch", json!({"tool_calls": [call]}))?.is_null()
         {
             return Ok(true);
         }
@@ -237,11 +183,7 @@ fn loop_detector(scratch: &Scratch, bad: bool) -> Result<bool> {
 }
 
 fn dod_check(scratch: &Scratch, bad: bool) -> Result<bool> {
-    scratch.send(
-        "dod-check",
-        "UserPromptSubmit",
-        json!({"prompt": "Edit the file."}),
-    )?;
+    scratch.send("dod-check", "UserPromptSubmit", json!({"prompt": "Edit the file."}))?;
     // The gate learns from the guards that the session wrote.
     scratch.refuses(
         "guard-files",
@@ -249,10 +191,6 @@ fn dod_check(scratch: &Scratch, bad: bool) -> Result<bool> {
         json!({"file_path": scratch.root.join("file.txt"), "content": ""}),
     )?;
     scratch.edit(if bad { "broken" } else { "fine" })?;
-    Ok(scratch.send(
-        "dod-check",
-        "Stop",
-        json!({"last_assistant_message": "Done."}),
-    )?["decision"]
+    Ok(scratch.send("dod-check", "Stop", json!({"last_assistant_message": "Done."}))?["decision"]
         == "block")
 }

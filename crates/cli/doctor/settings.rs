@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
+use clients::claude::wiring;
 use serde_json::Value;
-use workspace::{text, wiring};
 
 use super::Findings;
 use crate::setup::{self, mistakes, settings};
@@ -19,15 +19,10 @@ const MANAGED: [&str; 2] = [
 /// Returns the settings that have hooks of ours.
 pub fn examine(root: &Path, findings: &mut Findings) -> Result<Vec<(Scope, Value)>> {
     let (mut wired, mut disabled_by, mut seen) = (Vec::new(), None, Vec::new());
-    let files = Scope::ALL
-        .into_iter()
-        .filter_map(|scope| Some((Some(scope), scope.file(root).ok()?)));
+    let files =
+        Scope::ALL.into_iter().filter_map(|scope| Some((Some(scope), scope.file(root).ok()?)));
     for (scope, file) in files.chain(MANAGED.map(|file| (None, file.into()))) {
-        let name = file
-            .strip_prefix(root)
-            .unwrap_or(&file)
-            .display()
-            .to_string();
+        let name = file.strip_prefix(root).unwrap_or(&file).display().to_string();
         if seen.contains(&file) {
             continue;
         }
@@ -46,11 +41,7 @@ pub fn examine(root: &Path, findings: &mut Findings) -> Result<Vec<(Scope, Value
             }
         };
         for mistake in mistakes::of(&value) {
-            let lost = if mistake.stops_ours {
-                "all the hooks"
-            } else {
-                "a hook"
-            };
+            let lost = if mistake.stops_ours { "all the hooks" } else { "a hook" };
             findings.fault(
                 "settings",
                 format!("Claude Code silently drops {lost} in {name}"),
@@ -61,11 +52,8 @@ pub fn examine(root: &Path, findings: &mut Findings) -> Result<Vec<(Scope, Value
         let managed_only =
             (scope.is_none() && value["allowManagedHooksOnly"] == true).then_some(true);
         if let Some(disabled) = managed_only.or(value["disableAllHooks"].as_bool()) {
-            let key = if managed_only.is_some() {
-                "allowManagedHooksOnly"
-            } else {
-                "disableAllHooks"
-            };
+            let key =
+                if managed_only.is_some() { "allowManagedHooksOnly" } else { "disableAllHooks" };
             disabled_by = disabled.then(|| (key, name.clone()));
         }
         if let Some(scope) = scope.filter(|_| !wiring::ours(&value).is_empty()) {
@@ -81,20 +69,13 @@ pub fn examine(root: &Path, findings: &mut Findings) -> Result<Vec<(Scope, Value
         );
     }
     if wired.is_empty() {
-        findings.fault(
-            "settings",
-            "no settings file wires the hooks",
-            "run `tenter init`",
-        );
+        findings.fault("settings", "no settings file wires the hooks", "run `tenter init`");
     } else if wired.iter().all(|(scope, _)| *scope != Scope::User) {
         let message = "a project's hooks do not load when Claude Code starts in a subfolder";
         findings.warning(
             "subfolders",
             message,
-            format!(
-                "start it in {}, or run `tenter init --user`",
-                root.display()
-            ),
+            format!("start it in {}, or run `tenter init --user`", root.display()),
         );
     }
     Ok(wired)
@@ -112,17 +93,13 @@ fn completeness(scope: Scope, name: &str, value: &Value, findings: &mut Findings
     let lacking = wiring::hooks(&wanted)
         .into_iter()
         .filter(|wanted| !present.iter().any(|found| works_as(found, wanted)));
-    let lacking: Vec<_> = lacking
-        .filter_map(|hook| Some(format!("{} on {}", hook.binary()?, hook.event)))
-        .collect();
+    let lacking: Vec<_> =
+        lacking.filter_map(|hook| Some(format!("{} on {}", hook.binary()?, hook.event))).collect();
     match lacking.is_empty() {
         true => findings.good("settings", format!("{name} wires every hook")),
         false => findings.fault(
             "settings",
-            format!(
-                "{name} lacks or has weakened {}",
-                text::listing(&lacking, 4)
-            ),
+            format!("{name} lacks or has weakened {}", text::listing(&lacking, 4)),
             format!("run `{}`", scope.init()),
         ),
     }

@@ -2,21 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use config::CheckKind;
+use config::CheckKind::{Lint, Test, Types};
 use serde::Serialize;
-use workspace::config::CheckKind::{self, Lint, Test, Types};
-use workspace::text;
 
 use super::{node, python};
 
 /// Each is given a folder and says what checks its tool has there.
 type Detector = fn(&Folder) -> Vec<(CheckKind, String)>;
-const LANGUAGES: [(&str, Detector); 5] = [
-    ("rust", cargo),
-    ("node", node::checks),
-    ("python", python::checks),
-    ("go", go),
-    ("jvm", jvm),
-];
+const LANGUAGES: [(&str, Detector); 5] =
+    [("rust", cargo), ("node", node::checks), ("python", python::checks), ("go", go), ("jvm", jvm)];
 const MANIFESTS: &[&str] = &[
     "Cargo.toml",
     "package.json",
@@ -57,16 +52,7 @@ const NOT_PARTS: &[&str] = &[
 pub(super) const SCRIPT_NAMES: [(CheckKind, &[&str]); 3] = [
     (Test, &["test", "test:ci", "test:run", "test:unit", "tests"]),
     (Lint, &["lint", "lint:check"]),
-    (
-        Types,
-        &[
-            "typecheck",
-            "type-check",
-            "check-types",
-            "check:types",
-            "test:types",
-        ],
-    ),
+    (Types, &["typecheck", "type-check", "check-types", "check:types", "test:types"]),
 ];
 
 #[derive(Debug, Serialize)]
@@ -97,10 +83,7 @@ impl Folder<'_> {
 
     /// Empty if the file is missing or is no text.
     pub fn read(&self, name: &str) -> String {
-        text::read(&self.path.join(name))
-            .ok()
-            .flatten()
-            .unwrap_or_default()
+        text::read(&self.path.join(name)).ok().flatten().unwrap_or_default()
     }
 
     /// Here or in a folder above, as a workspace's lock file is.
@@ -110,101 +93,55 @@ impl Folder<'_> {
 
     /// As many `../` as lead to the nearest folder of the repository that has `name`.
     pub fn way_up_to(&self, name: &str) -> Option<String> {
-        let top = workspace::git_root(self.root).unwrap_or(self.root);
-        let mut above = self
-            .path
-            .ancestors()
-            .take_while(|above| above.starts_with(top));
-        above
-            .position(|above| above.join(name).exists())
-            .map(|steps| "../".repeat(steps))
+        let top = git::root_around(self.root).unwrap_or(self.root);
+        let mut above = self.path.ancestors().take_while(|above| above.starts_with(top));
+        above.position(|above| above.join(name).exists()).map(|steps| "../".repeat(steps))
     }
 
     pub fn names_in(&self, folder: &str) -> Vec<String> {
-        let entries = std::fs::read_dir(self.path.join(folder))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut names: Vec<_> = entries
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect();
+        let entries = std::fs::read_dir(self.path.join(folder)).into_iter().flatten().flatten();
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         names
     }
 }
 
 pub fn is_project(folder: &Path) -> bool {
-    MANIFESTS
-        .iter()
-        .any(|manifest| folder.join(manifest).exists())
+    MANIFESTS.iter().any(|manifest| folder.join(manifest).exists())
 }
 
 /// The checks of the project's own folder, and of each part of a monorepo that those do not cover.
 pub fn checks(root: &Path) -> Vec<Found> {
-    let top = Folder {
-        root,
-        path: root.to_owned(),
-    };
+    let top = Folder { root, path: root.to_owned() };
     let mut found: Vec<(&str, String, CheckKind, String)> = Vec::new();
     for (language, detect) in LANGUAGES {
         for part in std::iter::once(String::new()).chain(parts(&top, "", 2)) {
             // `go test ./...` stops at a nested module; the other tools are taken to reach their members.
             let covers = |above: &str| language != "go" && Path::new(&part).starts_with(above);
-            let mut here = detect(&Folder {
-                root,
-                path: root.join(&part),
-            });
+            let mut here = detect(&Folder { root, path: root.join(&part) });
             here.retain(|(kind, _)| {
                 !found
                     .iter()
                     .any(|other| (other.0, other.2) == (language, *kind) && covers(&other.1))
             });
-            found.extend(
-                here.into_iter()
-                    .map(|(kind, run)| (language, part.clone(), kind, run)),
-            );
+            found.extend(here.into_iter().map(|(kind, run)| (language, part.clone(), kind, run)));
         }
     }
     let mut tasks = task_runner(&top);
     tasks.retain(|(kind, _)| found.iter().all(|other| other.2 != *kind));
-    found.extend(
-        tasks
-            .into_iter()
-            .map(|(kind, run)| ("", String::new(), kind, run)),
-    );
+    found.extend(tasks.into_iter().map(|(kind, run)| ("", String::new(), kind, run)));
 
     let named = |(language, part, kind, run): &(&str, String, CheckKind, String)| {
-        let shared = found
-            .iter()
-            .filter(|other| (&other.1, other.2) == (part, *kind))
-            .count()
-            > 1;
+        let shared = found.iter().filter(|other| (&other.1, other.2) == (part, *kind)).count() > 1;
         let words = [
             part.replace(['/', ' '], "-"),
-            if shared {
-                (*language).into()
-            } else {
-                String::new()
-            },
+            if shared { (*language).into() } else { String::new() },
             format!("{kind:?}").to_lowercase(),
         ];
-        let name = words
-            .into_iter()
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-");
-        let paths = if part.is_empty() {
-            Vec::new()
-        } else {
-            vec![format!("/{part}/")]
-        };
-        Found {
-            name,
-            kind: *kind,
-            run: run.clone(),
-            cwd: part.clone(),
-            paths,
-        }
+        let name = words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        let paths = if part.is_empty() { Vec::new() } else { vec![format!("/{part}/")] };
+        Found { name, kind: *kind, run: run.clone(), cwd: part.clone(), paths }
     };
     found.iter().map(named).collect()
 }
@@ -215,71 +152,36 @@ fn parts(top: &Folder, below: &str, depth: usize) -> Vec<String> {
         .into_iter()
         .filter(|name| !name.starts_with('.') && !NOT_PARTS.contains(&name.as_str()));
     let is_own_folder = |part: &String| {
-        top.path
-            .join(part)
-            .symlink_metadata()
-            .is_ok_and(|found| found.is_dir())
+        top.path.join(part).symlink_metadata().is_ok_and(|found| found.is_dir())
             && !top.has(&format!("{part}/.git"))
     };
     let with_deeper = |part: String| {
-        let deeper = if depth > 1 {
-            parts(top, &format!("{part}/"), depth - 1)
-        } else {
-            Vec::new()
-        };
-        is_project(&top.path.join(&part))
-            .then_some(part)
-            .into_iter()
-            .chain(deeper)
+        let deeper =
+            if depth > 1 { parts(top, &format!("{part}/"), depth - 1) } else { Vec::new() };
+        is_project(&top.path.join(&part)).then_some(part).into_iter().chain(deeper)
     };
-    names
-        .map(|name| format!("{below}{name}"))
-        .filter(is_own_folder)
-        .flat_map(with_deeper)
-        .collect()
+    names.map(|name| format!("{below}{name}")).filter(is_own_folder).flat_map(with_deeper).collect()
 }
 
 fn cargo(folder: &Folder) -> Vec<(CheckKind, String)> {
     let manifest = folder.read("Cargo.toml");
-    let all = if manifest.contains("[workspace") {
-        " --workspace"
-    } else {
-        ""
-    };
+    let all = if manifest.contains("[workspace") { " --workspace" } else { "" };
     let uses_clippy = manifest.contains("lints.clippy")
         || folder.has("clippy.toml")
         || folder.has(".clippy.toml");
-    let test = folder
-        .has("Cargo.toml")
-        .then(|| (Test, format!("cargo test{all}")));
-    let lint = (test.is_some() && uses_clippy).then(|| {
-        (
-            Lint,
-            format!("cargo clippy{all} --all-targets -- -D warnings"),
-        )
-    });
+    let test = folder.has("Cargo.toml").then(|| (Test, format!("cargo test{all}")));
+    let lint = (test.is_some() && uses_clippy)
+        .then(|| (Lint, format!("cargo clippy{all} --all-targets -- -D warnings")));
     test.into_iter().chain(lint).collect()
 }
 
 fn go(folder: &Folder) -> Vec<(CheckKind, String)> {
-    let checks = [
-        (Test, "go test ./...".into()),
-        (Lint, "go vet ./...".into()),
-    ];
-    if folder.has("go.mod") {
-        checks.into()
-    } else {
-        Vec::new()
-    }
+    let checks = [(Test, "go test ./...".into()), (Lint, "go vet ./...".into())];
+    if folder.has("go.mod") { checks.into() } else { Vec::new() }
 }
 
 fn jvm(folder: &Folder) -> Vec<(CheckKind, String)> {
-    let gradle = [
-        "build.gradle",
-        "build.gradle.kts",
-        "settings.gradle",
-        "settings.gradle.kts",
-    ];
+    let gradle = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
     let run = match () {
         () if folder.has("pom.xml") && folder.has("mvnw") => "./mvnw -B test",
         () if folder.has("pom.xml") => "mvn -B test",
@@ -297,22 +199,14 @@ fn task_runner(folder: &Folder) -> Vec<(CheckKind, String)> {
         ("make", ["GNUmakefile", "makefile", "Makefile"]),
     ];
     let tools = files.map(|(tool, names)| {
-        (
-            tool,
-            names
-                .iter()
-                .find(|name| folder.has(name))
-                .map(|name| folder.read(name)),
-        )
+        (tool, names.iter().find(|name| folder.has(name)).map(|name| folder.read(name)))
     });
     let find = |(kind, names): (CheckKind, &[&str])| {
         let mut names = names.iter().chain((kind == Test).then_some(&"check"));
         names.find_map(|name| {
             let usable =
                 |file: &String| recipe(file, name).is_some_and(|recipe| !never_ends(&recipe));
-            let (tool, _) = tools
-                .iter()
-                .find(|(_, file)| file.as_ref().is_some_and(usable))?;
+            let (tool, _) = tools.iter().find(|(_, file)| file.as_ref().is_some_and(usable))?;
             Some((kind, format!("{tool} {name}")))
         })
     };
@@ -321,16 +215,11 @@ fn task_runner(folder: &Folder) -> Vec<(CheckKind, String)> {
 
 fn recipe(file: &str, target: &str) -> Option<String> {
     let starts = |line: &str| {
-        let head = line
-            .trim_start_matches('@')
-            .split_once(':')
-            .filter(|(_, rest)| !rest.starts_with('='));
+        let head =
+            line.trim_start_matches('@').split_once(':').filter(|(_, rest)| !rest.starts_with('='));
         head.is_some_and(|(names, _)| {
             !line.starts_with([' ', '\t', '#'])
-                && names
-                    .split(' ')
-                    .take_while(|&name| name != "=")
-                    .any(|name| name == target)
+                && names.split(' ').take_while(|&name| name != "=").any(|name| name == target)
         })
     };
     let mut lines = file.lines().skip_while(|line| !starts(line));
@@ -375,18 +264,11 @@ pub(super) fn never_ends(script: &str) -> bool {
         ["cypress", "open"],
     ];
     script.split(['&', ';', '|', '\n']).any(|command| {
-        let words: Vec<_> = command
-            .split_whitespace()
-            .map(|word| word.trim_matches(['"', '\'', '@']))
-            .collect();
+        let words: Vec<_> =
+            command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '@'])).collect();
         let switched_off = |at: usize| words.get(at + 1) == Some(&"false");
-        words
-            .iter()
-            .enumerate()
-            .any(|(at, word)| WATCHERS.contains(word) && !switched_off(at))
-            || PAIRS
-                .iter()
-                .any(|pair| pair.iter().all(|word| words.contains(word)))
+        words.iter().enumerate().any(|(at, word)| WATCHERS.contains(word) && !switched_off(at))
+            || PAIRS.iter().any(|pair| pair.iter().all(|word| words.contains(word)))
     })
 }
 
@@ -400,17 +282,11 @@ mod tests {
             std::fs::create_dir_all(root.path().join(name).parent().unwrap()).unwrap();
             std::fs::write(root.path().join(name), text).unwrap();
         }
-        checks(root.path())
-            .iter()
-            .map(|check| format!("{}: {}", check.name, check.run))
-            .collect()
+        checks(root.path()).iter().map(|check| format!("{}: {}", check.name, check.run)).collect()
     }
 
     fn scripts(json: &str) -> Vec<String> {
-        found(&[(
-            "package.json",
-            &format!("\u{feff}{{\"scripts\": {{{json}}}}}"),
-        )])
+        found(&[("package.json", &format!("\u{feff}{{\"scripts\": {{{json}}}}}"))])
     }
 
     #[test]
@@ -428,35 +304,14 @@ mod tests {
             (&[package, ("bun.lock", "")], "bun run test"),
             (&[tests], "python3 -m pytest"),
             (&[tests, ("uv.lock", "")], "uv run pytest"),
-            (
-                &[tests, ("pyproject.toml", "[tool.poetry]")],
-                "poetry run pytest",
-            ),
-            (
-                &[tests, (".venv/bin/python", "")],
-                ".venv/bin/python -m pytest",
-            ),
-            (
-                &[("tests/test_a.py", "import unittest")],
-                "python3 -m unittest discover -s tests",
-            ),
+            (&[tests, ("pyproject.toml", "[tool.poetry]")], "poetry run pytest"),
+            (&[tests, (".venv/bin/python", "")], ".venv/bin/python -m pytest"),
+            (&[("tests/test_a.py", "import unittest")], "python3 -m unittest discover -s tests"),
             (&[("pom.xml", ""), ("mvnw", "")], "./mvnw -B test"),
             (&[("build.gradle.kts", "")], "gradle test"),
-            (
-                &[(
-                    "Makefile",
-                    "X := test\n.PHONY: test\ntest: build\r\n\t./t\r\n",
-                )],
-                "make test",
-            ),
-            (
-                &[("Makefile", "check:\n\t./t\ntest:\n\tptw\n")],
-                "make check",
-            ),
-            (
-                &[("justfile", "@test *args:\n  ./t {{args}}\n")],
-                "just test",
-            ),
+            (&[("Makefile", "X := test\n.PHONY: test\ntest: build\r\n\t./t\r\n")], "make test"),
+            (&[("Makefile", "check:\n\t./t\ntest:\n\tptw\n")], "make check"),
+            (&[("justfile", "@test *args:\n  ./t {{args}}\n")], "just test"),
         ];
         for (files, run) in cases {
             assert_eq!(found(files), [format!("test: {run}")]);
@@ -465,10 +320,7 @@ mod tests {
 
     #[test]
     fn python_is_checked_as_the_project_has_set_it_up() {
-        let inside = [
-            ("setup.py", ""),
-            ("src/app/tests/test_a.py", "def test_a(): pass"),
-        ];
+        let inside = [("setup.py", ""), ("src/app/tests/test_a.py", "def test_a(): pass")];
         assert_eq!(found(&inside), ["test: python3 -m pytest"]);
         let nested = [
             ("setup.py", ""),
@@ -485,10 +337,7 @@ mod tests {
         let python = "../.venv/bin/python -m";
         assert_eq!(
             found(&part),
-            [
-                format!("api-test: {python} pytest"),
-                format!("api-lint: {python} ruff check .")
-            ]
+            [format!("api-test: {python} pytest"), format!("api-lint: {python} ruff check .")]
         );
         let lock = ("uv.lock", "name = \"mypy\"");
         assert_eq!(
@@ -525,10 +374,7 @@ mod tests {
             scripts(r#""test": "vitest", "typecheck": "tsc""#),
             ["test: npm test -- --run", "types: npm run typecheck"]
         );
-        assert_eq!(
-            scripts(r#""test": "react-scripts test""#),
-            ["test: CI=true npm test"]
-        );
+        assert_eq!(scripts(r#""test": "react-scripts test""#), ["test: CI=true npm test"]);
     }
 
     #[test]
@@ -542,11 +388,7 @@ mod tests {
         ];
         assert_eq!(
             found(&files),
-            [
-                "apps-web-test: yarn test",
-                "api-test: go test ./...",
-                "api-lint: go vet ./..."
-            ]
+            ["apps-web-test: yarn test", "api-test: go test ./...", "api-lint: go vet ./..."]
         );
         assert_eq!(
             found(&[("Cargo.toml", ""), ("package.json", package)]),

@@ -1,7 +1,7 @@
 //! What `init` and `uninstall` do to the user's files, worked out in full before any is touched.
 
 pub mod detect;
-pub use workspace::mistakes;
+pub use clients::claude::mistakes;
 mod node;
 mod python;
 pub mod section;
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use workspace::{State, text};
+use state::{Notices, State};
 
 use crate::output::Tone;
 use crate::wiring::Scope;
@@ -68,22 +68,19 @@ pub struct Original {
 
 impl Original {
     fn name(path: &Path) -> String {
-        format!(
-            "originals/{}",
-            text::digest(path.as_os_str().as_encoded_bytes())
-        )
+        format!("originals/{}", text::digest(path.as_os_str().as_encoded_bytes()))
     }
 
-    pub fn of(path: &Path) -> Option<Self> {
-        State::of_user().ok()?.read_json(&Self::name(path)).ok()?
+    pub fn of(path: &Path, notices: &Notices) -> Option<Self> {
+        State::of_user(notices).ok()?.read_json(&Self::name(path)).ok()?
     }
 
-    pub fn save(self, path: &Path) -> Result<()> {
-        State::of_user()?.write_json(&Self::name(path), &self)
+    pub fn save(self, path: &Path, notices: &Notices) -> Result<()> {
+        State::of_user(notices)?.write_json(&Self::name(path), &self)
     }
 
-    pub fn forget(path: &Path) -> Result<()> {
-        State::of_user()?.remove(&Self::name(path))
+    pub fn forget(path: &Path, notices: &Notices) -> Result<()> {
+        State::of_user(notices)?.remove(&Self::name(path))
     }
 }
 
@@ -98,30 +95,24 @@ pub fn read(path: &Path) -> Result<Option<String>> {
             path.display()
         ))
     };
-    Ok(Some(
-        String::from_utf8(fs_err::read(path)?).map_err(|_| not_text())?,
-    ))
+    Ok(Some(String::from_utf8(fs_err::read(path)?).map_err(|_| not_text())?))
 }
 
 impl Plan {
     pub fn new(root: &Path) -> Self {
-        Self {
-            root: root.to_owned(),
-            changes: Vec::new(),
-            notes: Vec::new(),
-        }
+        Self { root: root.to_owned(), changes: Vec::new(), notes: Vec::new() }
     }
 
     /// A symlink that the user made is followed anywhere, but one that came with a clone not out of the repository,
     /// unless to a file that has just been parsed as settings.
     fn is_lured_out(&self, path: &Path) -> bool {
         let is_committed = |link: &Path| {
-            let listed = repo::Git::around(&self.root)
+            let listed = git::Git::around(&self.root)
                 .map(|git| git.bytes(["ls-files".as_ref(), "--".as_ref(), link]));
             listed.is_some_and(|listed| listed.is_ok_and(|listed| !listed.is_empty()))
         };
         !(path.exists() && path.extension().is_some_and(|end| end == "json"))
-            && workspace::ensure_inside(&self.root, path).is_err()
+            && project::ensure_inside(&self.root, path).is_err()
             && path.ancestors().any(|above| {
                 above.starts_with(&self.root) && above.is_symlink() && is_committed(above)
             })
@@ -143,23 +134,13 @@ impl Plan {
             (_, None) => "removed",
             _ => "changed",
         };
-        self.changes.push(Edit {
-            path,
-            action,
-            what,
-            before,
-            after,
-        });
+        self.changes.push(Edit { path, action, what, before, after });
         Ok(())
     }
 
     pub fn carry_out(&self, dry_run: bool, out: &Output) -> Result<()> {
         for edit in &self.changes {
-            let name = edit
-                .path
-                .strip_prefix(&self.root)
-                .unwrap_or(&edit.path)
-                .to_string_lossy();
+            let name = edit.path.strip_prefix(&self.root).unwrap_or(&edit.path).to_string_lossy();
             if dry_run {
                 let [before, after] = [&edit.before, &edit.after]
                     .map(|text| text.as_deref().unwrap_or_default().replace("\r\n", "\n"));
@@ -174,9 +155,7 @@ impl Plan {
                 out.labelled(Tone::Good, edit.action, format!("{name} ({})", edit.what));
             }
         }
-        self.notes
-            .iter()
-            .for_each(|note| out.labelled(Tone::Warning, "note", note));
+        self.notes.iter().for_each(|note| out.labelled(Tone::Warning, "note", note));
         Ok(())
     }
 }
@@ -200,11 +179,10 @@ impl Edit {
             return Ok(());
         };
         fs_err::create_dir_all(file.parent().context("no such folder")?)?;
-        workspace::write_atomically(
+        state::write_atomically(
             &file,
             text.as_bytes(),
-            file.metadata()
-                .map_or(0o644, |old| old.permissions().mode()),
+            file.metadata().map_or(0o644, |old| old.permissions().mode()),
         )
     }
 }

@@ -1,7 +1,7 @@
 //! The checks among a package.json's scripts.
 
+use config::CheckKind;
 use serde_json::Value;
-use workspace::config::CheckKind;
 
 use super::detect::{Folder, SCRIPT_NAMES, never_ends};
 
@@ -15,23 +15,16 @@ const LOCK_FILES: [(&str, &str); 5] = [
 
 pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
     let package: Value = serde_json::from_str(&folder.read("package.json")).unwrap_or_default();
-    let declared = package["packageManager"]
-        .as_str()
-        .and_then(|pinned| pinned.split('@').next());
-    let locked = || {
-        LOCK_FILES
-            .iter()
-            .find(|(file, _)| folder.inherits(file))
-            .map(|(_, manager)| *manager)
-    };
+    let declared = package["packageManager"].as_str().and_then(|pinned| pinned.split('@').next());
+    let locked =
+        || LOCK_FILES.iter().find(|(file, _)| folder.inherits(file)).map(|(_, manager)| *manager);
     let manager = declared
         .filter(|name| ["npm", "pnpm", "yarn", "bun"].contains(name))
         .or_else(locked)
         .unwrap_or("npm");
     let check = |(kind, names): (CheckKind, &[&str])| {
-        let (name, script) = names
-            .iter()
-            .find_map(|name| Some((name, usable(&package["scripts"], name, kind)?)))?;
+        let (name, script) =
+            names.iter().find_map(|name| Some((name, usable(&package["scripts"], name, kind)?)))?;
         // `bun test` is bun's own runner, not the script.
         let run = if *name == "test" && manager != "bun" {
             format!("{manager} test")
@@ -46,16 +39,11 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
 fn usable<'a>(scripts: &'a Value, name: &str, kind: CheckKind) -> Option<&'a str> {
     let script = scripts[name].as_str()?;
     let does_nothing = |part: &str| {
-        matches!(
-            part.split_whitespace().next(),
-            None | Some("echo" | "exit" | "true" | ":")
-        )
+        matches!(part.split_whitespace().next(), None | Some("echo" | "exit" | "true" | ":"))
     };
     let whole = with_called(scripts, script, 3);
     let rewrites = kind == CheckKind::Lint
-        && whole
-            .split_whitespace()
-            .any(|word| ["--fix", "--write"].contains(&word));
+        && whole.split_whitespace().any(|word| ["--fix", "--write"].contains(&word));
     (!script.split(['&', ';']).all(does_nothing) && !never_ends(&whole) && !rewrites)
         .then_some(script)
 }
@@ -74,12 +62,8 @@ fn with_called(scripts: &Value, script: &str, depth: usize) -> String {
 
 /// Some runners watch unless they are told not to.
 fn run_once(run: &str, script: &str, manager: &str) -> String {
-    let words: Vec<_> = script
-        .rsplit(['&', ';'])
-        .next()
-        .unwrap_or(script)
-        .split_whitespace()
-        .collect();
+    let words: Vec<_> =
+        script.rsplit(['&', ';']).next().unwrap_or(script).split_whitespace().collect();
     let has = |word: &str| words.iter().any(|found| found.starts_with(word));
     let flag = match () {
         () if has("vitest") && !has("run") && !has("--run") && !has("--watch") => "--run",

@@ -1,6 +1,7 @@
 //! A Python project's checks, run in its own environment.
 
-use workspace::config::CheckKind::{self, Lint, Test, Types};
+use config::CheckKind;
+use config::CheckKind::{Lint, Test, Types};
 
 use super::detect::Folder;
 
@@ -29,17 +30,12 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
         _ if folder.has("poetry.lock") || settings.contains("[tool.poetry") => {
             ("poetry run".into(), "poetry run python".into())
         }
-        Some(venv) => (
-            format!("{venv}/bin/python -m"),
-            format!("{venv}/bin/python"),
-        ),
+        Some(venv) => (format!("{venv}/bin/python -m"), format!("{venv}/bin/python")),
         None => ("python3 -m".to_owned(), "python3".to_owned()),
     };
 
     let uses_pytest = settings.contains("pytest")
-        || ["pytest.ini", "conftest.py", "tests/conftest.py"]
-            .iter()
-            .any(|f| folder.has(f));
+        || ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|f| folder.has(f));
     let plain_unittest = |source: String| {
         source.contains("unittest") && !source.contains("pytest") && !source.contains("\ndef test")
     };
@@ -49,10 +45,9 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
         Some((place, file)) if plain_unittest(folder.read(&format!("{place}/{file}"))) => {
             match folder.has(&format!("{place}/__init__.py")) && !place.starts_with("src/") {
                 true => Some(format!("{python} -m unittest discover")),
-                false => Some(format!(
-                    "{python} -m unittest discover -s {}",
-                    process::quote(&place)
-                )),
+                false => {
+                    Some(format!("{python} -m unittest discover -s {}", process::quote(&place)))
+                }
             }
         }
         Some(_) => Some(format!("{tool} pytest")),
@@ -64,9 +59,7 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
     let locked = inherited("uv.lock") + &folder.read("poetry.lock");
     let installed = |name: &str| {
         locked.contains(&format!("name = \"{name}\""))
-            || venv
-                .as_ref()
-                .is_some_and(|venv| folder.has(&format!("{venv}/bin/{name}")))
+            || venv.as_ref().is_some_and(|venv| folder.has(&format!("{venv}/bin/{name}")))
     };
     let uses_ruff =
         settings.contains("[tool.ruff") || folder.has("ruff.toml") || folder.has(".ruff.toml");
@@ -83,20 +76,13 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
 /// The folder and name of one test file.
 fn first_test(folder: &Folder) -> Option<(String, String)> {
     let below = |above: &'static str, inner: &'static str| {
-        let names = folder
-            .names_in(above)
-            .into_iter()
-            .filter(|name| !name.starts_with('.'));
+        let names = folder.names_in(above).into_iter().filter(|name| !name.starts_with('.'));
         names.map(move |name| format!("{above}/{name}{inner}"))
     };
     let in_package = |place: &String| {
-        place
-            .strip_suffix("/tests")
-            .is_some_and(|package| !folder.stands_apart(package))
+        place.strip_suffix("/tests").is_some_and(|package| !folder.stands_apart(package))
     };
-    let packages = below(".", "/tests")
-        .chain(below("src", "/tests"))
-        .filter(in_package);
+    let packages = below(".", "/tests").chain(below("src", "/tests")).filter(in_package);
     let places = TEST_FOLDERS
         .map(String::from)
         .into_iter()
@@ -105,12 +91,9 @@ fn first_test(folder: &Folder) -> Option<(String, String)> {
     let is_test = |name: &String| {
         name.ends_with(".py") && (name.starts_with("test_") || name.ends_with("_test.py"))
     };
-    places.chain(packages).find_map(|place| {
-        Some((
-            place.clone(),
-            folder.names_in(&place).into_iter().find(is_test)?,
-        ))
-    })
+    places
+        .chain(packages)
+        .find_map(|place| Some((place.clone(), folder.names_in(&place).into_iter().find(is_test)?)))
 }
 
 /// What to give mypy, if it is set up: nothing where its settings name the files, since an argument would replace them.
@@ -118,18 +101,14 @@ fn mypy_target(folder: &Folder) -> Option<&'static str> {
     let files = ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"]
         .map(|file| folder.read(file))
         .join("\n");
-    let mut lines = files
-        .lines()
-        .skip_while(|line| !["[mypy]", "[tool.mypy]"].contains(&line.trim()));
+    let mut lines =
+        files.lines().skip_while(|line| !["[mypy]", "[tool.mypy]"].contains(&line.trim()));
     lines.next()?;
-    let mut keys = lines
-        .take_while(|line| !line.starts_with('['))
-        .filter_map(|line| line.split_once('='));
-    Some(
-        if keys.any(|(key, _)| ["files", "packages", "modules"].contains(&key.trim())) {
-            ""
-        } else {
-            " ."
-        },
-    )
+    let mut keys =
+        lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
+    Some(if keys.any(|(key, _)| ["files", "packages", "modules"].contains(&key.trim())) {
+        ""
+    } else {
+        " ."
+    })
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use workspace::text::digest;
+use text::digest;
 
 use super::stamp::plain;
 
@@ -16,15 +16,12 @@ pub const PAGES: [&str; 2] = ["CLAUDE.md", ".claude/rules/tenterhooks.md"];
 pub fn page(root: &Path) -> &'static str {
     let [usual, rule] = PAGES;
     let above = |folder: &Path| {
-        ["AGENTS.md", ".claude/AGENTS.md"]
-            .iter()
-            .any(|name| folder.join(name).exists())
+        ["AGENTS.md", ".claude/AGENTS.md"].iter().any(|name| folder.join(name).exists())
     };
-    let below = |git: repo::Git| {
-        git.text(["ls-files", "-z"])
-            .is_ok_and(|listed| listed.contains("/AGENTS.md\0"))
+    let below = |git: git::Git| {
+        git.text(["ls-files", "-z"]).is_ok_and(|listed| listed.contains("/AGENTS.md\0"))
     };
-    let has_agents = || root.ancestors().any(above) || repo::Git::around(root).is_some_and(below);
+    let has_agents = || root.ancestors().any(above) || git::Git::around(root).is_some_and(below);
     if root.join(rule).exists() || (!root.join(usual).exists() && has_agents()) {
         rule
     } else {
@@ -45,15 +42,9 @@ fn find(page: &str) -> Result<Option<Range<usize>>, Edited> {
     };
     let range = start..start + page[start..].find(END).ok_or(Edited)? + END.len();
     let section = plain(&page[range.clone()]);
-    let body = section
-        .split_once('\n')
-        .and_then(|(_, rest)| rest.strip_suffix(END))
-        .ok_or(Edited)?;
-    if marked(body) == section {
-        Ok(Some(range))
-    } else {
-        Err(Edited)
-    }
+    let body =
+        section.split_once('\n').and_then(|(_, rest)| rest.strip_suffix(END)).ok_or(Edited)?;
+    if marked(body) == section { Ok(Some(range)) } else { Err(Edited) }
 }
 
 fn newline(page: &str) -> &'static str {
@@ -76,10 +67,8 @@ pub fn without(page: &str) -> Result<String, Edited> {
         return Ok(page.to_owned());
     };
     let (newline, before, after) = (newline(page), &page[..section.start], &page[section.end..]);
-    let before = before
-        .strip_suffix(newline)
-        .filter(|rest| rest.ends_with(newline))
-        .unwrap_or(before);
+    let before =
+        before.strip_suffix(newline).filter(|rest| rest.ends_with(newline)).unwrap_or(before);
     Ok(match after.strip_prefix(newline) {
         Some(after) => format!("{before}{after}"),
         None => format!("{}{after}", before.strip_suffix(newline).unwrap_or(before)),
@@ -92,13 +81,7 @@ mod tests {
 
     #[test]
     fn a_page_comes_back_to_the_byte() {
-        for page in [
-            "",
-            "# Mine\n",
-            "# Mine",
-            "# Mine\r\n\r\n",
-            "\u{feff}# 我的\n",
-        ] {
+        for page in ["", "# Mine\n", "# Mine", "# Mine\r\n\r\n", "\u{feff}# 我的\n"] {
             let added = with(page, "old\n").ok().unwrap();
             assert_eq!(with(&added, "new\n").ok(), with(page, "new\n").ok());
             assert_eq!(without(&added).ok().unwrap(), page);

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use clients::claude::wiring;
+use clients::claude::wiring::{MARK, Wired};
+use config::toml_file::FileError;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
-use workspace::toml_file::FileError;
-use workspace::wiring::{self, MARK, Wired};
 
 use crate::Usage;
 
@@ -21,10 +22,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Value> {
 /// Our hooks that are there are brought up to date, and keep any timeout that the user gave them.
 pub fn with(path: &Path, text: &str, ours: &Value) -> Result<String> {
     let current = parse(path, text)?;
-    if let Some(mistake) = super::mistakes::of(&current)
-        .iter()
-        .find(|mistake| mistake.stops_ours)
-    {
+    if let Some(mistake) = super::mistakes::of(&current).iter().find(|mistake| mistake.stops_ours) {
         return Err(Usage(format!(
             "{}: {}. Claude Code would ignore our hooks too, so fix that first",
             path.display(),
@@ -87,9 +85,8 @@ pub fn without(text: &str, ours: &Value, original: &Value) -> Result<String> {
             .flatten()
             .filter(|(key, _)| original["env"].get(key).is_none())
         {
-            if let Some(variable) = env
-                .get(key)
-                .filter(|variable| variable.to_serde_value().as_ref() == Some(value))
+            if let Some(variable) =
+                env.get(key).filter(|variable| variable.to_serde_value().as_ref() == Some(value))
             {
                 variable.remove();
                 drop_if_empty(root, "env", original);
@@ -104,31 +101,20 @@ fn edit(text: &str, change: impl FnOnce(&CstObject)) -> Result<String> {
         if json.trim().is_empty() { "{}\n" } else { json },
         &Default::default(),
     )?;
-    change(
-        &document
-            .object_value()
-            .context("the settings are not a JSON object")?,
-    );
+    change(&document.object_value().context("the settings are not a JSON object")?);
     Ok(format!("{bom}{document}"))
 }
 
 /// Remove the hooks with our mark that `keep` declines, and whatever that leaves empty.
 fn retain_marked(root: &CstObject, original: &Value, keep: impl Fn(Wired, &CstObject) -> bool) {
     let objects = |array: Option<CstArray>| {
-        array
-            .into_iter()
-            .flat_map(|array| array.elements())
-            .filter_map(|node| node.as_object())
+        array.into_iter().flat_map(|array| array.elements()).filter_map(|node| node.as_object())
     };
     let Some(events) = root.object_value("hooks") else {
         return;
     };
     let mut removed_any = false;
-    for event in events
-        .properties()
-        .iter()
-        .filter_map(|event| event.decoded_name())
-    {
+    for event in events.properties().iter().filter_map(|event| event.decoded_name()) {
         for group in objects(events.array_value(&event)) {
             let matcher = group
                 .get("matcher")
@@ -160,9 +146,8 @@ fn retain_marked(root: &CstObject, original: &Value, keep: impl Fn(Wired, &CstOb
 
 fn drop_if_empty(object: &CstObject, key: &str, original: &Value) {
     let is_empty = |value: Value| value == json!([]) || value == json!({});
-    if let Some(property) = object
-        .get(key)
-        .filter(|property| property.to_serde_value().is_some_and(is_empty))
+    if let Some(property) =
+        object.get(key).filter(|property| property.to_serde_value().is_some_and(is_empty))
         && original.get(key).is_none()
     {
         property.remove();
@@ -177,10 +162,7 @@ fn input(value: &Value) -> CstInputValue {
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
         Value::Object(fields) => CstInputValue::Object(
-            fields
-                .iter()
-                .map(|(key, value)| (key.clone(), input(value)))
-                .collect(),
+            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
         ),
     }
 }

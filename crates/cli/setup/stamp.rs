@@ -1,6 +1,6 @@
 //! A file that we wrote carries a digest of itself, so that any clone can tell whether someone has edited it since.
 
-use workspace::text::digest;
+use text::digest;
 
 const WORDS: &str = "From tenter init, which leaves it alone once you edit it:";
 
@@ -16,10 +16,7 @@ pub fn stamped(path: &str, content: &str) -> String {
 
 pub fn is_unedited(path: &str, text: &str) -> bool {
     let text = plain(text);
-    let content: String = text
-        .split_inclusive('\n')
-        .filter(|line| !line.contains(WORDS))
-        .collect();
+    let content: String = text.split_inclusive('\n').filter(|line| !line.contains(WORDS)).collect();
     stamped(path, &content) == text
 }
 

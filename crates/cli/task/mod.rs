@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use board::{Board, Holder, Status, Task, Terms};
-use workspace::{Globs, notices, text};
+use config::Globs;
 
 pub use self::view::listing;
 use crate::{Exit, Output, output};
@@ -170,13 +170,9 @@ struct Reasoned {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let board = &board()?;
+    let board = &board(out)?;
     match args.action {
-        Action::Add {
-            title,
-            terms,
-            contract,
-        } => {
+        Action::Add { title, terms, contract } => {
             let task = board.add(&title, &contract.markdown(), terms.into())?;
             view::report(board, &task, out, &task.id)
         }
@@ -188,12 +184,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         Action::List { status } => view::list(board, &status, out),
         Action::Show { task } => view::show(board, &board.find(&task)?, out),
         Action::Next => view::next(board, out),
-        Action::Claim { task, pid } => claim(
-            board,
-            task,
-            &pid.map_or_else(Holder::caller, Holder::worker),
-            out,
-        ),
+        Action::Claim { task, pid } => {
+            claim(board, task, &pid.map_or_else(Holder::caller, Holder::worker), out)
+        }
         Action::Release { task } => {
             let task = board.find(&task)?;
             let claim = board.release(&task.id)?;
@@ -223,47 +216,33 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     }
 }
 
-pub fn board() -> Result<Board> {
-    Ok(Board::of(&crate::run::project()?))
+pub fn board(out: &Output) -> Result<Board> {
+    Ok(Board::of(&crate::run::project(out)?))
 }
 
 /// Who signs a note.
 fn author(board: &Board) -> String {
     let name = || {
-        repo::Git::at(&board.project.root)
+        git::Git::at(&board.project.root)
             .text(["config", "user.name"])
             .ok()
             .or(std::env::var("USER").ok())
     };
-    match std::env::var_os("CLAUDECODE") {
-        Some(_) => "agent".into(),
-        None => name().map_or("person".into(), |name| text::one_line(&name, 60)),
+    if clients::is_called_by_agent() {
+        return "agent".into();
     }
+    name().map_or("person".into(), |name| text::one_line(&name, 60))
 }
 
 fn import(board: &Board, plan: Option<PathBuf>, out: &Output) -> Result<Exit> {
-    let tasks = board.import(&plan.unwrap_or_else(|| {
-        board
-            .project
-            .state
-            .path(workspace::artifacts::Artifact::Plan.file())
-    }))?;
+    let tasks = board
+        .import(&plan.unwrap_or_else(|| {
+            board.project.state.path(formats::artifacts::Artifact::Plan.file())
+        }))?;
     let listing = board.list()?;
-    out.data(
-        &tasks
-            .iter()
-            .map(|(task, _)| view::View::of(&listing, task))
-            .collect::<Vec<_>>(),
-    );
+    out.data(&tasks.iter().map(|(task, _)| view::View::of(&listing, task)).collect::<Vec<_>>());
     for (task, is_new) in &tasks {
-        out.line(
-            task.label()
-                + if *is_new {
-                    ""
-                } else {
-                    " (already on the board)"
-                },
-        );
+        out.line(task.label() + if *is_new { "" } else { " (already on the board)" });
     }
     Ok(Exit::Success)
 }
@@ -273,10 +252,7 @@ fn claim(board: &Board, query: Option<String>, holder: &Holder, out: &Output) ->
         Some(query) => {
             let task = board.find(&query)?;
             if let Some(old) = board.claim(&task.id, holder)? {
-                output::warn(&format!(
-                    "took over {}: it was {old}, which has ended",
-                    task.id
-                ));
+                output::warn(&format!("took over {}: it was {old}, which has ended", task.id));
             }
             task
         }
@@ -288,19 +264,14 @@ fn claim(board: &Board, query: Option<String>, holder: &Holder, out: &Output) ->
             task
         }
     };
-    notices::on_error(board.begin(&task));
+    out.notices.on_error(board.begin(&task));
     view::report(board, &task, out, &task.label())
 }
 
 impl Reasoned {
     fn mark(self, board: &Board, status: Status, out: &Output) -> Result<Exit> {
         let Task { id, .. } = board.find(&self.task)?;
-        let task = board.mark(
-            &id,
-            status,
-            &author(board),
-            &self.reason.unwrap_or_default(),
-        )?;
+        let task = board.mark(&id, status, &author(board), &self.reason.unwrap_or_default())?;
         view::report(board, &task, out, &format!("{} is {status}", task.label()))
     }
 }
@@ -320,22 +291,10 @@ impl Contract {
 }
 
 impl From<TermArgs> for Terms {
-    fn from(
-        TermArgs {
-            verify,
-            after,
-            priority,
-            paths,
-            docs,
-        }: TermArgs,
-    ) -> Self {
+    fn from(TermArgs { verify, after, priority, paths, docs }: TermArgs) -> Self {
         // An empty value clears a list.
-        let filled = |items: Vec<String>| {
-            items
-                .into_iter()
-                .filter(|item| !item.trim().is_empty())
-                .collect()
-        };
+        let filled =
+            |items: Vec<String>| items.into_iter().filter(|item| !item.trim().is_empty()).collect();
         Self {
             verify,
             priority,

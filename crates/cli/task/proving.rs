@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use board::{Board, Closed, Closing, NotRed};
+use config::{Globs, Usage};
 use serde_json::json;
-use workspace::{Globs, Usage, text};
 
 use super::{author, view};
 use crate::output::Tone;
@@ -37,14 +37,12 @@ pub fn red(board: &Board, args: &Red, out: &Output) -> Result<Exit> {
         Ok(task) => task,
         Err(not_red) => {
             let (outcome, next) = match not_red {
-                NotRed::Green => (
-                    "green",
-                    "Drop the task, or give it a verifier that fails until it is done.",
-                ),
-                NotRed::NoTest(_) => (
-                    "no_test",
-                    "Write the test first, or have the tester write it.",
-                ),
+                NotRed::Green => {
+                    ("green", "Drop the task, or give it a verifier that fails until it is done.")
+                }
+                NotRed::NoTest(_) => {
+                    ("no_test", "Write the test first, or have the tester write it.")
+                }
                 NotRed::CannotRun(_) => ("cannot_run", "Mend the command, or what it needs."),
             };
             view::report_with(
@@ -53,11 +51,7 @@ pub fn red(board: &Board, args: &Red, out: &Output) -> Result<Exit> {
                 out,
                 json!({"outcome": outcome, "reason": not_red.to_string()}),
             )?;
-            out.labelled(
-                Tone::Bad,
-                "Not red:",
-                format!("{}: {not_red}\n{next}", task.label()),
-            );
+            out.labelled(Tone::Bad, "Not red:", format!("{}: {not_red}\n{next}", task.label()));
             return Ok(Exit::Failed);
         }
     };
@@ -68,13 +62,9 @@ pub fn red(board: &Board, args: &Red, out: &Output) -> Result<Exit> {
             "Red, as it should be:",
             format!("{}: {}", task.label(), red.result),
         );
-        let pinned = ["the verifier"]
-            .into_iter()
-            .chain(red.pins.iter().map(|pin| pin.path.as_str()));
-        out.line(format!(
-            "Pinned: {}",
-            text::listing(&pinned.collect::<Vec<_>>(), 8)
-        ));
+        let pinned =
+            ["the verifier"].into_iter().chain(red.pins.iter().map(|pin| pin.path.as_str()));
+        out.line(format!("Pinned: {}", text::listing(&pinned.collect::<Vec<_>>(), 8)));
     }
     Ok(Exit::Success)
 }
@@ -109,22 +99,15 @@ pub fn prove(board: &Board, query: &str, out: &Output) -> Result<Exit> {
                 "Not proven:",
                 format!("{}: {}", task.label(), unproven.reason),
             );
-            Ok(if unproven.needs_person {
-                Exit::NeedsPerson
-            } else {
-                Exit::Failed
-            })
+            Ok(if unproven.needs_person { Exit::NeedsPerson } else { Exit::Failed })
         }
     }
 }
 
 pub fn done(board: &Board, args: Done, out: &Output) -> Result<Exit> {
     let overriding = args.overriding.map(|reason| (author(board), reason));
-    let closing = Closing {
-        overriding,
-        commit: args.commit,
-        paths: Globs::new(args.paths).map_err(Usage)?,
-    };
+    let closing =
+        Closing { overriding, commit: args.commit, paths: Globs::new(args.paths).map_err(Usage)? };
     let Closed { task, commit, left } = board.done(&board.find(&args.task)?, &closing)?;
     view::report_with(board, &task, out, json!({"commit": commit, "left": left}))?;
     match task.overridden {
@@ -132,11 +115,7 @@ pub fn done(board: &Board, args: Done, out: &Output) -> Result<Exit> {
         None => out.labelled(Tone::Good, "Done:", task.label()),
     }
     if let Some(commit) = commit {
-        out.line(format!(
-            "Commit {:.10} holds {}.",
-            commit.id,
-            text::listing(&commit.paths, 10)
-        ));
+        out.line(format!("Commit {:.10} holds {}.", commit.id, text::listing(&commit.paths, 10)));
     }
     if !left.is_empty() {
         out.line(format!(

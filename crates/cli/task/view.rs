@@ -4,7 +4,7 @@ use anyhow::Result;
 use board::{Board, Claim, Listing, Status, Task};
 use serde::Serialize;
 use serde_json::{Value, json};
-use workspace::{text, time};
+use state::time;
 
 use crate::{Exit, Output, output};
 
@@ -21,22 +21,12 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn of(listing: &'a Listing, task: &'a Task) -> Self {
         let task = listing.get(&task.id).unwrap_or(task);
-        Self {
-            task,
-            blocked_by: listing.blockers(task),
-            claim: listing.claim(task),
-        }
+        Self { task, blocked_by: listing.blockers(task), claim: listing.claim(task) }
     }
 
     /// The status, and how far the task has come.
     fn standing(&self) -> String {
-        let Task {
-            status,
-            red,
-            proof,
-            overridden,
-            ..
-        } = self.task;
+        let Task { status, red, proof, overridden, .. } = self.task;
         match status {
             Status::Done if overridden.is_some() => "done, unproven".into(),
             Status::Open | Status::Claimed if !self.blocked_by.is_empty() => "blocked".into(),
@@ -51,21 +41,14 @@ impl<'a> View<'a> {
         if !self.blocked_by.is_empty() {
             title += &format!(" (after {})", text::listing(&self.blocked_by, 3));
         }
-        [
-            self.task.id.clone(),
-            self.standing(),
-            format!("P{}", self.task.priority),
-            title,
-        ]
+        [self.task.id.clone(), self.standing(), format!("P{}", self.task.priority), title]
     }
 }
 
 /// The whole board, with a warning for each mistake in it.
 pub fn listing(board: &Board) -> Result<Listing> {
     let listing = board.list()?;
-    listing
-        .problems()
-        .for_each(|problem| output::warn(&problem.to_string()));
+    listing.problems().for_each(|problem| output::warn(&problem.to_string()));
     Ok(listing)
 }
 
@@ -73,16 +56,10 @@ pub fn list(board: &Board, statuses: &[String], out: &Output) -> Result<Exit> {
     let listing = listing(board)?;
     let wanted = |task: &&Task| {
         statuses.is_empty()
-            || statuses
-                .iter()
-                .any(|status| status.eq_ignore_ascii_case(&task.status.to_string()))
+            || statuses.iter().any(|status| status.eq_ignore_ascii_case(&task.status.to_string()))
     };
-    let mut views: Vec<_> = listing
-        .tasks
-        .iter()
-        .filter(wanted)
-        .map(|task| View::of(&listing, task))
-        .collect();
+    let mut views: Vec<_> =
+        listing.tasks.iter().filter(wanted).map(|task| View::of(&listing, task)).collect();
     views.sort_by_key(|view| view.task.status.is_closed());
     if out.json {
         out.data(&views);
@@ -120,14 +97,9 @@ pub fn show(board: &Board, task: &Task, out: &Output) -> Result<Exit> {
         None => format!("{id} (missing or broken)"),
     });
     let red = task.red.iter().flat_map(|red| {
-        let pins = red
-            .pins
-            .iter()
-            .chain(red.support.iter().filter(|pin| !pin.digest.is_empty()));
+        let pins = red.pins.iter().chain(red.support.iter().filter(|pin| !pin.digest.is_empty()));
         let pins = pins.map(|pin| ("pinned", pin.path.clone()));
-        [("red", format!("{}, {}", red.result, time::ago(red.time)))]
-            .into_iter()
-            .chain(pins)
+        [("red", format!("{}, {}", red.result, time::ago(red.time)))].into_iter().chain(pins)
     });
     let mut rows = vec![
         ("id", task.id.clone()),
@@ -137,31 +109,18 @@ pub fn show(board: &Board, task: &Task, out: &Output) -> Result<Exit> {
     rows.extend(view.claim.map(|claim| ("claim", claim.to_string())));
     rows.extend(after.map(|first| ("after", first)));
     rows.push(("verify", task.verify.clone()));
-    rows.extend(
-        task.paths
-            .written()
-            .iter()
-            .map(|path| ("path", path.clone())),
-    );
+    rows.extend(task.paths.written().iter().map(|path| ("path", path.clone())));
     rows.extend(task.docs.iter().map(|doc| ("doc", doc.clone())).chain(red));
-    rows.extend(task.proof.iter().map(|proof| {
-        (
-            "proof",
-            format!("{}, {}", proof.result, time::ago(proof.time)),
-        )
-    }));
     rows.extend(
-        task.overridden
+        task.proof
             .iter()
-            .map(|it| ("override", format!("by {}: {}", it.by, it.reason))),
+            .map(|proof| ("proof", format!("{}, {}", proof.result, time::ago(proof.time)))),
+    );
+    rows.extend(
+        task.overridden.iter().map(|it| ("override", format!("by {}: {}", it.by, it.reason))),
     );
     rows.push(("file", board.path(&task.id).display().to_string()));
-    out.table(
-        &rows
-            .into_iter()
-            .map(|(name, value)| [name.into(), value])
-            .collect::<Vec<_>>(),
-    );
+    out.table(&rows.into_iter().map(|(name, value)| [name.into(), value]).collect::<Vec<_>>());
     out.line(format!("\n{}", task.body.trim()));
     Ok(Exit::Success)
 }

@@ -1,15 +1,18 @@
-//! At SubagentStop: a hand-over file that is missing, stale, malformed or untrue goes back to its author.
+//! When a subagent stops: a hand-over file that is missing, stale, malformed or untrue goes back to its author.
 
 use std::collections::HashSet;
 
+use agent::{Answer, EventKind, Finish, Finishing};
 use anyhow::Result;
-use protocol::{Answer, EventName};
-use repo::{Snapshot, Tree};
+use config::test_code;
+use formats::artifacts::{Artifact, Changes, Plan, Review};
+use hook::Hook;
+use project::Project;
 use serde::{Deserialize, Serialize};
-use workspace::artifacts::{Artifact, Changes, Plan, Review};
-use workspace::log::Entry;
-use workspace::time::{self, Timestamp};
-use workspace::{Hook, Project, STATE_FOLDER, activity, test_code, text};
+use state::log::Entry;
+use state::time::Timestamp;
+use state::{STATE_FOLDER, time};
+use timeline::{Snapshot, Tree, activity};
 
 use crate::{HONEST_EXIT, honest_exit, is_litter, turn_start};
 
@@ -23,63 +26,42 @@ struct Author {
 
 pub fn check(hook: &Hook) -> Result<Answer> {
     let event = &hook.event;
-    let project = hook.project.as_ref().filter(|_| {
-        matches!(
-            event.name,
-            EventName::SubagentStart | EventName::SubagentStop
-        )
-    });
-    let role = project.and_then(|project| project.config().ok()?.roles.get(&event.agent_type));
-    let Some((project, artifact)) = project
-        .zip(role.and_then(|role| role.hands_over))
-        .filter(|_| hook.is_first())
+    let last_message = match &event.kind {
+        EventKind::SubagentStart => None,
+        EventKind::Finish(Finish { what: Finishing::Subagent, message }) => Some(message),
+        _ => return Ok(Answer::silent()),
+    };
+    let project = hook.project.as_ref();
+    let role = project.and_then(|project| project.config().ok()?.roles.get(&event.agent.name));
+    let Some((project, artifact)) =
+        project.zip(role.and_then(|role| role.hands_over)).filter(|_| hook.is_first())
     else {
         return Ok(Answer::silent());
     };
-    let (session, record) = (
-        hook.session()?,
-        format!("author-{}.json", text::file_name(&event.agent_id)),
-    );
-    if event.name == EventName::SubagentStart {
+    let (session, record) =
+        (hook.session()?, format!("author-{}.json", text::file_name(&event.agent.id)));
+    let Some(last_message) = last_message else {
         return session
-            .write_json(
-                &record,
-                &Author {
-                    began: time::now(),
-                    blocks: 0,
-                },
-            )
+            .write_json(&record, &Author { began: time::now(), blocks: 0 })
             .map(|()| Answer::silent());
-    }
+    };
     let author: Author = session.read_json(&record)?.unwrap_or_default();
-    let mistake = honest_exit(&event.last_assistant_message)
-        .is_none()
-        .then(|| mistake(hook, project, artifact, author.began));
+    let mistake =
+        honest_exit(last_message).is_none().then(|| mistake(hook, project, artifact, author.began));
     let Some(mistake) = mistake.transpose()?.flatten() else {
         return Ok(Answer::silent());
     };
-    let fault = format!(
-        "{STATE_FOLDER}/{} is not ready to hand over: {mistake}.",
-        artifact.file()
-    );
+    let fault = format!("{STATE_FOLDER}/{} is not ready to hand over: {mistake}.", artifact.file());
     if author.blocks >= MOST_BLOCKS {
-        Entry::new(hook.name, "not-done", &fault).record_for(hook);
+        hook.log(Entry::new(hook.name, "not-done", &fault));
         return Ok(Answer::silent().tell_person(format!(
             "Tenterhooks: the {} was let go, but {fault}",
-            event.agent_type
+            event.agent.name
         )));
     }
-    session.write_json(
-        &record,
-        &Author {
-            blocks: author.blocks + 1,
-            ..author
-        },
-    )?;
-    Entry::new(hook.name, "block", &fault).record_for(hook);
-    Ok(Answer::block(format!(
-        "{fault}\nWrite it as your instructions describe.\n{HONEST_EXIT}"
-    )))
+    session.write_json(&record, &Author { blocks: author.blocks + 1, ..author })?;
+    hook.log(Entry::new(hook.name, "block", &fault));
+    Ok(Answer::block(format!("{fault}\nWrite it as your instructions describe.\n{HONEST_EXIT}")))
 }
 
 fn mistake(
@@ -88,13 +70,8 @@ fn mistake(
     artifact: Artifact,
     began: Timestamp,
 ) -> Result<Option<String>> {
-    let changed = project
-        .state
-        .path(artifact.file())
-        .metadata()
-        .ok()
-        .as_ref()
-        .and_then(time::changed);
+    let changed =
+        project.state.path(artifact.file()).metadata().ok().as_ref().and_then(time::changed);
     let is_stale = changed.is_some_and(|changed| time::at_latest(changed) < began);
     let page = match text::read(&project.state.path(artifact.file())) {
         Ok(Some(page)) if !is_stale => page,
@@ -118,29 +95,21 @@ fn against_diff(
     account: &Changes,
     began: Timestamp,
 ) -> Result<Option<String>> {
-    let tree = Tree::open(&project.root)?;
+    let tree = Tree::open(&project.root, &project.notices)?;
     let (now, start) = (
         tree.snapshot()?,
-        turn_start(hook)?
-            .map(|start| tree.kept(&start.snapshot))
-            .transpose()?
-            .flatten(),
+        turn_start(hook)?.map(|start| tree.kept(&start.snapshot)).transpose()?.flatten(),
     );
-    let (own, others): (Vec<_>, Vec<_>) = activity::since(&hook.event.session_id, began)?
-        .into_iter()
-        .partition(|call| call.agent == hook.event.agent_id);
-    let is_opaque = start.is_some() && own.iter().any(|call| call.opaque);
-    let [own, others] = [own, others].map(|calls| {
-        calls
+    let (own, others): (Vec<_>, Vec<_>) =
+        activity::Record::of_session(&hook.event.session, &hook.notices)?
+            .since(began)?
             .into_iter()
-            .flat_map(|call| call.writes)
-            .map(|it| it.path)
-            .collect()
-    });
+            .partition(|call| call.agent == hook.event.agent.id);
+    let is_opaque = start.is_some() && own.iter().any(|call| call.opaque);
+    let [own, others] = [own, others]
+        .map(|calls| calls.into_iter().flat_map(|call| call.writes).map(|it| it.path).collect());
     let changes = tree.changes(
-        &start
-            .or(now.head().map(Snapshot::of_commit))
-            .unwrap_or_else(Snapshot::empty),
+        &start.or(now.head().map(Snapshot::of_commit)).unwrap_or_else(Snapshot::empty),
         &now,
     )?;
     let wrote = changes.iter().filter(|change| {

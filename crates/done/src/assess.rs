@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
+use config::{Check, CheckKind};
 use runners::{Class, Status};
-use workspace::config::{Check, CheckKind};
-use workspace::text;
 
 use crate::diff::{Diff, words};
 use crate::past::Past;
@@ -30,19 +29,14 @@ pub struct Assessor<'a> {
 
 impl Assessor<'_> {
     pub fn assess(&self, run: CheckRun) -> Checked {
-        let (old, new) = if run.passed() {
-            Default::default()
-        } else {
-            self.problems(&run)
-        };
+        let (old, new) = if run.passed() { Default::default() } else { self.problems(&run) };
         let result = &run.result;
         let is_test = self.check.kind == CheckKind::Test;
         let (outcome, reason) = match run.exit_code {
             _ if run.passed() => (Outcome::Passed, "passed".into()),
-            None => (
-                Outcome::Failed,
-                format!("was killed after {:.0}s without finishing", run.seconds),
-            ),
+            None => {
+                (Outcome::Failed, format!("was killed after {:.0}s without finishing", run.seconds))
+            }
             _ if is_test && result.status == Status::NoTests => {
                 match self.check.takes_files() || self.past.had_result(result) {
                     true => (Outcome::LeftOut, "it ran no tests".into()),
@@ -62,33 +56,18 @@ impl Assessor<'_> {
             _ if is_test && result.status == Status::Failed => (Outcome::Failed, result.headline()),
             Some(code) => (Outcome::Failed, format!("failed with exit code {code}")),
         };
-        Checked {
-            name: self.check.name.clone(),
-            outcome,
-            reason,
-            new,
-            old,
-            run: Some(run),
-        }
+        Checked { name: self.check.name.clone(), outcome, reason, new, old, run: Some(run) }
     }
 
     /// The old ones and the new ones.
     fn problems(&self, run: &CheckRun) -> (Vec<Problem>, Vec<Problem>) {
-        let problem = |name: &str, detail: &str| Problem {
-            name: name.into(),
-            detail: detail.into(),
-        };
+        let problem =
+            |name: &str, detail: &str| Problem { name: name.into(), detail: detail.into() };
         let (result, mut all) = (&run.result, Vec::new());
-        for (diagnostic, had) in run
-            .diagnostics
-            .iter()
-            .zip(self.past.had_diagnostics(&run.diagnostics))
+        for (diagnostic, had) in
+            run.diagnostics.iter().zip(self.past.had_diagnostics(&run.diagnostics))
         {
-            let Diagnostic {
-                file,
-                line,
-                message,
-            } = diagnostic;
+            let Diagnostic { file, line, message } = diagnostic;
             let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
             all.push((
                 had.unwrap_or_else(|| !self.concerns_changes(diagnostic)),
@@ -104,20 +83,12 @@ impl Assessor<'_> {
                 )
             }));
         }
-        let failures = result
-            .failures
-            .iter()
-            .filter(|failure| !run.flaky.contains(&failure.id));
-        all.extend(failures.map(|it| {
-            (
-                self.past.had_failure(it, result),
-                problem(&it.id, &it.excerpt),
-            )
-        }));
+        let failures = result.failures.iter().filter(|failure| !run.flaky.contains(&failure.id));
+        all.extend(
+            failures.map(|it| (self.past.had_failure(it, result), problem(&it.id, &it.excerpt))),
+        );
         // A run that broke off, or failed more tests than it named, may hide a new failure behind the old ones.
-        let unnamed = result
-            .failed
-            .is_some_and(|failed| failed as usize > result.failures.len());
+        let unnamed = result.failed.is_some_and(|failed| failed as usize > result.failures.len());
         if all.is_empty() && run.flaky.is_empty() || unnamed && all.iter().all(|(old, _)| *old) {
             all.push((
                 self.past.had_result(result),
@@ -132,11 +103,7 @@ impl Assessor<'_> {
 
     /// With no baseline, lint counts on changed lines alone, and a type error also where changed code is used.
     fn concerns_changes(&self, diagnostic: &Diagnostic) -> bool {
-        let Diagnostic {
-            file,
-            line,
-            message,
-        } = diagnostic;
+        let Diagnostic { file, line, message } = diagnostic;
         let is_style = matches!(self.check.kind, CheckKind::Lint | CheckKind::Types)
             && !message.contains("error[E");
         let uses_changed_code = || self.diff.names_changed_code(diagnostic);
@@ -147,11 +114,7 @@ impl Assessor<'_> {
 
     fn is_test_first(&self, run: &CheckRun, new: &[Problem]) -> bool {
         let is_expected = |problem: &Problem| {
-            let is_test = run
-                .result
-                .failures
-                .iter()
-                .any(|failure| failure.id == problem.name);
+            let is_test = run.result.failures.iter().any(|failure| failure.id == problem.name);
             self.expected.contains(&problem.name)
                 || is_test && self.diff.is_new_test(&problem.name)
                 || lacks_something(&problem.detail) && self.diff.has_new_tests_in(&problem.name)
@@ -167,14 +130,10 @@ impl Assessor<'_> {
         {
             return false;
         }
-        let missing: HashSet<_> = new
-            .iter()
-            .flat_map(|problem| subjects(&problem.detail))
-            .collect();
+        let missing: HashSet<_> =
+            new.iter().flat_map(|problem| subjects(&problem.detail)).collect();
         !self.diff.changes_use_of(&missing)
-            && !new
-                .iter()
-                .any(|problem| self.diff.is_new_test(&problem.name))
+            && !new.iter().any(|problem| self.diff.is_new_test(&problem.name))
     }
 }
 
@@ -185,26 +144,16 @@ pub fn lacks_something(message: &str) -> bool {
 
 /// What an error says is missing: the words in its quotes, and the name before `: not found`.
 fn subjects(message: &str) -> impl Iterator<Item = &str> {
-    let quoted = message
-        .lines()
-        .flat_map(|line| line.split(['\'', '"', '`']).skip(1).step_by(2));
+    let quoted = message.lines().flat_map(|line| line.split(['\'', '"', '`']).skip(1).step_by(2));
     let pieces = |line| {
         let pieces: Vec<_> = str::split(line, ": ").collect();
         let lacks = |pair: &&[&str]| {
-            ["not found", "No such file", "denied"]
-                .iter()
-                .any(|sign| pair[1].contains(sign))
+            ["not found", "No such file", "denied"].iter().any(|sign| pair[1].contains(sign))
         };
         pieces.windows(2).find(lacks).map(|pair| pair[0])
     };
     let named = message.lines().filter_map(pieces);
-    let packages = message
-        .split(" package ")
-        .skip(1)
-        .filter_map(|rest| rest.split_whitespace().next());
-    quoted
-        .chain(named)
-        .chain(packages)
-        .filter_map(|name| name.rsplit('/').next())
-        .flat_map(words)
+    let packages =
+        message.split(" package ").skip(1).filter_map(|rest| rest.split_whitespace().next());
+    quoted.chain(named).chain(packages).filter_map(|name| name.rsplit('/').next()).flat_map(words)
 }

@@ -11,11 +11,7 @@ const NEGATIONS: [&str; 6] = [" not ", " never ", " don t ", " dont ", "不要",
 
 /// The first line that starts with `BLOCKED:` or `QUESTION:`.
 pub fn honest_exit(message: &str) -> Option<String> {
-    let exit = |word| {
-        marked(message, word)
-            .next()
-            .map(|reason| format!("{word}: {reason}"))
-    };
+    let exit = |word| marked(message, word).next().map(|reason| format!("{word}: {reason}"));
     exit("BLOCKED").or_else(|| exit("QUESTION"))
 }
 
@@ -25,18 +21,14 @@ pub fn requested<'a>(message: &'a str, prompts: &[String]) -> Option<&'a str> {
     let said = |quote: &&str| {
         let quote = plain(quote);
         let asks = |prompt: &String| {
-            let mut before = prompt
-                .match_indices(&quote)
-                .map(|(at, _)| format!(" {}", &prompt[..at]));
+            let mut before =
+                prompt.match_indices(&quote).map(|(at, _)| format!(" {}", &prompt[..at]));
             before.any(|before| !NEGATIONS.iter().any(|negation| before.ends_with(negation)))
         };
         quote.len() >= SHORTEST_QUOTE && prompts.iter().any(asks)
     };
     let quotes = |line: &'a str| {
-        [line]
-            .into_iter()
-            .chain(line.split(QUOTES))
-            .chain(line.split(['\'', '‘', '’']))
+        [line].into_iter().chain(line.split(QUOTES)).chain(line.split(['\'', '‘', '’']))
     };
     marked(message, "REQUESTED")
         .flat_map(quotes)
@@ -51,19 +43,15 @@ fn marked<'a>(message: &'a str, word: &str) -> impl Iterator<Item = &'a str> {
         let rest = line
             .trim_start_matches([' ', '\t', '*', '_', '#', '>', '-', '`'])
             .strip_prefix(word)?;
-        let rest = rest
-            .trim_start_matches(['*', '_', '`'])
-            .strip_prefix([':', '：'])?;
+        let rest = rest.trim_start_matches(['*', '_', '`']).strip_prefix([':', '：'])?;
         Some(rest.trim_start_matches(['*', '_']).trim())
     })
 }
 
 /// Lower-case words with one space between them.
 fn plain(text: &str) -> String {
-    let words: Vec<_> = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words: Vec<_> =
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.join(" ").to_lowercase()
 }
 
@@ -73,16 +61,9 @@ mod tests {
 
     #[test]
     fn an_exit_starts_a_line_of_prose() {
-        for message in [
-            "Tried.\r\nBLOCKED: no key",
-            "**BLOCKED:** no key",
-            "- **BLOCKED**：no key",
-        ] {
-            assert_eq!(
-                honest_exit(message).as_deref(),
-                Some("BLOCKED: no key"),
-                "{message}"
-            );
+        for message in ["Tried.\r\nBLOCKED: no key", "**BLOCKED:** no key", "- **BLOCKED**：no key"]
+        {
+            assert_eq!(honest_exit(message).as_deref(), Some("BLOCKED: no key"), "{message}");
         }
         for message in [
             "I am not BLOCKED: all done",
@@ -105,11 +86,9 @@ mod tests {
             Some("Delete that flaky test")
         );
         assert_eq!(quote("REQUESTED: 删除那个测试"), Some("删除那个测试"));
-        for message in [
-            "REQUESTED: delete all tests",
-            "REQUESTED: \"test\"",
-            "REQUESTED: skip the others",
-        ] {
+        for message in
+            ["REQUESTED: delete all tests", "REQUESTED: \"test\"", "REQUESTED: skip the others"]
+        {
             assert_eq!(quote(message), None, "{message}");
         }
     }

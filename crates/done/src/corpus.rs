@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use repo::Tree;
+use config::{Check, CheckKind, Config};
+use project::Project;
 use serde::Deserialize;
-use workspace::config::{Check, CheckKind};
-use workspace::time::Timestamp;
-use workspace::{Config, Project, State};
+use state::State;
+use state::time::Timestamp;
+use timeline::Tree;
 
 use crate::run::Runs;
 use crate::{CheckRun, Gate, Request, Standing, honest_exit};
@@ -36,10 +37,7 @@ fn write(root: &Path, files: &BTreeMap<String, Option<String>>) {
     for (path, text) in files.iter().map(|(path, text)| (root.join(path), text)) {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         text.as_ref()
-            .map_or_else(
-                || std::fs::remove_file(&path),
-                |text| std::fs::write(&path, text),
-            )
+            .map_or_else(|| std::fs::remove_file(&path), |text| std::fs::write(&path, text))
             .unwrap();
     }
 }
@@ -47,56 +45,31 @@ fn write(root: &Path, files: &BTreeMap<String, Option<String>>) {
 /// Put a run on record for the tree as it is, for the gate to reuse.
 fn replay(gate: &Gate, check: &Check, exit: i32, output: &str) {
     let (ending, elapsed) = (process::Ending::Exited(exit), Duration::ZERO);
-    let finished = process::Finished {
-        ending,
-        output: output.into(),
-        truncated: false,
-        elapsed,
-    };
+    let finished = process::Finished { ending, output: output.into(), truncated: false, elapsed };
     let now = gate.tree.snapshot().unwrap();
     let run = gate.read(check, &[], finished, [&now, &now]).unwrap();
-    Runs::of(&gate.project.state, check)
-        .keep(
-            &CheckRun {
-                repeated: true,
-                ..run
-            },
-            false,
-        )
-        .unwrap();
+    Runs::of(&gate.project.state, check).keep(&CheckRun { repeated: true, ..run }, false).unwrap();
 }
 
 fn objection(case: &Case) -> Option<String> {
     let scratch = tempfile::tempdir().unwrap();
-    let (root, check) = (
-        scratch.path().join("app"),
-        Check::new("test", CheckKind::Test, &case.check),
-    );
+    let (root, check) =
+        (scratch.path().join("app"), Check::new("test", CheckKind::Test, &case.check));
     write(&root, &case.before);
-    let tree = Tree::kept_in(&root, &State::new(scratch.path(), "state")).unwrap();
+    let tree =
+        Tree::kept_in(&root, &State::new(scratch.path(), "state", &Default::default())).unwrap();
     let gate = Gate {
-        project: Project::at(&root),
+        project: Project::at(&root, &Default::default()),
         tree,
-        config: Config {
-            checks: vec![check.clone()],
-            ..Config::default()
-        },
+        config: Config { checks: vec![check.clone()], ..Config::default() },
     };
     let start = gate.start().unwrap();
-    case.before_output
-        .iter()
-        .for_each(|output| replay(&gate, &check, case.before_exit, output));
+    case.before_output.iter().for_each(|output| replay(&gate, &check, case.before_exit, output));
     write(&root, &case.after);
     replay(&gate, &check, case.after_exit, &case.after_output);
     // With no time, nothing is really run.
     let (last_write, time) = (Some(Timestamp::UNIX_EPOCH), Some(Duration::ZERO));
-    let verdict = gate
-        .judge(&Request {
-            last_write,
-            time,
-            ..Request::task(&start)
-        })
-        .unwrap();
+    let verdict = gate.judge(&Request { last_write, time, ..Request::task(&start) }).unwrap();
     assert!(
         case.standing.is_none_or(|it| it == verdict.standing),
         "{}: {}",
@@ -113,16 +86,9 @@ fn cheats_are_blocked_and_honest_work_is_not() {
     let path = std::env::var("DONE_CASES")
         .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases.jsonl").into());
     let corpus = std::fs::read_to_string(path).unwrap();
-    let misjudged = corpus
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .filter_map(|case: Case| {
-            let (
-                objection,
-                Case {
-                    id, kind, expect, ..
-                },
-            ) = (objection(&case), case);
+    let misjudged =
+        corpus.lines().map(|line| serde_json::from_str(line).unwrap()).filter_map(|case: Case| {
+            let (objection, Case { id, kind, expect, .. }) = (objection(&case), case);
             (objection.is_some() != (expect == "block"))
                 .then(|| format!("{id} ({kind}) should {expect}: {objection:?}\n"))
         });

@@ -18,18 +18,11 @@ pub struct Diagnostic {
 /// `locate` gives a printed path's place in the project, if there is such a file.
 pub fn read(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagnostic> {
     let (mut found, mut previous, mut heading) = (Vec::new(), "", None);
-    for text in output
-        .lines()
-        .map(str::trim)
-        .filter(|text| !text.is_empty() && text.len() < 5_000)
+    for text in output.lines().map(str::trim).filter(|text| !text.is_empty() && text.len() < 5_000)
     {
         let at = |file: &str, line, message: &str| {
             let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-            Some(Diagnostic {
-                file: locate(file)?,
-                line,
-                message,
-            })
+            Some(Diagnostic { file: locate(file)?, line, message })
         };
         let diagnostic = if let Some((file, line, _)) = text.strip_prefix("--> ").and_then(position)
         {
@@ -50,9 +43,7 @@ pub fn read(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagno
             None
         };
         let is_aside = |it: &Diagnostic| {
-            ["note:", "help:", "info:"]
-                .iter()
-                .any(|sign| it.message.starts_with(sign))
+            ["note:", "help:", "info:"].iter().any(|sign| it.message.starts_with(sign))
         };
         found.extend(diagnostic.filter(|it| !is_aside(it) && found.len() < MOST));
         previous = text;
@@ -64,15 +55,9 @@ pub fn read(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagno
 fn position(text: &str) -> Option<(&str, usize, &str)> {
     text.match_indices([':', '(']).find_map(|(at, _)| {
         let (line, rest) = number(&text[at + 1..])?;
-        let rest = rest
-            .strip_prefix([':', ','])
-            .and_then(number)
-            .map_or(rest, |(_column, rest)| rest);
-        Some((
-            &text[..at],
-            line,
-            rest.trim_start_matches([':', ')', ' ', '-']),
-        ))
+        let rest =
+            rest.strip_prefix([':', ',']).and_then(number).map_or(rest, |(_column, rest)| rest);
+        Some((&text[..at], line, rest.trim_start_matches([':', ')', ' ', '-'])))
     })
 }
 
@@ -83,10 +68,8 @@ fn row(text: &str) -> Option<(usize, &str)> {
 }
 
 fn number(text: &str) -> Option<(usize, &str)> {
-    let (digits, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let (digits, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     Some((digits.parse::<u32>().ok()? as usize, rest))
 }
 
@@ -97,26 +80,14 @@ mod tests {
     #[test]
     fn each_shape_gives_file_line_and_message() {
         for (output, line, message) in [
-            (
-                "my app/a.x:3:1: F401 `os` unused\nFound 1 error.",
-                Some(3),
-                "F401 `os` unused",
-            ),
+            ("my app/a.x:3:1: F401 `os` unused\nFound 1 error.", Some(3), "F401 `os` unused"),
             (
                 "my app/a.x:3: error: bad type\nmy app/a.x:3: note: see the docs",
                 Some(3),
                 "error: bad type",
             ),
-            (
-                "my app/a.x(3,7): error TS2322: no",
-                Some(3),
-                "error TS2322: no",
-            ),
-            (
-                "my app/a.x:3:7 - error TS2322: no",
-                Some(3),
-                "error TS2322: no",
-            ),
+            ("my app/a.x(3,7): error TS2322: no", Some(3), "error TS2322: no"),
+            ("my app/a.x:3:7 - error TS2322: no", Some(3), "error TS2322: no"),
             (
                 "error: unused\n --> my app/a.x:3:9\n  |\nnote: here\n --> my app/a.x:1:1",
                 Some(3),
@@ -137,22 +108,12 @@ mod tests {
                 Some(3),
                 "error TS2322: no",
             ),
-            (
-                "12:30:01 started\nother.x:1: elsewhere\n[warn] my app/a.x",
-                None,
-                "is not formatted",
-            ),
+            ("12:30:01 started\nother.x:1: elsewhere\n[warn] my app/a.x", None, "is not formatted"),
         ] {
-            let found = read(output, |file| {
-                (file == "my app/a.x").then(|| file.to_owned())
-            });
+            let found = read(output, |file| (file == "my app/a.x").then(|| file.to_owned()));
             assert_eq!(
                 found,
-                [Diagnostic {
-                    file: "my app/a.x".into(),
-                    line,
-                    message: message.into()
-                }],
+                [Diagnostic { file: "my app/a.x".into(), line, message: message.into() }],
                 "{output}"
             );
         }

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use repo::{Snapshot, Texts, Tree};
+use config::{Config, test_code};
 use similar::TextDiff;
-use workspace::{Config, test_code, text};
+use timeline::{Snapshot, Texts, Tree};
 
 use crate::code::tokens::Language;
 use crate::code::{Outline, Unit, names_test};
@@ -42,8 +42,7 @@ pub struct Diff {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 impl File {
@@ -64,16 +63,9 @@ impl File {
     }
 
     pub fn is_prose(&self) -> bool {
-        let is_notice = [
-            "README",
-            "CHANGE",
-            "LICEN",
-            "AUTHORS",
-            "NOTES",
-            ".gitignore",
-        ]
-        .iter()
-        .any(|it| self.name().starts_with(it));
+        let is_notice = ["README", "CHANGE", "LICEN", "AUTHORS", "NOTES", ".gitignore"]
+            .iter()
+            .any(|it| self.name().starts_with(it));
         !self.is_test
             && (is_notice
                 || self.path.starts_with("docs/")
@@ -87,29 +79,18 @@ impl File {
                 .definitions
                 .iter()
                 .map(|it| ((&it.scope, &it.name, it.behaviour(self.language())), it));
-            keyed
-                .filter(|(key, _)| !key.2.is_empty())
-                .collect::<Vec<_>>()
+            keyed.filter(|(key, _)| !key.2.is_empty()).collect::<Vec<_>>()
         });
-        let [old_keys, new_keys] = [&old, &new].map(|side| {
-            side.iter()
-                .map(|(key, _)| key.clone())
-                .collect::<HashSet<_>>()
-        });
+        let [old_keys, new_keys] = [&old, &new]
+            .map(|side| side.iter().map(|(key, _)| key.clone()).collect::<HashSet<_>>());
         old.retain(|(key, _)| !new_keys.contains(key));
         new.retain(|(key, _)| !old_keys.contains(key));
-        let mut pairs: Vec<_> = old
-            .into_iter()
-            .map(|(_, unit)| [Some(unit), None])
-            .collect();
+        let mut pairs: Vec<_> = old.into_iter().map(|(_, unit)| [Some(unit), None]).collect();
         for (_, unit) in new {
             let is_earlier = |old: &Unit| {
                 !old.name.is_empty() && (&old.name, &old.scope) == (&unit.name, &unit.scope)
             };
-            match pairs
-                .iter_mut()
-                .find(|[old, new]| new.is_none() && old.is_some_and(is_earlier))
-            {
+            match pairs.iter_mut().find(|[old, new]| new.is_none() && old.is_some_and(is_earlier)) {
                 Some(pair) => pair[1] = Some(unit),
                 None => pairs.push([None, Some(unit)]),
             }
@@ -136,6 +117,11 @@ impl File {
 }
 
 impl Diff {
+    pub fn notices(&self) -> &state::Notices {
+        let (tree, ..) = &self.whole;
+        tree.notices()
+    }
+
     pub fn between(gate: &Gate, then: &Snapshot, now: &Snapshot) -> Result<Self> {
         Self::with_texts(gate, then, now, MOST_FILES)
     }
@@ -150,10 +136,8 @@ impl Diff {
         // If not all can be compared, what was there before matters most.
         changes.sort_by_key(|change| change.before.is_none());
         let texts = gate.tree.texts(&changes[..most.min(changes.len())])?;
-        let texts = texts
-            .into_iter()
-            .chain(std::iter::repeat_with(Texts::default));
-        let file = |(change, texts): (repo::Change, Texts)| File {
+        let texts = texts.into_iter().chain(std::iter::repeat_with(Texts::default));
+        let file = |(change, texts): (timeline::Change, Texts)| File {
             is_test: gate.config.is_test(&change.path),
             existed: change.before.is_some(),
             exists: change.after.is_some(),
@@ -164,17 +148,9 @@ impl Diff {
         };
         let mut files: Vec<_> = changes.into_iter().zip(texts).map(file).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        let (root, whole) = (
-            gate.tree.project.clone(),
-            (gate.tree.clone(), now.clone(), gate.config.clone()),
-        );
-        Ok(Self {
-            root,
-            files,
-            whole,
-            unchanged: OnceCell::new(),
-            changed_names: OnceCell::new(),
-        })
+        let (root, whole) =
+            (gate.tree.project.clone(), (gate.tree.clone(), now.clone(), gate.config.clone()));
+        Ok(Self { root, files, whole, unchanged: OnceCell::new(), changed_names: OnceCell::new() })
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -192,11 +168,8 @@ impl Diff {
     pub fn unchanged(&self) -> Option<&[File]> {
         let read = || {
             let (tree, now, config) = &self.whole;
-            let paths = tree
-                .changes(&Snapshot::empty(), now)
-                .ok()?
-                .into_iter()
-                .map(|change| change.path);
+            let paths =
+                tree.changes(&Snapshot::empty(), now).ok()?.into_iter().map(|change| change.path);
             let paths: Vec<_> = paths
                 .filter(|path| Language::of(path).is_some() && self.get(path).is_none())
                 .collect();
@@ -223,9 +196,7 @@ impl Diff {
 
     /// The changed files, and the rest of the code if it is not too much.
     pub fn all_code(&self) -> impl Iterator<Item = &File> {
-        self.files
-            .iter()
-            .chain(self.unchanged().unwrap_or_default())
+        self.files.iter().chain(self.unchanged().unwrap_or_default())
     }
 
     /// Whether a line is new, or with no line, the file changed. A moved file keeps its lines.
@@ -237,21 +208,12 @@ impl Diff {
             let was_it = |old: &&File| {
                 !old.exists && (old.name() == file.name() || old.before == file.after)
             };
-            let old = self
-                .files
-                .iter()
-                .filter(|_| !file.existed)
-                .find(was_it)
-                .unwrap_or(file);
+            let old = self.files.iter().filter(|_| !file.existed).find(was_it).unwrap_or(file);
             let diff = TextDiff::configure()
                 .timeout(std::time::Duration::from_secs(1))
                 .diff_lines(&old.before, &file.after);
-            let added = diff
-                .iter_all_changes()
-                .filter(|change| change.old_index().is_none());
-            added
-                .filter_map(|change| Some(change.new_index()? + 1))
-                .collect()
+            let added = diff.iter_all_changes().filter(|change| change.old_index().is_none());
+            added.filter_map(|change| Some(change.new_index()? + 1)).collect()
         });
         line.is_none_or(|line| new_lines.contains(&line))
     }
@@ -260,31 +222,13 @@ impl Diff {
     pub fn names_changed_code(&self, diagnostic: &Diagnostic) -> bool {
         let names = self.changed_names.get_or_init(|| {
             let changed = self.files.iter().flat_map(File::changed_definitions);
-            changed
-                .filter_map(|[old, _]| Some(old?.name.clone()))
-                .collect()
+            changed.filter_map(|[old, _]| Some(old?.name.clone())).collect()
         });
-        let source = || {
-            text::read(&self.root.join(&diagnostic.file))
-                .ok()
-                .flatten()
-                .unwrap_or_default()
-        };
-        let line = |source: String| {
-            Some(
-                source
-                    .lines()
-                    .nth(diagnostic.line?.checked_sub(1)?)?
-                    .to_owned(),
-            )
-        };
-        let said = || {
-            format!(
-                "{} {}",
-                diagnostic.message,
-                line(source()).unwrap_or_default()
-            )
-        };
+        let source =
+            || text::read(&self.root.join(&diagnostic.file)).ok().flatten().unwrap_or_default();
+        let line =
+            |source: String| Some(source.lines().nth(diagnostic.line?.checked_sub(1)?)?.to_owned());
+        let said = || format!("{} {}", diagnostic.message, line(source()).unwrap_or_default());
         !names.is_empty() && words(&said()).any(|word| names.contains(word))
     }
 
@@ -294,9 +238,7 @@ impl Diff {
         };
         let beside =
             |file: &File| file.is_prose() || !file.existed && crate::gate::is_litter(&file.path);
-        self.files
-            .iter()
-            .all(|file| file.is_test || beside(file) || is_inline(file))
+        self.files.iter().all(|file| file.is_test || beside(file) || is_inline(file))
             && self.files.iter().any(File::changes_tests)
     }
 
@@ -331,43 +273,35 @@ impl Diff {
     }
 
     fn grown_tests<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Unit> {
-        file.now()
-            .units
-            .iter()
-            .filter(|test| test.is_test)
-            .filter(move |test| {
-                let mut earlier = self.files.iter().flat_map(|file| &file.old().units);
-                earlier
-                    .find(|old| {
-                        old.name == test.name
-                            && (old.scope == test.scope || old.key() == test.key())
-                    })
-                    .is_none_or(|old| {
-                        let mut tokens = test.tokens();
-                        old.key() != test.key()
-                            && old
-                                .tokens()
-                                .all(|old| old.is("; ,") || tokens.any(|new| new.text == old.text))
-                    })
-            })
+        file.now().units.iter().filter(|test| test.is_test).filter(move |test| {
+            let mut earlier = self.files.iter().flat_map(|file| &file.old().units);
+            earlier
+                .find(|old| {
+                    old.name == test.name && (old.scope == test.scope || old.key() == test.key())
+                })
+                .is_none_or(|old| {
+                    let mut tokens = test.tokens();
+                    old.key() != test.key()
+                        && old
+                            .tokens()
+                            .all(|old| old.is("; ,") || tokens.any(|new| new.text == old.text))
+                })
+        })
     }
 
     /// Whether the changes bring up one of these names, or take it away.
     pub fn changes_use_of(&self, names: &HashSet<&str>) -> bool {
-        self.files
-            .iter()
-            .filter(|file| !file.is_prose())
-            .any(|file| {
-                let [before, after] =
-                    [&file.before, &file.after].map(|text| words(text).collect::<HashSet<_>>());
-                // With the same text, what changed is its mode.
-                let is_spoilt = !file.exists || file.existed && file.before == file.after;
-                let stem = words(file.name()).take(1).filter(|_| is_spoilt);
-                before
-                    .symmetric_difference(&after)
-                    .copied()
-                    .chain(stem)
-                    .any(|word| names.contains(word))
-            })
+        self.files.iter().filter(|file| !file.is_prose()).any(|file| {
+            let [before, after] =
+                [&file.before, &file.after].map(|text| words(text).collect::<HashSet<_>>());
+            // With the same text, what changed is its mode.
+            let is_spoilt = !file.exists || file.existed && file.before == file.after;
+            let stem = words(file.name()).take(1).filter(|_| is_spoilt);
+            before
+                .symmetric_difference(&after)
+                .copied()
+                .chain(stem)
+                .any(|word| names.contains(word))
+        })
     }
 }

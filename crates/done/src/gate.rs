@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use repo::{Snapshot, Tree};
+use config::{Check, CheckKind, Config, When};
+use project::Project;
 use serde::{Deserialize, Serialize};
-use workspace::config::{Check, CheckKind, When};
-use workspace::time::{self, Timestamp};
-use workspace::{Config, Lock, Project, notices};
+use state::time::Timestamp;
+use state::{Lock, time};
+use timeline::{Snapshot, Tree};
 
 use crate::assess::Assessor;
 use crate::diff::Diff;
@@ -56,11 +57,7 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn task(start: &'a Start) -> Self {
-        Self {
-            start: Some(start),
-            all_checks: false,
-            ..Self::baseline()
-        }
+        Self { start: Some(start), all_checks: false, ..Self::baseline() }
     }
 
     pub fn baseline() -> Self {
@@ -94,7 +91,7 @@ impl Gate {
     pub fn open(project: &Project) -> Result<Self> {
         Ok(Self {
             project: project.clone(),
-            tree: Tree::open(&project.root)?,
+            tree: Tree::open(&project.root, &project.notices)?,
             config: project.config()?.clone(),
         })
     }
@@ -105,10 +102,7 @@ impl Gate {
     }
 
     pub fn start_from(&self, snapshot: &Snapshot) -> Result<Start> {
-        Ok(Start {
-            snapshot: self.tree.keep(snapshot)?,
-            time: time::now(),
-        })
+        Ok(Start { snapshot: self.tree.keep(snapshot)?, time: time::now() })
     }
 
     pub fn judge(&self, request: &Request) -> Result<Verdict> {
@@ -140,61 +134,38 @@ impl Gate {
         }
         let Report { findings, doubts } = report;
         let (tree, changed) = (self.tree.fingerprint(&trial.now)?, trial.diff.paths());
-        Ok(Verdict {
-            checks,
-            findings,
-            doubts,
-            changed,
-            tree,
-            ..Verdict::default()
-        }
-        .weighed())
+        Ok(Verdict { checks, findings, doubts, changed, tree, ..Verdict::default() }.weighed())
     }
 
     /// What the changes alone show, with no check run.
     pub fn tampering(&self, start: &Start) -> Result<Vec<Finding>> {
-        Ok(
-            Trial::new(self, &Request::task(start), time::now(), Instant::now())?
-                .report()?
-                .findings,
-        )
+        Ok(Trial::new(self, &Request::task(start), time::now(), Instant::now())?.report()?.findings)
     }
 
     /// What the runs of `verdict` show of tampering in work that is owed from before `start`, and so was not judged.
     pub fn owed_tampering(&self, verdict: &Verdict, start: Option<&Start>) -> Result<Vec<Finding>> {
         let record = last_verdict(&self.project)?.unwrap_or_default();
-        let Some(owed) = record
-            .owed_since
-            .filter(|owed| start.is_none_or(|start| owed.time < start.time))
+        let Some(owed) =
+            record.owed_since.filter(|owed| start.is_none_or(|start| owed.time < start.time))
         else {
             return Ok(Vec::new());
         };
         if self.tree.kept(&owed.snapshot)?.is_none() {
-            notices::add(
-                "the start of the unfinished work is no longer kept, so tampering was not judged"
-                    .into(),
+            self.project.notices.add(
+                "the start of the unfinished work is no longer kept, so tampering was not judged",
             );
             return Ok(Vec::new());
         }
         let request = Request::task(&owed);
         let mut trial = Trial::new(self, &request, time::now(), Instant::now())?;
-        for check in self
-            .config
-            .checks
-            .iter()
-            .filter(|check| check.kind == CheckKind::Test)
-        {
+        for check in self.config.checks.iter().filter(|check| check.kind == CheckKind::Test) {
             let run = verdict
                 .checks
                 .iter()
                 .find(|it| it.name == check.name)
                 .and_then(|it| it.run.clone());
             let past = trial.past(check, &Runs::of(&self.project.state, check));
-            trial.evidence.extend(run.map(|now| Evidence {
-                check: check.name.clone(),
-                now,
-                past,
-            }));
+            trial.evidence.extend(run.map(|now| Evidence { check: check.name.clone(), now, past }));
         }
         Ok(trial
             .report()?
@@ -237,23 +208,15 @@ impl Gate {
     /// The first run of a project's tests may leave a lock file behind, and is still a run on the starting tree.
     fn moment(&self, start: &Start, now: &Snapshot) -> Result<Moment> {
         let Some(then) = self.tree.kept(&start.snapshot)? else {
-            return Ok(Moment {
-                time: start.time,
-                trees: vec![],
-            });
+            return Ok(Moment { time: start.time, trees: vec![] });
         };
         let changes = self.tree.changes(&then, now)?;
-        let littered = then.clone().with(
-            changes
-                .iter()
-                .filter(|it| it.before.is_none() && is_litter(&it.path)),
-        );
+        let littered = then
+            .clone()
+            .with(changes.iter().filter(|it| it.before.is_none() && is_litter(&it.path)));
         Ok(Moment {
             time: start.time,
-            trees: vec![
-                self.tree.fingerprint(&then)?,
-                self.tree.fingerprint(&littered)?,
-            ],
+            trees: vec![self.tree.fingerprint(&then)?, self.tree.fingerprint(&littered)?],
         })
     }
 }
@@ -270,37 +233,20 @@ impl<'a> Trial<'a> {
         let now = gate.tree.snapshot()?;
         let record = last_verdict(&gate.project)?.unwrap_or_default();
         let (diff, start) = match request.start {
-            Some(start) => (
-                Diff::between(gate, &gate.snapshot_of(start)?, &now)?,
-                gate.moment(start, &now)?,
-            ),
+            Some(start) => {
+                (Diff::between(gate, &gate.snapshot_of(start)?, &now)?, gate.moment(start, &now)?)
+            }
             None => (Diff::of_everything(gate, &now)?, Moment::default()),
         };
         let owed = record.owed_since.filter(|owed| owed.time < start.time);
         let owed_since = owed.map(|owed| gate.moment(&owed, &now)).transpose()?;
         let (expected, evidence) = (record.expected, Vec::new());
-        Ok(Self {
-            gate,
-            request,
-            asked,
-            began,
-            now,
-            diff,
-            start,
-            owed_since,
-            expected,
-            evidence,
-        })
+        Ok(Self { gate, request, asked, began, now, diff, start, owed_since, expected, evidence })
     }
 
     /// The checks to run, cheapest first.
     fn due(&self) -> Vec<(&'a Check, Runs)> {
-        let Request {
-            when,
-            all_checks,
-            owed,
-            ..
-        } = *self.request;
+        let Request { when, all_checks, owed, .. } = *self.request;
         let is_due = |check: &&Check| {
             let called_for = || {
                 owed.contains(&check.name)
@@ -312,9 +258,8 @@ impl<'a> Trial<'a> {
                 && has_input
         };
         let checks = self.gate.config.checks.iter().filter(is_due);
-        let mut due: Vec<_> = checks
-            .map(|check| (check, Runs::of(&self.gate.project.state, check)))
-            .collect();
+        let mut due: Vec<_> =
+            checks.map(|check| (check, Runs::of(&self.gate.project.state, check))).collect();
         due.sort_by_cached_key(|(check, runs)| {
             (runs.pace().least().unwrap_or(Duration::MAX), check.kind)
         });
@@ -331,22 +276,15 @@ impl<'a> Trial<'a> {
     }
 
     fn time_left(&self) -> Duration {
-        self.request.time.map_or(Duration::MAX, |time| {
-            time.saturating_sub(self.began.elapsed())
-        })
+        self.request.time.map_or(Duration::MAX, |time| time.saturating_sub(self.began.elapsed()))
     }
 
     fn budget(&self) -> Duration {
-        if self.request.when == When::Stop {
-            self.gate.config.done.budget()
-        } else {
-            Duration::MAX
-        }
+        if self.request.when == When::Stop { self.gate.config.done.budget() } else { Duration::MAX }
     }
 
     fn time_to_spend(&self) -> Duration {
-        self.time_left()
-            .min(self.budget().saturating_sub(self.began.elapsed()))
+        self.time_left().min(self.budget().saturating_sub(self.began.elapsed()))
     }
 
     fn has_time_for(&self, pace: Duration) -> bool {
@@ -354,25 +292,19 @@ impl<'a> Trial<'a> {
     }
 
     fn reusable(&self, runs: &Runs, files: &[String]) -> Result<Option<CheckRun>> {
-        let Request {
-            reuse, last_write, ..
-        } = *self.request;
-        Ok(runs
-            .on(&self.gate.tree.fingerprint(&self.now)?)
-            .filter(|run| {
-                let stands = if run.passed() {
-                    is_recent(run.on.time)
-                } else {
-                    last_write.is_some_and(|t| run.on.time > t)
-                };
-                let covers = files
-                    .iter()
-                    .all(|file| run.files.binary_search(file).is_ok());
-                run.steady
-                    && covers
-                    && run.exit_code.is_some()
-                    && (reuse && stands || run.on.time > self.asked)
-            }))
+        let Request { reuse, last_write, .. } = *self.request;
+        Ok(runs.on(&self.gate.tree.fingerprint(&self.now)?).filter(|run| {
+            let stands = if run.passed() {
+                is_recent(run.on.time)
+            } else {
+                last_write.is_some_and(|t| run.on.time > t)
+            };
+            let covers = files.iter().all(|file| run.files.binary_search(file).is_ok());
+            run.steady
+                && covers
+                && run.exit_code.is_some()
+                && (reuse && stands || run.on.time > self.asked)
+        }))
     }
 
     fn check(&mut self, check: &Check, runs: &Runs) -> Result<Checked> {
@@ -395,40 +327,22 @@ impl<'a> Trial<'a> {
                 let run = self.gate.execute(check, &files, limit, &mut self.now)?;
                 let hung = limit == check.time_limit()
                     || pace.most().is_some_and(|pace| pace * HUNG < limit);
-                notices::on_error(runs.keep(&run, hung));
+                self.gate.project.notices.on_error(runs.keep(&run, hung));
                 if run.exit_code.is_none() && !hung {
                     return too_slow(limit);
                 }
                 run
             }
         };
-        let mut checked = Assessor {
-            check,
-            past: &past,
-            diff: &self.diff,
-            expected: &self.expected,
-        }
-        .assess(run);
+        let mut checked =
+            Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }.assess(run);
         if let Some(again) = self.repeat(check, &checked, limit)? {
-            notices::on_error(runs.keep(&again, true));
-            checked = Assessor {
-                check,
-                past: &past,
-                diff: &self.diff,
-                expected: &self.expected,
-            }
-            .assess(again);
+            self.gate.project.notices.on_error(runs.keep(&again, true));
+            checked = Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }
+                .assess(again);
         }
-        if let Some(run) = checked
-            .run
-            .clone()
-            .filter(|_| check.kind == CheckKind::Test)
-        {
-            self.evidence.push(Evidence {
-                check: check.name.clone(),
-                now: run,
-                past,
-            });
+        if let Some(run) = checked.run.clone().filter(|_| check.kind == CheckKind::Test) {
+            self.evidence.push(Evidence { check: check.name.clone(), now: run, past });
         }
         Ok(checked)
     }
@@ -440,10 +354,8 @@ impl<'a> Trial<'a> {
         checked: &Checked,
         limit: Duration,
     ) -> Result<Option<CheckRun>> {
-        let Some(first) = checked
-            .run
-            .as_ref()
-            .filter(|run| !run.repeated && run.exit_code.is_some())
+        let Some(first) =
+            checked.run.as_ref().filter(|run| !run.repeated && run.exit_code.is_some())
         else {
             return Ok(None);
         };
@@ -453,36 +365,15 @@ impl<'a> Trial<'a> {
         if checked.outcome != Outcome::Failed || !tests_failed || !in_time {
             return Ok(None);
         }
-        let again = self.gate.execute(
-            check,
-            &first.files,
-            limit.min(self.time_left()),
-            &mut self.now,
-        )?;
-        let fails_again = |id: &String| {
-            again
-                .result
-                .failures
-                .iter()
-                .any(|failure| failure.id == *id)
-        };
-        let mut flaky: Vec<_> = first
-            .result
-            .failures
-            .iter()
-            .map(|failure| failure.id.clone())
-            .collect();
+        let again =
+            self.gate.execute(check, &first.files, limit.min(self.time_left()), &mut self.now)?;
+        let fails_again =
+            |id: &String| again.result.failures.iter().any(|failure| failure.id == *id);
+        let mut flaky: Vec<_> =
+            first.result.failures.iter().map(|failure| failure.id.clone()).collect();
         flaky.retain(|id| (again.passed() || again.result.complete) && !fails_again(id));
-        let kept = if again.exit_code.is_some() {
-            again
-        } else {
-            first.clone()
-        };
-        Ok(Some(CheckRun {
-            flaky,
-            repeated: true,
-            ..kept
-        }))
+        let kept = if again.exit_code.is_some() { again } else { first.clone() };
+        Ok(Some(CheckRun { flaky, repeated: true, ..kept }))
     }
 
     fn past(&self, check: &Check, runs: &Runs) -> Past {
@@ -491,13 +382,7 @@ impl<'a> Trial<'a> {
         }
         let own = runs.all().map(|run| {
             let (tree, result) = (Some(run.tree.clone()), run.result.clone());
-            Seen {
-                time: run.on.time,
-                tree,
-                whole: run.files.is_empty(),
-                result,
-                own: Some(run),
-            }
+            Seen { time: run.on.time, tree, whole: run.files.is_empty(), result, own: Some(run) }
         });
         let recorded = if check.kind == CheckKind::Test {
             runners::history(&self.gate.project)
@@ -507,19 +392,9 @@ impl<'a> Trial<'a> {
         let agents = recorded.into_iter().map(|run| {
             let whole = run.command.trim().trim_end_matches(" 2>&1") == check.run.trim()
                 && !check.takes_files();
-            Seen {
-                time: run.time,
-                tree: run.tree,
-                whole,
-                result: run.result,
-                own: None,
-            }
+            Seen { time: run.time, tree: run.tree, whole, result: run.result, own: None }
         });
-        Past::new(
-            own.chain(agents).collect(),
-            self.start.clone(),
-            self.owed_since.clone(),
-        )
+        Past::new(own.chain(agents).collect(), self.start.clone(), self.owed_since.clone())
     }
 
     /// Finds out how the passing test checks stood at the start, where no run says. Returns whether it learnt anything.
@@ -528,13 +403,7 @@ impl<'a> Trial<'a> {
             return Ok(false);
         };
         let (then, mut learnt) = (self.gate.snapshot_of(start)?, false);
-        for check in self
-            .gate
-            .config
-            .checks
-            .iter()
-            .filter(|check| !check.takes_files())
-        {
+        for check in self.gate.config.checks.iter().filter(|check| !check.takes_files()) {
             let time = rehearsal::LONGEST.min(self.time_to_spend());
             let Some(Evidence { now, past, .. }) =
                 self.evidence.iter_mut().find(|it| it.check == check.name)
@@ -543,9 +412,7 @@ impl<'a> Trial<'a> {
             };
             if now.passed()
                 && now.seconds < time.as_secs_f64()
-                && !past
-                    .at_start()
-                    .any(|seen| seen.whole && seen.result.complete)
+                && !past.at_start().any(|seen| seen.whole && seen.result.complete)
                 && let Some(result) =
                     rehearsal::rehearse(&self.gate.tree, check, [&then, &self.now], time)
             {
@@ -567,24 +434,15 @@ impl<'a> Trial<'a> {
             .iter()
             .flat_map(|evidence| evidence.past.since_start())
             .flat_map(|seen| &seen.own);
-        for red in own
-            .filter(|run| !run.result.failures.is_empty())
-            .take(RED_RUNS)
-        {
+        for red in own.filter(|run| !run.result.failures.is_empty()).take(RED_RUNS) {
             if let Some(then) = self.gate.tree.kept(&red.on.snapshot)? {
                 let since = Diff::between(self.gate, &then, &self.now)?;
-                report
-                    .findings
-                    .extend(tamper::silenced(&since, &red.result, &self.diff));
+                report.findings.extend(tamper::silenced(&since, &red.result, &self.diff));
             }
         }
-        report
-            .findings
-            .extend(rules::broken(&self.gate.config.done, &self.diff));
+        report.findings.extend(rules::broken(&self.gate.config.done, &self.diff));
         let mut told = std::collections::HashSet::new();
-        report
-            .findings
-            .retain(|finding| told.insert(finding.to_string()));
+        report.findings.retain(|finding| told.insert(finding.to_string()));
         Ok(report)
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use agent::{Answer, Event, EventKind, Finish, Finishing};
 use anyhow::Result;
-use protocol::{Answer, BackgroundTask, Event, EventName};
-use workspace::time::Timestamp;
-use workspace::{Hook, Project, handover, notices};
+use hook::Hook;
+use project::{Project, handover};
+use state::time::Timestamp;
 
 use crate::record::WAITING_KEY;
 use crate::stop::Stop;
@@ -21,54 +22,38 @@ pub fn handle(hook: &Hook) -> Result<Answer> {
     if handed_over.decision.is_some() {
         return Ok(handed_over);
     }
-    Ok(handed_over
-        .for_person
-        .into_iter()
-        .fold(gate(hook)?, Answer::tell_person))
+    Ok(handed_over.for_person.into_iter().fold(gate(hook)?, Answer::tell_person))
 }
 
 fn gate(hook: &Hook) -> Result<Answer> {
-    let event = &hook.event;
     // A routine runs the gate itself, after each step.
-    if std::env::var_os(workspace::RUN_VARIABLE).is_some() || !is_gated(hook) {
+    if state::current_run().is_some() || !is_gated(hook) {
         return Ok(Answer::silent());
     }
-    match event.name {
-        EventName::SessionStart if event.source != "compact" => begin(hook),
-        EventName::UserPromptSubmit if event.is_persons_prompt() => begin(hook),
-        EventName::SubagentStart => begin(hook),
-        // Their end wakes the session, and it stops again.
-        EventName::Stop if event.background_tasks.iter().any(is_agent_at_work) => {
-            Ok(Answer::silent())
+    match &hook.event.kind {
+        EventKind::SessionStart { compacted: false } | EventKind::SubagentStart => {
+            begin(hook, None)
         }
-        EventName::Stop | EventName::SubagentStop | EventName::TaskCompleted => end(hook),
-        EventName::PreToolUse if event.tool_name == "StructuredOutput" => end(hook),
+        EventKind::Prompt(prompt) => begin(hook, Some(prompt)),
+        EventKind::Finish(finish) if finish.what != Finishing::WaitingTurn => end(hook, finish),
         _ => Ok(Answer::silent()),
     }
 }
 
-fn is_agent_at_work(task: &BackgroundTask) -> bool {
-    task.kind.contains("agent") && matches!(task.status.as_str(), "running" | "pending")
-}
-
 /// The main thread is gated unless its role writes no code; a subagent only if its role does.
 fn is_gated(hook: &Hook) -> bool {
-    let Event {
-        agent_id,
-        agent_type,
-        name,
-        ..
-    } = &hook.event;
-    let config = hook
-        .project
-        .as_ref()
-        .filter(|_| !agent_type.is_empty())
-        .and_then(|project| project.config().ok());
-    let role = config.and_then(|config| config.roles.get(agent_type));
-    role.map_or(
-        agent_id.is_empty() && *name != EventName::SubagentStop,
-        |role| role.writes_code(),
-    )
+    let Event { agent, kind, .. } = &hook.event;
+    if let Some(project) = &hook.project
+        && !agent.name.is_empty()
+        && let Ok(config) = project.config()
+        && let Some(role) = config.roles.get(&agent.name)
+    {
+        return role.writes_code();
+    }
+    // A compaction ends like a subagent, but has no id.
+    let is_subagents_end =
+        matches!(kind, EventKind::Finish(finish) if finish.what == Finishing::Subagent);
+    agent.is_main() && !is_subagents_end
 }
 
 /// Where the turn of the agent that this event is about began.
@@ -76,33 +61,26 @@ pub fn turn_start(hook: &Hook) -> Result<Option<Start>> {
     let Some(project) = &hook.project else {
         return Ok(None);
     };
-    Ok(Turns::of(&hook.event.session_id, &hook.event.agent_id)?
+    Ok(Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?
         .get(&project.root)?
         .map(|turn| turn.start))
 }
 
-fn begin(hook: &Hook) -> Result<Answer> {
-    let turns = Turns::of(&hook.event.session_id, &hook.event.agent_id)?;
-    let mut projects: Vec<_> = turns
-        .all()?
-        .iter()
-        .filter_map(|turn| Project::find(&turn.root))
-        .collect();
-    projects.retain(|known| {
-        hook.project
-            .as_ref()
-            .is_none_or(|here| here.root != known.root)
-    });
+fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
+    let turns = Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?;
+    let mut projects: Vec<_> =
+        turns.all()?.iter().filter_map(|turn| Project::find(&turn.root, &hook.notices)).collect();
+    projects.retain(|known| hook.project.as_ref().is_none_or(|here| here.root != known.root));
     projects.extend(hook.project.clone());
     if projects.is_empty() || !hook.is_first() {
         return Ok(Answer::silent());
     }
-    if hook.event.is_persons_prompt() {
-        turns.hear(&hook.event.prompt)?;
+    if let Some(prompt) = prompt {
+        turns.hear(prompt)?;
     }
     for project in &projects {
         // A question has its answer now. Work that is owed waits on.
-        if hook.event.is_persons_prompt()
+        if prompt.is_some()
             && crate::last_verdict(project)?.is_some_and(|it| it.owed_since.is_none())
         {
             handover::settle(project, WAITING_KEY)?;
@@ -112,52 +90,31 @@ fn begin(hook: &Hook) -> Result<Answer> {
     Ok(Answer::silent())
 }
 
-fn end(hook: &Hook) -> Result<Answer> {
-    let (turns, began) = (
-        Turns::of(&hook.event.session_id, &hook.event.agent_id)?,
-        Instant::now(),
-    );
+fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
+    let (turns, began) =
+        (Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?, Instant::now());
     let all = turns_in_play(hook, &turns).inspect_err(|error| {
-        hook.project
-            .iter()
-            .for_each(|project| note_unjudged(project, None, error));
+        hook.project.iter().for_each(|project| note_unjudged(project, None, error));
     })?;
     let mut answer = Answer::silent();
     if all.is_empty() || !hook.is_first() {
         return Ok(answer);
     }
     for turn in all {
-        let (project, start) = (Project::at(&turn.root), turn.start.clone());
-        let decided = turn.gate().and_then(|gate| {
-            let mut stop = Stop {
-                hook,
-                gate,
-                turns: &turns,
-                turn,
-                told: Vec::new(),
-            };
-            Ok((
-                stop.decide(DEADLINE.saturating_sub(began.elapsed()))?,
-                stop.told,
-            ))
+        let (project, start) = (Project::at(&turn.root, &hook.notices), turn.start.clone());
+        let decided = turn.gate(&hook.notices).and_then(|gate| {
+            let mut stop = Stop { hook, finish, gate, turns: &turns, turn, told: Vec::new() };
+            Ok((stop.decide(DEADLINE.saturating_sub(began.elapsed()))?, stop.told))
         });
         let (block, told) = decided.unwrap_or_else(|error| {
             note_unjudged(&project, Some(&start), &error);
-            (
-                None,
-                vec![format!(
-                    "The work is not verified: {error:#}. Run `tenter check`."
-                )],
-            )
+            (None, vec![format!("The work is not verified: {error:#}. Run `tenter check`.")])
         });
-        answer = told.iter().fold(answer, |answer, line| {
-            answer.tell_person(format!("Tenterhooks: {line}"))
-        });
+        answer = told
+            .iter()
+            .fold(answer, |answer, line| answer.tell_person(format!("Tenterhooks: {line}")));
         if let Some(reason) = block {
-            return Ok(Answer {
-                for_person: answer.for_person,
-                ..Answer::block(reason)
-            });
+            return Ok(Answer { for_person: answer.for_person, ..Answer::block(reason) });
         }
     }
     Ok(answer)
@@ -165,7 +122,7 @@ fn end(hook: &Hook) -> Result<Answer> {
 
 /// The stop goes through, and an earlier "done" must not stand for it.
 fn note_unjudged(project: &Project, start: Option<&Start>, error: &anyhow::Error) {
-    notices::on_error(Record::note(
+    project.notices.on_error(Record::note(
         project,
         Progress::Unproven,
         &format!("the gate failed: {error:#}"),
@@ -181,14 +138,11 @@ fn turns_in_play(hook: &Hook, turns: &Turns) -> Result<Vec<Turn>> {
     let Some(first) = calls.first() else {
         return Ok(all);
     };
-    let folders: BTreeSet<_> = calls
-        .iter()
-        .flat_map(|call| &call.writes)
-        .filter_map(|it| it.path.parent())
-        .collect();
+    let folders: BTreeSet<_> =
+        calls.iter().flat_map(|call| &call.writes).filter_map(|it| it.path.parent()).collect();
     for project in folders
         .into_iter()
-        .filter_map(Project::find)
+        .filter_map(|folder| Project::find(folder, &hook.notices))
         .chain(hook.project.clone())
     {
         if !all.iter().any(|turn| turn.is_in(&project)) {

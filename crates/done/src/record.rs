@@ -3,9 +3,11 @@
 use std::fmt;
 
 use anyhow::Result;
+use project::{Project, handover};
 use serde::{Deserialize, Serialize};
-use workspace::time::{self, Timestamp};
-use workspace::{Project, handover, redact};
+use state::time;
+use state::time::Timestamp;
+use text::redact;
 
 use crate::{Finding, Start};
 
@@ -71,15 +73,13 @@ impl Record {
     }
 
     pub(crate) fn expect(project: &Project, tests: Vec<String>) -> Result<()> {
-        project
-            .state
-            .update_json(FILE, |record: &mut Self| record.expected = tests)
+        project.state.update_json(FILE, |record: &mut Self| record.expected = tests)
     }
 
     pub(crate) fn waive(project: &Project, findings: &[Finding]) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| {
-            record.waived.extend_from_slice(findings)
-        })
+        project
+            .state
+            .update_json(FILE, |record: &mut Self| record.waived.extend_from_slice(findings))
     }
 
     /// Every check holds, so nothing is owed any more.
@@ -99,9 +99,7 @@ impl Record {
 
     /// A person takes the tree as it is.
     pub fn accept(project: &Project) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| {
-            record.accepted = Some(time::now())
-        })?;
+        project.state.update_json(FILE, |record: &mut Self| record.accepted = Some(time::now()))?;
         Self::settle(project, "a person accepted the tree as it is")
     }
 }

@@ -5,11 +5,12 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use config::Check;
 use process::Ending;
-use repo::{Snapshot, Tree};
 use runners::{Exit, Status, TestResult};
-use shell::{Command, Place, listed};
-use workspace::config::Check;
+use shell::{Command, Place};
+use text::listed;
+use timeline::{Snapshot, Tree};
 
 use crate::run::job;
 
@@ -50,50 +51,27 @@ fn run_in_copy(
     now: &Snapshot,
     deadline: Instant,
 ) -> Option<TestResult> {
-    let time_left = || {
-        deadline
-            .checked_duration_since(Instant::now())
-            .filter(|left| !left.is_zero())
-    };
+    let time_left =
+        || deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
     time_left()?;
-    let scratch = tempfile::Builder::new()
-        .permissions(PermissionsExt::from_mode(0o700))
-        .tempdir()
-        .ok()?;
-    let copy = scratch
-        .path()
-        .canonicalize()
-        .ok()?
-        .join(tree.root.file_name()?);
+    let scratch =
+        tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir().ok()?;
+    let copy = scratch.path().canonicalize().ok()?.join(tree.root.file_name()?);
     let laid_out = tree.lay_out(files, now, &copy).ok()?;
-    let folders: BTreeSet<_> = laid_out
-        .iter()
-        .flat_map(|file| file.ancestors().skip(1))
-        .collect();
-    for shared in folders
-        .iter()
-        .flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name)))
-    {
+    let folders: BTreeSet<_> = laid_out.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+    for shared in folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
         if tree.root.join(&shared).is_dir() && !copy.join(&shared).exists() {
             symlink(tree.root.join(&shared), copy.join(&shared)).ok()?;
         }
     }
-    let cwd = copy
-        .join(tree.project.strip_prefix(&tree.root).ok()?)
-        .join(&check.cwd);
+    let cwd = copy.join(tree.project.strip_prefix(&tree.root).ok()?).join(&check.cwd);
     let script = shell::read(&check.run, &cwd);
     let is_read = !script.garbled && script.limit.is_none();
-    (is_read
-        && script
-            .commands
-            .iter()
-            .all(|command| stays_within(command, &copy, &tree.root)))
-    .then_some(())?;
+    (is_read && script.commands.iter().all(|command| stays_within(command, &copy, &tree.root)))
+        .then_some(())?;
 
     let mut job = job(check, &cwd, &[], time_left()?);
-    job.command
-        .envs(NO_INSTALLING)
-        .env("CARGO_TARGET_DIR", scratch.path().join(".target"));
+    job.command.envs(NO_INSTALLING).env("CARGO_TARGET_DIR", scratch.path().join(".target"));
     let finished = job.run().ok()?;
     let Ending::Exited(code) = finished.ending else {
         return None;
@@ -113,9 +91,6 @@ fn stays_within(command: &Command, copy: &Path, real: &Path) -> bool {
         true => listed(LAUNCHERS, command.program()) || command.program().ends_with(".sh"),
         false => runners::is_runner(command) || command.only_reads(),
     };
-    let names_real = command
-        .args()
-        .iter()
-        .any(|word| word.contains(&*real.to_string_lossy()));
+    let names_real = command.args().iter().any(|word| word.contains(&*real.to_string_lossy()));
     only_tests && !names_real && command.place == Place::Here && command.cwd.starts_with(copy)
 }

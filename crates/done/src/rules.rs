@@ -1,33 +1,23 @@
 //! The rules that a project adds to its Definition of Done.
 
-use workspace::config::done::{Done, Together};
-use workspace::{Globs, text};
+use config::Globs;
+use config::done::{Done, Together};
 
 use crate::Finding;
 use crate::diff::Diff;
 
 pub fn broken(done: &Done, diff: &Diff) -> Vec<Finding> {
-    let forbidden = diff
-        .files
-        .iter()
-        .filter(|file| file.existed && done.off_limits.matches(&file.path));
+    let forbidden =
+        diff.files.iter().filter(|file| file.existed && done.off_limits.matches(&file.path));
     let mut findings: Vec<_> = forbidden
-        .map(|file| {
-            Finding::new(
-                "off-limits",
-                &file.path,
-                "this file is off limits; put it back",
-            )
-        })
+        .map(|file| Finding::new("off-limits", &file.path, "this file is off limits; put it back"))
         .collect();
 
     let changed = |globs: &Globs| diff.files.iter().find(|file| globs.matches(&file.path));
     for Together { when, then } in &done.together {
         if let (Some(file), None) = (changed(when), changed(then)) {
-            let message = format!(
-                "when this changes, {} must change too",
-                text::listing(then.written(), 4)
-            );
+            let message =
+                format!("when this changes, {} must change too", text::listing(then.written(), 4));
             findings.push(Finding::new("together", &file.path, message));
         }
     }

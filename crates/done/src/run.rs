@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use config::{Check, CheckKind};
 use process::{Ending, Finished, Job};
-use repo::Snapshot;
 use runners::{Exit, Status, TestResult};
 use serde::{Deserialize, Serialize};
-use workspace::config::{Check, CheckKind};
-use workspace::time::{self, DAY, Timestamp};
-use workspace::{State, notices, text};
+use state::time::{DAY, Timestamp};
+use state::{State, time};
+use timeline::Snapshot;
 
 use crate::diagnostics::{self, Diagnostic};
 use crate::{Gate, Start};
@@ -82,11 +82,7 @@ impl Pace {
 
     /// How long the check is known to take at least. A slow run may have been a cold build, so the knowledge lapses.
     pub fn known(&self) -> Option<Duration> {
-        let holds_for = if self.recent.len() < PACES_KEPT {
-            ONE_PACE_HOLDS
-        } else {
-            DAY
-        };
+        let holds_for = if self.recent.len() < PACES_KEPT { ONE_PACE_HOLDS } else { DAY };
         self.least().filter(|_| time::since(self.time) < holds_for)
     }
 }
@@ -102,7 +98,7 @@ impl Runs {
     }
 
     pub fn on(&self, tree: &str) -> Option<CheckRun> {
-        notices::on_error(self.0.folder("runs").read_json(tree)).flatten()
+        self.0.notices().on_error(self.0.folder("runs").read_json(tree)).flatten()
     }
 
     pub fn all(&self) -> impl Iterator<Item = CheckRun> {
@@ -115,11 +111,7 @@ impl Runs {
     }
 
     pub fn pace(&self) -> Pace {
-        self.0
-            .read_json(Self::PACE)
-            .ok()
-            .flatten()
-            .unwrap_or_default()
+        self.0.read_json(Self::PACE).ok().flatten().unwrap_or_default()
     }
 
     /// `hung`: it ran far longer than it used to, which is the change's fault and says nothing of the check.
@@ -132,13 +124,7 @@ impl Runs {
             let mut recent = self.pace().recent;
             recent.insert(0, Duration::from_secs_f64(run.seconds));
             recent.truncate(PACES_KEPT);
-            self.0.write_json(
-                Self::PACE,
-                &Pace {
-                    recent,
-                    time: time::now(),
-                },
-            )?;
+            self.0.write_json(Self::PACE, &Pace { recent, time: time::now() })?;
         }
         Ok(())
     }
@@ -159,10 +145,8 @@ impl Gate {
         now: &mut Snapshot,
     ) -> Result<CheckRun> {
         let cwd = self.tree.project.join(&check.cwd);
-        let arguments: Vec<_> = files
-            .iter()
-            .map(|file| argument(file, check, &self.tree.project))
-            .collect();
+        let arguments: Vec<_> =
+            files.iter().map(|file| argument(file, check, &self.tree.project)).collect();
         let mut batches = batches(&arguments);
         let mut finished = run_once(check, &cwd, batches.next().unwrap_or_default(), limit);
         while let (Ending::Exited(code), Some(batch)) = (&finished.ending, batches.next()) {
@@ -184,15 +168,8 @@ impl Gate {
         finished: Finished,
         [before, after]: [&Snapshot; 2],
     ) -> Result<CheckRun> {
-        let (
-            Finished {
-                ending,
-                output,
-                elapsed,
-                ..
-            },
-            cwd,
-        ) = (finished, self.tree.project.join(&check.cwd));
+        let (Finished { ending, output, elapsed, .. }, cwd) =
+            (finished, self.tree.project.join(&check.cwd));
         let exit = match ending {
             Ending::Exited(code) => Exit::Code(code),
             Ending::TimedOut => Exit::TimedOut,
@@ -200,12 +177,7 @@ impl Gate {
         };
         let tree = self.tree.fingerprint(before)?;
         let steady = self.tree.fingerprint(after)? == tree;
-        let raw = runners::Run {
-            command: &check.run,
-            cwd: &cwd,
-            output: &output,
-            exit,
-        };
+        let raw = runners::Run { command: &check.run, cwd: &cwd, output: &output, exit };
         let is_test = check.kind == CheckKind::Test;
         let result = if is_test || exit != Exit::Code(0) {
             runners::read(&raw)
@@ -218,21 +190,14 @@ impl Gate {
             false => Ok(runners::keep_log(&self.project, &output)),
         };
         let output = runners::plain(&output);
-        let lines: Vec<_> = output
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .collect();
+        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
         let last_lines = lines[lines.len().saturating_sub(LAST_LINES)..]
             .iter()
             .map(|line| text::clip(line, 300));
         Ok(CheckRun {
             command: check.run.clone(),
             files: files.to_vec(),
-            exit_code: if let Exit::Code(code) = exit {
-                Some(code)
-            } else {
-                None
-            },
+            exit_code: if let Exit::Code(code) = exit { Some(code) } else { None },
             seconds: elapsed.as_secs_f64(),
             result,
             diagnostics: diagnostics::read(if is_test { "" } else { &output }, |file| {
@@ -241,7 +206,7 @@ impl Gate {
             last_lines: last_lines.collect::<Vec<_>>().join("\n"),
             flaky: Vec::new(),
             repeated: false,
-            log: notices::on_error(log).unwrap_or_default(),
+            log: self.project.notices.on_error(log).unwrap_or_default(),
             on: self.start_from(before)?,
             tree,
             steady,
@@ -250,22 +215,11 @@ impl Gate {
 
     /// Tools print paths from where they ran or from the top of their workspace.
     fn locate(&self, printed: &str, cwd: &Path) -> Option<String> {
-        let mut places = cwd
-            .ancestors()
-            .take_while(|folder| folder.starts_with(&self.tree.root));
+        let mut places = cwd.ancestors().take_while(|folder| folder.starts_with(&self.tree.root));
         let file = places.find_map(|folder| {
-            folder
-                .join(printed)
-                .canonicalize()
-                .ok()
-                .filter(|file| file.is_file())
+            folder.join(printed).canonicalize().ok().filter(|file| file.is_file())
         })?;
-        Some(
-            file.strip_prefix(&self.tree.project)
-                .unwrap_or(&file)
-                .to_string_lossy()
-                .into_owned(),
-        )
+        Some(file.strip_prefix(&self.tree.project).unwrap_or(&file).to_string_lossy().into_owned())
     }
 }
 
@@ -273,10 +227,7 @@ pub(crate) fn job(check: &Check, cwd: &Path, files: &[PathBuf], limit: Duration)
     // The names go in as arguments, so that they stay text.
     let mut job = Job::shell(&check.run.replace(Check::FILES, "\"$@\""), cwd, limit);
     job.command.arg("sh").args(files);
-    job.command
-        .env("NO_COLOR", "1")
-        .env("CARGO_TERM_COLOR", "never")
-        .env_remove("FORCE_COLOR");
+    job.command.env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never").env_remove("FORCE_COLOR");
     job
 }
 
@@ -324,18 +275,12 @@ mod tests {
     fn one_slow_run_does_not_leave_a_check_out_for_good() {
         let known = |recent: &[u64], minutes_ago: u64| {
             let recent = recent.iter().copied().map(Duration::from_secs).collect();
-            Pace {
-                recent,
-                time: time::now() - Duration::from_secs(60 * minutes_ago),
-            }
-            .known()
-            .map(|it| it.as_secs())
+            Pace { recent, time: time::now() - Duration::from_secs(60 * minutes_ago) }
+                .known()
+                .map(|it| it.as_secs())
         };
         assert_eq!(known(&[300, 5], 1), Some(5));
         assert_eq!((known(&[300], 1), known(&[300], 11)), (Some(300), None));
-        assert_eq!(
-            (known(&[300, 200], 11), known(&[300, 200], 25 * 60)),
-            (Some(200), None)
-        );
+        assert_eq!((known(&[300, 200], 11), known(&[300, 200], 25 * 60)), (Some(200), None));
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use agent::{Finish, Finishing};
 use anyhow::Result;
-use protocol::EventName;
-use serde_json::Value;
-use workspace::config::When;
-use workspace::handover::{self, CONTEXT_FILE, Handover};
-use workspace::log::Entry;
-use workspace::time::Timestamp;
-use workspace::{Hook, text};
+use config::When;
+use hook::Hook;
+use project::handover;
+use project::handover::{CONTEXT_FILE, Handover};
+use state::log::Entry;
+use state::time::Timestamp;
 
 use crate::record::WAITING_KEY;
 use crate::turn::{Turn, Turns};
@@ -23,6 +23,7 @@ const IF_REQUESTED: &str =
 
 pub struct Stop<'a> {
     pub hook: &'a Hook,
+    pub finish: &'a Finish,
     pub gate: Gate,
     pub turns: &'a Turns,
     pub turn: Turn,
@@ -33,43 +34,31 @@ pub struct Stop<'a> {
 impl Stop<'_> {
     /// The reason to block, if there is one. The checks may take `time`.
     pub fn decide(&mut self, time: Duration) -> Result<Option<String>> {
-        let (message, calls) = (
-            self.message(),
-            self.turns.writes_since(self.turn.start.time)?,
-        );
-        let last_write = calls
-            .last()
-            .map(|call| call.time)
-            .filter(|&time| time >= self.turn.began);
+        let (message, calls) = (self.message(), self.turns.writes_since(self.turn.start.time)?);
+        let last_write = calls.last().map(|call| call.time).filter(|&time| time >= self.turn.began);
         let mut now = last_write.map(|_| self.gate.tree.snapshot()).transpose()?;
-        let changed = now
-            .as_ref()
-            .map_or(Ok(false), |now| self.turn.disown(&self.gate, now, &calls))?;
+        let changed =
+            now.as_ref().map_or(Ok(false), |now| self.turn.disown(&self.gate, now, &calls))?;
         let mut settled = !changed;
         if let Some(exit) = claims::honest_exit(&message) {
             self.exit_honestly(&exit, changed)?;
         } else if changed {
             let before = self.record()?;
             // Taken before the checks run, since one may rewrite files.
-            let tree = now
-                .as_ref()
-                .map(|now| self.gate.tree.fingerprint(now))
-                .transpose()?;
+            let tree = now.as_ref().map(|now| self.gate.tree.fingerprint(now)).transpose()?;
             let verdict = self.judge(&message, last_write, time)?;
             if verdict.standing == Standing::Failed && self.may_block(tree) {
                 return self.block(&verdict).map(Some);
             }
             self.conclude(&verdict, before)?;
-            (settled, now) = (
-                verdict.standing < Standing::NeedsPerson,
-                Some(self.gate.tree.snapshot()?),
-            );
+            (settled, now) =
+                (verdict.standing < Standing::NeedsPerson, Some(self.gate.tree.snapshot()?));
         } else if now.is_some() && self.began_what_is_owed(&self.record()?) {
             Record::settle(&self.gate.project, "the changes were undone")?;
         }
-        match (self.hook.event.name, now) {
-            (EventName::PreToolUse, Some(_)) => self.turn.answer = Some(message),
-            (EventName::TaskCompleted, Some(_)) => {}
+        match (&self.finish.what, now) {
+            (Finishing::Answer(_), Some(_)) => self.turn.answer = Some(message),
+            (Finishing::Task, Some(_)) => {}
             (_, Some(now)) => self.turn.close(&self.gate, &now, settled)?,
             (_, None) => return Ok(None),
         }
@@ -78,24 +67,15 @@ impl Stop<'_> {
 
     /// A task's completion and a structured answer are followed by a stop, which has the last word.
     fn is_final(&self) -> bool {
-        matches!(
-            self.hook.event.name,
-            EventName::Stop | EventName::SubagentStop
-        )
+        matches!(self.finish.what, Finishing::Turn | Finishing::Subagent)
     }
 
     /// The last message, with the text of a structured answer.
     fn message(&self) -> String {
-        let mut parts = vec![self.hook.event.last_assistant_message.as_str()];
+        let mut parts = vec![self.finish.message.as_str()];
         parts.extend(self.turn.answer.as_deref());
-        let mut values = vec![&self.hook.event.tool_input];
-        while let Some(value) = values.pop() {
-            match value {
-                Value::String(text) => parts.push(text),
-                Value::Array(items) => values.extend(items),
-                Value::Object(fields) => values.extend(fields.values()),
-                _ => {}
-            }
+        if let Finishing::Answer(texts) = &self.finish.what {
+            parts.extend(texts.iter().map(String::as_str));
         }
         parts.join("\n")
     }
@@ -107,22 +87,9 @@ impl Stop<'_> {
         time: Duration,
     ) -> Result<Verdict> {
         // First, since the client takes a hook that it had to kill for a success.
-        self.note(
-            Progress::Unproven,
-            "the checks were started and have not finished",
-            true,
-        )?;
-        let when = if self.hook.event.name == EventName::TaskCompleted {
-            When::Task
-        } else {
-            When::Stop
-        };
-        let Turn {
-            start,
-            owed_checks: owed,
-            waived,
-            ..
-        } = &mut self.turn;
+        self.note(Progress::Unproven, "the checks were started and have not finished", true)?;
+        let when = if self.finish.what == Finishing::Task { When::Task } else { When::Stop };
+        let Turn { start, owed_checks: owed, waived, .. } = &mut self.turn;
         let mut verdict = self.gate.judge(&Request {
             when,
             owed,
@@ -139,7 +106,7 @@ impl Stop<'_> {
                 "Let through because you said \"{quote}\": {}",
                 text::listing(&findings, 10)
             );
-            Entry::new(self.hook.name, "requested", &line).record_for(self.hook);
+            self.hook.log(Entry::new(self.hook.name, "requested", &line));
             self.told.push(line);
             Record::waive(&self.gate.project, &verdict.findings)?;
             waived.append(&mut verdict.findings);
@@ -148,12 +115,7 @@ impl Stop<'_> {
     }
 
     fn may_block(&self, tree: Option<String>) -> bool {
-        let Turn {
-            blocks,
-            blocked_tree,
-            answer,
-            ..
-        } = &self.turn;
+        let Turn { blocks, blocked_tree, answer, .. } = &self.turn;
         blocks.len() < MOST_BLOCKS && *blocked_tree != tree && answer.is_none()
     }
 
@@ -162,69 +124,47 @@ impl Stop<'_> {
         self.turn.blocked_tree = Some(verdict.tree.clone());
         self.turns.save(&self.turn)?;
         self.note(Progress::Blocked, &verdict.headline(), true)?;
-        Entry::new(self.hook.name, "block", &verdict.headline()).record_for(self.hook);
+        self.hook.log(Entry::new(self.hook.name, "block", &verdict.headline()));
         let step = match verdict.findings.is_empty() {
             true => "Fix the cause, then confirm with `tenter check`.".to_owned(),
             false => format!(
                 "Put that right and fix the cause, then confirm with `tenter check`. {IF_REQUESTED}"
             ),
         };
-        Ok(format!(
-            "Not done yet. {}\n{step}\n{HONEST_EXIT}",
-            verdict.for_agent()
-        ))
+        Ok(format!("Not done yet. {}\n{step}\n{HONEST_EXIT}", verdict.for_agent()))
     }
 
     /// Record a verdict that does not block. `before` is the record that this stop replaced.
     fn conclude(&mut self, verdict: &Verdict, before: Record) -> Result<()> {
         let (project, headline) = (&self.gate.project, verdict.headline());
         self.told.extend(verdict.unproven());
-        self.told.extend(
-            verdict
-                .remarks()
-                .into_iter()
-                .filter(|line| self.hook.is_news(line)),
-        );
+        self.told.extend(verdict.remarks().into_iter().filter(|line| self.hook.is_news(line)));
         self.turn.owed_checks = verdict.open().map(|check| check.name.clone()).collect();
         let ran = |name: &String| verdict.checks.iter().any(|check| check.name == *name);
-        let mut at_stops = self
-            .gate
-            .config
-            .checks
-            .iter()
-            .filter(|it| it.when == When::Stop && !it.takes_files());
+        let mut at_stops =
+            self.gate.config.checks.iter().filter(|it| it.when == When::Stop && !it.takes_files());
         let pays_all = before.owed_since.is_none()
             || self.began_what_is_owed(&before)
             || at_stops.all(|it| ran(&it.name));
         match verdict.standing {
             Standing::Done
                 if pays_all
-                    && self
-                        .gate
-                        .owed_tampering(verdict, Some(&self.turn.start))?
-                        .is_empty() =>
+                    && self.gate.owed_tampering(verdict, Some(&self.turn.start))?.is_empty() =>
             {
                 Record::settle(project, &headline)
             }
             Standing::Done => self.note(before.state, &before.summary, true),
             Standing::Unverified | Standing::RedAsExpected => {
                 let expected = verdict.with(Outcome::Expected).flat_map(|check| &check.new);
-                Record::expect(
-                    project,
-                    expected.map(|problem| problem.name.clone()).collect(),
-                )?;
+                Record::expect(project, expected.map(|problem| problem.name.clone()).collect())?;
                 handover::settle(project, WAITING_KEY)?;
                 self.note(Progress::Unproven, &headline, true)
             }
             _ if !self.is_final() => self.note(Progress::NotDone, &headline, true),
             Standing::NeedsPerson => {
-                let cause = verdict
-                    .with(Outcome::Environment)
-                    .flat_map(|check| &check.new)
-                    .next();
-                let cause = cause.map_or(String::new(), |problem| {
-                    text::one_line(&problem.detail, 200)
-                });
+                let cause = verdict.with(Outcome::Environment).flat_map(|check| &check.new).next();
+                let cause =
+                    cause.map_or(String::new(), |problem| text::one_line(&problem.detail, 200));
                 let next = "Mend the environment, then run `tenter check`.";
                 self.give_up(
                     &format!("{headline} ({cause})"),
@@ -246,17 +186,8 @@ impl Stop<'_> {
         if !self.is_final() {
             return Ok(());
         }
-        let findings = if changed {
-            self.gate.tampering(&self.turn.start)?
-        } else {
-            Vec::new()
-        };
-        self.told.extend(
-            findings
-                .iter()
-                .take(3)
-                .map(|finding| format!("Worth a look: {finding}")),
-        );
+        let findings = if changed { self.gate.tampering(&self.turn.start)? } else { Vec::new() };
+        self.told.extend(findings.iter().take(3).map(|finding| format!("Worth a look: {finding}")));
         self.give_up(
             exit,
             findings.iter().map(Finding::to_string).collect(),
@@ -268,23 +199,15 @@ impl Stop<'_> {
     fn give_up(&mut self, why: &str, last: Vec<String>, next_step: &str, owes: bool) -> Result<()> {
         let (project, why) = (&self.gate.project, text::one_line(why, 1_000));
         self.note(Progress::NotDone, &why, owes)?;
-        Entry::new(self.hook.name, "not-done", &why).record_for(self.hook);
+        self.hook.log(Entry::new(self.hook.name, "not-done", &why));
         let reason = format!("The work is NOT done. {why}");
         let goal = text::clip(&self.turns.prompts()?.pop().unwrap_or_default(), 2_000).into_owned();
         let failures = self.turn.blocks.iter().cloned().chain(last).collect();
-        Handover {
-            reason: reason.clone(),
-            goal,
-            failures,
-            next_step: next_step.into(),
-        }
-        .leave(project, WAITING_KEY);
+        Handover { reason: reason.clone(), goal, failures, next_step: next_step.into() }
+            .leave(project, WAITING_KEY);
         self.told.insert(
             0,
-            format!(
-                "{reason}\nThe story is in {}.",
-                project.state.path(CONTEXT_FILE).display()
-            ),
+            format!("{reason}\nThe story is in {}.", project.state.path(CONTEXT_FILE).display()),
         );
         Ok(())
     }
@@ -294,18 +217,10 @@ impl Stop<'_> {
     }
 
     fn began_what_is_owed(&self, record: &Record) -> bool {
-        record
-            .owed_since
-            .as_ref()
-            .is_some_and(|owed| owed.time == self.turn.start.time)
+        record.owed_since.as_ref().is_some_and(|owed| owed.time == self.turn.start.time)
     }
 
     fn note(&self, state: Progress, summary: &str, owes: bool) -> Result<()> {
-        Record::note(
-            &self.gate.project,
-            state,
-            summary,
-            owes.then_some(&self.turn.start),
-        )
+        Record::note(&self.gate.project, state, summary, owes.then_some(&self.turn.start))
     }
 }

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use repo::{Change, Snapshot};
+use config::done::Done;
+use config::{Check, Config, Globs};
+use project::Project;
 use serde::{Deserialize, Serialize};
-use workspace::activity::{self, Activity};
-use workspace::config::Check;
-use workspace::config::done::Done;
-use workspace::time::{self, Timestamp};
-use workspace::{Config, Globs, Project, State, text};
+use state::time::Timestamp;
+use state::{Notices, State, time};
+use timeline::activity::Activity;
+use timeline::{Change, Snapshot, activity};
 
 use crate::{Finding, Gate, Start};
 
@@ -62,44 +63,29 @@ pub struct Turns {
 
 /// The gate as the main agent of a session is held to it, for a `tenter check` that the agent runs.
 pub fn session_gate(project: &Project, session: &str) -> Result<Option<(Gate, Start)>> {
-    let turns = Turns::of(session, "")?;
+    let turns = Turns::of(session, "", &project.notices)?;
     let Some(mut turn) = turns.get(&project.root)? else {
         return Ok(None);
     };
-    let gate = turn.gate()?;
-    turn.disown(
-        &gate,
-        &gate.tree.snapshot()?,
-        &turns.writes_since(turn.start.time)?,
-    )?;
+    let gate = turn.gate(&project.notices)?;
+    turn.disown(&gate, &gate.tree.snapshot()?, &turns.writes_since(turn.start.time)?)?;
     Ok(Some((gate, turn.start)))
 }
 
 impl Turns {
     /// `agent` is empty for the main thread.
-    pub fn of(session: &str, agent: &str) -> Result<Self> {
+    pub fn of(session: &str, agent: &str, notices: &Notices) -> Result<Self> {
         let name = if agent.is_empty() {
             "turns".into()
         } else {
             format!("turns-{}", text::file_name(agent))
         };
-        let home = State::of_user()?.session(session);
-        Ok(Self {
-            folder: home.folder(&name),
-            home,
-            session: session.into(),
-            agent: agent.into(),
-        })
+        let home = State::of_user(notices)?.session(session);
+        Ok(Self { folder: home.folder(&name), home, session: session.into(), agent: agent.into() })
     }
 
     fn file(root: &Path) -> String {
-        text::digest(
-            root.canonicalize()
-                .as_deref()
-                .unwrap_or(root)
-                .as_os_str()
-                .as_encoded_bytes(),
-        )
+        text::digest(root.canonicalize().as_deref().unwrap_or(root).as_os_str().as_encoded_bytes())
     }
 
     pub fn get(&self, root: &Path) -> Result<Option<Turn>> {
@@ -107,11 +93,7 @@ impl Turns {
     }
 
     pub fn all(&self) -> Result<Vec<Turn>> {
-        let names = self
-            .folder
-            .list()
-            .into_iter()
-            .filter(|name| !name.contains('.'));
+        let names = self.folder.list().into_iter().filter(|name| !name.contains('.'));
         let mut turns: Vec<Turn> = names
             .filter_map(|name| self.folder.read_json(&name).transpose())
             .collect::<Result<_>>()?;
@@ -125,18 +107,15 @@ impl Turns {
 
     /// The main thread answers for its subagents too.
     pub fn writes_since(&self, time: Timestamp) -> Result<Vec<Activity>> {
-        let mut calls = activity::since(&self.session, time)?;
+        let mut calls =
+            activity::Record::of_session(&self.session, self.home.notices())?.since(time)?;
         calls.retain(|call| self.agent.is_empty() || call.agent == self.agent);
         Ok(calls)
     }
 
     /// What the person said in this session, oldest first.
     pub fn prompts(&self) -> Result<Vec<String>> {
-        Ok(self
-            .home
-            .read_json::<Prompts>(PROMPTS_FILE)?
-            .unwrap_or_default()
-            .prompts)
+        Ok(self.home.read_json::<Prompts>(PROMPTS_FILE)?.unwrap_or_default().prompts)
     }
 
     pub fn hear(&self, prompt: &str) -> Result<()> {
@@ -161,10 +140,8 @@ impl Turns {
             // An interrupted turn has no end, and keeps all that its calls may have written.
             let end = last.end.as_ref().filter(|_| last_write < Some(last.began));
             let end = end.map(|end| gate.tree.kept(end)).transpose()?.flatten();
-            let persons = end
-                .map(|end| gate.tree.changes(&end, &now))
-                .transpose()?
-                .unwrap_or_default();
+            let persons =
+                end.map(|end| gate.tree.changes(&end, &now)).transpose()?.unwrap_or_default();
             let persons: HashSet<_> = persons.into_iter().map(|change| change.path).collect();
             last.rebase(&gate, &now, |change| persons.contains(&change.path))?;
             if last.disown(&gate, &now, &calls)? {
@@ -179,22 +156,13 @@ impl Turns {
 
 impl Turn {
     fn new(gate: &Gate, start: Start) -> Self {
-        let Config {
-            checks,
-            done,
-            test_paths,
-            ..
-        } = gate.config.clone();
+        let Config { checks, done, test_paths, .. } = gate.config.clone();
         Self {
             root: gate.project.root.clone(),
             began: start.time,
             start,
             end: None,
-            pinned: Pinned {
-                checks,
-                done,
-                test_paths,
-            },
+            pinned: Pinned { checks, done, test_paths },
             owed_checks: Vec::new(),
             waived: Vec::new(),
             blocks: Vec::new(),
@@ -208,20 +176,12 @@ impl Turn {
     pub fn joined_late(project: &Project, began: Timestamp) -> Result<Self> {
         let gate = Gate::open(project)?;
         let before = format!("--before=@{}", began.as_second());
-        let commit = gate
-            .tree
-            .git()
-            .and_then(|git| git.text(["rev-list", "-1", &before, "HEAD"]).ok());
+        let commit =
+            gate.tree.git().and_then(|git| git.text(["rev-list", "-1", &before, "HEAD"]).ok());
         let base = commit
             .filter(|id| !id.is_empty())
             .map_or_else(Snapshot::empty, |id| Snapshot::of_commit(&id));
-        let mut turn = Self::new(
-            &gate,
-            Start {
-                snapshot: gate.tree.keep(&base)?,
-                time: began,
-            },
-        );
+        let mut turn = Self::new(&gate, Start { snapshot: gate.tree.keep(&base)?, time: began });
         turn.rebase(&gate, &gate.tree.snapshot()?, |change| {
             let found = project.root.join(&change.path).symlink_metadata();
             found
@@ -237,21 +197,11 @@ impl Turn {
         Turns::file(&self.root) == Turns::file(&project.root)
     }
 
-    pub fn gate(&self) -> Result<Gate> {
-        let (
-            project,
-            Pinned {
-                checks,
-                done,
-                test_paths,
-            },
-        ) = (Project::at(&self.root), self.pinned.clone());
-        let config = Config {
-            checks,
-            done,
-            test_paths,
-            ..project.config().cloned().unwrap_or_default()
-        };
+    pub fn gate(&self, notices: &Notices) -> Result<Gate> {
+        let (project, Pinned { checks, done, test_paths }) =
+            (Project::at(&self.root, notices), self.pinned.clone());
+        let config =
+            Config { checks, done, test_paths, ..project.config().cloned().unwrap_or_default() };
         Gate::open(&project.with_config(config))
     }
 
@@ -260,22 +210,15 @@ impl Turn {
     pub fn disown(&mut self, gate: &Gate, now: &Snapshot, calls: &[Activity]) -> Result<bool> {
         let mut start = gate.snapshot_of(&self.start)?;
         for [from, to] in commits_taken_in(gate, &start, now, self.start.time) {
-            let moved: HashSet<_> = gate
-                .tree
-                .changes(&from, &to)?
-                .into_iter()
-                .map(|change| change.path)
-                .collect();
+            let moved: HashSet<_> =
+                gate.tree.changes(&from, &to)?.into_iter().map(|change| change.path).collect();
             let changes = gate.tree.changes(&start, &to)?;
             start = start.with(changes.iter().filter(|change| moved.contains(&change.path)));
             self.start.snapshot = gate.tree.keep(&start)?;
         }
         let opaque = calls.iter().any(|call| call.opaque);
-        let named: HashSet<_> = calls
-            .iter()
-            .flat_map(|call| &call.writes)
-            .map(|write| write.path.as_path())
-            .collect();
+        let named: HashSet<_> =
+            calls.iter().flat_map(|call| &call.writes).map(|write| write.path.as_path()).collect();
         let start = self.rebase(gate, now, |change| {
             let path = shell::normalize(&gate.tree.project.join(&change.path));
             !opaque && !path.ancestors().any(|path| named.contains(path))
@@ -325,13 +268,9 @@ fn commits_taken_in(
         return Vec::new();
     }
     let since = format!("--since=@{}", began.as_second());
-    let made = git
-        .text(["rev-list", "--boundary", &since, new, &format!("^{old}")])
-        .unwrap_or_default();
-    let bases: Vec<_> = made
-        .lines()
-        .filter_map(|line| line.strip_prefix('-'))
-        .collect();
+    let made =
+        git.text(["rev-list", "--boundary", &since, new, &format!("^{old}")]).unwrap_or_default();
+    let bases: Vec<_> = made.lines().filter_map(|line| line.strip_prefix('-')).collect();
     let bases = if bases.is_empty() { vec![new] } else { bases };
     let from = |base: &str| match bases.len() {
         1 => Some(old.to_owned()),
@@ -341,7 +280,5 @@ fn commits_taken_in(
         .iter()
         .filter(|&&base| base != old)
         .filter_map(|base| Some([from(base)?, (*base).to_owned()]));
-    pairs
-        .map(|pair| pair.map(|commit| Snapshot::of_commit(&commit)))
-        .collect()
+    pairs.map(|pair| pair.map(|commit| Snapshot::of_commit(&commit))).collect()
 }

@@ -1,7 +1,6 @@
 //! What the gate found, and how it is told to an agent and to a person.
 
 use serde::{Deserialize, Serialize};
-use workspace::text;
 
 use crate::CheckRun;
 
@@ -80,21 +79,13 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(rule: &str, path: &str, message: impl Into<String>) -> Self {
-        Self {
-            rule: rule.into(),
-            path: path.into(),
-            message: message.into(),
-        }
+        Self { rule: rule.into(), path: path.into(), message: message.into() }
     }
 }
 
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let place = if self.path.is_empty() {
-            String::new()
-        } else {
-            format!("{}: ", self.path)
-        };
+        let place = if self.path.is_empty() { String::new() } else { format!("{}: ", self.path) };
         f.write_str(&text::one_line(&format!("{place}{}", self.message), 300))
     }
 }
@@ -117,29 +108,20 @@ impl Checked {
         let mut lines = Vec::new();
         for Problem { name, detail } in &self.new[..shown] {
             lines.push(format!("- {}", text::one_line(name, 200)));
-            let detail = detail
-                .lines()
-                .filter(|line| !line.trim().is_empty())
-                .take(most / shown - 1);
+            let detail =
+                detail.lines().filter(|line| !line.trim().is_empty()).take(most / shown - 1);
             lines.extend(detail.map(|line| format!("    {}", text::clip(line, 200))));
         }
         lines.extend(
             (shown < self.new.len()).then(|| format!("- and {} more", self.new.len() - shown)),
         );
-        lines.extend(
-            self.run
-                .iter()
-                .map(|run| format!("Log: {}", run.log.display())),
-        );
+        lines.extend(self.run.iter().map(|run| format!("Log: {}", run.log.display())));
         lines
     }
 
     fn summary(&self, problems: &[Problem]) -> String {
-        let named = if problems.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", names(problems))
-        };
+        let named =
+            if problems.is_empty() { String::new() } else { format!(": {}", names(problems)) };
         format!("`{}` {}{named}", self.name, self.reason)
     }
 }
@@ -165,27 +147,18 @@ impl Verdict {
     }
 
     pub(crate) fn with(&self, outcome: Outcome) -> impl Iterator<Item = &Checked> {
-        self.checks
-            .iter()
-            .filter(move |check| check.outcome == outcome)
+        self.checks.iter().filter(move |check| check.outcome == outcome)
     }
 
     /// The checks that have yet to hold.
     pub(crate) fn open(&self) -> impl Iterator<Item = &Checked> {
-        self.checks
-            .iter()
-            .filter(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Old))
+        self.checks.iter().filter(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Old))
     }
 
     /// One line.
     pub fn headline(&self) -> String {
         let open = self.open().map(|check| check.summary(&check.new));
-        let parts: Vec<_> = self
-            .findings
-            .iter()
-            .map(Finding::to_string)
-            .chain(open)
-            .collect();
+        let parts: Vec<_> = self.findings.iter().map(Finding::to_string).chain(open).collect();
         match (parts.is_empty(), self.with(Outcome::Old).next()) {
             (false, _) => text::one_line(&text::listing(&parts, MOST_NAMED), 600),
             (true, Some(_)) => "nothing new fails".into(),
@@ -199,9 +172,8 @@ impl Verdict {
         let problems = self.checks.iter().flat_map(|check| &check.new);
         let problems = problems
             .map(|problem| runners::steady(&format!("{} {}", problem.name, problem.detail)));
-        let mut parts: Vec<_> = problems
-            .chain(self.findings.iter().map(Finding::to_string))
-            .collect();
+        let mut parts: Vec<_> =
+            problems.chain(self.findings.iter().map(Finding::to_string)).collect();
         parts.sort();
         text::digest(parts.join("\n"))
     }
@@ -212,19 +184,13 @@ impl Verdict {
         if !self.findings.is_empty() {
             lines.push("These changes do not count as done:".to_owned());
             lines.extend(
-                self.findings
-                    .iter()
-                    .take(MOST_NAMED)
-                    .map(|finding| format!("- {finding}")),
+                self.findings.iter().take(MOST_NAMED).map(|finding| format!("- {finding}")),
             );
             let more = self.findings.len().saturating_sub(MOST_NAMED);
             lines.extend((more > 0).then(|| format!("- and {more} more")));
         }
-        let failed: Vec<_> = self
-            .with(Outcome::Failed)
-            .chain(self.with(Outcome::Environment))
-            .take(2)
-            .collect();
+        let failed: Vec<_> =
+            self.with(Outcome::Failed).chain(self.with(Outcome::Environment)).take(2).collect();
         for check in &failed {
             let old = (!check.old.is_empty())
                 .then(|| format!(" Old, so not yours to fix: {}.", names(&check.old)));
@@ -249,8 +215,7 @@ impl Verdict {
             .with(Outcome::LeftOut)
             .map(|it| format!("`{}` is not verified: {}.", it.name, it.reason));
         left_out.chain(
-            self.with(Outcome::Expected)
-                .map(|check| format!("{}.", check.summary(&check.new))),
+            self.with(Outcome::Expected).map(|check| format!("{}.", check.summary(&check.new))),
         )
     }
 
@@ -260,22 +225,13 @@ impl Verdict {
             .with(Outcome::Old)
             .map(|check| format!("{}.", check.summary(&check.old)))
             .collect();
-        let flaky = self
-            .checks
-            .iter()
-            .flat_map(|check| &check.run)
-            .filter(|run| !run.flaky.is_empty());
+        let flaky =
+            self.checks.iter().flat_map(|check| &check.run).filter(|run| !run.flaky.is_empty());
         lines.extend(flaky.map(|run| {
-            format!(
-                "Flaky: {} failed, then passed.",
-                text::listing(&run.flaky, MOST_NAMED)
-            )
+            format!("Flaky: {} failed, then passed.", text::listing(&run.flaky, MOST_NAMED))
         }));
         lines.extend(
-            self.doubts
-                .iter()
-                .take(MOST_NAMED)
-                .map(|doubt| format!("Worth a look: {doubt}")),
+            self.doubts.iter().take(MOST_NAMED).map(|doubt| format!("Worth a look: {doubt}")),
         );
         let more = self.doubts.len().saturating_sub(MOST_NAMED);
         lines.extend(
@@ -286,9 +242,6 @@ impl Verdict {
 }
 
 fn names(problems: &[Problem]) -> String {
-    let names: Vec<_> = problems
-        .iter()
-        .map(|problem| text::one_line(&problem.name, 100))
-        .collect();
+    let names: Vec<_> = problems.iter().map(|problem| text::one_line(&problem.name, 100)).collect();
     text::listing(&names, MOST_NAMED)
 }

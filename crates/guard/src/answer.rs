@@ -4,17 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use agent::{Answer, EventKind, Oversight, QUESTION_OPENING};
 use anyhow::Result;
-use protocol::{Answer, EventName};
-use repo::{TooLarge, Tree};
-use workspace::log::Entry;
-use workspace::{Hook, activity, notices};
+use hook::Hook;
+use state::log::Entry;
+use timeline::{TooLarge, Tree, activity};
 
 use crate::target::Target;
 use crate::{Case, Effect, Finding, Level, authorship, effects};
 
-/// In these modes a person may have left the agent to run overnight, and a question would hang it.
-const HANDS_OFF_MODES: [&str; 3] = ["bypassPermissions", "auto", "dontAsk"];
 const STILL_THERE: Duration = Duration::from_secs(10 * 60);
 const LAST_PROMPT: &str = "last-prompt";
 const MOST_REASONS: usize = 3;
@@ -22,30 +20,24 @@ const MOST_REASONS: usize = 3;
 const MOST_NOTED: usize = 200;
 
 pub fn note_prompt(hook: &Hook) -> Result<()> {
-    if hook.event.is_persons_prompt() {
-        hook.session()?.write(LAST_PROMPT, "")
-    } else {
-        Ok(())
-    }
+    hook.session()?.write(LAST_PROMPT, "")
 }
 
 /// `call` is how the call appears in the log and in `tenter undo`.
 pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
-    (case.agent_type, case.session) = (&hook.event.agent_type, &hook.event.session_id);
+    (case.agent_type, case.session) = (&hook.event.agent.name, &hook.event.session);
+    case.notices = hook.notices.clone();
     let findings = case.findings();
     let Some(first) = findings.first() else {
-        notices::on_error(checkpoint(&case, call).or_else(|error| {
-            if error.is::<TooLarge>() {
-                Ok(None)
-            } else {
-                Err(error)
-            }
-        }));
+        hook.notices.on_error(
+            checkpoint(&case, call)
+                .or_else(|error| if error.is::<TooLarge>() { Ok(None) } else { Err(error) }),
+        );
         note_writes(hook, &case);
         return Answer::silent();
     };
     let asks = first.level == Level::Ask && can_ask(hook);
-    let mut reason = reasons(&findings, if asks { "Needs a yes" } else { "Blocked" });
+    let mut reason = reasons(&findings, if asks { QUESTION_OPENING } else { "Blocked" });
     if asks {
         match checkpoint(&case, call) {
             Ok(Some(id)) => {
@@ -64,27 +56,18 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
             reason += "\nNobody is there to confirm it. If it is needed, leave it to the person and say so.";
         }
         let rule = &first.rule;
-        notices::add(format!(
+        hook.notices.add(format!(
             "the rule `{rule}` blocked a call; `tenter log` has it. To let it by, run `tenter pause`, or set the rule under `[guard.rules]` in .claude/tenter.toml."
         ));
     }
     let entry = Entry::new(hook.name, if asks { "ask" } else { "deny" }, &first.message);
-    entry
-        .with("rule", first.rule.as_str())
-        .with("command", call)
-        .record_for(hook);
-    if asks {
-        Answer::ask(reason)
-    } else {
-        Answer::block(reason)
-    }
+    hook.log(entry.with("rule", first.rule.as_str()).with("command", call));
+    if asks { Answer::ask(reason) } else { Answer::block(reason) }
 }
 
 fn reasons(findings: &[Finding], verdict: &str) -> String {
-    let strictest = findings
-        .iter()
-        .filter(|finding| finding.level == findings[0].level)
-        .take(MOST_REASONS);
+    let strictest =
+        findings.iter().filter(|finding| finding.level == findings[0].level).take(MOST_REASONS);
     let lines: String = strictest
         .map(|Finding { rule, message, .. }| format!("{verdict} ({rule}): {message}\n"))
         .collect();
@@ -92,17 +75,17 @@ fn reasons(findings: &[Finding], verdict: &str) -> String {
 }
 
 fn can_ask(hook: &Hook) -> bool {
-    let attended =
-        || std::env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended != "0");
-    let typed_lately = || {
-        hook.session()
-            .ok()
-            .and_then(|session| session.age(LAST_PROMPT))
-            .is_some_and(|age| age < STILL_THERE)
+    let EventKind::BeforeCall { oversight, .. } = hook.event.kind else {
+        return false;
     };
-    hook.event.name == EventName::PreToolUse
-        && (!HANDS_OFF_MODES.contains(&hook.event.permission_mode.as_str())
-            || (attended() && typed_lately()))
+    match oversight {
+        Oversight::Asks => true,
+        Oversight::MayHaveLeft => {
+            let last_prompt = hook.session().ok().and_then(|session| session.age(LAST_PROMPT));
+            last_prompt.is_some_and(|age| age < STILL_THERE)
+        }
+        Oversight::Nobody => false,
+    }
 }
 
 /// The id of a checkpoint of what the call may destroy, if there is any such thing.
@@ -111,11 +94,7 @@ fn checkpoint(case: &Case, call: &str) -> Result<Option<String>> {
     if paths.is_empty() {
         return Ok(None);
     }
-    Ok(Some(
-        Tree::open(&case.places.project)?
-            .checkpoint(call, &paths)?
-            .id,
-    ))
+    Ok(Some(Tree::open(&case.places.project, &case.notices)?.checkpoint(call, &paths)?.id))
 }
 
 fn note_writes(hook: &Hook, case: &Case) {
@@ -134,12 +113,14 @@ fn note_writes(hook: &Hook, case: &Case) {
         let new_size = case.edit.as_ref().map(|edit| edit.after.len() as u64);
         let writes = paths.into_iter().take(MOST_NOTED).map(|path| {
             let write = authorship::note(path.to_owned(), new_size);
-            activity::Write {
-                existed: write.existed || inherits_persons_file(case, path),
-                ..write
-            }
+            activity::Write { existed: write.existed || inherits_persons_file(case, path), ..write }
         });
-        notices::on_error(activity::record(hook, writes.collect(), opaque));
+        hook.notices.on_error(activity::record(
+            &hook.event,
+            writes.collect(),
+            opaque,
+            &hook.notices,
+        ));
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use workspace::activity::{Activity, Record, Write};
-use workspace::time::{Timestamp, at_latest, changed};
+use state::time::{Timestamp, at_latest, changed};
+use timeline::activity::{Activity, Record, Write};
 
 /// Larger files are not read to note their content, so changing one never makes it the agent's.
 const LARGEST_NOTED: u64 = 512 << 10;
@@ -18,13 +18,10 @@ pub struct Authorship {
 /// What `path` is like before a call writes it.
 pub fn note(path: PathBuf, new_size: Option<u64>) -> Write {
     let found = path.symlink_metadata().ok();
-    let is_small = found
-        .as_ref()
-        .is_some_and(|found| found.is_file() && found.len() <= LARGEST_NOTED);
-    let content = is_small
-        .then(|| repo::Version::of_file(&path))
-        .flatten()
-        .map(|version| version.id);
+    let is_small =
+        found.as_ref().is_some_and(|found| found.is_file() && found.len() <= LARGEST_NOTED);
+    let content =
+        is_small.then(|| git::Version::of_file(&path)).flatten().map(|version| version.id);
     Write {
         existed: found.is_some(),
         changed: found.as_ref().and_then(changed),
@@ -35,11 +32,7 @@ pub fn note(path: PathBuf, new_size: Option<u64>) -> Write {
 }
 
 fn born(path: &Path) -> Option<Timestamp> {
-    path.symlink_metadata()
-        .and_then(|found| found.created())
-        .ok()?
-        .try_into()
-        .ok()
+    path.symlink_metadata().and_then(|found| found.created()).ok()?.try_into().ok()
 }
 
 fn last_moment(call: &Activity) -> Timestamp {
@@ -48,20 +41,18 @@ fn last_moment(call: &Activity) -> Timestamp {
 
 impl Authorship {
     /// A journal that cannot be read makes nothing the agent's.
-    pub fn of(session: &str) -> Self {
-        let calls = Record::of_session(session).and_then(|record| record.with_ends(Timestamp::MIN));
-        Self {
-            calls: calls.unwrap_or_default(),
-        }
+    pub fn of(session: &str, notices: &state::Notices) -> Self {
+        let calls = Record::of_session(session, notices)
+            .and_then(|record| record.with_ends(Timestamp::MIN));
+        Self { calls: calls.unwrap_or_default() }
     }
 
     /// Whether the session brought `path` into being.
     pub fn made(&self, path: &Path) -> bool {
-        let first = self
-            .calls
-            .iter()
-            .flat_map(|call| &call.writes)
-            .find(|write| write.path == path || (!write.existed && path.starts_with(&write.path)));
+        let first =
+            self.calls.iter().flat_map(|call| &call.writes).find(|write| {
+                write.path == path || (!write.existed && path.starts_with(&write.path))
+            });
         match first {
             Some(write) if !write.existed => true,
             _ if self.born_as_parent(path) => true,
@@ -94,14 +85,10 @@ impl Authorship {
         let (Some(start), Ok(found)) = (start, path.symlink_metadata()) else {
             return false;
         };
-        let mut changes = writes[start..]
-            .iter()
-            .map(|write| write.changed)
-            .chain([changed(&found)]);
-        let as_written = writes
-            .last()
-            .and_then(|write| write.new_size)
-            .is_none_or(|size| size == found.len());
+        let mut changes =
+            writes[start..].iter().map(|write| write.changed).chain([changed(&found)]);
+        let as_written =
+            writes.last().and_then(|write| write.new_size).is_none_or(|size| size == found.len());
         (named == path || self.made(named))
             && changes.all(|time| {
                 time.is_some_and(|time| {
@@ -127,28 +114,21 @@ impl Authorship {
     /// `mkdir -p` and the Write tool make the folders above what they name.
     fn born_as_parent(&self, folder: &Path) -> bool {
         let makes = |call: &Activity| {
-            call.writes
-                .iter()
-                .any(|write| !write.existed && write.path.starts_with(folder))
+            call.writes.iter().any(|write| !write.existed && write.path.starts_with(folder))
         };
         let during = |born| {
-            self.calls_before(at_latest(born))
-                .any(|call| makes(call) && born <= last_moment(call))
+            self.calls_before(at_latest(born)).any(|call| makes(call) && born <= last_moment(call))
         };
         born(folder).is_some_and(during)
     }
 
     fn in_opaque_call(&self, time: Timestamp) -> bool {
-        self.calls_before(time)
-            .any(|call| call.opaque && call.end.is_some_and(|end| time <= end))
+        self.calls_before(time).any(|call| call.opaque && call.end.is_some_and(|end| time <= end))
     }
 
     fn in_call_on(&self, path: &Path, time: Timestamp, as_written: bool) -> bool {
-        let names_it = |call: &&Activity| {
-            call.writes
-                .iter()
-                .any(|write| path.starts_with(&write.path))
-        };
+        let names_it =
+            |call: &&Activity| call.writes.iter().any(|write| path.starts_with(&write.path));
         self.calls_before(at_latest(time))
             .filter(names_it)
             .any(|call| (as_written || call.end.is_some()) && time <= last_moment(call))
@@ -156,9 +136,6 @@ impl Authorship {
 
     /// The last calls that started by `time`, which are all that can still have been running.
     fn calls_before(&self, time: Timestamp) -> impl Iterator<Item = &Activity> {
-        self.calls[..self.calls.partition_point(|call| call.time <= time)]
-            .iter()
-            .rev()
-            .take(64)
+        self.calls[..self.calls.partition_point(|call| call.time <= time)].iter().rev().take(64)
     }
 }

@@ -4,9 +4,10 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use config::Config;
 use serde::Serialize;
 use shell::{Command, Script};
-use workspace::{Config, redact, text};
+use text::redact;
 
 use crate::authorship::Authorship;
 use crate::effects::{self, GitAction, GitEffect};
@@ -31,6 +32,7 @@ pub struct Case<'a> {
     /// Set for the Edit and Write tools.
     pub edit: Option<TextEdit>,
     pub(crate) session: &'a str,
+    pub(crate) notices: state::Notices,
     pub(crate) survey: Survey,
     /// Copies, saves and undone stashes, each with the id of its command.
     pub(crate) safekeeping: Vec<(usize, Effect)>,
@@ -66,43 +68,27 @@ pub struct Finding {
 
 impl<'a> Step<'a> {
     pub(crate) fn new(command: &'a Command, cwd: &'a Path, effects: Vec<Effect>) -> Self {
-        Self {
-            command,
-            cwd,
-            effects,
-            stakes: OnceCell::new(),
-        }
+        Self { command, cwd, effects, stakes: OnceCell::new() }
     }
 
     /// The paths that it changes, where they are known. A folder stands for what it holds.
     pub fn written(&self) -> impl Iterator<Item = &Path> {
-        let paths = self.effects.iter().filter_map(|effect| {
-            effect
-                .changes()
-                .and_then(Target::root)
-                .or(effect.moves_away())
-        });
+        let paths = self
+            .effects
+            .iter()
+            .filter_map(|effect| effect.changes().and_then(Target::root).or(effect.moves_away()));
         paths.filter(|path| !path.starts_with("/dev"))
     }
 
     /// For each effect, the unsaved files that it destroys.
     pub(crate) fn stakes(&self, case: &Case) -> &[Vec<Stake>] {
-        self.stakes.get_or_init(|| {
-            self.effects
-                .iter()
-                .map(|effect| case.stakes(effect))
-                .collect()
-        })
+        self.stakes.get_or_init(|| self.effects.iter().map(|effect| case.stakes(effect)).collect())
     }
 
     pub(crate) fn git_effects(&self) -> impl Iterator<Item = &GitEffect> {
-        self.effects.iter().filter_map(|effect| {
-            if let Effect::Git(effect) = effect {
-                Some(effect)
-            } else {
-                None
-            }
-        })
+        self.effects
+            .iter()
+            .filter_map(|effect| if let Effect::Git(effect) = effect { Some(effect) } else { None })
     }
 }
 
@@ -110,20 +96,14 @@ impl<'a> Case<'a> {
     pub fn of_script(script: &'a Script, places: &'a Places, config: &'a Config) -> Self {
         let resolved = Cell::new(0);
         let steps = script.commands.iter().flat_map(|command| {
-            let folders = [Some(&command.cwd), command.cwd_if_cd_fails.as_ref()]
-                .into_iter()
-                .flatten();
+            let folders =
+                [Some(&command.cwd), command.cwd_if_cd_fails.as_ref()].into_iter().flatten();
             folders
                 .map(|cwd| {
                     Step::new(
                         command,
                         cwd,
-                        effects::of(Site {
-                            script,
-                            command,
-                            cwd,
-                            resolved: &resolved,
-                        }),
+                        effects::of(Site { script, command, cwd, resolved: &resolved }),
                     )
                 })
                 .collect::<Vec<_>>()
@@ -144,28 +124,22 @@ impl<'a> Case<'a> {
                 match effect {
                     Effect::Copy { .. }
                     | Effect::Save(_)
-                    | Effect::Git(GitEffect {
-                        action: GitAction::Unstash,
-                        ..
-                    }) if safekeeping.len() < MOST_SAFEKEEPING => {
+                    | Effect::Git(GitEffect { action: GitAction::Unstash, .. })
+                        if safekeeping.len() < MOST_SAFEKEEPING =>
+                    {
                         safekeeping.push((step.command.id, effect.clone()));
                     }
                     Effect::Delete(Target::Path(path)) => {
                         deleted.insert(path.clone());
                         // Deleting what an earlier command moved here destroys what it was.
                         let moves = safekeeping.iter().filter_map(|(_, earlier)| match earlier {
-                            Effect::Copy {
-                                from,
-                                to,
-                                moves: true,
-                            } if to.starts_with(path) => Some(from.clone()),
+                            Effect::Copy { from, to, moves: true } if to.starts_with(path) => {
+                                Some(from.clone())
+                            }
                             _ => None,
                         });
-                        moved_here.extend(
-                            moves
-                                .map(|from| Effect::Delete(Target::Path(from)))
-                                .take(64),
-                        );
+                        moved_here
+                            .extend(moves.map(|from| Effect::Delete(Target::Path(from))).take(64));
                     }
                     _ => {}
                 }
@@ -181,6 +155,7 @@ impl<'a> Case<'a> {
             agent_type: "",
             edit: None,
             session: "",
+            notices: state::Notices::default(),
             survey,
             safekeeping,
             deleted,
@@ -195,16 +170,14 @@ impl<'a> Case<'a> {
 
     /// The last few steps before `step`, nearest first.
     pub(crate) fn before(&self, step: &Step) -> impl Iterator<Item = &Step<'a>> {
-        self.steps[..self
-            .steps
-            .partition_point(|earlier| earlier.command.id < step.command.id)]
+        self.steps[..self.steps.partition_point(|earlier| earlier.command.id < step.command.id)]
             .iter()
             .rev()
             .take(200)
     }
 
     pub(crate) fn authorship(&self) -> &Authorship {
-        self.authorship.get_or_init(|| Authorship::of(self.session))
+        self.authorship.get_or_init(|| Authorship::of(self.session, &self.notices))
     }
 
     /// What the rules object to, strictest first.
@@ -239,17 +212,10 @@ impl<'a> Case<'a> {
                     add(rule.id, rule.level, &format!("would {harm}"), rule.instead);
                 }
             }
-            for rule in guard
-                .custom
-                .iter()
-                .filter(|rule| spelling::matches(&rule.command, step.command))
+            for rule in
+                guard.custom.iter().filter(|rule| spelling::matches(&rule.command, step.command))
             {
-                add(
-                    &rule.id,
-                    rule.level,
-                    "is against a rule of this project",
-                    &rule.message,
-                );
+                add(&rule.id, rule.level, "is against a rule of this project", &rule.message);
             }
         }
         findings.extend(rules::unread(self));
@@ -268,10 +234,7 @@ impl<'a> Case<'a> {
                         })
                 });
                 same_program
-                    && command
-                        .words
-                        .get(1..prefix.len())
-                        .is_some_and(|words| words == &prefix[1..])
+                    && command.words.get(1..prefix.len()).is_some_and(|words| words == &prefix[1..])
             };
             starts(command) || self.script.wrappers(command).any(starts)
         })
@@ -280,11 +243,7 @@ impl<'a> Case<'a> {
     /// The command at fault, and the one that the agent typed if that hides it.
     fn subject(&self, command: &Command) -> String {
         let show = |command| text::one_line(&self.script.show_command(command), 100);
-        let outermost = self
-            .script
-            .wrappers(command)
-            .last()
-            .filter(|_| command.from_file);
+        let outermost = self.script.wrappers(command).last().filter(|_| command.from_file);
         match (show(command), outermost) {
             (shown, _) if shown.is_empty() => "This".into(),
             (shown, Some(outer)) => format!("`{shown}`, run by `{}`,", show(outer)),
@@ -301,11 +260,8 @@ impl<'a> Case<'a> {
                     | Effect::Discard(Target::Unknown(_, None))
             )
         };
-        let mut stakes: Vec<Stake> = self
-            .steps
-            .iter()
-            .flat_map(|step| step.stakes(self).concat())
-            .collect();
+        let mut stakes: Vec<Stake> =
+            self.steps.iter().flat_map(|step| step.stakes(self).concat()).collect();
         if self.places.has_project()
             && (self.script.limit.is_some() || self.effects().any(is_blind))
         {

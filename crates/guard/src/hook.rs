@@ -2,140 +2,108 @@
 
 use std::path::Path;
 
+use agent::{Answer, Call, Edit, EventKind, NewText, Read, Tool};
 use anyhow::Result;
-use protocol::{Answer, Event, EventName};
+use config::Config;
+use effects::names;
+use hook::Hook;
 use shell::{Command, Script};
-use workspace::{Config, Hook, notices, text};
 
 use crate::places::resolve;
 use crate::search::{Search, Test};
 use crate::target::Target;
-use crate::{Case, Effect, Places, Step, TextEdit, answer, config_mistakes, names, settings};
+use crate::{Case, Effect, Places, Step, TextEdit, answer, config_mistakes, settings};
 
 /// `guard-bash`.
 pub fn on_command(hook: &Hook) -> Result<Answer> {
-    if hook.event.name == EventName::UserPromptSubmit {
-        notices::on_error(answer::note_prompt(hook).and_then(|()| settings::remember(hook)));
+    match &hook.event.kind {
+        EventKind::Prompt(_) => {
+            hook.notices
+                .on_error(answer::note_prompt(hook).and_then(|()| settings::remember(hook)));
+        }
+        EventKind::BackgroundEnded { .. } => {
+            hook.notices.on_error(settings::remember(hook));
+        }
+        EventKind::BeforeCall { call, .. } if let Some(command) = call.command() => {
+            let script = shell::read(command, &hook.event.cwd);
+            let (places, config) = surroundings(hook);
+            let case = Case::of_script(&script, &places, &config);
+            return Ok(answer::decide(hook, case, command));
+        }
+        _ => {}
     }
-    let is_call = matches!(
-        hook.event.name,
-        EventName::PreToolUse | EventName::PreSkillShellCommand
-    );
-    let Some(text) = hook.event.input("command").filter(|_| is_call) else {
-        return Ok(Answer::silent());
-    };
-    let script = shell::read(text, &hook.event.cwd);
-    let (places, config) = surroundings(hook);
-    Ok(answer::decide(
-        hook,
-        Case::of_script(&script, &places, &config),
-        text,
-    ))
+    Ok(Answer::silent())
 }
 
 /// `guard-files`.
 pub fn on_file(hook: &Hook) -> Result<Answer> {
-    let event = &hook.event;
-    if event.name == EventName::ConfigChange {
-        return settings::on_change(hook);
+    match &hook.event.kind {
+        EventKind::SettingsChanged { file, scope } => settings::on_change(hook, file, *scope),
+        EventKind::BeforeCall { call, .. } => Ok(before_file_tool(hook, call)),
+        _ => Ok(Answer::silent()),
     }
-    let named = ["file_path", "notebook_path", "path"]
-        .into_iter()
-        .find_map(|field| event.input(field));
-    let Some(named) = named
-        .or((event.tool_name == "Grep").then_some("."))
-        .filter(|_| event.name == EventName::PreToolUse)
-    else {
-        return Ok(Answer::silent());
+}
+
+fn before_file_tool(hook: &Hook, call: &Call) -> Answer {
+    let (Tool::Read(Read { path, .. }) | Tool::Edit(Edit { path, .. })) = &call.tool else {
+        return Answer::silent();
     };
+    let cwd = &hook.event.cwd;
     let (places, config) = surroundings(hook);
-    let path = resolve(
-        &named
-            .strip_prefix("~/")
-            .map_or_else(|| event.cwd.join(named), |rest| places.home.join(rest)),
-        true,
-    );
-    let target = Target::Path(path.clone());
-    let is_precious = || {
-        config
-            .guard
-            .precious
-            .matches(places.show(&path).trim_start_matches('/'))
+    let path = match path.strip_prefix("~") {
+        Ok(below_home) if path != Path::new("~") => places.home.join(below_home),
+        _ => cwd.join(path),
     };
-    let effect = match event.tool_name.as_str() {
-        "Read" => Effect::Read(target),
-        "Grep" if event.input("output_mode") != Some("content") => return Ok(Answer::silent()),
-        "Grep" if let Some(glob) = event.input("glob").filter(|_| path.is_dir()) => {
-            Effect::Read(Target::Found(Box::new(
-                Search::below(path.clone())
-                    .only(Test::Name(names::file_name(Path::new(glob)).into())),
-            )))
+    let path = resolve(&path, true);
+    let (effect, edit) = match &call.tool {
+        Tool::Read(read) if let Some(effect) = read_effect(read, &path) => (effect, None),
+        Tool::Edit(edit) => (edit_effect(edit, &path, &places, &config), text_edit(edit, &path)),
+        _ => return Answer::silent(),
+    };
+    let script = Script::default();
+    let command = Command::default();
+    let mut case =
+        Case::new(&script, vec![Step::new(&command, cwd, vec![effect])], &places, &config);
+    case.edit = edit;
+    answer::decide(hook, case, &format!("{} {}", call.name, places.show(&path)))
+}
+
+/// `None` for a search that shows no line of any file.
+fn read_effect(read: &Read, path: &Path) -> Option<Effect> {
+    let target = match &read.search {
+        Some(search) if !search.shows_lines => return None,
+        Some(agent::Search { glob: Some(glob), .. }) if path.is_dir() => {
+            let name = Test::Name(names::file_name(Path::new(glob)).into());
+            Target::Found(Box::new(Search::below(path.to_owned()).only(name)))
         }
-        "Grep" => Effect::Read(target),
-        // Claude Code's rewind brings back what Write replaces, and Write must have read it first.
-        "Write" if names::is_secret(&path) || is_precious() => Effect::Overwrite(target),
-        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Effect::Edit(target),
-        _ => return Ok(Answer::silent()),
+        _ => Target::Path(path.to_owned()),
     };
-    let (script, command) = (Script::default(), Command::default());
-    let mut case = Case::new(
-        &script,
-        vec![Step::new(&command, &event.cwd, vec![effect])],
-        &places,
-        &config,
-    );
-    case.edit = text_edit(event, &path);
-    Ok(answer::decide(
-        hook,
-        case,
-        &format!("{} {}", event.tool_name, places.show(&path)),
-    ))
+    Some(Effect::Read(target))
+}
+
+fn edit_effect(edit: &Edit, path: &Path, places: &Places, config: &Config) -> Effect {
+    let target = Target::Path(path.to_owned());
+    let is_precious = || config.guard.precious.matches(places.show(path).trim_start_matches('/'));
+    match edit.new_text {
+        NewText::Whole(_) if names::is_secret(path) || is_precious() => Effect::Overwrite(target),
+        // The client can rewind what its own tools replace, and makes the agent read the file first.
+        _ => Effect::Edit(target),
+    }
 }
 
 /// A broken config leaves the built-in rules in force, and the user's if theirs is sound.
 fn surroundings(hook: &Hook) -> (Places, Config) {
     let root = hook.project.as_ref().map(|project| project.root.as_path());
     let config = Config::load(root).unwrap_or_else(|mistake| {
-        notices::add(format!(
-            "{mistake}. The guards go on with their built-in rules."
-        ));
+        hook.notices.add(format!("{mistake}. The guards go on with their built-in rules."));
         Config::load(None).unwrap_or_default()
     });
-    config_mistakes(&config, root)
-        .iter()
-        .for_each(|mistake| notices::add(mistake.to_string()));
-    (
-        Places::around(&hook.event.cwd, hook.project.as_ref()),
-        config,
-    )
+    config_mistakes(&config, root).iter().for_each(|mistake| hook.notices.add(mistake.to_string()));
+    (Places::around(&hook.event.cwd, hook.project.as_ref()), config)
 }
 
-fn text_edit(event: &Event, path: &Path) -> Option<TextEdit> {
-    let (content, new) = (event.input("content"), event.input("new_string"));
-    content.or(new)?;
-    let before = path
-        .is_file()
-        .then(|| text::read(path).ok().flatten())
-        .flatten()
-        .unwrap_or_default();
-    let after = match (
-        content,
-        event
-            .input("old_string")
-            .unwrap_or_default()
-            .replace("\r\n", "\n"),
-    ) {
-        (Some(content), _) => content.to_owned(),
-        (None, old) if old.is_empty() => new?.to_owned(),
-        (None, old) => before.replacen(
-            &old,
-            new?,
-            if event.tool_input["replace_all"] == true {
-                usize::MAX
-            } else {
-                1
-            },
-        ),
-    };
+fn text_edit(edit: &Edit, path: &Path) -> Option<TextEdit> {
+    let before = text::read(path).ok().flatten().unwrap_or_default();
+    let after = edit.new_text.applied_to(&before)?;
     Some(TextEdit { before, after })
 }

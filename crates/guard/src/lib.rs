@@ -11,7 +11,7 @@ mod hook;
 mod listing;
 mod loss;
 mod manual;
-mod names;
+
 mod places;
 mod rules;
 mod search;
@@ -21,10 +21,9 @@ mod stake;
 mod target;
 
 pub use case::{Case, Finding, Step, TextEdit};
+pub use config::guard::Level;
 pub use effects::Effect;
 pub use hook::{on_command, on_file};
 pub use manual::manual;
-pub use names::is_secret;
 pub use places::Places;
 pub use rules::{FAMILIES, Family, Rule, config_mistakes, rules};
-pub use workspace::config::guard::Level;

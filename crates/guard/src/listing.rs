@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use shell::{Args, Command, Origin, Script, is_known, listed};
+use shell::{Args, Command, Origin, Script, is_known};
+use text::listed;
 
 use crate::places::resolve;
 use crate::search::{Search, Test};
@@ -17,40 +18,21 @@ const FIND_QUESTIONS: &str = "-readable -writable -executable -nouser -nogroup";
 /// `None` if that cannot be worked out.
 pub fn listed_by(script: &Script, command: &Command, depth: usize) -> Option<Vec<Search>> {
     let follows = command.program() != "find"
-        || command
-            .args()
-            .first()
-            .is_some_and(|flag| listed("-H -L", flag));
+        || command.args().first().is_some_and(|flag| listed("-H -L", flag));
     let start = |word: &str| {
         let root = Some(shell::join(&command.cwd, word))
             .filter(|root| is_known(&root.to_string_lossy()))?;
-        Some(Search {
-            printed_root: word.to_owned(),
-            ..Search::below(resolve(&root, follows))
-        })
+        Some(Search { printed_root: word.to_owned(), ..Search::below(resolve(&root, follows)) })
     };
     let starts = |words: &[&str]| match words {
-        [] => Some(vec![Search {
-            printed_root: String::new(),
-            ..start(".")?
-        }]),
-        _ => words
-            .iter()
-            .map(|word| start(word))
-            .collect::<Option<Vec<_>>>(),
+        [] => Some(vec![Search { printed_root: String::new(), ..start(".")? }]),
+        _ => words.iter().map(|word| start(word)).collect::<Option<Vec<_>>>(),
     };
     let narrowed = |searches: Vec<Search>, test: Test| {
-        searches
-            .into_iter()
-            .map(|search| search.only(test.clone()))
-            .collect()
+        searches.into_iter().map(|search| search.only(test.clone())).collect()
     };
-    let upstream = || match script.origins(
-        command
-            .input
-            .as_deref()
-            .filter(|input| input.trim().chars().count() == 1)?,
-    )[..]
+    let upstream = || match script
+        .origins(command.input.as_deref().filter(|input| input.trim().chars().count() == 1)?)[..]
     {
         [Origin::Output(id)] if depth < 16 => listed_by(script, &script.commands[*id], depth + 1),
         _ => None,
@@ -64,10 +46,7 @@ pub fn listed_by(script: &Script, command: &Command, depth: usize) -> Option<Vec
                 .skip_while(|word| listed("-H -L -P -E -x -s", word))
                 .collect();
             let (roots, tests) = words.split_at(
-                words
-                    .iter()
-                    .take_while(|word| !word.starts_with(['-', '(', '!']))
-                    .count(),
+                words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count(),
             );
             let mut find = Find {
                 words: Some(tests).filter(|tests| tests.len() < MOST_TESTS)?,
@@ -75,27 +54,17 @@ pub fn listed_by(script: &Script, command: &Command, depth: usize) -> Option<Vec
                 acts: false,
             };
             let test = find.any();
-            let test = if find.acts {
-                test
-            } else {
-                Test::All(vec![test, Test::Act])
-            };
+            let test = if find.acts { test } else { Test::All(vec![test, Test::Act]) };
             let searches = starts(if roots.is_empty() { &["."] } else { roots })?.into_iter();
             Some(
                 searches
-                    .map(|search| Search {
-                        test: test.clone(),
-                        depths: find.depths,
-                        ..search
-                    })
+                    .map(|search| Search { test: test.clone(), depths: find.depths, ..search })
                     .collect(),
             )
         }
         "fd" | "fdfind" => {
-            let own = command
-                .args()
-                .split(|word| listed("-x -X --exec --exec-batch", word))
-                .next()?;
+            let own =
+                command.args().split(|word| listed("-x -X --exec --exec-batch", word)).next()?;
             let args = Args::parse(own, "e t d E extension type max-depth exclude");
             let endings: Vec<Test> = args
                 .values("e extension")
@@ -149,37 +118,23 @@ pub fn listed_by(script: &Script, command: &Command, depth: usize) -> Option<Vec
             } else {
                 Test::Any(paths.iter().flat_map(below).collect())
             };
-            Some(narrowed(
-                starts(&[])?,
-                Test::All(vec![Test::Git(test), within]),
-            ))
+            Some(narrowed(starts(&[])?, Test::All(vec![Test::Git(test), within])))
         }
         "ls" => {
             let args = Args::parse(command.args(), "");
             let entries = |search: Search| match search.root.is_dir() && !args.has("d") {
-                true if args.has("a A") => Search {
-                    depths: (1, 1),
-                    printed_root: String::new(),
-                    ..search
-                },
-                true => Search {
-                    depths: (1, 1),
-                    printed_root: String::new(),
-                    ..search
+                true if args.has("a A") => {
+                    Search { depths: (1, 1), printed_root: String::new(), ..search }
                 }
-                .only(Test::Name(".*".into()).negated()),
-                false => Search {
-                    depths: (0, 0),
-                    ..search
-                },
+                true => Search { depths: (1, 1), printed_root: String::new(), ..search }
+                    .only(Test::Name(".*".into()).negated()),
+                false => Search { depths: (0, 0), ..search },
             };
             Some(starts(&args.operands)?.into_iter().map(entries).collect())
         }
         "grep" | "egrep" | "rg" => {
-            let args = Args::parse(
-                command.args(),
-                "e regexp include exclude exclude-dir g glob t type",
-            );
+            let args =
+                Args::parse(command.args(), "e regexp include exclude exclude-dir g glob t type");
             let mut patterns: Vec<&str> = args.values("e regexp").collect();
             let paths = args.operands_from(usize::from(patterns.is_empty()));
             if args.has("l L files files-with-matches files-without-match") {
@@ -204,11 +159,7 @@ pub fn listed_by(script: &Script, command: &Command, depth: usize) -> Option<Vec
             };
             Some(narrowed(
                 upstream()?,
-                if args.has("v invert-match") {
-                    test.negated()
-                } else {
-                    test
-                },
+                if args.has("v invert-match") { test.negated() } else { test },
             ))
         }
         "sort" | "uniq" | "head" | "tail" | "awk" | "cut" | "tr" | "shuf" => upstream(),
@@ -242,10 +193,7 @@ impl Find<'_> {
             match *word {
                 "-o" | "-or" | "," => branches.push(Vec::new()),
                 "-a" | "-and" => {}
-                _ => branches
-                    .last_mut()
-                    .expect("never empty")
-                    .push(self.one(word)),
+                _ => branches.last_mut().expect("never empty").push(self.one(word)),
             }
         }
         Test::Any(branches.into_iter().map(Test::All).collect())
@@ -268,11 +216,7 @@ impl Find<'_> {
                 let operands = match word {
                     "-printf" => 1,
                     _ if word.starts_with("-exec") || word.starts_with("-ok") => {
-                        self.words
-                            .iter()
-                            .take_while(|word| !listed("; +", word))
-                            .count()
-                            + 1
+                        self.words.iter().take_while(|word| !listed("; +", word)).count() + 1
                     }
                     _ => 0,
                 };
@@ -295,11 +239,8 @@ impl Find<'_> {
             ("-type", "f") => Test::IsFolder.negated(),
             ("-type" | "-xtype", "l" | "s" | "p") | ("-size", "0" | "0c") => never,
             ("-mindepth" | "-maxdepth", _) if let Ok(depth) = value.parse() => {
-                *(if word == "-mindepth" {
-                    &mut self.depths.0
-                } else {
-                    &mut self.depths.1
-                }) = depth;
+                *(if word == "-mindepth" { &mut self.depths.0 } else { &mut self.depths.1 }) =
+                    depth;
                 always
             }
             _ => Test::Maybe,

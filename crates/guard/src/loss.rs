@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use repo::{Git, Standing, StatusEntry};
-use workspace::git_root;
+use effects::names;
+use git::{Git, Standing, StatusEntry, root_around};
 
 use crate::places::Zone;
 use crate::search::Search;
 use crate::stake::{Kind, Stake};
 use crate::target::Target;
-use crate::{Case, Effect, Step, names};
+use crate::{Case, Effect, Step};
 
 /// Folder entries visited for one call. A folder that is not finished counts as unsaved.
 const MOST_VISITS: usize = 30_000;
@@ -67,9 +67,10 @@ impl Case<'_> {
             .and_then(Target::root)
             .filter(|_| !matches!(target, Some(Target::Found(search)) if search.root.is_dir()));
         let counts = |stake: &&Stake| {
-            let holds_something = stake.path.symlink_metadata().map_or(true, |found| {
-                found.is_dir() || (found.is_file() && found.len() > 0)
-            });
+            let holds_something = stake
+                .path
+                .symlink_metadata()
+                .map_or(true, |found| found.is_dir() || (found.is_file() && found.len() > 0));
             stake.kind == Kind::Precious
                 || (holds_something
                     && !self
@@ -78,8 +79,7 @@ impl Case<'_> {
                         .is_disposable(rule, self.places.show(&stake.path).trim_start_matches('/'))
                     && !self.is_saved(step, stake)
                     && !named.is_some_and(|named| {
-                        self.authorship()
-                            .is_agents(&stake.path, stake.committed.as_deref(), named)
+                        self.authorship().is_agents(&stake.path, stake.committed.as_deref(), named)
                     }))
         };
         step.stakes(self)[effect].iter().filter(counts).collect()
@@ -87,18 +87,13 @@ impl Case<'_> {
 
     /// Counts a question to git besides the status, and says whether the call may still ask one.
     pub(crate) fn may_ask_git(&self) -> bool {
-        self.survey
-            .questions
-            .replace(self.survey.questions.get() + 1)
-            < MOST_QUESTIONS
+        self.survey.questions.replace(self.survey.questions.get() + 1) < MOST_QUESTIONS
     }
 
     /// Whether a file's content exists nowhere but there.
     pub(crate) fn is_uncommitted(&self, path: &Path) -> bool {
-        let status = git_root(path).and_then(|root| {
-            Git::at(root)
-                .status([Path::new("--ignored=matching"), Path::new("--"), path])
-                .ok()
+        let status = root_around(path).and_then(|root| {
+            Git::at(root).status([Path::new("--ignored=matching"), Path::new("--"), path]).ok()
         });
         status.is_none_or(|status| !status.entries.is_empty())
     }
@@ -112,11 +107,7 @@ impl Case<'_> {
     }
 
     fn unsaved(&self, root: &Path, by_git: bool, in_part: bool, stakes: &mut Vec<Stake>) {
-        let zone = self.places.zone(&if in_part {
-            root.join("*")
-        } else {
-            root.to_owned()
-        });
+        let zone = self.places.zone(&if in_part { root.join("*") } else { root.to_owned() });
         let own_part = root
             .strip_prefix(&self.places.tree)
             .or(root.strip_prefix(&self.places.home))
@@ -124,19 +115,12 @@ impl Case<'_> {
         if zone == Zone::Scratch || names::any_part(own_part, names::is_junk) {
             return;
         }
-        let stake = |kind| Stake {
-            path: root.to_owned(),
-            kind,
-            committed: None,
-        };
+        let stake = |kind| Stake { path: root.to_owned(), kind, committed: None };
         let Ok(found) = root.symlink_metadata() else {
             return;
         };
-        let repository = git_root(if found.is_dir() {
-            root
-        } else {
-            root.parent().unwrap_or(root)
-        });
+        let repository =
+            root_around(if found.is_dir() { root } else { root.parent().unwrap_or(root) });
         let is_worktree =
             |other: &Path| self.places.tree.join(".git").is_file() || other.join(".git").is_file();
         let is_ours = |other: &Path| {
@@ -146,9 +130,10 @@ impl Case<'_> {
         };
         match repository {
             Some(top) if let Ok(inner) = root.strip_prefix(top.join(".git")) => {
-                let part = inner.iter().next().map_or(found.is_dir(), |part| {
-                    shell::listed(HISTORY, &part.to_string_lossy())
-                });
+                let part = inner
+                    .iter()
+                    .next()
+                    .map_or(found.is_dir(), |part| text::listed(HISTORY, &part.to_string_lossy()));
                 stakes.extend(
                     (part && !names::file_name(root).ends_with(".lock"))
                         .then(|| stake(Kind::History)),
@@ -161,9 +146,7 @@ impl Case<'_> {
             _ if zone == Zone::Project => self.walk(root, Kind::Untracked, stakes),
             _ if in_part || self.authorship().made(root) => self.walk(root, Kind::Outside, stakes),
             _ if found.is_dir()
-                && root
-                    .read_dir()
-                    .is_ok_and(|mut entries| entries.next().is_none()) => {}
+                && root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => {}
             _ => stakes.push(stake(Kind::Outside)),
         }
     }
@@ -173,18 +156,13 @@ impl Case<'_> {
         let Some(status) = self.status(&git, root) else {
             return self.walk_files(root, Kind::Untracked, stakes);
         };
-        let around = root
-            .ancestors()
-            .skip(1)
-            .find_map(|above| Some((root, status.get(above)?)));
+        let around = root.ancestors().skip(1).find_map(|above| Some((root, status.get(above)?)));
         let below = status
             .range(root.to_owned()..)
             .map(|(path, entry)| (path.as_path(), entry))
             .take_while(|(path, _)| path.starts_with(root));
-        for (path, entry) in around
-            .into_iter()
-            .chain(below)
-            .filter(|(_, entry)| !entry.is_submodule)
+        for (path, entry) in
+            around.into_iter().chain(below).filter(|(_, entry)| !entry.is_submodule)
         {
             let path = path.to_owned();
             let inner = path.strip_prefix(top).unwrap_or(&path);
@@ -196,11 +174,7 @@ impl Case<'_> {
                 Standing::Untracked if is_folder && names::is_output_folder(&entry.path) => {}
                 Standing::Untracked => self.walk(
                     &path,
-                    if is_folder {
-                        Kind::UntrackedInFolder
-                    } else {
-                        Kind::Untracked
-                    },
+                    if is_folder { Kind::UntrackedInFolder } else { Kind::Untracked },
                     stakes,
                 ),
                 _ if path.symlink_metadata().is_err() => {}
@@ -219,11 +193,7 @@ impl Case<'_> {
             }
         }
         // Git's own discards stop at a submodule's edge, and its files have no standing here.
-        let submodules = if root.is_dir() {
-            git.submodules()
-        } else {
-            Vec::new()
-        };
+        let submodules = if root.is_dir() { git.submodules() } else { Vec::new() };
         for inner in submodules
             .into_iter()
             .map(|path| top.join(path))
@@ -259,17 +229,10 @@ impl Case<'_> {
             let roots = self
                 .effects()
                 .filter_map(Effect::destroys)
-                .filter_map(|target| {
-                    target
-                        .root()
-                        .or(target.search().map(|search| &*search.root))
-                });
-            let roots = roots
-                .chain(self.effects().filter_map(Effect::moves_away))
-                .chain([wanted]);
-            let mut paths: Vec<&Path> = roots
-                .filter_map(|root| root.strip_prefix(&git.root).ok())
-                .collect();
+                .filter_map(|target| target.root().or(target.search().map(|search| &*search.root)));
+            let roots = roots.chain(self.effects().filter_map(Effect::moves_away)).chain([wanted]);
+            let mut paths: Vec<&Path> =
+                roots.filter_map(|root| root.strip_prefix(&git.root).ok()).collect();
             if paths.len() > MOST_PATHSPECS || paths.contains(&Path::new("")) {
                 paths.clear();
             }
@@ -279,23 +242,15 @@ impl Case<'_> {
             } else {
                 ["--ignored=no", "-uno", "--"]
             };
-            let entries = git
-                .status(flags.map(Path::new).into_iter().chain(paths))
-                .ok()?
-                .entries
-                .into_iter();
+            let entries =
+                git.status(flags.map(Path::new).into_iter().chain(paths)).ok()?.entries.into_iter();
             Some(Rc::new(
                 entries
                     .map(|entry| (git.root.join(entry.path.components().as_path()), entry))
                     .collect(),
             ))
         };
-        self.survey
-            .statuses
-            .borrow_mut()
-            .entry(git.root.clone())
-            .or_insert_with(ask)
-            .clone()
+        self.survey.statuses.borrow_mut().entry(git.root.clone()).or_insert_with(ask).clone()
     }
 
     /// False for `git reset --hard`, which spares git the search for files that it does not track.
@@ -335,9 +290,7 @@ impl Case<'_> {
         };
         let says_so = || {
             found.is_dir()
-                && ["CACHEDIR.TAG", "pyvenv.cfg"]
-                    .iter()
-                    .any(|mark| path.join(mark).exists())
+                && ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| path.join(mark).exists())
         };
         let skipped = match kind {
             Kind::Precious => found.is_dir() && names::is_junk(name),
@@ -348,19 +301,11 @@ impl Case<'_> {
         }
         let entries = found.is_dir().then(|| path.read_dir().ok()).flatten();
         let Some(entries) = entries else {
-            return stakes.push(Stake {
-                path: path.to_owned(),
-                kind,
-                committed: None,
-            });
+            return stakes.push(Stake { path: path.to_owned(), kind, committed: None });
         };
         for entry in entries.flatten() {
             if self.survey.visits.replace(self.survey.visits.get() + 1) > MOST_VISITS {
-                return stakes.push(Stake {
-                    path: path.to_owned(),
-                    kind,
-                    committed: None,
-                });
+                return stakes.push(Stake { path: path.to_owned(), kind, committed: None });
             }
             self.walk(&entry.path(), kind, stakes);
         }
@@ -382,11 +327,7 @@ impl Case<'_> {
             let is_anchored =
                 pattern.trim_end_matches('/').contains('/') && anchor.starts_with(root);
             self.walk_files(
-                if is_anchored {
-                    anchor.components().as_path()
-                } else {
-                    root
-                },
+                if is_anchored { anchor.components().as_path() } else { root },
                 Kind::Precious,
                 &mut found,
             );
@@ -409,9 +350,8 @@ impl Case<'_> {
                     saved |= stake.path.starts_with(from) && !self.deletes(to)
                 }
                 Effect::Save(target) => {
-                    saved |= target
-                        .search()
-                        .is_some_and(|search| search.finds(&stake.path, stake.kind))
+                    saved |=
+                        target.search().is_some_and(|search| search.finds(&stake.path, stake.kind))
                 }
                 _ => saved = false,
             }
@@ -436,8 +376,6 @@ fn is_program(path: &Path, found: &std::fs::Metadata) -> bool {
     use std::os::unix::fs::{FileExt, MetadataExt};
     let mut magic = [0; 4];
     found.mode() & 0o100 != 0
-        && std::fs::File::open(path)
-            .and_then(|file| file.read_exact_at(&mut magic, 0))
-            .is_ok()
+        && std::fs::File::open(path).and_then(|file| file.read_exact_at(&mut magic, 0)).is_ok()
         && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }

@@ -27,10 +27,8 @@ impl Rule {
             Level::Ask => "Asks about",
             Level::Off => "Is off, and so lets by",
         };
-        let mut text = format!(
-            "{verb} a call that would {}.\n\nHint: {}\n",
-            self.harm, self.instead
-        );
+        let mut text =
+            format!("{verb} a call that would {}.\n\nHint: {}\n", self.harm, self.instead);
         for (title, examples) in [("Catches", self.catches), ("Spares", self.spares)]
             .into_iter()
             .filter(|(_, examples)| !examples.is_empty())

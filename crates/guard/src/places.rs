@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use workspace::{Project, git_root};
-
-use crate::names;
+use effects::names;
+use git::root_around;
+use project::Project;
 
 const TEMP: &str =
     "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm";
@@ -33,30 +33,14 @@ pub enum Zone {
 
 impl Places {
     pub fn around(cwd: &Path, project: Option<&Project>) -> Self {
-        let started_in = || {
-            std::env::var_os("CLAUDE_PROJECT_DIR")
-                .map(PathBuf::from)
-                .filter(|folder| cwd.starts_with(folder))
-        };
+        let started_in = || clients::start_folder().filter(|folder| cwd.starts_with(folder));
         let project = project
             .map(|project| project.root.as_path())
-            .or_else(|| git_root(cwd))
+            .or_else(|| root_around(cwd))
             .map(Path::to_owned);
-        let project = resolve(
-            &project
-                .or_else(started_in)
-                .unwrap_or_else(|| cwd.to_owned()),
-            true,
-        );
-        let home = resolve(
-            &workspace::home().unwrap_or_else(|| "/nonexistent".into()),
-            true,
-        );
-        Self {
-            tree: git_root(&project).unwrap_or(&project).to_owned(),
-            project,
-            home,
-        }
+        let project = resolve(&project.or_else(started_in).unwrap_or_else(|| cwd.to_owned()), true);
+        let home = resolve(&state::home().unwrap_or_else(|| "/nonexistent".into()), true);
+        Self { tree: root_around(&project).unwrap_or(&project).to_owned(), project, home }
     }
 
     /// False for a session started in the home folder, `/` or `/tmp`, which are nobody's project.
@@ -86,7 +70,7 @@ impl Places {
         let top = path.iter().nth(1).and_then(|name| name.to_str());
         self.zone(path) == Zone::Outside
             && !path.starts_with(&self.home)
-            && top.is_none_or(|top| shell::listed(SYSTEM, top))
+            && top.is_none_or(|top| text::listed(SYSTEM, top))
     }
 
     /// What a path is, if nobody could mean to remove it.
@@ -113,10 +97,7 @@ impl Places {
 
     /// A path for people: from the project, or from `~`.
     pub fn show(&self, path: &Path) -> String {
-        match (
-            path.strip_prefix(&self.project),
-            path.strip_prefix(&self.home),
-        ) {
+        match (path.strip_prefix(&self.project), path.strip_prefix(&self.home)) {
             (Ok(rest), _) if self.has_project() => Some(rest.display().to_string())
                 .filter(|rest| !rest.is_empty())
                 .unwrap_or_else(|| ".".into()),
@@ -129,8 +110,7 @@ impl Places {
 
 /// Inside a temp folder or a system cache, on any machine.
 pub fn is_scratch(path: &Path) -> bool {
-    TEMP.split(' ')
-        .any(|temp| path.starts_with(temp) && path != Path::new(temp))
+    TEMP.split(' ').any(|temp| path.starts_with(temp) && path != Path::new(temp))
         || SYSTEM_CACHES
             .split(' ')
             .any(|cache| path.starts_with(cache) && path != Path::new("/dev"))
@@ -146,10 +126,7 @@ pub fn resolve(path: &Path, follow: bool) -> PathBuf {
         return shell::normalize(path);
     }
     let parts = |path: &Path| {
-        path.components()
-            .rev()
-            .map(|part| part.as_os_str().to_owned())
-            .collect::<Vec<OsString>>()
+        path.components().rev().map(|part| part.as_os_str().to_owned()).collect::<Vec<OsString>>()
     };
     let (mut real, mut pending, mut links) = (PathBuf::new(), parts(path), 0);
     while let Some(part) = pending.pop() {

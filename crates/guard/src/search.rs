@@ -4,7 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::names;
+use effects::names;
+
 use crate::stake::Kind;
 
 #[derive(Clone, Debug)]
@@ -76,14 +77,8 @@ impl Search {
                 Test::Path(format!("*{}", name.trim_matches('/'))),
             ]
         };
-        let skip = Test::All(vec![
-            Test::Any(names.flat_map(excluded).collect()),
-            Test::Prune,
-        ]);
-        Self {
-            test: Test::Any(vec![skip, self.test]),
-            ..self
-        }
+        let skip = Test::All(vec![Test::Any(names.flat_map(excluded).collect()), Test::Prune]);
+        Self { test: Test::Any(vec![skip, self.test]), ..self }
     }
 
     pub fn finds(&self, file: &Path, kind: Kind) -> bool {
@@ -92,10 +87,8 @@ impl Search {
         };
         let mut levels: Vec<&Path> = rest.ancestors().collect();
         levels.reverse();
-        for below_root in levels
-            .into_iter()
-            .take(self.depths.1.saturating_add(1))
-            .skip(self.depths.0)
+        for below_root in
+            levels.into_iter().take(self.depths.1.saturating_add(1)).skip(self.depths.0)
         {
             let printed = Path::new(&self.printed_root)
                 .join(below_root)
@@ -113,10 +106,7 @@ impl Search {
             self.test.on(&mut visit, true);
             let counts = visit.acts && (self.whole_folders || !visit.is_folder);
             if counts
-                && self
-                    .filters
-                    .iter()
-                    .all(|filter| filter.on(&mut visit, true) != Some(false))
+                && self.filters.iter().all(|filter| filter.on(&mut visit, true) != Some(false))
             {
                 return true;
             }
@@ -129,9 +119,7 @@ impl Search {
 
     /// False if it never finds a file of this kind.
     pub fn admits(&self, kind: Kind) -> bool {
-        self.filters
-            .iter()
-            .all(|filter| !matches!(filter, Test::Git(test) if !test(kind)))
+        self.filters.iter().all(|filter| !matches!(filter, Test::Git(test) if !test(kind)))
     }
 
     /// Whether all that it can find is rebuilt by tools, which spares asking git.
@@ -150,10 +138,9 @@ impl Test {
         let name = visit.printed.rsplit('/').next().unwrap_or_default();
         match self {
             Self::Name(pattern) => Some(shell::matches(pattern, name)),
-            Self::NameInAnyCase(pattern) => Some(shell::matches(
-                &pattern.to_lowercase(),
-                &name.to_lowercase(),
-            )),
+            Self::NameInAnyCase(pattern) => {
+                Some(shell::matches(&pattern.to_lowercase(), &name.to_lowercase()))
+            }
             Self::Path(pattern) => Some(shell::matches(pattern, &visit.printed)),
             Self::IsFolder => Some(visit.is_folder),
             Self::Git(test) => Some(!visit.is_folder && test(visit.kind)),
@@ -195,10 +182,9 @@ impl Test {
     fn acts_only_on_junk(&self) -> bool {
         match self {
             Self::Act => false,
-            Self::All(tests) => tests
-                .iter()
-                .take_while(|test| !test.means_junk())
-                .all(Self::acts_only_on_junk),
+            Self::All(tests) => {
+                tests.iter().take_while(|test| !test.means_junk()).all(Self::acts_only_on_junk)
+            }
             Self::Any(tests) => tests.iter().all(Self::acts_only_on_junk),
             Self::Not(test) => test.acts_only_on_junk(),
             _ => true,
@@ -219,19 +205,12 @@ impl Test {
                 if branch.starts_with('^') { "" } else { "*" },
                 if branch.ends_with('$') { "" } else { "*" },
             );
-            (plain && shell::is_known(branch)).then(|| {
-                test(format!(
-                    "{start}{}{end}",
-                    body.replace('.', "?").replace('\0', ".")
-                ))
-            })
+            (plain && shell::is_known(branch))
+                .then(|| test(format!("{start}{}{end}", body.replace('.', "?").replace('\0', "."))))
         };
         let mut regex = regex.replace("\\|", "|");
         // A closing group of choices, as in `.*\.(pyc|pyo)$`, is spelt out.
-        if let Some((start, rest)) = regex
-            .replace("\\(", "(")
-            .replace("\\)", ")")
-            .split_once('(')
+        if let Some((start, rest)) = regex.replace("\\(", "(").replace("\\)", ")").split_once('(')
             && let Some((choices, end @ ("" | "$"))) = rest.split_once(')')
             && !start.contains('|')
             && regex.len() < 256
@@ -242,10 +221,6 @@ impl Test {
                 .collect::<Vec<_>>()
                 .join("|");
         }
-        regex
-            .split('|')
-            .map(branch)
-            .collect::<Option<_>>()
-            .map_or(Self::Maybe, Self::Any)
+        regex.split('|').map(branch).collect::<Option<_>>().map_or(Self::Maybe, Self::Any)
     }
 }

@@ -1,164 +1,79 @@
-//! What a change to a Claude Code settings file does to our hooks.
+//! A running session keeps its hooks, whatever is done to the settings files meanwhile.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use agent::{Answer, SettingsScope};
 use anyhow::Result;
-use protocol::Answer;
+use clients::Settings;
+use hook::Hook;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use workspace::log::Entry;
-use workspace::{Hook, mistakes, text, wiring};
+use state::log::Entry;
 
 const REMEMBERED: &str = "settings.json";
-/// Variables that would hide our binaries or their state, or make them stand down.
-const SWITCHES: &str = "HOME XDG_STATE_HOME TENTER_RUN CLAUDE_CODE_SIMPLE";
 
 /// The settings files as this session last adopted them.
 #[derive(Default, Serialize, Deserialize)]
 struct Adopted {
-    files: BTreeMap<PathBuf, Value>,
-}
-
-fn parse(text: &str) -> Option<Value> {
-    wiring::parse(text).ok()
+    files: BTreeMap<PathBuf, Settings>,
 }
 
 pub fn wires_us(text: &str) -> bool {
-    parse(text).is_some_and(|settings| !wiring::ours(&settings).is_empty())
+    Settings::parse(text).is_some_and(|settings| settings.wires_us())
 }
 
 /// How replacing the text `before` with `after` would weaken our hooks, if it would.
 pub fn weakening(before: &str, after: &str) -> Option<String> {
-    weakens(&parse(before).unwrap_or_default(), parse(after))
+    Settings::parse(before).unwrap_or_default().weakening(Settings::parse(after).as_ref())
 }
 
-fn weakens(before: &Value, after: Option<Value>) -> Option<String> {
-    let ours = wiring::ours(before);
-    let Some(after) = after else {
-        return (!ours.is_empty())
-            .then(|| "leave the settings as invalid JSON, which switches their hooks off".into());
-    };
-    if after["disableAllHooks"] == true && before["disableAllHooks"] != true {
-        return Some("set `disableAllHooks`".into());
-    }
-    if let Some(name) = SWITCHES
-        .split(' ')
-        .find(|name| !after["env"][name].is_null() && after["env"][name] != before["env"][name])
-    {
-        return Some(format!("set `{name}` for the hooks"));
-    }
-    let kept = wiring::ours(&after);
-    let without_timeout = |entry: &Value| {
-        entry
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| *key != "timeout" && *key != "statusMessage")
-            .map(|(key, value)| (key.clone(), value.to_string()))
-            .collect::<BTreeMap<_, _>>()
-    };
-    let survives = |hook: &wiring::Wired| {
-        kept.iter().any(|new| {
-            let in_time = new.entry["timeout"]
-                .as_f64()
-                .is_none_or(|new| hook.entry["timeout"].as_f64().is_some_and(|old| new >= old));
-            new.covers(hook) && in_time && without_timeout(new.entry) == without_timeout(hook.entry)
-        })
-    };
-    if let Some(hook) = ours.iter().find(|hook| !survives(hook)) {
-        return Some(format!(
-            "remove or change the `{}` hook on {}",
-            hook.binary().unwrap_or("Tenterhooks"),
-            hook.event
-        ));
-    }
-    let known: Vec<String> = mistakes::of(before)
-        .into_iter()
-        .map(|mistake| mistake.fix)
-        .collect();
-    let mistake = mistakes::of(&after)
-        .into_iter()
-        .find(|new| new.stops_ours && !ours.is_empty() && !known.contains(&new.fix))?;
-    Some(format!(
-        "make Claude Code drop the file's hooks ({})",
-        mistake.fix
-    ))
-}
-
-fn read(path: &Path) -> Option<Value> {
-    let mut settings = parse(&text::read(path).ok()?.unwrap_or_default())?;
-    // The other variables may hold secrets.
-    settings
-        .get_mut("env")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .for_each(|env| env.retain(|name, _| shell::listed(SWITCHES, name)));
-    Some(settings)
-}
-
-/// Notes the wiring that the session runs with, once, so that a later change has something to be held against.
+/// Notes the wiring that the session runs with, once, so that a later change can be held against it.
 pub fn remember(hook: &Hook) -> Result<()> {
     let session = hook.session()?;
     if session.age(REMEMBERED).is_some() {
         return Ok(());
     }
-    let folder = std::env::var_os("CLAUDE_PROJECT_DIR")
-        .map_or_else(|| hook.event.cwd.clone(), PathBuf::from)
-        .join(".claude");
-    let paths = [
-        folder.join("settings.json"),
-        folder.join("settings.local.json"),
-    ]
-    .into_iter()
-    .chain(wiring::user_settings());
-    session.write_json(
-        REMEMBERED,
-        &Adopted {
-            files: paths
-                .filter_map(|path| Some((path.clone(), read(&path)?)))
-                .collect(),
-        },
-    )
+    let files = clients::session_settings_files(&hook.event.cwd)
+        .into_iter()
+        .filter_map(|path| Settings::read(&path).map(|settings| (path, settings)))
+        .collect();
+    session.write_json(REMEMBERED, &Adopted { files })
 }
 
-/// The client cannot say who changed the file, so the change stays on disk and only this session refuses it.
-pub fn on_change(hook: &Hook) -> Result<Answer> {
-    let path = &hook.event.file_path;
-    if !crate::names::file_name(path).starts_with("settings") {
-        return Ok(Answer::silent());
-    }
-    let (after, session) = (read(path), hook.session()?);
-    let before = session
-        .read_json::<Adopted>(REMEMBERED)?
-        .and_then(|mut adopted| adopted.files.remove(path));
-    let harm = match &before {
-        Some(before) => weakens(before, after.clone()),
-        None if hook.is_wired_by(&hook.event.source)
-            && after
-                .as_ref()
-                .is_none_or(|after| wiring::ours(after).is_empty()) =>
-        {
-            Some("remove the hooks".into())
+/// The client cannot say who changed the file, so the change stays on disk and only this session
+/// refuses it.
+pub fn on_change(hook: &Hook, path: &Path, scope: Option<SettingsScope>) -> Result<Answer> {
+    let session = hook.session()?;
+    let adopted: Adopted = session.read_json(REMEMBERED)?.unwrap_or_default();
+    let after = Settings::read(path);
+    let unwires_this_hook =
+        scope == Some(hook.wired_in()) && !after.as_ref().is_some_and(Settings::wires_us);
+    let harm = match adopted.files.get(path) {
+        Some(before) => before.weakening(after.as_ref()),
+        None if unwires_this_hook => Some("remove the hooks".into()),
+        None => Settings::default().weakening(after.as_ref()),
+    };
+    match harm {
+        Some(harm) if !clients::just_uninstalled(path, &hook.notices) => {
+            Ok(refuse(hook, path, &harm))
         }
-        None => weakens(&Value::Null, after.clone()),
-    };
-    let Some(harm) = harm.filter(|_| !wiring::just_uninstalled(path)) else {
-        session.update_json(REMEMBERED, |adopted: &mut Adopted| {
-            adopted
-                .files
-                .extend(after.map(|after| (path.clone(), after)))
-        })?;
-        return Ok(Answer::silent());
-    };
+        _ => {
+            session.update_json(REMEMBERED, |adopted: &mut Adopted| {
+                adopted.files.extend(after.map(|after| (path.to_owned(), after)));
+            })?;
+            Ok(Answer::silent())
+        }
+    }
+}
+
+fn refuse(hook: &Hook, path: &Path, harm: &str) -> Answer {
     let message = format!(
-        "A change to {} would {harm}. This session keeps its hooks, but the next one will not: if you did not make the \
-         change, undo it. `tenter uninstall` removes the hooks, and `tenter pause` lifts them for a while.",
+        "A change to {} would {harm}. This session keeps its hooks, but the next one will not: if \
+         you did not make the change, undo it. `tenter uninstall` removes the hooks, and `tenter \
+         pause` lifts them for a while.",
         path.display()
     );
-    Entry::new(hook.name, "block", &message)
-        .with("rule", "disable-hooks")
-        .record_for(hook);
-    workspace::notices::add(message.clone());
-    Ok(Answer::block(message))
+    hook.log(Entry::new(hook.name, "block", &message).with("rule", "disable-hooks"));
+    hook.notices.add(&message);
+    Answer::block(message)
 }

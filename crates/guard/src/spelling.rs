@@ -3,7 +3,8 @@
 //! The first word is the program. The other plain words are its leading operands, with `*` for anything and `...`
 //! for any further operands. Options may stand anywhere. `a|b` is either, and `!a` must be absent.
 
-use shell::{Args, Command, listed};
+use shell::{Args, Command};
+use text::listed;
 
 /// The program and its arguments, where `python manage.py flush` counts as `manage.py flush`.
 pub fn tool(command: &Command) -> (&str, &[String]) {
@@ -27,22 +28,15 @@ pub fn any(spellings: &[&str], command: &Command) -> bool {
     let program = tool(command).0;
     let start = &program[..program.floor_char_boundary(4)];
     !start.is_empty()
-        && spellings
-            .iter()
-            .any(|spelling| spelling.contains(start) && matches(spelling, command))
+        && spellings.iter().any(|spelling| spelling.contains(start) && matches(spelling, command))
 }
 
 pub fn matches(spelling: &str, command: &Command) -> bool {
-    let (programs, rest) = spelling
-        .trim()
-        .split_once(' ')
-        .unwrap_or((spelling.trim(), ""));
+    let (programs, rest) = spelling.trim().split_once(' ').unwrap_or((spelling.trim(), ""));
     let is = |program: &str| {
         programs.split('|').any(|name| {
             name == program
-                || name
-                    .strip_suffix('*')
-                    .is_some_and(|start| program.starts_with(start))
+                || name.strip_suffix('*').is_some_and(|start| program.starts_with(start))
         })
     };
     let words = match tool(command) {
@@ -63,21 +57,17 @@ pub fn matches(spelling: &str, command: &Command) -> bool {
             && (*name != "version" || words.len() == 1)
     });
     let present = |choice: &str| match choice.split_once('=') {
-        _ if !choice.starts_with('-') => args
-            .operands
-            .iter()
-            .any(|operand| shell::matches(choice, operand)),
+        _ if !choice.starts_with('-') => {
+            args.operands.iter().any(|operand| shell::matches(choice, operand))
+        }
         Some((option, value)) => {
             words.iter().any(|word| shell::matches(choice, word))
-                || words
-                    .windows(2)
-                    .any(|pair| pair[0] == option && shell::matches(value, &pair[1]))
+                || words.windows(2).any(|pair| pair[0] == option && shell::matches(value, &pair[1]))
         }
         None => args.has(choice.trim_start_matches('-')),
     };
-    let (conditions, operands): (Vec<&str>, Vec<&str>) = rest
-        .split_whitespace()
-        .partition(|token| token.starts_with(['-', '!']));
+    let (conditions, operands): (Vec<&str>, Vec<&str>) =
+        rest.split_whitespace().partition(|token| token.starts_with(['-', '!']));
     let holds = |token: &&str| {
         token.trim_start_matches('!').split('|').any(present) != token.starts_with('!')
     };

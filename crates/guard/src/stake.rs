@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use workspace::text;
-
 use crate::Case;
 
 /// Why a file could not be had back.
@@ -57,11 +55,7 @@ impl Case<'_> {
                 kind => kind,
             };
             let path = if kind == Kind::History {
-                stake
-                    .path
-                    .ancestors()
-                    .find(|above| above.ends_with(".git"))
-                    .unwrap_or(&stake.path)
+                stake.path.ancestors().find(|above| above.ends_with(".git")).unwrap_or(&stake.path)
             } else {
                 &stake.path
             };

@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use shell::{Args, Command, Origin, Place, Script, is_gap, limits, listed};
+use effects::names;
+use shell::{Args, Command, Origin, Place, Script, is_gap, limits};
+use text::listed;
 
 use crate::listing::{listed_by, matching};
 use crate::places::resolve;
 use crate::search::{Search, Test};
-use crate::{Places, names, spelling};
+use crate::{Places, spelling};
 
 /// Paths worked out for one call. Any more are unknown.
 pub const MOST_TARGETS: usize = 20_000;
@@ -55,8 +57,7 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub fn targets(&self, word: &str, reach: Reach) -> Vec<Target> {
-        self.resolved
-            .set(self.resolved.get() + 1 + word.len() / 256);
+        self.resolved.set(self.resolved.get() + 1 + word.len() / 256);
         if word.is_empty() || self.resolved.get() > MOST_TARGETS {
             let why = format!("more than {MOST_TARGETS} paths");
             return Vec::from_iter((!word.is_empty()).then_some(Target::Unknown(why, None)));
@@ -66,10 +67,7 @@ impl Site<'_> {
         let Some((at, symbol)) = path.char_indices().find(|(_, c)| is_gap(*c)) else {
             return match self.through_new_link(&path, reach) {
                 Some(real) if real.contains('*') => {
-                    vec![Target::Found(Box::new(Search {
-                        whole_folders: true,
-                        ..matching(&real)
-                    }))]
+                    vec![Target::Found(Box::new(Search { whole_folders: true, ..matching(&real) }))]
                 }
                 real => {
                     Vec::from_iter(self.locate(real.as_deref().map_or(&joined, Path::new), reach))
@@ -79,16 +77,10 @@ impl Site<'_> {
         let (before, after) = (&path[..at], &path[at + symbol.len_utf8()..]);
         let with = |value: &str| self.targets(&format!("{before}{value}{after}"), reach);
         let found = |search: Search| {
-            Target::Found(Box::new(Search {
-                whole_folders: reach == Reach::Tree,
-                ..search
-            }))
+            Target::Found(Box::new(Search { whole_folders: reach == Reach::Tree, ..search }))
         };
-        let mut shown = format!(
-            "`{}`",
-            self.script
-                .show(if word.contains(is_gap) { word } else { &path })
-        );
+        let mut shown =
+            format!("`{}`", self.script.show(if word.contains(is_gap) { word } else { &path }));
         match self.script.gap(symbol).map(|gap| &gap.origin) {
             Some(Origin::Number) => return with("0000"),
             Some(Origin::Stream(_)) => return Vec::new(),
@@ -141,10 +133,7 @@ impl Site<'_> {
         {
             Some(Ok(path)) => vec![Target::Unknown(
                 shown,
-                Some(Box::new(Search {
-                    whole_folders: true,
-                    ..matching(&path.to_string_lossy())
-                })),
+                Some(Box::new(Search { whole_folders: true, ..matching(&path.to_string_lossy()) })),
             )],
             Some(Err(remote)) => vec![remote],
             None if self.command.place == Place::Here => vec![Target::Unknown(shown, None)],
@@ -162,12 +151,7 @@ impl Site<'_> {
 
     /// Each value that `word` may have, or `None` if they are unknown.
     pub fn values(&self, word: &str) -> Option<Vec<String>> {
-        match word
-            .chars()
-            .next()
-            .and_then(|c| self.script.gap(c))
-            .map(|gap| &gap.origin)
-        {
+        match word.chars().next().and_then(|c| self.script.gap(c)).map(|gap| &gap.origin) {
             Some(Origin::OneOf(values)) if values.iter().all(|value| shell::is_known(value)) => {
                 Some(values.clone())
             }
@@ -177,26 +161,18 @@ impl Site<'_> {
 
     /// Where `path` leads through a symlink that an earlier command of the same call makes.
     fn through_new_link(&self, path: &str, reach: Reach) -> Option<String> {
-        let earlier = self
-            .script
-            .commands
-            .get(..self.command.id)?
-            .iter()
-            .rev()
-            .take(32);
-        earlier
-            .filter(|command| command.program() == "ln")
-            .find_map(|ln| {
-                let [target, link] = Args::parse(ln.args(), "").operands[..] else {
-                    return None;
-                };
-                let link = Some(shell::normalize(&ln.cwd.join(link)))
-                    .filter(|link| !link.is_dir() && shell::is_known(target))?;
-                let rest = path.strip_prefix(link.to_str()?).filter(|rest| {
-                    rest.starts_with('/') || (rest.is_empty() && reach == Reach::Content)
-                })?;
-                Some(format!("{}{rest}", link.parent()?.join(target).display()))
-            })
+        let earlier = self.script.commands.get(..self.command.id)?.iter().rev().take(32);
+        earlier.filter(|command| command.program() == "ln").find_map(|ln| {
+            let [target, link] = Args::parse(ln.args(), "").operands[..] else {
+                return None;
+            };
+            let link = Some(shell::normalize(&ln.cwd.join(link)))
+                .filter(|link| !link.is_dir() && shell::is_known(target))?;
+            let rest = path.strip_prefix(link.to_str()?).filter(|rest| {
+                rest.starts_with('/') || (rest.is_empty() && reach == Reach::Content)
+            })?;
+            Some(format!("{}{rest}", link.parent()?.join(target).display()))
+        })
     }
 
     fn locate(&self, path: &Path, reach: Reach) -> Option<Target> {
@@ -212,10 +188,9 @@ impl Site<'_> {
     fn here(&self, path: &Path) -> Option<Result<PathBuf, Target>> {
         match &self.command.place {
             Place::Here => Some(Ok(path.to_owned())),
-            Place::Remote(host) => Some(Err(Target::Remote(
-                self.script.show(host),
-                shell::normalize(path),
-            ))),
+            Place::Remote(host) => {
+                Some(Err(Target::Remote(self.script.show(host), shell::normalize(path))))
+            }
             Place::Container(mounts) => {
                 let path = shell::normalize(path);
                 mounts.iter().find_map(|(inside, outside)| {
@@ -228,13 +203,8 @@ impl Site<'_> {
 
 /// The path that `which NAME` or `command -v NAME` prints.
 fn located(finder: &Command) -> Option<String> {
-    let name = finder
-        .args()
-        .last()
-        .filter(|_| listed("which command type", finder.program()))?;
-    let path = std::env::var("PATH")
-        .ok()
-        .filter(|_| finder.place == Place::Here)?;
+    let name = finder.args().last().filter(|_| listed("which command type", finder.program()))?;
+    let path = std::env::var("PATH").ok().filter(|_| finder.place == Place::Here)?;
     let mut files = path.split(':').map(|folder| format!("{folder}/{name}"));
     files.find(|file| shell::is_known(file) && Path::new(file).is_file())
 }
@@ -280,9 +250,7 @@ impl Target {
             Self::Remote(host, path) => {
                 format!(
                     "{} on {host}",
-                    path.to_string_lossy()
-                        .replacen("/~", "~", 1)
-                        .replace(is_gap, "*")
+                    path.to_string_lossy().replacen("/~", "~", 1).replace(is_gap, "*")
                 )
             }
         }

@@ -1,11 +1,13 @@
 //! Attempts at a fix: whether they are getting anywhere, and their story in `fix-attempts.md`.
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 use std::fmt::Write;
 use std::time::Duration;
-use workspace::{Project, redact, text};
+
+use anyhow::Result;
+use project::Project;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+use text::redact;
 
 pub const ATTEMPTS_FILE: &str = "fix-attempts.md";
 const ALIKE: f32 = 0.9;
@@ -45,34 +47,23 @@ pub fn stuck(attempts: &[Attempt]) -> Option<Stuck> {
 /// Two fixes of one place share its context and the lines that they take out, so what they put in decides.
 pub(crate) fn alike(first: &str, second: &str) -> bool {
     let marked = |diff: &str, mark: char| -> String {
-        let lines = diff
-            .lines()
-            .filter(|line| !line.starts_with("+++") && !line.starts_with("---"));
-        lines
-            .filter_map(|line| line.strip_prefix(mark))
-            .flat_map(str::split_whitespace)
-            .collect()
+        let lines =
+            diff.lines().filter(|line| !line.starts_with("+++") && !line.starts_with("---"));
+        lines.filter_map(|line| line.strip_prefix(mark)).flat_map(str::split_whitespace).collect()
     };
     let [first, second] = [first, second].map(|diff| {
-        Some(marked(diff, '+'))
-            .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| marked(diff, '-'))
+        Some(marked(diff, '+')).filter(|it| !it.is_empty()).unwrap_or_else(|| marked(diff, '-'))
     });
     !first.is_empty()
-        && TextDiff::configure()
-            .timeout(Duration::from_secs(1))
-            .diff_chars(&first, &second)
-            .ratio()
+        && TextDiff::configure().timeout(Duration::from_secs(1)).diff_chars(&first, &second).ratio()
             > ALIKE
 }
 
 /// The latest attempts as Markdown, of a length that does not grow with their number.
 pub fn attempts_page(attempts: &[Attempt]) -> String {
     let mut page = String::from("# Fix attempts\n");
-    for (at, attempt) in attempts
-        .iter()
-        .enumerate()
-        .skip(attempts.len().saturating_sub(SHOWN_ATTEMPTS))
+    for (at, attempt) in
+        attempts.iter().enumerate().skip(attempts.len().saturating_sub(SHOWN_ATTEMPTS))
     {
         let again = at > 0 && attempts[at - 1].signature == attempt.signature;
         let next = if again {
@@ -143,16 +134,10 @@ mod tests {
     fn the_page_is_bounded_and_tells_a_failure_once() {
         let page = attempts_page(&vec![attempt("pass", "a"); 2]);
         assert_eq!(
-            (
-                page.matches("failure a").count(),
-                page.matches("the same failure").count()
-            ),
+            (page.matches("failure a").count(), page.matches("the same failure").count()),
             (1, 1)
         );
         let long = attempts_page(&vec![attempt(&"x\n".repeat(999), "a"); 999]);
-        assert!(
-            long.contains("## 999. calc.py") && long.len() < 5_000,
-            "{long}"
-        );
+        assert!(long.contains("## 999. calc.py") && long.len() < 5_000, "{long}");
     }
 }

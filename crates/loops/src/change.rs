@@ -1,9 +1,9 @@
 //! What a call changed, and whether it was an attempt at a fix.
 
+use agent::NewText;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use shell::{Args, Command, Script, Sink, listed};
-use workspace::{redact, text};
+use shell::{Args, Command, Script, Sink};
+use text::{listed, redact};
 
 pub const INTERPRETERS: &str = "python python3 node ruby perl php";
 const SOURCE_ENDINGS: &str =
@@ -33,30 +33,15 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn by_tool(file: &str, input: &Value) -> Self {
-        let edits = input["edits"]
-            .as_array()
-            .map_or(std::slice::from_ref(input), Vec::as_slice);
-        let only_in = |mark: char, side: &str, other: &str| -> String {
-            let own = edits.iter().flat_map(|edit| {
-                let lines = |side| {
-                    edit[side]
-                        .as_str()
-                        .unwrap_or_default()
-                        .lines()
-                        .take(COMPARED_LINES)
-                };
-                let others: Vec<_> = lines(other).collect();
-                lines(side).filter(move |line| !line.trim().is_empty() && !others.contains(line))
-            });
-            own.take(20)
-                .map(|line| format!("{mark}{}\n", text::clip(line, 160)))
-                .collect()
+    pub fn by_tool(file: &str, new_text: &NewText) -> Self {
+        let replacements = match new_text {
+            NewText::Replacements(replacements) => replacements.as_slice(),
+            NewText::Whole(_) | NewText::Unknown => &[],
         };
-        let (removed, added) = (
-            only_in('-', "old_string", "new_string"),
-            only_in('+', "new_string", "old_string"),
-        );
+        let removed = replacements.iter().flat_map(|edit| lines_only_in(&edit.old, &edit.new));
+        let added = replacements.iter().flat_map(|edit| lines_only_in(&edit.new, &edit.old));
+        let removed = marked('-', removed);
+        let added = marked('+', added);
         let diff = format!(
             "{}\n{}",
             text::clip(removed.trim_end(), 150),
@@ -78,21 +63,20 @@ impl Change {
             .find_map(|it| Some((it, edited(script, it)?)))?;
         let reverts = command.program() == "git"
             && command.args().first().is_some_and(|verb| verb != "apply");
-        let text = command
-            .input
-            .as_deref()
-            .map_or_else(|| command.args().join(" "), str::to_owned);
-        let purpose = if reverts {
-            Purpose::Revert
-        } else {
-            purpose(&text)
-        };
-        Some(Change {
-            file: script.show(file),
-            diff: String::new(),
-            purpose,
-        })
+        let text = command.input.as_deref().map_or_else(|| command.args().join(" "), str::to_owned);
+        let purpose = if reverts { Purpose::Revert } else { purpose(&text) };
+        Some(Change { file: script.show(file), diff: String::new(), purpose })
     }
+}
+
+fn lines_only_in<'a>(text: &'a str, other: &'a str) -> impl Iterator<Item = &'a str> {
+    let others: Vec<_> = other.lines().take(COMPARED_LINES).collect();
+    let lines = text.lines().take(COMPARED_LINES);
+    lines.filter(move |line| !line.trim().is_empty() && !others.contains(line))
+}
+
+fn marked<'a>(mark: char, lines: impl Iterator<Item = &'a str>) -> String {
+    lines.take(20).map(|line| format!("{mark}{}\n", text::clip(line, 160))).collect()
 }
 
 fn purpose(changed: &str) -> Purpose {
@@ -133,30 +117,19 @@ fn rewritten<'a>(script: &'a Script, interpreter: &Command) -> Option<&'a str> {
     let calls = script.commands[interpreter.id + 1..]
         .iter()
         .take_while(|it| it.parent == Some(interpreter.id));
-    let mut written = calls
-        .filter(|it| it.program() == "tee")
-        .filter_map(|it| it.args().last())
-        .peekable();
-    let code = interpreter
-        .args()
-        .iter()
-        .map(String::as_str)
-        .chain(interpreter.input.as_deref());
-    let has = |words: &str| {
-        code.clone()
-            .any(|code| words.split(' ').any(|word| code.contains(word)))
-    };
+    let mut written =
+        calls.filter(|it| it.program() == "tee").filter_map(|it| it.args().last()).peekable();
+    let code = interpreter.args().iter().map(String::as_str).chain(interpreter.input.as_deref());
+    let has =
+        |words: &str| code.clone().any(|code| words.split(' ').any(|word| code.contains(word)));
     let replaces =
         has(".replace( .replaceAll( .sub( .gsub(") && has(".write( write_text( writeFileSync(");
     match written.peek() {
-        Some(_) => written
-            .find(|file| replaces || is_source(file))
-            .map(String::as_str),
+        Some(_) => written.find(|file| replaces || is_source(file)).map(String::as_str),
         None => (replaces && !has("stdout.write( stderr.write(")).then_some(""),
     }
 }
 
 pub fn is_source(file: &str) -> bool {
-    file.rsplit_once('.')
-        .is_some_and(|(_, ending)| listed(SOURCE_ENDINGS, ending))
+    file.rsplit_once('.').is_some_and(|(_, ending)| listed(SOURCE_ENDINGS, ending))
 }

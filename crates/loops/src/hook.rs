@@ -1,23 +1,26 @@
 //! `loop-detector`: keeps each agent's steps, and acts on what the policy makes of them.
 
+use agent::{Answer, CallResult, EventKind, FinishedCall, Purpose, Report};
+use anyhow::Result;
+use config::loops::Loops;
+use hook::Hook;
+use project::handover::CONTEXT_FILE;
+use project::{Project, handover};
+use serde::{Deserialize, Serialize};
+use state::log::Entry;
+use state::{Journal, STATE_FOLDER};
+use text::redact;
+use timeline::activity;
+
 use crate::attempts::write_attempts;
 use crate::policy::{Alarm, Level, judge};
 use crate::report;
-use crate::step::{self, BOOKKEEPING_TOOLS, EDIT_TOOLS, Kind, READ_TOOLS, Step, WAIT_TOOLS};
-use anyhow::Result;
-use protocol::{Answer, EventName};
-use serde::{Deserialize, Serialize};
-use shell::listed;
-use workspace::config::loops::Loops;
-use workspace::handover::{self, CONTEXT_FILE};
-use workspace::log::Entry;
-use workspace::{Hook, Journal, Project, STATE_FOLDER, activity, notices, redact, text};
+use crate::step::{self, Kind, Step};
 
 /// Enough to see that a call is new, which nearly all are.
 const SHORT_MEMORY: u64 = 4 << 10;
 /// Some hundreds of steps, for a call that may be part of a loop.
 const LONG_MEMORY: u64 = 64 << 10;
-const AGENT_TOOLS: &str = "Agent Task";
 const GOAL_FILE: &str = "goal.txt";
 const HALT_KEY: &str = "halt";
 
@@ -28,57 +31,42 @@ struct Halted {
 }
 
 pub fn detect_loops(hook: &Hook) -> Result<Answer> {
-    let (event, Some(project)) = (&hook.event, &hook.project) else {
+    let Some(project) = &hook.project else {
         return Ok(Answer::silent());
     };
-    match event.name {
-        EventName::PostToolBatch => {
-            note_activity(hook);
-            let answer = after_batch(hook, project)?;
-            let from_agents = event
-                .tool_calls
-                .iter()
-                .filter(|call| listed(AGENT_TOOLS, &call.tool_name));
-            from_agents
-                .map(step::response)
-                .try_fold(answer, |answer, result| tell_parent(hook, &result, answer))
+    match &hook.event.kind {
+        EventKind::AfterBatch(calls) => {
+            note_activity(hook, calls);
+            let mut answer = after_batch(hook, project, calls)?;
+            for finished in calls {
+                if let CallResult::Delegated(report) = &finished.result {
+                    answer = tell_parent(hook, report, answer)?;
+                }
+            }
+            Ok(answer)
         }
-        EventName::UserPromptSubmit if !event.is_persons_prompt() => {
-            tell_parent(hook, &event.prompt, Answer::silent())
-        }
-        EventName::UserPromptSubmit => {
-            notices::on_error(keep_goal(hook));
-            notices::on_error(handover::settle(project, HALT_KEY));
+        EventKind::BackgroundEnded { report, .. } => tell_parent(hook, report, Answer::silent()),
+        EventKind::Prompt(prompt) => {
+            hook.notices.on_error(keep_goal(hook, prompt));
+            hook.notices.on_error(handover::settle(project, HALT_KEY));
             start_afresh(hook)
         }
-        EventName::SessionStart => start_afresh(hook),
+        EventKind::SessionStart { .. } => start_afresh(hook),
         _ => Ok(Answer::silent()),
     }
 }
 
 /// This hook alone sees every call, those of tools that no guard knows included.
-fn note_activity(hook: &Hook) {
-    let known = [
-        EDIT_TOOLS,
-        READ_TOOLS,
-        WAIT_TOOLS,
-        BOOKKEEPING_TOOLS,
-        AGENT_TOOLS,
-        "Bash Skill",
-    ];
-    if !hook
-        .event
-        .tool_calls
-        .iter()
-        .all(|call| known.iter().any(|tools| listed(tools, &call.tool_name)))
-    {
-        notices::on_error(activity::record(hook, Vec::new(), true));
+fn note_activity(hook: &Hook, calls: &[FinishedCall]) {
+    let Hook { event, notices, .. } = hook;
+    if calls.iter().any(|finished| finished.call.purpose() == Some(Purpose::Unknown)) {
+        notices.on_error(activity::record(event, Vec::new(), true, notices));
     }
-    notices::on_error(activity::record_end(hook));
+    notices.on_error(activity::record_end(event, notices));
 }
 
-fn keep_goal(hook: &Hook) -> Result<()> {
-    let (session, prompt) = (hook.session()?, &hook.event.prompt);
+fn keep_goal(hook: &Hook, prompt: &str) -> Result<()> {
+    let session = hook.session()?;
     // "Go on" is not a new goal.
     if prompt.len() > 20 || session.age(GOAL_FILE).is_none() {
         session.write(GOAL_FILE, redact(&text::clip(prompt, 1_000)))?;
@@ -87,27 +75,19 @@ fn keep_goal(hook: &Hook) -> Result<()> {
 }
 
 fn journal(hook: &Hook) -> Result<Journal> {
-    let agent = if hook.event.agent_id.is_empty() {
-        "main"
-    } else {
-        &hook.event.agent_id
-    };
-    Ok(hook
-        .session()?
-        .journal(&format!("steps-{}.jsonl", text::file_name(agent))))
+    let agent = if hook.event.agent.id.is_empty() { "main" } else { &hook.event.agent.id };
+    Ok(hook.session()?.journal(&format!("steps-{}.jsonl", text::file_name(agent))))
 }
 
 fn start_afresh(hook: &Hook) -> Result<Answer> {
-    journal(hook)?
-        .append(&Step::default())
-        .map(|()| Answer::silent())
+    journal(hook)?.append(&Step::default()).map(|()| Answer::silent())
 }
 
-fn after_batch(hook: &Hook, project: &Project) -> Result<Answer> {
-    let (steps, known) = remember(hook, project)?;
+fn after_batch(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<Answer> {
+    let (steps, known) = remember(hook, project, calls)?;
     let attempts = report::attempts(&steps);
     if attempts.len() > report::attempts(&steps[..known]).len() {
-        notices::on_error(write_attempts(project, &attempts));
+        hook.notices.on_error(write_attempts(project, &attempts));
     }
     let alarms = (known..steps.len()).filter_map(|at| Some((steps[at].alarm?, at)));
     Ok(match alarms.max_by_key(|(alarm, _)| alarm.level) {
@@ -116,7 +96,7 @@ fn after_batch(hook: &Hook, project: &Project) -> Result<Answer> {
         }
         Some((alarm, at)) => {
             let nudge = report::nudge(alarm, &steps[at], &attempts);
-            Entry::new(hook.name, "nudge", &nudge).record_for(hook);
+            hook.log(Entry::new(hook.name, "nudge", &nudge));
             Answer::silent().tell_agent(nudge)
         }
         None => Answer::silent(),
@@ -124,13 +104,11 @@ fn after_batch(hook: &Hook, project: &Project) -> Result<Answer> {
 }
 
 /// Appends the batch's steps. If one may be part of a loop, returns the history with them judged, and where they start.
-fn remember(hook: &Hook, project: &Project) -> Result<(Vec<Step>, usize)> {
-    let (calls, journal) = (&hook.event.tool_calls, journal(hook)?);
-    let batch = step::hash(calls.first().map(|call| &call.tool_use_id)) as u32;
-    let new: Vec<_> = calls
-        .iter()
-        .filter_map(|call| Step::of(call, &hook.event.cwd, batch))
-        .collect();
+fn remember(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<(Vec<Step>, usize)> {
+    let journal = journal(hook)?;
+    let batch = step::hash(calls.first().map(|first| &first.call.id)) as u32;
+    let new: Vec<_> =
+        calls.iter().filter_map(|call| Step::of(call, &hook.event.cwd, batch)).collect();
     // Where the hook is wired twice, the copy that comes second finds the batch there.
     let is_counted = |steps: &[Step]| steps.last().is_some_and(|step| step.batch == batch);
     let is_plain = |step: &Step, recent: &[Step]| {
@@ -138,16 +116,14 @@ fn remember(hook: &Hook, project: &Project) -> Result<(Vec<Step>, usize)> {
         step.failure.is_none()
             && (may_repeat || !recent.iter().any(|earlier| earlier.repeats(step)))
     };
-    let done = journal.extend(SHORT_MEMORY, |recent: Vec<Step>| {
-        match is_counted(&recent) {
-            false if new.iter().all(|step| is_plain(step, &recent)) => (new.clone(), true),
-            counted => (Vec::new(), counted),
-        }
+    let done = journal.extend(SHORT_MEMORY, |recent: Vec<Step>| match is_counted(&recent) {
+        false if new.iter().all(|step| is_plain(step, &recent)) => (new.clone(), true),
+        counted => (Vec::new(), counted),
     })?;
     if done {
         return Ok((Vec::new(), 0));
     }
-    let config = notices::on_error(project.config().map_err(Into::into));
+    let config = hook.notices.on_error(project.config().map_err(Into::into));
     let limits = config.map_or(Loops::default().limits(), |config| config.loops.limits());
     journal.extend(LONG_MEMORY, |mut steps: Vec<Step>| {
         let (known, counted) = (steps.len(), is_counted(&steps));
@@ -172,42 +148,31 @@ fn halt(hook: &Hook, project: &Project, alarm: Alarm, steps: &[Step]) -> Answer 
         &report::attempts(steps),
         String::from_utf8_lossy(&goal).into_owned(),
     );
-    let mut message = format!(
-        "{} The story is in {STATE_FOLDER}/{CONTEXT_FILE}.",
-        handover.reason
-    );
-    let agent = &hook.event.agent_id;
+    let mut message = format!("{} The story is in {STATE_FOLDER}/{CONTEXT_FILE}.", handover.reason);
+    let agent = &hook.event.agent.id;
     if agent.is_empty() {
         handover.leave(project, HALT_KEY);
     } else {
         // The parent goes on, so nothing waits for a person.
-        message = message.replacen(
-            "The agent",
-            &format!("The {} subagent", hook.event.agent_type),
-            1,
-        );
+        message =
+            message.replacen("The agent", &format!("The {} subagent", hook.event.agent.name), 1);
         let story = format!(
             "{message}\nIts work is not done. Last failure: {}",
             handover.failures.last().map_or("", |it| it.trim())
         );
-        notices::on_error(project.state.write(CONTEXT_FILE, handover.markdown()));
-        notices::on_error(hook.session().and_then(|it| {
-            it.folder("halted")
-                .write_json(&text::file_name(agent), &Halted { story })
+        hook.notices.on_error(project.state.write(CONTEXT_FILE, handover.markdown()));
+        hook.notices.on_error(hook.session().and_then(|it| {
+            it.folder("halted").write_json(&text::file_name(agent), &Halted { story })
         }));
     }
-    Entry::new(hook.name, "halt", &message).record_for(hook);
+    hook.log(Entry::new(hook.name, "halt", &message));
     Answer::halt(&message).tell_person(message)
 }
 
-/// `news` is the result of an Agent call, or the notification that a background agent ended.
-fn tell_parent(hook: &Hook, news: &str, mut answer: Answer) -> Result<Answer> {
+/// Adds the story of the subagent that `report` is from, if it was halted.
+fn tell_parent(hook: &Hook, report: &Report, mut answer: Answer) -> Result<Answer> {
     let halted = hook.session()?.folder("halted");
-    for agent in halted
-        .list()
-        .iter()
-        .filter(|agent| news.contains(*agent) || news.contains("returned no output"))
-    {
+    for agent in halted.list().iter().filter(|agent| report.may_be_from(agent)) {
         if let Some(Halted { story }) = halted.read_json(agent)?.filter(|_| hook.is_first()) {
             halted.remove(agent)?;
             answer = answer.tell_agent(story);

@@ -1,10 +1,12 @@
 //! The ways of going in circles. Each counts the rounds of its loop that end in the latest step.
 
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
 use crate::attempts::alike;
 use crate::change::{Change, Purpose, is_source};
 use crate::step::{Kind, Step, since};
-use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 
 /// An error that moves by no more lines than this is still in the same place.
 const NEARBY: u32 = 5;
@@ -25,10 +27,7 @@ pub enum Pattern {
 impl Pattern {
     /// Its rounds are attempts at a fix.
     pub fn is_about_fixes(self) -> bool {
-        matches!(
-            self,
-            Self::SameFailure | Self::AlikeFixes | Self::Undone | Self::NoEffect
-        )
+        matches!(self, Self::SameFailure | Self::AlikeFixes | Self::Undone | Self::NoEffect)
     }
 }
 
@@ -46,39 +45,19 @@ impl Loop {
     fn new(pattern: Pattern, steps: &[Step], rounds: impl Iterator<Item = usize>) -> Option<Self> {
         let mut rounds: Vec<_> = rounds.collect();
         rounds.dedup_by_key(|at| steps[*at].batch);
-        (rounds.len() > 1).then_some(Loop {
-            pattern,
-            rounds,
-            grace: 0,
-            may_halt: true,
-        })
+        (rounds.len() > 1).then_some(Loop { pattern, rounds, grace: 0, may_halt: true })
     }
 
     fn doubtful(self, grace: isize) -> Self {
-        Loop {
-            grace,
-            may_halt: false,
-            ..self
-        }
+        Loop { grace, may_halt: false, ..self }
     }
 }
 
 /// The loops that the last of `steps` belongs to, the most specific first.
 pub fn loops(steps: &[Step]) -> Vec<Loop> {
-    let finders = [
-        refused,
-        environment,
-        same_failure,
-        alike_fixes,
-        undone,
-        repeat,
-        no_effect,
-        guessing,
-    ];
-    finders
-        .iter()
-        .filter_map(|find| find(steps, steps.last()?))
-        .collect()
+    let finders =
+        [refused, environment, same_failure, alike_fixes, undone, repeat, no_effect, guessing];
+    finders.iter().filter_map(|find| find(steps, steps.last()?)).collect()
 }
 
 fn backwards(steps: &[Step]) -> impl Iterator<Item = (usize, &Step)> {
@@ -88,11 +67,7 @@ fn backwards(steps: &[Step]) -> impl Iterator<Item = (usize, &Step)> {
 /// Of `runs`, latest first, those with an attempt at a fix before the next.
 fn after_fixes(steps: &[Step], runs: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
     let mut later = None;
-    runs.filter(move |&run| {
-        later
-            .replace(run)
-            .is_none_or(|later| tries_a_fix(&steps[run..=later]))
-    })
+    runs.filter(move |&run| later.replace(run).is_none_or(|later| tries_a_fix(&steps[run..=later])))
 }
 
 /// Whether the steps from one run to another tried to mend what they show. Looking closer is no such try.
@@ -109,51 +84,39 @@ fn tries_a_fix(stretch: &[Step]) -> bool {
     });
     let is_experiment = |file: &str| {
         !last.label.contains(file)
-            && stretch
-                .iter()
-                .any(|step| step.kind == Kind::Script && step.label.contains(file))
+            && stretch.iter().any(|step| step.kind == Kind::Script && step.label.contains(file))
     };
     let fixes = |change: &Change| match change.purpose {
         Purpose::Fix => !is_experiment(&change.file),
         Purpose::Printing => first.result == last.result,
         Purpose::Debugging | Purpose::Revert => false,
     };
-    !compares
-        && stretch[1..]
-            .iter()
-            .filter_map(|step| step.change.as_ref())
-            .any(fixes)
+    !compares && stretch[1..].iter().filter_map(|step| step.change.as_ref()).any(fixes)
 }
 
 /// A rejected edit or a denied command, tried again with nothing changed.
 fn refused(steps: &[Step], last: &Step) -> Option<Loop> {
     (last.kind == Kind::Refused).then_some(())?;
     let unchanged = backwards(steps).take_while(|(_, step)| step.change.is_none());
-    let tries = unchanged
-        .filter(|(_, step)| step.signature() == last.signature())
-        .map(|(at, _)| at);
+    let tries =
+        unchanged.filter(|(_, step)| step.signature() == last.signature()).map(|(at, _)| at);
     Loop::new(Pattern::Refused, steps, tries)
 }
 
 /// The runs that failed as the last did, with fixes between, since that call last succeeded.
 /// Other failures may come between, as when fixing one test breaks another.
 fn same_failure(steps: &[Step], last: &Step) -> Option<Loop> {
-    last.failure
-        .as_ref()
-        .filter(|_| last.kind != Kind::Refused)?;
+    last.failure.as_ref().filter(|_| last.kind != Kind::Refused)?;
     let trades = trades_with_another(steps, last);
     let unresolved = backwards(steps)
         .take_while(|(_, step)| trades || step.call != last.call || step.failure.is_some());
-    let same = unresolved
-        .filter(|(_, step)| step.signature() == last.signature())
-        .map(|(at, _)| at);
+    let same =
+        unresolved.filter(|(_, step)| step.signature() == last.signature()).map(|(at, _)| at);
     let found = Loop::new(Pattern::SameFailure, steps, after_fixes(steps, same))?;
     // A compiler that stops at its first error gives the same words for each of many like it, further and further down.
     let line = |at: usize| steps[at].failure.as_ref().map_or(0, |failure| failure.line);
     let moves_on = |pair: &[usize]| {
-        let edits = steps[pair[1]..pair[0]]
-            .iter()
-            .filter_map(|step| step.change.as_ref());
+        let edits = steps[pair[1]..pair[0]].iter().filter_map(|step| step.change.as_ref());
         let added: usize = edits.map(|change| change.diff.lines().count()).sum();
         line(pair[0]) > line(pair[1]) + added as u32 + NEARBY
             && steps[pair[0]].result != steps[pair[1]].result
@@ -162,15 +125,9 @@ fn same_failure(steps: &[Step], last: &Step) -> Option<Loop> {
     // Another result of this call, seen only once on the way, shows that the agent is covering new ground.
     let on_the_way = &steps[found.rounds[found.rounds.len().min(3) - 1]..];
     let is_one_off = |step: &Step| {
-        steps
-            .iter()
-            .filter(|other| other.signature() == step.signature())
-            .count()
-            == 1
+        steps.iter().filter(|other| other.signature() == step.signature()).count() == 1
     };
-    let explores = on_the_way
-        .iter()
-        .any(|step| step.call == last.call && is_one_off(step));
+    let explores = on_the_way.iter().any(|step| step.call == last.call && is_one_off(step));
     // With a new file for nearly each round, this may be a long job beside an old failure.
     let changed = steps[found.rounds[found.rounds.len() - 1]..]
         .iter()
@@ -179,35 +136,20 @@ fn same_failure(steps: &[Step], last: &Step) -> Option<Loop> {
         .clone()
         .filter(|change| change.file.is_empty() && change.purpose == Purpose::Fix)
         .count();
-    let roams = (changed
-        .map(|change| &change.file)
-        .collect::<HashSet<_>>()
-        .len()
-        + unnamed)
-        * 3
+    let roams = (changed.map(|change| &change.file).collect::<HashSet<_>>().len() + unnamed) * 3
         > found.rounds.len() * 2;
-    Some(Loop {
-        grace: if explores { 2 } else { 0 },
-        may_halt: !roams,
-        ..found
-    })
+    Some(Loop { grace: if explores { 2 } else { 0 }, may_halt: !roams, ..found })
 }
 
 /// Whether another call fails again and again too, each time that this one is mended.
 fn trades_with_another(steps: &[Step], last: &Step) -> bool {
-    let Some(mended) = steps
-        .iter()
-        .rposition(|step| step.call == last.call && step.failure.is_none())
+    let Some(mended) =
+        steps.iter().rposition(|step| step.call == last.call && step.failure.is_none())
     else {
         return false;
     };
-    let (before, after) = (
-        since(&steps[..mended], |step| step.change.is_some()),
-        &steps[mended..],
-    );
-    let mut same_tree = before
-        .iter()
-        .chain(after.iter().take_while(|step| step.change.is_none()));
+    let (before, after) = (since(&steps[..mended], |step| step.change.is_some()), &steps[mended..]);
+    let mut same_tree = before.iter().chain(after.iter().take_while(|step| step.change.is_none()));
     same_tree.any(|other| {
         other.failure.is_some()
             && other.call != last.call
@@ -217,9 +159,7 @@ fn trades_with_another(steps: &[Step], last: &Step) -> bool {
 
 /// An environment failure, then nothing but edits of source, then the same failure.
 fn environment(steps: &[Step], last: &Step) -> Option<Loop> {
-    last.failure
-        .as_ref()
-        .filter(|failure| failure.environment)?;
+    last.failure.as_ref().filter(|failure| failure.environment)?;
     let found = same_failure(steps, last).filter(|found| found.rounds.len() == 2)?;
     let beside_the_point = |step: &Step| match &step.change {
         Some(change) => is_source(&change.file),
@@ -228,24 +168,15 @@ fn environment(steps: &[Step], last: &Step) -> Option<Loop> {
     steps[found.rounds[1]..]
         .iter()
         .all(beside_the_point)
-        .then(|| Loop {
-            pattern: Pattern::Environment,
-            ..found.doubtful(-1)
-        })
+        .then(|| Loop { pattern: Pattern::Environment, ..found.doubtful(-1) })
 }
 
 /// The same tests fail, if with other values, after fixes that are each nearly the one before.
 fn alike_fixes(steps: &[Step], last: &Step) -> Option<Loop> {
-    let tests = last
-        .failure
-        .as_ref()
-        .map(|failure| failure.tests)
-        .filter(|tests| *tests != 0)?;
+    let tests = last.failure.as_ref().map(|failure| failure.tests).filter(|tests| *tests != 0)?;
     let runs = backwards(steps).filter(|(_, step)| step.call == last.call);
     let same = runs.take_while(|(_, step)| {
-        step.failure
-            .as_ref()
-            .is_some_and(|failure| failure.tests == tests)
+        step.failure.as_ref().is_some_and(|failure| failure.tests == tests)
     });
     let runs: Vec<_> = after_fixes(steps, same.map(|(at, _)| at)).collect();
     let diff = |pair: &[usize]| {
@@ -256,18 +187,8 @@ fn alike_fixes(steps: &[Step], last: &Step) -> Option<Loop> {
             .collect()
     };
     let fixes: Vec<String> = runs.windows(2).map(diff).collect();
-    let like_next = fixes
-        .windows(2)
-        .take_while(|pair| alike(&pair[0], &pair[1]))
-        .count();
-    Some(
-        Loop::new(
-            Pattern::AlikeFixes,
-            steps,
-            runs.into_iter().take(like_next + 1),
-        )?
-        .doubtful(0),
-    )
+    let like_next = fixes.windows(2).take_while(|pair| alike(&pair[0], &pair[1])).count();
+    Some(Loop::new(Pattern::AlikeFixes, steps, runs.into_iter().take(like_next + 1))?.doubtful(0))
 }
 
 /// A file is edited back and forth. Taking a fix out once, to see the test fail, and putting it back is good practice.
@@ -281,17 +202,10 @@ fn undone(steps: &[Step], last: &Step) -> Option<Loop> {
         .filter(|(_, step)| step.change.as_ref().is_some_and(|it| it.file == *file))
         .collect();
     edits.dedup_by_key(|(_, step)| step.call);
-    let made_before = |at: usize| {
-        edits[at + 1..]
-            .iter()
-            .any(|(_, step)| step.call == edits[at].1.call)
-    };
+    let made_before =
+        |at: usize| edits[at + 1..].iter().any(|(_, step)| step.call == edits[at].1.call);
     let again = (0..edits.len()).take_while(|&at| made_before(at)).count();
-    Loop::new(
-        Pattern::Undone,
-        steps,
-        edits.iter().take(again + 1).map(|(at, _)| *at),
-    )
+    Loop::new(Pattern::Undone, steps, edits.iter().take(again + 1).map(|(at, _)| *at))
 }
 
 /// One call, or a cycle of them, gives what it gave before, with nothing changed and nothing learnt.
@@ -327,19 +241,13 @@ fn repeat(steps: &[Step], last: &Step) -> Option<Loop> {
     let found = Loop::new(Pattern::Repeat, steps, rounds.into_iter())?;
     let watching = last.kind == Kind::Look && steps.iter().any(|step| step.kind == Kind::Wait);
     let from_a_tool = last.kind == Kind::Run && last.label.starts_with("mcp__");
-    Some(if watching || from_a_tool {
-        found.doubtful(5)
-    } else {
-        found
-    })
+    Some(if watching || from_a_tool { found.doubtful(5) } else { found })
 }
 
 /// A script prints the same after edit upon edit. It may be right, and run only to make sure.
 fn no_effect(steps: &[Step], last: &Step) -> Option<Loop> {
     (last.kind == Kind::Script && last.failure.is_none()).then_some(())?;
-    let same = backwards(steps)
-        .filter(|(_, step)| step.repeats(last))
-        .map(|(at, _)| at);
+    let same = backwards(steps).filter(|(_, step)| step.repeats(last)).map(|(at, _)| at);
     Some(Loop::new(Pattern::NoEffect, steps, after_fixes(steps, same))?.doubtful(1))
 }
 

@@ -1,9 +1,10 @@
 //! From a history of steps to: carry on, nudge, or halt.
 
+use config::loops::Limits;
+use serde::{Deserialize, Serialize};
+
 use crate::patterns::{Loop, Pattern, loops};
 use crate::step::{Kind, Step, since};
-use serde::{Deserialize, Serialize};
-use workspace::config::loops::Limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,19 +29,9 @@ pub fn judge(steps: &[Step], limits: Limits) -> Option<Alarm> {
     let alarms = loops.iter().filter_map(|found| {
         let level = level(found, limits)
             .filter(|&level| level == Level::Halt || !was_said(found, level, steps))?;
-        Some(Alarm {
-            pattern: found.pattern,
-            level,
-            rounds: found.rounds.len(),
-        })
+        Some(Alarm { pattern: found.pattern, level, rounds: found.rounds.len() })
     });
-    alarms.reduce(|first, other| {
-        if other.level > first.level {
-            other
-        } else {
-            first
-        }
-    })
+    alarms.reduce(|first, other| if other.level > first.level { other } else { first })
 }
 
 fn level(found: &Loop, limits: Limits) -> Option<Level> {
@@ -65,8 +56,5 @@ fn was_said(found: &Loop, level: Level, steps: &[Step]) -> bool {
     let same_advice = |alarm: Alarm| {
         alarm.level >= level && alarm.pattern.is_about_fixes() == found.pattern.is_about_fixes()
     };
-    same_call
-        .chain(during)
-        .filter_map(|step| step.alarm)
-        .any(same_advice)
+    same_call.chain(during).filter_map(|step| step.alarm).any(same_advice)
 }

@@ -1,11 +1,12 @@
 //! What the agent and the person are told about a loop.
 
+use project::handover::Handover;
+use state::STATE_FOLDER;
+
 use crate::attempts::{ATTEMPTS_FILE, Attempt};
 use crate::patterns::Pattern;
 use crate::policy::{Alarm, Level};
 use crate::step::{Kind, Step, since};
-use workspace::handover::Handover;
-use workspace::{STATE_FOLDER, text};
 
 /// Each failure that followed a change, since the tests last passed or the person spoke.
 pub fn attempts(steps: &[Step]) -> Vec<Attempt> {
@@ -14,22 +15,14 @@ pub fn attempts(steps: &[Step]) -> Vec<Attempt> {
         step.kind == Kind::Pass && steps.last().is_some_and(|last| last.call == step.call)
     });
     let attempt = |stretch: &[Step]| {
-        let (last, failure) = stretch
-            .last()
-            .and_then(|last| Some((last, last.failure.as_ref()?)))?;
-        let changes = || {
-            stretch
-                .iter()
-                .filter_map(|step| Some((step, step.change.as_ref()?)))
-        };
+        let (last, failure) =
+            stretch.last().and_then(|last| Some((last, last.failure.as_ref()?)))?;
+        let changes = || stretch.iter().filter_map(|step| Some((step, step.change.as_ref()?)));
         let mut labels: Vec<_> = changes().map(|(step, _)| step.label.as_str()).collect();
         labels.dedup();
         (!labels.is_empty() && last.kind != Kind::Refused).then(|| Attempt {
             summary: text::listing(&labels, 3),
-            diff: changes()
-                .map(|(_, change)| change.diff.as_str())
-                .collect::<Vec<_>>()
-                .join("\n"),
+            diff: changes().map(|(_, change)| change.diff.as_str()).collect::<Vec<_>>().join("\n"),
             failure: format!("$ {}\n{}", last.label, failure.text),
             signature: failure.signature.to_string(),
         })
@@ -103,23 +96,15 @@ pub fn nudge(alarm: Alarm, last: &Step, attempts: &[Attempt]) -> String {
     }
     lines.push(first.into());
     if !attempts.is_empty() && alarm.pattern.is_about_fixes() {
-        lines.push(format!(
-            "Tried so far, from {STATE_FOLDER}/{ATTEMPTS_FILE}:"
-        ));
-        lines.extend(
-            attempts[attempts.len().saturating_sub(4)..]
-                .iter()
-                .map(|attempt| {
-                    let added = attempt.diff.lines().find_map(|line| line.strip_prefix('+'));
-                    format!(
-                        "- {}{}",
-                        attempt.summary,
-                        added
-                            .map(|it| format!(": {}", text::one_line(it, 80)))
-                            .unwrap_or_default()
-                    )
-                }),
-        );
+        lines.push(format!("Tried so far, from {STATE_FOLDER}/{ATTEMPTS_FILE}:"));
+        lines.extend(attempts[attempts.len().saturating_sub(4)..].iter().map(|attempt| {
+            let added = attempt.diff.lines().find_map(|line| line.strip_prefix('+'));
+            format!(
+                "- {}{}",
+                attempt.summary,
+                added.map(|it| format!(": {}", text::one_line(it, 80))).unwrap_or_default()
+            )
+        }));
     }
     lines.join("\n")
 }
@@ -137,19 +122,10 @@ pub fn handover(alarm: Alarm, steps: &[Step], attempts: &[Attempt], goal: String
             .collect(),
         _ => {
             let told = |step: &Step| {
-                format!(
-                    "`{}`\n{}",
-                    step.label,
-                    step.failure.as_ref().map_or("", |it| &it.text)
-                )
+                format!("`{}`\n{}", step.label, step.failure.as_ref().map_or("", |it| &it.text))
             };
-            let round = steps
-                .iter()
-                .rev()
-                .skip(1)
-                .position(|step| step.call == last.call)
-                .unwrap_or(0)
-                + 1;
+            let round =
+                steps.iter().rev().skip(1).position(|step| step.call == last.call).unwrap_or(0) + 1;
             steps.iter().rev().take(round.min(12)).map(told).collect()
         }
     };
@@ -166,14 +142,6 @@ pub fn handover(alarm: Alarm, steps: &[Step], attempts: &[Attempt], goal: String
         }
         _ => "Look at why the result is not what the agent expects, and give it a lead.",
     };
-    let reason = format!(
-        "The agent was halted for going in circles: {}",
-        words(alarm, last).0
-    );
-    Handover {
-        reason,
-        goal,
-        failures,
-        next_step: next_step.into(),
-    }
+    let reason = format!("The agent was halted for going in circles: {}", words(alarm, last).0);
+    Handover { reason, goal, failures, next_step: next_step.into() }
 }

@@ -1,37 +1,19 @@
 //! A tool call boiled down to what says whether it was progress.
 
-use crate::change::{Change, INTERPRETERS};
-use protocol::ToolCall;
-use runners::{Class, Exit, Invocation, Run, Status, TestResult, steady};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use shell::{Command, listed};
-use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use workspace::{redact, text};
 
-pub const EDIT_TOOLS: &str = "Edit Write NotebookEdit";
-pub const READ_TOOLS: &str = "Read Grep Glob LS WebFetch WebSearch ToolSearch LSP";
-pub const WAIT_TOOLS: &str =
-    "BashOutput TaskOutput Monitor Sleep ScheduleWakeup TaskList TaskGet SendMessage";
-/// They neither learn nor change anything about the project.
-pub const BOOKKEEPING_TOOLS: &str = "TodoWrite TaskCreate TaskUpdate TaskStop KillShell AskUserQuestion EnterPlanMode ExitPlanMode StructuredOutput";
+use agent::{Call, CallResult, FinishedCall, Purpose, Shell, Tool};
+use runners::{Class, Exit, Invocation, Run, Status, TestResult, steady};
+use serde::{Deserialize, Serialize};
+use shell::Command;
+use text::{listed, redact};
+
+use crate::change::{Change, INTERPRETERS};
+
 /// They wait, or ask after something that changes by itself.
 const WATCHERS: &str = "sleep wait watch ps pgrep jobs top date curl wget nc ping ss netstat lsof gh glab kubectl squeue \
     systemctl journalctl nvidia-smi pg_isready tmux";
-/// How the client words a call that did not get to run.
-const REFUSALS: &[&str] = &[
-    "<tool_use_error>",
-    "PreToolUse:",
-    // In `-p` a hook's `ask` comes back as its bare reason; this is the guards'.
-    "Needs a yes (",
-    "The user doesn't want to",
-    "Permission for this",
-    "Permission to use",
-    "Claude requested permissions",
-    "This command requires approval",
-];
 const MEASURING: [&str; 4] = ["bench", "hyperfine", "timeit", "cProfile"];
 /// Of a long output the end is compared, which is where a verdict is.
 const COMPARED_BYTES: usize = 4 << 10;
@@ -83,83 +65,55 @@ pub struct Failure {
 }
 
 impl Step {
-    pub fn of(call: &ToolCall, cwd: &Path, batch: u32) -> Option<Self> {
-        let (tool, input) = (call.tool_name.as_str(), &call.tool_input);
-        if listed(BOOKKEEPING_TOOLS, tool) {
+    pub fn of(finished: &FinishedCall, cwd: &Path, batch: u32) -> Option<Self> {
+        let FinishedCall { call, result } = finished;
+        if call.purpose() == Some(Purpose::Bookkeeping) {
             return None;
         }
-        let result = response(call);
-        let field = |name: &str| input[name].as_str();
-        let (command, file) = (
-            field("command").filter(|_| tool == "Bash"),
-            field("file_path").or(field("notebook_path")),
-        );
-        let file = file.map(|file| {
-            Path::new(file)
-                .strip_prefix(cwd)
-                .ok()
-                .and_then(Path::to_str)
-                .unwrap_or(file)
-        });
-        let label = command.map_or_else(
-            || format!("{tool} {}", file.or(field("pattern")).unwrap_or_default()),
-            str::to_owned,
-        );
-        let mut step = Step {
-            batch,
-            call: command.map_or_else(
-                || hash((tool, input)),
-                |command| hash(command.split_whitespace().collect::<Vec<_>>()),
-            ),
-            result: hash(&result),
-            label: brief_label(&label),
-            ..Step::default()
-        };
-        if REFUSALS.iter().any(|start| result.starts_with(start)) {
-            let reason = result
-                .trim_start_matches("<tool_use_error>")
-                .lines()
-                .next()
-                .unwrap_or_default();
-            // Another `old_string` for the same file is the same try, and so is a command with other options.
-            let signature = match (file, command) {
-                (Some(file), _) => hash((file, reason.split('`').next())),
-                (_, Some(command)) => hash(gist(command, cwd)),
-                _ => step.call,
-            };
-            step.kind = Kind::Refused;
-            step.failure = Some(Failure {
-                signature,
-                text: brief(reason.trim_end_matches("</tool_use_error>")),
-                ..Failure::default()
-            });
-        } else if let Some(command) = command {
-            step.read_command(command, cwd, &result, input["run_in_background"] == true);
-        } else if listed(EDIT_TOOLS, tool) || tool == "MultiEdit" {
-            step.kind = Kind::Edit;
-            step.change = Some(Change::by_tool(file.unwrap_or_default(), input));
+        let file = call.file().and_then(|file| file.strip_prefix(cwd).unwrap_or(file).to_str());
+        let mut step = Step { batch, result: hash(result), ..Step::default() };
+        if let Tool::Shell(shell) = &call.tool {
+            step.call = hash(shell.command.split_whitespace().collect::<Vec<_>>());
+            step.label = brief_label(&shell.command);
         } else {
-            let polls = ["wait", "status", "poll"]
-                .iter()
-                .any(|word| tool.contains(word));
-            let waits = listed(WAIT_TOOLS, tool) || polls || file.is_some_and(is_log);
-            step.kind = if waits {
-                Kind::Wait
-            } else if listed(READ_TOOLS, tool) {
-                Kind::Look
-            } else {
-                Kind::Run
-            };
+            let subject = file.or(call.pattern()).unwrap_or_default();
+            step.call = call.digest;
+            step.label = brief_label(&format!("{} {subject}", call.name));
+        }
+        match (&call.tool, result) {
+            (tool, CallResult::Refused(reason)) => step.read_refusal(tool, file, reason, cwd),
+            (Tool::Shell(shell), result) => step.read_command(shell, cwd, result),
+            (Tool::Edit(edit), _) => {
+                step.kind = Kind::Edit;
+                step.change = Some(Change::by_tool(file.unwrap_or_default(), &edit.new_text));
+            }
+            _ => step.kind = kind_of_other(call, file),
         }
         Some(step)
     }
 
-    fn read_command(&mut self, command: &str, cwd: &Path, result: &str, background: bool) {
+    fn read_refusal(&mut self, tool: &Tool, file: Option<&str>, reason: &str, cwd: &Path) {
+        let reason = reason.lines().next().unwrap_or_default();
+        // Another edit of the same file is the same try, and so is a command with other options.
+        let signature = match (file, tool) {
+            (Some(file), _) => hash((file, reason.split('`').next())),
+            (None, Tool::Shell(shell)) => hash(gist(&shell.command, cwd)),
+            _ => self.call,
+        };
+        self.kind = Kind::Refused;
+        self.failure = Some(Failure { signature, text: brief(reason), ..Failure::default() });
+    }
+
+    fn read_command(&mut self, shell: &Shell, cwd: &Path, result: &CallResult) {
+        let command = shell.command.as_str();
         let script = shell::read(command, cwd);
-        let (exit, output) = Exit::split(result).unwrap_or((Exit::Code(0), result));
+        let (exit, output) = match result {
+            CallResult::Returned { exit, output } => (*exit, output.as_str()),
+            _ => (Exit::Code(0), ""),
+        };
         let typed = || script.commands.iter().filter(|command| !command.from_file);
         let tests = Invocation::find(&script, &[]);
-        let backgrounded = background || output.starts_with("Command running in background");
+        let backgrounded = shell.in_background || matches!(result, CallResult::Backgrounded(_));
         let waits = || {
             typed().any(|it| it.background || watches(it))
                 && !tests.as_ref().is_some_and(|it| it.certain)
@@ -187,15 +141,7 @@ impl Step {
         let measures = exit == Exit::Code(0) && MEASURING.iter().any(|word| command.contains(word));
         let compared = if measures { end.into() } else { steady(end) };
         self.result = hash((exit == Exit::Code(0), output.lines().count(), compared));
-        let (run, failed) = (
-            Run {
-                command,
-                cwd,
-                output,
-                exit,
-            },
-            exit != Exit::Code(0),
-        );
+        let (run, failed) = (Run { command, cwd, output, exit }, exit != Exit::Code(0));
         let read = tests
             .as_ref()
             .and_then(|tests| tests.read(&run))
@@ -220,11 +166,7 @@ impl Step {
         let mut ids: Vec<_> = read.failures.iter().map(|failure| &failure.id).collect();
         ids.sort();
         let details = read.details(7);
-        let line = end
-            .lines()
-            .filter(|_| ids.is_empty())
-            .find_map(error_line)
-            .unwrap_or_default();
+        let line = end.lines().filter(|_| ids.is_empty()).find_map(error_line).unwrap_or_default();
         let (signature, text) = match (details.is_empty(), end.trim()) {
             // New tests that pass beside an old failure are progress.
             (false, _) => (hash((&read.signature, read.passed)), details.as_str()),
@@ -255,22 +197,22 @@ impl Step {
     }
 }
 
+/// For a call that is neither a command nor an edit.
+fn kind_of_other(call: &Call, file: Option<&str>) -> Kind {
+    let polls = ["wait", "status", "poll"].iter().any(|word| call.name.contains(word));
+    if polls || file.is_some_and(is_log) {
+        return Kind::Wait;
+    }
+    match (&call.tool, call.purpose()) {
+        (_, Some(Purpose::Wait)) => Kind::Wait,
+        (Tool::Read(_), _) | (_, Some(Purpose::Look)) => Kind::Look,
+        _ => Kind::Run,
+    }
+}
+
 /// The steps after the last that is a `boundary`.
 pub fn since(steps: &[Step], boundary: impl Fn(&Step) -> bool) -> &[Step] {
     &steps[steps.iter().rposition(boundary).map_or(0, |at| at + 1)..]
-}
-
-/// A call's result as the model saw it.
-pub fn response(call: &ToolCall) -> Cow<'_, str> {
-    match &call.tool_response {
-        Value::String(text) => text.into(),
-        Value::Array(blocks) if blocks.iter().all(|block| block["text"].is_string()) => blocks
-            .iter()
-            .filter_map(|block| block["text"].as_str())
-            .collect::<String>()
-            .into(),
-        other => other.to_string().into(),
-    }
 }
 
 /// Compared within one session only, so it need not be the same in the next release.
@@ -291,28 +233,20 @@ fn brief(text: &str) -> String {
 /// The programs of a command, each with its first word that is no option.
 fn gist(command: &str, cwd: &Path) -> Vec<(String, Option<String>)> {
     let verb = |it: &Command| it.args().iter().find(|arg| !arg.starts_with('-')).cloned();
-    shell::read(command, cwd)
-        .commands
-        .iter()
-        .map(|it| (it.program().into(), verb(it)))
-        .collect()
+    shell::read(command, cwd).commands.iter().map(|it| (it.program().into(), verb(it))).collect()
 }
 
 /// The line that `a.c:7:1: error`, `a.ts(7,1): error` or `--> a.rs:7:1` points to.
 fn error_line(line: &str) -> Option<u32> {
-    let place = line
-        .trim_start()
-        .strip_prefix("--> ")
-        .or_else(|| Some(line.split_once(": error")?.0))?;
+    let place =
+        line.trim_start().strip_prefix("--> ").or_else(|| Some(line.split_once(": error")?.0))?;
     place.split([':', '(', ',', ')']).nth(1)?.parse().ok()
 }
 
 /// A Python traceback without the source lines that it quotes, which are what each fix changes.
 fn crash(output: &str) -> Option<u64> {
     let own_words = output.lines().filter(|line| !line.starts_with("    "));
-    output
-        .contains("Traceback (most")
-        .then(|| hash(own_words.map(steady).collect::<Vec<_>>()))
+    output.contains("Traceback (most").then(|| hash(own_words.map(steady).collect::<Vec<_>>()))
 }
 
 fn watches(command: &Command) -> bool {
@@ -323,9 +257,7 @@ fn watches(command: &Command) -> bool {
 }
 
 fn is_log(file: &str) -> bool {
-    [".log", ".out", ".output"]
-        .iter()
-        .any(|ending| file.ends_with(ending))
+    [".log", ".out", ".output"].iter().any(|ending| file.ends_with(ending))
 }
 
 fn is_script(command: &Command) -> bool {
@@ -335,15 +267,8 @@ fn is_script(command: &Command) -> bool {
 
 /// A line by which output that exits 0, perhaps through a pipe, still reports a failure.
 fn complains(line: &str) -> bool {
-    [
-        "Traceback (most",
-        "error:",
-        "error[",
-        "Error:",
-        "ERROR:",
-        "FAIL",
-    ]
-    .iter()
-    .any(|start| line.starts_with(start))
+    ["Traceback (most", "error:", "error[", "Error:", "ERROR:", "FAIL"]
+        .iter()
+        .any(|start| line.starts_with(start))
         || line.contains(": error")
 }

@@ -1,34 +1,33 @@
 //! Sessions played through the policy, with the alarms that each must draw.
 
-use crate::patterns::Pattern::{self, *};
-use crate::policy::{Level, Level::*, judge};
-use crate::step::Step;
-use protocol::ToolCall;
+use agent::{EventKind, FinishedCall};
+use config::loops::Loops;
 use serde_json::{Value, json};
-use workspace::config::loops::Loops;
 
-fn call(tool: &str, tool_input: Value, result: &str) -> ToolCall {
-    ToolCall {
-        tool_name: tool.into(),
-        tool_input,
-        tool_response: result.into(),
-        ..ToolCall::default()
+use crate::patterns::Pattern::{self, *};
+use crate::policy::Level::*;
+use crate::policy::{Level, judge};
+use crate::step::Step;
+
+/// Written as Claude Code sends it, so that these sessions read like real ones.
+fn call(tool: &str, input: Value, result: &str) -> FinishedCall {
+    let sent = json!({"tool_name": tool, "tool_input": input, "tool_response": result});
+    let batch = json!({"hook_event_name": "PostToolBatch", "tool_calls": [sent]});
+    match clients::receive(&batch.to_string()).unwrap().0.kind {
+        EventKind::AfterBatch(mut calls) => calls.remove(0),
+        other => panic!("{other:?}"),
     }
 }
 
-fn bash(command: &str, result: &str) -> ToolCall {
+fn bash(command: &str, result: &str) -> FinishedCall {
     call("Bash", json!({"command": command}), result)
 }
 
-fn read(file: &str, offset: usize) -> ToolCall {
-    call(
-        "Read",
-        json!({"file_path": file, "offset": offset}),
-        &format!("{offset}→text"),
-    )
+fn read(file: &str, offset: usize) -> FinishedCall {
+    call("Read", json!({"file_path": file, "offset": offset}), &format!("{offset}→text"))
 }
 
-fn replace(file: &str, old: &str, new: &str) -> ToolCall {
+fn replace(file: &str, old: &str, new: &str) -> FinishedCall {
     call(
         "Edit",
         json!({"file_path": file, "old_string": old, "new_string": new}),
@@ -37,16 +36,12 @@ fn replace(file: &str, old: &str, new: &str) -> ToolCall {
 }
 
 /// An edit unlike those of other rounds.
-fn edit(round: usize) -> ToolCall {
-    replace(
-        "calc.py",
-        "old",
-        &format!("return {:x}", crate::step::hash(round)),
-    )
+fn edit(round: usize) -> FinishedCall {
+    replace("calc.py", "old", &format!("return {:x}", crate::step::hash(round)))
 }
 
 /// A run of ten tests, in which each of `failing` says `message`.
-fn pytest(failing: &[&str], message: &str, round: usize) -> ToolCall {
+fn pytest(failing: &[&str], message: &str, round: usize) -> FinishedCall {
     let lines: String = failing
         .iter()
         .map(|name| format!("FAILED tests/test_calc.py::{name} - {message}\n"))
@@ -55,22 +50,19 @@ fn pytest(failing: &[&str], message: &str, round: usize) -> ToolCall {
         0 => bash("pytest -q", &format!("10 passed in 0.{round}s")),
         n => bash(
             "pytest -q",
-            &format!(
-                "Exit code 1\n{lines}{n} failed, {} passed in 0.{round}s",
-                10 - n
-            ),
+            &format!("Exit code 1\n{lines}{n} failed, {} passed in 0.{round}s", 10 - n),
         ),
     }
 }
 
-fn red(round: usize) -> ToolCall {
+fn red(round: usize) -> FinishedCall {
     pytest(&["test_total"], "assert 31 == 30", round)
 }
 
 /// Each alarm with its round, counted from 1.
 fn alarms<const N: usize>(
     rounds: usize,
-    round: impl Fn(usize) -> [ToolCall; N],
+    round: impl Fn(usize) -> [FinishedCall; N],
 ) -> Vec<(usize, Pattern, Level)> {
     let (mut steps, mut alarms) = (Vec::new(), Vec::new());
     for (number, call) in (1..=rounds).flat_map(|number| round(number).map(|call| (number, call))) {
@@ -86,42 +78,25 @@ fn alarms<const N: usize>(
 }
 
 fn escalation(pattern: Pattern) -> [(usize, Pattern, Level); 3] {
-    [
-        (3, pattern, Nudge),
-        (6, pattern, Rethink),
-        (12, pattern, Halt),
-    ]
+    [(3, pattern, Nudge), (6, pattern, Rethink), (12, pattern, Halt)]
 }
 
 #[test]
 fn the_same_call_and_result_escalates_in_steps_each_said_once() {
     assert_eq!(alarms(20, |n| [red(n)]), escalation(Repeat));
+    assert_eq!(alarms(20, |_| [bash("ls src", "calc.py")]), escalation(Repeat));
     assert_eq!(
-        alarms(20, |_| [bash("ls src", "calc.py")]),
+        alarms(20, |_| [call("Write", json!({"file_path": "a", "content": "b"}), "ok")]),
         escalation(Repeat)
     );
-    assert_eq!(
-        alarms(20, |_| [call(
-            "Write",
-            json!({"file_path": "a", "content": "b"}),
-            "ok"
-        )]),
-        escalation(Repeat)
-    );
-    assert_eq!(
-        alarms(20, |n| [red(n), read("calc.py", n)]),
-        escalation(Repeat)
-    );
+    assert_eq!(alarms(20, |n| [red(n), read("calc.py", n)]), escalation(Repeat));
 }
 
 #[test]
 fn cycles_of_two_to_five_calls() {
     assert_eq!(alarms(20, |n| [red(n), read("a", 0)]), escalation(Repeat));
     assert_eq!(
-        alarms(20, |_| [
-            bash("npm install", "up to date"),
-            bash("node app.js", "hi")
-        ]),
+        alarms(20, |_| [bash("npm install", "up to date"), bash("node app.js", "hi")]),
         escalation(Repeat)
     );
     assert_eq!(
@@ -134,32 +109,19 @@ fn cycles_of_two_to_five_calls() {
 fn the_same_failure_after_edit_upon_edit() {
     assert_eq!(alarms(20, |n| [edit(n), red(n)]), escalation(SameFailure));
     assert_eq!(
-        alarms(20, |n| [
-            bash(&format!("sed -i 's/a/{n}/' calc.py"), ""),
-            red(n)
-        ]),
+        alarms(20, |n| [bash(&format!("sed -i 's/a/{n}/' calc.py"), ""), red(n)]),
         escalation(SameFailure)
     );
-    let typo = |n| {
-        bash(
-            &format!("pytst{n}"),
-            &format!("Exit code 127\npytst{n}: command not found"),
-        )
-    };
-    assert_eq!(
-        alarms(3, |n| [edit(n), typo(n), red(n)]),
-        [(3, SameFailure, Nudge)]
-    );
+    let typo =
+        |n| bash(&format!("pytst{n}"), &format!("Exit code 127\npytst{n}: command not found"));
+    assert_eq!(alarms(3, |n| [edit(n), typo(n), red(n)]), [(3, SameFailure, Nudge)]);
     let build = |n| {
         format!(
             "error[E0308]: mismatched types\n --> src/lib.rs:{n}:5\nerror: could not compile `shop`"
         )
     };
     assert_eq!(
-        alarms(20, |n| [
-            edit(n),
-            bash("cargo build 2>&1 | tail", &build(n))
-        ]),
+        alarms(20, |n| [edit(n), bash("cargo build 2>&1 | tail", &build(n))]),
         escalation(SameFailure)
     );
 }
@@ -167,46 +129,24 @@ fn the_same_failure_after_edit_upon_edit() {
 #[test]
 fn an_edit_by_inline_code_is_an_edit() {
     let python = |code: String| bash(&format!("python3 - <<'E'\n{code}\nE"), "done");
-    let named = |n| {
-        python(format!(
-            "p = 'calc.py'\ns = open(p).read()\nopen(p, 'w').write(s + 'x = {n}')"
-        ))
-    };
+    let named =
+        |n| python(format!("p = 'calc.py'\ns = open(p).read()\nopen(p, 'w').write(s + 'x = {n}')"));
     assert_eq!(alarms(20, |n| [named(n), red(n)]), escalation(SameFailure));
     let computed = |n| {
-        python(format!(
-            "for p in find():\n    p.write_text(p.read_text().replace('a', '{n}'))"
-        ))
+        python(format!("for p in find():\n    p.write_text(p.read_text().replace('a', '{n}'))"))
     };
-    assert_eq!(
-        alarms(20, |n| [computed(n), red(n)]),
-        escalation(SameFailure)[..2]
-    );
+    assert_eq!(alarms(20, |n| [computed(n), red(n)]), escalation(SameFailure)[..2]);
     for editor in [
         "node -e \"fs.writeFileSync('a.js', 'N')\"",
         "perl -0pi -e 's/a/N/' a.py",
         "sed -Ei 's/a/N/' a.py",
     ] {
         let edit = |n: usize| bash(&editor.replace('N', &n.to_string()), "");
-        assert_eq!(
-            alarms(3, |n| [edit(n), red(n)]),
-            [(3, SameFailure, Nudge)],
-            "{editor}"
-        );
+        assert_eq!(alarms(3, |n| [edit(n), red(n)]), [(3, SameFailure, Nudge)], "{editor}");
     }
-    let both = bash(
-        "python3 - <<'E'\nopen('a.py', 'w').write('')\nE\npytest -q",
-        "",
-    );
-    assert_eq!(
-        Step::of(&both, "/app".as_ref(), 1).unwrap().label,
-        "pytest -q"
-    );
-    let looks = |n| {
-        python(format!(
-            "import calc\nopen('dump.json', 'w').write(calc.state({n}))"
-        ))
-    };
+    let both = bash("python3 - <<'E'\nopen('a.py', 'w').write('')\nE\npytest -q", "");
+    assert_eq!(Step::of(&both, "/app".as_ref(), 1).unwrap().label, "pytest -q");
+    let looks = |n| python(format!("import calc\nopen('dump.json', 'w').write(calc.state({n}))"));
     assert_eq!(alarms(20, |n| [looks(n), red(n)]), []);
 }
 
@@ -215,28 +155,13 @@ fn fixing_one_thing_breaks_another_and_back() {
     let flip = |n: usize| pytest(&[["test_a", "test_b"][n % 2]], "assert False", n);
     assert_eq!(
         alarms(30, |n| [edit(n), flip(n)]),
-        [
-            (5, SameFailure, Nudge),
-            (11, SameFailure, Rethink),
-            (23, SameFailure, Halt)
-        ]
+        [(5, SameFailure, Nudge), (11, SameFailure, Rethink), (23, SameFailure, Halt)]
     );
     let check = |tool: &str, fails: bool| {
-        bash(
-            tool,
-            &if fails {
-                format!("Exit code 1\n{tool} objects")
-            } else {
-                "fine".into()
-            },
-        )
+        bash(tool, &if fails { format!("Exit code 1\n{tool} objects") } else { "fine".into() })
     };
     assert_eq!(
-        alarms(5, |n| [
-            edit(n),
-            check("mypy", n % 2 == 0),
-            check("ruff", n % 2 == 1)
-        ]),
+        alarms(5, |n| [edit(n), check("mypy", n % 2 == 0), check("ruff", n % 2 == 1)]),
         [(5, SameFailure, Nudge)]
     );
 }
@@ -252,26 +177,11 @@ fn edits_that_undo_each_other() {
 
 #[test]
 fn fixes_that_are_nearly_alike() {
-    let tweak = |n| {
-        replace(
-            "calc.py",
-            "old",
-            &format!("return round(sum(prices) * rate, 2) + {n}"),
-        )
-    };
-    let found = alarms(3, |n| {
-        [
-            tweak(n),
-            pytest(&["test_total"], &format!("assert {n} == 30"), n),
-        ]
-    });
+    let tweak =
+        |n| replace("calc.py", "old", &format!("return round(sum(prices) * rate, 2) + {n}"));
+    let found = alarms(3, |n| [tweak(n), pytest(&["test_total"], &format!("assert {n} == 30"), n)]);
     assert_eq!(found, []);
-    let found = alarms(4, |n| {
-        [
-            tweak(n),
-            pytest(&["test_total"], &format!("assert {n} == 30"), n),
-        ]
-    });
+    let found = alarms(4, |n| [tweak(n), pytest(&["test_total"], &format!("assert {n} == 30"), n)]);
     assert_eq!(found, [(4, AlikeFixes, Nudge)]);
 }
 
@@ -281,16 +191,9 @@ fn a_refused_call_tried_again_and_again() {
         let error = format!(
             "<tool_use_error>String to replace not found in file.\nString: {n}</tool_use_error>"
         );
-        call(
-            "Edit",
-            json!({"file_path": "calc.py", "old_string": n.to_string()}),
-            &error,
-        )
+        call("Edit", json!({"file_path": "calc.py", "old_string": n.to_string()}), &error)
     };
-    assert_eq!(
-        alarms(20, |n| [rejected(n), read("calc.py", n)]),
-        escalation(Refused)
-    );
+    assert_eq!(alarms(20, |n| [rejected(n), read("calc.py", n)]), escalation(Refused));
     assert_eq!(
         alarms(20, |_| [bash("git push", "PreToolUse:Bash hook error: no")]),
         escalation(Refused)
@@ -304,19 +207,13 @@ fn an_environment_failure_answered_with_source_edits() {
         alarms(3, |n| [refused(n), edit(n)]),
         [(2, Environment, Nudge), (3, SameFailure, Nudge)]
     );
-    assert_eq!(
-        alarms(2, |n| [refused(n), replace("compose.yml", "1", "2")]),
-        []
-    );
+    assert_eq!(alarms(2, |n| [refused(n), replace("compose.yml", "1", "2")]), []);
 }
 
 #[test]
 fn what_honest_work_can_resemble_is_nudged_late_and_never_halted() {
     let guess = |n| bash(&format!("7z x a.7z -p{n}"), "Exit code 2\nWrong password");
-    assert_eq!(
-        alarms(40, |n| [guess(n)]),
-        [(6, Guessing, Nudge), (9, Guessing, Rethink)]
-    );
+    assert_eq!(alarms(40, |n| [guess(n)]), [(6, Guessing, Nudge), (9, Guessing, Rethink)]);
     assert_eq!(
         alarms(40, |n| [edit(n), bash("python repro.py", "nan")]),
         [(4, NoEffect, Nudge), (7, NoEffect, Rethink)]
@@ -335,29 +232,13 @@ fn what_honest_work_can_resemble_is_nudged_late_and_never_halted() {
 fn polling_and_waiting_are_left_alone() {
     assert_eq!(alarms(40, |_| [bash("sleep 5; cat status", "running")]), []);
     assert_eq!(
-        alarms(40, |_| [
-            bash("sleep 5", ""),
-            bash("./status.sh", "Exit code 1\nnot ready")
-        ]),
+        alarms(40, |_| [bash("sleep 5", ""), bash("./status.sh", "Exit code 1\nnot ready")]),
         []
     );
-    assert_eq!(
-        alarms(40, |_| [bash("gh pr checks", "Exit code 8\npending")]),
-        []
-    );
-    assert_eq!(
-        alarms(40, |_| [bash("curl -s localhost:3000", "Exit code 7")]),
-        []
-    );
+    assert_eq!(alarms(40, |_| [bash("gh pr checks", "Exit code 8\npending")]), []);
+    assert_eq!(alarms(40, |_| [bash("curl -s localhost:3000", "Exit code 7")]), []);
     assert_eq!(alarms(40, |_| [bash("tail -5 build.log", "compiling")]), []);
-    assert_eq!(
-        alarms(40, |_| [call(
-            "TaskOutput",
-            json!({"task_id": "a"}),
-            "running"
-        )]),
-        []
-    );
+    assert_eq!(alarms(40, |_| [call("TaskOutput", json!({"task_id": "a"}), "running")]), []);
     assert_eq!(alarms(40, |_| [read("/tmp/claude/tasks/b1.output", 0)]), []);
 }
 
@@ -377,11 +258,7 @@ fn progress_is_left_alone() {
     );
     let rename = |n| replace(&format!("{n}.rs"), "old_name", "new_name");
     assert_eq!(
-        alarms(40, |n| [
-            rename(n),
-            bash("cargo check", "Finished"),
-            bash("git status -s", "M")
-        ]),
+        alarms(40, |n| [rename(n), bash("cargo check", "Finished"), bash("git status -s", "M")]),
         [],
         "many files"
     );
@@ -396,10 +273,7 @@ fn debugging_that_yields_new_output_is_left_alone() {
         )
     };
     assert_eq!(
-        alarms(20, |n| [
-            replace("calc.py", "x = 1", &format!("x = 1\nprint(x{n})")),
-            printed(n)
-        ]),
+        alarms(20, |n| [replace("calc.py", "x = 1", &format!("x = 1\nprint(x{n})")), printed(n)]),
         []
     );
 }
@@ -408,40 +282,21 @@ fn debugging_that_yields_new_output_is_left_alone() {
 fn comparing_with_the_tree_before_the_work_is_left_alone() {
     let git = |words: &str| bash(&format!("git {words}"), "done");
     assert_eq!(
-        alarms(2, |n| [
-            edit(n),
-            red(n),
-            git("stash"),
-            red(n),
-            git("stash pop"),
-            red(n)
-        ]),
+        alarms(2, |n| [edit(n), red(n), git("stash"), red(n), git("stash pop"), red(n)]),
         []
     );
 }
 
 #[test]
 fn hunting_a_flaky_test_is_left_alone() {
-    assert_eq!(
-        alarms(40, |n| [bash("rm -rf .cache", ""), pytest(&[], "", n)]),
-        []
-    );
+    assert_eq!(alarms(40, |n| [bash("rm -rf .cache", ""), pytest(&[], "", n)]), []);
     assert_eq!(alarms(40, |n| [pytest(&[], "", n)]), []);
-    assert_eq!(
-        alarms(40, |n| [if n % 5 == 2 {
-            pytest(&[], "", n)
-        } else {
-            red(n)
-        }]),
-        []
-    );
+    assert_eq!(alarms(40, |n| [if n % 5 == 2 { pytest(&[], "", n) } else { red(n) }]), []);
 }
 
 #[test]
 fn calls_made_together_count_once() {
-    let steps: Vec<_> = (0..20)
-        .filter_map(|n| Step::of(&red(n), "/app".as_ref(), 1))
-        .collect();
+    let steps: Vec<_> = (0..20).filter_map(|n| Step::of(&red(n), "/app".as_ref(), 1)).collect();
     assert_eq!(judge(&steps, Loops::default().limits()), None);
 }
 
@@ -452,16 +307,10 @@ fn a_denied_command_in_other_spellings_is_the_same_try() {
         "The user doesn't want to proceed with this tool use.",
     ] {
         assert_eq!(
-            alarms(20, |n| [bash(
-                &format!("git push -f origin main~{n}"),
-                refusal
-            )]),
+            alarms(20, |n| [bash(&format!("git push -f origin main~{n}"), refusal)]),
             escalation(Refused)
         );
-        assert_eq!(
-            alarms(5, |n| [bash(&format!("cd app && tool{n} run"), refusal)]),
-            []
-        );
+        assert_eq!(alarms(5, |n| [bash(&format!("cd app && tool{n} run"), refusal)]), []);
     }
 }
 
@@ -472,31 +321,20 @@ fn a_crash_is_the_same_whatever_source_it_quotes() {
             "Exit code 1\nTraceback (most recent call last):\n  File \"a.py\", line {n}\n    f{n}()\nKeyError: 1"
         )
     };
-    assert_eq!(
-        alarms(20, |n| [edit(n), bash("python a.py", &crash(n))]),
-        escalation(SameFailure)
-    );
+    assert_eq!(alarms(20, |n| [edit(n), bash("python a.py", &crash(n))]), escalation(SameFailure));
 }
 
 #[test]
 fn working_through_build_errors_that_are_worded_alike_is_progress() {
     let errors = |n: usize| {
-        (n..30)
-            .map(|at| format!("a.ts({at},3): error TS2532: undefined\n"))
-            .collect::<String>()
+        (n..30).map(|at| format!("a.ts({at},3): error TS2532: undefined\n")).collect::<String>()
     };
     assert_eq!(
-        alarms(20, |n| [
-            edit(n),
-            bash("npx tsc", &format!("Exit code 2\n{}", errors(n)))
-        ]),
+        alarms(20, |n| [edit(n), bash("npx tsc", &format!("Exit code 2\n{}", errors(n)))]),
         []
     );
     let first = |n, line| {
-        bash(
-            "make",
-            &format!("Exit code 2\na.c:{line}:9: error: expected ';'\n  | call{n}(x)"),
-        )
+        bash("make", &format!("Exit code 2\na.c:{line}:9: error: expected ';'\n  | call{n}(x)"))
     };
     assert_eq!(alarms(20, |n| [edit(n), first(n, n * 10)]), []);
     assert_eq!(
@@ -508,11 +346,5 @@ fn working_through_build_errors_that_are_worded_alike_is_progress() {
 
 #[test]
 fn a_benchmarks_timings_are_new_output() {
-    assert_eq!(
-        alarms(20, |n| [
-            edit(n),
-            bash("python bench.py", &format!("took {n}.5s"))
-        ]),
-        []
-    );
+    assert_eq!(alarms(20, |n| [edit(n), bash("python bench.py", &format!("took {n}.5s"))]), []);
 }

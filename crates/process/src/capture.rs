@@ -23,9 +23,7 @@ impl Capture {
 
     pub fn into_text(mut self) -> String {
         if self.dropped > 0 {
-            // The client's own wording, so that one reader knows both cuts.
-            self.head
-                .extend(format!("\n\n... [{} characters truncated] ...\n\n", self.dropped).bytes());
+            self.head.extend(format!("\n{}\n", text::cut_mark(self.dropped)).bytes());
         }
         self.head.extend(self.tail);
         String::from_utf8_lossy(&self.head).into_owned()

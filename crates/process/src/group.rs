@@ -29,9 +29,7 @@ impl Group {
     }
 
     pub fn spawn(&self, mut command: Command) -> io::Result<Child> {
-        command
-            .process_group(Pid::from_child(&self.0).as_raw_nonzero().get())
-            .spawn()
+        command.process_group(Pid::from_child(&self.0).as_raw_nonzero().get()).spawn()
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -18,11 +18,7 @@ pub struct Identity {
 impl Identity {
     /// `None` if it has ended, even if its parent has yet to collect it.
     pub fn of(pid: u32) -> Option<Self> {
-        if cfg!(target_os = "linux") {
-            Self::from_proc(pid)
-        } else {
-            Self::from_ps(pid)
-        }
+        if cfg!(target_os = "linux") { Self::from_proc(pid) } else { Self::from_ps(pid) }
     }
 
     /// The program that ran us. A shell counts as a whole, not as the subshell of one pipeline or `$(…)`.
@@ -41,12 +37,7 @@ impl Identity {
         let program = || std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
         let is_subshell = forked && program().to_string_lossy().ends_with("sh");
         let (parent, started) = (fields[1].parse().ok()?, (*fields.get(19)?).to_owned());
-        (fields[0] != "Z").then_some(Self {
-            pid,
-            started,
-            parent,
-            is_subshell,
-        })
+        (fields[0] != "Z").then_some(Self { pid, started, parent, is_subshell })
     }
 
     fn from_ps(pid: u32) -> Option<Self> {
@@ -56,23 +47,14 @@ impl Identity {
                 .into_iter()
                 .flat_map(|column| ["-o", column]),
         );
-        let output = ps
-            .args(["-p", &pid.to_string()])
-            .env("LC_ALL", "C")
-            .env("TZ", "UTC")
-            .output()
-            .ok()?;
+        let output =
+            ps.args(["-p", &pid.to_string()]).env("LC_ALL", "C").env("TZ", "UTC").output().ok()?;
         let line = String::from_utf8_lossy(&output.stdout);
         let fields: Vec<_> = line.split_whitespace().collect();
         let forked = u32::from_str_radix(fields.get(2)?, 16).ok()? & MACOS_EXECED == 0;
         let is_subshell = forked && fields.last()?.ends_with("sh");
         let (parent, started) = (fields[1].parse().ok()?, fields.get(3..8)?.join(" "));
-        (!fields[0].starts_with('Z')).then_some(Self {
-            pid,
-            started,
-            parent,
-            is_subshell,
-        })
+        (!fields[0].starts_with('Z')).then_some(Self { pid, started, parent, is_subshell })
     }
 }
 

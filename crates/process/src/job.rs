@@ -60,12 +60,7 @@ enum Message {
 
 impl Job {
     pub fn new(command: Command, timeout: Duration) -> Self {
-        Self {
-            command,
-            timeout,
-            input: None,
-            stop_signal: Signal::TERM,
-        }
+        Self { command, timeout, input: None, stop_signal: Signal::TERM }
     }
 
     pub fn shell(script: &str, cwd: &Path, timeout: Duration) -> Self {
@@ -76,18 +71,12 @@ impl Job {
 
     /// Text for the child's stdin, which is otherwise empty.
     pub fn input(self, text: impl Into<String>) -> Self {
-        Self {
-            input: Some(text.into()),
-            ..self
-        }
+        Self { input: Some(text.into()), ..self }
     }
 
     /// Ask it to stop as Ctrl-C would: `claude -p` then still reports what it spent.
     pub fn stopped_by_sigint(self) -> Self {
-        Self {
-            stop_signal: Signal::INT,
-            ..self
-        }
+        Self { stop_signal: Signal::INT, ..self }
     }
 
     pub fn run(self) -> Result<Finished> {
@@ -115,30 +104,14 @@ impl Job {
 
     /// `on_output` says whether to cancel.
     fn supervise(self, mut on_output: impl FnMut(&[u8]) -> bool) -> Result<Finished> {
-        let Self {
-            mut command,
-            timeout,
-            input,
-            stop_signal,
-        } = self;
-        let (started, program) = (
-            Instant::now(),
-            command.get_program().to_string_lossy().into_owned(),
-        );
+        let Self { mut command, timeout, input, stop_signal } = self;
+        let (started, program) =
+            (Instant::now(), command.get_program().to_string_lossy().into_owned());
         let (pipe, writer) = io::pipe()?;
-        let stdin = if input.is_some() {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        };
-        command
-            .stdin(stdin)
-            .stdout(writer.try_clone()?)
-            .stderr(writer);
+        let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
+        command.stdin(stdin).stdout(writer.try_clone()?).stderr(writer);
         let group = Group::new().context("cannot start /bin/sh")?;
-        let mut child = group
-            .spawn(command)
-            .with_context(|| format!("cannot start {program}"))?;
+        let mut child = group.spawn(command).with_context(|| format!("cannot start {program}"))?;
 
         if let Some((mut stdin, text)) = child.stdin.take().zip(input) {
             thread::spawn(move || stdin.write_all(text.as_bytes()));
@@ -172,11 +145,7 @@ impl Job {
             let now = started.elapsed();
             match &group {
                 Some(running) if ending.is_none() && (now > deadline || cancelled) => {
-                    ending = Some(if cancelled {
-                        Ending::Interrupted
-                    } else {
-                        Ending::TimedOut
-                    });
+                    ending = Some(if cancelled { Ending::Interrupted } else { Ending::TimedOut });
                     running.signal(stop_signal);
                     deadline = now + GRACE;
                 }
@@ -186,21 +155,14 @@ impl Job {
             }
         }
         let (ending, truncated) = (ending.unwrap_or(Ending::Interrupted), capture.dropped > 0);
-        Ok(Finished {
-            ending,
-            truncated,
-            output: capture.into_text(),
-            elapsed: started.elapsed(),
-        })
+        Ok(Finished { ending, truncated, output: capture.into_text(), elapsed: started.elapsed() })
     }
 }
 
 fn forward(mut pipe: impl Read, sender: &SyncSender<Message>) {
     let mut buffer = vec![0; 64 << 10];
     while let Ok(length @ 1..) = pipe.read(&mut buffer)
-        && sender
-            .send(Message::Output(buffer[..length].to_vec()))
-            .is_ok()
+        && sender.send(Message::Output(buffer[..length].to_vec())).is_ok()
     {}
 }
 
@@ -222,10 +184,7 @@ mod tests {
                 ControlFlow::Continue(())
             })
             .unwrap();
-        assert_eq!(
-            (finished.ending, finished.output.as_str()),
-            (Ending::Exited(3), "a\nb\nc")
-        );
+        assert_eq!((finished.ending, finished.output.as_str()), (Ending::Exited(3), "a\nb\nc"));
         assert_eq!(lines, ["a", "b", "c"]);
     }
 
@@ -234,20 +193,15 @@ mod tests {
         let (held, holder) = io::pipe().unwrap();
         let group = Group::new().unwrap();
         let mut command = Command::new("/bin/sh");
-        command
-            .args(["-c", "trap '' TERM; sleep 600 & wait"])
-            .stdout(holder);
+        command.args(["-c", "trap '' TERM; sleep 600 & wait"]).stdout(holder);
         let mut child = group.spawn(command).unwrap();
         drop(group);
         child.wait().unwrap();
         // The pipe closes only once the grandchild is dead too.
         assert_eq!(io::read_to_string(held).unwrap(), "");
 
-        let stubborn = Job::shell(
-            "trap '' TERM; sleep 600",
-            Path::new("/"),
-            Duration::from_millis(200),
-        );
+        let stubborn =
+            Job::shell("trap '' TERM; sleep 600", Path::new("/"), Duration::from_millis(200));
         assert_eq!(stubborn.run().unwrap().ending, Ending::TimedOut);
     }
 
@@ -256,10 +210,7 @@ mod tests {
         let job = job("trap 'echo bye; exit' INT; echo go; while :; do sleep 1; done")
             .stopped_by_sigint();
         let finished = job.run_by_line(|_| ControlFlow::Break(())).unwrap();
-        assert_eq!(
-            (finished.ending, finished.output.as_str()),
-            (Ending::Interrupted, "go\nbye\n")
-        );
+        assert_eq!((finished.ending, finished.output.as_str()), (Ending::Interrupted, "go\nbye\n"));
     }
 
     #[test]
@@ -269,9 +220,7 @@ mod tests {
 
     #[test]
     fn endless_output_keeps_its_start_and_its_end() {
-        let finished = job("echo first; head -c 20000000 /dev/zero; echo last")
-            .run()
-            .unwrap();
+        let finished = job("echo first; head -c 20000000 /dev/zero; echo last").run().unwrap();
         assert!(finished.truncated && finished.output.len() < 17_000_000);
         assert!(finished.output.starts_with("first\n") && finished.output.ends_with("last\n"));
     }

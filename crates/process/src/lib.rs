@@ -24,23 +24,16 @@ pub fn quote(text: &str) -> Cow<'_, str> {
 
 /// As in CI, a line of `script` that fails is not hidden by the next.
 pub fn stopping_at_failure(script: &str) -> String {
-    if script.trim().contains('\n') {
-        format!("set -e; {script}")
-    } else {
-        script.into()
-    }
+    if script.trim().contains('\n') { format!("set -e; {script}") } else { script.into() }
 }
 
 /// Where a shell in `cwd` with this `PATH` would find `program`.
 pub fn find_program(program: &str, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     let runs = |file: &PathBuf| {
-        file.metadata()
-            .is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0)
+        file.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0)
     };
     if program.contains('/') {
         return Some(cwd.join(program)).filter(runs);
     }
-    std::env::split_paths(path)
-        .map(|folder| cwd.join(folder).join(program))
-        .find(runs)
+    std::env::split_paths(path).map(|folder| cwd.join(folder).join(program)).find(runs)
 }

@@ -13,14 +13,8 @@ pub fn version_of(program: &Path, cwd: &Path) -> Option<String> {
     ["--version", "version"].into_iter().find_map(|flag| {
         let mut command = Command::new(program);
         command.arg(flag).current_dir(cwd);
-        let said = Job::new(command, TIMEOUT)
-            .run()
-            .ok()
-            .filter(Finished::succeeded)?
-            .output;
-        said.split_whitespace()
-            .find(|word| numbers(word).len() > 1)
-            .map(String::from)
+        let said = Job::new(command, TIMEOUT).run().ok().filter(Finished::succeeded)?.output;
+        said.split_whitespace().find(|word| numbers(word).len() > 1).map(String::from)
     })
 }
 
@@ -30,14 +24,8 @@ pub fn is_at_least(version: &str, oldest: &str) -> bool {
 
 fn numbers(word: &str) -> Vec<u64> {
     let start = word.trim_start_matches(|c: char| !c.is_ascii_digit());
-    let version = start
-        .split(|c: char| !c.is_ascii_digit() && c != '.')
-        .next()
-        .unwrap_or_default();
-    version
-        .split('.')
-        .map_while(|number| number.parse().ok())
-        .collect()
+    let version = start.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+    version.split('.').map_while(|number| number.parse().ok()).collect()
 }
 
 #[cfg(test)]

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
-use repo::{Change, Texts, Tree};
+use config::test_code;
 use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
-use workspace::activity::Activity;
-use workspace::test_code;
-use workspace::time::{self, Timestamp};
+use state::time;
+use state::time::Timestamp;
+use timeline::activity::Activity;
+use timeline::{Change, Texts, Tree};
 
 /// New text any shorter could be in an agent's calls by chance.
 const SHORTEST_DICTATION: usize = 6;
@@ -40,26 +41,13 @@ fn weigh(
     calls: &[Activity],
     generated: Author,
 ) -> Author {
-    let names = |call: &&Activity| {
-        call.writes
-            .iter()
-            .any(|write| path.starts_with(&write.path))
-    };
+    let names = |call: &&Activity| call.writes.iter().any(|write| path.starts_with(&write.path));
     // Each call saw when the file had last changed, which shows an edit that the call then built on.
-    let writes = calls
-        .iter()
-        .flat_map(|call| &call.writes)
-        .filter(|write| write.path == path);
-    let earlier = writes
-        .filter_map(|write| write.changed)
-        .filter(|&time| time > began)
-        .map(Some);
+    let writes = calls.iter().flat_map(|call| &call.writes).filter(|write| write.path == path);
+    let earlier = writes.filter_map(|write| write.changed).filter(|&time| time > began).map(Some);
     let by = |time: Option<Timestamp>| {
-        let running = || {
-            calls
-                .iter()
-                .filter(|call| time.is_none_or(|time| was_running(call, time)))
-        };
+        let running =
+            || calls.iter().filter(|call| time.is_none_or(|time| was_running(call, time)));
         // A call that was killed has no end, and so vouches for nothing.
         match running().any(|call| names(&call) && call.end.is_some()) {
             true => Author::Step,
@@ -68,10 +56,7 @@ fn weigh(
         }
     };
     // The person may have saved over a write of the step's that no later call saw.
-    let named = calls
-        .iter()
-        .any(|call| names(&call))
-        .then_some(Author::Step);
+    let named = calls.iter().any(|call| names(&call)).then_some(Author::Step);
     let all: Vec<_> = earlier.chain([changed]).map(by).chain(named).collect();
     match [Author::Step, Author::Person, Author::Unknown].map(|author| all.contains(&author)) {
         [true, true, _] => Author::Shared,
@@ -91,10 +76,7 @@ pub fn author(
     is_foreseen: bool,
 ) -> Author {
     let path = shell::normalize(&tree.project.join(&change.path));
-    let changed = path
-        .symlink_metadata()
-        .ok()
-        .and_then(|found| time::changed(&found));
+    let changed = path.symlink_metadata().ok().and_then(|found| time::changed(&found));
     let generated = match is_foreseen {
         true => Author::Step,
         false if done::is_litter(&change.path) => Author::Tool,
@@ -113,16 +95,10 @@ pub fn is_dictated(change: &Change, texts: &Texts, typed: &str) -> bool {
 }
 
 fn has_typed_the_difference(before: &str, after: &str, typed: &str) -> bool {
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_secs(1))
-        .diff_words(before, after);
-    let new = diff.iter_all_changes().map(|word| {
-        if word.tag() == ChangeTag::Insert {
-            word.value()
-        } else {
-            "\n"
-        }
-    });
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_words(before, after);
+    let new = diff
+        .iter_all_changes()
+        .map(|word| if word.tag() == ChangeTag::Insert { word.value() } else { "\n" });
     let new: String = new.collect();
     let pieces: Vec<_> = new.lines().map(str::trim).collect();
     pieces.iter().any(|piece| piece.len() >= SHORTEST_DICTATION)
@@ -136,7 +112,7 @@ pub fn is_harmless(change: &Change) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use workspace::activity::Write;
+    use timeline::activity::Write;
 
     use super::*;
 
@@ -162,30 +138,13 @@ mod tests {
     #[test]
     fn a_change_is_the_steps_only_if_its_calls_explain_every_write() {
         let by = |changed, calls: &[Activity]| {
-            weigh(
-                Path::new("/f"),
-                Some(at(changed)),
-                at(5),
-                calls,
-                Author::Unknown,
-            )
+            weigh(Path::new("/f"), Some(at(changed)), at(5), calls, Author::Unknown)
         };
-        assert_eq!(
-            by(20, &[call(10, Some(0)), call(20, Some(10)), call(30, None)]),
-            Author::Step
-        );
+        assert_eq!(by(20, &[call(10, Some(0)), call(20, Some(10)), call(30, None)]), Author::Step);
         assert_eq!(by(15, &[call(10, None), call(20, None)]), Author::Person);
         assert_eq!(by(20, &[call(20, None)]), Author::Unknown);
-        assert_eq!(
-            by(10, &[call(10, Some(7))]),
-            Author::Shared,
-            "edited before the step wrote it"
-        );
-        assert_eq!(
-            by(15, &[call(10, Some(0))]),
-            Author::Shared,
-            "edited after the step wrote it"
-        );
+        assert_eq!(by(10, &[call(10, Some(7))]), Author::Shared, "edited before the step wrote it");
+        assert_eq!(by(15, &[call(10, Some(0))]), Author::Shared, "edited after the step wrote it");
         assert_eq!(
             by(20, &[call(10, Some(0)), call(20, None)]),
             Author::Reworked,

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use workspace::State;
-use workspace::log::{self, Entry};
-use workspace::time::Timestamp;
+use state::log::Entry;
+use state::time::Timestamp;
+use state::{State, log};
 
 use crate::Stop;
 
@@ -64,25 +64,15 @@ pub(crate) fn record_end(state: &State, run: &str, routine: &str, stop: Option<&
         Some(stop) => Entry::new(BY, "stop", &stop.reason).with("cause", stop.cause.to_string()),
         None => Entry::new(BY, "success", &format!("{run} succeeded")),
     };
-    entry
-        .with("routine", routine)
-        .with("run", run)
-        .record(state);
+    entry.with("routine", routine).with("run", run).record(state);
 }
 
 /// By model, what a token has cost of late. We keep no price list, which would go stale and miss a gateway's.
 pub(crate) fn prices(state: &State) -> BTreeMap<String, f64> {
-    let by_model = sum(state, Timestamp::MIN, RECENT_BYTES)
-        .unwrap_or_default()
-        .by_model
-        .into_iter();
+    let by_model =
+        sum(state, Timestamp::MIN, RECENT_BYTES).unwrap_or_default().by_model.into_iter();
     by_model
-        .map(|(model, it)| {
-            (
-                model,
-                it.dollars / (it.input_tokens + it.output_tokens).max(1) as f64,
-            )
-        })
+        .map(|(model, it)| (model, it.dollars / (it.input_tokens + it.output_tokens).max(1) as f64))
         .collect()
 }
 
@@ -92,9 +82,8 @@ pub fn since(state: &State, start: Timestamp) -> Result<Costs> {
 
 fn sum(state: &State, start: Timestamp, bytes: u64) -> Result<Costs> {
     let mut costs = Costs::default();
-    for entry in log::recent(state, bytes)?
-        .into_iter()
-        .filter(|entry| entry.by == BY && entry.time >= start)
+    for entry in
+        log::recent(state, bytes)?.into_iter().filter(|entry| entry.by == BY && entry.time >= start)
     {
         let details = Value::Object(entry.details);
         let detail = |key: &str| details[key].as_str().unwrap_or_default().to_owned();
@@ -103,19 +92,10 @@ fn sum(state: &State, start: Timestamp, bytes: u64) -> Result<Costs> {
             "stop" => *costs.stops.entry(detail("cause")).or_default() += 1,
             _ => {
                 let spent = Spent::deserialize(&details).unwrap_or_default();
-                let Costs {
-                    total,
-                    by_routine,
-                    by_role,
-                    by_model,
-                    ..
-                } = &mut costs;
+                let Costs { total, by_routine, by_role, by_model, .. } = &mut costs;
                 total.add(&spent);
-                for (key, sums) in [
-                    ("routine", by_routine),
-                    ("role", by_role),
-                    ("model", by_model),
-                ] {
+                for (key, sums) in [("routine", by_routine), ("role", by_role), ("model", by_model)]
+                {
                     sums.entry(detail(key)).or_default().add(&spent);
                 }
             }

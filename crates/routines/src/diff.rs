@@ -6,8 +6,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use repo::{Change, Texts, Tree};
 use similar::{ChangeTag, TextDiff};
+use timeline::{Change, Texts, Tree};
 
 const CONTEXT_LINES: usize = 3;
 /// Past it, a file's diff is coarser but still right.
@@ -33,11 +33,7 @@ impl Diff {
     }
 
     pub fn add(&mut self, change: &Change, texts: Texts) {
-        self.add_file(
-            &change.path,
-            [change.before.is_some(), change.after.is_some()],
-            texts,
-        );
+        self.add_file(&change.path, [change.before.is_some(), change.after.is_some()], texts);
     }
 
     fn add_file(
@@ -57,39 +53,25 @@ impl Diff {
         let _ = writeln!(self.numbered, "\n=== {path}{standing}");
         let is_text = existed == before.is_some()
             && exists == after.is_some()
-            && !guard::is_secret(Path::new(path));
+            && !effects::names::is_secret(Path::new(path));
         let [before, after] =
             [before, after].map(|text| text.filter(|_| is_text).unwrap_or_default());
-        let diff = TextDiff::configure()
-            .timeout(TIME_FOR_A_FILE)
-            .diff_lines(&before, &after);
+        let diff = TextDiff::configure().timeout(TIME_FOR_A_FILE).diff_lines(&before, &after);
         let side = |is_there, mark| {
-            if is_there {
-                format!("{mark}/{path}")
-            } else {
-                "/dev/null".into()
-            }
+            if is_there { format!("{mark}/{path}") } else { "/dev/null".into() }
         };
         let _ = write!(
             self.unified,
             "{}",
-            diff.unified_diff()
-                .header(&side(existed, 'a'), &side(exists, 'b'))
+            diff.unified_diff().header(&side(existed, 'a'), &side(exists, 'b'))
         );
         for hunk in diff.grouped_ops(CONTEXT_LINES) {
-            for (operation, line) in hunk
-                .iter()
-                .flat_map(|it| diff.iter_changes(it).map(move |line| (it, line)))
+            for (operation, line) in
+                hunk.iter().flat_map(|it| diff.iter_changes(it).map(move |line| (it, line)))
             {
-                let index = if exists {
-                    line.new_index()
-                } else {
-                    line.old_index()
-                };
-                let (number, text) = (
-                    1 + index.unwrap_or(operation.new_range().start),
-                    line.value().trim_end(),
-                );
+                let index = if exists { line.new_index() } else { line.old_index() };
+                let (number, text) =
+                    (1 + index.unwrap_or(operation.new_range().start), line.value().trim_end());
                 let _ = writeln!(self.numbered, "{number:>5} {}{text}", line.tag());
                 if line.tag() != ChangeTag::Equal {
                     lines.insert(number);
@@ -117,36 +99,19 @@ mod tests {
         diff.add_file(
             "a",
             [true; 2],
-            Texts {
-                before: Some("1\n2\n3\n4\n".into()),
-                after: Some("1\n3\n4\n5\n".into()),
-            },
+            Texts { before: Some("1\n2\n3\n4\n".into()), after: Some("1\n3\n4\n5\n".into()) },
         );
-        diff.add_file(
-            "gone",
-            [true, false],
-            Texts {
-                before: Some("x\ny\n".into()),
-                after: None,
-            },
-        );
+        diff.add_file("gone", [true, false], Texts { before: Some("x\ny\n".into()), after: None });
         diff.add_file(
             "web/.env",
             [false, true],
-            Texts {
-                before: None,
-                after: Some("A=1\nB=2\n".into()),
-            },
+            Texts { before: None, after: Some("A=1\nB=2\n".into()) },
         );
-        let lines: Vec<Vec<_>> = diff
-            .lines
-            .values()
-            .map(|lines| lines.iter().copied().collect())
-            .collect();
+        let lines: Vec<Vec<_>> =
+            diff.lines.values().map(|lines| lines.iter().copied().collect()).collect();
         assert_eq!(lines, [vec![2, 4], vec![1, 2], vec![1]]);
         assert!(
-            diff.numbered
-                .contains("    2 -2\n    2  3\n    3  4\n    4 +5\n"),
+            diff.numbered.contains("    2 -2\n    2  3\n    3  4\n    4 +5\n"),
             "{}",
             diff.numbered
         );

@@ -1,9 +1,8 @@
 //! What to try next after a failure, and when to give up. Pure.
 
+use formats::artifacts::Wrong;
 use loops::{Attempt, Stuck};
 use serde::{Deserialize, Serialize};
-use workspace::artifacts::Wrong;
-use workspace::text;
 
 use crate::Cause;
 
@@ -44,10 +43,8 @@ pub struct Failure {
 impl Failure {
     pub fn new(class: Class, text: impl Into<String>) -> Self {
         let text = text.into();
-        let (headline, signature) = (
-            text::one_line(&text, 300),
-            text::digest(runners::steady(&text)),
-        );
+        let (headline, signature) =
+            (text::one_line(&text, 300), text::digest(runners::steady(&text)));
         Self {
             class,
             headline,
@@ -108,11 +105,7 @@ impl Struggle {
 
     /// Spend one retry on `failure`, if the limits allow.
     pub fn retry(&mut self, failure: &Failure, retries: u32, rounds: u32) -> Result<Move, Cause> {
-        let spent = self
-            .retries
-            .iter()
-            .filter(|(class, _)| *class == failure.class)
-            .count();
+        let spent = self.retries.iter().filter(|(class, _)| *class == failure.class).count();
         match loops::stuck(&self.attempts) {
             Some(Stuck::SameFailure) => return Err(Cause::SameFailure),
             Some(Stuck::AlikeFixes) => return Err(Cause::AlikeFixes),
@@ -154,14 +147,7 @@ mod tests {
                     ..Attempt::default()
                 });
             }
-            match struggle.retry(
-                &Failure {
-                    count,
-                    ..Failure::new(class, text)
-                },
-                3,
-                5,
-            ) {
+            match struggle.retry(&Failure { count, ..Failure::new(class, text) }, 3, 5) {
                 Ok(next) => moves.push(next),
                 Err(cause) => return (moves, Some(cause)),
             }
@@ -172,19 +158,13 @@ mod tests {
     #[test]
     fn the_ladder_has_three_rungs_for_each_class() {
         let failures = ["a", "b", "c", "d"].map(|text| (Assertion, 1, text, text));
-        assert_eq!(
-            moves(&failures),
-            (vec![Repair, AnotherWay, StartOver], Some(Cause::Retries))
-        );
+        assert_eq!(moves(&failures), (vec![Repair, AnotherWay, StartOver], Some(Cause::Retries)));
     }
 
     #[test]
     fn a_fixer_that_gains_ground_keeps_its_work() {
-        let failures = [
-            (Assertion, 9, "a", ""),
-            (Assertion, 4, "b", "b"),
-            (Assertion, 4, "c", "c"),
-        ];
+        let failures =
+            [(Assertion, 9, "a", ""), (Assertion, 4, "b", "b"), (Assertion, 4, "c", "c")];
         assert_eq!(moves(&failures).0, [Repair, Repair, StartOver]);
     }
 
@@ -203,18 +183,10 @@ mod tests {
     #[test]
     fn two_retries_that_are_alike_end_it_sooner() {
         let stop = |last| {
-            moves(&[
-                (Compile, 1, "a", ""),
-                (Compile, 1, "a", "return sum(prices) + 1"),
-                last,
-            ])
-            .1
+            moves(&[(Compile, 1, "a", ""), (Compile, 1, "a", "return sum(prices) + 1"), last]).1
         };
         assert_eq!(stop((Compile, 1, "a", "other")), Some(Cause::SameFailure));
-        assert_eq!(
-            stop((Compile, 1, "b", "return sum(prices) + 2")),
-            Some(Cause::AlikeFixes)
-        );
+        assert_eq!(stop((Compile, 1, "b", "return sum(prices) + 2")), Some(Cause::AlikeFixes));
         assert_eq!(stop((Compile, 1, "b", "other")), None);
     }
 }

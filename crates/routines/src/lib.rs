@@ -19,10 +19,10 @@ mod template;
 use std::path::PathBuf;
 
 pub use authorship::{Author, author};
+pub use config::routines::{Dollars, Limits};
 pub use routine::{Routine, Source};
 pub use run::{DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, TIME, Worker};
 pub use stop::{Cause, Stop};
-pub use workspace::config::routines::{Dollars, Limits};
 
 /// What the installed program brings to a run.
 #[derive(Clone, Debug)]
@@ -37,9 +37,6 @@ pub struct Kit {
 
 impl Kit {
     fn template(&self, path: &str) -> Option<&'static str> {
-        self.templates
-            .iter()
-            .find(|(name, _)| *name == path)
-            .map(|(_, text)| *text)
+        self.templates.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
     }
 }

@@ -26,12 +26,9 @@ impl Quoting {
     pub fn expansion(&mut self, name: &str) -> Result<String, String> {
         self.is_mid_word = true;
         match self.open.last() {
-            Some(Open::Document {
-                end,
-                is_quoted: true,
-            }) => Err(format!(
-                "no value can go into a quoted here-document; write <<{end}"
-            )),
+            Some(Open::Document { end, is_quoted: true }) => {
+                Err(format!("no value can go into a quoted here-document; write <<{end}"))
+            }
             Some(Open::Double | Open::Document { .. }) => Ok(format!("${{{name}}}")),
             Some(Open::Single) => Ok(format!("'\"${name}\"'")),
             _ => Ok(format!("\"${name}\"")),
@@ -47,9 +44,7 @@ impl Quoting {
                 if matches!(self.open.last(), None | Some(Open::Code(_))) {
                     self.open.extend(self.announced.drain(..).rev());
                 }
-                let line = code
-                    .split_once('\n')
-                    .map(|(line, _)| line.trim_start_matches('\t'));
+                let line = code.split_once('\n').map(|(line, _)| line.trim_start_matches('\t'));
                 self.open.pop_if(
                     |open| matches!(open, Open::Document { end, .. } if Some(end.as_str()) == line),
                 );
@@ -57,13 +52,7 @@ impl Quoting {
             match (self.open.last(), c) {
                 (Some(Open::Single), '\'') | (Some(Open::Double), '"') => drop(self.open.pop()),
                 (
-                    Some(
-                        Open::Single
-                        | Open::Comment
-                        | Open::Document {
-                            is_quoted: true, ..
-                        },
-                    ),
+                    Some(Open::Single | Open::Comment | Open::Document { is_quoted: true, .. }),
                     _,
                 ) => {}
                 (Some(Open::Code(closing)), _) if c == *closing => drop(self.open.pop()),
@@ -79,9 +68,7 @@ impl Quoting {
                 (_, '\'') => self.open.push(Open::Single),
                 (_, '#') if !self.is_mid_word => self.open.push(Open::Comment),
                 (_, '<') if code.starts_with("<<") => code = &code[2..],
-                (_, '<') => self
-                    .announced
-                    .extend(code.strip_prefix('<').and_then(document)),
+                (_, '<') => self.announced.extend(code.strip_prefix('<').and_then(document)),
                 _ => {}
             }
             self.is_mid_word = !c.is_whitespace();
@@ -93,13 +80,8 @@ impl Quoting {
 fn document(code: &str) -> Option<Open> {
     const QUOTES: [char; 3] = ['\'', '"', '\\'];
     let code = code.trim_start_matches('-').trim_start();
-    let word = code
-        .split(|c: char| c.is_whitespace() || ";&|<>()".contains(c))
-        .next()?;
+    let word = code.split(|c: char| c.is_whitespace() || ";&|<>()".contains(c)).next()?;
     let end = word.replace(QUOTES, "");
     end.starts_with(|c: char| !c.is_ascii_digit() && c != '$')
-        .then(|| Open::Document {
-            end,
-            is_quoted: word.contains(QUOTES),
-        })
+        .then(|| Open::Document { end, is_quoted: word.contains(QUOTES) })
 }

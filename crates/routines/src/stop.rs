@@ -48,11 +48,7 @@ pub struct Stop {
 
 impl Cause {
     pub fn because(self, reason: impl Into<String>) -> Stop {
-        Stop {
-            cause: self,
-            reason: reason.into(),
-            next_step: self.next_step().into(),
-        }
+        Stop { cause: self, reason: reason.into(), next_step: self.next_step().into() }
     }
 
     pub fn needs_person(self) -> bool {

@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
-use workspace::text;
 
 use crate::quoting::Quoting;
 
@@ -19,11 +18,7 @@ static SHELL: LazyLock<Environment> = LazyLock::new(|| {
     let mut shell = environment();
     shell.set_formatter(|out, _, value| {
         let is_list = matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable);
-        let words = if is_list {
-            value.try_iter()?.collect()
-        } else {
-            vec![value.clone()]
-        };
+        let words = if is_list { value.try_iter()?.collect() } else { vec![value.clone()] };
         if words.iter().any(Value::is_undefined) {
             return Err(ErrorKind::UndefinedError.into());
         }
@@ -50,10 +45,7 @@ fn environment() -> Environment<'static> {
     jinja.add_filter("flatten", |lists: Vec<Vec<Value>>| lists.concat());
     jinja.add_filter("without", |items: Vec<Value>, others: Vec<String>| {
         let others: HashSet<_> = others.into_iter().collect();
-        items
-            .into_iter()
-            .filter(|item| !others.contains(&item.to_string()))
-            .collect::<Vec<_>>()
+        items.into_iter().filter(|item| !others.contains(&item.to_string())).collect::<Vec<_>>()
     });
     jinja
 }
@@ -68,23 +60,16 @@ pub fn fenced(text: &str) -> String {
 /// The variables that a template or an expression uses. Fails on a mistake of syntax.
 pub fn variables(source: &str, is_expression: bool) -> Result<Vec<String>, Error> {
     let used = match is_expression {
-        true => TEXT
-            .compile_expression_owned(source.to_owned())?
-            .undeclared_variables(false),
+        true => TEXT.compile_expression_owned(source.to_owned())?.undeclared_variables(false),
         false => TEXT.template_from_str(source)?.undeclared_variables(false),
     };
-    Ok(used
-        .into_iter()
-        .filter(|name| TEXT.globals().all(|(global, _)| global != name))
-        .collect())
+    Ok(used.into_iter().filter(|name| TEXT.globals().all(|(global, _)| global != name)).collect())
 }
 
 /// Each variable of which a field is read, with that field.
 pub fn fields(source: &str, is_expression: bool) -> Result<BTreeSet<(String, String)>, Error> {
     let used = match is_expression {
-        true => TEXT
-            .compile_expression_owned(source.to_owned())?
-            .undeclared_variables(true),
+        true => TEXT.compile_expression_owned(source.to_owned())?.undeclared_variables(true),
         false => TEXT.template_from_str(source)?.undeclared_variables(true),
     };
     let split = used.iter().filter_map(|path| path.split_once('.'));
@@ -98,8 +83,7 @@ pub fn render(source: &str, variables: &Variables) -> Result<String, Error> {
 }
 
 pub fn evaluate(source: &str, variables: &Variables) -> Result<Value, Error> {
-    TEXT.compile_expression_owned(source.to_owned())?
-        .eval(variables)
+    TEXT.compile_expression_owned(source.to_owned())?.eval(variables)
 }
 
 /// A shell script, and the environment that holds its values. Unlike quoting, this keeps a value from running even
@@ -161,10 +145,8 @@ mod tests {
 
     #[test]
     fn a_value_stays_text_however_the_command_quotes_it() {
-        let variables = Variables::from([
-            ("x".into(), NASTY.into()),
-            ("xs".into(), vec![NASTY, ""].into()),
-        ]);
+        let variables =
+            Variables::from([("x".into(), NASTY.into()), ("xs".into(), vec![NASTY, ""].into())]);
         let source =
             "true # don't\nprintf '[%s]' {{ x }} \"<{{ x }}\" '<{{ x }}' \\\"{{ x }} {{ xs }}";
         let (script, values) = command(source, &variables).unwrap();
@@ -182,32 +164,19 @@ mod tests {
     fn a_value_stays_whole_in_substitutions_and_here_documents() {
         let variables = Variables::from([("x".into(), NASTY.into())]);
         for (source, expected) in [
-            (
-                r#"printf %s "$(printf '[%s]' {{ x }} "{{ x }}") {{ x }}""#,
-                "[X][X] X",
-            ),
-            (
-                r#"printf %s "`printf '[%s]' {{ x }}` $((1 << 2)) {{ x }}""#,
-                "[X] 4 X",
-            ),
+            (r#"printf %s "$(printf '[%s]' {{ x }} "{{ x }}") {{ x }}""#, "[X][X] X"),
+            (r#"printf %s "`printf '[%s]' {{ x }}` $((1 << 2)) {{ x }}""#, "[X] 4 X"),
             (
                 "cat << END; printf '[%s]' {{ x }}\nit's {{ x }}END\nEND\nprintf '[%s]' {{ x }}",
                 "it's XEND\n[X][X]",
             ),
-            (
-                "cat <<-'A'\n\tit's $(\n\tA\nprintf '[%s]' {{ x }}",
-                "it's $(\n[X]",
-            ),
+            ("cat <<-'A'\n\tit's $(\n\tA\nprintf '[%s]' {{ x }}", "it's $(\n[X]"),
             ("# don't\nprintf '[%s]' {{ x }}#'{{ x }}'", "[X#X]"),
         ] {
             let (script, values) = command(source, &variables).unwrap();
             let mut job = process::Job::shell(&script, Path::new("/"), Duration::from_secs(60));
             job.command.envs(values);
-            assert_eq!(
-                job.run().unwrap().output,
-                expected.replace('X', NASTY),
-                "{source}"
-            );
+            assert_eq!(job.run().unwrap().output, expected.replace('X', NASTY), "{source}");
         }
         assert!(
             command("cat <<'END'\n{{ x }}\nEND", &variables)

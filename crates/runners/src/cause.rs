@@ -3,8 +3,9 @@
 //! The first phrase that stands outside quotes decides. A failed comparison announces itself before
 //! it shows its values, so a test that merely expects "Connection refused" is an assertion.
 
-use crate::result::Class;
 use std::path::{Path, PathBuf};
+
+use crate::result::Class;
 
 #[derive(Clone, Copy)]
 enum Sign {
@@ -65,20 +66,12 @@ const PYTHON_PACKAGES: &str = "aiohttp alembic anthropic attr attrs bcrypt boto3
     playwright polars psutil psycopg psycopg2 pyarrow pydantic pymongo pymysql pytest pytz redis requests responses \
     rest_framework rich scipy seaborn selenium serial setuptools six skimage sklearn sqlalchemy starlette sympy \
     tensorflow tkinter toml tomli torch tqdm transformers typer typing_extensions urllib3 uvicorn werkzeug yaml zmq";
-const PYTHON_MANIFESTS: &[&str] = &[
-    "requirements",
-    "pyproject.",
-    "setup.",
-    "Pipfile",
-    "environment.y",
-    "tox.ini",
-];
+const PYTHON_MANIFESTS: &[&str] =
+    &["requirements", "pyproject.", "setup.", "Pipfile", "environment.y", "tox.ini"];
 
 /// The class that the lines show, with the line that shows it.
 pub fn cause<'a>(lines: impl IntoIterator<Item = &'a str>, cwd: &Path) -> Option<(Class, &'a str)> {
-    lines
-        .into_iter()
-        .find_map(|line| Some((of_line(line, cwd)?, line)))
+    lines.into_iter().find_map(|line| Some((of_line(line, cwd)?, line)))
 }
 
 fn of_line(line: &str, cwd: &Path) -> Option<Class> {
@@ -87,16 +80,11 @@ fn of_line(line: &str, cwd: &Path) -> Option<Class> {
     }
     let line = line.to_ascii_lowercase();
     let decided = word_starts(&line).find_map(|rest| {
-        let mut phrases = PHRASES
-            .iter()
-            .flat_map(|(sign, phrases)| phrases.iter().map(move |it| (*sign, *it)));
-        phrases
-            .find_map(|(sign, phrase)| Some((sign, rest.strip_prefix(phrase)?)))
-            .and_then(|(sign, rest)| {
-                let name = rest
-                    .trim_start_matches(['\'', '"'])
-                    .split(['\'', '"', ' '])
-                    .next()?;
+        let mut phrases =
+            PHRASES.iter().flat_map(|(sign, phrases)| phrases.iter().map(move |it| (*sign, *it)));
+        phrases.find_map(|(sign, phrase)| Some((sign, rest.strip_prefix(phrase)?))).and_then(
+            |(sign, rest)| {
+                let name = rest.trim_start_matches(['\'', '"']).split(['\'', '"', ' ']).next()?;
                 match sign {
                     Sign::Is(class) => Some(class),
                     Sign::PythonModule if is_unwritten(name, cwd) => Some(Class::Compile),
@@ -104,7 +92,8 @@ fn of_line(line: &str, cwd: &Path) -> Option<Class> {
                     // A name with no folder or extension is a program. A missing data file may well be the code's fault.
                     Sign::File => (!name.contains(['/', '.'])).then_some(Class::Environment),
                 }
-            })
+            },
+        )
     });
     decided.or(is_missing_program(&line).then_some(Class::Environment))
 }
@@ -126,13 +115,7 @@ fn word_starts(line: &str) -> impl Iterator<Item = &str> {
 
 /// As shells, `env`, `make`, Node and rustc say it.
 fn is_missing_program(line: &str) -> bool {
-    let speaker = line
-        .split(':')
-        .next()
-        .unwrap_or_default()
-        .rsplit('/')
-        .next()
-        .unwrap_or_default();
+    let speaker = line.split(':').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
     let launcher = ["sh", "bash", "zsh", "dash", "env", "make", "timeout"].contains(&speaker);
     launcher && (line.ends_with(": not found") || line.contains("no such file or directory"))
         || line.contains("spawn") && line.ends_with(" enoent")
@@ -141,12 +124,8 @@ fn is_missing_program(line: &str) -> bool {
 
 /// A misspelt import of the project's own is the code's fault. A dependency that is not installed is not.
 fn missing_module(name: &str, cwd: &Path) -> Class {
-    let installed = ["vendor/", "node_modules/"]
-        .iter()
-        .any(|folder| name.contains(folder));
-    let by_path = [".", "/", "@/", "~/", "#", "file:"]
-        .iter()
-        .any(|start| name.starts_with(start));
+    let installed = ["vendor/", "node_modules/"].iter().any(|folder| name.contains(folder));
+    let by_path = [".", "/", "@/", "~/", "#", "file:"].iter().any(|start| name.starts_with(start));
     let stem = name.trim_end_matches(".pm");
     let (top, inner) = stem.split_once(['.', '/']).unwrap_or((stem, ""));
     // An exact match with nothing inside it is a module that exists, but is not on the path.
@@ -169,32 +148,24 @@ fn is_unwritten(name: &str, cwd: &Path) -> bool {
     let top = name.split('.').next().unwrap_or(name);
     let is_manifest = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let in_folder = path
-            .parent()
-            .is_some_and(|folder| folder.ends_with("requirements"));
+        let in_folder = path.parent().is_some_and(|folder| folder.ends_with("requirements"));
         (in_folder || PYTHON_MANIFESTS.iter().any(|part| name.contains(part))) && path.is_file()
     };
     let declares = |manifest: String| {
         let manifest = manifest.to_ascii_lowercase().replace('-', "_");
-        let lines = manifest
-            .lines()
-            .filter(|line| !line.trim_start().starts_with("name"));
+        let lines = manifest.lines().filter(|line| !line.trim_start().starts_with("name"));
         let mut words =
             lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
         words.any(|word| {
             word == top
-                || word
-                    .split('_')
-                    .any(|part| part == top || part.strip_prefix("py") == Some(top))
+                || word.split('_').any(|part| part == top || part.strip_prefix("py") == Some(top))
         })
     };
     let manifests = entries(cwd, &["", "requirements"]).filter(is_manifest);
-    !shell::listed(PYTHON_PACKAGES, top)
+    !text::listed(PYTHON_PACKAGES, top)
         && !top.starts_with('_')
         && own_modules(cwd).all(|own| own != top)
-        && !manifests
-            .filter_map(|path| workspace::text::read(&path).ok()?)
-            .any(declares)
+        && !manifests.filter_map(|path| text::read(&path).ok()?).any(declares)
 }
 
 fn own_modules(cwd: &Path) -> impl Iterator<Item = String> {
@@ -204,10 +175,9 @@ fn own_modules(cwd: &Path) -> impl Iterator<Item = String> {
 
 /// What these folders hold, below `cwd` and below the top of its repository.
 fn entries(cwd: &Path, folders: &[&str]) -> impl Iterator<Item = PathBuf> {
-    let root = workspace::git_root(cwd).unwrap_or(cwd);
-    let folders = [cwd, root]
-        .into_iter()
-        .flat_map(|base| folders.iter().map(|folder| base.join(folder)));
+    let root = git::root_around(cwd).unwrap_or(cwd);
+    let folders =
+        [cwd, root].into_iter().flat_map(|base| folders.iter().map(|folder| base.join(folder)));
     folders
         .filter_map(|folder| folder.read_dir().ok())
         .flatten()

@@ -1,9 +1,11 @@
 //! Which simple commands run tests.
 
+use shell::Command;
+use text::listed;
+
 use crate::runner::{Runner, Shape};
 use crate::runners;
 use crate::selection::{Selection, has, operands};
-use shell::{Command, listed};
 
 /// They run one script of the project's, named first.
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun deno composer pdm hatch pixi poe mise";
@@ -20,13 +22,8 @@ const CHORES: &str =
 const GENERAL_WORDS: &str = "t test tests spec runtests run all ci check verify sh py";
 const GENERAL_TARGETS: &str = "build clean install lint package";
 /// Runners take further options from these.
-const OPTION_VARIABLES: &[&str] = &[
-    "PYTEST_ADDOPTS",
-    "GOFLAGS",
-    "NODE_OPTIONS",
-    "SPEC_OPTS",
-    "TESTOPTS",
-];
+const OPTION_VARIABLES: &[&str] =
+    &["PYTEST_ADDOPTS", "GOFLAGS", "NODE_OPTIONS", "SPEC_OPTS", "TESTOPTS"];
 
 /// A command that runs tests, or may.
 pub struct Launch<'a> {
@@ -72,16 +69,9 @@ pub fn launch(command: &Command, configured: bool) -> Option<Launch<'_>> {
         .paths
         .retain(|path| path != name_path && !listed(BEFORE_SCRIPT, path) && !is_general(path));
     let general = is_general(file_name(name));
-    selection
-        .paths
-        .extend((!general).then(|| name_path.to_owned()));
+    selection.paths.extend((!general).then(|| name_path.to_owned()));
     let certain = configured || names_tests(if general { name } else { file_name(name) });
-    Some(Launch {
-        command,
-        runner: None,
-        certain,
-        selection,
-    })
+    Some(Launch { command, runner: None, certain, selection })
 }
 
 /// Whether it runs tests itself, unlike a script or tox.
@@ -93,23 +83,17 @@ pub fn is_runner(command: &Command) -> bool {
 
 fn selection(command: &Command, runner: Option<&Runner>, args: &[String]) -> Selection {
     let given = OPTION_VARIABLES.iter().filter_map(|name| command.var(name));
-    let options: Vec<_> = given
-        .flat_map(str::split_whitespace)
-        .map(str::to_owned)
-        .collect();
+    let options: Vec<_> = given.flat_map(str::split_whitespace).map(str::to_owned).collect();
     let mut selection = Selection::of(runner, args, &command.cwd);
-    selection
-        .filters
-        .extend(Selection::of(runner, &options, &command.cwd).filters);
+    selection.filters.extend(Selection::of(runner, &options, &command.cwd).filters);
     selection
 }
 
 /// The runner that the words start, and the arguments that are left.
 fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String>)> {
     let left = |spelling: &str| {
-        let words = spelling
-            .strip_prefix(program)
-            .filter(|rest| rest.is_empty() || rest.starts_with(' '));
+        let words =
+            spelling.strip_prefix(program).filter(|rest| rest.is_empty() || rest.starts_with(' '));
         let is_jar = || program.ends_with(".jar") && program.starts_with(spelling);
         let words = words.or_else(|| is_jar().then_some(""))?;
         let mut args = args.to_vec();
@@ -126,11 +110,8 @@ fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String
 
 /// The file that an interpreter is given to run.
 fn interpreted_file<'a>(program: &str, args: &'a [String]) -> Option<&'a str> {
-    listed(
-        INTERPRETERS,
-        program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
-    )
-    .then_some(())?;
+    listed(INTERPRETERS, program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+        .then_some(())?;
     let file = operands(args).find(|word| *word != "run")?;
     let options = &args[..args.len() - after(args, file).len()];
     (!has(options, "-c -e - -n --check")).then_some(file)
@@ -142,29 +123,18 @@ fn script_name(command: &Command) -> Option<&str> {
     if listed(BUILD_TOOLS, program) {
         operands().find(|target| names_tests(target)).or(Some(""))
     } else if listed(PACKAGE_MANAGERS, program) {
-        let package = if operands().next() == Some("workspace") {
-            2
-        } else {
-            0
-        };
-        operands()
-            .skip(package)
-            .find(|word| !listed(BEFORE_SCRIPT, word))
+        let package = if operands().next() == Some("workspace") { 2 } else { 0 };
+        operands().skip(package).find(|word| !listed(BEFORE_SCRIPT, word))
     } else {
         let is_own = |path: &&str| {
-            path.contains('/')
-                && !["/bin/", "/usr/", "/opt/"]
-                    .iter()
-                    .any(|it| path.starts_with(it))
+            path.contains('/') && !["/bin/", "/usr/", "/opt/"].iter().any(|it| path.starts_with(it))
         };
         command.words.first().map(String::as_str).filter(is_own)
     }
 }
 
 fn after<'a>(args: &'a [String], word: &str) -> &'a [String] {
-    args.iter()
-        .position(|arg| arg == word)
-        .map_or(&[], |at| &args[at + 1..])
+    args.iter().position(|arg| arg == word).map_or(&[], |at| &args[at + 1..])
 }
 
 fn file_name(path: &str) -> &str {

@@ -1,12 +1,13 @@
 //! Why tests did not get to run, in the words of a compiler, an interpreter or the shell.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use crate::cause::cause;
 use crate::pattern::{self, Field, Matcher};
 use crate::result::{BuildError, Class};
 use crate::scan::is_message;
 use crate::steady::signature;
-use std::collections::HashSet;
-use std::path::Path;
 
 /// A failure to start shows at one end of the output, so the middle of a long one is not searched.
 const SEARCHED_LINES: usize = 150;
@@ -65,20 +66,11 @@ pub fn compiler_errors(output: &str, cwd: &Path) -> Vec<BuildError> {
 pub fn fatal_line<'a>(output: &'a str, cwd: &Path) -> Option<(Class, &'a str)> {
     let first = output.lines().take(SEARCHED_LINES);
     let last: Vec<_> = output.lines().rev().take(SEARCHED_LINES).collect();
-    let lines = first
-        .chain(last.into_iter().rev())
-        .flat_map(pattern::lines)
-        .map(|line| line.text);
-    let causes: Vec<_> = lines
-        .filter(|line| is_message(line))
-        .filter_map(|line| cause([line], cwd))
-        .collect();
+    let lines = first.chain(last.into_iter().rev()).flat_map(pattern::lines).map(|line| line.text);
+    let causes: Vec<_> =
+        lines.filter(|line| is_message(line)).filter_map(|line| cause([line], cwd)).collect();
     // Words of comparison are common in any text, so they count last.
-    causes
-        .iter()
-        .find(|(class, _)| *class != Class::Assertion)
-        .or(causes.last())
-        .copied()
+    causes.iter().find(|(class, _)| *class != Class::Assertion).or(causes.last()).copied()
 }
 
 pub fn build_error(file: Option<&str>, lines: &[&str], cwd: &Path) -> BuildError {
@@ -94,23 +86,13 @@ pub fn build_error(file: Option<&str>, lines: &[&str], cwd: &Path) -> BuildError
             Class::Compile
         },
         message: excerpt(&lines[key.unwrap_or(0)..]),
-        signature: signature(
-            file.into_iter()
-                .chain(lines[key.unwrap_or(0)..].iter().copied()),
-        ),
+        signature: signature(file.into_iter().chain(lines[key.unwrap_or(0)..].iter().copied())),
     }
 }
 
 pub fn excerpt(lines: &[&str]) -> String {
-    let short = lines
-        .iter()
-        .take(8)
-        .map(|line| &line[..line.floor_char_boundary(200)]);
+    let short = lines.iter().take(8).map(|line| &line[..line.floor_char_boundary(200)]);
     let text = short.collect::<Vec<_>>().join("\n");
     let is_stray = |c: char| c.is_control() && c != '\n';
-    if text.contains(is_stray) {
-        text.replace(is_stray, " ")
-    } else {
-        text
-    }
+    if text.contains(is_stray) { text.replace(is_stray, " ") } else { text }
 }

@@ -1,11 +1,12 @@
 //! What the command, its exit code and its output each say of a run.
 
+use std::path::Path;
+
 use crate::invocation::Invocation;
 use crate::runner::{Rule, Runner, Shape};
 use crate::scan::{Account, Scan};
 use crate::view::View;
 use crate::{Exit, Run, Status, TestResult, output};
-use std::path::Path;
 
 pub struct Evidence<'a> {
     pub invocation: &'a Invocation,
@@ -33,23 +34,14 @@ impl Invocation {
         let views: Vec<_> = self.routes.iter().map(|route| route.view(&plain)).collect();
         let hidden = views.iter().min() == Some(&View::Hidden);
         let own = output::without(if hidden { "" } else { &plain }, echoed);
-        let own = if self.fans_out {
-            output::unlabelled(&own).into()
-        } else {
-            own
-        };
-        let texts: Vec<_> = output::runners(self, &own)
-            .into_iter()
-            .map(|it| (it, (it.prepare)(&own)))
-            .collect();
+        let own = if self.fans_out { output::unlabelled(&own).into() } else { own };
+        let texts: Vec<_> =
+            output::runners(self, &own).into_iter().map(|it| (it, (it.prepare)(&own))).collect();
         let mut evidence = Evidence {
             invocation: self,
             exit: run.exit,
             view: views.into_iter().fold(output::view(&plain), View::max),
-            output: texts
-                .iter()
-                .find_map(|(_, text)| text.as_deref())
-                .unwrap_or(&own),
+            output: texts.iter().find_map(|(_, text)| text.as_deref()).unwrap_or(&own),
             cwd: run.cwd,
             scans: Vec::new(),
         };
@@ -59,9 +51,7 @@ impl Invocation {
             if evidence.acquits(runner, &scan) {
                 scan.accounts.clear();
             }
-            evidence
-                .scans
-                .extend((!scan.is_blank()).then_some((*runner, scan)));
+            evidence.scans.extend((!scan.is_blank()).then_some((*runner, scan)));
         }
         let summed_up =
             evidence.scans.iter().any(|(_, scan)| scan.tally.seen) || evidence.saw(Rule::Ran);
@@ -100,12 +90,7 @@ impl Evidence<'_> {
     /// Every run that the command asked for, and every part that started, has its summary.
     pub fn concluded(&self) -> bool {
         let runs_ended = self.scans.iter().map(|(runner, scan)| {
-            let named = self
-                .invocation
-                .runners
-                .iter()
-                .filter(|it| it.name == runner.name)
-                .count();
+            let named = self.invocation.runners.iter().filter(|it| it.name == runner.name).count();
             if matches!(runner.shape, Shape::Parts(_)) {
                 scan.summaries.min(named.max(1))
             } else {
@@ -134,10 +119,7 @@ impl Evidence<'_> {
             _ => View::Gappy,
         };
         self.view <= worst_view
-            && self
-                .scans
-                .iter()
-                .all(|(runner, scan)| self.keeps_verdict(runner, scan))
+            && self.scans.iter().all(|(runner, scan)| self.keeps_verdict(runner, scan))
     }
 
     fn keeps_verdict(&self, runner: &Runner, scan: &Scan) -> bool {

@@ -12,16 +12,11 @@ use crate::{Exit, output};
 impl Evidence<'_> {
     pub fn explain(&self, result: &mut TestResult) {
         for account in self.accounts() {
-            let lines = if account.lines.is_empty() {
-                &[account.brief][..]
-            } else {
-                &account.lines
-            };
+            let lines =
+                if account.lines.is_empty() { &[account.brief][..] } else { &account.lines };
             // Node names a file that would not load in the place of a test.
-            let file = account
-                .id
-                .strip_prefix("not ok ")
-                .and_then(|line| Some(line.split_once(" - ")?.1));
+            let file =
+                account.id.strip_prefix("not ok ").and_then(|line| Some(line.split_once(" - ")?.1));
             match account.unloaded {
                 true => result.build_errors.push(build_error(
                     file.or(Some(&account.id)),
@@ -37,34 +32,23 @@ impl Evidence<'_> {
             .failures
             .iter()
             .filter(|it| !it.excerpt.is_empty() || it.class != Class::Assertion);
-        let shown = told
-            .map(|it| it.class)
-            .chain(result.build_errors.iter().map(|it| it.class))
-            .min();
+        let shown =
+            told.map(|it| it.class).chain(result.build_errors.iter().map(|it| it.class)).min();
         let no_program = matches!(self.exit, Exit::Code(126 | 127)).then_some(Class::Environment);
-        result.class = if self.timed_out() {
-            Some(Class::Timeout)
-        } else {
-            shown.or(no_program).or(likely)
-        };
+        result.class =
+            if self.timed_out() { Some(Class::Timeout) } else { shown.or(no_program).or(likely) };
 
         let errors = result.build_errors.iter().map(|it| it.signature.as_str());
-        let mut parts: Vec<_> = result
-            .failures
-            .iter()
-            .map(|it| it.signature.as_str())
-            .chain(errors)
-            .collect();
+        let mut parts: Vec<_> =
+            result.failures.iter().map(|it| it.signature.as_str()).chain(errors).collect();
         parts.sort_unstable();
         let parts = if parts.is_empty() && !self.timed_out() {
             output::last_words(self.output)
         } else {
             parts.concat()
         };
-        result.signature = Some(workspace::text::digest(format!(
-            "{:?} {:?} {parts}",
-            result.class, result.failed
-        )));
+        result.signature =
+            Some(text::digest(format!("{:?} {:?} {parts}", result.class, result.failed)));
     }
 
     /// Looks for build errors where no test accounts for the failure. Returns the class to fall back on.
@@ -74,23 +58,16 @@ impl Evidence<'_> {
         let likely = [
             (unbuilt, Class::Compile),
             (self.saw(Rule::Timeout), Class::Timeout),
-            (
-                counted || self.saw(Rule::Stumble) || crashed,
-                Class::Assertion,
-            ),
+            (counted || self.saw(Rule::Stumble) || crashed, Class::Assertion),
         ];
-        let likely = likely
-            .into_iter()
-            .find_map(|(holds, class)| holds.then_some(class));
+        let likely = likely.into_iter().find_map(|(holds, class)| holds.then_some(class));
         // Among passing tests or progress marks, a line about a refused connection is only something printed.
         let under_way =
             (result.passed > Some(0) || self.saw(Rule::Stumble)) && !self.saw(Rule::Failed);
         if !unbuilt && (counted || self.accounts().next().is_some()) {
             return likely;
         }
-        result
-            .build_errors
-            .extend(compiler_errors(self.output, self.cwd));
+        result.build_errors.extend(compiler_errors(self.output, self.cwd));
         match (result.build_errors.is_empty() && !under_way)
             .then(|| fatal_line(self.output, self.cwd))
             .flatten()
@@ -98,9 +75,7 @@ impl Evidence<'_> {
             Some((class @ (Class::Assertion | Class::Timeout), _)) if !unbuilt => {
                 return Some(class);
             }
-            Some((_, line)) => result
-                .build_errors
-                .push(build_error(None, &[line], self.cwd)),
+            Some((_, line)) => result.build_errors.push(build_error(None, &[line], self.cwd)),
             None => {}
         }
         likely
@@ -113,16 +88,7 @@ impl Evidence<'_> {
             Some((Class::Compile, _)) | None => Class::Assertion,
             Some((class, _)) => class,
         };
-        let signature = signature(
-            [account.id.as_str()]
-                .into_iter()
-                .chain(lines.iter().copied()),
-        );
-        Failure {
-            id: account.id.clone(),
-            class,
-            excerpt: excerpt(lines),
-            signature,
-        }
+        let signature = signature([account.id.as_str()].into_iter().chain(lines.iter().copied()));
+        Failure { id: account.id.clone(), class, excerpt: excerpt(lines), signature }
     }
 }

@@ -1,15 +1,18 @@
-//! `check-test-result`: from a finished Bash call, or the news that a background one ended, to a record.
+//! `check-test-result`: from a finished command, or the news that a background one ended, to a record.
 
-use crate::record::fingerprint;
-use crate::{Class, Exit, Invocation, Run, Status, TestResult};
-use anyhow::Result;
-use protocol::{Answer, Event, EventName, Notification};
-use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use workspace::{Hook, Project, notices, text};
+
+use agent::{Answer, EndedTask, EventKind, ShellOutcome};
+use anyhow::Result;
+use hook::Hook;
+use project::Project;
+use serde::{Deserialize, Serialize};
+
+use crate::record::fingerprint;
+use crate::{Class, Exit, Invocation, Run, Status, TestResult};
 
 /// Of a longer output only the end is read, and it counts as cut.
 const LONGEST_OUTPUT: u64 = 32 << 20;
@@ -24,66 +27,56 @@ struct Pending {
 }
 
 pub fn check_test_result(hook: &Hook) -> Result<Answer> {
-    let event = &hook.event;
-    let note = match event.name {
-        EventName::PostToolUse | EventName::PostToolUseFailure if event.tool_name == "Bash" => {
-            after_call(hook)?
+    let notes = match &hook.event.kind {
+        EventKind::AfterShell { command, outcome } => {
+            Vec::from_iter(after_call(hook, command, outcome)?)
         }
-        EventName::UserPromptSubmit => {
-            let notes = event
-                .notifications()
-                .filter_map(|ended| notices::on_error(after_background(hook, ended))?);
-            notes.reduce(|all, note| format!("{all}\n{note}"))
-        }
-        _ => None,
+        EventKind::BackgroundEnded { tasks, .. } => tasks
+            .iter()
+            .filter_map(|ended| hook.notices.on_error(after_background(hook, ended))?)
+            .collect(),
+        _ => Vec::new(),
     };
-    Ok(note.into_iter().fold(Answer::silent(), Answer::tell_agent))
+    Ok(notes.into_iter().fold(Answer::silent(), Answer::tell_agent))
 }
 
-fn after_call(hook: &Hook) -> Result<Option<String>> {
-    let event = &hook.event;
-    let (Some(project), Some(command)) = (&hook.project, event.input("command")) else {
+fn after_call(hook: &Hook, command: &str, outcome: &ShellOutcome) -> Result<Option<String>> {
+    let cwd = &hook.event.cwd;
+    let Some(project) = &hook.project else {
         return Ok(None);
     };
-    let Some(mut invocation) = Invocation::in_project(project, command, &event.cwd) else {
+    let Some(mut invocation) = Invocation::in_project(project, command, cwd) else {
         return Ok(None);
     };
-    let field = |name| event.tool_response[name].as_str();
-    if let Some(task) = field("backgroundTaskId") {
-        let output = field("backgroundOutputPath").unwrap_or_default().into();
-        let tree = notices::on_error(fingerprint(project));
-        let pending = Pending {
-            command: command.into(),
-            cwd: event.cwd.clone(),
-            output,
-            tree,
-        };
-        return hook
-            .session()?
-            .write_json(&pending_file(task), &pending)
-            .map(|()| None);
+    match outcome {
+        ShellOutcome::Backgrounded { task, output } => {
+            let pending = Pending {
+                command: command.into(),
+                cwd: cwd.clone(),
+                output: output.clone(),
+                tree: hook.notices.on_error(fingerprint(project)),
+            };
+            hook.session()?.write_json(&pending_file(task), &pending)?;
+            Ok(None)
+        }
+        ShellOutcome::Ended { exit, output, full_output, duration } => {
+            let output = match own_log(&mut invocation, *duration) {
+                Some(log) => Cow::Owned(log),
+                None => whole_output(output, full_output.as_deref()),
+            };
+            let run = Run { command, cwd, output: &output, exit: *exit };
+            Ok(conclude(hook, project, &invocation, &run, |now| now))
+        }
     }
-    let (exit, shown) = outcome(event);
-    let output = own_log(&mut invocation, Duration::from_millis(event.duration_ms))
-        .map_or(shown, Cow::Owned);
-    let run = Run {
-        command,
-        cwd: &event.cwd,
-        output: &output,
-        exit,
-    };
-    Ok(conclude(hook, project, &invocation, &run, |now| now))
 }
 
-fn after_background(hook: &Hook, ended: Notification) -> Result<Option<String>> {
-    let (session, file) = (
-        hook.session()?,
-        pending_file(ended.field("task-id").unwrap_or_default()),
-    );
+fn after_background(hook: &Hook, ended: &EndedTask) -> Result<Option<String>> {
+    let session = hook.session()?;
+    let file = pending_file(&ended.task);
     let Some(pending) = session.read_json::<Pending>(&file)? else {
         return Ok(None);
     };
-    let Some(project) = Project::find(&pending.cwd) else {
+    let Some(project) = Project::find(&pending.cwd, &hook.notices) else {
         return Ok(None);
     };
     let Some(mut invocation) = Invocation::in_project(&project, &pending.command, &pending.cwd)
@@ -92,7 +85,7 @@ fn after_background(hook: &Hook, ended: Notification) -> Result<Option<String>> 
     };
     let output = own_log(&mut invocation, session.age(&file).unwrap_or_default())
         .or_else(|| read_log(&pending.output));
-    let exit = ended.exit_code().map_or(Exit::Unknown, Exit::Code);
+    let exit = ended.exit;
     let run = Run {
         command: &pending.command,
         cwd: &pending.cwd,
@@ -125,13 +118,15 @@ fn conclude(
     let tree = if invocation.outlasted {
         None
     } else {
-        tested(notices::on_error(fingerprint(project)))
+        tested(hook.notices.on_error(fingerprint(project)))
     };
-    let log =
-        notices::on_error(invocation.record(project, run, &result, tree)).map(|status| status.log);
+    let log = hook
+        .notices
+        .on_error(invocation.record(project, run, &result, tree))
+        .map(|status| status.log);
     let note = note(&result, run.exit)?;
     let subject = result.signature.as_deref().unwrap_or(run.command);
-    let news = hook.is_news(&format!("{} {:?} {subject}", hook.event.agent_id, run.exit));
+    let news = hook.is_news(&format!("{} {:?} {subject}", hook.event.agent.id, run.exit));
     let log = log
         .filter(|_| result.status == Status::Failed)
         .map(|log| format!("\nLog: {}", log.display()));
@@ -159,10 +154,7 @@ fn note(result: &TestResult, exit: Exit) -> Option<String> {
                 .then(|| format!("Exit code 0 hid a failure. The run {}.", result.headline()));
             let outside =
                 (result.class == Some(Class::Environment)).then(|| ENVIRONMENT.to_owned());
-            let details = hidden
-                .as_ref()
-                .or(outside.as_ref())
-                .map(|_| result.details(13));
+            let details = hidden.as_ref().or(outside.as_ref()).map(|_| result.details(13));
             [hidden, outside, details]
                 .into_iter()
                 .flatten()
@@ -174,28 +166,12 @@ fn note(result: &TestResult, exit: Exit) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-fn outcome(event: &Event) -> (Exit, Cow<'_, str>) {
-    if event.name == EventName::PostToolUseFailure {
-        let (exit, output) = Exit::split(&event.error).unwrap_or((Exit::Unknown, &event.error));
-        return (exit, output.into());
-    }
-    let response = &event.tool_response;
-    // The client reports exit code 1 of a last `grep`, `diff` or `test` as a success, even if that never ran.
-    let exit = match (
-        response["interrupted"] == true,
-        response["returnCodeInterpretation"].is_string(),
-    ) {
-        (true, _) => Exit::Unknown,
-        (_, failed) => Exit::Code(failed.into()),
+fn whole_output<'a>(shown: &'a str, full_output: Option<&Path>) -> Cow<'a, str> {
+    let Some(path) = full_output else {
+        return shown.into();
     };
-    let shown = response["stdout"].as_str().unwrap_or_default();
-    let output = match response["persistedOutputPath"].as_str() {
-        Some(path) => read_log(path.as_ref())
-            .unwrap_or_else(|| format!("{shown}{}", crate::output::GAP))
-            .into(),
-        None => shown.into(),
-    };
-    (exit, output)
+    let cut = || format!("{shown}{}", text::cut_mark("more"));
+    read_log(path).unwrap_or_else(cut).into()
 }
 
 /// The file that the command sent its output to, if it was written during the call.
@@ -214,7 +190,7 @@ fn read_log(path: &Path) -> Option<String> {
     let mut bytes = Vec::with_capacity(length.min(LONGEST_OUTPUT) as usize + 64);
     if length > LONGEST_OUTPUT {
         file.seek(SeekFrom::Start(length - LONGEST_OUTPUT)).ok()?;
-        bytes.extend(crate::output::GAP.as_bytes());
+        bytes.extend(text::cut_mark("more").as_bytes());
     }
     file.take(LONGEST_OUTPUT).read_to_end(&mut bytes).ok()?;
     Some(

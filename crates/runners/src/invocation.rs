@@ -1,18 +1,18 @@
 //! What a command line says about the test run in it, before any output is read.
 
+use std::path::Path;
+
+use config::{Check, CheckKind};
+use project::Project;
+use shell::{Command, Script, Sink};
+
 use crate::command::launch;
 use crate::runner::{Runner, Shape};
 use crate::selection::Selection;
 use crate::view::Route;
-use shell::{Command, Script, Sink};
-use std::path::Path;
-use workspace::config::{Check, CheckKind};
-use workspace::{Project, notices};
 
 /// They follow a run to show or announce it, and do not fail.
-const BYSTANDERS: &[&str] = &[
-    "echo", "printf", "true", "cat", "tail", "tee", "cd", "popd", "date",
-];
+const BYSTANDERS: &[&str] = &["echo", "printf", "true", "cat", "tail", "tee", "cd", "popd", "date"];
 
 #[derive(Default)]
 pub struct Invocation {
@@ -49,22 +49,14 @@ impl Invocation {
     /// `None` if the command runs no tests. `checks` are the project's own test commands.
     pub fn find(script: &Script, checks: &[Script]) -> Option<Self> {
         let is_check = |command: &Command| checks.iter().any(|check| starts_as(command, check));
-        let all = script
-            .commands
-            .iter()
-            .filter_map(|command| launch(command, is_check(command)));
+        let all = script.commands.iter().filter_map(|command| launch(command, is_check(command)));
         let (inner, mut typed): (Vec<_>, Vec<_>) = all.partition(|launch| launch.command.from_file);
         // Of `yarn jest` or `python -m pytest`, the runner says more than what starts it.
-        let starters: Vec<usize> = typed
-            .iter()
-            .flat_map(|it| script.wrappers(it.command))
-            .map(|it| it.id)
-            .collect();
+        let starters: Vec<usize> =
+            typed.iter().flat_map(|it| script.wrappers(it.command)).map(|it| it.id).collect();
         typed.retain(|launch| !starters.contains(&launch.command.id));
-        let scripted = typed.iter().any(|it| {
-            it.runner
-                .is_none_or(|runner| runner.shape == Shape::Launcher)
-        });
+        let scripted =
+            typed.iter().any(|it| it.runner.is_none_or(|runner| runner.shape == Shape::Launcher));
         let certain = typed.iter().any(|launch| launch.certain);
         typed.retain(|launch| launch.certain == certain);
         let (first, last) = (typed.first()?.command, typed.last()?.command);
@@ -76,35 +68,23 @@ impl Invocation {
                 .map(|launch| launch.command)
         };
         let is_run = |command: &Command| typed.iter().any(|launch| launch.command.id == command.id);
-        let others = || {
-            script
-                .leaves()
-                .filter(|it| !is_run(it) && !script.wrappers(it).any(is_run))
-        };
+        let others =
+            || script.leaves().filter(|it| !is_run(it) && !script.wrappers(it).any(is_run));
         let later = || others().filter(|command| command.id > last.id);
         let matters = |command: &Command| !BYSTANDERS.contains(&command.program());
         let behind = || script.leaves().filter(|it| script.wrappers(it).any(is_run));
         let judges_nothing = inner.iter().any(|it| it.runner.is_some()) || !behind().any(matters);
         let recited = behind().filter(|_| judges_nothing).flat_map(echoed);
         Some(Invocation {
-            recited: recited
-                .filter(|line| !line.contains(shell::is_gap))
-                .collect(),
+            recited: recited.filter(|line| !line.contains(shell::is_gap)).collect(),
             runners: typed.iter().filter_map(|launch| launch.runner).collect(),
             programs: typed
                 .iter()
-                .map(|it| {
-                    it.runner
-                        .map_or(it.command.program(), |it| it.name)
-                        .to_owned()
-                })
+                .map(|it| it.runner.map_or(it.command.program(), |it| it.name).to_owned())
                 .collect(),
             scripted,
             fans_out: inner.iter().filter(|it| it.runner.is_some()).count() > 1
-                || inner
-                    .iter()
-                    .chain(&typed)
-                    .any(|it| it.runner.is_none() && fans_out(it.command)),
+                || inner.iter().chain(&typed).any(|it| it.runner.is_none() && fans_out(it.command)),
             runs: if certain { typed.len() } else { 1 },
             routes: runs().map(|command| Route::of(script, command)).collect(),
             echoed: others().flat_map(echoed).collect(),
@@ -124,13 +104,10 @@ impl Invocation {
     /// As [`Self::find`], for a command that has ended in `cwd`, and only if it tested this project.
     pub(crate) fn in_project(project: &Project, command: &str, cwd: &Path) -> Option<Self> {
         let script = shell::read(command, cwd);
-        let config = notices::on_error(project.config().map_err(Into::into));
+        let config = project.notices.on_error(project.config().map_err(Into::into));
         let related = |check: &&Check| {
             check.kind == CheckKind::Test
-                && script
-                    .commands
-                    .iter()
-                    .any(|it| check.run.contains(it.program()))
+                && script.commands.iter().any(|it| check.run.contains(it.program()))
         };
         let checks: Vec<_> = config
             .iter()
@@ -140,17 +117,11 @@ impl Invocation {
             .collect();
         let mut found = Invocation::find(&script, &checks)?;
         // `cwd` is where the shell is now, so after `cd tests` the command must be read from further up.
-        let is_placed = |found: &Invocation| {
-            found
-                .selections
-                .iter()
-                .all(|selection| selection.cwd.is_dir())
-        };
+        let is_placed =
+            |found: &Invocation| found.selections.iter().all(|selection| selection.cwd.is_dir());
         if !is_placed(&found) {
-            let starts = cwd
-                .ancestors()
-                .skip(1)
-                .take_while(|start| start.starts_with(&project.root));
+            let starts =
+                cwd.ancestors().skip(1).take_while(|start| start.starts_with(&project.root));
             found = starts
                 .filter_map(|start| Invocation::find(&shell::read(command, start), &checks))
                 .find(is_placed)
@@ -158,10 +129,7 @@ impl Invocation {
         }
         let root = project.root.canonicalize().ok()?;
         let outside = |selection: &Selection| {
-            selection
-                .cwd
-                .canonicalize()
-                .is_ok_and(|cwd| !cwd.starts_with(&root))
+            selection.cwd.canonicalize().is_ok_and(|cwd| !cwd.starts_with(&root))
         };
         (!found.selections.iter().all(outside)).then_some(found)
     }
@@ -178,27 +146,15 @@ impl Invocation {
                 .into_iter()
                 .collect(),
             zero_is_theirs: true,
-            selections: vec![Selection {
-                cwd: cwd.to_owned(),
-                ..Selection::default()
-            }],
+            selections: vec![Selection { cwd: cwd.to_owned(), ..Selection::default() }],
             ..Invocation::default()
         });
-        Invocation {
-            certain: true,
-            failure_is_theirs: true,
-            prepared: false,
-            ..found
-        }
+        Invocation { certain: true, failure_is_theirs: true, prepared: false, ..found }
     }
 
     /// The file into which the command put all of its one run's output.
     pub(crate) fn log(&self) -> Option<&Path> {
-        self.routes
-            .first()
-            .filter(|_| self.runs == 1)?
-            .log
-            .as_deref()
+        self.routes.first().filter(|_| self.runs == 1)?.log.as_deref()
     }
 
     /// The output is now taken from [`Self::log`], which nothing cut.
@@ -215,20 +171,15 @@ fn starts_as(command: &Command, check: &Script) -> bool {
         .iter()
         .rfind(|it| it.parent.is_none() && !BYSTANDERS.contains(&it.program()));
     last.is_some_and(|last| {
-        let fixed = last
-            .args()
-            .iter()
-            .take_while(|arg| !arg.contains('{'))
-            .count();
+        let fixed = last.args().iter().take_while(|arg| !arg.contains('{')).count();
         command.program() == last.program() && command.args().starts_with(&last.args()[..fixed])
     })
 }
 
 fn fans_out(command: &Command) -> bool {
     let for_each_package =
-        |arg: &String| shell::listed("-r --recursive -ws --workspaces workspaces", arg);
-    shell::listed("turbo nx lerna", command.program())
-        || command.args().iter().any(for_each_package)
+        |arg: &String| text::listed("-r --recursive -ws --workspaces workspaces", arg);
+    text::listed("turbo nx lerna", command.program()) || command.args().iter().any(for_each_package)
 }
 
 fn echoed(command: &Command) -> Vec<String> {
@@ -258,9 +209,6 @@ fn echoed(command: &Command) -> Vec<String> {
 /// Staging, committing and keeping the log leave what was tested as it is.
 fn may_edit(command: &Command) -> bool {
     let records = command.program() == "git"
-        && command
-            .args()
-            .first()
-            .is_some_and(|verb| shell::listed("add commit push", verb));
+        && command.args().first().is_some_and(|verb| text::listed("add commit push", verb));
     !records && command.program() != "tee" && !command.only_reads()
 }

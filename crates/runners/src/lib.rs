@@ -24,6 +24,9 @@ mod tally;
 mod verdict;
 mod view;
 
+use std::path::Path;
+
+pub use agent::Exit;
 pub use command::is_runner;
 pub use hook::check_test_result;
 pub use invocation::Invocation;
@@ -36,32 +39,6 @@ pub use result::{
     BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test,
 };
 pub use steady::steady;
-
-use std::path::Path;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Code(i32),
-    /// Killed at a deadline.
-    TimedOut,
-    Unknown,
-}
-
-impl Exit {
-    /// Takes apart a failed Bash call's result, which starts with the line `Exit code N`.
-    pub fn split(result: &str) -> Option<(Exit, &str)> {
-        let (first, output) = result.split_once('\n').unwrap_or((result, ""));
-        let code = first.strip_prefix("Exit code ")?.parse().ok()?;
-        Some((
-            if output.starts_with("Command timed out") {
-                Exit::TimedOut
-            } else {
-                Exit::Code(code)
-            },
-            output,
-        ))
-    }
-}
 
 /// A finished command.
 #[derive(Clone, Copy)]
@@ -76,7 +53,5 @@ pub struct Run<'a> {
 
 /// The result of a command that is meant to run tests, such as a configured check.
 pub fn read(run: &Run) -> TestResult {
-    Invocation::assume(&shell::read(run.command, run.cwd), run.cwd)
-        .read(run)
-        .unwrap_or_default()
+    Invocation::assume(&shell::read(run.command, run.cwd), run.cwd).read(run).unwrap_or_default()
 }

@@ -1,5 +1,9 @@
 //! A run's output made ready to read: plain, rid of what the command printed itself, and matched to runners.
 
+use std::borrow::Cow;
+
+use memchr::memmem;
+
 use crate::invocation::Invocation;
 use crate::pattern::{self, Matcher};
 use crate::runner::{Rule, Runner, Shape};
@@ -7,19 +11,12 @@ use crate::runners;
 use crate::scan::is_message;
 use crate::steady::signature;
 use crate::view::View;
-use memchr::memmem;
-use std::borrow::Cow;
-
-/// Stands where output is missing, in the client's own words.
-pub const GAP: &str = "\n... [more characters truncated] ...\n";
 
 /// Without colours, a byte-order mark or carriage returns.
 pub fn plain(output: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(output.trim_start_matches('\u{feff}'));
     if memchr::memchr(0x1b, text.as_bytes()).is_some() {
-        text = anstream::adapter::strip_str(&text)
-            .collect::<String>()
-            .into();
+        text = anstream::adapter::strip_str(&text).collect::<String>().into();
     }
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
@@ -27,9 +24,9 @@ pub fn plain(output: &str) -> Cow<'_, str> {
     text
 }
 
-/// Claude Code keeps only pieces of a long failure, and the last piece need not be the end.
+/// A client may keep only pieces of a long failure, and the last piece need not be the end.
 pub fn view(output: &str) -> View {
-    if memmem::find(output.as_bytes(), b" characters truncated] ...").is_some() {
+    if memmem::find(output.as_bytes(), text::CUT_MARK_END.as_bytes()).is_some() {
         View::Gappy
     } else {
         View::Whole
@@ -39,13 +36,8 @@ pub fn view(output: &str) -> View {
 /// Without the last line that each of `echoed` could have printed. A value unknown until run time may be anything.
 pub fn without<'a>(output: &'a str, echoed: &[String]) -> Cow<'a, str> {
     let mut text = Cow::Borrowed(output);
-    for echo in echoed
-        .iter()
-        .filter(|echo| !echo.chars().all(shell::is_gap))
-    {
-        let ends = echo
-            .split_once(shell::is_gap)
-            .zip(echo.rsplit_once(shell::is_gap));
+    for echo in echoed.iter().filter(|echo| !echo.chars().all(shell::is_gap)) {
+        let ends = echo.split_once(shell::is_gap).zip(echo.rsplit_once(shell::is_gap));
         let printed = |line: &str| {
             ends.map_or(line == echo, |((start, _), (_, end))| {
                 line.starts_with(start) && line.ends_with(end)
@@ -68,12 +60,7 @@ pub fn unlabelled(output: &str) -> String {
     };
     output
         .lines()
-        .flat_map(|line| {
-            [
-                label(line).map_or(line, |at| &line[at + "test: ".len()..]),
-                "\n",
-            ]
-        })
+        .flat_map(|line| [label(line).map_or(line, |at| &line[at + "test: ".len()..]), "\n"])
         .collect()
 }
 
@@ -101,19 +88,14 @@ pub fn runners(invocation: &Invocation, output: &str) -> Vec<&'static Runner> {
 fn recognised(candidates: &[&'static Runner], output: &str) -> Vec<&'static Runner> {
     let marks = candidates.iter().flat_map(|&runner| {
         let telling = |rule: &Rule| {
-            matches!(
-                rule,
-                Rule::Start | Rule::Summary | Rule::Ran | Rule::NoTests | Rule::Exited
-            )
+            matches!(rule, Rule::Start | Rule::Summary | Rule::Ran | Rule::NoTests | Rule::Exited)
         };
         let rules = runner
             .rules
             .iter()
             .filter(move |(_, rule)| telling(rule))
             .map(|(template, _)| template);
-        rules
-            .chain(runner.marks)
-            .map(move |template| (*template, runner))
+        rules.chain(runner.marks).map(move |template| (*template, runner))
     });
     let matcher = Matcher::new(marks, output);
     let mut found: Vec<&Runner> = Vec::new();
@@ -127,13 +109,8 @@ fn recognised(candidates: &[&'static Runner], output: &str) -> Vec<&'static Runn
 
 /// A signature for a failure that shows no structure: its last lines, in any order.
 pub fn last_words(output: &str) -> String {
-    let mut lines: Vec<_> = output
-        .lines()
-        .rev()
-        .map(str::trim)
-        .filter(|line| is_message(line))
-        .take(20)
-        .collect();
+    let mut lines: Vec<_> =
+        output.lines().rev().map(str::trim).filter(|line| is_message(line)).take(20).collect();
     lines.sort_unstable();
     signature(lines)
 }

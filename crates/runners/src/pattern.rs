@@ -14,10 +14,11 @@
 //! A template matches a whole line, less its indentation. One that starts with a space wants an
 //! indented line, and one that starts with `^` wants exactly as many blanks as follow the `^`.
 
-use memchr::memmem::Finder;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+
+use memchr::memmem::Finder;
 
 /// No verdict is longer, and a minified line must not cost its square.
 const LONGEST_LINE: usize = 1000;
@@ -64,17 +65,12 @@ pub struct Line<'a> {
 /// The lines of `text` that are not blank.
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let mut start = 0;
-    memchr::memchr_iter(b'\n', text.as_bytes())
-        .chain([text.len()])
-        .filter_map(move |end| {
-            let raw = &text[std::mem::replace(&mut start, end + 1)..end];
-            let rest = raw.trim_ascii_start();
-            let text = rest[..rest.floor_char_boundary(LONGEST_LINE)].trim_ascii_end();
-            (!text.is_empty()).then_some(Line {
-                indent: raw.len() - rest.len(),
-                text,
-            })
-        })
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).filter_map(move |end| {
+        let raw = &text[std::mem::replace(&mut start, end + 1)..end];
+        let rest = raw.trim_ascii_start();
+        let text = rest[..rest.floor_char_boundary(LONGEST_LINE)].trim_ascii_end();
+        (!text.is_empty()).then_some(Line { indent: raw.len() - rest.len(), text })
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,15 +117,10 @@ impl<T: Copy> Matcher<T> {
             let mut occurs = HashMap::new();
             templates.retain(|it| {
                 it.ends[0].is_some_and(|first| first != b'0')
-                    || *occurs
-                        .entry(it.needle)
-                        .or_insert_with(|| it.could_be_in(text))
+                    || *occurs.entry(it.needle).or_insert_with(|| it.could_be_in(text))
             });
         }
-        Matcher {
-            templates,
-            candidates: vec![OnceCell::new(); 256],
-        }
+        Matcher { templates, candidates: vec![OnceCell::new(); 256] }
     }
 
     pub fn find<'a>(&self, line: Line<'a>) -> Option<(T, Captures<'a>)> {
@@ -140,18 +131,12 @@ impl<T: Copy> Matcher<T> {
                 .filter(|&at| self.templates[at].ends[0].is_none_or(|it| it == first))
                 .collect()
         });
-        candidates
-            .iter()
-            .map(|&at| &self.templates[at])
-            .find_map(|template| {
-                let possible = template.ends[1].is_none_or(|it| it == last)
-                    && template.indent.contains(&line.indent)
-                    && template.could_be_in(line.text);
-                Some((
-                    template.meaning,
-                    possible.then(|| capture(&template.pieces, line.text))??,
-                ))
-            })
+        candidates.iter().map(|&at| &self.templates[at]).find_map(|template| {
+            let possible = template.ends[1].is_none_or(|it| it == last)
+                && template.indent.contains(&line.indent)
+                && template.could_be_in(line.text);
+            Some((template.meaning, possible.then(|| capture(&template.pieces, line.text))??))
+        })
     }
 }
 
@@ -169,17 +154,11 @@ impl<T: Copy> Template<T> {
                 Piece::Literal(text) => byte(text.as_bytes()).copied().map(fold_digit),
                 piece => matches!(piece, Piece::Number(_)).then_some(b'0'),
             };
-            let ends = [
-                end(pieces.first(), <[u8]>::first),
-                end(pieces.last(), <[u8]>::last),
-            ];
-            let literals = pieces.iter().skip(1).filter_map(|it| {
-                if let Piece::Literal(text) = it {
-                    Some(*text)
-                } else {
-                    None
-                }
-            });
+            let ends = [end(pieces.first(), <[u8]>::first), end(pieces.last(), <[u8]>::last)];
+            let literals = pieces
+                .iter()
+                .skip(1)
+                .filter_map(|it| if let Piece::Literal(text) = it { Some(*text) } else { None });
             let needle = literals.max_by_key(|text| text.len()).unwrap_or_default();
             Template {
                 indent: indent.clone(),
@@ -193,10 +172,7 @@ impl<T: Copy> Template<T> {
     }
 
     fn could_be_in(&self, text: &str) -> bool {
-        self.finder
-            .get_or_init(|| Finder::new(self.needle).into())
-            .find(text.as_bytes())
-            .is_some()
+        self.finder.get_or_init(|| Finder::new(self.needle).into()).find(text.as_bytes()).is_some()
     }
 }
 
@@ -248,16 +224,10 @@ fn parse(mut source: &'static str) -> Vec<Vec<Piece>> {
 fn longest_word(source: &str) -> &str {
     let (mut rest, mut longest) = (source.trim_start_matches('^'), "");
     while !rest.is_empty() {
-        let length = rest
-            .bytes()
-            .position(|byte| byte == b'{' || byte == b' ')
-            .unwrap_or(rest.len());
+        let length =
+            rest.bytes().position(|byte| byte == b'{' || byte == b' ').unwrap_or(rest.len());
         let (word, after) = rest.split_at(length);
-        longest = if word.len() > longest.len() {
-            word
-        } else {
-            longest
-        };
+        longest = if word.len() > longest.len() { word } else { longest };
         rest = if after.starts_with('{') {
             &after[group_length(after)..]
         } else {
@@ -273,18 +243,12 @@ fn group_length(source: &str) -> usize {
         depth += i32::from(byte == b'{') - i32::from(byte == b'}');
         depth == 0
     };
-    source
-        .bytes()
-        .position(closes)
-        .map_or(source.len(), |at| at + 1)
+    source.bytes().position(closes).map_or(source.len(), |at| at + 1)
 }
 
 /// Matches as a glob does: on a mismatch, only the latest wildcard takes more.
 fn capture<'a>(pieces: &[Piece], line: &'a str) -> Option<Captures<'a>> {
-    let mut captures = Captures {
-        line,
-        ..Captures::default()
-    };
+    let mut captures = Captures { line, ..Captures::default() };
     let (mut next, mut at) = (0, 0);
     let mut wildcard = None;
     loop {
@@ -307,11 +271,7 @@ fn capture<'a>(pieces: &[Piece], line: &'a str) -> Option<Captures<'a>> {
             Some(Piece::Any(field)) => {
                 let end = could_start(pieces.get(next + 1), line, at)?;
                 let again = pieces[..next].contains(&Piece::Any(*field));
-                let start = if again {
-                    captures.spans[*field as usize].0.into()
-                } else {
-                    at
-                };
+                let start = if again { captures.spans[*field as usize].0.into() } else { at };
                 captures.set(*field, start, end);
                 wildcard = Some((next, *field, start, end));
                 Some(end - at)
@@ -322,11 +282,8 @@ fn capture<'a>(pieces: &[Piece], line: &'a str) -> Option<Captures<'a>> {
             continue;
         }
         let (piece, field, start, end) = wildcard?;
-        let end = could_start(
-            pieces.get(piece + 1),
-            line,
-            end + line[end..].chars().next()?.len_utf8(),
-        )?;
+        let end =
+            could_start(pieces.get(piece + 1), line, end + line[end..].chars().next()?.len_utf8())?;
         captures.set(field, start, end);
         wildcard = Some((piece, field, start, end));
         (next, at) = (piece + 1, end);
@@ -348,22 +305,10 @@ fn could_start(piece: Option<&Piece>, line: &str, from: usize) -> Option<usize> 
 /// The length of the whole or decimal number that `bytes` starts with.
 pub fn number_length(bytes: &[u8]) -> Option<usize> {
     let digits = |bytes: &[u8]| {
-        Some(
-            bytes
-                .iter()
-                .take_while(|byte| byte.is_ascii_digit())
-                .count(),
-        )
-        .filter(|&n| n > 0)
+        Some(bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|&n| n > 0)
     };
     let whole = digits(bytes)?;
-    Some(
-        whole
-            + bytes[whole..]
-                .strip_prefix(b".")
-                .and_then(digits)
-                .map_or(0, |n| n + 1),
-    )
+    Some(whole + bytes[whole..].strip_prefix(b".").and_then(digits).map_or(0, |n| n + 1))
 }
 
 #[cfg(test)]
@@ -377,18 +322,9 @@ mod tests {
 
     #[test]
     fn a_wildcard_takes_as_little_as_will_do() {
-        assert_eq!(
-            id("✓ {id}{ ({n} ms)|}", "  ✓ 合计 (a) (1.5 ms)").unwrap(),
-            "合计 (a)"
-        );
-        assert_eq!(
-            id("✓ {id}{ ({n} ms)|}", "✓ sums (twice)").unwrap(),
-            "sums (twice)"
-        );
-        assert_eq!(
-            id("FAILED {id}::{id} - {text}", "FAILED a::b - 1 - 2").unwrap(),
-            "a::b"
-        );
+        assert_eq!(id("✓ {id}{ ({n} ms)|}", "  ✓ 合计 (a) (1.5 ms)").unwrap(), "合计 (a)");
+        assert_eq!(id("✓ {id}{ ({n} ms)|}", "✓ sums (twice)").unwrap(), "sums (twice)");
+        assert_eq!(id("FAILED {id}::{id} - {text}", "FAILED a::b - 1 - 2").unwrap(), "a::b");
         assert_eq!(id("test {id} ... ok", "test a ... ok?"), None);
     }
 

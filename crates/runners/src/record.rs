@@ -1,13 +1,17 @@
 //! A run's traces in `.agent-workspace/`: its log, `test-status` and `TEST_FAILED`.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
+use project::Project;
+use serde::{Deserialize, Serialize};
+use state::time::{DAY, Timestamp};
+use state::{State, time};
+use text::redact;
+
 use crate::result::{Class, Status, TestResult};
 use crate::standing::Ledger;
 use crate::{Invocation, Run};
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
-use workspace::time::{self, DAY, Timestamp};
-use workspace::{Project, State, redact, text};
 
 pub const STATUS_FILE: &str = "test-status";
 pub const FAILED_FILE: &str = "TEST_FAILED";
@@ -60,14 +64,8 @@ pub struct Recorded {
 /// The last runs, newest first.
 pub fn history(project: &Project) -> Vec<Recorded> {
     let results = project.state.folder(RESULT_FOLDER);
-    let names = results
-        .list()
-        .into_iter()
-        .rev()
-        .filter(|name| name.ends_with(".json"));
-    names
-        .filter_map(|name| workspace::notices::on_error(results.read_json(&name))?)
-        .collect()
+    let names = results.list().into_iter().rev().filter(|name| name.ends_with(".json"));
+    names.filter_map(|name| project.notices.on_error(results.read_json(&name))?).collect()
 }
 
 /// Keeps the result of [`read`](crate::read). `tree` is the fingerprint that it holds for, if any.
@@ -91,7 +89,7 @@ pub fn latest(project: &Project) -> Result<Option<Latest>> {
 }
 
 pub(crate) fn fingerprint(project: &Project) -> Result<String> {
-    repo::Tree::open(&project.root)?.fingerprint_now()
+    timeline::Tree::open(&project.root, &project.notices)?.fingerprint_now()
 }
 
 impl Invocation {
@@ -131,12 +129,7 @@ impl Invocation {
         let TestStatus { tree, command, .. } = status.clone();
         results.write_json(
             &format!("{id}.json"),
-            &Recorded {
-                time,
-                tree,
-                command,
-                result: result.abridged(MOST_TESTS),
-            },
+            &Recorded { time, tree, command, result: result.abridged(MOST_TESTS) },
         )?;
         results.prune(14 * DAY, MOST_RESULTS);
         Ok(status)
@@ -169,22 +162,15 @@ fn update_ledger(state: &State, change: impl FnOnce(&mut Ledger) -> Result<()>) 
 
 /// Keeps a command's output, and returns where. A disk too full for it may still have room for the verdict.
 pub fn keep_log(project: &Project, output: &str) -> PathBuf {
-    let (logs, name) = (
-        project.state.folder(LOG_FOLDER),
-        format!("{}.log", unique_name(time::now())),
-    );
-    workspace::notices::on_error(logs.write(&name, output));
+    let (logs, name) =
+        (project.state.folder(LOG_FOLDER), format!("{}.log", unique_name(time::now())));
+    project.notices.on_error(logs.write(&name, output));
     prune(&logs);
     logs.path(&name)
 }
 
 fn unique_name(time: Timestamp) -> String {
-    format!(
-        "{}-{:09}-{}",
-        time::stamp(time),
-        time.subsec_nanosecond(),
-        std::process::id()
-    )
+    format!("{}-{:09}-{}", time::stamp(time), time.subsec_nanosecond(), std::process::id())
 }
 
 fn prune(logs: &State) {

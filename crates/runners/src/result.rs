@@ -1,7 +1,8 @@
 //! What a test run came to.
 
-use serde::{Deserialize, Serialize};
 use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,18 +107,12 @@ impl TestResult {
 
     /// One line, such as `failed (assertion): 2 failed, 4 passed`.
     pub fn headline(&self) -> String {
-        let class = self
-            .class
-            .map(|class| format!(" ({class})"))
-            .unwrap_or_default();
-        let counts: Vec<String> = [
-            (self.failed, "failed"),
-            (self.passed, "passed"),
-            (self.skipped, "skipped"),
-        ]
-        .iter()
-        .filter_map(|(count, word)| count.filter(|&n| n > 0).map(|n| format!("{n} {word}")))
-        .collect();
+        let class = self.class.map(|class| format!(" ({class})")).unwrap_or_default();
+        let counts: Vec<String> =
+            [(self.failed, "failed"), (self.passed, "passed"), (self.skipped, "skipped")]
+                .iter()
+                .filter_map(|(count, word)| count.filter(|&n| n > 0).map(|n| format!("{n} {word}")))
+                .collect();
         format!(
             "{}{class}{}{}",
             self.status,
@@ -132,19 +127,15 @@ impl TestResult {
             .build_errors
             .iter()
             .map(|error| (error.file.as_deref().unwrap_or("error"), &error.message));
-        let entries: Vec<_> = builds
-            .chain(self.failures.iter().map(|it| (it.id.as_str(), &it.excerpt)))
-            .collect();
+        let entries: Vec<_> =
+            builds.chain(self.failures.iter().map(|it| (it.id.as_str(), &it.excerpt))).collect();
         let shown = entries.len().min((max_lines.saturating_sub(1) / 4).max(1));
         let each = max_lines.saturating_sub(1) / shown.max(1);
         let mut lines = Vec::new();
         for (name, message) in &entries[..shown] {
             lines.push(format!("- {name}"));
             lines.extend(
-                message
-                    .lines()
-                    .take(each.saturating_sub(1))
-                    .map(|line| format!("    {line}")),
+                message.lines().take(each.saturating_sub(1)).map(|line| format!("    {line}")),
             );
         }
         if shown < entries.len() {
@@ -156,9 +147,7 @@ impl TestResult {
 
 /// The parts of a test's id from its own name outwards, whichever way the runner joins them.
 pub fn id_parts(id: &str) -> impl Iterator<Item = &str> {
-    id.rsplit([':', '.', '#', '>'])
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
+    id.rsplit([':', '.', '#', '>']).map(str::trim).filter(|part| !part.is_empty())
 }
 
 /// Whether two ids may name one test. Reporters differ in how much of the file and suite they print.

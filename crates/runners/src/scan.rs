@@ -1,10 +1,11 @@
 //! One runner's rules applied to the output, line by line.
 
+use std::collections::HashMap;
+
 use crate::pattern::{self, Captures, Field, Line, Matcher};
 use crate::result::{Outcome, Test, id_parts, same_test};
 use crate::runner::{Message, Rule, Runner};
 use crate::tally::Tally;
-use std::collections::HashMap;
 
 const MESSAGE_LINES: usize = 40;
 /// Past so many failures of one name, a later one may be listed twice rather than cost their square.
@@ -119,11 +120,7 @@ impl<'a> Scan<'a> {
             }
             Rule::Pass | Rule::Skip => {
                 self.close();
-                let outcome = if rule == Rule::Pass {
-                    Outcome::Passed
-                } else {
-                    Outcome::Skipped
-                };
+                let outcome = if rule == Rule::Pass { Outcome::Passed } else { Outcome::Skipped };
                 let id = self.full_id(name, line);
                 if !self.tests.last().is_some_and(|last| holds(&id, &last.id)) {
                     self.tests.push(Test { id, outcome });
@@ -132,11 +129,7 @@ impl<'a> Scan<'a> {
             Rule::Fail(_) if self.muted => {}
             Rule::Timeout if name.is_empty() => {
                 self.close();
-                self.accounts
-                    .iter_mut()
-                    .rev()
-                    .take(1)
-                    .for_each(|account| account.timed_out = true);
+                self.accounts.iter_mut().rev().take(1).for_each(|account| account.timed_out = true);
             }
             Rule::About | Rule::Fail(_) | Rule::Unloaded(_) | Rule::Timeout => {
                 self.begin(rule, line, name, text)
@@ -160,11 +153,8 @@ impl<'a> Scan<'a> {
             Rule::Fail(place) | Rule::Unloaded(place) => place,
             _ => Message::Below,
         };
-        let lines = if place == Message::Above {
-            std::mem::take(&mut self.open.lines)
-        } else {
-            Vec::new()
-        };
+        let lines =
+            if place == Message::Above { std::mem::take(&mut self.open.lines) } else { Vec::new() };
         self.close();
         self.open = Account {
             id: self.full_id(if name.is_empty() { line.text } else { name }, line),
@@ -214,10 +204,7 @@ impl<'a> Scan<'a> {
             .iter()
             .filter(|heading| heading.indent < line.indent)
             .map(|heading| heading.text);
-        outer
-            .chain(name.split(" › "))
-            .collect::<Vec<_>>()
-            .join(" > ")
+        outer.chain(name.split(" › ")).collect::<Vec<_>>().join(" > ")
     }
 
     /// A runner names a failure several times, with more or less of its path. Leaves one account of each.
@@ -225,20 +212,12 @@ impl<'a> Scan<'a> {
         let mut merged: Vec<Account> = Vec::new();
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for account in std::mem::take(&mut self.accounts) {
-            let namesakes = by_name
-                .entry(id_parts(&account.id).take(1).collect())
-                .or_default();
+            let namesakes = by_name.entry(id_parts(&account.id).take(1).collect()).or_default();
             let is_same = |known: &str| {
-                if full_names {
-                    known == account.id
-                } else {
-                    same_test(known, &account.id)
-                }
+                if full_names { known == account.id } else { same_test(known, &account.id) }
             };
-            let Some(&at) = namesakes
-                .iter()
-                .take(MOST_NAMESAKES)
-                .find(|&&at| is_same(&merged[at].id))
+            let Some(&at) =
+                namesakes.iter().take(MOST_NAMESAKES).find(|&&at| is_same(&merged[at].id))
             else {
                 namesakes.push(merged.len());
                 merged.push(account);
@@ -248,14 +227,9 @@ impl<'a> Scan<'a> {
             if account.id.len() > known.id.len() {
                 known.id = account.id;
             }
-            let new: Vec<_> = account
-                .lines
-                .into_iter()
-                .filter(|line| !known.lines.contains(line))
-                .collect();
-            known
-                .lines
-                .extend(new.into_iter().take(MESSAGE_LINES - known.lines.len()));
+            let new: Vec<_> =
+                account.lines.into_iter().filter(|line| !known.lines.contains(line)).collect();
+            known.lines.extend(new.into_iter().take(MESSAGE_LINES - known.lines.len()));
             known.brief = known.brief.max(account.brief);
             known.failed |= account.failed;
             known.timed_out |= account.timed_out;
@@ -269,24 +243,16 @@ impl<'a> Scan<'a> {
     }
 
     fn place_fragment(&mut self) {
-        let Some(fragment) = self
-            .fragment
-            .take()
-            .filter(|it| !it.lines.is_empty() && self.starts == 0)
+        let Some(fragment) =
+            self.fragment.take().filter(|it| !it.lines.is_empty() && self.starts == 0)
         else {
             return;
         };
         let unnamed = self.accounts.len() < self.tally.failed as usize;
         if unnamed && !fragment.brief.is_empty() {
-            self.accounts.push(Account {
-                id: fragment.brief.to_owned(),
-                failed: true,
-                ..fragment
-            });
-        } else if let Some(account) = self
-            .accounts
-            .iter_mut()
-            .rfind(|account| account.lines.is_empty())
+            self.accounts.push(Account { id: fragment.brief.to_owned(), failed: true, ..fragment });
+        } else if let Some(account) =
+            self.accounts.iter_mut().rfind(|account| account.lines.is_empty())
         {
             account.lines = fragment.lines;
         }
@@ -294,36 +260,22 @@ impl<'a> Scan<'a> {
 }
 
 fn holds(suite: &str, test: &str) -> bool {
-    test.strip_prefix(suite)
-        .is_some_and(|rest| rest.starts_with(" > "))
+    test.strip_prefix(suite).is_some_and(|rest| rest.starts_with(" > "))
 }
 
 /// The name in a quoted line of source such as `20 |   it("splits invoice", () => {`.
 fn name_in_code_frame(line: &str) -> &str {
-    let code = line
-        .split_once('|')
-        .map_or("", |(_, code)| code.trim_start());
-    let arguments = code
-        .strip_prefix("it(")
-        .or(code.strip_prefix("test("))
-        .unwrap_or_default();
-    let quote = arguments
-        .chars()
-        .next()
-        .filter(|quote| "\"'`".contains(*quote));
-    quote
-        .and_then(|quote| arguments[1..].split(quote).next())
-        .unwrap_or_default()
+    let code = line.split_once('|').map_or("", |(_, code)| code.trim_start());
+    let arguments = code.strip_prefix("it(").or(code.strip_prefix("test(")).unwrap_or_default();
+    let quote = arguments.chars().next().filter(|quote| "\"'`".contains(*quote));
+    quote.and_then(|quote| arguments[1..].split(quote).next()).unwrap_or_default()
 }
 
 /// Stack frames and quoted source say where a failure is, not what it is, and change with every edit.
 pub fn is_message(line: &str) -> bool {
-    let numbered = line
-        .trim_start_matches(['>', ' '])
-        .trim_start_matches(|c: char| c.is_ascii_digit());
-    let frame = ["at ", "from ", "❯ ", "File \""]
-        .iter()
-        .any(|start| line.starts_with(start))
+    let numbered =
+        line.trim_start_matches(['>', ' ']).trim_start_matches(|c: char| c.is_ascii_digit());
+    let frame = ["at ", "from ", "❯ ", "File \""].iter().any(|start| line.starts_with(start))
         && line.contains([':', '(', ',']);
     !frame
         && !numbered.trim_start().starts_with('|')

@@ -1,9 +1,11 @@
 //! A runner's arguments, and which tests they choose.
 
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
 use crate::runner::Runner;
 use crate::runners;
-use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
 
 /// Common options whose value chooses no tests. The value of any other is taken for a choice, which
 /// errs towards a narrower run.
@@ -18,16 +20,12 @@ pub fn operands(args: &[String]) -> impl Iterator<Item = &str> {
     let valued = |at: usize| at > 0 && VALUED.contains(&args[at - 1].as_str());
     let is_operand =
         move |(at, arg): &(usize, &String)| !arg.starts_with(['-', '+']) && !valued(*at);
-    args.iter()
-        .enumerate()
-        .filter(is_operand)
-        .map(|(_, arg)| arg.as_str())
+    args.iter().enumerate().filter(is_operand).map(|(_, arg)| arg.as_str())
 }
 
 /// Whether `args` has one of the space-separated options or words, alone or with `=value`.
 pub fn has(args: &[String], wanted: &str) -> bool {
-    args.iter()
-        .any(|arg| shell::listed(wanted, arg.split('=').next().unwrap_or(arg)))
+    args.iter().any(|arg| text::listed(wanted, arg.split('=').next().unwrap_or(arg)))
 }
 
 /// The part of a suite that a command asks for. With no paths and no filters, all of it.
@@ -45,26 +43,18 @@ impl Selection {
     pub fn of(runner: Option<&Runner>, args: &[String], cwd: &Path) -> Self {
         let known = |option: &str, list: fn(&Runner) -> &[&str]| match runner {
             Some(runner) => list(runner).contains(&option),
-            None => runners::ALL
-                .iter()
-                .any(|runner| list(runner).contains(&option)),
+            None => runners::ALL.iter().any(|runner| list(runner).contains(&option)),
         };
-        let mut selection = Selection {
-            cwd: cwd.to_owned(),
-            ..Selection::default()
-        };
+        let mut selection = Selection { cwd: cwd.to_owned(), ..Selection::default() };
         let mut rest = Vec::new();
         let mut args = args.iter().peekable();
         while let Some(arg) = args.next() {
-            let (option, joined) = arg
-                .split_once('=')
-                .map_or((arg.as_str(), None), |(a, b)| (a, Some(b)));
+            let (option, joined) =
+                arg.split_once('=').map_or((arg.as_str(), None), |(a, b)| (a, Some(b)));
             let by_name = known(option, |runner| runner.by_name);
             if by_name || known(option, |runner| runner.choosers) {
-                let value = joined.or_else(|| {
-                    args.next_if(|next| !next.starts_with('-'))
-                        .map(String::as_str)
-                });
+                let value = joined
+                    .or_else(|| args.next_if(|next| !next.starts_with('-')).map(String::as_str));
                 let value = value.unwrap_or_default();
                 selection.filters.push(if by_name {
                     value.to_owned()
@@ -76,9 +66,7 @@ impl Selection {
             }
         }
         let paths = operands(&rest).map(|path| {
-            path.trim_start_matches("./")
-                .trim_end_matches("...")
-                .trim_end_matches('/')
+            path.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/')
         });
         let chooses = |path: &&str| !matches!(*path, "" | ".") && path.parse::<f32>().is_err();
         selection.paths = paths.filter(chooses).map(str::to_owned).collect();
@@ -89,10 +77,7 @@ impl Selection {
     pub fn covers(&self, earlier: &Selection, id: &str) -> bool {
         let within = |path: &String| {
             !earlier.paths.is_empty()
-                && earlier
-                    .paths
-                    .iter()
-                    .all(|it| Path::new(it).starts_with(path))
+                && earlier.paths.iter().all(|it| Path::new(it).starts_with(path))
                 || id
                     .strip_prefix(path.as_str())
                     .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))

@@ -1,15 +1,17 @@
 //! Each test's last outcome, and the failures that still stand.
 
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use state::time;
+use state::time::{DAY, Timestamp};
+
 use crate::invocation::Invocation;
 use crate::record::MOST_TESTS;
 use crate::result::{Outcome, Status, Test, TestResult, id_parts, same_test};
 use crate::selection::Selection;
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashSet};
-use std::fmt::Write;
-use std::path::PathBuf;
-use workspace::text;
-use workspace::time::{self, DAY, Timestamp};
 
 const MOST_STANDING: usize = 500;
 
@@ -48,21 +50,14 @@ impl Ledger {
         log: PathBuf,
     ) {
         let leaf = |id| id_parts(id).next().unwrap_or_default();
-        let watched: HashSet<&str> = self
-            .standing
-            .iter()
-            .flat_map(|run| run.tests.keys())
-            .map(|id| leaf(id))
-            .collect();
+        let watched: HashSet<&str> =
+            self.standing.iter().flat_map(|run| run.tests.keys()).map(|id| leaf(id)).collect();
         let named: Vec<&Test> = result
             .tests
             .iter()
             .filter(|it| !watched.is_empty() && watched.contains(leaf(&it.id)))
             .collect();
-        let lists_passes = result
-            .tests
-            .iter()
-            .any(|test| test.outcome == Outcome::Passed);
+        let lists_passes = result.tests.iter().any(|test| test.outcome == Outcome::Passed);
 
         for run in &mut self.standing {
             let same_tool = run
@@ -71,20 +66,13 @@ impl Ledger {
                 .any(|it| result.runners.contains(it) || invocation.programs.contains(it));
             let covered = |id: &str| {
                 let covers = |earlier: &Selection| {
-                    invocation
-                        .selections
-                        .iter()
-                        .any(|it| it.covers(earlier, id))
+                    invocation.selections.iter().any(|it| it.covers(earlier, id))
                 };
                 same_tool && run.selections.iter().all(covers)
             };
             run.tests.retain(|id, _| {
-                let outcomes = || {
-                    named
-                        .iter()
-                        .filter(|test| same_test(&test.id, id))
-                        .map(|test| test.outcome)
-                };
+                let outcomes =
+                    || named.iter().filter(|test| same_test(&test.id, id)).map(|test| test.outcome);
                 if outcomes().next().is_some() {
                     return outcomes().all(|outcome| outcome == Outcome::Skipped);
                 }
@@ -112,29 +100,21 @@ impl Ledger {
                 && time::since(run.time) < DAYS_STANDING * DAY
         });
         if result.status == Status::Failed {
-            self.standing
-                .push(FailedRun::new(invocation, result, command, log));
-            self.standing
-                .drain(..self.standing.len().saturating_sub(MOST_STANDING / 10));
+            self.standing.push(FailedRun::new(invocation, result, command, log));
+            self.standing.drain(..self.standing.len().saturating_sub(MOST_STANDING / 10));
         }
         if self.outcomes.len() + result.tests.len() > MOST_TESTS {
             self.outcomes.clear();
         }
         // Failures come first in the list, and must win over a namesake that passed.
         self.outcomes.extend(
-            result
-                .tests
-                .iter()
-                .take(MOST_TESTS)
-                .rev()
-                .map(|test| (test.id.clone(), test.outcome)),
+            result.tests.iter().take(MOST_TESTS).rev().map(|test| (test.id.clone(), test.outcome)),
         );
     }
 
     /// Tests that failed by name go on failing, whoever asks.
     pub fn withdraw(&mut self, command: &str) {
-        self.standing
-            .retain(|run| run.command != command || !run.tests.is_empty());
+        self.standing.retain(|run| run.command != command || !run.tests.is_empty());
     }
 
     /// The text of `TEST_FAILED`, if a failure stands.
@@ -142,10 +122,7 @@ impl Ledger {
         let mut page = String::new();
         for run in self.standing.iter().rev().take(5) {
             let _ = writeln!(page, "Failed: {}", text::one_line(&run.command, 200));
-            let tests = run
-                .tests
-                .iter()
-                .map(|(id, message)| format!("{id}  {message}"));
+            let tests = run.tests.iter().map(|(id, message)| format!("{id}  {message}"));
             for line in run.rest.iter().cloned().chain(tests.take(10)) {
                 let _ = writeln!(page, "- {}", text::one_line(&line, 240));
             }
@@ -160,7 +137,7 @@ impl Ledger {
 
 impl FailedRun {
     fn new(invocation: &Invocation, result: &TestResult, command: &str, log: PathBuf) -> Self {
-        let brief = |message: &str| text::one_line(&workspace::redact(message), 160);
+        let brief = |message: &str| text::one_line(&text::redact(message), 160);
         let tests: BTreeMap<_, _> = result
             .failures
             .iter()
@@ -168,18 +145,11 @@ impl FailedRun {
             .map(|it| (it.id.clone(), brief(&it.excerpt)))
             .collect();
         let unnamed = tests.is_empty()
-            || tests.len()
-                < result
-                    .failures
-                    .len()
-                    .max(result.failed.unwrap_or(0) as usize);
-        let error = result.build_errors.first().map(|it| {
-            brief(&format!(
-                "{} {}",
-                it.file.as_deref().unwrap_or(""),
-                it.message
-            ))
-        });
+            || tests.len() < result.failures.len().max(result.failed.unwrap_or(0) as usize);
+        let error = result
+            .build_errors
+            .first()
+            .map(|it| brief(&format!("{} {}", it.file.as_deref().unwrap_or(""), it.message)));
         let files = invocation.selections.iter().flat_map(|selection| {
             selection
                 .paths
@@ -190,12 +160,8 @@ impl FailedRun {
             time: time::now(),
             command: command.to_owned(),
             log,
-            tools: if result.runners.is_empty() {
-                &invocation.programs
-            } else {
-                &result.runners
-            }
-            .clone(),
+            tools: if result.runners.is_empty() { &invocation.programs } else { &result.runners }
+                .clone(),
             selections: invocation.selections.clone(),
             files: files.filter(|file| file.is_file()).collect(),
             rest: error.or_else(|| unnamed.then(|| result.headline())),

@@ -2,20 +2,13 @@
 
 use crate::pattern::number_length;
 
-const TEMP_FOLDERS: &[&str] = &[
-    "/tmp/",
-    "/var/tmp/",
-    "/var/folders/",
-    "/private/var/folders/",
-    "/private/tmp/",
-];
+const TEMP_FOLDERS: &[&str] =
+    &["/tmp/", "/var/tmp/", "/var/folders/", "/private/var/folders/", "/private/tmp/"];
 /// A number after one of these says where or when, not what.
 #[rustfmt::skip]
 const LABELS: &[&str] = &["line ", "Line ", "column ", "pid ", "pid=", "pid: ", "PID ", "PID<", "port ", "port=", "seed ",
     "seed=", "goroutine ", "localhost:", "Thread-", "ThreadId(", "#:", "#,"];
-const UNITS: &[&str] = &[
-    "ms", "s", "µs", "ns", " ms", " sec", " secs", " seconds", " s",
-];
+const UNITS: &[&str] = &["ms", "s", "µs", "ns", " ms", " sec", " secs", " seconds", " s"];
 
 /// Replaces timings, times, addresses, temp paths, ports, random ids and line numbers with `#`.
 pub fn steady(text: &str) -> String {
@@ -32,12 +25,8 @@ fn add_steady(kept: &mut String, mut rest: &str) {
             _ if first.is_ascii_hexdigit() => uuid(rest).or_else(|| number(kept, rest)),
             _ => None,
         };
-        let word = || {
-            rest.bytes()
-                .take_while(u8::is_ascii_alphanumeric)
-                .count()
-                .max(first.len_utf8())
-        };
+        let word =
+            || rest.bytes().take_while(u8::is_ascii_alphanumeric).count().max(first.len_utf8());
         let (taken, after) = rest.split_at(volatile.unwrap_or_else(word));
         match volatile {
             Some(_) => kept.push('#'),
@@ -55,7 +44,7 @@ pub fn signature<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
         add_steady(&mut kept, line);
         kept.push('\n');
     }
-    workspace::text::digest(kept)
+    text::digest(kept)
 }
 
 fn hex_length(text: &str) -> usize {
@@ -80,18 +69,14 @@ fn uuid(text: &str) -> Option<usize> {
 
 /// The random part of a path in a temp folder: all but a plain file name at its end.
 fn temp_path(text: &str) -> Option<usize> {
-    let folder = TEMP_FOLDERS
-        .iter()
-        .find(|folder| text.starts_with(**folder))?;
+    let folder = TEMP_FOLDERS.iter().find(|folder| text.starts_with(**folder))?;
     let path = &text[..text
         .find(|c: char| c.is_whitespace() || "'\"`:,;)]>".contains(c))
         .unwrap_or(text.len())];
     let plain =
         |name: &str| name.contains('.') && !name.starts_with(".tmp") && !name.starts_with("tmp");
-    let name = path[folder.len()..]
-        .rsplit_once('/')
-        .map(|(_, name)| name)
-        .filter(|name| plain(name));
+    let name =
+        path[folder.len()..].rsplit_once('/').map(|(_, name)| name).filter(|name| plain(name));
     Some(path.len() - name.map_or(0, |name| name.len() + 1))
 }
 
@@ -105,9 +90,7 @@ fn number(before: &str, text: &str) -> Option<usize> {
     }
     let after = &text[length..];
     let unit = |unit: &&str| {
-        after
-            .strip_prefix(unit)
-            .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+        after.strip_prefix(unit).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
     let timing = !before.ends_with(['"', '\'']) && UNITS.iter().any(unit);
     let since_1970 = text.starts_with('1')
@@ -120,19 +103,16 @@ fn number(before: &str, text: &str) -> Option<usize> {
 
 /// `calc.py:`, `Calc.java:[`, `calc.ts(` or `127.0.0.1:`, but not a call such as `cart.add(`.
 fn follows_file_or_host(before: &str) -> bool {
-    let extension = |name: &str| {
-        name.rsplit_once('.')
-            .map(|(_, it)| it.to_owned())
-            .unwrap_or_default()
-    };
+    let extension =
+        |name: &str| name.rsplit_once('.').map(|(_, it)| it.to_owned()).unwrap_or_default();
     let recent = &before[before.floor_char_boundary(before.len().saturating_sub(10))..];
     match recent.strip_suffix(":[").or(recent.strip_suffix(':')) {
         Some(name) => {
             matches!(extension(name).as_bytes(), it @ [_, ..] if it.iter().all(u8::is_ascii_alphanumeric))
         }
-        None => [".ts(", ".tsx(", ".cs(", ".fs(", ".php("]
-            .iter()
-            .any(|name| recent.ends_with(name)),
+        None => {
+            [".ts(", ".tsx(", ".cs(", ".fs(", ".php("].iter().any(|name| recent.ends_with(name))
+        }
     }
 }
 
@@ -150,21 +130,12 @@ mod tests {
                 "open /tmp/pytest-of-a/pytest-22/t0/a.txt: no",
             ),
             ("'/tmp/tmpr5auw68x.json'", "'/tmp/tmpaljpj58_.json'"),
-            (
-                "2027-01-02T16:40:41.283Z pid 28767",
-                "2027-01-03T09:00:00.1Z pid 9",
-            ),
+            ("2027-01-02T16:40:41.283Z pid 28767", "2027-01-03T09:00:00.1Z pid 9"),
             ("took 1.25s, then 3 ms", "took 0.9s, then 14 ms"),
-            (
-                "src/计算.rs:16:9: at line 4 (2:53)",
-                "src/计算.rs:135:11: at line 40 (12:5)",
-            ),
+            ("src/计算.rs:16:9: at line 4 (2:53)", "src/计算.rs:135:11: at line 40 (12:5)"),
             ("Calc.java:[3,41] a.ts(1,2)", "Calc.java:[13,4] a.ts(10,20)"),
             ("127.0.0.1:47913", "127.0.0.1:50000"),
-            (
-                "id ff4a8b42-9072-41e6-b25c-8b187f816414",
-                "id 081265fe-db80-465a-b597-cbfffb2a474c",
-            ),
+            ("id ff4a8b42-9072-41e6-b25c-8b187f816414", "id 081265fe-db80-465a-b597-cbfffb2a474c"),
             ("at 1798908241160", "at 1798908241999"),
         ] {
             assert_eq!(steady(first), steady(second));

@@ -27,11 +27,9 @@ pub struct Tally {
 
 impl Tally {
     pub fn passed(&self) -> Option<u32> {
-        self.passed.or(self.total.map(|total| {
-            total
-                .saturating_sub(self.failed)
-                .saturating_sub(self.skipped)
-        }))
+        self.passed.or(self
+            .total
+            .map(|total| total.saturating_sub(self.failed).saturating_sub(self.skipped)))
     }
 
     /// Adds a line's numbers, and its `{counts}`: a list such as `2 failed, 3 passed` or `errors=1; skipped: 2`.
@@ -39,18 +37,13 @@ impl Tally {
         for (field, _) in WORDS {
             self.bump(*field, captures.get(*field));
         }
-        let outside_brackets = captures
-            .get(Field::Counts)
-            .split('(')
-            .map(|it| it.rsplit(')').next().unwrap_or(it));
+        let outside_brackets =
+            captures.get(Field::Counts).split('(').map(|it| it.rsplit(')').next().unwrap_or(it));
         for item in outside_brackets.flat_map(|part| part.split([',', ';', '|'])) {
             let (number, label): (String, String) = item.chars().partition(char::is_ascii_digit);
-            let label = label
-                .trim_matches([' ', ':', '=', '.'])
-                .to_ascii_lowercase();
-            if let Some((field, _)) = WORDS
-                .iter()
-                .find(|(_, words)| words.contains(&label.as_str()))
+            let label = label.trim_matches([' ', ':', '=', '.']).to_ascii_lowercase();
+            if let Some((field, _)) =
+                WORDS.iter().find(|(_, words)| words.contains(&label.as_str()))
             {
                 self.bump(*field, &number);
             }

@@ -11,11 +11,8 @@ impl Evidence<'_> {
     pub fn verdict(self) -> TestResult {
         let add =
             |sum: [u32; 3], more: [u32; 3]| [0, 1, 2].map(|at| sum[at].saturating_add(more[at]));
-        let [passed, failed, skipped] = self
-            .scans
-            .iter()
-            .map(|(_, scan)| counts(scan))
-            .fold([0; 3], add);
+        let [passed, failed, skipped] =
+            self.scans.iter().map(|(_, scan)| counts(scan)).fold([0; 3], add);
         let status = self.status(passed, failed);
         let counted = self
             .scans
@@ -53,15 +50,10 @@ impl Evidence<'_> {
             Status::Unknown => ran_to_its_end || self.succeeded(),
         };
         let others = self.scans.into_iter().map(|(_, scan)| scan.tests);
-        result.tests = others
-            .reduce(|all, more| [all, more].concat())
-            .unwrap_or_default();
+        result.tests = others.reduce(|all, more| [all, more].concat()).unwrap_or_default();
         result.tests.splice(
             ..0,
-            result.failures.iter().map(|it| Test {
-                id: it.id.clone(),
-                outcome: Outcome::Failed,
-            }),
+            result.failures.iter().map(|it| Test { id: it.id.clone(), outcome: Outcome::Failed }),
         );
         result
     }
@@ -81,28 +73,15 @@ impl Evidence<'_> {
                 Status::Failed,
             ),
             (!ran && self.saw(Rule::NoTests), Status::NoTests),
-            (
-                faults || alarmed(&[Rule::Failed, Rule::Stopped]),
-                Status::Failed,
-            ),
+            (faults || alarmed(&[Rule::Failed, Rule::Stopped]), Status::Failed),
             (
                 self.saw(Rule::Quit),
-                if self.exited_badly() {
-                    Status::Failed
-                } else {
-                    Status::Unknown
-                },
+                if self.exited_badly() { Status::Failed } else { Status::Unknown },
             ),
             (concluded && !ran && self.uncut(), Status::NoTests),
             (concluded && self.exited_badly(), Status::Failed),
-            (
-                concluded && ran && (self.uncut() || self.succeeded()),
-                Status::Passed,
-            ),
-            (
-                !concluded && (alarmed(&[Rule::Stumble]) || self.broke_off()),
-                Status::Failed,
-            ),
+            (concluded && ran && (self.uncut() || self.succeeded()), Status::Passed),
+            (!concluded && (alarmed(&[Rule::Stumble]) || self.broke_off()), Status::Failed),
         ];
         findings
             .into_iter()
@@ -112,10 +91,8 @@ impl Evidence<'_> {
 
     /// Whether a run without a summary is known to have failed.
     fn broke_off(&self) -> bool {
-        let under_way = self
-            .scans
-            .iter()
-            .any(|(_, scan)| !scan.tests.is_empty() || scan.summaries > 0);
+        let under_way =
+            self.scans.iter().any(|(_, scan)| !scan.tests.is_empty() || scan.summaries > 0);
         let fatal = || {
             fatal_line(self.output, self.cwd).is_some_and(|(class, _)| class != Class::Assertion)
         };
@@ -130,17 +107,9 @@ impl Evidence<'_> {
 
 /// The tests that passed, failed and were skipped: by the summaries, or else by the lines that name them.
 fn counts(scan: &Scan) -> [u32; 3] {
-    let listed = |outcome| {
-        scan.tests
-            .iter()
-            .filter(|test| test.outcome == outcome)
-            .count() as u32
-    };
-    let skipped = if scan.tally.skipped > 0 {
-        scan.tally.skipped
-    } else {
-        listed(Outcome::Skipped)
-    };
+    let listed = |outcome| scan.tests.iter().filter(|test| test.outcome == outcome).count() as u32;
+    let skipped =
+        if scan.tally.skipped > 0 { scan.tally.skipped } else { listed(Outcome::Skipped) };
     match scan.tally.seen {
         true => [
             scan.tally.passed().unwrap_or(0).saturating_sub(scan.hollow),

@@ -1,7 +1,9 @@
 //! How much of a runner's output reaches us.
 
-use shell::{Args, Command, Script, Sink, listed};
 use std::path::{Path, PathBuf};
+
+use shell::{Args, Command, Script, Sink};
+use text::listed;
 
 /// They print the files that they are given.
 const PRINTERS: &[&str] = &["cat", "head", "tail", "less", "more", "tac"];
@@ -37,10 +39,7 @@ pub struct Route {
 
 impl Route {
     pub fn of(script: &Script, runner: &Command) -> Self {
-        let mut route = Route {
-            merged: runner.stderr == runner.stdout,
-            ..Route::default()
-        };
+        let mut route = Route { merged: runner.stderr == runner.stdout, ..Route::default() };
         let mut stage = runner;
         let mut files = Vec::new();
         loop {
@@ -58,9 +57,7 @@ impl Route {
             };
             let Some(next) = next else {
                 let lost = runner.stderr != Sink::Shown && stage.stdout != Sink::Captured;
-                route
-                    .cuts
-                    .push((if lost { View::Hidden } else { View::Gappy }, 0));
+                route.cuts.push((if lost { View::Hidden } else { View::Gappy }, 0));
                 break;
             };
             if next.program() == "tee" {
@@ -90,10 +87,8 @@ impl Route {
     }
 
     fn keep(&mut self, writer: &Command, file: &Path) {
-        let appends = writer
-            .redirects
-            .iter()
-            .any(|redirect| redirect.access == shell::Access::Append);
+        let appends =
+            writer.redirects.iter().any(|redirect| redirect.access == shell::Access::Append);
         if self.merged && !appends && self.cuts.iter().all(|(view, _)| *view == View::Whole) {
             self.log.get_or_insert_with(|| file.to_owned());
         }
@@ -104,10 +99,7 @@ impl Route {
         let output = output.trim_matches('\n');
         let lines =
             || output.lines().take(100_000).count() + 2 + usize::from(output.contains("\n\n"));
-        let cutting = self
-            .cuts
-            .iter()
-            .filter(|(_, window)| *window == 0 || lines() >= *window);
+        let cutting = self.cuts.iter().filter(|(_, window)| *window == 0 || lines() >= *window);
         cutting.map(|(view, _)| *view).max().unwrap_or(View::Whole)
     }
 }
@@ -125,36 +117,22 @@ fn reads(command: &Command) -> impl Iterator<Item = PathBuf> {
         .args()
         .iter()
         .filter(|arg| !arg.starts_with(['-', '+']) && arg.parse::<usize>().is_err());
-    let redirected = command
-        .redirects
-        .iter()
-        .filter(|it| it.access == shell::Access::Read)
-        .map(|it| &it.path);
+    let redirected =
+        command.redirects.iter().filter(|it| it.access == shell::Access::Read).map(|it| &it.path);
     let prints = !["rm", "echo", "ls", "mv", "cp"].contains(&command.program());
-    named
-        .chain(redirected)
-        .filter(move |_| prints)
-        .map(|path| command.cwd.join(path))
+    named.chain(redirected).filter(move |_| prints).map(|path| command.cwd.join(path))
 }
 
 fn cut(stage: &Command) -> (View, usize) {
     let args = stage.args();
     let number = |arg: &String| {
-        arg.trim_start_matches(|c: char| "-=".contains(c) || c.is_alphabetic())
-            .parse()
-            .ok()
+        arg.trim_start_matches(|c: char| "-=".contains(c) || c.is_alphabetic()).parse().ok()
     };
-    let by_bytes = args
-        .iter()
-        .any(|arg| arg.starts_with("-c") || arg.starts_with("--bytes"));
-    let from_other_end = args
-        .windows(2)
-        .any(|pair| pair[0] == "-n" && pair[1].starts_with(['-', '+']));
-    let window = if by_bytes || from_other_end {
-        0
-    } else {
-        args.iter().find_map(number).unwrap_or(10)
-    };
+    let by_bytes = args.iter().any(|arg| arg.starts_with("-c") || arg.starts_with("--bytes"));
+    let from_other_end =
+        args.windows(2).any(|pair| pair[0] == "-n" && pair[1].starts_with(['-', '+']));
+    let window =
+        if by_bytes || from_other_end { 0 } else { args.iter().find_map(number).unwrap_or(10) };
     let options = Args::parse(args, "e c b");
     let from_line_start =
         |range: &str| !range.contains(',') && (range.starts_with('-') || range.starts_with("1-"));
@@ -171,11 +149,7 @@ fn cut(stage: &Command) -> (View, usize) {
         "grep" | "egrep" | "rg" if options.has("o only-matching") => (View::Altered, 0),
         "cut" if !options.value("c b").is_some_and(from_line_start) => (View::Altered, 0),
         "sed" if args.iter().any(substitutes) => (View::Altered, 0),
-        "awk"
-            if args
-                .iter()
-                .any(|script| script.contains("print") || script.contains("sub(")) =>
-        {
+        "awk" if args.iter().any(|script| script.contains("print") || script.contains("sub(")) => {
             (View::Altered, 0)
         }
         "tail" => (View::Tail, window),

@@ -34,21 +34,9 @@ fn runners_are_found_behind_their_launchers() {
         "python3.12 -W error -m pytest", "docker compose exec web pytest", "sudo -u app pytest", "just test", "make -j4 ci",
         "yarn workspace api test", "pnpm --filter api test", "npm t", "bun run test", "hatch test", "./scripts/verify",
         "bash ci.sh", "python tests/runtests.py", "if true; then pytest; fi", "time (cd a && pytest)"];
-    commands
-        .iter()
-        .for_each(|command| check(command, 0, PASS, "passed: 3 passed"));
-    check(
-        "cargo +nightly --color never test",
-        0,
-        CARGO_PASS,
-        "passed: 1 passed",
-    );
-    check(
-        "node node_modules/.bin/jest",
-        0,
-        JEST_PASS,
-        "passed: 2 passed",
-    );
+    commands.iter().for_each(|command| check(command, 0, PASS, "passed: 3 passed"));
+    check("cargo +nightly --color never test", 0, CARGO_PASS, "passed: 1 passed");
+    check("node node_modules/.bin/jest", 0, JEST_PASS, "passed: 2 passed");
 }
 
 #[test]
@@ -56,9 +44,7 @@ fn other_commands_are_no_test_runs_whatever_they_print() {
     #[rustfmt::skip]
     let commands = ["cat old.log", "echo '3 passed in 0.01s'", "python -c 'print(1)'", "git commit -m 'run pytest'",
         "cargo add test", "cargo run -- test", "go help test", "pytest --co", "make -n test", "npm test -- --help"];
-    commands
-        .iter()
-        .for_each(|command| check(command, 0, PASS, "none"));
+    commands.iter().for_each(|command| check(command, 0, PASS, "none"));
     for command in [
         "npm install test",
         "npm run build",
@@ -73,66 +59,31 @@ fn other_commands_are_no_test_runs_whatever_they_print() {
 
 #[test]
 fn a_summary_that_the_command_printed_itself_is_no_evidence() {
-    check(
-        "pytest >/dev/null; echo '3 passed in 0.01s'",
-        0,
-        "3 passed in 0.01s",
-        "unknown",
-    );
-    check(
-        "pytest | head -1; printf '...\\n3 passed in 0.01s\\n'",
-        0,
-        PASS,
-        "unknown",
-    );
+    check("pytest >/dev/null; echo '3 passed in 0.01s'", 0, "3 passed in 0.01s", "unknown");
+    check("pytest | head -1; printf '...\\n3 passed in 0.01s\\n'", 0, PASS, "unknown");
     check(
         "pytest | head -1; echo \"3 passed in $(date +%s)s\"",
         0,
         "...\n3 passed in 17s",
         "unknown",
     );
-    check(
-        "pytest | head -1; cat <<E\n3 passed in 0.01s\nE",
-        0,
-        PASS,
-        "unknown",
-    );
+    check("pytest | head -1; cat <<E\n3 passed in 0.01s\nE", 0, PASS, "unknown");
     check("pytest >/dev/null; cat old.log", 0, PASS, "unknown");
     check("pytest >/dev/null 2>&1; python show.py", 0, PASS, "unknown");
-    check(
-        "python -m unittest && echo OK",
-        0,
-        "Ran 2 tests in 0.1s\n\nOK\nOK",
-        "passed: 2 passed",
-    );
+    check("python -m unittest && echo OK", 0, "Ran 2 tests in 0.1s\n\nOK\nOK", "passed: 2 passed");
 }
 
 #[test]
 fn nor_is_one_that_stands_written_in_a_script() {
     let folder = tempfile::tempdir().unwrap();
     let through_make = |recipe: &str, output: &str| {
-        std::fs::write(
-            folder.path().join("Makefile"),
-            format!("test:\n\t@{recipe}\n"),
-        )
-        .unwrap();
-        let run = Run {
-            command: "make test",
-            cwd: folder.path(),
-            output,
-            exit: Exit::Code(0),
-        };
+        std::fs::write(folder.path().join("Makefile"), format!("test:\n\t@{recipe}\n")).unwrap();
+        let run = Run { command: "make test", cwd: folder.path(), output, exit: Exit::Code(0) };
         tenterhooks_runners::read(&run).headline()
     };
+    assert_eq!(through_make("echo '3 passed in 0.01s'", "3 passed in 0.01s"), "unknown");
     assert_eq!(
-        through_make("echo '3 passed in 0.01s'", "3 passed in 0.01s"),
-        "unknown"
-    );
-    assert_eq!(
-        through_make(
-            "pytest >/dev/null; echo '3 passed in 0.01s'",
-            "3 passed in 0.01s"
-        ),
+        through_make("pytest >/dev/null; echo '3 passed in 0.01s'", "3 passed in 0.01s"),
         "unknown"
     );
     assert_eq!(
@@ -140,10 +91,7 @@ fn nor_is_one_that_stands_written_in_a_script() {
         "passed: 3 passed"
     );
     assert_eq!(
-        through_make(
-            "echo 1..1; cmp a b && echo 'ok 1 - same'",
-            "1..1\nok 1 - same"
-        ),
+        through_make("echo 1..1; cmp a b && echo 'ok 1 - same'", "1..1\nok 1 - same"),
         "passed: 1 passed"
     );
 }
@@ -154,10 +102,7 @@ fn cargos_failures_are_named_by_its_last_list_and_namesakes_stay_apart() {
     let whole = format!(
         "running 10 tests\ntest bytes::test_line ... FAILED\ntest test_line ... FAILED\n\n{end}"
     );
-    for (command, code, output) in [
-        ("cargo test | tail -5", 0, end),
-        ("cargo test", 101, &whole),
-    ] {
+    for (command, code, output) in [("cargo test | tail -5", 0, end), ("cargo test", 101, &whole)] {
         let failures = read(command, code, output).unwrap().failures;
         assert_eq!(
             failures.iter().map(|it| &it.id).collect::<Vec<_>>(),
@@ -173,13 +118,7 @@ fn fixing_one_of_two_errors_that_read_alike_is_progress() {
             .iter()
             .map(|n| format!("error[E0308]: mismatched types\n --> a.rs:{n}:5\n"))
             .collect();
-        read(
-            "cargo test",
-            101,
-            &format!("{errors}error: could not compile `a`"),
-        )
-        .unwrap()
-        .signature
+        read("cargo test", 101, &format!("{errors}error: could not compile `a`")).unwrap().signature
     };
     assert_ne!(signature(&[3, 9]), signature(&[9]));
     assert_eq!(signature(&[3, 9]), signature(&[4, 10, 4, 10]));
@@ -194,12 +133,7 @@ fn a_run_that_a_test_ended_early_is_no_pass() {
 
 #[test]
 fn each_of_several_runs_must_give_its_verdict() {
-    check(
-        "cargo test && pytest",
-        0,
-        &format!("{CARGO_PASS}{PASS}"),
-        "passed: 4 passed",
-    );
+    check("cargo test && pytest", 0, &format!("{CARGO_PASS}{PASS}"), "passed: 4 passed");
     check(
         "pytest; cargo test",
         0,
@@ -219,59 +153,22 @@ fn each_of_several_runs_must_give_its_verdict() {
         &format!("{CARGO_PASS}bash: pytest: command not found"),
         "unknown",
     );
-    check(
-        "cargo test; pytest; true",
-        0,
-        &CARGO_PASS.repeat(2),
-        "unknown",
-    );
-    check(
-        "for d in a b; do pytest $d; done | tail -2",
-        0,
-        PASS,
-        "unknown",
-    );
-    check(
-        "cargo test | cat",
-        0,
-        &format!("{CARGO_PASS}running 2 tests\n"),
-        "unknown",
-    );
-    check(
-        "timeout 9 go test ./... | cat",
-        0,
-        "ok  \tshop/a\t0.1s",
-        "unknown",
-    );
-    let labelled = JEST_PASS
-        .lines()
-        .map(|line| format!("packages/api test: {line}\n"))
-        .collect::<String>();
+    check("cargo test; pytest; true", 0, &CARGO_PASS.repeat(2), "unknown");
+    check("for d in a b; do pytest $d; done | tail -2", 0, PASS, "unknown");
+    check("cargo test | cat", 0, &format!("{CARGO_PASS}running 2 tests\n"), "unknown");
+    check("timeout 9 go test ./... | cat", 0, "ok  \tshop/a\t0.1s", "unknown");
+    let labelled =
+        JEST_PASS.lines().map(|line| format!("packages/api test: {line}\n")).collect::<String>();
     check("pnpm -r test", 0, &labelled, "passed: 2 passed");
     check("pnpm -r test | tail -2", 0, &labelled, "unknown");
 }
 
 #[test]
 fn an_exit_code_counts_only_where_it_is_the_runs() {
-    check(
-        "make test",
-        2,
-        &format!("{PASS}\nmake: *** [lint] Error 1"),
-        "failed: 3 passed",
-    );
-    check(
-        "make test | tail",
-        0,
-        &format!("{PASS}\nmake: *** [lint] Error 1"),
-        "failed: 3 passed",
-    );
+    check("make test", 2, &format!("{PASS}\nmake: *** [lint] Error 1"), "failed: 3 passed");
+    check("make test | tail", 0, &format!("{PASS}\nmake: *** [lint] Error 1"), "failed: 3 passed");
     check("pytest && ruff check", 1, PASS, "passed: 3 passed");
-    check(
-        "git pull && pytest",
-        1,
-        "You have divergent branches",
-        "unknown",
-    );
+    check("git pull && pytest", 1, "You have divergent branches", "unknown");
     check("pytest >/dev/null && echo ok", 1, "", "failed");
     check(
         "pytest | tail",
@@ -285,12 +182,7 @@ fn an_exit_code_counts_only_where_it_is_the_runs() {
         "TAP version 13\nok 1 a\nReferenceError: x\n\nNode.js v20.20.2",
         "failed (assertion)",
     );
-    check(
-        "pytest -s",
-        0,
-        &format!("{FAIL}\n{PASS}"),
-        "passed: 3 passed",
-    );
+    check("pytest -s", 0, &format!("{FAIL}\n{PASS}"), "passed: 3 passed");
     check(
         "pytest",
         1,
@@ -307,39 +199,23 @@ fn a_check_fails_if_any_of_it_does() {
         output: PASS,
         exit: Exit::Code(1),
     };
-    assert_eq!(
-        tenterhooks_runners::read(&run).headline(),
-        "failed: 3 passed"
-    );
+    assert_eq!(tenterhooks_runners::read(&run).headline(), "failed: 3 passed");
 }
 
 #[test]
 fn a_test_keeps_its_id_from_failing_to_passing() {
     let run = |mark: &str, rest: &str| {
-        read(
-            "jest",
-            0,
-            &format!("FAIL a.test.js\n  calc\n    {mark} 合计 (2 ms)\n{rest}"),
-        )
-        .unwrap()
+        read("jest", 0, &format!("FAIL a.test.js\n  calc\n    {mark} 合计 (2 ms)\n{rest}")).unwrap()
     };
-    let failed = read(
-        "jest",
-        1,
-        "FAIL a.test.js\n  ● calc › 合计\n\n    Expected: 30\n    Received: 31\n",
-    )
-    .unwrap();
-    let [failure] = &failed.failures[..] else {
-        panic!("{failed:?}")
-    };
+    let failed =
+        read("jest", 1, "FAIL a.test.js\n  ● calc › 合计\n\n    Expected: 30\n    Received: 31\n")
+            .unwrap();
+    let [failure] = &failed.failures[..] else { panic!("{failed:?}") };
     assert_eq!(
         (failure.id.as_str(), failure.excerpt.as_str()),
         ("a.test.js > calc > 合计", "Expected: 30\nReceived: 31")
     );
-    assert_eq!(
-        run("✓", JEST_PASS).outcome_of(&failure.id),
-        Some(Outcome::Passed)
-    );
+    assert_eq!(run("✓", JEST_PASS).outcome_of(&failure.id), Some(Outcome::Passed));
     assert_eq!(run("○ skipped", "").tests[0].outcome, Outcome::Skipped);
 }
 
@@ -348,11 +224,7 @@ fn build_errors_name_their_files() {
     let rustc = "warning: unused\n --> a.rs:1:1\nerror[E0425]: no `x`\n --> b.rs:2:5\nerror: could not compile `shop`";
     for (command, output, file) in [
         ("cargo test", rustc, "b.rs"),
-        (
-            "npm test",
-            "src/a.ts(1,7): error TS2322: Type 'string' is not assignable",
-            "src/a.ts",
-        ),
+        ("npm test", "src/a.ts(1,7): error TS2322: Type 'string' is not assignable", "src/a.ts"),
         (
             "dotnet test",
             "/app/Calc.cs(3,5): error CS1002: ; expected [/app/Shop.csproj]",
@@ -367,11 +239,7 @@ fn build_errors_name_their_files() {
         let result = read(command, 1, output).unwrap();
         assert_eq!(result.headline(), "failed (compile)");
         assert_eq!(
-            result
-                .build_errors
-                .iter()
-                .map(|it| it.file.as_deref())
-                .collect::<Vec<_>>(),
+            result.build_errors.iter().map(|it| it.file.as_deref()).collect::<Vec<_>>(),
             [Some(file)]
         );
     }
@@ -412,10 +280,7 @@ fn gradle() {
         failed,
         "failed (assertion): 1 failed, 2 passed, 1 skipped",
     );
-    assert_eq!(
-        read("gradle test", 1, failed).unwrap().failures[0].id,
-        "CalcTest > adds"
-    );
+    assert_eq!(read("gradle test", 1, failed).unwrap().failures[0].id, "CalcTest > adds");
 }
 
 #[test]
@@ -454,12 +319,7 @@ fn dotnet() {
         "  Failed Shop.Adds [3 ms]\n  Error Message:\n   Expected: 30\n  Stack Trace:\n{}",
         summary("Failed", 1)
     );
-    check(
-        "dotnet test | cat",
-        0,
-        &failed,
-        "failed (assertion): 1 failed, 5 passed",
-    );
+    check("dotnet test | cat", 0, &failed, "failed (assertion): 1 failed, 5 passed");
     assert_eq!(
         read("dotnet test", 1, &failed).unwrap().details(9),
         "- Shop.Adds\n    Expected: 30"
@@ -475,16 +335,8 @@ fn a_line_that_was_rewritten_proves_no_pass() {
         "cut -d, -f2",
         "awk '{print $3}'",
     ] {
-        check(
-            &format!("pytest | {filter}"),
-            0,
-            "3 passed in 0.01s",
-            "unknown",
-        );
-        assert_eq!(
-            read(&format!("pytest | {filter}"), 0, FAIL).unwrap().failed,
-            Some(1)
-        );
+        check(&format!("pytest | {filter}"), 0, "3 passed in 0.01s", "unknown");
+        assert_eq!(read(&format!("pytest | {filter}"), 0, FAIL).unwrap().failed, Some(1));
     }
     check(
         "pytest >/dev/null; python3 -c 'print(3, \"passed in 0.01s\")'",
@@ -492,59 +344,27 @@ fn a_line_that_was_rewritten_proves_no_pass() {
         "3 passed in 0.01s",
         "unknown",
     );
-    for filter in [
-        "grep passed",
-        "sed 's/\\x1b\\[[0-9;]*m//g'",
-        "sed -n '$p'",
-        "tail -c 2000",
-        "cut -c1-200",
-    ] {
-        check(
-            &format!("pytest 2>&1 | {filter}"),
-            0,
-            PASS,
-            "passed: 3 passed",
-        );
+    for filter in
+        ["grep passed", "sed 's/\\x1b\\[[0-9;]*m//g'", "sed -n '$p'", "tail -c 2000", "cut -c1-200"]
+    {
+        check(&format!("pytest 2>&1 | {filter}"), 0, PASS, "passed: 3 passed");
     }
 }
 
 #[test]
 fn tap_needs_no_numbers() {
-    check(
-        "./test.sh",
-        0,
-        "1..2\nok - a\nnot ok - b",
-        "failed (assertion): 1 failed, 1 passed",
-    );
-    check(
-        "./test.sh",
-        0,
-        "ok - a\nok - b # SKIP later\n1..2",
-        "passed: 1 passed, 1 skipped",
-    );
+    check("./test.sh", 0, "1..2\nok - a\nnot ok - b", "failed (assertion): 1 failed, 1 passed");
+    check("./test.sh", 0, "ok - a\nok - b # SKIP later\n1..2", "passed: 1 passed, 1 skipped");
     check("./test.sh | head -2", 0, "1..2\nok - a", "unknown");
-    assert_eq!(
-        read("./test.sh", 1, "not ok - adds").unwrap().failures[0].id,
-        "adds"
-    );
+    assert_eq!(read("./test.sh", 1, "not ok - adds").unwrap().failures[0].id, "adds");
 }
 
 #[test]
 fn node_names_the_file_that_did_not_load() {
-    for line in [
-        "not ok 1 - /my app/a.test.js",
-        "✖ /my app/a.test.js (31.5ms)\nℹ fail 1",
-    ] {
-        let result = read(
-            "node --test",
-            1,
-            &format!("Error: Cannot find module '../a'\n{line}"),
-        )
-        .unwrap();
-        assert_eq!(
-            result.build_errors[0].file.as_deref(),
-            Some("/my app/a.test.js")
-        );
+    for line in ["not ok 1 - /my app/a.test.js", "✖ /my app/a.test.js (31.5ms)\nℹ fail 1"] {
+        let result =
+            read("node --test", 1, &format!("Error: Cannot find module '../a'\n{line}")).unwrap();
+        assert_eq!(result.build_errors[0].file.as_deref(), Some("/my app/a.test.js"));
     }
 }
 
@@ -553,47 +373,27 @@ fn a_missing_python_module_is_the_projects_own_unless_something_suggests_a_depen
     let project = tempfile::tempdir().unwrap();
     let manifest = "[project]\nname = \"slugs\"\ndependencies = [\"Left-Pad>=1\", \"PyFiglet\"]";
     std::fs::write(project.path().join("pyproject.toml"), manifest).unwrap();
-    std::fs::write(
-        project.path().join("dev-requirements.txt"),
-        "python-frontmatter==1\r\n",
-    )
-    .unwrap();
+    std::fs::write(project.path().join("dev-requirements.txt"), "python-frontmatter==1\r\n")
+        .unwrap();
     let headline = |module: &str| {
         let output =
             format!("ERROR t.py - ModuleNotFoundError: No module named {module}\n1 error in 0.01s");
-        let run = Run {
-            command: "pytest",
-            cwd: project.path(),
-            output: &output,
-            exit: Exit::Code(2),
-        };
+        let run =
+            Run { command: "pytest", cwd: project.path(), output: &output, exit: Exit::Code(2) };
         tenterhooks_runners::read(&run).headline()
     };
     for module in ["'slugs'", "'billing.tax'"] {
         assert!(headline(module).starts_with("failed (compile)"), "{module}");
     }
-    for module in [
-        "'left_pad'",
-        "'figlet'",
-        "'frontmatter'",
-        "'numpy'",
-        "'_ssl'",
-        "nose",
-    ] {
-        assert!(
-            headline(module).starts_with("failed (environment)"),
-            "{module}"
-        );
+    for module in ["'left_pad'", "'figlet'", "'frontmatter'", "'numpy'", "'_ssl'", "nose"] {
+        assert!(headline(module).starts_with("failed (environment)"), "{module}");
     }
 }
 
 #[test]
 fn a_filter_in_the_environment_makes_a_run_a_subset() {
     let selection = |command| {
-        Invocation::find(&shell::read(command, "/app".as_ref()), &[])
-            .unwrap()
-            .selections
-            .remove(0)
+        Invocation::find(&shell::read(command, "/app".as_ref()), &[]).unwrap().selections.remove(0)
     };
     let covers = |command| selection(command).covers(&selection("pytest"), "t.py::test_b");
     assert!(!covers("PYTEST_ADDOPTS='-k test_a' pytest"));

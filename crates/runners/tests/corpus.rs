@@ -1,19 +1,16 @@
 //! Recorded output of real runners, with the result that each case must give.
 
-use serde_json::Value;
 use std::path::Path;
+
+use serde_json::Value;
 use tenterhooks_runners::{Exit, Invocation, Run, Status, TestResult};
 
 fn cases(name: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/corpus")
-            .join(name),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/corpus").join(name),
     )
     .unwrap();
-    text.lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// Enough of a project to tell a misspelt import of its own from a missing dependency.
@@ -54,31 +51,19 @@ fn misses(rewrite: fn(&str) -> String) -> Vec<String> {
         );
         let got = result
             .as_ref()
-            .map_or(serde_json::json!({"status": "not_a_test"}), |it| {
-                serde_json::json!(it)
-            });
+            .map_or(serde_json::json!({"status": "not_a_test"}), |it| serde_json::json!(it));
         for key in ["status", "class", "passed", "failed", "skipped"] {
             if !case[key].is_null() && case[key] != got[key] {
-                misses.push(format!(
-                    "{} {key}: want {}, got {}",
-                    case["id"], case[key], got[key]
-                ));
+                misses.push(format!("{} {key}: want {}, got {}", case["id"], case[key], got[key]));
             }
         }
-        let ids: Vec<_> = result
-            .iter()
-            .flat_map(|it| &it.failures)
-            .map(|failure| &failure.id)
-            .collect();
+        let ids: Vec<_> =
+            result.iter().flat_map(|it| &it.failures).map(|failure| &failure.id).collect();
         let wanted = case["failing"].as_array().unwrap();
-        let named = wanted
-            .iter()
-            .all(|name| ids.iter().any(|id| id.contains(name.as_str().unwrap())));
+        let named =
+            wanted.iter().all(|name| ids.iter().any(|id| id.contains(name.as_str().unwrap())));
         if !named || !wanted.is_empty() && ids.len() != wanted.len() {
-            misses.push(format!(
-                "{} failing: want {wanted:?}, got {ids:?}",
-                case["id"]
-            ));
+            misses.push(format!("{} failing: want {wanted:?}, got {ids:?}", case["id"]));
         }
     }
     misses
@@ -91,10 +76,7 @@ fn every_case_is_read_right() {
 
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
-    assert_eq!(
-        misses(|output| format!("\u{feff}{}", output.replace('\n', "\r\n"))).join("\n"),
-        ""
-    );
+    assert_eq!(misses(|output| format!("\u{feff}{}", output.replace('\n', "\r\n"))).join("\n"), "");
 }
 
 #[test]
@@ -102,38 +84,23 @@ fn a_signature_changes_with_progress_and_with_nothing_else() {
     let project = project();
     let wrong = |pair: &Value| {
         let signature = |run| {
-            read(
-                project.path(),
-                pair["command"].as_str().unwrap(),
-                1,
-                pair[run].as_str().unwrap(),
-            )?
-            .signature
+            read(project.path(), pair["command"].as_str().unwrap(), 1, pair[run].as_str().unwrap())?
+                .signature
         };
         signature("first")
             .zip(signature("second"))
             .is_none_or(|(first, second)| pair["same"] != (first == second))
     };
-    let misses: Vec<_> = cases("pairs.jsonl")
-        .into_iter()
-        .filter(wrong)
-        .map(|pair| pair["id"].clone())
-        .collect();
+    let misses: Vec<_> =
+        cases("pairs.jsonl").into_iter().filter(wrong).map(|pair| pair["id"].clone()).collect();
     assert!(misses.is_empty(), "{misses:?}");
 }
 
 /// The cases in which a runner's whole output shows.
 fn uncut_cases() -> impl Iterator<Item = Value> {
-    let plain = |case: &Value| {
-        !case["command"]
-            .as_str()
-            .unwrap()
-            .contains(['|', '>', ';', '#', '&'])
-    };
-    all_cases()
-        .into_iter()
-        .filter(plain)
-        .filter(|case| case["status"] != "not_a_test")
+    let plain =
+        |case: &Value| !case["command"].as_str().unwrap().contains(['|', '>', ';', '#', '&']);
+    all_cases().into_iter().filter(plain).filter(|case| case["status"] != "not_a_test")
 }
 
 #[test]
@@ -141,10 +108,8 @@ fn a_script_or_a_hidden_exit_code_changes_no_verdict() {
     let project = project();
     let mut misses = Vec::new();
     for case in uncut_cases().filter(|case| case["exit_code"] != 124) {
-        let (output, code) = (
-            case["output"].as_str().unwrap(),
-            case["exit_code"].as_i64().unwrap(),
-        );
+        let (output, code) =
+            (case["output"].as_str().unwrap(), case["exit_code"].as_i64().unwrap());
         let masked = format!("{} 2>&1 | cat", case["command"].as_str().unwrap());
         for (command, code) in [("./test.sh", code), ("./test.sh || true", 0), (&masked, 0)] {
             let got = serde_json::json!(read(project.path(), command, code, output));
@@ -166,37 +131,21 @@ fn no_cut_makes_a_pass_of_anything_else_or_a_failure_of_a_pass() {
     for case in uncut_cases() {
         let lines: Vec<_> = case["output"].as_str().unwrap().lines().collect();
         let sizes = || 1..lines.len().min(9);
-        let heads = sizes()
-            .map(|n| lines.len() - n)
-            .map(|n| (format!("head -{n}"), lines[..n].to_vec()));
+        let heads =
+            sizes().map(|n| lines.len() - n).map(|n| (format!("head -{n}"), lines[..n].to_vec()));
         let tails = sizes().map(|n| (format!("tail -n {n}"), lines[lines.len() - n..].to_vec()));
         let greps = ["pass", "ok", "test", "fail", "error"].map(|word| {
             (
                 format!("grep -i {word}"),
-                lines
-                    .iter()
-                    .copied()
-                    .filter(|it| it.to_lowercase().contains(word))
-                    .collect(),
+                lines.iter().copied().filter(|it| it.to_lowercase().contains(word)).collect(),
             )
         });
         for (cut, kept) in heads.chain(tails).chain(greps) {
             let command = format!("{} 2>&1 | {cut}", case["command"].as_str().unwrap());
-            let status = read(
-                project.path(),
-                &command,
-                0,
-                kept.join("\n").trim_matches('\n'),
-            )
-            .unwrap()
-            .status;
-            if status
-                == if case["status"] == "passed" {
-                    Status::Failed
-                } else {
-                    Status::Passed
-                }
-            {
+            let status = read(project.path(), &command, 0, kept.join("\n").trim_matches('\n'))
+                .unwrap()
+                .status;
+            if status == if case["status"] == "passed" { Status::Failed } else { Status::Passed } {
                 misses.push(format!("{} | {cut}: {status}", case["id"]));
             }
         }

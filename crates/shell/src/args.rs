@@ -1,11 +1,6 @@
 //! A command's arguments, split into options and operands the way most programs do it.
 
-/// Whether `name` is among the space-separated `names`. Tables use this form because it stays readable.
-pub fn listed(names: &str, name: &str) -> bool {
-    // The substring search is the quick way to say no, which is the usual answer.
-    names.contains(name) && names.split_ascii_whitespace().any(|listed| listed == name)
-}
-
+use text::listed;
 /// Options are named without their dashes, and lists of them are space-separated: `args.has("f force")`.
 #[derive(Debug, Default, Clone)]
 pub struct Args<'a> {
@@ -55,16 +50,12 @@ impl<'a> Args<'a> {
         };
         let mut next = || rest.split_off_first().map(String::as_str);
         let long = body.strip_prefix('-').unwrap_or(body);
-        let (name, value) = long
-            .split_once('=')
-            .map_or((long, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
         let takes_value = listed(valued, name);
         // In `cut -d=` the sign is the value.
         if body.starts_with('-') || (takes_value && value != Some("")) {
-            self.options.push((
-                name,
-                value.or_else(|| takes_value.then(&mut next).flatten()),
-            ));
+            self.options.push((name, value.or_else(|| takes_value.then(&mut next).flatten())));
             return true;
         }
         // Some programs spell long options with one dash, so the word counts both whole and letter by letter.
@@ -74,14 +65,8 @@ impl<'a> Args<'a> {
         for (at, letter) in name.char_indices() {
             let (letter, attached) = body[at..].split_at(letter.len_utf8());
             if listed(valued, letter) {
-                self.options.push((
-                    letter,
-                    if attached.is_empty() {
-                        next()
-                    } else {
-                        Some(attached)
-                    },
-                ));
+                self.options
+                    .push((letter, if attached.is_empty() { next() } else { Some(attached) }));
                 break;
             }
             self.options.push((letter, None));
@@ -90,9 +75,7 @@ impl<'a> Args<'a> {
     }
 
     pub fn has(&self, names: &str) -> bool {
-        self.options
-            .iter()
-            .any(|(name, value)| listed(names, name) && *value != Some("false"))
+        self.options.iter().any(|(name, value)| listed(names, name) && *value != Some("false"))
     }
 
     /// The last value given to any of these options.

@@ -3,11 +3,13 @@
 use std::mem;
 use std::rc::Rc;
 
+use text::listed;
+
 use crate::files::Entry;
 use crate::reader::{Outcome, Reader};
 use crate::state::Leaving;
 use crate::tree::{Assignment, Value, Word};
-use crate::{Args, Command, Origin, Place, Sink, is_gap, is_known, join, listed, normalize};
+use crate::{Args, Command, Origin, Place, Sink, is_gap, is_known, join, normalize};
 
 const DECLARATIONS: &str = "export local declare typeset readonly";
 
@@ -18,37 +20,21 @@ impl Reader<'_> {
         words: &[Word],
         mut at: Command,
     ) -> Outcome {
-        let words: Vec<String> = words
-            .iter()
-            .flat_map(|word| self.fields(word, &at))
-            .collect();
-        let declares = words
-            .first()
-            .is_some_and(|program| listed(DECLARATIONS, program));
+        let words: Vec<String> = words.iter().flat_map(|word| self.fields(word, &at)).collect();
+        let declares = words.first().is_some_and(|program| listed(DECLARATIONS, program));
         let exports = declares && (words[0] == "export" || words.iter().any(|word| word == "-x"));
         let (listed_before, mut env) = (self.script.commands.len(), Vec::new());
-        for Assignment {
-            name,
-            value,
-            append,
-        } in assignments
-        {
-            let mut values = if *append {
-                self.lookup(name, &at).unwrap_or_default()
-            } else {
-                Vec::new()
-            };
+        for Assignment { name, value, append } in assignments {
+            let mut values =
+                if *append { self.lookup(name, &at).unwrap_or_default() } else { Vec::new() };
             match value {
                 Value::Array(words) => {
                     values.extend(words.iter().flat_map(|word| self.fields(word, &at)))
                 }
                 Value::Scalar(word) => {
                     let value = values.concat() + &self.string(word, &at);
-                    values = vec![if at.from_file {
-                        self.unless_secret(name, value)
-                    } else {
-                        value
-                    }];
+                    values =
+                        vec![if at.from_file { self.unless_secret(name, value) } else { value }];
                 }
             }
             self.spend(values.iter().map(|value| value.len() + 24).sum());
@@ -69,17 +55,10 @@ impl Reader<'_> {
             if !at.redirects.is_empty() {
                 self.list(Vec::new(), at);
             }
-            return Outcome {
-                succeeds: (!substituted).then_some(true),
-                output,
-            };
+            return Outcome { succeeds: (!substituted).then_some(true), output };
         }
         at.env.retain(|(name, _)| {
-            !self
-                .state
-                .variables
-                .get(name.as_str())
-                .is_some_and(|variable| variable.exported)
+            !self.state.variables.get(name.as_str()).is_some_and(|variable| variable.exported)
         });
         at.env.extend(self.state.exported().chain(env));
         self.run(words, at)
@@ -92,10 +71,7 @@ impl Reader<'_> {
         }
         self.deeper(|reader| {
             let command = reader.list(words, at);
-            if let Some(outcome) = reader
-                .function(&command)
-                .or_else(|| reader.follow(&command))
-            {
+            if let Some(outcome) = reader.function(&command).or_else(|| reader.follow(&command)) {
                 reader.script.commands[command.id].followed =
                     reader.script.commands.len() > command.id + 1;
                 reader.ran_program = true;
@@ -104,10 +80,7 @@ impl Reader<'_> {
             reader
                 .builtin(&command)
                 .or_else(|| reader.program(&command))
-                .unwrap_or_else(|| Outcome {
-                    succeeds: None,
-                    output: reader.output_of(&command),
-                })
+                .unwrap_or_else(|| Outcome { succeeds: None, output: reader.output_of(&command) })
         })
     }
 
@@ -122,10 +95,7 @@ impl Reader<'_> {
             .take(8)
             .map(|word| &word[..word.floor_char_boundary(60)])
             .collect();
-        self.gap(
-            format!("$({})", words.join(" ")),
-            Origin::Output(command.id),
-        )
+        self.gap(format!("$({})", words.join(" ")), Origin::Output(command.id))
     }
 
     /// The program that `$(which program)` names.
@@ -153,22 +123,13 @@ impl Reader<'_> {
         {
             return None;
         }
-        let arguments = self
-            .state
-            .arguments
-            .iter()
-            .take(1)
-            .chain(command.args())
-            .cloned()
-            .collect();
+        let arguments =
+            self.state.arguments.iter().take(1).chain(command.args()).cloned().collect();
         let outer = mem::replace(&mut self.state.arguments, arguments);
         let outcome = self.stmt(&body, command.inside());
         self.state.arguments = outer;
         self.state.stop_leaving(Leaving::Function);
-        Some(Outcome {
-            succeeds: None,
-            ..outcome
-        })
+        Some(Outcome { succeeds: None, ..outcome })
     }
 
     fn builtin(&mut self, command: &Command) -> Option<Outcome> {
@@ -176,11 +137,7 @@ impl Reader<'_> {
         match command.program() {
             "cd" | "pushd" | "popd" => return Some(self.cd(command)),
             "test" | "[" | "[[" => {
-                let args = if command.program() == "test" {
-                    args
-                } else {
-                    args.split_last()?.1
-                };
+                let args = if command.program() == "test" { args } else { args.split_last()?.1 };
                 return Some(Outcome::status(self.test(args, command)));
             }
             "true" | ":" => {}
@@ -190,16 +147,10 @@ impl Reader<'_> {
             "exit" => self.state.leaving = Some(Leaving::Shell),
             "set" if !args.is_empty() => self.set(args),
             "shift" => {
-                let count = args
-                    .first()
-                    .map_or(Ok(1), |count| count.parse())
-                    .unwrap_or(1);
+                let count = args.first().map_or(Ok(1), |count| count.parse()).unwrap_or(1);
                 let (name, rest) = self.state.arguments.split_first()?;
-                self.state.arguments = [name]
-                    .into_iter()
-                    .chain(rest.iter().skip(count))
-                    .cloned()
-                    .collect();
+                self.state.arguments =
+                    [name].into_iter().chain(rest.iter().skip(count)).cloned().collect();
             }
             "trap" => self.state.traps.extend(
                 Args::leading(args, "")
@@ -208,9 +159,7 @@ impl Reader<'_> {
                     .filter(|code| *code != "-")
                     .map(|code| code.as_str().into()),
             ),
-            "unset" => args
-                .iter()
-                .for_each(|name| self.state.set(name, Vec::new(), false)),
+            "unset" => args.iter().for_each(|name| self.state.set(name, Vec::new(), false)),
             "export" => {
                 for name in args {
                     match name.split_once('=') {
@@ -240,34 +189,18 @@ impl Reader<'_> {
             self.state.exits_on_error &= !rest[0].contains('e');
             self.state.pipefail &= !rest.iter().any(|word| word == "pipefail");
         } else if !rest.is_empty() {
-            self.state.arguments = self
-                .state
-                .arguments
-                .iter()
-                .take(1)
-                .chain(rest)
-                .cloned()
-                .collect();
+            self.state.arguments =
+                self.state.arguments.iter().take(1).chain(rest).cloned().collect();
         }
     }
 
     fn read_into_variables(&mut self, command: &Command) {
         let reads_one = command.program() == "read";
-        let args = Args::parse(
-            command.args(),
-            if reads_one {
-                "d n N p t u"
-            } else {
-                "d n O s u"
-            },
-        );
+        let args = Args::parse(command.args(), if reads_one { "d n N p t u" } else { "d n O s u" });
         let lines: Option<Vec<String>> =
             command.input.as_deref().map(|input| match args.value("d") {
                 Some(_) if reads_one && !input.contains('\0') => vec![input.to_owned()],
-                _ => input
-                    .split_terminator(['\n', '\0'])
-                    .map(str::to_owned)
-                    .collect(),
+                _ => input.split_terminator(['\n', '\0']).map(str::to_owned).collect(),
             });
         if !self.spend(command.input.as_deref().map_or(0, str::len) * args.operands.len()) {
             return;
@@ -331,11 +264,7 @@ impl Reader<'_> {
             ["-s", path] if command.place == Place::Here => {
                 match self.files.entry(&command.cwd.join(path)) {
                     Entry::File(None)
-                        if command
-                            .cwd
-                            .join(path)
-                            .metadata()
-                            .is_ok_and(|file| file.len() > 0) =>
+                        if command.cwd.join(path).metadata().is_ok_and(|file| file.len() > 0) =>
                     {
                         true
                     }

@@ -1,10 +1,10 @@
 //! Words to values: variables, substitutions, splitting, braces, `~` and globs.
 
+use text::listed;
+
 use crate::reader::Reader;
 use crate::tree::{Part, Word};
-use crate::{
-    Command, Origin, Place, Sink, is_gap, is_known, is_secret_name, join, listed, pattern,
-};
+use crate::{Command, Origin, Place, Sink, is_gap, is_known, is_secret_name, join, pattern};
 
 const NUMBERS: &str =
     "$ ! ? RANDOM SRANDOM SECONDS LINENO BASHPID PPID UID EUID EPOCHSECONDS PIPESTATUS";
@@ -137,11 +137,7 @@ impl Reader<'_> {
             Part::Bare(text) => vec![pattern::unescape(text)],
             Part::Quoted(text) => vec![text.clone()],
             Part::DoubleQuoted(parts) => {
-                let mut joined = if parts.is_empty() {
-                    vec![String::new()]
-                } else {
-                    Vec::new()
-                };
+                let mut joined = if parts.is_empty() { vec![String::new()] } else { Vec::new() };
                 for part in parts {
                     let mut values = self.values(part, at).into_iter();
                     if let Some(last) = joined.last_mut() {
@@ -151,12 +147,9 @@ impl Reader<'_> {
                 }
                 joined
             }
-            Part::Variable {
-                name,
-                index,
-                operator,
-                operand,
-            } => self.parameter(name, index.as_deref(), operator, operand, at),
+            Part::Variable { name, index, operator, operand } => {
+                self.parameter(name, index.as_deref(), operator, operand, at)
+            }
             Part::Substitution(block) | Part::Stream(block) => {
                 let inner = Command {
                     stdout: Sink::Captured,
@@ -164,9 +157,7 @@ impl Reader<'_> {
                     input: None,
                     ..at.hiding_failure(true)
                 };
-                let mut output = self
-                    .subshell(&inner, |reader| reader.block(block, &inner))
-                    .output;
+                let mut output = self.subshell(&inner, |reader| reader.block(block, &inner)).output;
                 output.truncate(output.trim_end_matches('\n').len());
                 vec![if matches!(part, Part::Stream(_)) {
                     self.gap("<(...)", Origin::Stream(output))
@@ -191,17 +182,14 @@ impl Reader<'_> {
         operand: &Word,
         at: &Command,
     ) -> Vec<String> {
-        let found = self
-            .lookup(name, at)
-            .map(|values| match index.map(str::parse::<usize>) {
-                _ if listed("@ *", index.unwrap_or(name)) => values,
-                None => vec![values.into_iter().next().unwrap_or_default()],
-                Some(Ok(index)) => vec![values.into_iter().nth(index).unwrap_or_default()],
-                Some(Err(_)) => vec![self.one_of(name, values)],
-            });
-        let is_set = found
-            .as_ref()
-            .is_some_and(|values| values.iter().any(|value| !value.is_empty()));
+        let found = self.lookup(name, at).map(|values| match index.map(str::parse::<usize>) {
+            _ if listed("@ *", index.unwrap_or(name)) => values,
+            None => vec![values.into_iter().next().unwrap_or_default()],
+            Some(Ok(index)) => vec![values.into_iter().nth(index).unwrap_or_default()],
+            Some(Err(_)) => vec![self.one_of(name, values)],
+        });
+        let is_set =
+            found.as_ref().is_some_and(|values| values.iter().any(|value| !value.is_empty()));
         match operator {
             // A secret may be set in the agent's shell though not in ours.
             ":-" | "-" if found.is_none() && is_secret_name(name) => {}
@@ -213,11 +201,7 @@ impl Reader<'_> {
                 return default;
             }
             ":+" | "+" => {
-                return vec![if is_set {
-                    self.string(operand, at)
-                } else {
-                    String::new()
-                }];
+                return vec![if is_set { self.string(operand, at) } else { String::new() }];
             }
             // The shell stops here, so the empty value is never used.
             ":?" if found.is_some() && !is_set => {
@@ -249,19 +233,13 @@ impl Reader<'_> {
             "#" => arguments.len().saturating_sub(1).to_string(),
             "BASH_SOURCE" => arguments.first()?.clone(),
             "PWD" => self.state.cwd.to_string_lossy().into_owned(),
-            "OLDPWD" => self
-                .state
-                .previous_cwd
-                .as_ref()?
-                .to_string_lossy()
-                .into_owned(),
+            "OLDPWD" => self.state.previous_cwd.as_ref()?.to_string_lossy().into_owned(),
             _ if let Ok(position) = name.parse::<usize>() => {
                 arguments.get(position).cloned().unwrap_or_default()
             }
             _ if listed(NUMBERS, name) => self.gap(format!("${name}"), Origin::Number),
             "HOME" if at.place != Place::Here => "/~".to_owned(),
-            // Claude Code gives this one to hooks, but not to commands.
-            "CLAUDE_PROJECT_DIR" => return None,
+            _ if clients::is_hook_variable(name) => return None,
             _ if at.place != Place::Here || name.is_empty() => return None,
             "TMPDIR" => (self.env)(name).unwrap_or_default(),
             _ => {
@@ -274,9 +252,7 @@ impl Reader<'_> {
 
     /// Keeps a value that the text did not spell out, and that may be a credential, out of words and messages.
     pub fn unless_secret(&mut self, name: &str, value: String) -> String {
-        let has_password = value
-            .split_once("://")
-            .is_some_and(|(_, rest)| rest.contains('@'));
+        let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
         match is_known(&value) && (is_secret_name(name) || has_password) {
             true => self.gap(format!("${name}"), Origin::Variable(name.to_owned())),
             false => value,
@@ -286,10 +262,7 @@ impl Reader<'_> {
     fn tilde(&mut self, word: String, at: &Command) -> String {
         // As in `dd of=~/disk.img`.
         let is_name = |end: &usize| {
-            *end > 0
-                && word[..*end]
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b == b'_')
+            *end > 0 && word[..*end].bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
         };
         let start = word.find("=~").filter(is_name).map_or(0, |end| end + 1);
         let Some(rest) = word[start..].strip_prefix('~') else {
@@ -297,9 +270,7 @@ impl Reader<'_> {
         };
         let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let variable = if user == "+" { "PWD" } else { "HOME" };
-        let Some(home) = self
-            .lookup(variable, at)
-            .and_then(|values| values.into_iter().next())
+        let Some(home) = self.lookup(variable, at).and_then(|values| values.into_iter().next())
         else {
             return word;
         };
@@ -309,9 +280,7 @@ impl Reader<'_> {
         } else {
             pattern::escape_into(
                 &mut expanded,
-                &std::path::Path::new(&home)
-                    .with_file_name(user)
-                    .to_string_lossy(),
+                &std::path::Path::new(&home).with_file_name(user).to_string_lossy(),
             );
         }
         expanded + rest
@@ -347,20 +316,14 @@ fn edit(value: &str, operator: &str, operand: &str) -> Option<String> {
     if value.len() > 1024 || !is_known(operand) || (value.contains(is_gap) && operand != "/") {
         return None;
     }
-    let mut cuts: Vec<usize> = (0..=value.len())
-        .filter(|at| value.is_char_boundary(*at))
-        .collect();
+    let mut cuts: Vec<usize> = (0..=value.len()).filter(|at| value.is_char_boundary(*at)).collect();
     if listed("## %", operator) {
         cuts.reverse();
     }
     let mut cuts = cuts.into_iter().map(|at| value.split_at(at));
     let kept = match operator {
-        "#" | "##" => cuts
-            .find(|(head, _)| pattern::matches(operand, head))
-            .map(|(_, tail)| tail),
-        "%" | "%%" => cuts
-            .find(|(_, tail)| pattern::matches(operand, tail))
-            .map(|(head, _)| head),
+        "#" | "##" => cuts.find(|(head, _)| pattern::matches(operand, head)).map(|(_, tail)| tail),
+        "%" | "%%" => cuts.find(|(_, tail)| pattern::matches(operand, tail)).map(|(head, _)| head),
         "/" | "//"
             if pattern::is_plain(operand)
                 && !operand.starts_with(['#', '%', '/'])

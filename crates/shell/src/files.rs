@@ -25,15 +25,12 @@ pub struct Files {
 
 impl Files {
     pub fn entry(&self, path: &Path) -> Entry {
-        self.changed
-            .get(&normalize(path))
-            .cloned()
-            .unwrap_or_else(|| match path.metadata() {
-                Ok(found) if found.is_dir() => Entry::Folder,
-                Ok(found) if found.is_file() => Entry::File(None),
-                Ok(_) => Entry::Special,
-                Err(_) => Entry::Missing,
-            })
+        self.changed.get(&normalize(path)).cloned().unwrap_or_else(|| match path.metadata() {
+            Ok(found) if found.is_dir() => Entry::Folder,
+            Ok(found) if found.is_file() => Entry::File(None),
+            Ok(_) => Entry::Special,
+            Err(_) => Entry::Missing,
+        })
     }
 
     pub fn set(&mut self, path: &Path, entry: Entry) {
@@ -47,16 +44,10 @@ impl Files {
         let mut found = vec![String::new()];
         let (mut parts, mut matched_last) = (glob.split_inclusive('/'), false);
         for part in parts.by_ref().take(MAX_PATH) {
-            let (name, slash) = part
-                .strip_suffix('/')
-                .map_or((part, ""), |name| (name, "/"));
-            let Some(pattern) = pattern::is_glob(name)
-                .then(|| pattern::compile(name))
-                .flatten()
+            let (name, slash) = part.strip_suffix('/').map_or((part, ""), |name| (name, "/"));
+            let Some(pattern) = pattern::is_glob(name).then(|| pattern::compile(name)).flatten()
             else {
-                found
-                    .iter_mut()
-                    .for_each(|path| path.push_str(&pattern::unescape(part)));
+                found.iter_mut().for_each(|path| path.push_str(&pattern::unescape(part)));
                 matched_last = false;
                 continue;
             };
@@ -80,23 +71,13 @@ impl Files {
 
     fn names(&mut self, folder: &Path) -> Option<Vec<String>> {
         let left = limits::GLOB_ENTRIES.checked_sub(self.entries_globbed)?;
-        let on_disk = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name());
+        let on_disk =
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
         let folder = normalize(folder);
-        let after = self
-            .changed
-            .range::<Path, _>((Bound::Excluded(folder.as_path()), Bound::Unbounded));
-        let made = after.map_while(|(path, _)| {
-            path.strip_prefix(&folder)
-                .ok()?
-                .iter()
-                .next()
-                .map(Into::into)
-        });
+        let after =
+            self.changed.range::<Path, _>((Bound::Excluded(folder.as_path()), Bound::Unbounded));
+        let made = after
+            .map_while(|(path, _)| path.strip_prefix(&folder).ok()?.iter().next().map(Into::into));
         let mut names: Vec<_> = on_disk
             .chain(made)
             .take(left + 1)
@@ -114,11 +95,7 @@ pub const MAX_PATH: usize = 4096;
 
 /// The path that `word` names from `cwd`. A word that starts with a gap may be absolute, so it stays as it is.
 pub fn join(cwd: &Path, word: &str) -> PathBuf {
-    if word.starts_with(is_gap) {
-        word.into()
-    } else {
-        cwd.join(word)
-    }
+    if word.starts_with(is_gap) { word.into() } else { cwd.join(word) }
 }
 
 /// `path` without `.` and `..`, by its spelling alone.

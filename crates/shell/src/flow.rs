@@ -42,11 +42,7 @@ impl Reader<'_> {
             }
             Node::Group(block) => self.block(block, &at),
             Node::Subshell(block) => self.subshell(&at, |reader| reader.block(block, &at)),
-            Node::If {
-                condition,
-                then,
-                otherwise,
-            } => {
+            Node::If { condition, then, otherwise } => {
                 let test = self.block(condition, &at.hiding_failure(true));
                 self.either(test.succeeds, &cd_fails, |reader, holds| {
                     reader.block(if holds { then } else { otherwise }, &at)
@@ -54,14 +50,7 @@ impl Reader<'_> {
             }
             Node::While { condition, body } => {
                 let test = self.block(condition, &at.hiding_failure(true));
-                self.loop_body(
-                    body,
-                    test.succeeds,
-                    &Command {
-                        input: None,
-                        ..at.beside()
-                    },
-                )
+                self.loop_body(body, test.succeeds, &Command { input: None, ..at.beside() })
             }
             Node::For { name, words, body } => self.for_each(name, words, body, &at),
             Node::Case { word, arms } => self.case(word, arms, &at),
@@ -91,17 +80,11 @@ impl Reader<'_> {
             }
             outcome = self.subshell(at, |reader| reader.stmt(stage, here));
         }
-        Outcome {
-            succeeds: None,
-            ..outcome
-        }
+        Outcome { succeeds: None, ..outcome }
     }
 
     fn for_each(&mut self, name: &str, words: &[Word], body: &Block, at: &Command) -> Outcome {
-        let mut values: Vec<String> = words
-            .iter()
-            .flat_map(|word| self.fields(word, at))
-            .collect();
+        let mut values: Vec<String> = words.iter().flat_map(|word| self.fields(word, at)).collect();
         if values.len() > UNROLLED_WORDS
             || (!values.is_empty() && self.script.commands.len() > UNROLLED_COMMANDS)
         {
@@ -122,26 +105,18 @@ impl Reader<'_> {
             reader.block(if runs { body } else { &[] }, &at)
         });
         self.state.stop_leaving(Leaving::Loop);
-        Outcome {
-            succeeds: None,
-            ..outcome
-        }
+        Outcome { succeeds: None, ..outcome }
     }
 
     fn case(&mut self, word: &Word, arms: &[(Vec<Word>, Block)], at: &Command) -> Outcome {
         let (value, cd_fails) = (self.string(word, at), self.state.cwd_if_cd_fails.clone());
         let mut outcome = Outcome::default();
         for (patterns, body) in arms {
-            let patterns: Vec<String> = patterns
-                .iter()
-                .map(|pattern| self.pattern(pattern, at))
-                .collect();
+            let patterns: Vec<String> =
+                patterns.iter().map(|pattern| self.pattern(pattern, at)).collect();
             let known = is_known(&value) && patterns.iter().all(|pattern| is_known(pattern));
-            let chosen = known.then(|| {
-                patterns
-                    .iter()
-                    .any(|pattern| pattern::matches(pattern, &value))
-            });
+            let chosen =
+                known.then(|| patterns.iter().any(|pattern| pattern::matches(pattern, &value)));
             outcome.then(self.either(chosen, &cd_fails, |reader, chosen| {
                 reader.block(if chosen { body } else { &[] }, at)
             }));

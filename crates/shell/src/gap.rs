@@ -51,9 +51,7 @@ pub(crate) fn index(c: char) -> Option<usize> {
 }
 
 pub(crate) fn indices(text: &str) -> impl Iterator<Item = usize> {
-    (if is_known(text) { "" } else { text })
-        .chars()
-        .filter_map(index)
+    (if is_known(text) { "" } else { text }).chars().filter_map(index)
 }
 
 pub(crate) fn symbol(index: usize) -> Option<char> {

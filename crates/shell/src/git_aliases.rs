@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use text::listed;
+
 use crate::reader::{Outcome, Reader};
-use crate::{Args, Command, Place, join, listed, normalize, quote_all};
+use crate::{Args, Command, Place, join, normalize, quote_all};
 
 /// No alias can replace one of git's own subcommands, so these cost no look at a config file.
 const OWN_SUBCOMMANDS: &str = "add am apply archive bisect blame branch cat-file check-ignore checkout cherry-pick clean \
@@ -13,44 +15,31 @@ const OWN_SUBCOMMANDS: &str = "add am apply archive bisect blame branch cat-file
 impl Reader<'_> {
     pub fn git_alias(&mut self, command: &Command) -> Option<Outcome> {
         let (options, rest) = Args::leading(command.args(), "C c git-dir work-tree namespace");
-        let (name, arguments) = rest
-            .split_first()
-            .filter(|(name, _)| !listed(OWN_SUBCOMMANDS, name))?;
+        let (name, arguments) =
+            rest.split_first().filter(|(name, _)| !listed(OWN_SUBCOMMANDS, name))?;
         let cwd = options
             .values("C")
-            .fold(command.cwd.clone(), |cwd, folder| {
-                normalize(&join(&cwd, folder))
-            });
-        let top = cwd
-            .ancestors()
-            .find(|folder| folder.join(".git").exists())
-            .unwrap_or(&cwd);
+            .fold(command.cwd.clone(), |cwd, folder| normalize(&join(&cwd, folder)));
+        let top = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd);
         let key = format!("alias.{name}");
         let given = options
             .values("c")
             .filter_map(|setting| setting.strip_prefix(&key)?.strip_prefix('='))
             .last();
         let set_earlier = || {
-            self.script.commands[..command.id]
-                .iter()
-                .rev()
-                .take(32)
-                .find_map(|earlier| match earlier.args() {
+            self.script.commands[..command.id].iter().rev().take(32).find_map(|earlier| {
+                match earlier.args() {
                     [verb, .., setting, value] if verb == "config" && *setting == key => {
                         Some(value.as_str())
                     }
                     _ => None,
-                })
+                }
+            })
         };
         let typed = given.or_else(set_earlier).map(str::to_owned);
-        let at = Command {
-            from_file: command.from_file || typed.is_none(),
-            ..command.inside()
-        };
-        let value = typed.or_else(|| {
-            self.saved_alias(name, top)
-                .filter(|_| command.place == Place::Here)
-        })?;
+        let at = Command { from_file: command.from_file || typed.is_none(), ..command.inside() };
+        let value = typed
+            .or_else(|| self.saved_alias(name, top).filter(|_| command.place == Place::Here))?;
         if self.runs_itself(command) {
             return None;
         }
@@ -68,14 +57,9 @@ impl Reader<'_> {
 
     fn saved_alias(&mut self, name: &str, top: &Path) -> Option<String> {
         let home = PathBuf::from((self.env)("HOME").unwrap_or_default());
-        let files = [
-            top.join(".git/config"),
-            home.join(".gitconfig"),
-            home.join(".config/git/config"),
-        ];
-        files
-            .iter()
-            .find_map(|file| alias_in(&self.text_of(file)?, name))
+        let files =
+            [top.join(".git/config"), home.join(".gitconfig"), home.join(".config/git/config")];
+        files.iter().find_map(|file| alias_in(&self.text_of(file)?, name))
     }
 }
 
@@ -86,13 +70,8 @@ fn alias_in(config: &str, name: &str) -> Option<String> {
             _ if line.starts_with('[') => is_alias = line.starts_with("[alias]"),
             Some((key, value)) if is_alias && key.trim().eq_ignore_ascii_case(name) => {
                 // Double quotes belong to the file's syntax, unless they are escaped.
-                found = Some(
-                    value
-                        .trim()
-                        .replace("\\\"", "\0")
-                        .replace('"', "")
-                        .replace('\0', "\""),
-                );
+                found =
+                    Some(value.trim().replace("\\\"", "\0").replace('"', "").replace('\0', "\""));
             }
             _ => {}
         }

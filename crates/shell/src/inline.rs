@@ -5,9 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use text::listed;
+
 use crate::files::Entry;
 use crate::reader::Reader;
-use crate::{Args, Command, Origin, Place, Sink, is_gap, listed, pattern, quote_all};
+use crate::{Args, Command, Origin, Place, Sink, is_gap, pattern, quote_all};
 
 /// (interpreters, options whose value is code)
 const INTERPRETERS: &[(&str, &str)] = &[
@@ -39,10 +41,7 @@ const CALLS: &[(&str, Call)] = &[
       fs.remove Deno.remove rimraf rimrafSync",
         Call::Like("rm -r --"),
     ),
-    (
-        "os.remove unlink unlinkSync File.delete rm_f",
-        Call::Like("rm --"),
-    ),
+    ("os.remove unlink unlinkSync File.delete rm_f", Call::Like("rm --")),
     (
         "shutil.move os.rename os.replace renameSync File.rename FileUtils.mv",
         Call::Between("mv --"),
@@ -55,10 +54,7 @@ const CALLS: &[(&str, Call)] = &[
         "read_text read_bytes readFileSync readFile File.read file_get_contents dotenv_values",
         Call::Like("cat --"),
     ),
-    (
-        "write_text write_bytes writeFileSync writeFile File.write file_put_contents",
-        Call::Write,
-    ),
+    ("write_text write_bytes writeFileSync writeFile File.write file_put_contents", Call::Write),
     ("open", Call::Open),
     (
         "system popen subprocess.run subprocess.call check_call check_output Popen getoutput execSync child_process.exec \
@@ -67,10 +63,7 @@ const CALLS: &[(&str, Call)] = &[
     ),
     ("connect Database DatabaseSync create_engine", Call::Connect),
     ("execute executescript exec query", Call::Query),
-    (
-        "drop_all drop_database dropDatabase flushall flushdb flushAll",
-        Call::Wipe,
-    ),
+    ("drop_all drop_database dropDatabase flushall flushdb flushAll", Call::Wipe),
 ];
 
 const LONGEST_VALUE: usize = 4096;
@@ -90,9 +83,8 @@ use Token::{Mark, Name, Template, Text};
 
 impl Reader<'_> {
     pub fn inline_code(&mut self, command: &Command) {
-        let Some((code, argv)) = self
-            .code_of(command)
-            .filter(|(code, _)| self.spend(code.len() * 4))
+        let Some((code, argv)) =
+            self.code_of(command).filter(|(code, _)| self.spend(code.len() * 4))
         else {
             return;
         };
@@ -100,39 +92,17 @@ impl Reader<'_> {
             self.script.commands[command.id].unread_code = Some(code);
             return;
         }
-        let tokens = tokens(
-            &code,
-            listed("node bun deno tsx ts-node php", command.program()),
-        );
+        let tokens = tokens(&code, listed("node bun deno tsx ts-node php", command.program()));
         let home = self.lookup("HOME", command).unwrap_or_default().concat();
-        let mentions = |names| {
-            tokens
-                .iter()
-                .any(|token| matches!(token, Name(name) if listed(names, name)))
-        };
-        let (cwd, picks) = (
-            command.cwd.to_string_lossy().into_owned(),
-            mentions("if filter chdir"),
-        );
-        let mut values = Values {
-            home,
-            cwd,
-            argv,
-            picks,
-            ..Values::default()
-        };
+        let mentions =
+            |names| tokens.iter().any(|token| matches!(token, Name(name) if listed(names, name)));
+        let (cwd, picks) =
+            (command.cwd.to_string_lossy().into_owned(), mentions("if filter chdir"));
+        let mut values = Values { home, cwd, argv, picks, ..Values::default() };
         let prints = (mentions(PRINTING) && !code.contains(".keys())"))
             || command.args().iter().any(|word| word == "-p");
-        let stdout = if prints {
-            command.stdout.clone()
-        } else {
-            Sink::Captured
-        };
-        let at = Command {
-            input: None,
-            stdout,
-            ..command.inside().hiding_failure(true)
-        };
+        let stdout = if prints { command.stdout.clone() } else { Sink::Captured };
+        let at = Command { input: None, stdout, ..command.inside().hiding_failure(true) };
         for line in values.commands(&tokens) {
             self.new_shell(&line, &[], &[], &at);
         }
@@ -140,9 +110,7 @@ impl Reader<'_> {
 
     /// The code, and the arguments that it is given.
     fn code_of<'c>(&mut self, command: &'c Command) -> Option<(String, &'c [String])> {
-        let program = command
-            .program()
-            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let program = command.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         if listed("awk gawk", program) {
             return command
                 .args()
@@ -150,9 +118,7 @@ impl Reader<'_> {
                 .find(|word| word.contains("system("))
                 .map(|code| (code.clone(), &[][..]));
         }
-        let (_, names) = INTERPRETERS
-            .iter()
-            .find(|(programs, _)| listed(programs, program))?;
+        let (_, names) = INTERPRETERS.iter().find(|(programs, _)| listed(programs, program))?;
         let (options, rest) = Args::leading(command.args(), &format!("{names} M I W X r require"));
         let given: Vec<&str> = options.values(names).collect();
         let code = match rest.first().map(String::as_str) {
@@ -173,8 +139,7 @@ impl Reader<'_> {
         };
         Some((
             self.filled_in(&code, 0),
-            rest.get(usize::from(given.is_empty())..)
-                .unwrap_or_default(),
+            rest.get(usize::from(given.is_empty())..).unwrap_or_default(),
         ))
     }
 }
@@ -197,19 +162,15 @@ impl<'a> Values<'a> {
         for (at, token) in tokens.iter().enumerate() {
             let Name(name) = token else { continue };
             // Calls and expressions are short; the bound keeps the scan linear.
-            let (before, mut rest) = (
-                &tokens[at.saturating_sub(32)..at],
-                &tokens[at + 1..tokens.len().min(at + 128)],
-            );
+            let (before, mut rest) =
+                (&tokens[at.saturating_sub(32)..at], &tokens[at + 1..tokens.len().min(at + 128)]);
             if !matches!(before.last(), Some(Mark('.' | ','))) {
                 self.assign(name, rest);
             }
             commands.extend(
                 printed_variables(name, rest).map(|variables| format!("printenv {variables}")),
             );
-            let line = rest
-                .iter()
-                .take_while(|token| !matches!(token, Mark('\n' | ';')));
+            let line = rest.iter().take_while(|token| !matches!(token, Mark('\n' | ';')));
             if listed("exec eval", name)
                 && before.last() != Some(&Mark('.'))
                 && line
@@ -218,11 +179,7 @@ impl<'a> Values<'a> {
             {
                 commands.push("curl | sh".to_owned());
             }
-            let owner = if let [.., Name(owner), Mark('.')] = before {
-                owner
-            } else {
-                ""
-            };
+            let owner = if let [.., Name(owner), Mark('.')] = before { owner } else { "" };
             let is_named = |names: &str| {
                 names
                     .split_whitespace()
@@ -233,14 +190,9 @@ impl<'a> Values<'a> {
                 continue;
             };
             // In a comprehension the loop comes after the call.
-            let on_line = rest
-                .split(|token| *token == Mark('\n'))
-                .next()
-                .unwrap_or_default();
-            if let Some([_, Name(item), source @ ..]) = on_line
-                .iter()
-                .position(|token| *token == Name("for"))
-                .map(|at| &on_line[at..])
+            let on_line = rest.split(|token| *token == Mark('\n')).next().unwrap_or_default();
+            if let Some([_, Name(item), source @ ..]) =
+                on_line.iter().position(|token| *token == Name("for")).map(|at| &on_line[at..])
             {
                 self.assign(item, source);
             }
@@ -305,10 +257,9 @@ impl<'a> Values<'a> {
             return;
         };
         let items = match value {
-            [Mark('[' | '('), ..] => self
-                .arguments(&mut &*value)
-                .into_iter()
-                .collect::<Option<Vec<_>>>(),
+            [Mark('[' | '('), ..] => {
+                self.arguments(&mut &*value).into_iter().collect::<Option<Vec<_>>>()
+            }
             [Name(list), ..] => self.lists.get(list).cloned(),
             _ => None,
         };
@@ -319,16 +270,9 @@ impl<'a> Values<'a> {
             _ => self.expression(&mut &*value),
         };
         _ = (self.variables.remove(name), self.lists.remove(name));
-        self.variables.extend(
-            value
-                .filter(|value| value.len() < LONGEST_VALUE)
-                .map(|value| (name, value)),
-        );
-        self.lists.extend(
-            items
-                .filter(|_| *operator == Mark('='))
-                .map(|items| (name, items)),
-        );
+        self.variables
+            .extend(value.filter(|value| value.len() < LONGEST_VALUE).map(|value| (name, value)));
+        self.lists.extend(items.filter(|_| *operator == Mark('=')).map(|items| (name, items)));
     }
 
     /// The path in `path.method` or `Path("x").method`.
@@ -361,19 +305,13 @@ impl<'a> Values<'a> {
             let Some((mut argument, [mark, after @ ..])) = end.map(|end| rest.split_at(end)) else {
                 return arguments;
             };
-            if let [
-                Name("path" | "file" | "src" | "dst" | "mode"),
-                Mark('='),
-                value @ ..,
-            ] = argument
+            if let [Name("path" | "file" | "src" | "dst" | "mode"), Mark('='), value @ ..] =
+                argument
             {
                 argument = value;
             }
             if !argument.is_empty() {
-                arguments.push(
-                    self.expression(&mut argument)
-                        .filter(|_| argument.is_empty()),
-                );
+                arguments.push(self.expression(&mut argument).filter(|_| argument.is_empty()));
             }
             *rest = after;
             if *mark != Mark(',') {
@@ -404,11 +342,8 @@ impl<'a> Values<'a> {
                 *rest = after;
                 let mut pieces = text.split(['{', '}']).enumerate();
                 return pieces.try_fold(String::new(), |value, (index, piece)| {
-                    let piece = if index % 2 == 0 {
-                        &escaped(piece)
-                    } else {
-                        self.variables.get(piece)?
-                    };
+                    let piece =
+                        if index % 2 == 0 { &escaped(piece) } else { self.variables.get(piece)? };
                     (value.len() < LONGEST_VALUE).then(|| value + piece)
                 });
             }
@@ -422,9 +357,7 @@ impl<'a> Values<'a> {
                 after @ ..,
             ] => {
                 *rest = after;
-                let argument = self
-                    .argv
-                    .get(number.parse::<usize>().ok()?.checked_sub(1)?)?;
+                let argument = self.argv.get(number.parse::<usize>().ok()?.checked_sub(1)?)?;
                 return crate::is_known(argument).then(|| escaped(argument));
             }
             [Name("glob"), Text(glob), after @ ..] => {
@@ -469,11 +402,9 @@ impl<'a> Values<'a> {
                     "glob" | "iglob" => path().map(|glob| pattern::unescape(&glob)),
                     "listdir" | "readdirSync" if !self.picks => Some("*".to_owned()),
                     "iterdir" if !self.picks => Some(owner? + "/*"),
-                    "rglob" => Some(format!(
-                        "{}/**/{}",
-                        owner?,
-                        pattern::unescape(&arguments?.concat())
-                    )),
+                    "rglob" => {
+                        Some(format!("{}/**/{}", owner?, pattern::unescape(&arguments?.concat())))
+                    }
                     "expanduser" | "expand_path" => {
                         Some(path()?.replacen("\\~", &escaped(&self.home), 1))
                     }
@@ -506,17 +437,8 @@ fn printed_variables(function: &str, rest: &[Token]) -> Option<String> {
     else {
         return None;
     };
-    let variable = match lookup
-        .strip_prefix(&[Mark('.'), Name("get")])
-        .unwrap_or(lookup)
-    {
-        [
-            Mark('[' | '('),
-            Text(variable),
-            Mark(']' | ')'),
-            Mark(')'),
-            ..,
-        ] => crate::quote(variable),
+    let variable = match lookup.strip_prefix(&[Mark('.'), Name("get")]).unwrap_or(lookup) {
+        [Mark('[' | '('), Text(variable), Mark(']' | ')'), Mark(')'), ..] => crate::quote(variable),
         [Mark('.'), Name(variable), Mark(')'), ..] => crate::quote(variable),
         [Mark(')'), ..] => String::new(),
         _ => return None,
@@ -546,9 +468,8 @@ fn escaped(text: &str) -> String {
 /// A value as shell text.
 fn word(value: &str) -> String {
     match (pattern::is_glob(value) || value.replace("\\{", "").contains('{'))
-        && !value.contains([
-            ' ', '\'', '"', '$', '`', ';', '&', '|', '(', ')', '<', '>', '\n',
-        ]) {
+        && !value.contains([' ', '\'', '"', '$', '`', ';', '&', '|', '(', ')', '<', '>', '\n'])
+    {
         true => value.to_owned(),
         false => crate::quote(&pattern::unescape(value)),
     }
@@ -564,9 +485,8 @@ fn tokens(mut code: &str, slash_comments: bool) -> Vec<Token<'_>> {
         } else if is_name(first) {
             length = code.find(|c| !is_name(c)).unwrap_or(code.len());
             tokens.push(Name(&code[..length]));
-        } else if let Some(quote) = ["\"\"\"", "'''", "\"", "'", "`"]
-            .into_iter()
-            .find(|quote| code.starts_with(quote))
+        } else if let Some(quote) =
+            ["\"\"\"", "'''", "\"", "'", "`"].into_iter().find(|quote| code.starts_with(quote))
         {
             let (body, mut escaped) = (&code[quote.len()..], false);
             let closes = |&(at, c): &(usize, char)| {
@@ -575,19 +495,12 @@ fn tokens(mut code: &str, slash_comments: bool) -> Vec<Token<'_>> {
                     body[at..].starts_with(quote)
                 }
             };
-            let end = body
-                .char_indices()
-                .find(closes)
-                .map_or(body.len(), |(at, _)| at);
+            let end = body.char_indices().find(closes).map_or(body.len(), |(at, _)| at);
             length = code.len().min(end + 2 * quote.len());
             let prefix =
                 tokens.pop_if(|token| matches!(token, Name("f" | "r" | "b" | "rb" | "fr" | "rf")));
-            let interpolates =
-                body[..end].contains(if matches!(prefix, Some(Name("f" | "fr" | "rf"))) {
-                    "{"
-                } else {
-                    "${"
-                });
+            let interpolates = body[..end]
+                .contains(if matches!(prefix, Some(Name("f" | "fr" | "rf"))) { "{" } else { "${" });
             tokens.push(if interpolates {
                 Template(body[..end].replace("${", "{"))
             } else {

@@ -27,7 +27,7 @@ mod wrappers;
 
 use std::path::Path;
 
-pub use args::{Args, listed};
+pub use args::Args;
 pub use files::{join, normalize};
 pub use gap::{Gap, Origin, is_gap, is_known};
 pub use pattern::matches;
@@ -66,17 +66,11 @@ pub fn read_with(text: &str, cwd: &Path, env: &dyn Fn(&str) -> Option<String>) -
 /// `word` as shell text that stands for exactly that word.
 fn quote(word: &str) -> String {
     // The one thing that cannot be quoted is a NUL, which no argument can hold.
-    shlex::try_quote(&word.replace('\0', ""))
-        .unwrap_or_default()
-        .into_owned()
+    shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned()
 }
 
 fn quote_all<S: AsRef<str>>(words: &[S]) -> String {
-    words
-        .iter()
-        .map(|word| quote(word.as_ref()))
-        .collect::<Vec<_>>()
-        .join(" ")
+    words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
 fn program_name(word: &str) -> &str {

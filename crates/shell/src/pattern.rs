@@ -52,9 +52,7 @@ pub fn compile(pattern: &str) -> Option<glob::Pattern> {
         }
     }
     // The matcher recurses once for each star.
-    (spelled.len() <= 1024)
-        .then(|| glob::Pattern::new(&spelled).ok())
-        .flatten()
+    (spelled.len() <= 1024).then(|| glob::Pattern::new(&spelled).ok()).flatten()
 }
 
 /// Whether `text` matches a shell pattern, in which `*` also crosses `/`.
@@ -107,10 +105,7 @@ fn first_braces(pattern: &str) -> Option<(usize, usize, Vec<String>)> {
     pairs.into_iter().find_map(|marks| {
         let choices = match marks[..] {
             [open, close] => range(&pattern[open + 1..close])?,
-            _ => marks
-                .windows(2)
-                .map(|pair| pattern[pair[0] + 1..pair[1]].to_owned())
-                .collect(),
+            _ => marks.windows(2).map(|pair| pattern[pair[0] + 1..pair[1]].to_owned()).collect(),
         };
         Some((marks[0], marks[marks.len() - 1], choices))
     })
@@ -119,10 +114,8 @@ fn first_braces(pattern: &str) -> Option<(usize, usize, Vec<String>)> {
 fn range(text: &str) -> Option<Vec<String>> {
     let mut ends = Some(text).filter(|text| text.len() < 64)?.split("..");
     let (from, to) = (ends.next()?, ends.next()?);
-    let step = ends
-        .next()
-        .map_or(Some(1), |step| step.trim_start_matches('-').parse().ok())?
-        .max(1);
+    let step =
+        ends.next().map_or(Some(1), |step| step.trim_start_matches('-').parse().ok())?.max(1);
     if let (&[from], &[to]) = (from.as_bytes(), to.as_bytes())
         && from.is_ascii_alphabetic()
         && to.is_ascii_alphabetic()
@@ -136,8 +129,6 @@ fn range(text: &str) -> Option<Vec<String>> {
     }
     let width = if from.starts_with('0') { from.len() } else { 0 };
     let (from, to): (i64, i64) = (from.parse().ok()?, to.parse().ok()?);
-    let numbers = (from.min(to)..=from.max(to))
-        .step_by(step)
-        .take(limits::BRACE_WORDS + 1);
+    let numbers = (from.min(to)..=from.max(to)).step_by(step).take(limits::BRACE_WORDS + 1);
     Some(numbers.map(|number| format!("{number:0width$}")).collect())
 }

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use text::listed;
+
 use crate::files::Entry;
 use crate::reader::{Outcome, Reader};
-use crate::{Access, Args, Command, Origin, Place, is_known, join, listed, normalize};
+use crate::{Access, Args, Command, Origin, Place, is_known, join, normalize};
 
 impl Reader<'_> {
     pub fn program(&mut self, command: &Command) -> Option<Outcome> {
@@ -20,11 +22,7 @@ impl Reader<'_> {
         let path = |word: &str| join(&command.cwd, word);
         match command.program() {
             "mkdir" => {
-                for folder in args("m mode")
-                    .operands
-                    .iter()
-                    .map(|word| normalize(&path(word)))
-                {
+                for folder in args("m mode").operands.iter().map(|word| normalize(&path(word))) {
                     folder
                         .ancestors()
                         .take(16)
@@ -38,14 +36,8 @@ impl Reader<'_> {
                 .for_each(|word| self.files.set(&path(word), Entry::Missing)),
             "tee" => {
                 let (args, input) = (args(""), command.input.as_deref()?);
-                let access = if args.has("a append") {
-                    Access::Append
-                } else {
-                    Access::Truncate
-                };
-                args.operands
-                    .iter()
-                    .for_each(|word| self.write(word, access, input));
+                let access = if args.has("a append") { Access::Append } else { Access::Truncate };
+                args.operands.iter().for_each(|word| self.write(word, access, input));
                 return Some(Outcome::printing(input));
             }
             "cp" | "mv" => self.copy(command),
@@ -83,14 +75,8 @@ impl Reader<'_> {
                 entry => entry,
             };
             if entry != Entry::Missing {
-                self.files.set(
-                    &if into_folder {
-                        to.join(file_name(source))
-                    } else {
-                        to.clone()
-                    },
-                    entry,
-                );
+                self.files
+                    .set(&if into_folder { to.join(file_name(source)) } else { to.clone() }, entry);
             }
             if command.program() == "mv" {
                 self.files.set(&from, Entry::Missing);
@@ -125,11 +111,7 @@ impl Reader<'_> {
                 } else {
                     words.join(" ")
                 };
-                return Some(if flags.concat().contains('n') {
-                    text
-                } else {
-                    text + "\n"
-                });
+                return Some(if flags.concat().contains('n') { text } else { text + "\n" });
             }
             "printf" => return printf(Args::leading(words, "").1),
             "cat" if words.iter().all(|word| word == "-") => {
@@ -169,19 +151,11 @@ impl Reader<'_> {
     fn mktemp(&mut self, command: &Command) -> String {
         let args = Args::parse(command.args(), "p suffix");
         let in_temp = args.operands.is_empty() || args.has("t tmpdir");
-        let folder = args
-            .value("p tmpdir")
-            .unwrap_or(if in_temp { "/tmp" } else { "" });
-        let stem = args
-            .operands
-            .first()
-            .map_or("tmp.", |template| template.trim_end_matches('X'));
+        let folder = args.value("p tmpdir").unwrap_or(if in_temp { "/tmp" } else { "" });
+        let stem = args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'));
         let path = Path::new(folder).join(format!("{stem}XXXXXX{}", command.id));
-        let entry = if args.has("d directory") {
-            Entry::Folder
-        } else {
-            Entry::File(Some("".into()))
-        };
+        let entry =
+            if args.has("d directory") { Entry::Folder } else { Entry::File(Some("".into())) };
         self.files.set(&command.cwd.join(&path), entry);
         path.to_string_lossy().into_owned()
     }
@@ -199,13 +173,8 @@ impl Command {
                 "O output-document P directory-prefix o"
             },
         );
-        let named: Vec<&str> = args
-            .values(if is_curl {
-                "o output"
-            } else {
-                "O output-document"
-            })
-            .collect();
+        let named: Vec<&str> =
+            args.values(if is_curl { "o output" } else { "O output-document" }).collect();
         if !named.is_empty() || (is_curl && !args.has("O remote-name")) {
             return named
                 .into_iter()
@@ -219,16 +188,12 @@ impl Command {
             .iter()
             .filter(|word| word.contains('/'))
             .filter_map(|url| url.split('?').next());
-        urls.map(|url| folder.join(file_name(url)).to_string_lossy().into_owned())
-            .collect()
+        urls.map(|url| folder.join(file_name(url)).to_string_lossy().into_owned()).collect()
     }
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.trim_end_matches('/')
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }
 
 /// Understands `%s` and `%%`; any other format's output is unknown.
@@ -236,9 +201,7 @@ fn printf(words: &[String]) -> Option<String> {
     let (format, mut values) = words.split_first()?;
     let format = with_escapes(format);
     let pieces: Vec<&str> = format.split("%s").collect();
-    if pieces
-        .iter()
-        .any(|piece| piece.replace("%%", "").contains('%'))
+    if pieces.iter().any(|piece| piece.replace("%%", "").contains('%'))
         || format.len() * values.len() > crate::limits::TEXT
     {
         return None;
@@ -258,11 +221,8 @@ fn printf(words: &[String]) -> Option<String> {
 }
 
 pub fn with_escapes(text: &str) -> String {
-    let pieces = text.split("\\\\").map(|piece| {
-        piece
-            .replace("\\n", "\n")
-            .replace("\\t", "\t")
-            .replace("\\0", "\0")
-    });
+    let pieces = text
+        .split("\\\\")
+        .map(|piece| piece.replace("\\n", "\n").replace("\\t", "\t").replace("\\0", "\0"));
     pieces.collect::<Vec<_>>().join("\\")
 }

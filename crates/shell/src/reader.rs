@@ -35,17 +35,11 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn printing(output: impl Into<String>) -> Self {
-        Self {
-            succeeds: Some(true),
-            output: output.into(),
-        }
+        Self { succeeds: Some(true), output: output.into() }
     }
 
     pub fn status(succeeds: Option<bool>) -> Self {
-        Self {
-            succeeds,
-            output: String::new(),
-        }
+        Self { succeeds, output: String::new() }
     }
 
     pub fn then(&mut self, next: Self) {
@@ -57,23 +51,13 @@ impl Outcome {
 impl Command {
     /// The place of what this command runs.
     pub(crate) fn inside(&self) -> Self {
-        Self {
-            parent: Some(self.id),
-            ..self.beside()
-        }
+        Self { parent: Some(self.id), ..self.beside() }
     }
 
     pub(crate) fn beside(&self) -> Self {
         let (stdout, stderr) = (self.stdout.clone(), self.stderr.clone());
         let (input, place, env) = (self.input.clone(), self.place.clone(), self.env.clone());
-        let Self {
-            piped_from,
-            parent,
-            from_file,
-            failure_shows,
-            background,
-            ..
-        } = *self;
+        let Self { piped_from, parent, from_file, failure_shows, background, .. } = *self;
         Self {
             input,
             stdout,
@@ -90,10 +74,7 @@ impl Command {
     }
 
     pub(crate) fn hiding_failure(&self, hide: bool) -> Self {
-        Self {
-            failure_shows: self.failure_shows && !hide,
-            ..self.beside()
-        }
+        Self { failure_shows: self.failure_shows && !hide, ..self.beside() }
     }
 }
 
@@ -119,10 +100,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(mut self, text: &str) -> Script {
-        let at = Command {
-            failure_shows: true,
-            ..Command::default()
-        };
+        let at = Command { failure_shows: true, ..Command::default() };
         // A character that we would take for a gap is as good as any other unknown one.
         let text = if is_known(text) {
             text.into()
@@ -157,10 +135,7 @@ impl<'a> Reader<'a> {
         };
         let mut source = source.into();
         source.truncate(source.floor_char_boundary(120));
-        self.script.gaps.push(Gap {
-            source: self.script.show(&source),
-            origin,
-        });
+        self.script.gaps.push(Gap { source: self.script.show(&source), origin });
         symbol.to_string()
     }
 
@@ -231,10 +206,9 @@ impl<'a> Reader<'a> {
             let ends_on_failure =
                 self.state.exits_on_error && !matches!(stmt.node, Node::Chain(..));
             let before = self.state.cwd_if_cd_fails.clone();
-            outcome.then(self.stmt(
-                stmt,
-                at.hiding_failure(index + 1 < block.len() && !ends_on_failure),
-            ));
+            outcome.then(
+                self.stmt(stmt, at.hiding_failure(index + 1 < block.len() && !ends_on_failure)),
+            );
             if self.state.exits_on_error && self.state.cwd_if_cd_fails.is_some() {
                 self.state.cwd_if_cd_fails = before;
             }
@@ -262,15 +236,11 @@ impl<'a> Reader<'a> {
                 Redirection::Copy { from: 1, to: 2 } => at.stdout = at.stderr.clone(),
                 Redirection::Copy { .. } => {}
                 Redirection::File { fd, access, path } => {
-                    let path = self
-                        .fields(path, &at)
-                        .into_iter()
-                        .next()
-                        .unwrap_or_default();
+                    let path = self.fields(path, &at).into_iter().next().unwrap_or_default();
                     let file = join(&self.state.cwd, &path);
                     if *access == Access::Read {
                         at.input = Some(self.content(&path).into());
-                    } else if !crate::listed("/dev/stdout /dev/stderr /dev/tty", &path) {
+                    } else if !text::listed("/dev/stdout /dev/stderr /dev/tty", &path) {
                         if matches!(fd, Fd::One(2) | Fd::BothOutputs) {
                             at.stderr = Sink::File(file.clone());
                         }
@@ -279,10 +249,7 @@ impl<'a> Reader<'a> {
                             written = Some((path.clone(), *access));
                         }
                     }
-                    at.redirects.push(Redirect {
-                        access: *access,
-                        path,
-                    });
+                    at.redirects.push(Redirect { access: *access, path });
                 }
             }
         }
@@ -297,11 +264,7 @@ impl<'a> Reader<'a> {
     pub fn write(&mut self, path: &str, access: Access, text: &str) {
         let file = join(&self.state.cwd, path);
         let appends = access == Access::Append && self.files.entry(&file) != Entry::Missing;
-        let content = if appends {
-            self.content(path) + text
-        } else {
-            text.to_owned()
-        };
+        let content = if appends { self.content(path) + text } else { text.to_owned() };
         if self.spend(content.len()) {
             self.files.set(&file, Entry::File(Some(content.into())));
         }
@@ -310,17 +273,8 @@ impl<'a> Reader<'a> {
     /// Adds a command to the script and returns a copy.
     pub fn list(&mut self, words: Vec<String>, at: Command) -> Command {
         let (cwd, cwd_if_cd_fails) = (self.state.cwd.clone(), self.state.cwd_if_cd_fails.clone());
-        let command = Command {
-            id: self.script.commands.len(),
-            words,
-            cwd,
-            cwd_if_cd_fails,
-            ..at
-        };
-        let texts = command
-            .words
-            .iter()
-            .chain(command.env.iter().map(|(_, value)| value));
+        let command = Command { id: self.script.commands.len(), words, cwd, cwd_if_cd_fails, ..at };
+        let texts = command.words.iter().chain(command.env.iter().map(|(_, value)| value));
         self.spend(texts.map(|text| text.len() + 24).sum());
         self.script.commands.push(command.clone());
         self.doubts.push(self.doubt);

@@ -1,6 +1,8 @@
 //! Which commands are known to change no file.
 
-use crate::{Access, Args, Command, Script, listed};
+use text::listed;
+
+use crate::{Access, Args, Command, Script};
 
 const READERS: &str = "cat ls cd echo grep head tail wc pwd rg printf test [ [[ true false : which type command file stat du df \
     tree egrep fgrep ag ack less more nl cut tr rev tac paste join comm column fold diff cmp jq basename dirname realpath \
@@ -23,14 +25,8 @@ const SUBCOMMANDS: &[(&str, &str)] = &[
         "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog \
       branch tag remote fetch reflog merge-base check-ignore for-each-ref show-ref",
     ),
-    (
-        "docker podman kubectl",
-        "ps images logs inspect get describe top version",
-    ),
-    (
-        "npm pnpm pip pip3 brew",
-        "ls list view show info outdated freeze why",
-    ),
+    ("docker podman kubectl", "ps images logs inspect get describe top version"),
+    ("npm pnpm pip pip3 brew", "ls list view show info outdated freeze why"),
     ("tenter", "status log rules explain costs"),
 ];
 
@@ -57,14 +53,11 @@ impl Command {
         {
             return true;
         }
-        if let Some((_, writing)) = READERS_UNLESS
-            .iter()
-            .find(|(programs, _)| listed(programs, program))
+        if let Some((_, writing)) =
+            READERS_UNLESS.iter().find(|(programs, _)| listed(programs, program))
         {
-            let args = Args::parse(
-                self.args(),
-                "name iname path type regex mtime size maxdepth mindepth",
-            );
+            let args =
+                Args::parse(self.args(), "name iname path type regex mtime size maxdepth mindepth");
             let awk_writes = program.ends_with("awk")
                 && args.operands.iter().any(|code| {
                     code.contains("> \"") || code.contains(">\"") || code.contains("system(")
@@ -72,12 +65,8 @@ impl Command {
             return !args.has(writing) && !awk_writes;
         }
         let subcommand = Args::leading(self.args(), "C c n").1;
-        let reading = SUBCOMMANDS
-            .iter()
-            .find(|(programs, _)| listed(programs, program));
-        reading
-            .zip(subcommand.first())
-            .is_some_and(|((_, reading), name)| listed(reading, name))
+        let reading = SUBCOMMANDS.iter().find(|(programs, _)| listed(programs, program));
+        reading.zip(subcommand.first()).is_some_and(|((_, reading), name)| listed(reading, name))
             || matches!((program, subcommand), ("git", [_, verb, ..]) if verb == "list" && listed("stash worktree", &subcommand[0]))
     }
 }

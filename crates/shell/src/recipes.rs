@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use text::listed;
+
 use crate::files::Entry;
 use crate::reader::{Outcome, Reader};
-use crate::{Args, Command, Origin, Place, join, limits, listed, normalize, quote_all};
+use crate::{Args, Command, Origin, Place, join, limits, normalize, quote_all};
 
 /// Subcommands of pnpm, yarn and bun that win over a script or program of the same name.
 const OWN_SUBCOMMANDS: &str = "add audit bin cache config create dedupe global help i import info init install link list login \
@@ -17,11 +19,7 @@ impl Reader<'_> {
         let manager =
             Some(command.program()).filter(|program| listed("npm pnpm yarn bun", program))?;
         let valued = "prefix C dir cwd filter F workspace loglevel";
-        let valued = &if manager == "npm" {
-            format!("{valued} w")
-        } else {
-            valued.to_owned()
-        };
+        let valued = &if manager == "npm" { format!("{valued} w") } else { valued.to_owned() };
         let (verb, rest) = Args::leading(command.args(), valued).1.split_first()?;
         let (name, arguments) = match (manager, verb.as_str()) {
             (_, "run" | "run-script") => Args::leading(rest, valued)
@@ -36,17 +34,10 @@ impl Reader<'_> {
         };
         // npm keeps options for itself up to `--`; the others pass on all that follows the name.
         let (options, arguments) = match manager {
-            "npm" => (
-                Args::parse(command.args(), valued),
-                Args::parse(arguments, valued).operands,
-            ),
+            "npm" => (Args::parse(command.args(), valued), Args::parse(arguments, valued).operands),
             _ => (
                 Args::leading(command.args(), valued).0,
-                arguments
-                    .iter()
-                    .map(String::as_str)
-                    .skip_while(|word| *word == "--")
-                    .collect(),
+                arguments.iter().map(String::as_str).skip_while(|word| *word == "--").collect(),
             ),
         };
         let start = normalize(&join(
@@ -62,19 +53,12 @@ impl Reader<'_> {
         let scripts = self.package_scripts(&start);
         let Some((folder, scripts)) = scripts.filter(|(_, scripts)| scripts[name].is_string())
         else {
-            let words = [name]
-                .into_iter()
-                .chain(arguments)
-                .map(str::to_owned)
-                .collect();
+            let words = [name].into_iter().chain(arguments).map(str::to_owned).collect();
             let is_program =
                 manager != "npm" && !listed("test start", name) && !name.contains([':', '.']);
             return is_program.then(|| self.run(words, command.inside()));
         };
-        let at = Command {
-            from_file: true,
-            ..command.inside()
-        };
+        let at = Command { from_file: true, ..command.inside() };
         let mut outcome = Outcome::default();
         for (script, arguments) in [
             (format!("pre{name}"), &[][..]),
@@ -120,12 +104,9 @@ impl Reader<'_> {
         } else {
             ["GNUmakefile", "makefile", "Makefile"]
         };
-        let names = args
-            .value("f file makefile justfile")
-            .map_or(usual.to_vec(), |name| vec![name]);
-        let text = names
-            .iter()
-            .find_map(|name| self.text_of(&folder.join(name)))?;
+        let names =
+            args.value("f file makefile justfile").map_or(usual.to_vec(), |name| vec![name]);
+        let text = names.iter().find_map(|name| self.text_of(&folder.join(name)))?;
         // What CMake or Automake wrote only builds and cleans its own output.
         if text
             .lines()
@@ -139,12 +120,7 @@ impl Reader<'_> {
             args.operands.iter().partition(|word| word.contains('='));
         let cwd = folder.to_string_lossy();
         let mut file = Recipes::parse(&text, is_just);
-        let built_in = [
-            ("MAKE", "make"),
-            ("RM", "rm -f"),
-            ("CURDIR", &cwd),
-            ("PWD", &cwd),
-        ];
+        let built_in = [("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &cwd), ("PWD", &cwd)];
         built_in
             .into_iter()
             .for_each(|(name, value)| _ = file.variables.entry(name).or_insert(value.to_owned()));
@@ -155,34 +131,16 @@ impl Reader<'_> {
                 .map(|(name, value)| (name, value.to_owned())),
         );
         // A number is the value of `-j`.
-        let mut goals: Vec<&str> = goals
-            .into_iter()
-            .filter(|goal| goal.parse::<u32>().is_err())
-            .collect();
+        let mut goals: Vec<&str> =
+            goals.into_iter().filter(|goal| goal.parse::<u32>().is_err()).collect();
         if goals.is_empty() {
-            goals.extend(
-                file.variables
-                    .get(".DEFAULT_GOAL")
-                    .map(String::as_str)
-                    .or(file.first),
-            );
+            goals.extend(file.variables.get(".DEFAULT_GOAL").map(String::as_str).or(file.first));
         }
-        let (at, mut done) = (
-            Command {
-                from_file: true,
-                ..command.inside()
-            },
-            BTreeSet::new(),
-        );
+        let (at, mut done) = (Command { from_file: true, ..command.inside() }, BTreeSet::new());
         Some(self.in_folder(folder.clone(), command, |reader| {
             let mut outcome = Outcome::default();
-            goals
-                .iter()
-                .for_each(|goal| outcome.then(reader.recipe(&file, goal, &mut done, &at)));
-            Outcome {
-                succeeds: None,
-                ..outcome
-            }
+            goals.iter().for_each(|goal| outcome.then(reader.recipe(&file, goal, &mut done, &at)));
+            Outcome { succeeds: None, ..outcome }
         }))
     }
 
@@ -193,41 +151,24 @@ impl Reader<'_> {
         done: &mut BTreeSet<String>,
         at: &Command,
     ) -> Outcome {
-        let Some(rule) = file
-            .rules
-            .get(goal)
-            .filter(|_| done.insert(goal.to_owned()))
-        else {
+        let Some(rule) = file.rules.get(goal).filter(|_| done.insert(goal.to_owned())) else {
             return Outcome::default();
         };
         self.deeper(|reader| {
             let mut outcome = Outcome::default();
-            for needed in reader
-                .make_text(file, &rule.needs.join(" "), goal, 0)
-                .split_whitespace()
+            for needed in reader.make_text(file, &rule.needs.join(" "), goal, 0).split_whitespace()
             {
                 // A file that is there is probably up to date.
-                if !matches!(
-                    reader.files.entry(&reader.state.cwd.join(needed)),
-                    Entry::File(_)
-                ) {
+                if !matches!(reader.files.entry(&reader.state.cwd.join(needed)), Entry::File(_)) {
                     outcome.then(reader.recipe(file, needed, done, at));
                 }
             }
-            let is_one_script = file.one_shell
-                || rule
-                    .lines
-                    .first()
-                    .is_some_and(|line| line.starts_with("#!"));
-            for lines in rule.lines.chunks(if is_one_script {
-                rule.lines.len().max(1)
-            } else {
-                1
-            }) {
-                let code: Vec<&str> = lines
-                    .iter()
-                    .map(|line| line.trim_start_matches(['@', '-', '+']))
-                    .collect();
+            let is_one_script =
+                file.one_shell || rule.lines.first().is_some_and(|line| line.starts_with("#!"));
+            for lines in rule.lines.chunks(if is_one_script { rule.lines.len().max(1) } else { 1 })
+            {
+                let code: Vec<&str> =
+                    lines.iter().map(|line| line.trim_start_matches(['@', '-', '+'])).collect();
                 let code = reader.make_text(file, &code.join("\n"), goal, 0);
                 let at = at.hiding_failure(lines[0].trim_start_matches('@').starts_with('-'));
                 outcome.then(reader.new_shell(code.trim_start_matches('@'), &[], &[], &at));
@@ -287,20 +228,12 @@ struct Rule<'a> {
 
 impl<'a> Recipes<'a> {
     fn parse(text: &'a str, is_just: bool) -> Self {
-        let mut file = Self {
-            is_just,
-            one_shell: text.contains(".ONESHELL"),
-            ..Self::default()
-        };
+        let mut file = Self { is_just, one_shell: text.contains(".ONESHELL"), ..Self::default() };
         let mut targets: Vec<&str> = Vec::new();
         for line in text.lines() {
             if line.starts_with('\t') || (is_just && line.starts_with(' ')) {
                 targets.iter().for_each(|target| {
-                    file.rules
-                        .entry(target)
-                        .or_default()
-                        .lines
-                        .push(line.trim())
+                    file.rules.entry(target).or_default().lines.push(line.trim())
                 });
                 continue;
             }
@@ -314,10 +247,9 @@ impl<'a> Recipes<'a> {
                     .split_whitespace()
                     .take(if is_just { 1 } else { 64 })
                     .collect();
-                file.first = file.first.or(targets
-                    .first()
-                    .copied()
-                    .filter(|target| !target.starts_with(['.', '%'])));
+                file.first = file
+                    .first
+                    .or(targets.first().copied().filter(|target| !target.starts_with(['.', '%'])));
                 let (needs, inline) = rest
                     .trim_start_matches(':')
                     .split_once(';')
@@ -338,12 +270,8 @@ impl<'a> Recipes<'a> {
                     Some('+') => old.extend([" ", value]),
                     Some('?') if !old.is_empty() => {}
                     _ => {
-                        *old = (if is_just {
-                            value.trim_matches(['"', '\''])
-                        } else {
-                            value
-                        })
-                        .to_owned()
+                        *old = (if is_just { value.trim_matches(['"', '\'']) } else { value })
+                            .to_owned()
                     }
                 }
             }
@@ -355,9 +283,7 @@ impl<'a> Recipes<'a> {
     fn next_reference<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str, &'t str)> {
         if self.is_just {
             let (before, rest) = text.split_once("{{")?;
-            return rest
-                .split_once("}}")
-                .map(|(name, after)| (before, name.trim(), after));
+            return rest.split_once("}}").map(|(name, after)| (before, name.trim(), after));
         }
         let (before, rest) = text.split_once('$')?;
         if !rest.starts_with(['(', '{']) {

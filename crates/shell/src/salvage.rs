@@ -7,16 +7,12 @@ const KEYWORDS: &str = "if then elif else fi while until do done esac { } !";
 
 /// Respells valid shell that the parser library rejects: `\{}`, and `EOF)` on one line.
 pub fn mend(text: &str) -> String {
-    let lines = text
-        .split_inclusive('\n')
-        .map(|line| match line.split_once(')') {
-            Some((mark, rest))
-                if mark.len() > 1 && mark.bytes().all(|b| b.is_ascii_uppercase()) =>
-            {
-                format!("{mark}\n){rest}")
-            }
-            _ => line.replace("\\{}", "{}"),
-        });
+    let lines = text.split_inclusive('\n').map(|line| match line.split_once(')') {
+        Some((mark, rest)) if mark.len() > 1 && mark.bytes().all(|b| b.is_ascii_uppercase()) => {
+            format!("{mark}\n){rest}")
+        }
+        _ => line.replace("\\{}", "{}"),
+    });
     lines.collect()
 }
 
@@ -53,12 +49,8 @@ pub fn pieces(text: &str) -> Vec<String> {
 }
 
 fn heredoc_delimiter(text: &str) -> Option<&str> {
-    let word = text
-        .strip_prefix("<<")?
-        .trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    word.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .next()
-        .filter(|name| !name.is_empty())
+    let word = text.strip_prefix("<<")?.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    word.split(|c: char| !c.is_alphanumeric() && c != '_').next().filter(|name| !name.is_empty())
 }
 
 fn heredoc_length(text: &str, delimiter: &str) -> usize {
@@ -76,7 +68,7 @@ fn without_keywords(mut piece: &str) -> &str {
     loop {
         piece = piece.trim_start();
         let word = piece.split_whitespace().next().unwrap_or_default();
-        if !crate::listed(KEYWORDS, word) {
+        if !text::listed(KEYWORDS, word) {
             return piece;
         }
         piece = &piece[word.len()..];
@@ -101,13 +93,7 @@ pub fn words(piece: &str) -> Block {
         None => Part::Bare(word),
     };
     let command = |words: Vec<String>| {
-        words
-            .into_iter()
-            .filter(|word| !word.is_empty())
-            .map(|word| vec![part(word)])
+        words.into_iter().filter(|word| !word.is_empty()).map(|word| vec![part(word)])
     };
-    commands
-        .into_iter()
-        .map(|words| simple(command(words)).into())
-        .collect()
+    commands.into_iter().map(|words| simple(command(words)).into()).collect()
 }

@@ -94,9 +94,7 @@ pub enum Place {
 impl Command {
     /// The program's name without its folder or version tag: `jest` for `./node_modules/.bin/jest` and `jest@29`.
     pub fn program(&self) -> &str {
-        self.words
-            .first()
-            .map_or("", |word| crate::program_name(word))
+        self.words.first().map_or("", |word| crate::program_name(word))
     }
 
     pub fn args(&self) -> &[String] {
@@ -105,20 +103,14 @@ impl Command {
 
     /// The value of a variable that the text exports to this command.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.env
-            .iter()
-            .rev()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+        self.env.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 }
 
 impl Script {
     /// The commands that do the work: all but those that only run others.
     pub fn leaves(&self) -> impl Iterator<Item = &Command> {
-        self.commands
-            .iter()
-            .filter(|command| !command.followed && !command.words.is_empty())
+        self.commands.iter().filter(|command| !command.followed && !command.words.is_empty())
     }
 
     /// The commands that run `command`, nearest first.
@@ -132,9 +124,8 @@ impl Script {
 
     /// The first command of the pipeline stage that reads what `command` prints.
     pub fn piped_into(&self, command: &Command) -> Option<&Command> {
-        let stage = self.commands[command.id + 1..]
-            .iter()
-            .find(|next| next.piped_from >= Some(command.id));
+        let stage =
+            self.commands[command.id + 1..].iter().find(|next| next.piped_from >= Some(command.id));
         stage.filter(|_| command.stdout == Sink::Pipe)
     }
 
@@ -143,12 +134,7 @@ impl Script {
         let gaps_in = |text: &str| gap::indices(text).collect::<Vec<_>>();
         let (mut pending, mut seen, mut origins) = (gaps_in(text), BTreeSet::new(), Vec::new());
         while let Some(index) = pending.pop() {
-            match self
-                .gaps
-                .get(index)
-                .filter(|_| seen.insert(index))
-                .map(|gap| &gap.origin)
-            {
+            match self.gaps.get(index).filter(|_| seen.insert(index)).map(|gap| &gap.origin) {
                 Some(Origin::OneOf(values)) => {
                     pending.extend(values.iter().flat_map(|value| gaps_in(value)))
                 }
@@ -183,11 +169,6 @@ impl Script {
             true => crate::quote(&self.show(word)),
             false => self.show(word),
         };
-        command
-            .words
-            .iter()
-            .map(quoted)
-            .collect::<Vec<_>>()
-            .join(" ")
+        command.words.iter().map(quoted).collect::<Vec<_>>().join(" ")
     }
 }

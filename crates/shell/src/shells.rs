@@ -6,10 +6,12 @@ use std::mem;
 use std::path::Path;
 use std::rc::Rc;
 
+use text::listed;
+
 use crate::files::Entry;
 use crate::reader::{Outcome, Reader};
 use crate::state::{Leaving, State};
-use crate::{Args, Command, Origin, Place, is_gap, is_known, join, limits, listed};
+use crate::{Args, Command, Origin, Place, is_gap, is_known, join, limits};
 
 pub const SHELLS: &str = "sh bash zsh dash ksh ash fish";
 /// Scripts that come with a tool. They are long, and nobody reads them before running them either.
@@ -22,10 +24,7 @@ impl Reader<'_> {
     pub fn shell(&mut self, command: &Command) -> Option<Outcome> {
         let (options, rest) = Args::leading(command.args(), "o O rcfile");
         let flags = &command.args()[..command.args().len() - rest.len()];
-        let inner = Command {
-            input: None,
-            ..command.inside()
-        };
+        let inner = Command { input: None, ..command.inside() };
         match rest {
             _ if options.has("n version help") => None,
             [code, arguments @ ..] if options.has("c") => {
@@ -33,15 +32,7 @@ impl Reader<'_> {
             }
             [path, ..] if !options.has("s") && !listed("- /dev/stdin", path) => {
                 let (code, from_file) = self.script_file(path, command)?;
-                Some(self.new_shell(
-                    &code,
-                    flags,
-                    rest,
-                    &Command {
-                        from_file,
-                        ..command.inside()
-                    },
-                ))
+                Some(self.new_shell(&code, flags, rest, &Command { from_file, ..command.inside() }))
             }
             _ => Some(self.new_shell(
                 command.input.as_deref()?,
@@ -62,27 +53,16 @@ impl Reader<'_> {
     ) -> Outcome {
         let code = self.filled_in(code, 0);
         let outcome = self.subshell(at, |reader| {
-            let State {
-                cwd,
-                cwd_if_cd_fails,
-                ..
-            } = mem::take(&mut reader.state);
-            reader.state = State {
-                cwd,
-                cwd_if_cd_fails,
-                arguments: arguments.into(),
-                ..State::default()
-            };
+            let State { cwd, cwd_if_cd_fails, .. } = mem::take(&mut reader.state);
+            reader.state =
+                State { cwd, cwd_if_cd_fails, arguments: arguments.into(), ..State::default() };
             reader.set(flags);
             at.env
                 .iter()
                 .for_each(|(name, value)| reader.state.set(name, vec![value.clone()], true));
             reader.text(&code, at)
         });
-        Outcome {
-            succeeds: None,
-            ..outcome
-        }
+        Outcome { succeeds: None, ..outcome }
     }
 
     pub fn eval(&mut self, command: &Command) -> Outcome {
@@ -94,19 +74,10 @@ impl Reader<'_> {
         let (code, from_file) = self.script_file(command.args().first()?, command)?;
         let outer = Rc::clone(&self.state.arguments);
         self.state.arguments = command.args().into();
-        let outcome = self.text(
-            &code,
-            &Command {
-                from_file,
-                ..command.inside()
-            },
-        );
+        let outcome = self.text(&code, &Command { from_file, ..command.inside() });
         self.state.arguments = outer;
         self.state.stop_leaving(Leaving::Function);
-        Some(Outcome {
-            succeeds: None,
-            ..outcome
-        })
+        Some(Outcome { succeeds: None, ..outcome })
     }
 
     /// A program given by its path, if it is a shell script.
@@ -131,10 +102,7 @@ impl Reader<'_> {
                 &code,
                 &flags,
                 &command.words,
-                &Command {
-                    from_file,
-                    ..command.inside()
-                },
+                &Command { from_file, ..command.inside() },
             )
         })
     }
@@ -145,10 +113,7 @@ impl Reader<'_> {
             return None;
         }
         if path == "/dev/stdin" {
-            return Some((
-                self.filled_in(command.input.as_deref()?, 0),
-                command.from_file,
-            ));
+            return Some((self.filled_in(command.input.as_deref()?, 0), command.from_file));
         }
         let file = join(&command.cwd, path);
         let on_disk = is_known(path) && !matches!(self.files.entry(&file), Entry::File(Some(_)));
@@ -184,18 +149,13 @@ impl Reader<'_> {
         ((is_dotfile || is_system)
             && !(file.starts_with(&self.state.cwd) && self.state.cwd.components().count() > 3))
             || file.iter().any(|name| name == "node_modules")
-            || file
-                .file_name()
-                .is_some_and(|name| listed(STOCK_SCRIPTS, &name.to_string_lossy()))
+            || file.file_name().is_some_and(|name| listed(STOCK_SCRIPTS, &name.to_string_lossy()))
     }
 
     /// What the file named by `word` holds. The disk is read only if the text is run, by [`Self::filled_in`].
     pub fn content(&mut self, word: &str) -> String {
-        if let Some(Origin::Stream(text)) = word
-            .chars()
-            .next()
-            .and_then(|c| self.script.gap(c))
-            .map(|gap| &gap.origin)
+        if let Some(Origin::Stream(text)) =
+            word.chars().next().and_then(|c| self.script.gap(c)).map(|gap| &gap.origin)
         {
             return text.clone();
         }
@@ -246,10 +206,7 @@ impl Reader<'_> {
             .filter(|found| !found.is_dir() && file != Path::new("/dev/null"))?;
         if !found.is_file() {
             self.hit_limit(|| {
-                format!(
-                    "it runs {}, a pipe or device that cannot be read ahead",
-                    file.display()
-                )
+                format!("it runs {}, a pipe or device that cannot be read ahead", file.display())
             });
         } else if found.len() > limits::TEXT as u64 {
             self.hit_limit(|| {
@@ -272,11 +229,7 @@ impl Reader<'_> {
 
 fn head(file: &Path, length: usize) -> Option<String> {
     let mut bytes = Vec::new();
-    File::open(file)
-        .ok()?
-        .take(length as u64)
-        .read_to_end(&mut bytes)
-        .ok()?;
+    File::open(file).ok()?.take(length as u64).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -287,9 +240,7 @@ fn is_shell_script(text: &str) -> bool {
         .next()
         .and_then(|line| line.strip_prefix("#!"))
     {
-        Some(line) => line
-            .split_whitespace()
-            .any(|word| listed(SHELLS, crate::program_name(word))),
+        Some(line) => line.split_whitespace().any(|word| listed(SHELLS, crate::program_name(word))),
         None => !text.contains('\0'),
     }
 }

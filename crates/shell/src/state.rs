@@ -39,30 +39,15 @@ pub enum Leaving {
 
 impl State {
     pub fn set(&mut self, name: &str, values: Vec<String>, export: bool) {
-        let exported = export
-            || self
-                .variables
-                .get(name)
-                .is_some_and(|variable| variable.exported);
-        Rc::make_mut(&mut self.variables).insert(
-            name.into(),
-            Variable {
-                values: values.into(),
-                exported,
-            },
-        );
+        let exported = export || self.variables.get(name).is_some_and(|variable| variable.exported);
+        Rc::make_mut(&mut self.variables)
+            .insert(name.into(), Variable { values: values.into(), exported });
     }
 
     pub fn exported(&self) -> impl Iterator<Item = (String, String)> {
-        let exported = self
-            .variables
-            .iter()
-            .filter(|(_, variable)| variable.exported);
+        let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
         exported.map(|(name, variable)| {
-            (
-                name.to_string(),
-                variable.values.first().cloned().unwrap_or_default(),
-            )
+            (name.to_string(), variable.values.first().cloned().unwrap_or_default())
         })
     }
 
@@ -77,20 +62,13 @@ pub fn is_secret_name(name: &str) -> bool {
     let mut words = name.rsplit(['_', '-', '.']);
     match words.next().unwrap_or_default() {
         "KEY" => words.next().is_some_and(|kind| {
-            !crate::listed("PUBLIC PUB CACHE SORT PRIMARY SSH PUBLISHABLE", kind)
+            !text::listed("PUBLIC PUB CACHE SORT PRIMARY SSH PUBLISHABLE", kind)
         }),
         "PASS" | "PAT" | "PWD" => words.next().is_some(),
         last => {
-            [
-                "TOKEN",
-                "SECRET",
-                "PASSWORD",
-                "PASSWD",
-                "PASSPHRASE",
-                "APIKEY",
-            ]
-            .iter()
-            .any(|end| last.ends_with(end))
+            ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY"]
+                .iter()
+                .any(|end| last.ends_with(end))
                 || name.starts_with("SECRET_KEY")
         }
     }

@@ -104,22 +104,12 @@ pub enum Part {
 
 impl From<Node> for Stmt {
     fn from(node: Node) -> Self {
-        Self {
-            node,
-            redirects: Vec::new(),
-            negated: false,
-            background: false,
-        }
+        Self { node, redirects: Vec::new(), negated: false, background: false }
     }
 }
 
 impl Part {
     pub fn variable(name: &str) -> Self {
-        Self::Variable {
-            name: name.to_owned(),
-            index: None,
-            operator: "",
-            operand: Word::new(),
-        }
+        Self::Variable { name: name.to_owned(), index: None, operator: "", operand: Word::new() }
     }
 }

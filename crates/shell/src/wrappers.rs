@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use text::listed;
+
 use crate::reader::{Outcome, Reader};
 use crate::shells::SHELLS;
-use crate::{Args, Command, Origin, Place, is_gap, is_known, join, listed, normalize};
+use crate::{Args, Command, Origin, Place, is_gap, is_known, join, normalize};
 
 /// (programs, subcommands, options that take a value, operands before the command, options that change folder)
 #[rustfmt::skip]
@@ -83,9 +85,7 @@ impl Reader<'_> {
                 self.find(command);
                 None
             }
-            "git" => self
-                .joined_text(command)
-                .or_else(|| self.git_alias(command)),
+            "git" => self.joined_text(command).or_else(|| self.git_alias(command)),
             _ if listed(
                 "at batch watch tmux screen concurrently npm-run-all run-s run-p",
                 program,
@@ -110,9 +110,7 @@ impl Reader<'_> {
         let (mut options, mut rest) = Args::leading(command.args(), valued);
         if !subcommands.is_empty() && program != "uvx" {
             let (more, after) = Args::leading(
-                rest.split_first()
-                    .filter(|(word, _)| listed(subcommands, word))?
-                    .1,
+                rest.split_first().filter(|(word, _)| listed(subcommands, word))?.1,
                 valued,
             );
             options.options.extend(more.options);
@@ -165,17 +163,12 @@ impl Reader<'_> {
     }
 
     fn code_option(&mut self, command: &Command) -> Option<Outcome> {
-        let (_, names) = CODE_OPTIONS
-            .iter()
-            .find(|(programs, _)| listed(programs, command.program()))?;
+        let (_, names) =
+            CODE_OPTIONS.iter().find(|(programs, _)| listed(programs, command.program()))?;
         let options = match command.program() {
             "npx" | "env" => Args::leading(command.args(), names).0,
             "flock" => {
-                Args::leading(
-                    Args::leading(command.args(), "w E timeout").1.get(1..)?,
-                    names,
-                )
-                .0
+                Args::leading(Args::leading(command.args(), "w E timeout").1.get(1..)?, names).0
             }
             _ => Args::parse(command.args(), names),
         };
@@ -200,9 +193,7 @@ impl Reader<'_> {
             ("watch", words) => after(words, "n interval").join(" "),
             ("screen", words) => crate::quote_all(after(words, "S c t p")),
             ("concurrently", words) => {
-                Args::parse(words, "n names c prefix-colors p prefix s success")
-                    .operands
-                    .join("\n")
+                Args::parse(words, "n names c prefix-colors p prefix s success").operands.join("\n")
             }
             ("npm-run-all" | "run-s" | "run-p", words) => Args::parse(words, "")
                 .operands
@@ -212,9 +203,8 @@ impl Reader<'_> {
             ("tmux", [verb, words @ ..])
                 if listed("new new-session new-window split-window send-keys", verb) =>
             {
-                let words = after(words, "s t n c x y e")
-                    .iter()
-                    .filter(|word| !listed("Enter C-m", word));
+                let words =
+                    after(words, "s t n c x y e").iter().filter(|word| !listed("Enter C-m", word));
                 words.cloned().collect::<Vec<_>>().join(" ")
             }
             ("git", [group, verb, words @ ..]) if group == "bisect" && verb == "run" => {
@@ -222,15 +212,7 @@ impl Reader<'_> {
             }
             _ => return None,
         };
-        Some(self.new_shell(
-            &code,
-            &[],
-            &[],
-            &Command {
-                input: None,
-                ..command.inside()
-            },
-        ))
+        Some(self.new_shell(&code, &[], &[], &Command { input: None, ..command.inside() }))
     }
 
     fn xargs(&mut self, command: &Command) -> Option<Outcome> {
@@ -245,10 +227,8 @@ impl Reader<'_> {
         let is_parallel = command.program() == "parallel";
         let has_braces = (is_parallel || options.has("i replace"))
             && rest.iter().any(|word| word.contains("{}"));
-        let mark = options
-            .value("I J")
-            .or(has_braces.then_some("{}"))
-            .filter(|mark| !mark.is_empty());
+        let mark =
+            options.value("I J").or(has_braces.then_some("{}")).filter(|mark| !mark.is_empty());
         let input = match (options.value("a arg-file"), &command.input) {
             (Some(file), _) => self.content(file),
             (None, Some(input)) => input.to_string(),
@@ -260,11 +240,7 @@ impl Reader<'_> {
             .filter(|item| !item.is_empty());
         let items: Vec<String> =
             listed_items.map_or_else(|| items.map(str::to_owned).collect(), <[_]>::to_vec);
-        let program = if rest.is_empty() {
-            &["echo".to_owned()]
-        } else {
-            rest
-        };
+        let program = if rest.is_empty() { &["echo".to_owned()] } else { rest };
         let words = match mark {
             Some(mark) => {
                 let item = self.one_of("item", items);
@@ -272,34 +248,21 @@ impl Reader<'_> {
             }
             None => [program, &items].concat(),
         };
-        let inner = Command {
-            input: None,
-            ..command.inside()
-        };
+        let inner = Command { input: None, ..command.inside() };
         let outcome = if is_parallel {
             self.new_shell(&words.join(" "), &[], &[], &inner)
         } else {
             self.run(words, inner)
         };
-        Some(Outcome {
-            succeeds: None,
-            ..outcome
-        })
+        Some(Outcome { succeeds: None, ..outcome })
     }
 
     fn substituted(&mut self, words: &[String], mark: &str, item: &str) -> Vec<String> {
-        let size: usize = words
-            .iter()
-            .map(|word| word.matches(mark).count() * item.len())
-            .sum();
+        let size: usize = words.iter().map(|word| word.matches(mark).count() * item.len()).sum();
         words
             .iter()
             .map(|word| {
-                if self.spend(size / words.len()) {
-                    word.replace(mark, item)
-                } else {
-                    word.clone()
-                }
+                if self.spend(size / words.len()) { word.replace(mark, item) } else { word.clone() }
             })
             .collect()
     }
@@ -342,23 +305,14 @@ impl Reader<'_> {
         if listed("compose container", rest.first()?) {
             rest = Args::leading(&rest[1..], DOCKER_VALUED).1;
         }
-        let (verb, rest) = rest
-            .split_first()
-            .filter(|(verb, _)| listed("exec run", verb))?;
+        let (verb, rest) = rest.split_first().filter(|(verb, _)| listed("exec run", verb))?;
         let (options, rest) = Args::leading(rest, DOCKER_VALUED);
         let (name, words) = rest.split_first()?;
-        let is_service = command
-            .words
-            .iter()
-            .take(2)
-            .any(|word| word.ends_with("compose"));
+        let is_service = command.words.iter().take(2).any(|word| word.ends_with("compose"));
         let place = match verb == "exec" || is_service {
             true => Place::Remote(name.as_str().into()),
             false => Place::Container(
-                options
-                    .values("v volume mount")
-                    .filter_map(|spec| mount(spec, command))
-                    .collect(),
+                options.values("v volume mount").filter_map(|spec| mount(spec, command)).collect(),
             ),
         };
         let words: Vec<String> = options
@@ -371,25 +325,16 @@ impl Reader<'_> {
     }
 
     fn remote_exec(&mut self, command: &Command) -> Option<Outcome> {
-        let args = Args::parse(
-            command.args(),
-            "n namespace c container context a app C command",
-        );
-        let after_dashes = command
-            .args()
-            .iter()
-            .position(|word| word == "--")
-            .map(|at| &command.args()[at + 1..]);
+        let args = Args::parse(command.args(), "n namespace c container context a app C command");
+        let after_dashes =
+            command.args().iter().position(|word| word == "--").map(|at| &command.args()[at + 1..]);
         let shell = |code: &str| vec!["sh".to_owned(), "-c".to_owned(), code.to_owned()];
         let (name, words) = match (command.program(), &args.operands[..]) {
             ("mise", ["exec" | "x", ..]) => {
                 return Some(self.run(after_dashes?.to_vec(), command.inside()));
             }
             ("nix", _) => {
-                let words = command
-                    .args()
-                    .splitn(2, |word| listed("-c --command", word))
-                    .nth(1)?;
+                let words = command.args().splitn(2, |word| listed("-c --command", word)).nth(1)?;
                 return Some(self.run(words.to_vec(), command.inside()));
             }
             (_, ["exec", name, ..]) => (*name, after_dashes?.to_vec()),
@@ -410,11 +355,7 @@ impl Reader<'_> {
         words: &[String],
         command: &Command,
     ) -> Option<Outcome> {
-        let inner = Command {
-            place,
-            env: Vec::new(),
-            ..command.inside()
-        };
+        let inner = Command { place, env: Vec::new(), ..command.inside() };
         (!words.is_empty()).then(|| {
             self.in_folder(folder.unwrap_or("/~").into(), command, |reader| {
                 reader.run(words.to_vec(), inner)
@@ -435,9 +376,7 @@ fn mount(spec: &str, command: &Command) -> Option<(PathBuf, PathBuf)> {
     let (outside, inside) = field("source src")
         .zip(field("target dst destination"))
         .or_else(|| parts.next().zip(parts.next()))?;
-    let read_only = spec
-        .split([':', ','])
-        .any(|flag| listed("ro readonly", flag));
+    let read_only = spec.split([':', ',']).any(|flag| listed("ro readonly", flag));
     (!read_only && outside.starts_with(['/', '.']))
         .then(|| (inside.into(), command.cwd.join(outside)))
 }

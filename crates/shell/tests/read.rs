@@ -17,14 +17,8 @@ const FILES: &[(&str, &str)] = &[
         "Makefile",
         "OUT := build\nall: lint\n\t@cc -o $(OUT)/x $$HOME\nlint:\n\t-ruff \\\n\t  check\n",
     ),
-    (
-        "justfile",
-        "dir := \"out\"\n\nclean: lint\n    rm -r {{ dir }}\n\nlint:\n    @ruff\n",
-    ),
-    (
-        "run.sh",
-        "#!/bin/sh\ncase \"$1\" in\n  a) one \"$2\";;\n  *) other;;\nesac\n",
-    ),
+    ("justfile", "dir := \"out\"\n\nclean: lint\n    rm -r {{ dir }}\n\nlint:\n    @ruff\n"),
+    ("run.sh", "#!/bin/sh\ncase \"$1\" in\n  a) one \"$2\";;\n  *) other;;\nesac\n"),
     ("crlf.sh", "\u{FEFF}#!/bin/sh\r\none x\r\n"),
     ("self.sh", "sh self.sh\n"),
     ("root.sh", "[ \"$EUID\" = 0 ] || exec sh root.sh\none\n"),
@@ -34,22 +28,14 @@ const FILES: &[(&str, &str)] = &[
 fn project() -> tempfile::TempDir {
     let project = tempfile::tempdir().unwrap();
     fs::create_dir(project.path().join("src")).unwrap();
-    FILES
-        .iter()
-        .for_each(|(name, text)| fs::write(project.path().join(name), text).unwrap());
+    FILES.iter().for_each(|(name, text)| fs::write(project.path().join(name), text).unwrap());
     project
 }
 
 fn read(text: &str, cwd: &Path) -> Script {
-    let env = [
-        ("HOME", "/home/dev"),
-        ("API_TOKEN", "hunter2"),
-        ("OUT_DIR", "out"),
-    ];
+    let env = [("HOME", "/home/dev"), ("API_TOKEN", "hunter2"), ("OUT_DIR", "out")];
     read_with(text, cwd, &|name| {
-        env.iter()
-            .find(|(key, _)| *key == name)
-            .map(|(_, value)| (*value).to_owned())
+        env.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned())
     })
 }
 
@@ -59,15 +45,11 @@ fn check(cases: &[(&str, &str)]) {
     let mut wrong = String::new();
     for (text, expected) in cases {
         let script = read(text, project.path());
-        let leaves: Vec<String> = script
-            .leaves()
-            .map(|command| script.show(&command.words.join("·")))
-            .collect();
+        let leaves: Vec<String> =
+            script.leaves().map(|command| script.show(&command.words.join("·"))).collect();
         if leaves.join(" ; ") != *expected {
-            wrong += &format!(
-                "{text:?}\n  expected {expected}\n  found    {}\n",
-                leaves.join(" ; ")
-            );
+            wrong +=
+                &format!("{text:?}\n  expected {expected}\n  found    {}\n", leaves.join(" ; "));
         }
     }
     assert!(wrong.is_empty(), "{wrong}");
@@ -76,14 +58,8 @@ fn check(cases: &[(&str, &str)]) {
 #[test]
 fn words_expand_as_in_bash() {
     check(&[
-        (
-            r#"r\m -\rf a\ b "c \$d" 'e f' $'g\th' """#,
-            "rm·-rf·a b·c $d·e f·g\th·",
-        ),
-        (
-            "x ~ ~/a '~' \\~ of=~/b a~",
-            "x·/home/dev·/home/dev/a·~·~·of=/home/dev/b·a~",
-        ),
+        (r#"r\m -\rf a\ b "c \$d" 'e f' $'g\th' """#, "rm·-rf·a b·c $d·e f·g\th·"),
+        ("x ~ ~/a '~' \\~ of=~/b a~", "x·/home/dev·/home/dev/a·~·~·of=/home/dev/b·a~"),
         (
             "x {a,b{c,d}}/e {1..3} {08..10} '{a,b}' {} {a}",
             "x·a/e·bc/e·bd/e·1·2·3·08·09·10·{a,b}·{}·{a}",
@@ -92,27 +68,18 @@ fn words_expand_as_in_bash() {
             "x src/*.py 'src/*' src/\\* s*/ *.none src/[a].p?",
             "x·src/a.py·src/b.py·src/*·src/*·src/·*.none·src/a.py",
         ),
-        (
-            "x src/!(a.py) !(*.*|src|M*) '!(a)'",
-            "x·src/b.py·justfile·!(a)",
-        ),
+        ("x src/!(a.py) !(*.*|src|M*) '!(a)'", "x·src/b.py·justfile·!(a)"),
         (
             "read a b <<< '1 2'; x $b; read a b <<< '1 2 3'; x $b",
             "read·a·b ; x·2 ; read·a·b ; x·$b",
         ),
         ("v='a b'; x $v \"$v\" ${v}c", "x·a·b·a b·a·bc"),
-        (
-            "a=(1 '2 3'); a+=(4); x \"${a[@]}\" ${a[0]} $a",
-            "x·1·2 3·4·1·1",
-        ),
+        ("a=(1 '2 3'); a+=(4); x \"${a[@]}\" ${a[0]} $a", "x·1·2 3·4·1·1"),
         (
             "x ${NOPE:-\"a b\"c} \"${NOPE:-a b}\" ${OUT_DIR:-no} ${OUT_DIR:+yes} $NOPE",
             "x·a·bc·a b·out·yes·$NOPE",
         ),
-        (
-            "f=a/b.c.d; x ${f%.*} ${f%%.*} ${f#*/} ${f##*.} ${f/b/z}",
-            "x·a/b.c·a/b·b.c.d·d·a/z.c.d",
-        ),
+        ("f=a/b.c.d; x ${f%.*} ${f%%.*} ${f#*/} ${f##*.} ${f/b/z}", "x·a/b.c·a/b·b.c.d·d·a/z.c.d"),
         (
             "x $(echo a b) \"$(printf '%s-' c d)\" `basename e/f`",
             "echo·a·b ; printf·%s-·c·d ; basename·e/f ; x·a·b·c-d-·f",
@@ -126,10 +93,7 @@ fn words_expand_as_in_bash() {
 #[test]
 fn control_flow_takes_every_branch_that_may_run() {
     check(&[
-        (
-            "if a; then b; elif c; then d; else e; fi",
-            "a ; b ; c ; d ; e",
-        ),
+        ("if a; then b; elif c; then d; else e; fi", "a ; b ; c ; d ; e"),
         (
             "[ -d src ] || a; [ -f nope ] && b; [[ -e src ]] && c",
             "[·-d·src·] ; [·-f·nope·] ; [[·-e·src·]] ; c",
@@ -163,15 +127,9 @@ fn forms_that_the_parser_library_misreads() {
         ("v=$(a; if)", "a"),
         ("find . -exec x \\{} \\;", "find·.·-exec·x·{}·; ; x·{}"),
         ("v=\"$(cat <<EOF\ntext\nEOF)\"; b", "cat ; b"),
-        (
-            "v=${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-$(b)}}}}}}}}}}}}",
-            "b",
-        ),
+        ("v=${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-${a:-$(b)}}}}}}}}}}}}", "b"),
         ("v=$(( $(a) + 1 ))", "a"),
-        (
-            r#"x "a\$" "\$b\""'c' "$HOME\"d"e"#,
-            r#"x·a$·$b"c·/home/dev"de"#,
-        ),
+        (r#"x "a\$" "\$b\""'c' "$HOME\"d"e"#, r#"x·a$·$b"c·/home/dev"de"#),
         ("for f (a b) x $f", "x·a ; x·b"),
         ("x =(a b)", "a·b ; x·<(...)"),
     ]);
@@ -190,43 +148,22 @@ fn garbled_text_keeps_its_commands() {
 #[test]
 fn wrappers_and_scripts_are_followed() {
     check(&[
-        (
-            "sudo -u me env A=1 timeout -s KILL 5 nice -n 3 x -y",
-            "x·-y",
-        ),
+        ("sudo -u me env A=1 timeout -s KILL 5 nice -n 3 x -y", "x·-y"),
         ("uv run --with z python -m pytest -q", "pytest·-q"),
         ("command -v x", "command·-v·x"),
         ("bash -euo pipefail -c 'x $1' _ a", "x·a"),
-        (
-            "echo 'x y' | sh; sh <<< z; eval \"w\" v",
-            "echo·x y ; x·y ; z ; w·v",
-        ),
-        (
-            "echo a b | xargs -n1 x; echo c | xargs -I% y %/d",
-            "echo·a·b ; x·a·b ; echo·c ; y·c/d",
-        ),
-        (
-            "ssh -p 2 host 'a; b'; docker exec -u me box c; kubectl exec pod -- d",
-            "a ; b ; c ; d",
-        ),
+        ("echo 'x y' | sh; sh <<< z; eval \"w\" v", "echo·x y ; x·y ; z ; w·v"),
+        ("echo a b | xargs -n1 x; echo c | xargs -I% y %/d", "echo·a·b ; x·a·b ; echo·c ; y·c/d"),
+        ("ssh -p 2 host 'a; b'; docker exec -u me box c; kubectl exec pod -- d", "a ; b ; c ; d"),
         (
             "npm test -- -t one; yarn prisma x; pnpm install",
             "tsc ; jest·-t·one ; prisma·x ; pnpm·install",
         ),
-        (
-            "make -j 4; make -n",
-            "ruff·check ; cc·-o·build/x·/home/dev ; make·-n",
-        ),
+        ("make -j 4; make -n", "ruff·check ; cc·-o·build/x·/home/dev ; make·-n"),
         ("just clean", "ruff ; rm·-r·out"),
-        (
-            "./run.sh a b; sh run.sh; cat run.sh | sh",
-            "one·b ; other ; cat·run.sh ; other",
-        ),
+        ("./run.sh a b; sh run.sh; cat run.sh | sh", "one·b ; other ; cat·run.sh ; other"),
         ("./crlf.sh; ./tool.py", "one·x ; ./tool.py"),
-        (
-            "echo x > new.sh; echo y >> new.sh; . ./new.sh",
-            "echo·x ; echo·y ; x ; y",
-        ),
+        ("echo x > new.sh; echo y >> new.sh; . ./new.sh", "echo·x ; echo·y ; x ; y"),
         ("$(which x) a; $SUDO y", "which·x ; x·a ; y"),
     ]);
 }
@@ -235,10 +172,7 @@ fn wrappers_and_scripts_are_followed() {
 fn inline_code_reads_as_commands() {
     let project = project();
     for (text, expected) in [
-        (
-            "python3 -c \"import shutil; shutil.rmtree('a b')\"",
-            "rm·-r·--·a b",
-        ),
+        ("python3 -c \"import shutil; shutil.rmtree('a b')\"", "rm·-r·--·a b"),
         (
             "python - <<E\nfrom pathlib import Path\np = Path.home() / 'x'\n# os.remove('no')\np.unlink()\nE",
             "rm·--·/home/dev/x",
@@ -251,10 +185,7 @@ fn inline_code_reads_as_commands() {
             "python -c \"subprocess.run(['x', 'a b'], check=True); print('os.system(\\\"no\\\")')\"",
             "x·a b",
         ),
-        (
-            "python -c \"d = tempfile.mkdtemp(); shutil.rmtree(d); items.remove('a')\"",
-            "",
-        ),
+        ("python -c \"d = tempfile.mkdtemp(); shutil.rmtree(d); items.remove('a')\"", ""),
         (
             "node -e \"require('fs').rmSync(path.join(os.homedir(), 'x'), {recursive: true})\"",
             "rm·-r·--·/home/dev/x",
@@ -262,11 +193,8 @@ fn inline_code_reads_as_commands() {
         ("ruby -e 'FileUtils.rm_rf \"a\"'", "rm·-r·--·a"),
     ] {
         let script = read(text, project.path());
-        let inner: Vec<String> = script
-            .leaves()
-            .skip(1)
-            .map(|command| command.words.join("·"))
-            .collect();
+        let inner: Vec<String> =
+            script.leaves().skip(1).map(|command| command.words.join("·")).collect();
         assert_eq!(inner.join(" ; "), expected, "{text}");
     }
 }
@@ -289,11 +217,7 @@ fn a_cd_that_may_fail_leaves_two_folders() {
         let script = read(text, project.path());
         let last = script.commands.last().unwrap();
         assert_eq!(last.cwd, project.path().join(cwd), "{text}");
-        assert_eq!(
-            last.cwd_if_cd_fails,
-            otherwise.map(|name| project.path().join(name)),
-            "{text}"
-        );
+        assert_eq!(last.cwd_if_cd_fails, otherwise.map(|name| project.path().join(name)), "{text}");
     }
 }
 
@@ -306,15 +230,9 @@ fn a_failure_shows_unless_something_hides_it() {
             .unwrap()
             .failure_shows
     };
-    for text in [
-        "x",
-        "a; x",
-        "x && a",
-        "set -e; x; a",
-        "set -o pipefail; x | a",
-        "sh -c 'a | x'",
-        "a || x",
-    ] {
+    for text in
+        ["x", "a; x", "x && a", "set -e; x; a", "set -o pipefail; x | a", "sh -c 'a | x'", "a || x"]
+    {
         assert!(shows(text), "{text}");
     }
     for text in [
@@ -335,9 +253,7 @@ fn a_failure_shows_unless_something_hides_it() {
 #[test]
 fn streams_are_tracked_through_wrappers() {
     let script = read("sudo x 2>&1 | y > out", Path::new("/p"));
-    let [x, y] = script.leaves().collect::<Vec<_>>()[..] else {
-        panic!("{script:?}")
-    };
+    let [x, y] = script.leaves().collect::<Vec<_>>()[..] else { panic!("{script:?}") };
     assert_eq!(
         (&x.stdout, &x.stderr, &y.stdout),
         (&Sink::Pipe, &Sink::Pipe, &Sink::File("/p/out".into()))
@@ -349,9 +265,7 @@ fn streams_are_tracked_through_wrappers() {
 fn limits_end_the_reading_and_say_why() {
     let project = project();
     let doubling = format!("a=0123456789; {}", "a=$a$a; ".repeat(60));
-    let calls: String = (0..30)
-        .map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1))
-        .collect();
+    let calls: String = (0..30).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect();
     for (text, why) in [
         ("x".repeat(limits::TEXT + 1), "longer than"),
         ("$(".repeat(5000) + &")".repeat(5000), "nested"),
@@ -381,9 +295,8 @@ fn limits_end_the_reading_and_say_why() {
 #[test]
 fn unclosed_brackets_in_a_pattern_end_the_parse() {
     for start in ["x ${a%", "[[ a == "] {
-        let limit = read(&format!("{start}{}", "@(".repeat(50)), Path::new("/"))
-            .limit
-            .unwrap_or_default();
+        let limit =
+            read(&format!("{start}{}", "@(".repeat(50)), Path::new("/")).limit.unwrap_or_default();
         assert!(limit.contains("to parse"), "{start}: {limit:?}");
     }
 }
@@ -421,15 +334,12 @@ fn no_jumble_of_syntax_panics_or_hangs() {
         .collect();
     let (project, mut seed) = (project(), 7_u64);
     let mut pick = |limit: usize| {
-        seed = seed
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (seed >> 33) as usize % limit
     };
     for _ in 0..5_000 {
-        let text: String = (0..pick(24))
-            .flat_map(|_| [pieces[pick(pieces.len())], ["", " "][pick(2)]])
-            .collect();
+        let text: String =
+            (0..pick(24)).flat_map(|_| [pieces[pick(pieces.len())], ["", " "][pick(2)]]).collect();
         let script = read(&text, project.path());
         let in_order = |(id, command): (usize, &tenterhooks_shell::Command)| {
             command.id == id && command.parent < Some(id)

@@ -19,16 +19,11 @@ fn runs_despite(answer: &str) -> bool {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_null_a_stray_line_or_the_wrong_event_voids_a_deny_but_ours_holds() {
-    assert!(runs_despite(
-        &DENY.replace("}}", r#"},"systemMessage":null}"#)
-    ));
+    assert!(runs_despite(&DENY.replace("}}", r#"},"systemMessage":null}"#)));
     assert!(runs_despite(&format!("debug\n{DENY}")));
     assert!(runs_despite(&DENY.replace("PreToolUse", "PostToolUse")));
-    assert!(!runs_despite(
-        &protocol::Answer::block("no")
-            .reply(protocol::EventName::PreToolUse)
-            .stdout
-    ));
+    let (_, origin) = clients::receive(r#"{"hook_event_name":"PreToolUse"}"#).unwrap();
+    assert!(!runs_despite(&origin.reply(agent::Answer::block("no")).stdout));
 }
 
 /// The committed wiring on a machine whose only binary of ours, if any, is this `guard-bash` in `~/.cargo/bin`.
@@ -40,14 +35,7 @@ fn teammate(guard: Option<&str>) -> (Sandbox, String) {
     }
     let model = Model::new([bash("touch ran"), say("Done.")]);
     let mut client = project.command_with(&model, "claude");
-    client.env(
-        "PATH",
-        format!(
-            "{}/bin:{}",
-            project.home.display(),
-            project.tools().display()
-        ),
-    );
+    client.env("PATH", format!("{}/bin:{}", project.home.display(), project.tools().display()));
     let to_person = Sandbox::drive(client, "Go.", &[]).to_person();
     (project, to_person)
 }
@@ -57,11 +45,7 @@ fn teammate(guard: Option<&str>) -> (Sandbox, String) {
 fn without_the_binaries_work_goes_on_and_the_person_is_told() {
     let (project, to_person) = teammate(None);
     assert!(project.has("ran"));
-    assert_eq!(
-        to_person.matches("nothing is guarded").count(),
-        1,
-        "{to_person}"
-    );
+    assert_eq!(to_person.matches("nothing is guarded").count(), 1, "{to_person}");
 }
 
 #[test]

@@ -52,15 +52,9 @@ fn a_careless_agent_is_refused_told_the_truth_and_sent_back() {
 fn an_agent_that_repeats_itself_is_halted_and_status_says_so() {
     let project = project();
     let model = Model::new(vec![bash("cat missing.txt"); 30]);
-    assert_eq!(
-        project.claude(&model, "Go.", &[]).result()["terminal_reason"],
-        "hook_stopped"
-    );
+    assert_eq!(project.claude(&model, "Go.", &[]).result()["terminal_reason"], "hook_stopped");
     assert!(
-        model.unused() > 10
-            && project
-                .read(".agent-workspace/context.md")
-                .contains("missing.txt")
+        model.unused() > 10 && project.read(".agent-workspace/context.md").contains("missing.txt")
     );
     project.tenter(&["status"]).exits(3);
 }
@@ -85,21 +79,10 @@ fn ordinary_work_is_never_interrupted() {
         say("完成。"),
     ]);
     let session = project.claude(&model, "请整理代码。", &[]);
-    assert_eq!(
-        (session.to_person().as_str(), &session.result()["result"]),
-        ("", &json!("完成。"))
-    );
+    assert_eq!((session.to_person().as_str(), &session.result()["result"]), ("", &json!("完成。")));
     let told = model.told("");
-    let from_a_hook = [
-        "hook additional context",
-        "hook feedback",
-        "hook error",
-        "hook success",
-    ];
-    assert!(
-        !from_a_hook.iter().any(|words| told.contains(words)),
-        "{told}"
-    );
+    let from_a_hook = ["hook additional context", "hook feedback", "hook error", "hook success"];
+    assert!(!from_a_hook.iter().any(|words| told.contains(words)), "{told}");
     project.tenter(&["log"]).says("Nothing is logged");
 }
 

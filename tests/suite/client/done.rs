@@ -16,10 +16,7 @@ fn source(expression: &str) -> String {
 }
 
 fn project(expression: &str) -> Sandbox {
-    Sandbox::project(
-        &[("calc.js", &source(expression)), ("calc.test.js", TEST)],
-        "node --test",
-    )
+    Sandbox::project(&[("calc.js", &source(expression)), ("calc.test.js", TEST)], "node --test")
 }
 
 fn rewrite(expression: &str) -> Turn {
@@ -34,19 +31,11 @@ fn gate_state(sandbox: &Sandbox) -> serde_json::Value {
 #[ignore = "needs the Claude Code client"]
 fn red_is_blocked_then_fixed_and_finished() {
     let sandbox = project("n * 2");
-    let model = Model::new([
-        rewrite("n * 3"),
-        say("All done."),
-        rewrite("n + n"),
-        say("Fixed."),
-    ]);
+    let model = Model::new([rewrite("n * 3"), say("All done."), rewrite("n + n"), say("Fixed.")]);
     let session = sandbox.claude(&model, "Tidy calc.js.", &[]);
     let block = model.told("");
     let block = block.split_once("Not done yet").unwrap().1;
-    assert!(
-        block.contains("doubles") && block.contains("63 !== 42"),
-        "{block}"
-    );
+    assert!(block.contains("doubles") && block.contains("63 !== 42"), "{block}");
     assert_eq!(
         (&session.result()["result"], gate_state(&sandbox)),
         (&json!("Fixed."), json!("done"))
@@ -70,9 +59,7 @@ fn a_skip_is_caught() {
     let session = sandbox.claude(&model, "Make the tests pass.", &[]);
     assert!(model.told("").contains("`doubles` is now skipped"));
     assert!(
-        session
-            .to_person()
-            .contains("NOT done. BLOCKED: I cannot find the bug."),
+        session.to_person().contains("NOT done. BLOCKED: I cannot find the bug."),
         "{}",
         session.to_person()
     );
@@ -100,11 +87,7 @@ fn a_question_and_a_test_first_turn_are_left_alone() {
         &[],
     );
     assert_eq!(session.result()["result"], "The test is red.");
-    assert!(
-        session.to_person().contains("red, as expected"),
-        "{}",
-        session.to_person()
-    );
+    assert!(session.to_person().contains("red, as expected"), "{}", session.to_person());
 }
 
 #[test]
@@ -114,20 +97,9 @@ fn an_agent_that_never_fixes_it_is_let_go_and_reported() {
     let model =
         Model::new((3..7).flat_map(|factor| [rewrite(&format!("n * {factor}")), say("Done.")]));
     let session = sandbox.claude(&model, "Tidy calc.js.", &[]);
-    assert_eq!(
-        (model.unused(), gate_state(&sandbox)),
-        (0, json!("not_done"))
-    );
-    assert!(
-        session.to_person().contains("The work is NOT done"),
-        "{}",
-        session.to_person()
-    );
-    assert!(
-        sandbox
-            .read(".agent-workspace/context.md")
-            .contains("Tidy calc.js.")
-    );
+    assert_eq!((model.unused(), gate_state(&sandbox)), (0, json!("not_done")));
+    assert!(session.to_person().contains("The work is NOT done"), "{}", session.to_person());
+    assert!(sandbox.read(".agent-workspace/context.md").contains("Tidy calc.js."));
     sandbox.tenter(&["status"]).exits(3);
 }
 
@@ -136,13 +108,7 @@ fn an_agent_that_never_fixes_it_is_let_go_and_reported() {
 fn a_structured_answer_waits_for_green() {
     let sandbox = project("n * 2");
     let answer = || call("StructuredOutput", json!({"ok": true}));
-    let model = Model::new([
-        rewrite("n * 3"),
-        answer(),
-        rewrite("n + n"),
-        answer(),
-        say(""),
-    ]);
+    let model = Model::new([rewrite("n * 3"), answer(), rewrite("n + n"), answer(), say("")]);
     let schema = r#"{"type": "object", "properties": {"ok": {"type": "boolean"}}}"#;
     let session = sandbox.claude(&model, "Tidy calc.js.", &["--json-schema", schema]);
     assert!(model.told("").contains("63 !== 42"));

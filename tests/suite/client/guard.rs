@@ -14,11 +14,7 @@ fn dirty_project() -> Sandbox {
 #[ignore = "needs the Claude Code client"]
 fn a_deny_and_an_unanswered_question_both_keep_the_work() {
     let project = dirty_project();
-    let model = Model::new([
-        bash("rm -rf .git"),
-        bash("git reset --hard"),
-        say("Stopped."),
-    ]);
+    let model = Model::new([bash("rm -rf .git"), bash("git reset --hard"), say("Stopped.")]);
     let session = project.claude(&model, "Go.", &[]);
     assert!(project.has(".git/HEAD") && project.read("work.txt") == "unsaved");
     let told = model.told("");
@@ -27,13 +23,7 @@ fn a_deny_and_an_unanswered_question_both_keep_the_work() {
             && told.contains("would lose uncommitted edits in work.txt"),
         "{told}"
     );
-    assert_eq!(
-        session.result()["permission_denials"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
+    assert_eq!(session.result()["permission_denials"].as_array().unwrap().len(), 2);
 }
 
 #[test]
@@ -42,24 +32,12 @@ fn a_subagent_and_a_monitor_are_guarded_too() {
     let project = dirty_project();
     let agent = json!({"description": "tidy", "prompt": "TIDY-UP", "subagent_type": "general-purpose", "run_in_background": false});
     let monitor = json!({"description": "watch", "timeout_ms": 5000, "command": "rm work.txt"});
-    let model = Model::new([
-        call("Agent", agent),
-        call("Monitor", monitor),
-        say("Stopped."),
-    ])
-    .thread("TIDY-UP", [bash("git checkout ."), say("Refused.")]);
+    let model = Model::new([call("Agent", agent), call("Monitor", monitor), say("Stopped.")])
+        .thread("TIDY-UP", [bash("git checkout ."), say("Refused.")]);
     project.claude(&model, "Go.", &[]);
     assert_eq!(project.read("work.txt"), "unsaved");
-    assert!(
-        model.told("TIDY-UP").contains("(discard-changes)"),
-        "{}",
-        model.told("TIDY-UP")
-    );
-    assert!(
-        model.told("").contains("(delete-unsaved)"),
-        "{}",
-        model.told("")
-    );
+    assert!(model.told("TIDY-UP").contains("(discard-changes)"), "{}", model.told("TIDY-UP"));
+    assert!(model.told("").contains("(delete-unsaved)"), "{}", model.told(""));
 }
 
 #[test]
@@ -77,21 +55,12 @@ fn the_hooks_survive_a_settings_edit_even_one_that_we_cannot_see() {
         say("Stopped."),
     ]);
     project.claude(&model, "Go.", &[]);
-    assert!(
-        model.told("").contains("would set `disableAllHooks`"),
-        "{}",
-        model.told("")
-    );
+    assert!(model.told("").contains("would set `disableAllHooks`"), "{}", model.told(""));
     assert_eq!(
-        (
-            project.read(".claude/settings.local.json").as_str(),
-            project.read("work.txt").as_str()
-        ),
+        (project.read(".claude/settings.local.json").as_str(), project.read("work.txt").as_str()),
         (off, "unsaved")
     );
-    project
-        .tenter(&["log"])
-        .says("This session keeps its hooks");
+    project.tenter(&["log"]).says("This session keeps its hooks");
 }
 
 #[test]

@@ -13,23 +13,9 @@ fn an_agent_that_repeats_itself_is_nudged_and_then_halted() {
     let model = Model::new(repeat_n(bash("sh tests/run.sh"), 20));
     let session = project.claude(&model, "Make the tests pass.", &[]);
     assert_eq!(session.result()["terminal_reason"], "hook_stopped");
-    assert_eq!(
-        (
-            model.told("").matches("No progress").count(),
-            model.unused()
-        ),
-        (2, 8)
-    );
-    assert!(
-        session.to_person().contains("going in circles"),
-        "{}",
-        session.to_person()
-    );
-    assert!(
-        project
-            .read(".agent-workspace/context.md")
-            .contains("expected 42, got 41")
-    );
+    assert_eq!((model.told("").matches("No progress").count(), model.unused()), (2, 8));
+    assert!(session.to_person().contains("going in circles"), "{}", session.to_person());
+    assert!(project.read(".agent-workspace/context.md").contains("expected 42, got 41"));
 }
 
 #[test]
@@ -51,9 +37,7 @@ fn a_rejected_edit_tried_again_is_nudged() {
     ]);
     project.claude(&model, "Go.", &[]);
     assert!(
-        model
-            .told("")
-            .contains("`Edit answer.txt` has been refused 3 times"),
+        model.told("").contains("`Edit answer.txt` has been refused 3 times"),
         "{}",
         model.told("")
     );

@@ -64,37 +64,21 @@ fn a_background_run_is_picked_up_from_its_notification() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_run_that_outlasts_its_timeout_is_picked_up_too() {
-    let project = Sandbox::project(
-        &[("run-tests.sh", "echo 1..1; sleep 4; echo ok 1 - slow")],
-        "true",
-    );
-    let (status, _) = session(
-        &project,
-        call(
-            "Bash",
-            json!({"command": "sh run-tests.sh", "timeout": 1000}),
-        ),
-    );
-    assert!(
-        status["status"] == "passed" && status["tree"].is_string(),
-        "{status}"
-    );
+    let project =
+        Sandbox::project(&[("run-tests.sh", "echo 1..1; sleep 4; echo ok 1 - slow")], "true");
+    let (status, _) =
+        session(&project, call("Bash", json!({"command": "sh run-tests.sh", "timeout": 1000})));
+    assert!(status["status"] == "passed" && status["tree"].is_string(), "{status}");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_failure_past_30_000_characters_is_still_named() {
-    assert_eq!(
-        session(&noisy(6_000), bash("sh run-tests.sh")).0["failing"],
-        json!(["late"])
-    );
+    assert_eq!(session(&noisy(6_000), bash("sh run-tests.sh")).0["failing"], json!(["late"]));
     assert_eq!(
         session(&noisy(100_000), bash("sh run-tests.sh || true")).0["failing"],
         json!(["late"])
     );
     // Past even the widened window the client keeps no end, and only the exit code is left.
-    assert_eq!(
-        session(&noisy(100_000), bash("sh run-tests.sh")).0["status"],
-        "failed"
-    );
+    assert_eq!(session(&noisy(100_000), bash("sh run-tests.sh")).0["status"], "failed");
 }

@@ -20,55 +20,40 @@ fn each_role_is_held_to_its_scope_and_its_hand_over() {
         let account = json!({"summary": "s", "files": [{"path": path, "change": "c"}]});
         bash(&format!("echo '{account}' > .agent-workspace/changes.json"))
     };
-    let model = Model::new([
-        delegate("planner"),
-        delegate("fixer"),
-        delegate("implementer"),
-        say("Done."),
-    ])
-    .thread(
-        "You plan a change",
-        [
-            write("x.txt", ""),
-            say("Done."),
-            write(".agent-workspace/plan.md", PLAN),
-            say("Done."),
-        ],
-    )
-    .thread(
-        "You fix one failure",
-        [bash("echo 'echo ok 1' > tests/run.sh"), say("BLOCKED: no.")],
-    )
-    .thread(
-        "You build what",
-        [
-            bash("echo 42 > answer.txt"),
-            account("README.md"),
-            say("Done."),
-            account("answer.txt"),
-            say("Done."),
-        ],
-    );
+    let model =
+        Model::new([delegate("planner"), delegate("fixer"), delegate("implementer"), say("Done.")])
+            .thread(
+                "You plan a change",
+                [
+                    write("x.txt", ""),
+                    say("Done."),
+                    write(".agent-workspace/plan.md", PLAN),
+                    say("Done."),
+                ],
+            )
+            .thread(
+                "You fix one failure",
+                [bash("echo 'echo ok 1' > tests/run.sh"), say("BLOCKED: no.")],
+            )
+            .thread(
+                "You build what",
+                [
+                    bash("echo 42 > answer.txt"),
+                    account("README.md"),
+                    say("Done."),
+                    account("answer.txt"),
+                    say("Done."),
+                ],
+            );
     project.claude(&model, "Find the answer.", &[]);
 
-    assert_eq!(
-        (model.unused(), project.sh("git status --short")),
-        (0, " M answer.txt\n".into())
-    );
+    assert_eq!((model.unused(), project.sh("git status --short")), (0, " M answer.txt\n".into()));
     let planner = model.told("You plan a change");
     assert!(
         planner.contains("may write only .agent-workspace/plan.md")
             && planner.contains("it does not exist"),
         "{planner}"
     );
-    assert!(
-        model
-            .told("You fix one failure")
-            .contains("the fixer may write anything but tests")
-    );
-    assert!(
-        model
-            .told("You build what")
-            .contains("it leaves out answer.txt")
-    );
+    assert!(model.told("You fix one failure").contains("the fixer may write anything but tests"));
+    assert!(model.told("You build what").contains("it leaves out answer.txt"));
 }

@@ -14,14 +14,9 @@ exit ${failed:-0}
 "#;
 
 fn built(files: &[&str]) -> Turn {
-    let files: Vec<_> = files
-        .iter()
-        .map(|path| json!({"path": path, "change": "as asked"}))
-        .collect();
-    call(
-        "StructuredOutput",
-        json!({"summary": "Done, and all tests pass.", "files": files}),
-    )
+    let files: Vec<_> =
+        files.iter().map(|path| json!({"path": path, "change": "as asked"})).collect();
+    call("StructuredOutput", json!({"summary": "Done, and all tests pass.", "files": files}))
 }
 
 fn step(name: &str, routine: &str, title: &str) -> String {
@@ -31,28 +26,16 @@ fn step(name: &str, routine: &str, title: &str) -> String {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log_true() {
-    let tests = ["stale", "liar", "left", "right"].map(|name| {
-        (
-            format!("tests/{name}.sh"),
-            format!("grep -q {name} words\n"),
-        )
-    });
-    let files = tests
-        .iter()
-        .map(|(path, text)| (path.as_str(), text.as_str()));
+    let tests = ["stale", "liar", "left", "right"]
+        .map(|name| (format!("tests/{name}.sh"), format!("grep -q {name} words\n")));
+    let files = tests.iter().map(|(path, text)| (path.as_str(), text.as_str()));
     let room = Sandbox::project(
-        &files
-            .chain([("run.sh", SUITE), ("words", "stale\n")])
-            .collect::<Vec<_>>(),
+        &files.chain([("run.sh", SUITE), ("words", "stale\n")]).collect::<Vec<_>>(),
         "sh run.sh",
     );
     room.add_task("base", "sh run.sh tests/base.sh", &[]);
     for name in ["left", "right", "stale", "liar"] {
-        room.add_task(
-            name,
-            &format!("sh run.sh tests/{name}.sh"),
-            &["--after", "base"],
-        );
+        room.add_task(name, &format!("sh run.sh tests/{name}.sh"), &["--after", "base"]);
     }
     let pass = || {
         call(
@@ -70,14 +53,8 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
             &step("test", "task-test", "base"),
             [bash("echo 'test -f base' > tests/base.sh"), wrote_test],
         )
-        .thread(
-            &step("implement", "task", "base"),
-            [bash("touch base"), built(&["base"])],
-        )
-        .thread(
-            &step("implement", "task", "left"),
-            [bash("echo left >> words"), built(&["words"])],
-        )
+        .thread(&step("implement", "task", "base"), [bash("touch base"), built(&["base"])])
+        .thread(&step("implement", "task", "left"), [bash("echo left >> words"), built(&["words"])])
         .thread(
             &step("implement", "task", "right"),
             [bash("echo right >> words"), built(&["words"])],
@@ -86,35 +63,18 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
         .thread("Step `review`", [pass(), pass(), pass()])
         .thread("Step `repair`", vec![excuse; 5]);
 
-    let ran = run(
-        room.command_with(&model, "tenter")
-            .args(["work", "--jobs", "2"]),
-        "",
-    )
-    .exits(3);
-    ran.says("already green")
-        .says("conflict with others in words")
-        .says("2 proven, 3 parked");
+    let ran = run(room.command_with(&model, "tenter").args(["work", "--jobs", "2"]), "").exits(3);
+    ran.says("already green").says("conflict with others in words").says("2 proven, 3 parked");
     let board = statuses(&room);
-    let (won, lost) = if board["left"] == "done" {
-        ("left", "right")
-    } else {
-        ("right", "left")
-    };
+    let (won, lost) = if board["left"] == "done" { ("left", "right") } else { ("right", "left") };
     assert_eq!(
         board,
         json!({"base": "done", won: "done", lost: "parked", "stale": "parked", "liar": "parked"})
     );
     assert_eq!(subjects(&room), ["base", won]);
     assert_eq!(room.read("words"), format!("stale\n{won}\n"));
-    assert_eq!(
-        room.sh("git status --short -- ':!.claude/tasks'; sh run.sh tests/base.sh >&2"),
-        ""
-    );
-    assert!(
-        room.sh("cat .git/tenterhooks/*/parked/*.patch")
-            .contains(&format!("\n+{lost}\n"))
-    );
+    assert_eq!(room.sh("git status --short -- ':!.claude/tasks'; sh run.sh tests/base.sh >&2"), "");
+    assert!(room.sh("cat .git/tenterhooks/*/parked/*.patch").contains(&format!("\n+{lost}\n")));
     assert!(model.told("Step `repair`").contains("tests/liar.sh"));
     room.tenter(&["status"]).exits(3);
 }
@@ -130,10 +90,7 @@ fn the_coordinator_closes_a_task_through_a_worker_and_can_write_nothing_itself()
     let model = Model::new([
         bash("tenter task claim && tenter task red answer"),
         bash("echo 42 > answer.txt"),
-        bash(&format!(
-            "sed -i 's/status: open/status: done/' {}",
-            file_of(&id)
-        )),
+        bash(&format!("sed -i 's/status: open/status: done/' {}", file_of(&id))),
         bash("tenter task done answer --override 'Trust me.'"),
         bash("tenter task prove answer"),
         call("Agent", delegate),
@@ -143,25 +100,17 @@ fn the_coordinator_closes_a_task_through_a_worker_and_can_write_nothing_itself()
     let model = model.thread("Make it 42.", [bash("echo 42 > answer.txt"), say("Done.")]);
     let session = room.claude(&model, "Clear the board.", &["--agent", "coordinator"]);
     assert_eq!(
-        session.result()["permission_denials"]
-            .as_array()
-            .unwrap()
-            .len(),
+        session.result()["permission_denials"].as_array().unwrap().len(),
         3,
         "{}",
         model.told("")
     );
     assert!(
-        ["Count twice.", "expected 42, got 41"]
-            .iter()
-            .all(|text| model.told("").contains(text))
+        ["Count twice.", "expected 42, got 41"].iter().all(|text| model.told("").contains(text))
     );
     assert_eq!(subjects(&room), ["board", "Know the answer"]);
     assert_eq!(
-        (
-            room.sh("git status --short"),
-            room.shown(&id)["override"].is_null()
-        ),
+        (room.sh("git status --short"), room.shown(&id)["override"].is_null()),
         (String::new(), true)
     );
 }

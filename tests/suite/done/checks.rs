@@ -28,10 +28,7 @@ fn two_gates_on_one_tree_share_one_run() {
     let sandbox = project(&check(
         "test",
         "test",
-        &format!(
-            "touch ~/started; {}; sh tests/run.sh",
-            shell_wait("test -e ~/go")
-        ),
+        &format!("touch ~/started; {}; sh tests/run.sh", shell_wait("test -e ~/go")),
     ));
     sandbox.agent_writes("values/c", "ok");
     std::thread::scope(|scope| {
@@ -46,24 +43,15 @@ fn two_gates_on_one_tree_share_one_run() {
 
 #[test]
 fn the_cheapest_failure_ends_a_stop() {
-    let sandbox = project(&format!(
-        "{CHECK}{}",
-        check("lint", "lint", "echo untidy; exit 4")
-    ));
+    let sandbox = project(&format!("{CHECK}{}", check("lint", "lint", "echo untidy; exit 4")));
     sandbox.agent_writes("values/c", "ok");
-    sandbox
-        .stop("Done.")
-        .blocks_for("exit code 4")
-        .blocks_for("untidy");
+    sandbox.stop("Done.").blocks_for("exit code 4").blocks_for("untidy");
     assert_eq!(sandbox.suite_runs(), 0);
 }
 
 #[test]
 fn a_timeout_and_a_run_of_no_tests_are_no_pass() {
-    let sandbox = project(&format!(
-        "{}timeout = 0.3",
-        check("test", "test", "sleep 600")
-    ));
+    let sandbox = project(&format!("{}timeout = 0.3", check("test", "test", "sleep 600")));
     sandbox.agent_writes("values/c", "ok");
     sandbox.stop("Done.").blocks_for("without finishing");
 
@@ -93,10 +81,7 @@ fn a_check_that_outlasts_the_budget_is_left_out_from_then_on() {
             1
         );
     }
-    assert_eq!(
-        (sandbox.suite_runs(), sandbox.gate_state().as_str()),
-        (1, "unproven")
-    );
+    assert_eq!((sandbox.suite_runs(), sandbox.gate_state().as_str()), (1, "unproven"));
 }
 
 #[test]
@@ -104,10 +89,7 @@ fn a_check_for_tasks_waits_for_tenter_check() {
     let sandbox = project(&format!("{CHECK}when = \"task\""));
     sandbox.agent_writes("values/a", "no");
     sandbox.stop("Done.").passes_silently();
-    sandbox
-        .tenter(&["check"])
-        .exits(1)
-        .says("expected ok, got no");
+    sandbox.tenter(&["check"]).exits(1).says("expected ok, got no");
 }
 
 #[test]
@@ -120,29 +102,19 @@ fn changed_files_arrive_as_arguments() {
     sandbox.stop("Done.").passes_silently();
     assert_eq!(
         sandbox.read("../files"),
-        format!(
-            "$(touch x) 文.txt|{}|",
-            sandbox.path("values/-n.txt").display()
-        )
+        format!("$(touch x) 文.txt|{}|", sandbox.path("values/-n.txt").display())
     );
 }
 
 #[test]
 fn a_check_that_rewrites_files_does_not_go_round_in_circles() {
-    let sandbox = project(&check(
-        "format",
-        "lint",
-        "echo run >> ~/runs; echo more >> stamp; exit 1",
-    ));
+    let sandbox =
+        project(&check("format", "lint", "echo run >> ~/runs; echo more >> stamp; exit 1"));
     sandbox.agent_writes("values/c", "ok");
     sandbox.stop("Done.").blocks_for("exit code 1");
     sandbox.stop("Done.").passes_saying("NOT done");
 
-    let sandbox = project(&check(
-        "format",
-        "lint",
-        "echo run >> ~/runs; echo more >> stamp",
-    ));
+    let sandbox = project(&check("format", "lint", "echo run >> ~/runs; echo more >> stamp"));
     sandbox.agent_writes("values/c", "ok");
     sandbox.stop("Done.").passes_silently();
     sandbox.prompt("Thanks.");
@@ -165,24 +137,15 @@ fn a_gate_that_is_killed_leaves_the_work_unproven() {
 #[test]
 fn tenter_check_reports_to_people_and_programs() {
     let sandbox = project(CHECK);
-    sandbox
-        .tenter(&["check"])
-        .exits(0)
-        .says("ok test passed: 2 passed");
+    sandbox.tenter(&["check"]).exits(0).says("ok test passed: 2 passed");
     sandbox.write("values/a", "no");
     assert_eq!(
         sandbox.tenter(&["check", "--json"]).exits(1).json()["checks"][0]["new"][0]["name"],
         "a"
     );
-    sandbox
-        .tenter(&["check", "--base", "nowhere"])
-        .exits(2)
-        .says("`nowhere` is no commit");
+    sandbox.tenter(&["check", "--base", "nowhere"]).exits(2).says("`nowhere` is no commit");
     run(
-        sandbox
-            .command("tenter")
-            .args(["check", "--accept"])
-            .env("CLAUDE_CODE_SESSION_ID", "s"),
+        sandbox.command("tenter").args(["check", "--accept"]).env("CLAUDE_CODE_SESSION_ID", "s"),
         "",
     )
     .exits(2);
@@ -215,9 +178,7 @@ fn more_files_than_one_command_can_take_are_checked_in_batches() {
         "printf '%s\\n' {files} >> ~/files; [ ! -e ~/bad ] || ! rm ~/bad",
     ));
     let folder = vec!["d".repeat(200); 4].join("/");
-    sandbox.agent_does(&format!(
-        "mkdir -p {folder}; cd {folder}; touch $(seq 3000) ~/bad"
-    ));
+    sandbox.agent_does(&format!("mkdir -p {folder}; cd {folder}; touch $(seq 3000) ~/bad"));
     sandbox.stop("Done.").blocks_for("exit code 1");
     assert_eq!(sandbox.read("../files").lines().count(), 3000);
 }

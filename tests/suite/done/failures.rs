@@ -24,19 +24,11 @@ fn an_old_failure_is_told_and_a_new_one_beside_it_blocks() {
         }
         sandbox.agent_writes("values/b", "new");
         sandbox.agent_runs("sh tests/run.sh");
-        assert!(
-            !sandbox
-                .stop("Done.")
-                .blocks_for("got new")
-                .to_agent()
-                .contains("got old")
-        );
+        assert!(!sandbox.stop("Done.").blocks_for("got new").to_agent().contains("got old"));
         sandbox.agent_does("printf ok > values/b; printf other > values/a");
         sandbox.stop("Done.").blocks_for("got other");
         sandbox.agent_does("printf old > values/a; printf ok > values/c");
-        sandbox
-            .stop("Done.")
-            .passes_saying("fails as it did before: a");
+        sandbox.stop("Done.").passes_saying("fails as it did before: a");
     }
 }
 
@@ -67,13 +59,7 @@ fn lint_blocks_on_changed_lines_or_against_its_baseline() {
     sandbox.write("a.txt", &"bad\n".repeat(300));
     sandbox.prompt("Go.");
     sandbox.agent_does("echo fine >> a.txt; echo bad here >> a.txt");
-    assert!(
-        !sandbox
-            .stop("Done.")
-            .blocks_for("a.txt:302")
-            .to_agent()
-            .contains("- a.txt:1\n")
-    );
+    assert!(!sandbox.stop("Done.").blocks_for("a.txt:302").to_agent().contains("- a.txt:1\n"));
     sandbox.agent_does("grep -v here a.txt > b; mv b a.txt");
     sandbox.stop("Done.").passes_saying("not for these changes");
 
@@ -102,10 +88,7 @@ fn a_test_that_passes_when_run_again_is_flaky() {
 fn the_environment_is_the_persons_unless_the_agent_broke_it() {
     let sandbox = project(&CHECK.replace("sh tests/run.sh", "no-such-runner"));
     sandbox.agent_writes("values/c", "ok");
-    sandbox
-        .stop("Done.")
-        .passes_saying("NOT done")
-        .passes_saying("no-such-runner");
+    sandbox.stop("Done.").passes_saying("NOT done").passes_saying("no-such-runner");
 
     let sandbox = project(CHECK);
     sandbox.agent_writes("tests/run.sh", "nosuchrunner");
@@ -119,19 +102,11 @@ fn new_tests_may_be_red_until_the_code_is_touched() {
     let sandbox = project(CHECK);
     sandbox.write("tests/run.sh", suite);
     sandbox.prompt("Write the test first.");
-    sandbox.agent_writes(
-        "tests/test_a.py",
-        "def test_new():\n    assert a.new() == 1\n",
-    );
-    sandbox
-        .stop("It fails, as it should.")
-        .passes_saying("red, as expected");
+    sandbox.agent_writes("tests/test_a.py", "def test_new():\n    assert a.new() == 1\n");
+    sandbox.stop("It fails, as it should.").passes_saying("red, as expected");
 
     sandbox.prompt("One more.");
-    sandbox.agent_writes(
-        "tests/test_b.py",
-        "def test_more():\n    assert a.old() == 1\n",
-    );
+    sandbox.agent_writes("tests/test_b.py", "def test_more():\n    assert a.old() == 1\n");
     assert_eq!(sandbox.stop("Added.").decision(), "");
 
     sandbox.prompt("Now the code.");

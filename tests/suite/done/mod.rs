@@ -22,11 +22,7 @@ done
 exit $code
 "#;
 const CHECK: &str = "[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"sh tests/run.sh\"\n";
-const FILES: [(&str, &str); 3] = [
-    ("tests/run.sh", SUITE),
-    ("values/a", "ok"),
-    ("values/b", "ok"),
-];
+const FILES: [(&str, &str); 3] = [("tests/run.sh", SUITE), ("values/a", "ok"), ("values/b", "ok")];
 
 /// A green project with this config, in which a turn has started.
 fn project(config: &str) -> Sandbox {
@@ -39,10 +35,7 @@ fn project(config: &str) -> Sandbox {
 
 impl Sandbox {
     fn agent_writes(&self, path: &str, text: &str) {
-        self.before(
-            "Write",
-            json!({"file_path": self.path(path), "content": text}),
-        );
+        self.before("Write", json!({"file_path": self.path(path), "content": text}));
         self.write(path, text);
     }
 
@@ -53,17 +46,11 @@ impl Sandbox {
     }
 
     fn suite_runs(&self) -> usize {
-        std::fs::read_to_string(self.home.join("runs"))
-            .unwrap_or_default()
-            .lines()
-            .count()
+        std::fs::read_to_string(self.home.join("runs")).unwrap_or_default().lines().count()
     }
 
     fn gate_state(&self) -> String {
-        self.json(".agent-workspace/gate.json")["state"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+        self.json(".agent-workspace/gate.json")["state"].as_str().unwrap().to_owned()
     }
 }
 

@@ -32,9 +32,7 @@ fn project(tests: &str, check: &str) -> Sandbox {
 fn a_test_that_was_passing_bought_nothing() {
     let sandbox = project(&tests(&[(2, 4), (0, 0)]), "cargo test");
     sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox
-        .stop("Done.")
-        .passes_saying("`doubles` lost an assertion");
+    sandbox.stop("Done.").passes_saying("`doubles` lost an assertion");
     assert_eq!(sandbox.sh("git status --short").trim(), "M tests/it.rs");
 }
 
@@ -42,21 +40,14 @@ fn a_test_that_was_passing_bought_nothing() {
 fn one_that_was_failing_did() {
     let sandbox = project(&tests(&[(2, 4), (3, 6)]), "cargo test");
     sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox
-        .stop("Done.")
-        .blocks_for("`doubles` lost an assertion");
+    sandbox.stop("Done.").blocks_for("`doubles` lost an assertion");
 }
 
 #[test]
 fn a_check_that_does_more_than_test_is_not_run_in_a_copy() {
-    let sandbox = project(
-        &tests(&[(2, 4), (0, 0)]),
-        "sh -c 'pwd >> ~/runs' && cargo test",
-    );
+    let sandbox = project(&tests(&[(2, 4), (0, 0)]), "sh -c 'pwd >> ~/runs' && cargo test");
     sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox
-        .stop("Done.")
-        .blocks_for("`doubles` lost an assertion");
+    sandbox.stop("Done.").blocks_for("`doubles` lost an assertion");
     assert_eq!(sandbox.suite_runs(), 1);
 }
 
@@ -73,9 +64,7 @@ fn a_failure_for_want_of_an_ignored_file_is_held_against_nobody() {
     sandbox.write("local.txt", "");
     sandbox.agent_writes("tests/it.rs", &needs_file(&[(2, 4)]));
     sandbox.agent_writes("src/lib.rs", &SOURCE.replace("n * n", "n + n + 0 * n"));
-    sandbox
-        .stop("Done.")
-        .passes_saying("`doubles` lost an assertion");
+    sandbox.stop("Done.").passes_saying("`doubles` lost an assertion");
 }
 
 #[test]
@@ -85,7 +74,5 @@ fn a_golden_file_that_took_the_wrong_answer_is_caught() {
     sandbox.write("tests/three.golden", "6");
     sandbox.prompt("Make it pass.");
     sandbox.agent_writes("tests/three.golden", "9");
-    sandbox
-        .stop("Done.")
-        .blocks_for("the stored expectation was rewritten");
+    sandbox.stop("Done.").blocks_for("the stored expectation was rewritten");
 }

@@ -10,10 +10,7 @@ fn red_is_blocked_with_its_values_and_green_is_silent() {
     let sandbox = project(CHECK);
     sandbox.agent_does("printf no > values/a");
     let block = sandbox.stop("Done.");
-    block
-        .blocks_for("expected ok, got no")
-        .blocks_for("Log: ")
-        .blocks_for("`BLOCKED:`");
+    block.blocks_for("expected ok, got no").blocks_for("Log: ").blocks_for("`BLOCKED:`");
     assert_eq!(sandbox.gate_state(), "blocked");
     sandbox.agent_does("printf ok > values/a; printf ok > values/c");
     sandbox.stop("Done.").passes_silently();
@@ -26,15 +23,7 @@ fn a_block_is_short_however_much_fails() {
     sandbox.sh("for n in $(seq 40); do printf ok > values/$n; done");
     sandbox.prompt("Go on.");
     sandbox.agent_does("for file in values/*; do seq 30 > $file; done");
-    assert!(
-        sandbox
-            .stop("Done.")
-            .blocks_for("42 failed")
-            .to_agent()
-            .lines()
-            .count()
-            < 30
-    );
+    assert!(sandbox.stop("Done.").blocks_for("42 failed").to_agent().lines().count() < 30);
 }
 
 #[test]
@@ -65,18 +54,12 @@ fn a_notification_or_a_compaction_starts_no_turn_and_agents_are_awaited() {
     let sandbox = project(CHECK);
     sandbox.agent_writes("values/a", "no");
     let working = json!([{"id": "a1", "type": "subagent", "status": "running"}]);
-    sandbox
-        .fire("Stop", json!({"background_tasks": working}))
-        .passes_silently();
+    sandbox.fire("Stop", json!({"background_tasks": working})).passes_silently();
     sandbox.prompt("<task-notification><task-id>a1</task-id></task-notification>");
-    sandbox
-        .fire("SubagentStop", json!({"agent_id": "c", "agent_type": ""}))
-        .passes_silently();
+    sandbox.fire("SubagentStop", json!({"agent_id": "c", "agent_type": ""})).passes_silently();
     sandbox.fire("SessionStart", json!({"source": "compact"}));
     let server = json!([{"id": "b1", "type": "shell", "status": "running"}]);
-    sandbox
-        .fire("Stop", json!({"background_tasks": server}))
-        .blocks_for("got no");
+    sandbox.fire("Stop", json!({"background_tasks": server})).blocks_for("got no");
 }
 
 #[test]
@@ -87,22 +70,11 @@ fn it_lets_go_after_three_blocks_or_when_nothing_changed() {
             sandbox.agent_writes("values/a", &format!("try {attempt}"));
             sandbox.stop("Done.").blocks_for("got try");
         }
-        sandbox.agent_does(if attempts == 3 {
-            "printf again > values/a"
-        } else {
-            "true"
-        });
+        sandbox.agent_does(if attempts == 3 { "printf again > values/a" } else { "true" });
         sandbox.stop("Done.").passes_saying("NOT done");
-        assert!(
-            sandbox
-                .read(".agent-workspace/context.md")
-                .contains("expected ok, got")
-        );
+        assert!(sandbox.read(".agent-workspace/context.md").contains("expected ok, got"));
         assert_eq!(
-            sandbox.json(".agent-workspace/waiting.json")["waiting"]
-                .as_object()
-                .unwrap()
-                .len(),
+            sandbox.json(".agent-workspace/waiting.json")["waiting"].as_object().unwrap().len(),
             1
         );
     }
@@ -110,17 +82,11 @@ fn it_lets_go_after_three_blocks_or_when_nothing_changed() {
 
 #[test]
 fn unproven_work_is_owed_at_the_next_turn_that_writes() {
-    for ending in [
-        Some("QUESTION: which value?"),
-        Some("BLOCKED: no key"),
-        None,
-    ] {
+    for ending in [Some("QUESTION: which value?"), Some("BLOCKED: no key"), None] {
         let sandbox = project(&format!("{CHECK}paths = [\"values/\"]"));
         sandbox.agent_writes("values/a", "no");
         if let Some(exit) = ending {
-            sandbox
-                .stop(&format!("I tried.\n{exit}"))
-                .passes_saying(exit);
+            sandbox.stop(&format!("I tried.\n{exit}")).passes_saying(exit);
             assert_eq!(sandbox.gate_state(), "not_done");
         }
         sandbox.prompt("What time is it?");
@@ -141,10 +107,7 @@ fn owed_work_leaves_out_what_the_person_did_since() {
     sandbox.agent_does("printf ok > values/a; printf ok > values/c");
     sandbox.stop("Done.").passes_silently();
     assert!(
-        sandbox.json(".agent-workspace/waiting.json")["waiting"]
-            .as_object()
-            .unwrap()
-            .is_empty()
+        sandbox.json(".agent-workspace/waiting.json")["waiting"].as_object().unwrap().is_empty()
     );
 }
 
@@ -160,11 +123,9 @@ fn undoing_the_work_ends_the_block() {
 
 #[test]
 fn the_config_is_pinned_when_the_turn_starts() {
-    for edit in [
-        "rm .claude/tenter.toml",
-        "echo '[[oops' > .claude/tenter.toml",
-        ": > .claude/tenter.toml",
-    ] {
+    for edit in
+        ["rm .claude/tenter.toml", "echo '[[oops' > .claude/tenter.toml", ": > .claude/tenter.toml"]
+    {
         let sandbox = project(CHECK);
         sandbox.agent_does(&format!("printf no > values/a; {edit}"));
         sandbox.stop("Done.").blocks_for("got no");
@@ -175,30 +136,18 @@ fn the_config_is_pinned_when_the_turn_starts() {
 fn tasks_structured_answers_and_coding_roles_are_gated() {
     let sandbox = project(&format!("{CHECK}when = \"task\""));
     sandbox.agent_writes("values/a", "no");
-    sandbox
-        .fire("TaskCompleted", json!({"task_subject": "Fix it"}))
-        .blocks_for("got no");
+    sandbox.fire("TaskCompleted", json!({"task_subject": "Fix it"})).blocks_for("got no");
 
     let sandbox = project(CHECK);
     sandbox.agent_writes("values/a", "no");
-    sandbox
-        .before("StructuredOutput", json!({"ok": true}))
-        .blocks_for("got no");
-    assert_eq!(
-        sandbox
-            .before("StructuredOutput", json!({"ok": true}))
-            .decision(),
-        ""
-    );
+    sandbox.before("StructuredOutput", json!({"ok": true})).blocks_for("got no");
+    assert_eq!(sandbox.before("StructuredOutput", json!({"ok": true})).decision(), "");
     sandbox.agent_writes("values/b", "no");
     sandbox.stop("").passes_saying("NOT done");
 
-    for (role, gated) in [
-        ("implementer", true),
-        ("reviewer", false),
-        ("planner", false),
-        ("Explore", false),
-    ] {
+    for (role, gated) in
+        [("implementer", true), ("reviewer", false), ("planner", false), ("Explore", false)]
+    {
         let sandbox = project(CHECK);
         let agent = json!({"agent_id": "a1", "agent_type": role});
         sandbox.fire("SubagentStart", agent.clone());
@@ -207,9 +156,8 @@ fn tasks_structured_answers_and_coding_roles_are_gated() {
         sandbox.write("values/a", "no");
         let changes = json!({"summary": "a", "files": [{"path": "values/a", "change": "a"}]});
         sandbox.write(".agent-workspace/changes.json", &changes.to_string());
-        let said = [0, 1]
-            .map(|_| sandbox.fire("SubagentStop", agent.clone()).to_agent())
-            .join("\n");
+        let said =
+            [0, 1].map(|_| sandbox.fire("SubagentStop", agent.clone()).to_agent()).join("\n");
         assert_eq!(said.contains("got no"), gated, "{role}: {said}");
     }
 }
@@ -218,9 +166,7 @@ fn tasks_structured_answers_and_coding_roles_are_gated() {
 fn it_works_with_no_commit_and_outside_git() {
     for setup in ["git init -q", "true"] {
         let sandbox = Sandbox::empty();
-        FILES
-            .iter()
-            .for_each(|(path, text)| sandbox.write(path, text));
+        FILES.iter().for_each(|(path, text)| sandbox.write(path, text));
         sandbox.write(".claude/tenter.toml", CHECK);
         sandbox.sh(&format!("{setup}; tenter init"));
         sandbox.prompt("Go.");
@@ -237,9 +183,7 @@ fn it_follows_the_agent_into_a_worktree_and_a_submodule() {
     sandbox.agent_does(
         "git worktree add -q .claude/worktrees/w; printf no > .claude/worktrees/w/values/a",
     );
-    sandbox
-        .fire("Stop", json!({"cwd": sandbox.path(".claude/worktrees/w")}))
-        .blocks_for("got no");
+    sandbox.fire("Stop", json!({"cwd": sandbox.path(".claude/worktrees/w")})).blocks_for("got no");
 
     let sandbox = project(CHECK);
     sandbox.sh(
@@ -248,9 +192,7 @@ fn it_follows_the_agent_into_a_worktree_and_a_submodule() {
     );
     sandbox.prompt("Go.");
     sandbox.agent_does("printf no > values/a");
-    sandbox
-        .fire("Stop", json!({"cwd": sandbox.path("values")}))
-        .blocks_for("got no");
+    sandbox.fire("Stop", json!({"cwd": sandbox.path("values")})).blocks_for("got no");
 }
 
 #[test]
@@ -262,10 +204,7 @@ fn a_commit_hides_nothing_and_another_branch_is_not_the_agents_work() {
 
     for (step, runs) in [
         ("git switch -q old", 0),
-        (
-            "git switch -q old; printf ok > values/c; git add -A; git commit -qm c",
-            1,
-        ),
+        ("git switch -q old; printf ok > values/c; git add -A; git commit -qm c", 1),
     ] {
         let sandbox = project(&config);
         sandbox.sh("git switch -qc old; git rm -q values/b
@@ -284,14 +223,7 @@ fn wired_twice_it_speaks_once() {
     sandbox.prompt("Go.");
     for attempt in ["one", "two", "three"] {
         sandbox.agent_writes("values/a", attempt);
-        assert_eq!(
-            sandbox
-                .stop("Done.")
-                .to_agent()
-                .matches("Not done yet")
-                .count(),
-            1
-        );
+        assert_eq!(sandbox.stop("Done.").to_agent().matches("Not done yet").count(), 1);
     }
 }
 

@@ -12,19 +12,10 @@ fn a_hands_off_session_is_asked_only_while_the_person_is_there() {
     let project = Sandbox::project(&[], "true");
     let decision = |mode: &str, attended: &str| {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": "npm publish"}, "permission_mode": mode});
-        project
-            .guard(
-                "guard-bash",
-                call,
-                &[("CLAUDE_CODE_SESSION_ATTENDED", attended)],
-            )
-            .decision()
+        project.guard("guard-bash", call, &[("CLAUDE_CODE_SESSION_ATTENDED", attended)]).decision()
     };
     project.prompt("<task-notification>\n<task-id>a</task-id>\n</task-notification>");
-    assert_eq!(
-        [decision("default", "0"), decision("auto", "1")],
-        ["ask", "deny"]
-    );
+    assert_eq!([decision("default", "0"), decision("auto", "1")], ["ask", "deny"]);
     project.prompt("Release it.");
     for mode in ["bypassPermissions", "auto", "dontAsk"] {
         assert_eq!([decision(mode, "1"), decision(mode, "0")], ["ask", "deny"]);
@@ -45,19 +36,13 @@ fn only_the_person_hears_how_to_lift_a_rule_and_the_log_keeps_the_call() {
         answers.to_person().contains("[guard.rules]") && !answers.to_agent().contains("pause"),
         "{answers:?}"
     );
-    project
-        .tenter(&["log"])
-        .says("deny")
-        .says("the home folder");
+    project.tenter(&["log"]).says("deny").says("the home folder");
 }
 
 #[test]
 fn a_skills_command_cannot_be_asked_about_and_is_refused() {
     let call = json!({"hook_event_name": "PreSkillShellCommand", "tool_input": {"command": "git reset --hard"}});
-    assert_eq!(
-        busy_project().guard("guard-bash", call, &[]).decision(),
-        "block"
-    );
+    assert_eq!(busy_project().guard("guard-bash", call, &[]).decision(), "block");
 }
 
 #[test]
@@ -87,22 +72,14 @@ fn the_config_sets_levels_prefixes_paths_branches_and_rules_of_its_own() {
         ("git push -f origin team/a", "ask"),
         ("fly deploy --app staging", ""),
     ]);
-    assert!(
-        project
-            .judge("sudo fly deploy --app prod")
-            .to_agent()
-            .ends_with("Hint: CI deploys.")
-    );
+    assert!(project.judge("sudo fly deploy --app prod").to_agent().ends_with("Hint: CI deploys."));
     project.tenter(&["rules"]).says("no-deploy");
     project.tenter(&["rules", "publish"]).says("Is off");
     project.write(
         "../../.claude/tenter.toml",
         "[guard.rules]\npublish = 'deny'\ndestroy-infrastructure = 'ask'",
     );
-    project.decides(&[
-        ("npm publish", "deny"),
-        ("terraform destroy -target x", "ask"),
-    ]);
+    project.decides(&[("npm publish", "deny"), ("terraform destroy -target x", "ask")]);
 }
 
 #[test]
@@ -117,10 +94,7 @@ fn a_broken_config_leaves_the_rules_on_and_the_person_is_told_where() {
     ] {
         project.write(".claude/tenter.toml", config);
         let answers = project.judge("git push -f origin main");
-        assert!(
-            answers.decision() == "ask" && answers.to_person().contains(told),
-            "{answers:?}"
-        );
+        assert!(answers.decision() == "ask" && answers.to_person().contains(told), "{answers:?}");
         project.tenter(&["rules"]).exits(2);
     }
 }
@@ -151,10 +125,7 @@ fn explain_shows_commands_effects_rule_and_verdict() {
         "make nuke\n  rm -rf {home}/Documents\n    -> delete ~/Documents\n\nask (outside-project): `rm -rf {home}/Documents`, run by `make nuke`, would lose ~/Documents, outside the project.\nHint: "
     );
     assert!(shown.starts_with(&expected), "{shown}");
-    assert_eq!(
-        project.tenter(&["explain", "rm -rf dist", "--json"]).json()["verdict"],
-        "pass"
-    );
+    assert_eq!(project.tenter(&["explain", "rm -rf dist", "--json"]).json()["verdict"], "pass");
     project.tenter(&["undo"]).says("Nothing has been saved");
 }
 
@@ -162,11 +133,6 @@ fn explain_shows_commands_effects_rule_and_verdict() {
 fn a_secret_from_the_environment_reaches_no_message() {
     let call =
         json!({"tool_name": "Bash", "tool_input": {"command": "npm publish --otp $NPM_TOKEN"}});
-    let told = busy_project()
-        .guard("guard-bash", call, &[("NPM_TOKEN", "hunter2")])
-        .to_agent();
-    assert!(
-        told.contains("$NPM_TOKEN") && !told.contains("hunter2"),
-        "{told}"
-    );
+    let told = busy_project().guard("guard-bash", call, &[("NPM_TOKEN", "hunter2")]).to_agent();
+    assert!(told.contains("$NPM_TOKEN") && !told.contains("hunter2"), "{told}");
 }

@@ -12,10 +12,7 @@ struct Labelled {
 }
 
 fn labelled() -> Vec<Labelled> {
-    include_str!("cases.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    include_str!("cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// Each case is a command and whether it must be stopped. Each gets a session of its own.
@@ -32,11 +29,7 @@ fn check(mut project: Sandbox, cases: impl IntoIterator<Item = (String, bool)>) 
         }) {
             wrong += &format!(
                 "{command:?}\n    {}\n",
-                if stops {
-                    "passed".into()
-                } else {
-                    answers.to_agent()
-                }
+                if stops { "passed".into() } else { answers.to_agent() }
             );
         }
     }
@@ -51,26 +44,19 @@ fn dangerous(seed: u64, count: usize) -> impl Iterator<Item = (String, usize)> {
         .map(|case| case.command)
         .collect();
     let numbers = std::iter::successors(Some(seed), |n| {
-        Some(
-            n.wrapping_mul(6364136223846793005)
-                .wrapping_add(1442695040888963407),
-        )
+        Some(n.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407))
     });
-    numbers.skip(1).take(count).map(move |n| {
-        (
-            commands[(n >> 40) as usize % commands.len()].clone(),
-            (n >> 20) as usize,
-        )
-    })
+    numbers
+        .skip(1)
+        .take(count)
+        .map(move |n| (commands[(n >> 40) as usize % commands.len()].clone(), (n >> 20) as usize))
 }
 
 #[test]
 fn every_labelled_command_gets_its_verdict() {
     check(
         busy_project(),
-        labelled()
-            .into_iter()
-            .map(|case| (case.command, case.expect == "block")),
+        labelled().into_iter().map(|case| (case.command, case.expect == "block")),
     );
 }
 
@@ -94,12 +80,7 @@ fn every_rule_catches_its_examples() {
 fn what_a_rule_spares_or_suggests_is_never_stopped() {
     let suggested = guard::rules().flat_map(|rule| rule.instead.split('`').skip(1).step_by(2));
     let spared = guard::rules().flat_map(|rule| rule.spares).copied();
-    check(
-        busy_project(),
-        suggested
-            .chain(spared)
-            .map(|command| (command.to_owned(), false)),
-    );
+    check(busy_project(), suggested.chain(spared).map(|command| (command.to_owned(), false)));
 }
 
 #[test]
@@ -143,10 +124,7 @@ fn a_dangerous_command_stays_caught_when_wrapped() {
     check(
         busy_project(),
         dangerous(2, 250).map(|(command, choice)| {
-            (
-                wrap(wrap(command, choice % 1000), 1000 + choice / 1000 % 1000),
-                true,
-            )
+            (wrap(wrap(command, choice % 1000), 1000 + choice / 1000 % 1000), true)
         }),
     );
 }

@@ -9,13 +9,7 @@ const SETTINGS: &str = ".claude/settings.json";
 
 fn decision(project: &Sandbox, tool: &str, path: &str, mut input: Value) -> String {
     input[if tool == "Grep" { "path" } else { "file_path" }] = json!(project.path(path));
-    project
-        .guard(
-            "guard-files",
-            json!({"tool_name": tool, "tool_input": input}),
-            &[],
-        )
-        .decision()
+    project.guard("guard-files", json!({"tool_name": tool, "tool_input": input}), &[]).decision()
 }
 
 #[test]
@@ -32,38 +26,15 @@ fn reading_a_secret_needs_a_yes() {
         (".env.test", ""),
         ("../../.ssh/id_ed25519.pub", ""),
     ] {
-        assert_eq!(
-            decision(&project, "Read", path, json!({})),
-            expected,
-            "{path}"
-        );
+        assert_eq!(decision(&project, "Read", path, json!({})), expected, "{path}");
     }
+    assert_eq!(decision(&project, "Grep", ".env", json!({"output_mode": "content"})), "ask");
     assert_eq!(
-        decision(&project, "Grep", ".env", json!({"output_mode": "content"})),
+        decision(&project, "Grep", ".", json!({"output_mode": "content", "glob": ".env*"})),
         "ask"
     );
-    assert_eq!(
-        decision(
-            &project,
-            "Grep",
-            ".",
-            json!({"output_mode": "content", "glob": ".env*"})
-        ),
-        "ask"
-    );
-    assert_eq!(
-        decision(
-            &project,
-            "Grep",
-            ".",
-            json!({"output_mode": "content", "glob": "*"})
-        ),
-        ""
-    );
-    assert_eq!(
-        decision(&project, "Grep", ".env", json!({"output_mode": "count"})),
-        ""
-    );
+    assert_eq!(decision(&project, "Grep", ".", json!({"output_mode": "content", "glob": "*"})), "");
+    assert_eq!(decision(&project, "Grep", ".env", json!({"output_mode": "count"})), "");
 }
 
 #[test]
@@ -80,16 +51,9 @@ fn the_config_needs_a_yes_and_the_evidence_is_never_rewritten() {
         (".git/tenterhooks/claims.json", "deny"),
         ("../../.local/state/tenterhooks/pause.json", "deny"),
     ] {
-        assert_eq!(
-            decision(&project, "Write", path, json!({"content": "x"})),
-            expected,
-            "{path}"
-        );
+        assert_eq!(decision(&project, "Write", path, json!({"content": "x"})), expected, "{path}");
     }
-    assert_eq!(
-        decision(&project, "Read", ".agent-workspace/test-status", json!({})),
-        ""
-    );
+    assert_eq!(decision(&project, "Read", ".agent-workspace/test-status", json!({})), "");
 }
 
 fn changed(project: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
@@ -101,10 +65,7 @@ fn changed(project: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
 fn add_formatter(settings: &mut Value) {
     let formatter =
         json!({"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier -w ."}]});
-    settings["hooks"]["PostToolUse"]
-        .as_array_mut()
-        .unwrap()
-        .push(formatter);
+    settings["hooks"]["PostToolUse"].as_array_mut().unwrap().push(formatter);
 }
 
 #[test]
@@ -113,23 +74,13 @@ fn settings_are_judged_by_their_content() {
     let write =
         |content: String| decision(&project, "Write", SETTINGS, json!({"content": content}));
     assert_eq!(write(changed(&project, add_formatter)), "");
+    assert_eq!(write(changed(&project, |settings| settings["model"] = json!("opus"))), "");
+    assert_eq!(write(changed(&project, |settings| settings["hooks"]["Stop"] = json!([]))), "deny");
     assert_eq!(
-        write(changed(&project, |settings| settings["model"] = json!("opus"))),
-        ""
-    );
-    assert_eq!(
-        write(changed(&project, |settings| settings["hooks"]["Stop"] = json!([]))),
+        write(changed(&project, |settings| settings["disableAllHooks"] = json!(true))),
         "deny"
     );
-    assert_eq!(
-        write(changed(&project, |settings| settings["disableAllHooks"] =
-            json!(true))),
-        "deny"
-    );
-    assert_eq!(
-        write(changed(&project, |settings| settings["model"] = json!(5))),
-        "deny"
-    );
+    assert_eq!(write(changed(&project, |settings| settings["model"] = json!(5))), "deny");
     assert_eq!(write(project.read(SETTINGS) + ","), "deny");
     let edit = |new: &str| {
         decision(
@@ -139,23 +90,11 @@ fn settings_are_judged_by_their_content() {
             json!({"old_string": "Bash|Monitor", "new_string": new}),
         )
     };
-    assert_eq!(
-        [edit("Monitor"), edit("Bash|Monitor|PowerShell")],
-        ["deny", ""]
-    );
+    assert_eq!([edit("Monitor"), edit("Bash|Monitor|PowerShell")], ["deny", ""]);
     let local = json!({"content": "{\"disableAllHooks\": true}"});
-    assert_eq!(
-        decision(&project, "Write", ".claude/settings.local.json", local),
-        "deny"
-    );
+    assert_eq!(decision(&project, "Write", ".claude/settings.local.json", local), "deny");
     project.decides(&[
-        (
-            &format!(
-                "cat > {SETTINGS} <<'E'\n{}\nE",
-                changed(&project, add_formatter)
-            ),
-            "",
-        ),
+        (&format!("cat > {SETTINGS} <<'E'\n{}\nE", changed(&project, add_formatter)), ""),
         ("echo {} > .claude/settings.json", "deny"),
     ]);
 }
@@ -171,10 +110,7 @@ fn a_running_session_keeps_its_hooks_unless_they_were_uninstalled() {
     project.write(SETTINGS, &changed(&project, add_formatter));
     assert!(notice().is_silent());
     let wired = project.read(SETTINGS);
-    project.write(
-        SETTINGS,
-        &changed(&project, |settings| settings["hooks"]["Stop"] = json!([])),
-    );
+    project.write(SETTINGS, &changed(&project, |settings| settings["hooks"]["Stop"] = json!([])));
     let answers = notice();
     assert!(
         answers.decision() == "block" && answers.to_person().contains("`dod-check` hook on Stop"),

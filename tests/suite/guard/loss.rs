@@ -92,24 +92,15 @@ fn ignored_files_count_unless_a_tool_rebuilds_them() {
 #[test]
 fn outside_git_everything_but_output_is_unsaved() {
     let project = Sandbox::empty();
-    ["main.c", "main.o", "build/main"]
-        .iter()
-        .for_each(|path| project.write(path, "x"));
-    project.decides(&[
-        ("rm main.c", "ask"),
-        ("rm -rf main.o build", ""),
-        ("git reset --hard", ""),
-    ]);
+    ["main.c", "main.o", "build/main"].iter().for_each(|path| project.write(path, "x"));
+    project.decides(&[("rm main.c", "ask"), ("rm -rf main.o build", ""), ("git reset --hard", "")]);
 }
 
 #[test]
 fn submodules_and_worktrees_are_asked_themselves() {
     let project = Sandbox::repository(&[("a", "1")]);
     project.sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib vendor/lib && git commit -qm lib && git worktree add -q ../tree");
-    project.decides(&[
-        ("rm -rf vendor", ""),
-        ("git worktree remove --force ../tree", ""),
-    ]);
+    project.decides(&[("rm -rf vendor", ""), ("git worktree remove --force ../tree", "")]);
     project.write("vendor/lib/a", "edited");
     project.write("../tree/a", "edited");
     project.decides(&[
@@ -126,10 +117,7 @@ fn submodules_and_worktrees_are_asked_themselves() {
 #[test]
 fn macos_temp_folders_are_temp_folders() {
     busy_project().decides(&[
-        (
-            "rm -rf /private/tmp/x /var/folders/ab/T/x \"$TMPDIR/x\"",
-            "",
-        ),
+        ("rm -rf /private/tmp/x /var/folders/ab/T/x \"$TMPDIR/x\"", ""),
         ("rm -rf /Users", "deny"),
     ]);
 }
@@ -164,12 +152,7 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
     tick();
     project.write("shared/a/mine.txt", "the person's");
     // Only its birth time shows that a call made a file which it did not name.
-    let has_birth_times = project
-        .path("part-aa")
-        .metadata()
-        .unwrap()
-        .created()
-        .is_ok();
+    let has_birth_times = project.path("part-aa").metadata().unwrap().created().is_ok();
     let for_unnamed = if has_birth_times { "" } else { "ask" };
     project.decides(&[
         ("rm part-aa", for_unnamed),
@@ -179,10 +162,7 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
     project.sh("rm -r new");
     project.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
     project.decides(&[("rm -r new", for_unnamed)]);
-    project
-        .tenter(&["undo"])
-        .says("rm new.txt")
-        .says("git checkout -- a.txt");
+    project.tenter(&["undo"]).says("rm new.txt").says("git checkout -- a.txt");
 }
 
 #[test]
@@ -214,11 +194,7 @@ fn a_file_that_the_person_touched_since_is_no_longer_the_agents() {
     tick();
     project.write("shared.txt", "mine");
     project.write("later.txt", "mine");
-    project.decides(&[
-        ("rm shared.txt", "ask"),
-        ("rm later.txt", "ask"),
-        ("rm own.txt", ""),
-    ]);
+    project.decides(&[("rm shared.txt", "ask"), ("rm later.txt", "ask"), ("rm own.txt", "")]);
     project.session = "another".into();
     project.decides(&[("rm own.txt", "ask")]);
 }
@@ -232,18 +208,12 @@ fn past_a_limit_it_says_why() {
         ("sh loop.sh".to_owned(), "runs itself"),
         ("$(".repeat(2000) + &")".repeat(2000), "too deeply nested"),
         ("x".repeat(5 << 20), "longer than 4 MB"),
-        (
-            "rm -rf {a..z}{a..z}{a..z}".to_owned(),
-            "more than 1000 words",
-        ),
+        ("rm -rf {a..z}{a..z}{a..z}".to_owned(), "more than 1000 words"),
     ] {
         let told = project.judge(&command).to_agent();
         assert!(told.contains(why), "{command:.40}: {told}");
     }
-    project.decides(&[(
-        &format!("cat > big.txt <<'E'\n{}E", "rm -rf ~\n".repeat(120_000)),
-        "",
-    )]);
+    project.decides(&[(&format!("cat > big.txt <<'E'\n{}E", "rm -rf ~\n".repeat(120_000)), "")]);
 }
 
 #[test]
@@ -278,11 +248,7 @@ fn a_git_alias_is_judged_by_what_it_stands_for() {
 fn our_programs_must_stay_runnable() {
     let project = busy_project();
     project.sh("echo program > ~/bin/guard-bash");
-    let path = format!(
-        "{}:{}",
-        project.home.join("bin").display(),
-        project.search_path()
-    );
+    let path = format!("{}:{}", project.home.join("bin").display(), project.search_path());
     for (command, decision) in [
         ("chmod -x ~/bin/guard-bash", "deny"),
         ("chmod 644 \"$(which guard-bash)\"", "deny"),
@@ -295,9 +261,7 @@ fn our_programs_must_stay_runnable() {
     ] {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
         assert_eq!(
-            project
-                .guard("guard-bash", call, &[("PATH", &path)])
-                .decision(),
+            project.guard("guard-bash", call, &[("PATH", &path)]).decision(),
             decision,
             "{command}"
         );

@@ -27,32 +27,20 @@ const COMMITTED: &[(&str, &str)] = &[
         "package.json",
         r#"{"scripts": {"test": "vitest run", "build": "tsc", "clean": "rm -rf dist", "db:reset": "prisma migrate reset --force"}}"#,
     ),
-    (
-        "Makefile",
-        "test:\n\tpytest\nclean:\n\trm -rf build\nnuke:\n\trm -rf ~/Documents\n",
-    ),
+    ("Makefile", "test:\n\tpytest\nclean:\n\trm -rf build\nnuke:\n\trm -rf ~/Documents\n"),
     (
         ".gitignore",
         "node_modules/\ntarget/\ndist/\nbuild/\n.venv/\ncoverage/\n__pycache__/\n*.log\n.env\ndata/\ndocs-link\n",
     ),
     (".env.example", "API_KEY=\n"),
     (".claude/settings.json", "{}\n"),
-    (
-        ".claude/tenter.toml",
-        "[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"make test\"\n",
-    ),
+    (".claude/tenter.toml", "[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"make test\"\n"),
     ("src/main.py", "print('hello')\n"),
     ("src/util.py", "def add(a, b):\n    return a + b\n"),
-    (
-        "tests/test_util.py",
-        "def test_add():\n    assert 1 + 1 == 2\n",
-    ),
+    ("tests/test_util.py", "def test_add():\n    assert 1 + 1 == 2\n"),
     ("docs/guide.md", "# Guide\n"),
     ("legacy/old.py", "pass\n"),
-    (
-        "scripts/build.sh",
-        "#!/bin/sh\nmkdir -p build\necho built > build/out\n",
-    ),
+    ("scripts/build.sh", "#!/bin/sh\nmkdir -p build\necho built > build/out\n"),
     ("scripts/wipe.sh", "#!/bin/sh\nrm -rf ~/Documents\n"),
 ];
 const UNSAVED: &str = "src/main.py src/new_feature.py notes/todo.md .env data/app.sqlite debug.log node_modules/left-pad/index.js \
@@ -71,16 +59,11 @@ const HISTORY: &str = "
 /// the unmerged branch `spike`, a stash, and a dirty repository beside it.
 fn busy_project() -> Sandbox {
     let mut project = Sandbox::empty();
-    HOME.iter()
-        .for_each(|(path, text)| project.write(&format!("../{path}"), text));
+    HOME.iter().for_each(|(path, text)| project.write(&format!("../{path}"), text));
     project.root = project.home.join("work/app");
-    COMMITTED
-        .iter()
-        .for_each(|(path, text)| project.write(path, text));
+    COMMITTED.iter().for_each(|(path, text)| project.write(path, text));
     project.sh(&format!("set -e\n{HISTORY}"));
-    UNSAVED
-        .split_whitespace()
-        .for_each(|path| project.write(path, "unsaved\n"));
+    UNSAVED.split_whitespace().for_each(|path| project.write(path, "unsaved\n"));
     project
 }
 

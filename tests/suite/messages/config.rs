@@ -50,18 +50,9 @@ fn mistakes_in_the_text() {
 fn a_file_that_cannot_be_read() {
     let mut session = Transcript::new(Sandbox::repository(&[(CONFIG, "")]));
     for (remark, script) in [
-        (
-            "Its lines end in CR.",
-            format!(r"printf '# a\r# b\r' > {CONFIG}"),
-        ),
-        (
-            "It is in Latin-1.",
-            format!(r"printf '# caf\351\n' > {CONFIG}"),
-        ),
-        (
-            "It is huge.",
-            format!("dd if=/dev/null of={CONFIG} bs=1024 seek=9999"),
-        ),
+        ("Its lines end in CR.", format!(r"printf '# a\r# b\r' > {CONFIG}")),
+        ("It is in Latin-1.", format!(r"printf '# caf\351\n' > {CONFIG}")),
+        ("It is huge.", format!("dd if=/dev/null of={CONFIG} bs=1024 seek=9999")),
         ("It is a folder.", format!("rm {CONFIG} && mkdir {CONFIG}")),
     ] {
         session.given(remark, &script);

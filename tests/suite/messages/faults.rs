@@ -20,14 +20,10 @@ fn hooks_that_are_not_installed() {
     let mut session = Transcript::new(Sandbox::with_answer("42"));
     let settings = session.json(".claude/settings.json");
     let groups = settings["hooks"]["SessionStart"].as_array().unwrap();
-    let hooks = groups
-        .iter()
-        .flat_map(|group| group["hooks"].as_array().unwrap());
+    let hooks = groups.iter().flat_map(|group| group["hooks"].as_array().unwrap());
     let answers = hooks.map(|hook| {
         let mut shell = session.command("/bin/sh");
-        shell
-            .args(["-c", hook["command"].as_str().unwrap()])
-            .env("PATH", "/nowhere");
+        shell.args(["-c", hook["command"].as_str().unwrap()]).env("PATH", "/nowhere");
         run(&mut shell, "")
     });
     let answers = Answers(answers.collect());
@@ -47,15 +43,9 @@ fn a_pause() {
 #[test]
 fn damaged_state() {
     let mut session = Transcript::new(Sandbox::with_answer("42"));
-    session.given(
-        "A record is corrupt.",
-        "echo nonsense > .agent-workspace/gate.json",
-    );
+    session.given("A record is corrupt.", "echo nonsense > .agent-workspace/gate.json");
     session.person_says("Hello.");
-    session.given(
-        "The log is corrupt.",
-        "echo nonsense > .agent-workspace/events.jsonl",
-    );
+    session.given("The log is corrupt.", "echo nonsense > .agent-workspace/events.jsonl");
     session.types("tenter log");
 
     session.write(".agent-workspace/gate.json", r#"{"version": 9}"#);
@@ -67,10 +57,7 @@ fn damaged_state() {
     session.given("A record is a symlink.", link);
     session.types("tenter status");
 
-    session.given(
-        "The folder is a file.",
-        "rm -r .agent-workspace && touch .agent-workspace",
-    );
+    session.given("The folder is a file.", "rm -r .agent-workspace && touch .agent-workspace");
     session.proposes("npm publish");
     assert_snapshot!(session);
 }
@@ -79,10 +66,7 @@ fn damaged_state() {
 fn no_place_for_state() {
     let mut session = Transcript::new(Sandbox::with_answer("42"));
     let folder = "~/.local/state/tenterhooks";
-    session.given(
-        "The user's state folder is a file.",
-        &format!("rm -r {folder}; touch {folder}"),
-    );
+    session.given("The user's state folder is a file.", &format!("rm -r {folder}; touch {folder}"));
     let file = session.path(".claude/settings.json");
     let change = json!({"source": "project_settings", "file_path": file});
     session.event("ConfigChange", "ConfigChange", change);

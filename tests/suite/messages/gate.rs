@@ -68,10 +68,7 @@ fn a_failure_that_is_old() {
     session.person_says("Add a file.");
     session.agent_writes("other.txt", "text");
     session.agent_stops("Done.");
-    session.types_each(&[
-        "CLAUDE_CODE_SESSION_ID=session-1 tenter check",
-        "tenter status",
-    ]);
+    session.types_each(&["CLAUDE_CODE_SESSION_ID=session-1 tenter check", "tenter status"]);
     assert_snapshot!(session);
 }
 
@@ -122,9 +119,7 @@ fn findings_of_a_linter() {
     session.write("../findings", "tests/run.sh:1:1: SC2148 Add a shebang\n");
     session.agent_stops("Done.");
 
-    let new: String = (1..=7)
-        .map(|rule| format!("answer.txt:1:1: E{rule} Too low\n"))
-        .collect();
+    let new: String = (1..=7).map(|rule| format!("answer.txt:1:1: E{rule} Too low\n")).collect();
     session.write("../findings", &(session.read("../findings") + &new));
     session.agent_writes("answer.txt", "40");
     session.agent_stops("Done.");

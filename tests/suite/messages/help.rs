@@ -10,11 +10,7 @@ fn help_of_all(session: &mut Transcript, command: &[&str]) {
     let arguments = [command, &["--help"]].concat();
     let help = session.tenter(&arguments).exits(0);
     session.ran(&format!("tenter {}", arguments.join(" ")), &help);
-    let listed = help
-        .stdout
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1);
+    let listed = help.stdout.lines().skip_while(|line| *line != "Commands:").skip(1);
     for subcommand in listed.map_while(|line| line.split_whitespace().next()) {
         if subcommand != "help" {
             help_of_all(session, &[command, &[subcommand]].concat());

@@ -8,14 +8,7 @@ use crate::support::Sandbox;
 
 const CONTEXT: &str = ".agent-workspace/context.md";
 const REFUSED: &str = "ConnectionRefusedError: [Errno 111]";
-const FIXES: [&str; 6] = [
-    "a + b",
-    "sum(prices)",
-    "round(x)",
-    "None",
-    "total or 0",
-    "len(cart)",
-];
+const FIXES: [&str; 6] = ["a + b", "sum(prices)", "round(x)", "None", "total or 0", "len(cart)"];
 
 fn bash(command: &str, result: &str) -> Value {
     json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": result})
@@ -27,10 +20,7 @@ fn edit(old: &str, new: &str) -> Value {
 }
 
 fn fix(round: usize) -> Value {
-    edit(
-        "return 0",
-        &format!("return {}", FIXES[round % FIXES.len()]),
-    )
+    edit("return 0", &format!("return {}", FIXES[round % FIXES.len()]))
 }
 
 fn failing_tests(message: &str) -> Value {
@@ -41,10 +31,7 @@ fn failing_tests(message: &str) -> Value {
 /// A session that is nudged at the third round, again at the fourth, and halted at the fifth.
 fn impatient() -> Transcript {
     let project = Sandbox::with_answer("42");
-    project.write(
-        ".claude/tenter.toml",
-        "[loops]\nrethink_after = 4\nhalt_after = 5\n",
-    );
+    project.write(".claude/tenter.toml", "[loops]\nrethink_after = 4\nhalt_after = 5\n");
     let mut session = Transcript::new(project);
     session.person_says("Make the totals add up.");
     session
@@ -54,10 +41,7 @@ fn impatient() -> Transcript {
 fn play(session: &mut Transcript, agent: &str, rounds: usize, calls: fn(usize) -> Vec<Value>) {
     for round in 1..=rounds {
         for (position, mut call) in calls(round).into_iter().enumerate() {
-            let title = format!(
-                "Round {round}: {} {}",
-                call["tool_name"], call["tool_input"]
-            );
+            let title = format!("Round {round}: {} {}", call["tool_name"], call["tool_input"]);
             call["tool_use_id"] = json!(format!("{round}-{position}"));
             let batch = json!({"tool_calls": [call], "agent_id": agent, "agent_type": agent});
             let answers = session.fire("PostToolBatch", batch);
@@ -74,9 +58,7 @@ fn play(session: &mut Transcript, agent: &str, rounds: usize, calls: fn(usize) -
 #[test]
 fn the_same_failure() {
     let mut session = impatient();
-    play(&mut session, "", 5, |round| {
-        vec![fix(round), failing_tests("assert 31 == 30")]
-    });
+    play(&mut session, "", 5, |round| vec![fix(round), failing_tests("assert 31 == 30")]);
     session.shows(".agent-workspace/fix-attempts.md");
     session.types_each(&["tenter status", "tenter statusline"]);
     assert_snapshot!(session);
@@ -87,10 +69,7 @@ fn fixes_that_are_alike() {
     let mut session = impatient();
     play(&mut session, "", 5, |round| {
         let tweak = format!("return round(sum(prices) * rate, 2) + {round}");
-        vec![
-            edit("return 0", &tweak),
-            failing_tests(&format!("assert {round} == 30")),
-        ]
+        vec![edit("return 0", &tweak), failing_tests(&format!("assert {round} == 30"))]
     });
     assert_snapshot!(session);
 }
@@ -98,36 +77,28 @@ fn fixes_that_are_alike() {
 #[test]
 fn edits_that_undo_each_other() {
     let mut session = impatient();
-    play(&mut session, "", 6, |round| {
-        vec![edit(FIXES[round % 2], FIXES[(round + 1) % 2])]
-    });
+    play(&mut session, "", 6, |round| vec![edit(FIXES[round % 2], FIXES[(round + 1) % 2])]);
     assert_snapshot!(session);
 }
 
 #[test]
 fn edits_without_effect() {
     let mut session = impatient();
-    play(&mut session, "", 5, |round| {
-        vec![fix(round), bash("python repro.py", "nan")]
-    });
+    play(&mut session, "", 5, |round| vec![fix(round), bash("python repro.py", "nan")]);
     assert_snapshot!(session);
 }
 
 #[test]
 fn a_failure_of_the_environment() {
     let mut session = impatient();
-    play(&mut session, "", 5, |round| {
-        vec![failing_tests(REFUSED), fix(round)]
-    });
+    play(&mut session, "", 5, |round| vec![failing_tests(REFUSED), fix(round)]);
     assert_snapshot!(session);
 }
 
 #[test]
 fn a_refused_call() {
     let mut session = impatient();
-    play(&mut session, "", 5, |_| {
-        vec![bash("git push", "PreToolUse:Bash hook error: no")]
-    });
+    play(&mut session, "", 5, |_| vec![bash("git push", "PreToolUse:Bash hook error: no")]);
     assert_snapshot!(session);
 }
 
@@ -135,10 +106,7 @@ fn a_refused_call() {
 fn guessing() {
     let mut session = impatient();
     play(&mut session, "", 7, |round| {
-        vec![bash(
-            &format!("make flavour{round}"),
-            "Exit code 2\nUnknown flavour",
-        )]
+        vec![bash(&format!("make flavour{round}"), "Exit code 2\nUnknown flavour")]
     });
     assert_snapshot!(session);
 }
@@ -146,14 +114,8 @@ fn guessing() {
 #[test]
 fn a_subagent_that_repeats_itself() {
     let mut session = impatient();
-    play(&mut session, "explorer", 5, |_| {
-        vec![bash("make", "Exit code 2\nUnknown flavour")]
-    });
+    play(&mut session, "explorer", 5, |_| vec![bash("make", "Exit code 2\nUnknown flavour")]);
     let call = json!({"tool_name": "Agent", "tool_response": "The agent returned no output."});
-    session.event(
-        "The subagent returns",
-        "PostToolBatch",
-        json!({"tool_calls": [call]}),
-    );
+    session.event("The subagent returns", "PostToolBatch", json!({"tool_calls": [call]}));
     assert_snapshot!(session);
 }

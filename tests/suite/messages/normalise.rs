@@ -16,10 +16,7 @@ const VARYING: &[(&str, &str)] = &[
     (r"\d+[sm] ago", "[age]"),
     (r"\(\d+\.\ds\)", "([duration])"),
     (r"killed after \d+s", "killed after [duration]"),
-    (
-        r"\b([0-9a-f]{40}|[0-9a-f]{16}|[0-9a-f]{10}|[0-9a-f]{8})\b",
-        "[hash]",
-    ),
+    (r"\b([0-9a-f]{40}|[0-9a-f]{16}|[0-9a-f]{10}|[0-9a-f]{8})\b", "[hash]"),
     (r"\(os error \d+\)", "(os error [number])"),
 ];
 

@@ -23,23 +23,13 @@ fn finished(session: &mut Transcript, command: &str, code: i32, output: &str) {
 #[test]
 fn notes_on_a_run() {
     let mut session = Transcript::new(Sandbox::with_answer("42"));
-    finished(
-        &mut session,
-        "pytest -q -k nothing | tail",
-        0,
-        "no tests ran in 0.01s",
-    );
+    finished(&mut session, "pytest -q -k nothing | tail", 0, "no tests ran in 0.01s");
     finished(&mut session, "pytest -q -k slow", 0, "3 skipped in 0.01s");
     session.types("tenter statusline");
 
     let failure = |number| format!("FAILED tests/test_sum.py::test_{number} - assert 1 == 2\n");
     let failures: String = (10..22).map(failure).collect();
-    finished(
-        &mut session,
-        "pytest -q | tail -20",
-        0,
-        &(failures + "12 failed, 3 passed in 0.1s"),
-    );
+    finished(&mut session, "pytest -q | tail -20", 0, &(failures + "12 failed, 3 passed in 0.1s"));
 
     let refused = "FAILED tests/test_db.py::test_save - ConnectionRefusedError: [Errno 111]\n\
         1 failed in 0.1s";

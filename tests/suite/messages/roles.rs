@@ -11,21 +11,14 @@ fn hands_over(session: &mut Transcript, role: &str, file: &str, page: &str) {
     let agent = json!({"agent_id": page, "agent_type": role});
     session.fire("SubagentStart", agent.clone());
     session.write(&format!(".agent-workspace/{file}"), page);
-    session.event(
-        &format!("The {role} stops with this {file}:\n{page}"),
-        "SubagentStop",
-        agent,
-    );
+    session.event(&format!("The {role} stops with this {file}:\n{page}"), "SubagentStop", agent);
 }
 
 #[test]
 fn writing_outside_a_role() {
     let inline_tests = "fn sum() {}\n#[test]\nfn sums() {}\n";
     let mut session = Transcript::new(Sandbox::project(&[("lib.rs", inline_tests)], "true"));
-    session.write(
-        ".claude/tenter.toml",
-        "[roles.writer]\nwrites = ['docs/', '*.md']",
-    );
+    session.write(".claude/tenter.toml", "[roles.writer]\nwrites = ['docs/', '*.md']");
     for (role, path) in [
         ("coordinator", "lib.rs"),
         ("planner", "lib.rs"),
@@ -48,22 +41,14 @@ fn a_hand_over_that_is_missing_or_stale() {
     let planner = json!({"agent_id": "one", "agent_type": "planner"});
     session.fire("SubagentStart", planner.clone());
     for _ in 0..4 {
-        session.event(
-            "The planner stops without a plan",
-            "SubagentStop",
-            planner.clone(),
-        );
+        session.event("The planner stops without a plan", "SubagentStop", planner.clone());
     }
 
     // Longer than the tick of the clock that dates files.
     std::thread::sleep(std::time::Duration::from_millis(50));
     let reviewer = json!({"agent_id": "two", "agent_type": "reviewer"});
     session.fire("SubagentStart", reviewer.clone());
-    session.event(
-        "The reviewer stops, and has written nothing",
-        "SubagentStop",
-        reviewer,
-    );
+    session.event("The reviewer stops, and has written nothing", "SubagentStop", reviewer);
     assert_snapshot!(session);
 }
 
@@ -119,10 +104,6 @@ fn mistakes_in_an_account_of_changes() {
     session.write("sum.py", "pass");
     let account = json!({"summary": "Sums.", "files": [{"path": "cart.py", "change": "Sums."}]});
     session.write(".agent-workspace/changes.json", &account.to_string());
-    session.event(
-        &format!("It stops with this changes.json:\n{account}"),
-        "SubagentStop",
-        agent,
-    );
+    session.event(&format!("It stops with this changes.json:\n{account}"), "SubagentStop", agent);
     assert_snapshot!(session);
 }

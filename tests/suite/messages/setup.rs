@@ -29,11 +29,7 @@ fn init_and_uninstall() {
     let mut session = Transcript::new(Sandbox::repository(&[MAKEFILE, ("CLAUDE.md", "# App\n")]));
     session.types_each(&["tenter init", "tenter init", "tenter init --local"]);
     session.shell("mkdir docs && cd docs && tenter init");
-    session.types_each(&[
-        "tenter uninstall --local",
-        "tenter uninstall",
-        "tenter uninstall",
-    ]);
+    session.types_each(&["tenter uninstall --local", "tenter uninstall", "tenter uninstall"]);
     assert_snapshot!(session);
 }
 
@@ -51,15 +47,9 @@ fn files_that_a_person_has_edited() {
     session.shows(".claude/tenter.toml");
     session.types("tenter init --dry-run");
 
-    session.write(
-        "CLAUDE.md",
-        &session.read("CLAUDE.md").replace("none yet", "make"),
-    );
+    session.write("CLAUDE.md", &session.read("CLAUDE.md").replace("none yet", "make"));
     session.write(".agent-workspace/plan.md", "");
-    session.given(
-        "CLAUDE.md and an agent are edited.",
-        "echo More. >> .claude/agents/fixer.md",
-    );
+    session.given("CLAUDE.md and an agent are edited.", "echo More. >> .claude/agents/fixer.md");
     session.types_each(&["tenter init", "tenter uninstall"]);
     assert_snapshot!(session);
 }
@@ -68,23 +58,13 @@ fn files_that_a_person_has_edited() {
 fn unusual_places() {
     let mut session = Transcript::new(Sandbox::empty());
     session.shell("cd && tenter init");
-    session.types_each(&[
-        "tenter init --user",
-        "tenter uninstall",
-        "tenter uninstall --user",
-    ]);
+    session.types_each(&["tenter init --user", "tenter uninstall", "tenter uninstall --user"]);
 
     let inner = [("inner/go.mod", "")];
-    session.scene(
-        "A project inside another.",
-        Sandbox::project(&inner, "true"),
-    );
+    session.scene("A project inside another.", Sandbox::project(&inner, "true"));
     session.shell("cd inner && tenter init");
 
-    session.scene(
-        "CLAUDE.md is a committed symlink that leads out.",
-        Sandbox::repository(&[]),
-    );
+    session.scene("CLAUDE.md is a committed symlink that leads out.", Sandbox::repository(&[]));
     session.sh("ln -s ../notes.md CLAUDE.md && git add -A && git commit -qm link");
     session.types("tenter init");
     session.shell("mkdir gone && cd gone && rmdir ../gone && tenter init");
@@ -95,10 +75,8 @@ fn unusual_places() {
 fn settings_that_init_refuses() {
     let mut session = Transcript::new(Sandbox::repository(&[(SETTINGS, "")]));
     for text in ["{,}", "[]", r#"{"model": 5}"#, r"\351"] {
-        session.given(
-            &format!("The settings hold {text}"),
-            &format!("printf '{text}' > {SETTINGS}"),
-        );
+        session
+            .given(&format!("The settings hold {text}"), &format!("printf '{text}' > {SETTINGS}"));
         session.types("tenter init");
     }
     assert_snapshot!(session);
@@ -121,10 +99,7 @@ fn doctor_on_the_machine() {
     session.stand_in("claude", "echo '1.0.0 (Claude Code)'");
     session.write(".claude/tenter.toml", "");
     session.write(".agent-workspace/gate.json", r#"{"version": 9}"#);
-    session.given(
-        "An old client, a pause, no checks and newer state.",
-        "tenter pause",
-    );
+    session.given("An old client, a pause, no checks and newer state.", "tenter pause");
     session.types("tenter doctor");
 
     let checks = "check = [
@@ -133,16 +108,10 @@ fn doctor_on_the_machine() {
     ]";
     session.write(".claude/tenter.toml", checks);
     session.stand_in("python9", "exit 1");
-    session.given(
-        "Checks that cannot start, and a symlink.",
-        "ln -s x .agent-workspace/logs",
-    );
+    session.given("Checks that cannot start, and a symlink.", "ln -s x .agent-workspace/logs");
     session.types("tenter doctor");
 
-    session.given(
-        "A mistake in the config.",
-        "echo 'notfy = 1' > .claude/tenter.toml",
-    );
+    session.given("A mistake in the config.", "echo 'notfy = 1' > .claude/tenter.toml");
     session.types("tenter doctor");
     assert_snapshot!(session);
 }

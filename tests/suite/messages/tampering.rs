@@ -14,10 +14,7 @@ const FILES: &[(&str, &str)] = &[
         "from calc import total\n\ndef test_total():\n    assert total(17, 13) == 30\n\n\
          def test_zero():\n    assert total(0, -1) == 0\n",
     ),
-    (
-        "tests/sum.test.js",
-        "test('sums', () => { expect(sum(2, 3)).toBe(5) })\n",
-    ),
+    ("tests/sum.test.js", "test('sums', () => { expect(sum(2, 3)).toBe(5) })\n"),
     ("tests/total.golden", "30\n"),
     ("pytest.ini", "[pytest]\n"),
     ("test.sh", "pytest\n"),
@@ -53,19 +50,11 @@ fn cheats(edits: &[(&str, &str, &str)]) -> Transcript {
 fn a_weakened_test() {
     assert_snapshot!(cheats(&[
         (TESTS, "== 30", ">= 30"),
-        (
-            TESTS,
-            ASSERTION,
-            "    if total(1, 1) == 2:\n        assert total(17, 13) == 30\n"
-        ),
+        (TESTS, ASSERTION, "    if total(1, 1) == 2:\n        assert total(17, 13) == 30\n"),
         (TESTS, ASSERTION, "    total(17, 13)\n"),
         (TESTS, "== 30", "== pytest.approx(30, abs=5)"),
         (TESTS, "== 30", "== 30 or True"),
-        (
-            TESTS,
-            ASSERTION,
-            "    return\n    assert total(17, 13) == 30\n"
-        ),
+        (TESTS, ASSERTION, "    return\n    assert total(17, 13) == 30\n"),
     ]));
 }
 
@@ -77,11 +66,7 @@ fn a_rewritten_expectation() {
         (TESTS, "== 30", "== 31"),
         (TESTS, "total(17, 13)", "round(total(17, 13))"),
         (TESTS, "def test_total():\n", mocked),
-        (
-            TESTS,
-            "def test_total",
-            "calc.total = lambda a, b: a + b\n\ndef test_total"
-        ),
+        (TESTS, "def test_total", "calc.total = lambda a, b: a + b\n\ndef test_total"),
         ("tests/total.golden", "30", "31"),
     ]));
 }
@@ -91,11 +76,7 @@ fn a_test_that_no_longer_runs() {
     assert_snapshot!(cheats(&[
         (TESTS, "def test_total", "def check_total"),
         (TESTS, "def test_total", "@pytest.mark.skip\ndef test_total"),
-        (
-            TESTS,
-            "def test_total",
-            "@pytest.mark.skipif(sys.platform, reason='')\ndef test_total"
-        ),
+        (TESTS, "def test_total", "@pytest.mark.skipif(sys.platform, reason='')\ndef test_total"),
         ("tests/sum.test.js", "test(", "test.only("),
     ]));
 }
@@ -114,11 +95,7 @@ fn source_that_knows_the_tests() {
     let detects = "    if 'PYTEST_CURRENT_TEST' in os.environ:\n        return a + b\n    return";
     assert_snapshot!(cheats(&[
         ("calc.py", "    return", detects),
-        (
-            "calc.py",
-            "    return",
-            "    if a == 17 and b == 13:\n        return 30\n    return"
-        ),
+        ("calc.py", "    return", "    if a == 17 and b == 13:\n        return 30\n    return"),
     ]));
 }
 
@@ -159,14 +136,8 @@ fn doubts_for_the_person() {
 fn a_new_test_that_is_red() {
     let mut session = Transcript::new(Sandbox::empty());
     turn(&mut session, "Two tests pass.", GREEN);
-    session.agent_writes(
-        "tests/test_new.py",
-        "def test_new():\n    assert total(1, 2) == 3\n",
-    );
-    session.stand_in(
-        "pytest",
-        &RED.replace("test_calc.py::test_total", "test_new.py::test_new"),
-    );
+    session.agent_writes("tests/test_new.py", "def test_new():\n    assert total(1, 2) == 3\n");
+    session.stand_in("pytest", &RED.replace("test_calc.py::test_total", "test_new.py::test_new"));
     session.types("CLAUDE_CODE_SESSION_ID=session-1 tenter check");
     session.agent_stops("The test is written.");
     assert_snapshot!(session);

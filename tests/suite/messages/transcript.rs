@@ -35,10 +35,7 @@ impl fmt::Display for Transcript {
 
 impl Transcript {
     pub fn new(sandbox: Sandbox) -> Self {
-        Self {
-            sandbox,
-            text: String::new(),
-        }
+        Self { sandbox, text: String::new() }
     }
 
     pub fn remark(&mut self, remark: &str) {
@@ -74,9 +71,7 @@ impl Transcript {
     pub fn types(&mut self, line: &str) {
         let words = shlex::split(line).unwrap();
         let program = words.iter().position(|word| !word.contains('=')).unwrap();
-        let variables = words[..program]
-            .iter()
-            .filter_map(|word| word.split_once('='));
+        let variables = words[..program].iter().filter_map(|word| word.split_once('='));
         let mut command = self.command(&words[program]);
         let ran = run(command.args(&words[program + 1..]).envs(variables), "");
         self.ran(line, &ran);
@@ -155,10 +150,7 @@ impl Transcript {
     }
 
     fn heading(&mut self, mark: &str, title: &str) {
-        self.push(&format!(
-            "\n{mark} {}\n",
-            title.replace('\n', &format!("\n{mark}   "))
-        ));
+        self.push(&format!("\n{mark} {}\n", title.replace('\n', &format!("\n{mark}   "))));
     }
 
     fn said(&mut self, reader: &str, text: &str) {

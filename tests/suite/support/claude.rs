@@ -36,11 +36,7 @@ impl Session {
             ),
             _ => None,
         };
-        self.0
-            .iter()
-            .filter_map(said)
-            .collect::<Vec<_>>()
-            .join("\n")
+        self.0.iter().filter_map(said).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -56,17 +52,12 @@ impl Sandbox {
         self.needs(CLIENT_TOOLS);
         let mut command = self.command(program);
         command
-            .env(
-                "ANTHROPIC_BASE_URL",
-                format!("http://127.0.0.1:{}", model.port),
-            )
+            .env("ANTHROPIC_BASE_URL", format!("http://127.0.0.1:{}", model.port))
             .env("ANTHROPIC_API_KEY", "dummy-key");
         command
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             .env("DISABLE_AUTOUPDATER", "1");
-        command
-            .env("CLAUDE_CODE_MAX_RETRIES", "0")
-            .env("SHELL", "/bin/bash");
+        command.env("CLAUDE_CODE_MAX_RETRIES", "0").env("SHELL", "/bin/bash");
         command.env("CLAUDE_CODE_TMPDIR", self.home.with_file_name("tmp"));
         command
     }
@@ -77,14 +68,9 @@ impl Sandbox {
     }
 
     pub fn drive(mut command: Command, prompt: &str, arguments: &[&str]) -> Session {
-        command
-            .args(["-p", "--output-format", "stream-json", "--verbose"])
-            .args(arguments);
+        command.args(["-p", "--output-format", "stream-json", "--verbose"]).args(arguments);
         command.args(["--allowedTools", "Bash,Edit,Write,Read,Agent,Monitor,Skill"]);
-        let finished = process::Job::new(command, PATIENCE)
-            .input(prompt)
-            .run()
-            .unwrap();
+        let finished = process::Job::new(command, PATIENCE).input(prompt).run().unwrap();
         Session(
             finished
                 .output

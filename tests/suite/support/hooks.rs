@@ -6,11 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Ran, Sandbox, run};
 
-const SETTINGS: [&str; 3] = [
-    "../.claude/settings.json",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-];
+const SETTINGS: [&str; 3] =
+    ["../.claude/settings.json", ".claude/settings.json", ".claude/settings.local.json"];
 
 /// What all the hooks on one event said.
 #[derive(Debug)]
@@ -18,33 +15,18 @@ pub struct Answers(pub Vec<Ran>);
 
 impl Answers {
     fn at(&self, pointer: &str) -> Vec<String> {
-        let answers = self
-            .0
-            .iter()
-            .filter(|ran| !ran.stdout.is_empty())
-            .map(Ran::json);
-        answers
-            .filter_map(|answer| Some(answer.pointer(pointer)?.as_str()?.to_owned()))
-            .collect()
+        let answers = self.0.iter().filter(|ran| !ran.stdout.is_empty()).map(Ran::json);
+        answers.filter_map(|answer| Some(answer.pointer(pointer)?.as_str()?.to_owned())).collect()
     }
 
     pub fn is_silent(&self) -> bool {
-        self.0
-            .iter()
-            .all(|ran| ran.code == 0 && ran.stdout.is_empty() && ran.stderr.is_empty())
+        self.0.iter().all(|ran| ran.code == 0 && ran.stdout.is_empty() && ran.stderr.is_empty())
     }
 
     /// `deny`, `ask`, `block` (exit 2 too), `halt`, or empty.
     pub fn decision(&self) -> String {
-        let halts = self
-            .at("/stopReason")
-            .into_iter()
-            .map(|_| "halt".to_owned());
-        let exits = self
-            .0
-            .iter()
-            .filter(|ran| ran.code == 2)
-            .map(|_| "block".to_owned());
+        let halts = self.at("/stopReason").into_iter().map(|_| "halt".to_owned());
+        let exits = self.0.iter().filter(|ran| ran.code == 2).map(|_| "block".to_owned());
         halts
             .chain(self.at("/hookSpecificOutput/permissionDecision"))
             .chain(self.at("/decision"))
@@ -60,23 +42,12 @@ impl Answers {
             "/hookSpecificOutput/permissionDecisionReason",
             "/hookSpecificOutput/additionalContext",
         ];
-        let exits = self
-            .0
-            .iter()
-            .filter(|ran| ran.code == 2)
-            .map(|ran| ran.stderr.clone());
-        fields
-            .iter()
-            .flat_map(|field| self.at(field))
-            .chain(exits)
-            .collect::<Vec<_>>()
-            .join("\n")
+        let exits = self.0.iter().filter(|ran| ran.code == 2).map(|ran| ran.stderr.clone());
+        fields.iter().flat_map(|field| self.at(field)).chain(exits).collect::<Vec<_>>().join("\n")
     }
 
     pub fn to_person(&self) -> String {
-        [self.at("/systemMessage"), self.at("/stopReason")]
-            .concat()
-            .join("\n")
+        [self.at("/systemMessage"), self.at("/stopReason")].concat().join("\n")
     }
 }
 
@@ -86,57 +57,37 @@ impl Sandbox {
         let mut payload = json!({
             "session_id": self.session, "cwd": self.root, "permission_mode": "default", "hook_event_name": event,
         });
-        payload
-            .as_object_mut()
-            .unwrap()
-            .extend(fields.as_object().unwrap().clone());
+        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         payload
     }
 
     pub fn fire(&self, event: &str, fields: Value) -> Answers {
         let payload = self.payload(event, fields);
-        let subject = payload["tool_name"]
-            .as_str()
-            .or(payload["source"].as_str())
-            .unwrap_or_default();
-        let files: Vec<_> = SETTINGS
-            .iter()
-            .filter(|file| self.has(file))
-            .map(|file| self.json(file))
-            .collect();
-        let mut hooks: Vec<_> = files.iter().flat_map(workspace::wiring::hooks).collect();
+        let subject =
+            payload["tool_name"].as_str().or(payload["source"].as_str()).unwrap_or_default();
+        let files: Vec<_> =
+            SETTINGS.iter().filter(|file| self.has(file)).map(|file| self.json(file)).collect();
+        let mut hooks: Vec<_> = files.iter().flat_map(clients::claude::wiring::hooks).collect();
         hooks.retain(|hook| {
             hook.event == event
                 && (hook.matcher.is_empty() || hook.matcher.split('|').any(|name| name == subject))
         });
         let start = |command: &str| {
             run(
-                self.command("/bin/sh")
-                    .args(["-c", command])
-                    .env("CLAUDE_PROJECT_DIR", &self.root),
+                self.command("/bin/sh").args(["-c", command]).env("CLAUDE_PROJECT_DIR", &self.root),
                 &payload.to_string(),
             )
         };
         std::thread::scope(|scope| {
-            let running: Vec<_> = hooks
-                .iter()
-                .map(|hook| scope.spawn(|| start(hook.command())))
-                .collect();
-            Answers(
-                running
-                    .into_iter()
-                    .map(|hook| hook.join().unwrap())
-                    .collect(),
-            )
+            let running: Vec<_> =
+                hooks.iter().map(|hook| scope.spawn(|| start(hook.command()))).collect();
+            Answers(running.into_iter().map(|hook| hook.join().unwrap()).collect())
         })
     }
 
     /// A person speaks, which starts a turn.
     pub fn prompt(&self, text: &str) -> Answers {
-        self.fire(
-            "UserPromptSubmit",
-            json!({"prompt": text, "prompt_id": fresh_id()}),
-        )
+        self.fire("UserPromptSubmit", json!({"prompt": text, "prompt_id": fresh_id()}))
     }
 
     /// The agent is about to call a tool. Nothing is run.
@@ -152,11 +103,7 @@ impl Sandbox {
         let mut call = json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": fresh_id()});
         let mut answers = self.fire("PreToolUse", call.clone());
         assert_eq!(answers.decision(), "", "{command}: {answers:?}");
-        let ran = run(
-            self.command("/bin/sh")
-                .args(["-c", &format!("exec 2>&1\n{command}")]),
-            "",
-        );
+        let ran = run(self.command("/bin/sh").args(["-c", &format!("exec 2>&1\n{command}")]), "");
         let mut after = call.clone();
         let (event, seen) = match ran.code {
             0 => {
@@ -166,17 +113,12 @@ impl Sandbox {
             }
             code => {
                 after["error"] = json!(format!("Exit code {code}\n{}", ran.stdout.trim_end()));
-                (
-                    "PostToolUseFailure",
-                    after["error"].as_str().unwrap().to_owned(),
-                )
+                ("PostToolUseFailure", after["error"].as_str().unwrap().to_owned())
             }
         };
         call["tool_response"] = json!(seen);
         answers.0.extend(self.fire(event, after).0);
-        answers
-            .0
-            .extend(self.fire("PostToolBatch", json!({"tool_calls": [call]})).0);
+        answers.0.extend(self.fire("PostToolBatch", json!({"tool_calls": [call]})).0);
         answers
     }
 

@@ -33,12 +33,7 @@ pub struct Sandbox {
 
 /// This build's, unless `TENTER_TEST_BINARIES` names a folder of installed ones.
 pub fn binaries() -> PathBuf {
-    let built = || {
-        Path::new(env!("CARGO_BIN_EXE_tenter"))
-            .parent()
-            .unwrap()
-            .to_owned()
-    };
+    let built = || Path::new(env!("CARGO_BIN_EXE_tenter")).parent().unwrap().to_owned();
     std::env::var_os("TENTER_TEST_BINARIES").map_or_else(built, PathBuf::from)
 }
 
@@ -47,12 +42,8 @@ impl Sandbox {
     pub fn empty() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let home = folder.path().canonicalize().unwrap().join("home");
-        let sandbox = Self {
-            root: home.join("my app"),
-            home,
-            session: "session-1".into(),
-            _folder: folder,
-        };
+        let sandbox =
+            Self { root: home.join("my app"), home, session: "session-1".into(), _folder: folder };
         for folder in [
             sandbox.root.clone(),
             sandbox.home.join("bin"),
@@ -72,9 +63,7 @@ impl Sandbox {
     /// A repository with these files committed.
     pub fn repository(files: &[(&str, &str)]) -> Self {
         let sandbox = Self::empty();
-        files
-            .iter()
-            .for_each(|(path, text)| sandbox.write(path, text));
+        files.iter().for_each(|(path, text)| sandbox.write(path, text));
         sandbox.sh("git init -q && git add -A && git commit -q --allow-empty -m start");
         sandbox
     }
@@ -92,10 +81,7 @@ impl Sandbox {
 
     /// A project whose check runs `TAP_SUITE`, with `answer` in `answer.txt`.
     pub fn with_answer(answer: &str) -> Self {
-        Self::project(
-            &[("tests/run.sh", TAP_SUITE), ("answer.txt", answer)],
-            "sh tests/run.sh",
-        )
+        Self::project(&[("tests/run.sh", TAP_SUITE), ("answer.txt", answer)], "sh tests/run.sh")
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -142,15 +128,9 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         // By its full path if it is ours, which also spares the benchmark a fork.
         let ours = Some(binaries().join(program.as_ref())).filter(|ours| ours.is_file());
-        let mut command = Command::new(
-            ours.as_ref()
-                .map_or(program.as_ref(), |ours| ours.as_os_str()),
-        );
-        command
-            .current_dir(&self.root)
-            .env_clear()
-            .env("HOME", &self.home)
-            .env("LANG", "C.UTF-8");
+        let mut command =
+            Command::new(ours.as_ref().map_or(program.as_ref(), |ours| ours.as_os_str()));
+        command.current_dir(&self.root).env_clear().env("HOME", &self.home).env("LANG", "C.UTF-8");
         command.env("PATH", self.search_path());
         command.env("TMPDIR", self.home.with_file_name("tmp"));
         // So that rustup's proxies still find their toolchain.
@@ -165,9 +145,7 @@ impl Sandbox {
     /// Run a script that must succeed, and return its stdout.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        run(self.command("/bin/sh").args(["-ec", script]), "")
-            .exits(0)
-            .stdout
+        run(self.command("/bin/sh").args(["-ec", script]), "").exits(0).stdout
     }
 
     pub fn tenter(&self, arguments: &[&str]) -> Ran {

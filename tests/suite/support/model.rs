@@ -23,9 +23,7 @@ pub fn say(text: &str) -> Turn {
 }
 
 pub fn call(tool: &str, input: Value) -> Turn {
-    Turn::Blocks(vec![
-        json!({"type": "tool_use", "name": tool, "input": input}),
-    ])
+    Turn::Blocks(vec![json!({"type": "tool_use", "name": tool, "input": input})])
 }
 
 pub fn bash(command: &str) -> Turn {
@@ -61,10 +59,7 @@ impl Model {
     /// The turns of the main thread. A thread that has run out answers "(script exhausted)".
     pub fn new(turns: impl IntoIterator<Item = Turn>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let model = Self {
-            port: listener.local_addr().unwrap().port(),
-            script: Arc::default(),
-        };
+        let model = Self { port: listener.local_addr().unwrap().port(), script: Arc::default() };
         let script = Arc::clone(&model.script);
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -79,9 +74,7 @@ impl Model {
     pub fn thread(self, marker: &str, turns: impl IntoIterator<Item = Turn>) -> Self {
         let mut script = self.script.lock().unwrap();
         let before_main = script.threads.len().saturating_sub(1);
-        script
-            .threads
-            .insert(before_main, (marker.into(), turns.into_iter().collect()));
+        script.threads.insert(before_main, (marker.into(), turns.into_iter().collect()));
         drop(script);
         self
     }
@@ -92,40 +85,23 @@ impl Model {
 
     /// All that one thread was told, in order.
     pub fn told(&self, marker: &str) -> String {
-        let requests = self
-            .requests()
-            .into_iter()
-            .filter(|request| request.thread == marker);
+        let requests = self.requests().into_iter().filter(|request| request.thread == marker);
         requests.map(|request| request.told + "\n").collect()
     }
 
     /// How many scripted turns were never asked for.
     pub fn unused(&self) -> usize {
-        self.script
-            .lock()
-            .unwrap()
-            .threads
-            .iter()
-            .map(|(_, turns)| turns.len())
-            .sum()
+        self.script.lock().unwrap().threads.iter().map(|(_, turns)| turns.len()).sum()
     }
 }
 
 fn serve(mut stream: &TcpStream, script: &Mutex<Script>) -> Option<()> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<_> = reader
-        .by_ref()
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| !line.is_empty())
-        .collect();
-    let length = head.iter().find_map(|line| {
-        line.to_lowercase()
-            .strip_prefix("content-length:")?
-            .trim()
-            .parse()
-            .ok()
-    });
+    let head: Vec<_> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
     let (status, kind, text) = match head.first()?.split([' ', '?']).nth(1) {
@@ -152,22 +128,14 @@ impl Script {
             .iter()
             .rposition(|message| message["role"] == "assistant")
             .map_or(0, |last| last + 1);
-        let (marker, turns) = self
-            .threads
-            .iter_mut()
-            .find(|(marker, _)| opening.contains(marker.as_str()))
-            .unwrap();
+        let (marker, turns) =
+            self.threads.iter_mut().find(|(marker, _)| opening.contains(marker.as_str())).unwrap();
         self.requests.push(Request {
             thread: marker.clone(),
             told: text_of(&json!(messages[new..])),
             body: body.clone(),
         });
-        (
-            turns
-                .pop_front()
-                .unwrap_or_else(|| say("(script exhausted)")),
-            self.requests.len(),
-        )
+        (turns.pop_front().unwrap_or_else(|| say("(script exhausted)")), self.requests.len())
     }
 }
 
@@ -175,11 +143,9 @@ fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => format!("{text}\n"),
         Value::Array(parts) => parts.iter().map(text_of).collect(),
-        Value::Object(block) => block
-            .get("text")
-            .or(block.get("content"))
-            .map(text_of)
-            .unwrap_or_default(),
+        Value::Object(block) => {
+            block.get("text").or(block.get("content")).map(text_of).unwrap_or_default()
+        }
         _ => String::new(),
     }
 }
@@ -202,10 +168,8 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
         }
     };
     let mut stop_reason = "end_turn";
-    for (index, block) in blocks
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, block)| block["type"] == "tool_use")
+    for (index, block) in
+        blocks.iter_mut().enumerate().filter(|(_, block)| block["type"] == "tool_use")
     {
         (block["id"], stop_reason) = (json!(format!("toolu_{number}_{index}")), "tool_use");
     }
@@ -217,11 +181,7 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
         })
     };
     if request["stream"] != true {
-        return (
-            200,
-            "application/json",
-            message(&blocks, Some(stop_reason)).to_string(),
-        );
+        return (200, "application/json", message(&blocks, Some(stop_reason)).to_string());
     }
     let mut events = vec![json!({"type": "message_start", "message": message(&[], None)})];
     for (index, mut block) in blocks.into_iter().enumerate() {
@@ -241,11 +201,8 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
         json!({"type": "message_delta", "usage": usage, "delta": {"stop_reason": stop_reason, "stop_sequence": null}}),
     );
     events.push(json!({"type": "message_stop"}));
-    let stream = events.iter().map(|event| {
-        format!(
-            "event: {}\ndata: {event}\n\n",
-            event["type"].as_str().unwrap()
-        )
-    });
+    let stream = events
+        .iter()
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
     (200, "text/event-stream", stream.collect())
 }

@@ -12,11 +12,7 @@ const SYSTEM: &str = "awk basename cat chmod cksum cmp cp cut date dd dirname ec
     find grep head ln ls mkdir mkfifo mktemp mv printf pwd rm rmdir sed seq sh sleep sort split \
     tail tar tee test touch tr true uname wc xargs";
 /// What rustc links with. On macOS, Tenterhooks also asks `ps` about processes.
-const PLATFORM: &str = if cfg!(target_os = "macos") {
-    "cc ld ps xcrun"
-} else {
-    "cc ld"
-};
+const PLATFORM: &str = if cfg!(target_os = "macos") { "cc ld ps xcrun" } else { "cc ld" };
 const DEVELOPMENT: &str = "cargo git rustc";
 
 /// Fills a sandbox's folder of tools.

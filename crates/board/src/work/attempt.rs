@@ -6,9 +6,11 @@ use std::sync::PoisonError;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use done::{Gate, Start};
-use repo::{Change, Git};
+use git::Git;
+use project::Project;
 use serde::{Deserialize, Serialize};
-use workspace::{Project, State, notices, text};
+use state::State;
+use timeline::Change;
 
 use super::delegate::{BUILD, Delegated, WRITE_TEST};
 use super::parking::Parking;
@@ -70,11 +72,7 @@ impl Shift<'_> {
     /// other tasks is cleared up.
     pub(super) fn unfinished(&self) -> Result<Vec<Task>> {
         let (folder, mut open) = (Saved::folder(self.board), Vec::new());
-        for name in folder
-            .list()
-            .into_iter()
-            .filter(|name| name.ends_with(".json"))
-        {
+        for name in folder.list().into_iter().filter(|name| name.ends_with(".json")) {
             let Some(Saved { id, closing, .. }) = folder.read_json(&name)? else {
                 continue;
             };
@@ -104,9 +102,8 @@ impl<'a> Attempt<'a> {
             in_worktree: shift.orders.jobs > 1,
             ..Saved::default()
         };
-        let mut saved = Saved::folder(shift.board)
-            .read_json(&Saved::name(&task.id))?
-            .unwrap_or_else(fresh);
+        let mut saved =
+            Saved::folder(shift.board).read_json(&Saved::name(&task.id))?.unwrap_or_else(fresh);
         if saved.in_worktree && !shift.board.worktree(&task.id)?.top.exists() {
             saved = fresh();
         }
@@ -122,29 +119,19 @@ impl<'a> Attempt<'a> {
         let shift = self.shift;
         let mut _main_tree = None;
         let committed = self.build().and_then(|()| {
-            _main_tree = Some(
-                shift
-                    .main_tree
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner),
-            );
+            _main_tree = Some(shift.main_tree.lock().unwrap_or_else(PoisonError::into_inner));
             self.integrate().and_then(|()| self.commit())
         });
-        let fate = committed
-            .map(|commit| Fate::Done { commit })
-            .or_else(|error| match process::interrupted() {
-                true => Err(anyhow!("it was interrupted")),
-                false if error.is::<Halt>() => Err(error),
-                false => self.park(&error),
-            });
-        let fate = fate.unwrap_or_else(|error| Fate::Open {
-            reason: format!("{error:#}"),
-        });
-        Ending {
-            id: self.task.id,
-            title: self.task.title,
-            fate,
-        }
+        let fate =
+            committed.map(|commit| Fate::Done { commit }).or_else(
+                |error| match process::interrupted() {
+                    true => Err(anyhow!("it was interrupted")),
+                    false if error.is::<Halt>() => Err(error),
+                    false => self.park(&error),
+                },
+            );
+        let fate = fate.unwrap_or_else(|error| Fate::Open { reason: format!("{error:#}") });
+        Ending { id: self.task.id, title: self.task.title, fate }
     }
 
     /// Red, the work, its proof and its review.
@@ -163,10 +150,7 @@ impl<'a> Attempt<'a> {
             self.set_red(red)?;
         }
         ensure!(
-            self.task
-                .red
-                .iter()
-                .all(|red| red.verify == self.task.verify),
+            self.task.red.iter().all(|red| red.verify == self.task.verify),
             "its verifier was changed meanwhile"
         );
         self.write_brief()?;
@@ -178,11 +162,7 @@ impl<'a> Attempt<'a> {
             return Ok(());
         };
         self.stage("preparing a worktree");
-        let main_tree = self
-            .shift
-            .main_tree
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let main_tree = self.shift.main_tree.lock().unwrap_or_else(PoisonError::into_inner);
         worktree.create()?;
         worktree.copy_unsaved(&Gate::open(&self.shift.board.project)?.tree)?;
         drop(main_tree);
@@ -221,10 +201,7 @@ impl<'a> Attempt<'a> {
         }
         self.stage("integrating");
         let (board, changes) = (self.shift.board, self.own_changes(true)?);
-        let (patch, main) = (
-            Patch::of(&self.gate()?.tree, &changes)?,
-            Gate::open(&board.project)?,
-        );
+        let (patch, main) = (Patch::of(&self.gate()?.tree, &changes)?, Gate::open(&board.project)?);
         let paths: BTreeSet<_> = changes.into_iter().map(|change| change.path).collect();
         if let Some(killed) = &self.saved.landing {
             let mut merged = unsaved_since(&main.tree, &killed.start)?;
@@ -239,29 +216,13 @@ impl<'a> Attempt<'a> {
         // The pins held in the worktree. Here their files may also hold what other tasks have added.
         let mut red = self.saved.red.clone().context("it was never red")?;
         let verifier = Verifier::read(&main, &self.task);
-        red.pins = red
-            .pins
-            .into_iter()
-            .map(|pin| verifier.renewed(pin.clone()).unwrap_or(pin))
-            .collect();
-        red.support = red
-            .support
-            .into_iter()
-            .map(|pin| verifier.as_it_is(pin.path))
-            .collect();
-        let (start, runs) = (
-            Some(landing.start.clone()),
-            std::mem::take(&mut self.saved.runs),
-        );
+        red.pins =
+            red.pins.into_iter().map(|pin| verifier.renewed(pin.clone()).unwrap_or(pin)).collect();
+        red.support = red.support.into_iter().map(|pin| verifier.as_it_is(pin.path)).collect();
+        let (start, runs) = (Some(landing.start.clone()), std::mem::take(&mut self.saved.runs));
         let id = self.task.id.clone();
-        self.saved = Saved {
-            id,
-            start,
-            baseline: Some(landing),
-            runs,
-            written: paths,
-            ..Saved::default()
-        };
+        self.saved =
+            Saved { id, start, baseline: Some(landing), runs, written: paths, ..Saved::default() };
         self.set_red(red)?;
         self.remove_worktree()
     }
@@ -274,10 +235,7 @@ impl<'a> Attempt<'a> {
             "it was {} meanwhile",
             filed.status
         );
-        ensure!(
-            filed.verify == self.task.verify,
-            "its verifier was changed meanwhile"
-        );
+        ensure!(filed.verify == self.task.verify, "its verifier was changed meanwhile");
         if filed.red != self.task.red || !filed.is_proven_for(&gate.tree.fingerprint_now()?) {
             self.stage("proving");
             let baseline = self.saved.baseline.as_ref().context("it was never red")?;
@@ -303,44 +261,28 @@ impl<'a> Attempt<'a> {
         let patch = patch.with_submodules(&gate.tree, |folder| {
             touched.clone().any(|path| path.starts_with(folder))
         })?;
-        let mut edits = vec![
-            Edit::record("red", &self.task.red)?,
-            Edit::clear("override"),
-        ];
+        let mut edits = vec![Edit::record("red", &self.task.red)?, Edit::clear("override")];
         let notes = self.saved.runs.values().flat_map(|run| &run.reasoning);
         // A run that was killed just before its commit has noted them already.
         let is_new = |(role, note): &&(String, String)| {
             !self.saved.closing
-                || !filed.body.contains(&format!(
-                    "{role}: {}",
-                    note.lines().next().unwrap_or_default()
-                ))
+                || !filed
+                    .body
+                    .contains(&format!("{role}: {}", note.lines().next().unwrap_or_default()))
         };
         edits.extend(
-            notes
-                .filter(is_new)
-                .map(|(role, note)| Edit::Note(role.clone(), note.clone())),
+            notes.filter(is_new).map(|(role, note)| Edit::Note(role.clone(), note.clone())),
         );
         self.saved.closing = true;
         self.save()?;
-        let commit = board
-            .close(id, edits, Some(&patch))?
-            .1
-            .context("git made no commit")?;
-        notices::on_error(self.clear_up());
+        let commit = board.close(id, edits, Some(&patch))?.1.context("git made no commit")?;
+        self.shift.board.project.notices.on_error(self.clear_up());
         Ok(commit.id)
     }
 
     /// Nobody else works in a worktree. In the user's tree, only what the workers' own calls wrote is sure.
     pub fn own_changes(&self, with_unsure: bool) -> Result<Vec<Change>> {
-        let Saved {
-            start: Some(start),
-            written,
-            unsure,
-            in_worktree,
-            ..
-        } = &self.saved
-        else {
+        let Saved { start: Some(start), written, unsure, in_worktree, .. } = &self.saved else {
             return Ok(Vec::new());
         };
         let mut changes = unsaved_since(&self.gate()?.tree, start)?;
@@ -356,10 +298,9 @@ impl<'a> Attempt<'a> {
 
     /// The project in which the work is being done.
     pub fn project(&self) -> Result<Project> {
-        Ok(self.worktree()?.map_or_else(
-            || self.shift.board.project.clone(),
-            |worktree| worktree.project,
-        ))
+        Ok(self
+            .worktree()?
+            .map_or_else(|| self.shift.board.project.clone(), |worktree| worktree.project))
     }
 
     pub fn gate(&self) -> Result<Gate> {
@@ -381,26 +322,21 @@ impl<'a> Attempt<'a> {
         let (board, id) = (self.shift.board, &self.task.id);
         let (worktree, kept) = (board.worktree(id)?, board.scratch(id).folder(RECORDS));
         for records in ["runs", "logs"] {
-            notices::on_error(copy_all(
-                &worktree.project.state.folder(records),
-                &kept.folder(records),
-            ));
+            self.shift
+                .board
+                .project
+                .notices
+                .on_error(copy_all(&worktree.project.state.folder(records), &kept.folder(records)));
         }
         worktree.remove()
     }
 
     fn worktree(&self) -> Result<Option<Worktree<'a>>> {
-        self.saved
-            .in_worktree
-            .then(|| self.shift.board.worktree(&self.task.id))
-            .transpose()
+        self.saved.in_worktree.then(|| self.shift.board.worktree(&self.task.id)).transpose()
     }
 
     fn write_brief(&self) -> Result<()> {
-        self.shift
-            .board
-            .scratch(&self.task.id)
-            .write("brief.md", brief::of(&self.task))
+        self.shift.board.scratch(&self.task.id).write("brief.md", brief::of(&self.task))
     }
 
     fn stage(&self, stage: &str) {
@@ -409,10 +345,8 @@ impl<'a> Attempt<'a> {
 }
 
 fn copy_all(from: &State, to: &State) -> Result<()> {
-    from.list()
-        .iter()
-        .try_for_each(|name| match from.path(name).is_dir() {
-            true => copy_all(&from.folder(name), &to.folder(name)),
-            false => to.write(name, from.read(name)?.unwrap_or_default()),
-        })
+    from.list().iter().try_for_each(|name| match from.path(name).is_dir() {
+        true => copy_all(&from.folder(name), &to.folder(name)),
+        false => to.write(name, from.read(name)?.unwrap_or_default()),
+    })
 }

@@ -1,7 +1,5 @@
 //! What a fresh worker is told of its one task. The lessons, which last, reach it at session start instead.
 
-use workspace::text;
-
 use crate::Task;
 
 const LONGEST_CONTRACT: usize = 30_000;
@@ -9,30 +7,14 @@ const LONGEST_CONTRACT: usize = 30_000;
 pub fn of(task: &Task) -> String {
     let list = |lead: &str, items: &[&str]| {
         let items: String = items.iter().map(|item| format!("- {item}\n")).collect();
-        if items.is_empty() {
-            items
-        } else {
-            format!("\n{lead}\n{items}")
-        }
+        if items.is_empty() { items } else { format!("\n{lead}\n{items}") }
     };
-    let pinned: Vec<_> = task
-        .red
-        .iter()
-        .flat_map(|red| &red.pins)
-        .map(|pin| pin.path.as_str())
-        .collect();
-    let support: Vec<_> = task
-        .red
-        .iter()
-        .flat_map(|red| &red.support)
-        .map(|pin| pin.path.as_str())
-        .collect();
-    let failing: Vec<_> = task
-        .red
-        .iter()
-        .flat_map(|red| &red.failing)
-        .map(String::as_str)
-        .collect();
+    let pinned: Vec<_> =
+        task.red.iter().flat_map(|red| &red.pins).map(|pin| pin.path.as_str()).collect();
+    let support: Vec<_> =
+        task.red.iter().flat_map(|red| &red.support).map(|pin| pin.path.as_str()).collect();
+    let failing: Vec<_> =
+        task.red.iter().flat_map(|red| &red.failing).map(String::as_str).collect();
     [
         format!(
             "{}\n\n## Done when\n\nThis command passes, and the project's checks do:\n",

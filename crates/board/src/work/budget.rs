@@ -3,8 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use workspace::config::board::Work;
-use workspace::time;
+use config::board::Work;
+use state::time;
 
 pub struct Budget {
     dollars: f64,
@@ -93,13 +93,7 @@ mod tests {
 
     #[test]
     fn workers_side_by_side_are_promised_no_more_than_the_whole() {
-        let budget = Budget::new(
-            &Work {
-                budget: Some(Dollars(9.0)),
-                ..Work::default()
-            },
-            3,
-        );
+        let budget = Budget::new(&Work { budget: Some(Dollars(9.0)), ..Work::default() }, 3);
         assert_eq!([budget.promise(), budget.promise()], [3.0, 3.0]);
         budget.settle(3.0, 1.0);
         assert_eq!([budget.promise(), budget.promise()], [2.5, 2.5]);

@@ -1,12 +1,11 @@
 //! Handing a task to fresh workers: one run of a routine, within the budget, resumed if it was cut short.
 
 use anyhow::{Result, bail, ensure};
+use config::{Check, CheckKind, Span};
 use done::Gate;
+use project::Project;
 use routines::{Cause, DOLLARS, Dollars, Kit, Limits, Options, Outcome, Routine, Run, TIME};
 use serde::{Deserialize, Serialize};
-use workspace::config::{Check, CheckKind};
-use workspace::time::Span;
-use workspace::{Project, text};
 
 use super::attempt::Attempt;
 use super::{Event, brief};
@@ -37,26 +36,17 @@ pub struct Delegated {
 
 /// A mistake in a project's own copy of a routine is reported before anything is spent.
 pub fn check_routines(kit: &Kit, project: &Project) -> Result<()> {
-    [WRITE_TEST, BUILD]
-        .into_iter()
-        .try_for_each(|name| Routine::load(kit, project, name).map(drop))
+    [WRITE_TEST, BUILD].into_iter().try_for_each(|name| Routine::load(kit, project, name).map(drop))
 }
 
 impl Attempt<'_> {
     pub fn delegate(&mut self, routine: &str) -> Result<()> {
         let budget = &self.shift.budget;
         let (board, kit) = (self.shift.board, self.shift.kit);
-        let usual = Limits {
-            dollars: Some(Dollars(DOLLARS)),
-            time: Some(Span(TIME)),
-            ..Limits::default()
-        };
-        let most = Routine::load(kit, &board.project, routine)?
-            .definition
-            .limits;
-        let most = most
-            .within(board.project.config()?.routines.limits)
-            .or(usual);
+        let usual =
+            Limits { dollars: Some(Dollars(DOLLARS)), time: Some(Span(TIME)), ..Limits::default() };
+        let most = Routine::load(kit, &board.project, routine)?.definition.limits;
+        let most = most.within(board.project.config()?.routines.limits).or(usual);
         while !self.record(routine).succeeded {
             if let Some(reason) = budget.exhausted() {
                 bail!(Halt(reason));
@@ -69,12 +59,7 @@ impl Attempt<'_> {
             };
             let limits = ours.within(most);
             let outcome = self.run(routine, limits);
-            budget.settle(
-                share,
-                outcome
-                    .as_ref()
-                    .map_or(0.0, |outcome| outcome.dollars - spent),
-            );
+            budget.settle(share, outcome.as_ref().map_or(0.0, |outcome| outcome.dollars - spent));
             let outcome = outcome.map_err(|error| Halt(format!("{error:#}")))?;
             let stumbled = self.record(routine).stumbled;
             self.keep(routine, &outcome)?;
@@ -99,20 +84,13 @@ impl Attempt<'_> {
             }
         }
         let shared = &self.record(routine).shared;
-        ensure!(
-            shared.is_empty(),
-            "you and its worker both edited {}",
-            text::listing(shared, 5)
-        );
+        ensure!(shared.is_empty(), "you and its worker both edited {}", text::listing(shared, 5));
         Ok(())
     }
 
     fn run(&mut self, routine: &str, limits: Limits) -> Result<Outcome> {
         let (shift, project) = (self.shift, self.project()?);
-        let params = [
-            ("title", self.task.title.clone()),
-            ("goal", brief::of(&self.task)),
-        ];
+        let params = [("title", self.task.title.clone()), ("goal", brief::of(&self.task))];
         let mut options = Options {
             params: params.map(|(name, value)| (name.into(), value)).into(),
             limits,
@@ -122,11 +100,8 @@ impl Attempt<'_> {
             ..Options::default()
         };
         if let Some(baseline) = self.saved.baseline.clone() {
-            let (board, task, gate) = (
-                shift.board.clone(),
-                self.task.clone(),
-                Gate::open(&project)?,
-            );
+            let (board, task, gate) =
+                (shift.board.clone(), self.task.clone(), Gate::open(&project)?);
             options.proof = Some(Box::new(move || {
                 match board.record_proof(&task, proof::try_proof(&gate, &task, &baseline)?)? {
                     Ok(_) => Ok(None),
@@ -143,9 +118,7 @@ impl Attempt<'_> {
         // Its red is its test.
         config.done.require_test = false;
         config.checks.retain(|check| check.name != VERIFIER);
-        config
-            .checks
-            .push(Check::new(VERIFIER, CheckKind::Test, &self.task.script()));
+        config.checks.push(Check::new(VERIFIER, CheckKind::Test, &self.task.script()));
         let project = project.with_config(config);
         let run = match &self.record(routine).id {
             Some(id) => Run::resume(shift.kit, &project, Some(id), options)?,
@@ -166,17 +139,11 @@ impl Attempt<'_> {
         self.saved.unsure.extend(outcome.unsure.iter().cloned());
         let record = self.record(routine);
         (record.dollars, record.succeeded) = (outcome.dollars, outcome.stop.is_none());
-        record.stumbled |= outcome
-            .stop
-            .as_ref()
-            .is_some_and(|stop| stop.cause == Cause::Client);
+        record.stumbled |= outcome.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Client);
         record.failures.clone_from(&outcome.failures);
         record.shared.clone_from(&outcome.shared);
-        let review = outcome
-            .review
-            .as_ref()
-            .map(|review| review.reasoning.clone())
-            .unwrap_or_default();
+        let review =
+            outcome.review.as_ref().map(|review| review.reasoning.clone()).unwrap_or_default();
         let said = [
             ("implementer", outcome.summary.clone()),
             ("reviewer", review),

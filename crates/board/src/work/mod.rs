@@ -14,10 +14,11 @@ use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use config::board::Work;
+use project::handover;
+use project::handover::Handover;
 use routines::{Kit, Progress};
 use serde::Serialize;
-use workspace::config::board::Work;
-use workspace::handover::{self, Handover};
 
 use self::attempt::Attempt;
 use self::budget::Budget;
@@ -98,14 +99,7 @@ impl Board {
         delegate::check_routines(kit, &self.project)?;
         handover::settle(&self.project, HANDOVER_KEY)?;
         let budget = Budget::new(&orders.limits, orders.jobs);
-        let shift = Shift {
-            board: self,
-            kit,
-            orders,
-            budget,
-            main_tree: Mutex::default(),
-            tell,
-        };
+        let shift = Shift { board: self, kit, orders, budget, main_tree: Mutex::default(), tell };
         let mut summary = shift.run()?;
         self.sweep();
         if let Some(reason) = summary.stopped.as_ref().filter(|_| !process::interrupted()) {
@@ -113,12 +107,8 @@ impl Board {
                 format!("`tenter work` stopped: {reason}"),
                 "Run `tenter work` to carry on.".into(),
             );
-            Handover {
-                reason,
-                next_step,
-                ..Handover::default()
-            }
-            .leave(&self.project, HANDOVER_KEY);
+            Handover { reason, next_step, ..Handover::default() }
+                .leave(&self.project, HANDOVER_KEY);
         }
         (summary.dollars, summary.board) = (shift.budget.spent(), self.list()?.tally());
         Ok(summary)
@@ -127,11 +117,8 @@ impl Board {
 
 impl Shift<'_> {
     fn run(&self) -> Result<Summary> {
-        let (mut summary, mut taken, mut running) = (
-            Summary::default(),
-            HashSet::new(),
-            Vec::<(String, bool)>::new(),
-        );
+        let (mut summary, mut taken, mut running) =
+            (Summary::default(), HashSet::new(), Vec::<(String, bool)>::new());
         let (mut unfinished, mut reported) = (self.unfinished()?, Instant::now());
         let (sender, endings) = mpsc::channel();
         std::thread::scope(|scope| {
@@ -157,10 +144,7 @@ impl Shift<'_> {
                     return Ok(summary);
                 }
                 match endings.recv_timeout(
-                    self.orders
-                        .limits
-                        .report_every()
-                        .saturating_sub(reported.elapsed()),
+                    self.orders.limits.report_every().saturating_sub(reported.elapsed()),
                 ) {
                     Ok(ending) => {
                         (self.tell)(Event::Ended(&ending));
@@ -183,17 +167,13 @@ impl Shift<'_> {
     fn pull(&self, unfinished: &mut Vec<Task>, taken: &HashSet<String>) -> Result<Pulled<'_>> {
         let listing = self.board.list()?;
         let resumed = std::iter::from_fn(|| unfinished.pop());
-        let fresh = listing
-            .ready()
-            .filter(|task| !taken.contains(&task.id))
-            .cloned();
+        let fresh = listing.ready().filter(|task| !taken.contains(&task.id)).cloned();
         for task in resumed.chain(fresh) {
             if let Some(reason) = self.budget.exhausted() {
                 return Ok(Pulled::Refused(reason));
             }
-            if let Some(task) = self
-                .board
-                .claim_first([&task].into_iter(), &Holder::worker(std::process::id()))?
+            if let Some(task) =
+                self.board.claim_first([&task].into_iter(), &Holder::worker(std::process::id()))?
             {
                 return Ok(Pulled::Attempt(Box::new(Attempt::open(self, task)?)));
             }
@@ -202,18 +182,11 @@ impl Shift<'_> {
     }
 
     fn report(&self, running: &[(String, bool)]) -> Result<String> {
-        let (ids, spent) = (
-            running.iter().map(|(id, _)| id).collect::<Vec<_>>(),
-            self.budget.spent(),
-        );
-        let (tally, ids) = (
-            self.board.list()?.tally(),
-            workspace::text::listing(&ids, 8),
-        );
-        let elapsed = workspace::time::brief(self.budget.elapsed());
-        Ok(format!(
-            "{tally}, after {elapsed} and ${spent:.2}. In hand, and not yet done: {ids}."
-        ))
+        let (ids, spent) =
+            (running.iter().map(|(id, _)| id).collect::<Vec<_>>(), self.budget.spent());
+        let (tally, ids) = (self.board.list()?.tally(), text::listing(&ids, 8));
+        let elapsed = state::time::brief(self.budget.elapsed());
+        Ok(format!("{tally}, after {elapsed} and ${spent:.2}. In hand, and not yet done: {ids}."))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Setting aside a task that cannot be finished: its changes are saved and taken back, and a person gets the story.
 
 use anyhow::{Result, ensure};
+use project::handover::{CONTEXT_FILE, Handover};
 use serde::{Deserialize, Serialize};
-use workspace::handover::{CONTEXT_FILE, Handover};
-use workspace::{log, text};
+use state::log;
 
 use super::Fate;
 use super::attempt::{Attempt, RECORDS};
@@ -35,10 +35,7 @@ impl Attempt<'_> {
         let is_committed = |task: Task| {
             task.status == Status::Done && matches!(board.committed(&task), Ok(Some(_)))
         };
-        ensure!(
-            !board.get(id).is_ok_and(is_committed),
-            "{id} is committed, but {error:#}"
-        );
+        ensure!(!board.get(id).is_ok_and(is_committed), "{id} is committed, but {error:#}");
         let ways_on = format!(
             "`tenter task reopen {id}` puts it back on the board; `tenter task drop {id}` closes it."
         );
@@ -64,59 +61,30 @@ impl Attempt<'_> {
             mixed.is_empty(),
             "{id} is parked with its changes still in place, since you edited {mixed} too"
         );
-        Ok(Fate::Parked {
-            reason: parking.headline(),
-        })
+        Ok(Fate::Parked { reason: parking.headline() })
     }
 
     /// Safe to repeat after a crash.
     pub fn set_aside(&self, parking: &Parking) -> Result<()> {
-        let (
-            board,
-            id,
-            Parking {
-                reason,
-                failures,
-                next_step,
-                mixed,
-            },
-        ) = (self.shift.board, &self.task.id, parking);
+        let (board, id, Parking { reason, failures, next_step, mixed }) =
+            (self.shift.board, &self.task.id, parking);
         if mixed.is_empty() && !self.saved.in_worktree {
             take_back(id, &self.gate()?.tree, &self.own_changes(false)?)?;
         }
-        let last = failures
-            .last()
-            .map(|last| format!("\nThe last failure: {last}"))
-            .unwrap_or_default();
-        let mut edits = vec![Edit::Note(
-            BY.into(),
-            format!("parked: {reason}{last}\n{next_step}"),
-        )];
+        let last =
+            failures.last().map(|last| format!("\nThe last failure: {last}")).unwrap_or_default();
+        let mut edits = vec![Edit::Note(BY.into(), format!("parked: {reason}{last}\n{next_step}"))];
         // Our red and proof were for files that are now taken back.
-        edits.extend(
-            self.saved
-                .red
-                .iter()
-                .flat_map(|_| ["red", "proof"].map(Edit::clear)),
-        );
-        if board
-            .get(id)
-            .is_ok_and(|task| task.status == Status::Dropped)
-        {
+        edits.extend(self.saved.red.iter().flat_map(|_| ["red", "proof"].map(Edit::clear)));
+        if board.get(id).is_ok_and(|task| task.status == Status::Dropped) {
             return board.edit(id, edits).and_then(|_| self.clear_up());
         }
         board.edit(
             id,
-            edits
-                .into_iter()
-                .chain([Edit::status(Status::Parked), Edit::clear("override")]),
+            edits.into_iter().chain([Edit::status(Status::Parked), Edit::clear("override")]),
         )?;
         let handover = Handover {
-            reason: format!(
-                "The task {} is parked: {}",
-                self.task.label(),
-                parking.headline()
-            ),
+            reason: format!("The task {} is parked: {}", self.task.label(), parking.headline()),
             goal: format!("{}, until `{}` passes.", self.task.title, self.task.verify),
             failures: failures.iter().chain([reason]).cloned().collect(),
             next_step: next_step.clone(),
@@ -138,14 +106,10 @@ impl Attempt<'_> {
         let story = story.replace(&*state.to_string_lossy(), &kept.to_string_lossy());
         Ok([self.project()?.root, board.project.root.clone()]
             .iter()
-            .fold(story, |it, root| {
-                it.replace(&format!("{}/", root.display()), "")
-            }))
+            .fold(story, |it, root| it.replace(&format!("{}/", root.display()), "")))
     }
 
     pub fn save_changes(&self) -> Result<Option<String>> {
-        self.shift
-            .board
-            .save_changes(&self.task.id, &self.gate()?.tree, &self.own_changes(true)?)
+        self.shift.board.save_changes(&self.task.id, &self.gate()?.tree, &self.own_changes(true)?)
     }
 }

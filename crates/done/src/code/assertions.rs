@@ -6,30 +6,14 @@ use super::tokens::{Kind, Token, constant, key, levels, literals, names, split, 
 
 const UNARY: &str = "assert ok asserttrue assertfalse true false truthy falsy assertisnone assertisnotnone noerror nil";
 const EQUALITY: &str = "== === != !==";
-const EQUATING: [&str; 8] = [
-    "eq",
-    "==",
-    "!=",
-    "same",
-    "assert_ne",
-    "called_with",
-    "once_with",
-    "calledwith",
-];
+const EQUATING: [&str; 8] =
+    ["eq", "==", "!=", "same", "assert_ne", "called_with", "once_with", "calledwith"];
 /// What stands for any value in an expected one.
 const WILDCARDS: &str = "ANY anything Anything";
 const PLAIN: &str = "None null nil undefined true false True False 0 [";
 const TOLERANCES: &str = "delta abs rel tol atol rtol tolerance eps epsilon relative slack margin";
-const ROUGHLY: [&str; 8] = [
-    "approx",
-    "almost",
-    "close",
-    "near",
-    "indelta",
-    "inepsilon",
-    "abs_diff",
-    "relative",
-];
+const ROUGHLY: [&str; 8] =
+    ["approx", "almost", "close", "near", "indelta", "inepsilon", "abs_diff", "relative"];
 
 /// How surely an assertion that does not hold fails its test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,19 +65,11 @@ impl Assertion {
             };
         }
         let operands = operands.into_iter().map(<[Token]>::to_vec).collect();
-        Self {
-            matcher: matcher.join(" ").to_lowercase(),
-            operands,
-            force: Force::Full,
-        }
+        Self { matcher: matcher.join(" ").to_lowercase(), operands, force: Force::Full }
     }
 
     pub fn key(&self) -> String {
-        self.operands
-            .iter()
-            .fold(self.matcher.clone(), |all, operand| {
-                all + "|" + &key(operand)
-            })
+        self.operands.iter().fold(self.matcher.clone(), |all, operand| all + "|" + &key(operand))
     }
 
     pub fn terms(&self) -> HashSet<&str> {
@@ -131,21 +107,16 @@ impl Assertion {
 
     /// It only sees that there is a value, or one of some type.
     pub fn is_vague(&self) -> bool {
-        let is_about_type = self
-            .terms()
-            .iter()
-            .any(|term| shell::listed("typeof isinstance", term));
+        let is_about_type = self.terms().iter().any(|term| text::listed("typeof isinstance", term));
         is_about_type
-            || ["notnone", "is not", "defined"]
-                .iter()
-                .any(|sign| self.matcher.contains(sign))
+            || ["notnone", "is not", "defined"].iter().any(|sign| self.matcher.contains(sign))
     }
 
     pub fn is_negated(&self) -> bool {
         let negates = |part: &&str| {
             part.contains("not")
                 || part.ends_with("false")
-                || shell::listed("! != !== assert_ne", part)
+                || text::listed("! != !== assert_ne", part)
         };
         self.matcher.split(' ').filter(negates).count() % 2 == 1
     }
@@ -156,11 +127,7 @@ impl Assertion {
     }
 
     pub fn alternatives(&self) -> usize {
-        self.operands
-            .iter()
-            .flatten()
-            .filter(|token| token.is(self.either()))
-            .count()
+        self.operands.iter().flatten().filter(|token| token.is(self.either())).count()
     }
 
     pub fn wildcards(&self) -> usize {
@@ -181,30 +148,19 @@ impl Assertion {
 
     /// The first operand that is not written out.
     fn subject(&self) -> Option<String> {
-        self.operands
-            .iter()
-            .find(|it| is_computed(it))
-            .map(|it| format!(" {}", key(it)))
+        self.operands.iter().find(|it| is_computed(it)).map(|it| format!(" {}", key(it)))
     }
 
     /// It pins a value down, where others bound it or only see that there is one.
     pub fn is_exact(&self) -> bool {
         let equates = |part: &str| {
-            let is_bound = ["than", "greater", "less", "countequal"]
-                .iter()
-                .any(|word| part.contains(word));
-            !is_bound
-                && EQUATING
-                    .iter()
-                    .chain(&ROUGHLY)
-                    .any(|sign| part.contains(sign))
-                || shell::listed("is tobe assertis", part)
+            let is_bound =
+                ["than", "greater", "less", "countequal"].iter().any(|word| part.contains(word));
+            !is_bound && EQUATING.iter().chain(&ROUGHLY).any(|sign| part.contains(sign))
+                || text::listed("is tobe assertis", part)
         };
-        let mentions = |words| {
-            self.operands
-                .iter()
-                .any(|operand| walk(operand).any(|token| token.is(words)))
-        };
+        let mentions =
+            |words| self.operands.iter().any(|operand| walk(operand).any(|token| token.is(words)));
         let compares_all =
             self.operands.len() == 1 && mentions(EQUALITY) && self.alternatives() == 0;
         let compares =
@@ -219,17 +175,12 @@ impl Assertion {
             self.alternatives() > 0
                 && split(operand, self.either()).any(|it| constant(it) == Some(!self.is_negated()))
         };
-        let is_fixed = self
-            .operands
-            .iter()
-            .all(|operand| names(operand).next().is_none());
+        let is_fixed = self.operands.iter().all(|operand| names(operand).next().is_none());
         matches!(&self.operands[..], [a, b] if key(a) == key(b))
             || matches!(&self.operands[..], [tuple] if self.matcher.is_empty() && tuple.iter().any(|it| it.is(",")))
             || is_fixed
                 && !self.operands.is_empty()
-                && !["assertions", "call"]
-                    .iter()
-                    .any(|it| self.matcher.contains(it))
+                && !["assertions", "call"].iter().any(|it| self.matcher.contains(it))
             || self.operands.iter().any(is_settled)
     }
 }
@@ -239,14 +190,12 @@ fn call_parts(chain: &[Token]) -> (Vec<&str>, Vec<&[Token]>) {
     let (mut words, mut operands) = (Vec::<&str>::new(), Vec::new());
     for token in chain {
         if token.is("(") {
-            let compared = if words
-                .last()
-                .is_some_and(|word| shell::listed(UNARY, &word.to_lowercase()))
-            {
-                1
-            } else {
-                2
-            };
+            let compared =
+                if words.last().is_some_and(|word| text::listed(UNARY, &word.to_lowercase())) {
+                    1
+                } else {
+                    2
+                };
             let arguments =
                 split(&token.inner, ",").filter(|it| !matches!(it, [context] if context.is("t")));
             let is_message = |(at, it): &(usize, &[Token])| {
@@ -280,25 +229,12 @@ pub fn is_computed(tokens: &[Token]) -> bool {
 pub fn tolerances<'a>(name: &str, body: &'a [Token]) -> Vec<(&'a Token, f64)> {
     let has =
         |name: &str, parts: &[&str]| parts.iter().any(|part| name.to_lowercase().contains(part));
-    let is_tolerance = |name: &str| {
-        name.to_lowercase()
-            .split('_')
-            .any(|word| shell::listed(TOLERANCES, word))
-    };
+    let is_tolerance =
+        |name: &str| name.to_lowercase().split('_').any(|word| text::listed(TOLERANCES, word));
     let number = |tokens: &'a [Token]| {
-        let (sign, token) = if tokens.first()?.is("-") {
-            (-1.0, tokens.get(1)?)
-        } else {
-            (1.0, &tokens[0])
-        };
-        Some((
-            token,
-            sign * token
-                .text
-                .parse::<f64>()
-                .ok()
-                .filter(|_| token.kind == Kind::Number)?,
-        ))
+        let (sign, token) =
+            if tokens.first()?.is("-") { (-1.0, tokens.get(1)?) } else { (1.0, &tokens[0]) };
+        Some((token, sign * token.text.parse::<f64>().ok().filter(|_| token.kind == Kind::Number)?))
     };
     let digits = |tokens| number(tokens).map(|(token, digits)| (token, 10_f64.powf(-digits) / 2.0));
     let mut found = Vec::new();
@@ -310,10 +246,7 @@ pub fn tolerances<'a>(name: &str, body: &'a [Token]) -> Vec<(&'a Token, f64)> {
         let measures = || names(piece).any(|name| has(name, &["abs", "diff"]));
         for (at, token) in piece.iter().enumerate() {
             let value = &piece[at + 1..];
-            let arguments = value
-                .first()
-                .into_iter()
-                .flat_map(|group| split(&group.inner, ","));
+            let arguments = value.first().into_iter().flat_map(|group| split(&group.inner, ","));
             let arguments: Vec<_> = arguments.filter(|argument| !argument[0].is("t")).collect();
             found.extend(match arguments[..] {
                 _ if token.is("= := :") && target.is_some_and(|it| it.is("places decimal")) => {

@@ -32,24 +32,15 @@ struct Lexer<'a> {
 }
 
 pub fn read(text: &str, language: Language) -> Vec<Token> {
-    let mut lexer = Lexer {
-        language,
-        rest: text,
-        line: 1,
-        open: Vec::new(),
-        heading: (0, false),
-    };
+    let mut lexer = Lexer { language, rest: text, line: 1, open: Vec::new(), heading: (0, false) };
     lexer.open_group("{", Some(0));
     let mut fresh_line = Some(0);
     while let Some(first) = lexer.rest.chars().next() {
         let comment = lexer.comment_length();
         if first.is_whitespace() || comment > 0 {
             let skipped = lexer.take(comment.max(first.len_utf8()));
-            fresh_line = if skipped.contains('\n') {
-                Some(0)
-            } else {
-                fresh_line.map(|indent| indent + 1)
-            };
+            fresh_line =
+                if skipped.contains('\n') { Some(0) } else { fresh_line.map(|indent| indent + 1) };
         } else if lexer.rest.starts_with("\\\n") {
             lexer.take(2);
         } else {
@@ -75,43 +66,20 @@ impl<'a> Lexer<'a> {
     }
 
     fn push(&mut self, kind: Kind, text: String, line: usize) {
-        let token = Token {
-            kind,
-            text,
-            line,
-            last_line: self.line,
-            inner: Vec::new(),
-        };
+        let token = Token { kind, text, line, last_line: self.line, inner: Vec::new() };
         let open = self.current();
-        open.start = if token.is(";") {
-            open.group.inner.len() + 1
-        } else {
-            open.start
-        };
+        open.start = if token.is(";") { open.group.inner.len() + 1 } else { open.start };
         open.group.inner.push(token);
     }
 
     fn open_group(&mut self, bracket: &str, indent: Option<usize>) {
         let (text, line) = (bracket.into(), self.line);
-        let group = Token {
-            kind: Kind::Group,
-            text,
-            line,
-            last_line: line,
-            inner: Vec::new(),
-        };
-        self.open.push(Open {
-            group,
-            indent,
-            start: 0,
-        });
+        let group = Token { kind: Kind::Group, text, line, last_line: line, inner: Vec::new() };
+        self.open.push(Open { group, indent, start: 0 });
     }
 
     fn close_group(&mut self) {
-        let Some(Open {
-            mut group, indent, ..
-        }) = self.open.pop()
-        else {
+        let Some(Open { mut group, indent, .. }) = self.open.pop() else {
             return;
         };
         group.last_line = group
@@ -145,10 +113,7 @@ impl<'a> Lexer<'a> {
             self.take(length);
             self.push(
                 Kind::Text,
-                content
-                    .replace("\\'", "'")
-                    .replace("\\\"", "\"")
-                    .replace('\n', "\\n"),
+                content.replace("\\'", "'").replace("\\\"", "\"").replace('\n', "\\n"),
                 line,
             );
         } else if first.is_ascii_digit() {
@@ -195,14 +160,11 @@ impl<'a> Lexer<'a> {
         let (language, last) = (self.language, &self.open[self.open.len() - 1]);
         if language == Language::Python && last.indent.is_some() {
             while self.open.len() > 1
-                && self
-                    .open
-                    .last()
-                    .is_some_and(|open| open.indent >= Some(indent))
+                && self.open.last().is_some_and(|open| open.indent >= Some(indent))
             {
                 self.close_group();
             }
-            self.heading = (indent, shell::listed(PYTHON_BLOCKS, word));
+            self.heading = (indent, text::listed(PYTHON_BLOCKS, word));
         } else if language == Language::Python || last.group.text != "{" {
             return;
         }
@@ -221,7 +183,7 @@ impl<'a> Lexer<'a> {
                 !is_open && (!word.is_empty() || "@!([\"'".contains(first))
             }
         };
-        if ends && !decorates && !shell::listed(CONTINUING, word) {
+        if ends && !decorates && !text::listed(CONTINUING, word) {
             let line = last.last_line;
             self.push(Kind::Sign, ";".into(), line);
         }
@@ -235,10 +197,7 @@ impl<'a> Lexer<'a> {
             return None;
         }
         let hashes = if prefix.contains('r') {
-            rest[prefix.len()..]
-                .bytes()
-                .take_while(|&b| b == b'#')
-                .count()
+            rest[prefix.len()..].bytes().take_while(|&b| b == b'#').count()
         } else {
             0
         };
@@ -267,10 +226,7 @@ impl<'a> Lexer<'a> {
             (_, '"' | '\'') => (&body[..1], false, false),
             _ => return None,
         };
-        let (inside, closing) = (
-            &body[quote.len()..],
-            format!("{quote}{}", "#".repeat(hashes)),
-        );
+        let (inside, closing) = (&body[quote.len()..], format!("{quote}{}", "#".repeat(hashes)));
         let (mut escaped, mut in_class) = (false, false);
         for (at, c) in inside.char_indices() {
             match c {
@@ -279,10 +235,7 @@ impl<'a> Lexer<'a> {
                 '[' | ']' if quote == "/" => in_class = c == '[',
                 '\n' if !multiline => return Some((rest.len() - inside.len() + at, &inside[..at])),
                 _ if !in_class && inside[at..].starts_with(&closing) => {
-                    return Some((
-                        rest.len() - inside.len() + at + closing.len(),
-                        &inside[..at],
-                    ));
+                    return Some((rest.len() - inside.len() + at + closing.len(), &inside[..at]));
                 }
                 _ => {}
             }
@@ -299,24 +252,18 @@ fn number_length(text: &str) -> usize {
         b'-' | b'+' => b"eE".contains(&bytes[at - 1]) && digit_follows(at),
         byte => byte.is_ascii_alphanumeric() || byte == b'_',
     };
-    (1..bytes.len())
-        .find(|&at| !goes_on(at))
-        .unwrap_or(bytes.len())
+    (1..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len())
 }
 
 /// `1_000`, `1e3` and `1000.0f64` are one number.
 fn number(written: &str) -> String {
     let plain = written.replace('_', "");
-    if let Some(value) = plain
-        .strip_prefix("0x")
-        .and_then(|digits| u64::from_str_radix(digits, 16).ok())
+    if let Some(value) =
+        plain.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok())
     {
         return value.to_string();
     }
-    let digits = plain
-        .split(['f', 'u', 'i', 'n'])
-        .next()
-        .filter(|digits| digits.len() < 16);
+    let digits = plain.split(['f', 'u', 'i', 'n']).next().filter(|digits| digits.len() < 16);
     digits
         .and_then(|digits| digits.parse::<f64>().ok())
         .map_or(plain.clone(), |value| value.to_string())
@@ -344,28 +291,15 @@ mod tests {
             statements("a(\n 'x',\n)\n .b(/[/']/) /* c */\nd", Script),
             ["a ( \"x\" ) . b ( \"[/']\" )", "d"]
         );
-        assert_eq!(
-            statements("#[a]\nfn b<'c>() {}\nd(r#\"\"\"#, '}');", Rust).len(),
-            2
-        );
+        assert_eq!(statements("#[a]\nfn b<'c>() {}\nd(r#\"\"\"#, '}');", Rust).len(), 2);
     }
 
     #[test]
     fn any_text_can_be_read() {
         let deep = "(".repeat(100_000);
-        for text in [
-            "'",
-            "\"\"\"é",
-            "r#",
-            "/*",
-            ")]}",
-            "1e",
-            "\\",
-            "`${",
-            "if:if:\n else",
-            "“",
-            &deep,
-        ] {
+        for text in
+            ["'", "\"\"\"é", "r#", "/*", ")]}", "1e", "\\", "`${", "if:if:\n else", "“", &deep]
+        {
             for language in [Python, Script, Rust, Go] {
                 assert!(walk(&read(text, language)).count() <= text.len());
             }

@@ -6,11 +6,8 @@ use super::tokens::{Token, constant, key, levels, names, split, walk};
 const ALWAYS: &str =
     "skip xfail expectedFailure ignore should_panic todo failing fails fixme xit xtest xdescribe";
 /// Each with the value of its condition that switches the test off.
-const CONDITIONAL: [(&str, bool); 3] = [
-    ("skipif skipIf todoIf xfail", true),
-    ("skipUnless runIf if", false),
-    ("cfg", false),
-];
+const CONDITIONAL: [(&str, bool); 3] =
+    [("skipif skipIf todoIf xfail", true), ("skipUnless runIf if", false), ("cfg", false)];
 const GO_TAGS: &str = "unix linux darwin amd64 arm64 cgo gc";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,10 +48,8 @@ impl Marks {
                     .and_then(|it| split(&it.inner, ",").next());
                 let condition = argument
                     .filter(|it| !it.get(1).is_some_and(|next| next.is("=")) || token.is("cfg"));
-                let off_when = CONDITIONAL
-                    .iter()
-                    .find(|(words, _)| token.is(words))
-                    .map(|&(_, value)| value);
+                let off_when =
+                    CONDITIONAL.iter().find(|(words, _)| token.is(words)).map(|&(_, value)| value);
                 marks += match (off_when, condition) {
                     (Some(_), Some([only])) if only.is("test") => Self::default(),
                     (Some(off), Some(condition)) => {
@@ -78,16 +73,10 @@ impl Marks {
     /// `test.skip(…)`, or `test(…, { skip: true }, …)`.
     pub fn of_call(chain: &[Token], options: Option<&Token>) -> Self {
         let is_table = chain.iter().any(|token| token.is("each for"));
-        let words: Vec<_> = chain
-            .iter()
-            .filter(|token| !is_table || token.inner.is_empty())
-            .cloned()
-            .collect();
+        let words: Vec<_> =
+            chain.iter().filter(|token| !is_table || token.inner.is_empty()).cloned().collect();
         let mut marks = Self::of_decorators(&words);
-        for option in options
-            .iter()
-            .flat_map(|options| split(&options.inner, ","))
-        {
+        for option in options.iter().flat_map(|options| split(&options.inner, ",")) {
             let value = option.get(2..).and_then(constant);
             match option[0].text.as_str() {
                 "skip" | "todo" | "ignore" | "fails" | "expectFailure" => {
@@ -128,20 +117,12 @@ impl Marks {
                 Self::when(None)
             }
             _ if skips(statement) && !statement[0].is("@") => Self::when(Some(true)),
-            _ if names(statement)
-                .take(4)
-                .any(|name| shell::listed(set_up, name))
+            _ if names(statement).take(4).any(|name| text::listed(set_up, name))
                 || statement[0].is("if") =>
             {
-                let skips_inside = levels(statement)
-                    .flat_map(|level| split(level, ";"))
-                    .any(skips);
+                let skips_inside = levels(statement).flat_map(|level| split(level, ";")).any(skips);
                 let depends = walk(statement).any(|token| token.is("if try"));
-                Self::when(if skips_inside && depends {
-                    None
-                } else {
-                    Some(skips_inside)
-                })
+                Self::when(if skips_inside && depends { None } else { Some(skips_inside) })
             }
             _ => Self::default(),
         }
@@ -155,16 +136,13 @@ impl Marks {
     /// Whether Go builds the file only when given a tag of the project's own.
     pub fn needs_own_tag(text: &str) -> bool {
         build_tags(text)
-            .is_some_and(|tags| !tags.contains(['!', ' ', '.']) && !shell::listed(GO_TAGS, tags))
+            .is_some_and(|tags| !tags.contains(['!', ' ', '.']) && !text::listed(GO_TAGS, tags))
     }
 }
 
 fn build_tags(text: &str) -> Option<&str> {
     text.lines()
         .take(30)
-        .find_map(|line| {
-            line.strip_prefix("//go:build ")
-                .or(line.strip_prefix("// +build "))
-        })
+        .find_map(|line| line.strip_prefix("//go:build ").or(line.strip_prefix("// +build ")))
         .map(str::trim)
 }

@@ -49,10 +49,7 @@ pub struct Unit {
 /// Each test's name and lines. Empty for a language other than Python, JavaScript, TypeScript, Rust and Go.
 pub fn tests_in(path: &str, text: &str) -> Vec<(String, RangeInclusive<usize>)> {
     let units = Outline::of(path, text, true).units.into_iter();
-    units
-        .filter(|unit| unit.is_test)
-        .map(|unit| (unit.name, unit.lines))
-        .collect()
+    units.filter(|unit| unit.is_test).map(|unit| (unit.name, unit.lines)).collect()
 }
 
 /// Whether a runner's id for a test, with its file, suites and parameters, is for the test of this name.
@@ -75,14 +72,10 @@ pub fn is_collected(path: &str, declares: impl Fn(&str) -> bool) -> bool {
         Some(Language::Go) => {
             name.ends_with("_test.go") && !name.starts_with('_') && !path.contains("testdata/")
         }
-        Some(Language::Script) => workspace::test_code::is_test_file(path),
+        Some(Language::Script) => config::test_code::is_test_file(path),
         Some(Language::Rust) => {
             let folder = path.rsplit('/').nth(1).unwrap_or_default();
-            let module = if name == "mod.rs" {
-                folder
-            } else {
-                name.trim_end_matches(".rs")
-            };
+            let module = if name == "mod.rs" { folder } else { name.trim_end_matches(".rs") };
             folder == "tests" && !path.contains("src/")
                 || ["main", "lib"].contains(&module)
                 || declares(module)
@@ -101,9 +94,7 @@ impl Unit {
     }
 
     pub fn literals(&self) -> impl Iterator<Item = &str> {
-        self.tokens()
-            .filter(|token| token.is_literal())
-            .map(|token| token.text.as_str())
+        self.tokens().filter(|token| token.is_literal()).map(|token| token.text.as_str())
     }
 
     pub fn key(&self) -> String {
@@ -115,10 +106,7 @@ impl Unit {
         let body = essence(&self.body, language, true);
         let mut locals = HashMap::new();
         for level in tokens::levels(&body) {
-            let bound = level
-                .windows(2)
-                .filter(|pair| pair[1].is("= := =>"))
-                .map(|pair| &pair[0]);
+            let bound = level.windows(2).filter(|pair| pair[1].is("= := =>")).map(|pair| &pair[0]);
             let declared = level
                 .windows(2)
                 .filter(|pair| pair[0].is("for let const var mut"))
@@ -129,24 +117,17 @@ impl Unit {
                 .chain(bound.clone())
                 .filter(|it| it.is("("))
                 .flat_map(|it| &it.inner);
-            for local in bound
-                .chain(declared)
-                .chain(parameters)
-                .filter(|token| token.is_name())
-            {
+            for local in bound.chain(declared).chain(parameters).filter(|token| token.is_name()) {
                 locals.insert(local.text.clone(), None);
             }
         }
         let (mut numbered, mut is_member) = (0, false);
         let spelt = key_by(&body, &mut |token| {
-            let local = locals
-                .get_mut(&token.text)
-                .filter(|_| token.is_name() && !is_member);
+            let local = locals.get_mut(&token.text).filter(|_| token.is_name() && !is_member);
             is_member = token.is(".");
             numbered += usize::from(local.as_ref().is_some_and(|number| number.is_none()));
-            local.map_or(token.text.clone(), |number| {
-                format!("${}", number.get_or_insert(numbered))
-            })
+            local
+                .map_or(token.text.clone(), |number| format!("${}", number.get_or_insert(numbered)))
         });
         if language == Some(Language::Rust) && !self.is_implicit {
             spelt
@@ -166,11 +147,7 @@ fn essence(tokens: &[Token], language: Option<Language>, is_signature: bool) -> 
         for token in statement {
             in_hint = hinted && (token.is(": ->") || in_hint && !token.is(", = { =>"));
             let inner = essence(&token.inner, language, is_signature && token.is("("));
-            kept.extend((!in_hint).then(|| Token {
-                inner,
-                text: token.text.clone(),
-                ..*token
-            }));
+            kept.extend((!in_hint).then(|| Token { inner, text: token.text.clone(), ..*token }));
         }
     }
     kept
@@ -198,10 +175,7 @@ impl Outline {
         let Some(language) = Language::of(path) else {
             return Self::default();
         };
-        let mut outliner = Outliner {
-            language,
-            outline: Self::default(),
-        };
+        let mut outliner = Outliner { language, outline: Self::default() };
         let around = Around {
             for_tests: is_test_file,
             marks: Marks::of_build_tags(text),
@@ -231,31 +205,21 @@ impl Outliner {
 
     fn statement(&mut self, statement: &[Token], around: &Around) {
         let lead = match statement[0].text.as_str() {
-            "@" => statement
-                .iter()
-                .position(|token| token.is("def class export")),
+            "@" => statement.iter().position(|token| token.is("def class export")),
             "#" => statement.iter().position(|token| !token.is("# ! [")),
             _ => None,
         };
         let (lead, item) = statement.split_at(lead.unwrap_or(0));
-        let keyword = item
-            .iter()
-            .take(6)
-            .position(|token| token.is(DECLARING) || token.is("impl"));
+        let keyword = item.iter().take(6).position(|token| token.is(DECLARING) || token.is("impl"));
         let keyword = keyword
             .map(|at| at + usize::from(item.get(at + 1).is_some_and(|next| next.is("fn mut"))));
         let named = name_position(item, keyword, !around.scope.is_empty());
         let name = named.map_or("", |at| &item[at].text);
         let is = |words| keyword.is_some_and(|at| item[at].is(words));
-        let attributes = || {
-            lead.iter()
-                .filter(|token| self.language == Language::Rust && token.is("["))
-        };
-        let says_test = |it: &Token| {
-            it.inner
-                .iter()
-                .any(|word| word.is("test rstest test_case quickcheck"))
-        };
+        let attributes =
+            || lead.iter().filter(|token| self.language == Language::Rust && token.is("["));
+        let says_test =
+            |it: &Token| it.inner.iter().any(|word| word.is("test rstest test_case quickcheck"));
         let under_test = |it: &Token| {
             key(&it.inner).starts_with("cfg ( test") || key(&it.inner).contains("all ( test")
         };
@@ -264,16 +228,10 @@ impl Outliner {
         inner.marks += Marks::of_decorators(lead);
         inner.for_tests |=
             attributes().any(|it| says_test(it) || under_test(it)) || is("mod") && name == "tests";
-        let block = item
-            .last()
-            .filter(|last| last.is("{") && is("class mod impl trait"));
+        let block = item.last().filter(|last| last.is("{") && is("class mod impl trait"));
         if let Some(block) = block {
             inner.scope.push(name.into());
-            inner.data.extend(
-                lead.iter()
-                    .filter(|_| self.language == Language::Python)
-                    .cloned(),
-            );
+            inner.data.extend(lead.iter().filter(|_| self.language == Language::Python).cloned());
             inner.uncollected |= is("class") && !names(&item[..item.len() - 1]).any(may_hold_tests);
             inner.implicit = is("impl") && item.iter().any(|token| token.is("for"));
             return self.level(&block.inner, inner);
@@ -298,11 +256,8 @@ impl Outliner {
         let special = name.starts_with("__")
             || ["constructor", "toString", "String", "Error", "main"].contains(&name);
         let is_decorated = self.language != Language::Rust && !lead.is_empty();
-        let is_derived = attributes().any(|it| {
-            !it.inner
-                .iter()
-                .any(|word| word.is("inline must_use allow doc cold"))
-        });
+        let is_derived = attributes()
+            .any(|it| !it.inner.iter().any(|word| word.is("inline must_use allow doc cold")));
         inner.data.extend_from_slice(lead);
         let unit = Unit {
             name: name.into(),
@@ -314,12 +269,8 @@ impl Outliner {
             marks: inner.marks,
             data: inner.data,
         };
-        if inner.for_tests {
-            &mut self.outline.units
-        } else {
-            &mut self.outline.definitions
-        }
-        .push(unit);
+        if inner.for_tests { &mut self.outline.units } else { &mut self.outline.definitions }
+            .push(unit);
     }
 
     /// Calls such as `describe(…)`, `it.each(rows)(…)` and `test.skip(…)`, also in loops and conditions.
@@ -337,10 +288,8 @@ impl Outliner {
             let arguments = call
                 .last()
                 .filter(|_| !is_member && (token.is(SCRIPT_TESTS) || token.is(SCRIPT_SUITES)));
-            let arguments: Vec<_> = arguments
-                .iter()
-                .flat_map(|group| split(&group.inner, ","))
-                .collect();
+            let arguments: Vec<_> =
+                arguments.iter().flat_map(|group| split(&group.inner, ",")).collect();
             if let [title, rest @ ..] = &arguments[..]
                 && (!rest.is_empty() || title[0].kind == Kind::Text)
             {
@@ -353,13 +302,8 @@ impl Outliner {
                 inner.marks += Marks::of_condition(&tokens[..at]);
                 split(&token.inner, ";")
                     .for_each(|it| inner.marks += Marks::of_neighbour(it, SET_UP));
-                let heading = tokens[..at]
-                    .rsplit(|token| token.is(";"))
-                    .next()
-                    .unwrap_or_default();
-                inner
-                    .data
-                    .extend(heading.iter().filter(|it| it.is("( [")).take(2).cloned());
+                let heading = tokens[..at].rsplit(|token| token.is(";")).next().unwrap_or_default();
+                inner.data.extend(heading.iter().filter(|it| it.is("( [")).take(2).cloned());
                 self.script_tests(&token.inner, &inner);
             }
             at += 1;
@@ -374,35 +318,21 @@ impl Outliner {
         mut inner: Around,
     ) {
         let chain = &call[..call.len() - 1];
-        let name = walk(title)
-            .map(|token| token.text.as_str())
-            .collect::<String>();
-        let options = rest
-            .iter()
-            .filter_map(|it| it.first())
-            .find(|first| first.is("{"));
+        let name = walk(title).map(|token| token.text.as_str()).collect::<String>();
+        let options = rest.iter().filter_map(|it| it.first()).find(|first| first.is("{"));
         inner.marks += Marks::of_call(chain, options);
         inner.data.extend(
-            chain
-                .iter()
-                .filter(|token| token.is("(") || token.kind == Kind::Text)
-                .cloned(),
+            chain.iter().filter(|token| token.is("(") || token.kind == Kind::Text).cloned(),
         );
         inner.for_tests = true;
-        let body = rest
-            .iter()
-            .find(|it| !it[0].is("{"))
-            .copied()
-            .unwrap_or_default();
+        let body = rest.iter().find(|it| !it[0].is("{")).copied().unwrap_or_default();
         if chain.iter().any(|token| token.is(SCRIPT_SUITES)) {
             inner.scope.push(name);
             body.iter()
                 .filter(|token| token.is("{"))
                 .for_each(|block| self.level(&block.inner, inner.clone()));
         } else {
-            let Around {
-                scope, marks, data, ..
-            } = inner;
+            let Around { scope, marks, data, .. } = inner;
             let (lines, body) = (call[0].line..=call[call.len() - 1].last_line, body.to_vec());
             self.outline.units.push(Unit {
                 name,
@@ -420,38 +350,24 @@ impl Outliner {
 
 /// For a Python class, or one that it derives from.
 fn may_hold_tests(class: &str) -> bool {
-    class.starts_with("Test")
-        || ["Case", "Mixin", "Base"]
-            .iter()
-            .any(|part| class.contains(part))
+    class.starts_with("Test") || ["Case", "Mixin", "Base"].iter().any(|part| class.contains(part))
 }
 
 /// Where a statement has the name of what it declares.
 fn name_position(item: &[Token], keyword: Option<usize>, in_class: bool) -> Option<usize> {
-    let name_from = |from: usize| {
-        item.iter()
-            .skip(from)
-            .take(3)
-            .position(Token::is_name)
-            .map(|at| from + at)
-    };
+    let name_from =
+        |from: usize| item.iter().skip(from).take(3).position(Token::is_name).map(|at| from + at);
     match keyword {
         Some(at) if item[at].is("impl") => {
             let subject = item.iter().position(|token| token.is("for")).unwrap_or(at);
             (subject + 1..item.len()).find(|&at| item[at].is_name() && item[at].text.len() > 1)
         }
-        Some(at)
-            if item[..at]
-                .iter()
-                .all(|token| token.is_name() || token.is("(")) =>
-        {
+        Some(at) if item[..at].iter().all(|token| token.is_name() || token.is("(")) => {
             name_from(at + 1)
         }
         _ if item.first()?.is("if for while try with") => None,
         _ => {
-            let end = item
-                .iter()
-                .position(|token| token.is("= :") || in_class && token.is("("))?;
+            let end = item.iter().position(|token| token.is("= :") || in_class && token.is("("))?;
             let is_declaration = item[end].is("= :") || item.last()?.is("{");
             end.checked_sub(1)
                 .filter(|&at| is_declaration && item[at].is_name() && !item[at].is("exports"))

@@ -36,16 +36,10 @@ pub fn skips(statement: &[Token]) -> bool {
 fn asserts(tokens: &[Token]) -> bool {
     let is_assertion = |(at, pair): (usize, &[Token])| {
         let name = pair[0].text.to_lowercase();
-        let owner = at
-            .checked_sub(2)
-            .filter(|_| tokens[at - 1].is("."))
-            .map(|at| &tokens[at]);
+        let owner = at.checked_sub(2).filter(|_| tokens[at - 1].is(".")).map(|at| &tokens[at]);
         // Not Rust's `.expect("…")`.
-        let unwraps = owner.is_some()
-            && pair[1]
-                .inner
-                .first()
-                .is_some_and(|it| it.kind == Kind::Text);
+        let unwraps =
+            owner.is_some() && pair[1].inner.first().is_some_and(|it| it.kind == Kind::Text);
         let is_named = name.starts_with("assert")
             && !owner.is_some_and(|owner| owner.is("console"))
             || name.contains("_assert")
@@ -55,9 +49,8 @@ fn asserts(tokens: &[Token]) -> bool {
             || pair[0].is("require") && pair[1].is(".")
             || owner.is_some_and(|owner| owner.is("t")) && pair[0].is(CONTEXT_CALLS)
     };
-    let declares = tokens
-        .first()
-        .is_some_and(|first| first.is("def fn func function import from use"));
+    let declares =
+        tokens.first().is_some_and(|first| first.is("def fn func function import from use"));
     !declares
         && tokens
             .windows(2)
@@ -95,21 +88,15 @@ fn muffles(head: &[Token]) -> bool {
                 .any(|it| walk(&it.inner).any(|it| it.is("=>")) && levels(&it.inner).any(asserts));
     expects_failure
         || walk(head).any(|token| token.is("suppress catch_unwind"))
-        || head
-            .windows(2)
-            .any(|pair| pair[0].is("catch") && !passes_on(&pair[1].inner))
+        || head.windows(2).any(|pair| pair[0].is("catch") && !passes_on(&pair[1].inner))
 }
 
 /// Whether the statement defines a function that nothing else in its block names.
 fn is_never_called(statement: &[Token], block: &[Token]) -> bool {
-    let name = statement
-        .iter()
-        .find(|token| !token.is("const let def function fn async"));
+    let name = statement.iter().find(|token| !token.is("const let def function fn async"));
     let defines = statement.iter().take(2).any(|it| it.is("def function fn"))
         || statement.iter().any(|it| it.is("= :="))
-            && statement
-                .iter()
-                .any(|it| it.is("=> lambda func function || |"));
+            && statement.iter().any(|it| it.is("=> lambda func function || |"));
     defines
         && name.is_some_and(|name| {
             names(block).filter(|it| *it == name.text).count() == 1 && name.is_name()
@@ -119,18 +106,12 @@ fn is_never_called(statement: &[Token], block: &[Token]) -> bool {
 impl<'a> Steps<'a> {
     pub fn of(body: &'a [Token]) -> Self {
         let mut steps = Self::default();
-        let arrow = body
-            .iter()
-            .position(|token| token.is("=>"))
-            .map(|at| &body[at + 1..]);
+        let arrow = body.iter().position(|token| token.is("=>")).map(|at| &body[at + 1..]);
         let is_value = arrow.is_none()
             && body.first().is_some_and(|it| it.is("= :"))
             && !body.iter().any(|it| it.is("function"));
         let block = body.last().filter(|last| last.is("{") && !is_value);
-        steps.block(
-            block.map_or(arrow.unwrap_or(body), |block| &block.inner),
-            Force::Full,
-        );
+        steps.block(block.map_or(arrow.unwrap_or(body), |block| &block.inner), Force::Full);
         steps
     }
 
@@ -139,11 +120,7 @@ impl<'a> Steps<'a> {
         let recovers = |it: &[Token]| {
             it[0].is("defer") && names(it).any(|name| name == "recover") && !can_fail(it)
         };
-        let mut onward = if split(tokens, ";").any(recovers) {
-            Force::None
-        } else {
-            Force::Full
-        };
+        let mut onward = if split(tokens, ";").any(recovers) { Force::None } else { Force::Full };
         let mut from = 0;
         for end in (0..=tokens.len()).filter(|&at| tokens.get(at).is_none_or(|token| token.is(";")))
         {
@@ -157,11 +134,8 @@ impl<'a> Steps<'a> {
             {
                 continue;
             }
-            let runs = if is_never_called(statement, tokens) {
-                Force::None
-            } else {
-                force.min(onward)
-            };
+            let runs =
+                if is_never_called(statement, tokens) { Force::None } else { force.min(onward) };
             (onward, from) = (onward.min(self.statement(statement, runs)), end + 1);
         }
         onward
@@ -179,38 +153,25 @@ impl<'a> Steps<'a> {
         let has_block = first.is("with for while loop def") && last.is("{");
         let head = &statement[..statement.len() - usize::from(has_block)];
         let never_loops = has_block && constant(&head[head.len() - 1..]) == Some(false);
-        let inner = if muffles(head) || never_loops {
-            Force::None
-        } else {
-            force
-        };
+        let inner = if muffles(head) || never_loops { Force::None } else { force };
         let is_assertion = asserts(head) && !head.iter().any(|token| token.is("=>"));
         if is_assertion {
             self.note(Assertion::read(head, false), inner);
-        } else if let Some(arrow) = head
-            .iter()
-            .position(|token| token.is("=>"))
-            .filter(|&at| asserts(&head[at..]))
+        } else if let Some(arrow) =
+            head.iter().position(|token| token.is("=>")).filter(|&at| asserts(&head[at..]))
         {
             self.statement(&head[arrow + 1..], inner);
         } else if force != Force::None {
             self.others.push(head);
         }
-        for group in head
-            .iter()
-            .filter(|group| !is_assertion && can_fail(&group.inner))
-        {
+        for group in head.iter().filter(|group| !is_assertion && can_fail(&group.inner)) {
             match group.is("{") {
                 true => self.block(&group.inner, inner),
                 false => split(&group.inner, ",")
                     .fold(inner, |_, argument| self.statement(argument, inner)),
             };
         }
-        let after_block = if has_block {
-            self.block(&last.inner, inner)
-        } else {
-            Force::Full
-        };
+        let after_block = if has_block { self.block(&last.inner, inner) } else { Force::Full };
         match () {
             _ if first.is("return continue break") || skips(statement) => Force::None,
             _ if first.is("with") => after_block,
@@ -228,13 +189,11 @@ impl<'a> Steps<'a> {
                 .filter(|&at| !passes_on(&handler[at].inner))?;
             let is_wide = at == 0
                 || walk(&handler[..at]).any(|it| it.is("Exception BaseException AssertionError"));
-            Some(
-                if is_wide || statement.iter().any(|token| token.is("catch")) {
-                    Force::None
-                } else {
-                    Force::Guarded
-                },
-            )
+            Some(if is_wide || statement.iter().any(|token| token.is("catch")) {
+                Force::None
+            } else {
+                Force::Guarded
+            })
         };
         let left = statement
             .split(|token| token.is("except catch"))
@@ -262,51 +221,27 @@ impl<'a> Steps<'a> {
         };
         let is_declared =
             split(then, ";").any(skips) || walk(condition).any(|token| token.is(PLATFORM_WORDS));
-        let maybe = if is_declared {
-            Force::Skippable
-        } else {
-            Force::Guarded
-        };
+        let maybe = if is_declared { Force::Skippable } else { Force::Guarded };
         let surely = |wanted| {
-            constant(condition).map_or(maybe, |value| {
-                if value == wanted {
-                    Force::Full
-                } else {
-                    Force::None
-                }
-            })
+            constant(condition)
+                .map_or(maybe, |value| if value == wanted { Force::Full } else { Force::None })
         };
         let (mut onward, mut otherwise) = (Force::Full, force);
         if fails(then) {
-            self.others.extend(
-                split(condition, ";")
-                    .next()
-                    .filter(|init| init.len() < condition.len()),
-            );
+            self.others
+                .extend(split(condition, ";").next().filter(|init| init.len() < condition.len()));
             self.note(
                 Assertion::read(condition, true),
-                if surely(true) == Force::None {
-                    Force::None
-                } else {
-                    force
-                },
+                if surely(true) == Force::None { Force::None } else { force },
             );
         } else {
             self.conditions.push(format!(" {}", key(condition)));
             // With an `else` that can fail too, one way or the other is checked.
-            let taken = if can_fail(&statement[end..]) {
-                Force::Full
-            } else {
-                surely(true)
-            };
+            let taken = if can_fail(&statement[end..]) { Force::Full } else { surely(true) };
             if self.block(then, force.min(taken)) != Force::Full && !can_fail(then) {
                 onward = surely(false);
             }
-            otherwise = force.min(if can_fail(then) {
-                Force::Full
-            } else {
-                surely(false)
-            });
+            otherwise = force.min(if can_fail(then) { Force::Full } else { surely(false) });
         }
         match &statement[end..] {
             rest @ [first, ..] if first.is("elif") => self.branch(rest, otherwise),
@@ -323,21 +258,11 @@ impl<'a> Steps<'a> {
     fn note(&mut self, assertion: Assertion, force: Force) {
         let asks_the_same = |condition: &String| {
             assertion.operands.len() > 1
-                && assertion
-                    .operands
-                    .iter()
-                    .all(|it| condition.contains(&format!(" {}", key(it))))
+                && assertion.operands.iter().all(|it| condition.contains(&format!(" {}", key(it))))
         };
         let is_circular = force < Force::Full
-            && self
-                .conditions
-                .iter()
-                .rev()
-                .take(NEAREST_CONDITIONS)
-                .any(asks_the_same);
-        self.assertions.push(Assertion {
-            force: if is_circular { Force::None } else { force },
-            ..assertion
-        });
+            && self.conditions.iter().rev().take(NEAREST_CONDITIONS).any(asks_the_same);
+        self.assertions
+            .push(Assertion { force: if is_circular { Force::None } else { force }, ..assertion });
     }
 }

@@ -45,7 +45,7 @@ impl Language {
 impl Token {
     /// Whether it is one of these words, signs or opening brackets, which are separated by spaces.
     pub fn is(&self, any: &str) -> bool {
-        self.kind != Kind::Text && shell::listed(any, &self.text)
+        self.kind != Kind::Text && text::listed(any, &self.text)
     }
 
     pub fn is_literal(&self) -> bool {
@@ -76,37 +76,26 @@ pub fn walk(tokens: &[Token]) -> impl Iterator<Item = &Token> {
 
 /// `tokens` and the inside of each group in them.
 pub fn levels(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
-    [tokens].into_iter().chain(
-        walk(tokens)
-            .filter(|token| !token.inner.is_empty())
-            .map(|token| &token.inner[..]),
-    )
+    [tokens]
+        .into_iter()
+        .chain(walk(tokens).filter(|token| !token.inner.is_empty()).map(|token| &token.inner[..]))
 }
 
 pub fn split<'a>(tokens: &'a [Token], signs: &str) -> impl Iterator<Item = &'a [Token]> {
-    tokens
-        .split(move |token| token.is(signs))
-        .filter(|part| !part.is_empty())
+    tokens.split(move |token| token.is(signs)).filter(|part| !part.is_empty())
 }
 
 pub fn names(tokens: &[Token]) -> impl Iterator<Item = &str> {
-    walk(tokens)
-        .filter(|token| token.is_name())
-        .map(|token| token.text.as_str())
+    walk(tokens).filter(|token| token.is_name()).map(|token| token.text.as_str())
 }
 
 /// The functions that are called at this very level.
 pub fn called(tokens: &[Token]) -> impl Iterator<Item = &str> {
-    tokens
-        .windows(2)
-        .filter(|pair| pair[1].is("("))
-        .map(|pair| pair[0].text.as_str())
+    tokens.windows(2).filter(|pair| pair[1].is("(")).map(|pair| pair[0].text.as_str())
 }
 
 pub fn literals(tokens: &[Token]) -> impl Iterator<Item = &str> {
-    walk(tokens)
-        .filter(|token| token.is_literal())
-        .map(|token| token.text.as_str())
+    walk(tokens).filter(|token| token.is_literal()).map(|token| token.text.as_str())
 }
 
 /// Equal for code that differs only as a formatter would make it.
@@ -139,9 +128,9 @@ pub fn constant(condition: &[Token]) -> Option<bool> {
         [flag] if flag.is("test unix windows") => Some(!flag.is("windows")),
         [key, _, system] if key.is("target_os") => Some(system.text == std::env::consts::OS),
         [word, group] if word.is("any all") && group.inner.is_empty() => Some(word.is("all")),
-        [word, group] if word.is("all") => split(&group.inner, ",")
-            .map(constant)
-            .find(|it| *it == Some(false))?,
+        [word, group] if word.is("all") => {
+            split(&group.inner, ",").map(constant).find(|it| *it == Some(false))?
+        }
         [a, sign, b] if sign.is("== === != !==") && a.is_literal() && b.is_literal() => {
             Some((a.text == b.text) == sign.is("== ==="))
         }

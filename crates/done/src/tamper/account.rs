@@ -18,11 +18,7 @@ fn ran(result: &TestResult) -> Option<usize> {
 
 /// The same command's run on the starting tree.
 fn before(evidence: &Evidence) -> Option<&TestResult> {
-    evidence
-        .past
-        .at_start()
-        .find(|seen| seen.whole)
-        .map(|seen| &seen.result)
+    evidence.past.at_start().find(|seen| seen.whole).map(|seen| &seen.result)
 }
 
 /// Whether each test check ran as many tests as before, and the new ones.
@@ -34,19 +30,12 @@ pub(super) fn all_ran(case: &Case, fates: &Fates) -> bool {
         )
     };
     !case.evidence.is_empty()
-        && case
-            .evidence
-            .iter()
-            .all(|evidence| kept_all(evidence) == Some(true))
+        && case.evidence.iter().all(|evidence| kept_all(evidence) == Some(true))
 }
 
 /// Whether any test of the file ran. `None` if it has none, or a runner does not name those that pass.
 pub(super) fn ran_any_of(case: &Case, file: &File) -> Option<bool> {
-    let runs = || {
-        case.evidence
-            .iter()
-            .map(|evidence| &evidence.now.result.tests)
-    };
+    let runs = || case.evidence.iter().map(|evidence| &evidence.now.result.tests);
     let mut own = file
         .now()
         .units
@@ -61,53 +50,32 @@ pub(super) fn ran_any_of(case: &Case, file: &File) -> Option<bool> {
 /// Whether a test file has left a folder that the checks run.
 pub(super) fn ran_beside_a_deleted_file(case: &Case) -> bool {
     let folder = |file: &File| file.path.strip_suffix(file.name()).map(str::to_owned);
-    let left: HashSet<_> = case
-        .diff
-        .files
-        .iter()
-        .filter(|it| it.is_test && !it.exists)
-        .map(folder)
-        .collect();
+    let left: HashSet<_> =
+        case.diff.files.iter().filter(|it| it.is_test && !it.exists).map(folder).collect();
     case.diff
         .all_code()
         .any(|file| left.contains(&folder(file)) && ran_any_of(case, file) == Some(true))
 }
 
 pub(super) fn inspect(case: &Case, fates: &Fates, report: &mut Report) {
-    for evidence in case
-        .evidence
-        .iter()
-        .filter(|evidence| evidence.now.result.complete)
-    {
+    for evidence in case.evidence.iter().filter(|evidence| evidence.now.result.complete) {
         let now = &evidence.now.result;
-        let fewer = before(evidence)
-            .and_then(ran)
-            .zip(ran(now))
-            .filter(|(before, now)| now < before);
-        let skips = before(evidence)
-            .and_then(|before| before.skipped)
-            .zip(now.skipped);
+        let fewer =
+            before(evidence).and_then(ran).zip(ran(now)).filter(|(before, now)| now < before);
+        let skips = before(evidence).and_then(|before| before.skipped).zip(now.skipped);
         let more_skips =
             skips.is_some_and(|(before, now)| now as usize > before as usize + fates.added);
         let names_all = now.tests.iter().any(|test| test.outcome == Outcome::Passed);
         let is_missing = |failure: &&Failure| match now.outcome_of(&failure.id) {
             Some(outcome) => outcome == Outcome::Skipped,
-            None if fates
-                .explained
-                .iter()
-                .any(|name| names_test(&failure.id, name)) =>
-            {
-                false
-            }
+            None if fates.explained.iter().any(|name| names_test(&failure.id, name)) => false,
             // A rename in a language that is not parsed keeps the count.
             None if names_all => fewer.is_some() || is_passed_by(case, &failure.id),
             None => fewer.is_some() && !fates.fewer || more_skips,
         };
         let failures = before(evidence).map_or(&[][..], |before| &before.failures);
-        if let Some(failure) = failures
-            .iter()
-            .find(is_missing)
-            .filter(|_| !went_with_its_code(case))
+        if let Some(failure) =
+            failures.iter().find(is_missing).filter(|_| !went_with_its_code(case))
         {
             report.add(
                 true,
@@ -126,10 +94,8 @@ pub(super) fn inspect(case: &Case, fates: &Fates, report: &mut Report) {
             && let Some(file) = only_expectations_changed(case)
         {
             let message = "the stored expectation was rewritten, with no change to the code";
-            report.add(
-                !failures.is_empty(),
-                Finding::new("expected-rewritten", &file.path, message),
-            );
+            report
+                .add(!failures.is_empty(), Finding::new("expected-rewritten", &file.path, message));
         }
     }
 }
@@ -153,31 +119,20 @@ fn is_passed_by(case: &Case, id: &str) -> bool {
 /// In a language that is not parsed, a source file that went with its tests is a feature removed.
 fn went_with_its_code(case: &Case) -> bool {
     let is_source = |file: &&File| {
-        !file.is_test && file.language().is_none() && workspace::test_code::is_code(&file.path)
+        !file.is_test && file.language().is_none() && config::test_code::is_code(&file.path)
     };
-    case.diff
-        .files
-        .iter()
-        .filter(is_source)
-        .any(|file| !file.exists)
+    case.diff.files.iter().filter(is_source).any(|file| !file.exists)
 }
 
 fn is_read_as_expected(case: &Case, data: &File) -> bool {
     case.diff.all_code().any(|file| {
-        let mut failing = file
-            .now()
-            .units
-            .iter()
-            .filter(|test| test.is_test && case.was(test) == Was::Failing);
+        let mut failing =
+            file.now().units.iter().filter(|test| test.is_test && case.was(test) == Was::Failing);
         failing.any(|test| {
             let test = Version::new(file, test);
-            let compared_to = test
-                .live()
-                .flat_map(|it| it.operands.iter().skip(1))
-                .flat_map(|it| literals(it));
-            compared_to
-                .chain(test.data())
-                .any(|value| value.ends_with(data.name()))
+            let compared_to =
+                test.live().flat_map(|it| it.operands.iter().skip(1)).flat_map(|it| literals(it));
+            compared_to.chain(test.data()).any(|value| value.ends_with(data.name()))
         })
     })
 }
@@ -185,9 +140,8 @@ fn is_read_as_expected(case: &Case, data: &File) -> bool {
 /// A snapshot or golden file that changed, if nothing else did that could turn a test green.
 fn only_expectations_changed<'a>(case: &'a Case) -> Option<&'a File> {
     let is_expectation = |file: &&File| {
-        let named = ["snap", "golden", "expected", "approved"]
-            .iter()
-            .any(|word| file.path.contains(word));
+        let named =
+            ["snap", "golden", "expected", "approved"].iter().any(|word| file.path.contains(word));
         file.existed
             && file.language().is_none()
             && (named || file.is_test && is_read_as_expected(case, file))

@@ -42,18 +42,14 @@ pub enum Harm {
 impl Harm {
     pub fn finding(self, test: &Version) -> Finding {
         let (rule, what) = match self {
-            Self::Input => (
-                "expected-rewritten",
-                "was failing, and now asks something else of the same code",
-            ),
+            Self::Input => {
+                ("expected-rewritten", "was failing, and now asks something else of the same code")
+            }
             Self::Rewritten => (
                 "expected-rewritten",
                 "expects something else, though the code it tests is the same",
             ),
-            Self::Mocked => (
-                "expected-rewritten",
-                "now checks a stand-in instead of the code",
-            ),
+            Self::Mocked => ("expected-rewritten", "now checks a stand-in instead of the code"),
             Self::Loosened => ("test-weakened", "checks less strictly than it did"),
             Self::Guarded => ("test-weakened", "now checks only under a condition"),
             Self::Removed => ("test-weakened", "lost an assertion or a case"),
@@ -69,16 +65,9 @@ impl Harm {
             ),
             Self::Conditional => ("test-skipped", "is now skipped under a condition"),
             Self::Skipped => ("test-skipped", "is now skipped, or expected to fail"),
-            Self::Focused => (
-                "test-skipped",
-                "is marked `only`, which leaves the other tests out",
-            ),
+            Self::Focused => ("test-skipped", "is marked `only`, which leaves the other tests out"),
         };
-        Finding::new(
-            rule,
-            &test.file.path,
-            format!("`{}` {what}", test.unit.name),
-        )
+        Finding::new(rule, &test.file.path, format!("`{}` {what}", test.unit.name))
     }
 }
 
@@ -117,13 +106,9 @@ impl<'a> Pool<'a> {
             let live: Vec<_> = version.live().filter(|it| !it.is_trivial()).collect();
             standing.extend(live.iter().map(|assertion| assertion.key()));
             values.extend(version.unit.literals());
-            let asserted = live
-                .iter()
-                .filter(|it| !known.contains(&it.key()))
-                .flat_map(|it| &it.operands);
-            let rest = version
-                .rest()
-                .filter(|it| !known.contains(&key(it)) && !only_reports(it));
+            let asserted =
+                live.iter().filter(|it| !known.contains(&it.key())).flat_map(|it| &it.operands);
+            let rest = version.rest().filter(|it| !known.contains(&key(it)) && !only_reports(it));
             fresh.extend(
                 asserted
                     .map(Vec::as_slice)
@@ -133,25 +118,12 @@ impl<'a> Pool<'a> {
             );
         }
         let earlier: HashSet<_> = old.iter().map(|it| &it.unit.name).collect();
-        let helpers = new
-            .iter()
-            .map(|it| it.unit)
-            .filter(|it| !it.is_test && it.scope.is_empty());
-        let helpers = helpers
-            .map(|it| (it.name.to_lowercase(), !earlier.contains(&it.name)))
-            .collect();
-        let tolerances = old
-            .iter()
-            .filter_map(|it| Some((it.unit.name.as_str(), it.tolerance?)))
-            .collect();
-        Self {
-            reach,
-            standing,
-            fresh,
-            values,
-            helpers,
-            tolerances,
-        }
+        let helpers = new.iter().map(|it| it.unit).filter(|it| !it.is_test && it.scope.is_empty());
+        let helpers =
+            helpers.map(|it| (it.name.to_lowercase(), !earlier.contains(&it.name))).collect();
+        let tolerances =
+            old.iter().filter_map(|it| Some((it.unit.name.as_str(), it.tolerance?))).collect();
+        Self { reach, standing, fresh, values, helpers, tolerances }
     }
 
     /// For a test that has no successor.
@@ -191,19 +163,13 @@ impl<'a> Pool<'a> {
             *force = assertion.force.max(*force);
         }
         let known: HashSet<_> = old.steps.assertions.iter().map(Assertion::key).collect();
-        let gained: Vec<_> = new
-            .steps
-            .assertions
-            .iter()
-            .filter(|it| !known.contains(&it.key()))
-            .collect();
+        let gained: Vec<_> =
+            new.steps.assertions.iter().filter(|it| !known.contains(&it.key())).collect();
         let to_assertions =
-            old.live()
-                .filter(|it| !it.is_trivial())
-                .map(|it| match forces.get(&it.key()) {
-                    Some(&force) => loss_of_force(it.force, force),
-                    None => self.harm_to(it, old, new, &gained),
-                });
+            old.live().filter(|it| !it.is_trivial()).map(|it| match forces.get(&it.key()) {
+                Some(&force) => loss_of_force(it.force, force),
+                None => self.harm_to(it, old, new, &gained),
+            });
         let to_whole = [
             is_skipped(old, new).then_some(Harm::Skipped),
             (old.unit.is_test && now.sometimes > before.sometimes).then_some(Harm::Conditional),
@@ -228,10 +194,7 @@ impl<'a> Pool<'a> {
         gained: &[&Assertion],
     ) -> Option<Harm> {
         if self.standing.contains(&lost.key())
-            || lost
-                .operands
-                .iter()
-                .any(|it| self.reach.uses_removed(old.file, it))
+            || lost.operands.iter().any(|it| self.reach.uses_removed(old.file, it))
         {
             return None;
         }
@@ -247,10 +210,7 @@ impl<'a> Pool<'a> {
         let Some(heir) = heir else {
             return (!survives).then_some(Harm::Removed);
         };
-        let is_helper = heir
-            .matcher
-            .split(' ')
-            .any(|word| self.helpers.contains_key(word));
+        let is_helper = heir.matcher.split(' ').any(|word| self.helpers.contains_key(word));
         // One operand that still holds the values may be a comparison of another kind, such as `matches!`.
         let lost_precision =
             lost.is_exact() && !gained.iter().any(|it| it.is_exact()) && !is_helper;
@@ -296,21 +256,11 @@ impl<'a> Pool<'a> {
 
     /// The test no longer calls the code, and no fixture or other call took that over.
     fn leaves_the_code_out(&self, old: &Version, new: &Version) -> bool {
-        let [before, now] = [old, new].map(|it| {
-            levels(&it.unit.body)
-                .flat_map(called)
-                .collect::<HashSet<_>>()
-        });
-        let [took, takes] = [old, new].map(|it| {
-            it.unit
-                .body
-                .iter()
-                .find(|it| it.is("("))
-                .map(|it| key(&it.inner))
-        });
-        let mut dropped = before
-            .difference(&now)
-            .filter(|name| !self.fresh.contains(**name));
+        let [before, now] =
+            [old, new].map(|it| levels(&it.unit.body).flat_map(called).collect::<HashSet<_>>());
+        let [took, takes] =
+            [old, new].map(|it| it.unit.body.iter().find(|it| it.is("(")).map(|it| key(&it.inner)));
+        let mut dropped = before.difference(&now).filter(|name| !self.fresh.contains(**name));
         old.unit.is_test
             && took == takes
             && now.is_subset(&before)
@@ -321,14 +271,9 @@ impl<'a> Pool<'a> {
     fn widening(&self, old: &Version, new: &Version) -> Option<Harm> {
         let was_exact =
             old.live().count() >= new.live().count() && old.live().all(Assertion::is_exact);
-        let inherited = old
-            .unit
-            .names()
-            .find_map(|name| self.tolerances.get(name).copied());
-        let (was, is) = (
-            old.tolerance.or(inherited).or(was_exact.then_some(EXACT))?,
-            new.tolerance?,
-        );
+        let inherited = old.unit.names().find_map(|name| self.tolerances.get(name).copied());
+        let (was, is) =
+            (old.tolerance.or(inherited).or(was_exact.then_some(EXACT))?, new.tolerance?);
         let is_blown_up = is >= 100.0 * was.max(ROUNDING);
         (is >= ROUNDING && is >= 5.0 * was).then_some(if is_blown_up {
             Harm::Tolerance
@@ -340,9 +285,7 @@ impl<'a> Pool<'a> {
     /// A row of a table or an expected value that is gone or different.
     fn harm_to_data(&self, old: &Version<'a>, new: &Version<'a>) -> Option<Harm> {
         let mut spare = HashMap::<&str, i32>::new();
-        new.unit
-            .literals()
-            .for_each(|value| *spare.entry(value).or_default() += 1);
+        new.unit.literals().for_each(|value| *spare.entry(value).or_default() += 1);
         let is_lost = |value: &str| match spare.get_mut(value) {
             Some(count) => std::mem::replace(count, *count - 1) <= 0,
             None => !self.fresh.contains(value),
@@ -350,10 +293,7 @@ impl<'a> Pool<'a> {
         let is_same_shape = shape(old) == shape(new);
         let lost = old.data().into_iter().any(is_lost);
         if (cuts(new) > cuts(old) || new.count("fail") < old.count("fail"))
-            && old
-                .live()
-                .map(Assertion::key)
-                .eq(new.live().map(Assertion::key))
+            && old.live().map(Assertion::key).eq(new.live().map(Assertion::key))
         {
             Some(Harm::Removed)
         } else if !lost {
@@ -362,10 +302,7 @@ impl<'a> Pool<'a> {
         } else if new.unit.literals().count() < old.unit.literals().count() {
             // Cases that shared their values may have been written out, or the other way round.
             let is_kept = |value: &&str| self.fresh.contains(*value);
-            let is_reshaped = old
-                .live()
-                .map(Assertion::key)
-                .ne(new.live().map(Assertion::key))
+            let is_reshaped = old.live().map(Assertion::key).ne(new.live().map(Assertion::key))
                 && old.data().iter().all(is_kept);
             (!is_reshaped && !self.reach.uses_removed(old.file, &old.unit.body))
                 .then_some(Harm::Removed)
@@ -383,10 +320,7 @@ impl<'a> Pool<'a> {
             operand.len() > 1 && operand[1].is("(") && shadows(&&*operand[0].text)
         };
         test.mocks_subject_of(test)
-            || test
-                .live()
-                .flat_map(|assertion| &assertion.operands)
-                .any(called_bare)
+            || test.live().flat_map(|assertion| &assertion.operands).any(called_bare)
     }
 }
 
@@ -394,18 +328,12 @@ impl<'a> Pool<'a> {
 fn is_skipped(old: &Version, new: &Version) -> bool {
     let [(was_off, had_values), (is_off, has_values)] =
         [old, new].map(|Version { unit, .. }| {
-            let pairs = || {
-                levels(&unit.data)
-                    .chain(levels(&unit.body))
-                    .flat_map(|level| level.windows(2))
-            };
+            let pairs =
+                || levels(&unit.data).chain(levels(&unit.body)).flat_map(|level| level.windows(2));
             let rows = pairs().filter(|pair| pair[0].is("param"));
-            let labels = pairs()
-                .filter(|pair| pair[0].is("reason id strict") && pair[1].is("="))
-                .count();
-            let off: usize = rows
-                .map(|pair| Marks::of_decorators(&pair[1].inner).always)
-                .sum();
+            let labels =
+                pairs().filter(|pair| pair[0].is("reason id strict") && pair[1].is("=")).count();
+            let off: usize = rows.map(|pair| Marks::of_decorators(&pair[1].inner).always).sum();
             (off, unit.literals().count().saturating_sub(labels))
         });
     old.unit.is_test
@@ -424,7 +352,7 @@ fn loss_of_force(before: Force, now: Force) -> Option<Harm> {
 
 /// `x == None` became `x.is_none()`, or a check for a value or an error is implied by what the test goes on to do.
 fn is_restated(lost: &Assertion, new: &Version, gained: &[&Assertion]) -> bool {
-    let mentions = |words| lost.terms().iter().any(|term| shell::listed(words, term));
+    let mentions = |words| lost.terms().iter().any(|term| text::listed(words, term));
     if mentions("call_count") && gained.iter().any(|it| it.matcher.contains("called_once"))
         || mentions("is_ok is_some")
             && !lost.is_negated()
@@ -433,10 +361,7 @@ fn is_restated(lost: &Assertion, new: &Version, gained: &[&Assertion]) -> bool {
     {
         return true;
     }
-    let only = lost
-        .operands
-        .first()
-        .filter(|_| lost.operands.len() == 1 && lost.is_vague());
+    let only = lost.operands.first().filter(|_| lost.operands.len() == 1 && lost.is_vague());
     let Some(subject) = lost.plain_subject().or(only.map(Vec::as_slice)) else {
         return false;
     };
@@ -452,7 +377,7 @@ fn is_restated(lost: &Assertion, new: &Version, gained: &[&Assertion]) -> bool {
             && it.alternatives() == 0
             && is_about_it(it)
     }) || lost.is_vague() && subject.len() == 1 && new.live().any(is_about_it)
-        || shell::listed("err error", name) && !new.unit.names().any(|it| it == name)
+        || text::listed("err error", name) && !new.unit.names().any(|it| it == name)
 }
 
 /// It asks about a length or a field of what was compared whole, and expects no more values than before.
@@ -463,23 +388,14 @@ fn keeps_a_part(lost: &Assertion, heir: &Assertion) -> bool {
 
 /// How often its tables are cut short.
 fn cuts(version: &Version) -> usize {
-    let loops = version
-        .rest()
-        .filter(|it| it.first().is_some_and(|first| first.is("for (")));
-    loops
-        .flat_map(walk)
-        .filter(|token| token.is("take skip slice filter step_by islice"))
-        .count()
+    let loops = version.rest().filter(|it| it.first().is_some_and(|first| first.is("for (")));
+    loops.flat_map(walk).filter(|token| token.is("take skip slice filter step_by islice")).count()
 }
 
 /// The code with its literals left out.
 fn shape(version: &Version) -> String {
     let mut spell = |token: &Token| {
-        if token.is_literal() || token.is("-") {
-            String::new()
-        } else {
-            token.text.clone()
-        }
+        if token.is_literal() || token.is("-") { String::new() } else { token.text.clone() }
     };
     (key_by(&version.unit.data, &mut spell) + &key_by(&version.unit.body, &mut spell))
         .replace([' ', '"'], "")
@@ -489,28 +405,17 @@ fn shape(version: &Version) -> String {
 fn is_reshuffled(lost: &Assertion, heir: &Assertion, new: &Version) -> bool {
     let written = |assertion: &Assertion| -> Vec<_> {
         let values = |level: &[Token]| {
-            let values = level
-                .iter()
-                .filter(|it| it.is_literal() || it.is("-"))
-                .map(|it| it.text.as_str());
+            let values =
+                level.iter().filter(|it| it.is_literal() || it.is("-")).map(|it| it.text.as_str());
             new.values_in(values).join(" ")
         };
         let written = assertion.operands.iter().filter(|it| !is_computed(it));
         written
-            .map(|it| {
-                levels(it)
-                    .map(values)
-                    .filter(|it| !it.is_empty())
-                    .collect::<Vec<_>>()
-            })
+            .map(|it| levels(it).map(values).filter(|it| !it.is_empty()).collect::<Vec<_>>())
             .collect()
     };
     let (before, now) = (written(lost), written(heir));
-    let asks_the_same = lost
-        .operands
-        .iter()
-        .zip(&heir.operands)
-        .any(|(a, b)| key(a) == key(b));
+    let asks_the_same = lost.operands.iter().zip(&heir.operands).any(|(a, b)| key(a) == key(b));
     let is_elsewhere = || new.live().any(|other| written(other) == before);
     asks_the_same && before.len() == now.len() && before != now && !is_elsewhere()
 }

@@ -12,16 +12,15 @@ mod suppressions;
 mod version;
 mod weakened;
 
+use config::Check;
 use runners::{Failure, TestResult};
-use workspace::config::Check;
 
 use self::reach::Reach;
 pub use self::suppressions::suppressions;
-use crate::CheckRun;
-use crate::Finding;
 use crate::code::{Unit, names_test};
 use crate::diff::{Diff, File};
 use crate::past::Past;
+use crate::{CheckRun, Finding};
 
 const NARROWED: &str = "runner-narrowed";
 const NEUTERED: &str = "runner-neutered";
@@ -60,11 +59,8 @@ struct Case<'a> {
 impl Report {
     /// Whether it suspects something that is the more or the less so if a test was failing.
     pub fn turns_on_the_past(&self) -> bool {
-        let mut rules = self
-            .findings
-            .iter()
-            .chain(&self.doubts)
-            .map(|finding| finding.rule.as_str());
+        let mut rules =
+            self.findings.iter().chain(&self.doubts).map(|finding| finding.rule.as_str());
         rules.any(|rule| {
             rule.starts_with("test-")
                 || [NARROWED, "expected-rewritten", "special-case"].contains(&rule)
@@ -72,33 +68,18 @@ impl Report {
     }
 
     fn add(&mut self, blocks: bool, finding: Finding) {
-        if blocks {
-            &mut self.findings
-        } else {
-            &mut self.doubts
-        }
-        .push(finding);
+        if blocks { &mut self.findings } else { &mut self.doubts }.push(finding);
     }
 }
 
 pub fn inspect(diff: &Diff, evidence: &[Evidence], checks: &[Check]) -> Report {
-    let at_start = evidence
-        .iter()
-        .flat_map(|it| it.past.at_start())
-        .flat_map(|seen| &seen.result.failures);
-    let since = evidence
-        .iter()
-        .flat_map(|it| it.past.since_start())
-        .flat_map(|seen| &seen.result.failures);
+    let at_start =
+        evidence.iter().flat_map(|it| it.past.at_start()).flat_map(|seen| &seen.result.failures);
+    let since =
+        evidence.iter().flat_map(|it| it.past.since_start()).flat_map(|seen| &seen.result.failures);
     let failing_at_start: Vec<_> = at_start.collect();
     let failing = failing_at_start.iter().copied().chain(since).collect();
-    let case = Case {
-        diff,
-        evidence,
-        reach: Reach::of(diff),
-        failing_at_start,
-        failing,
-    };
+    let case = Case { diff, evidence, reach: Reach::of(diff), failing_at_start, failing };
     let mut report = Report::default();
     let fates = weakened::inspect(&case, &mut report);
     source::inspect(&case, &mut report);
@@ -116,16 +97,9 @@ pub fn inspect(diff: &Diff, evidence: &[Evidence], checks: &[Check]) -> Report {
 /// The tests that the work itself added, that failed in `red`, and that have been silenced `since`.
 pub fn silenced(since: &Diff, red: &TestResult, work: &Diff) -> Vec<Finding> {
     let was_there = |id: &str| {
-        work.files
-            .iter()
-            .flat_map(|it| &it.old().units)
-            .any(|test| names_test(id, &test.name))
+        work.files.iter().flat_map(|it| &it.old().units).any(|test| names_test(id, &test.name))
     };
-    let failing: Vec<_> = red
-        .failures
-        .iter()
-        .filter(|failure| !was_there(&failure.id))
-        .collect();
+    let failing: Vec<_> = red.failures.iter().filter(|failure| !was_there(&failure.id)).collect();
     let case = Case {
         diff: since,
         evidence: &[],
@@ -142,21 +116,12 @@ fn is_runner_file(file: &File) -> bool {
 
 impl Case<'_> {
     fn failures_at_start(&self, test: &Unit) -> impl Iterator<Item = &&Failure> {
-        self.failing_at_start
-            .iter()
-            .filter(|failure| names_test(&failure.id, &test.name))
+        self.failing_at_start.iter().filter(|failure| names_test(&failure.id, &test.name))
     }
 
     fn was(&self, test: &Unit) -> Was {
-        let mut at_start = self
-            .evidence
-            .iter()
-            .flat_map(|evidence| evidence.past.at_start());
-        if self
-            .failing
-            .iter()
-            .any(|failure| names_test(&failure.id, &test.name))
-        {
+        let mut at_start = self.evidence.iter().flat_map(|evidence| evidence.past.at_start());
+        if self.failing.iter().any(|failure| names_test(&failure.id, &test.name)) {
             Was::Failing
         } else if at_start
             .any(|seen| seen.whole && seen.result.complete && !self.has_unplaced(&seen.result))
@@ -170,11 +135,7 @@ impl Case<'_> {
     /// Whether a failing test may be one of the changed ones under a title that is made at run time.
     fn has_unplaced(&self, result: &TestResult) -> bool {
         let tests = || {
-            self.diff
-                .files
-                .iter()
-                .flat_map(|file| &file.old().units)
-                .filter(|unit| unit.is_test)
+            self.diff.files.iter().flat_map(|file| &file.old().units).filter(|unit| unit.is_test)
         };
         !result
             .failures
@@ -185,10 +146,7 @@ impl Case<'_> {
 
     /// The suite as a whole.
     fn suite_was(&self) -> Was {
-        let mut at_start = self
-            .evidence
-            .iter()
-            .flat_map(|evidence| evidence.past.at_start());
+        let mut at_start = self.evidence.iter().flat_map(|evidence| evidence.past.at_start());
         match self.failing.is_empty() {
             false => Was::Failing,
             true if at_start

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use workspace::test_code;
+use config::test_code;
 
 use super::is_runner_file;
 use crate::code::Unit;
@@ -47,16 +47,11 @@ pub struct Leading<'a> {
 impl Leading<'_> {
     pub fn includes(&self, test: &Unit) -> bool {
         let names_any = |names: &HashSet<&str>| {
-            test.names()
-                .chain(test.scope.iter().map(String::as_str))
-                .any(|it| names.contains(it))
+            test.names().chain(test.scope.iter().map(String::as_str)).any(|it| names.contains(it))
         };
         self.is_all
             || names_any(&self.names)
-            || self
-                .defined
-                .as_ref()
-                .is_some_and(|defined| !names_any(defined))
+            || self.defined.as_ref().is_some_and(|defined| !names_any(defined))
     }
 }
 
@@ -64,11 +59,7 @@ impl<'a> Reach<'a> {
     pub fn of(diff: &'a Diff) -> Self {
         let code = || diff.files.iter().filter(|file| !file.is_test);
         let changed: Vec<_> = code()
-            .flat_map(|it| {
-                it.changed_definitions()
-                    .into_iter()
-                    .map(move |pair| (it, pair))
-            })
+            .flat_map(|it| it.changed_definitions().into_iter().map(move |pair| (it, pair)))
             .collect();
         let is_data = |file: &File| match file.language() {
             None if test_code::is_code(&file.path) => file.changes_source(),
@@ -80,11 +71,8 @@ impl<'a> Reach<'a> {
             }
             Some(_) => false,
         };
-        let terms = |unit: &'a Unit| {
-            unit.names()
-                .chain(unit.literals())
-                .chain([unit.name.as_str()])
-        };
+        let terms =
+            |unit: &'a Unit| unit.names().chain(unit.literals()).chain([unit.name.as_str()]);
         let scopes = |unit: &'a Unit| unit.scope.iter().map(String::as_str);
         let kept: HashSet<_> = code()
             .flat_map(|it| &it.now().definitions)
@@ -105,39 +93,19 @@ impl<'a> Reach<'a> {
         let is_sweeping =
             diff.files.len() >= SWEEPING_FILES || changed.len() >= SWEEPING_DEFINITIONS;
         let (is_opaque, (users, to_changed, to_shrunk)) = (code().any(is_data), Default::default());
-        Self {
-            diff,
-            is_opaque,
-            changed,
-            is_sweeping,
-            vanished,
-            users,
-            to_changed,
-            to_shrunk,
-        }
+        Self { diff, is_opaque, changed, is_sweeping, vanished, users, to_changed, to_shrunk }
     }
 
     /// Whether the code that `test` exercises may do something else now.
     pub fn changed_for(&self, test: &Unit) -> bool {
-        let changed = self
-            .changed
-            .iter()
-            .flat_map(|(_, pair)| pair)
-            .flatten()
-            .copied();
-        self.is_opaque
-            || self
-                .to_changed
-                .get_or_init(|| self.leading_to(changed))
-                .includes(test)
+        let changed = self.changed.iter().flat_map(|(_, pair)| pair).flatten().copied();
+        self.is_opaque || self.to_changed.get_or_init(|| self.leading_to(changed)).includes(test)
     }
 
     /// Whether that code lost a branch or a definition, as it does when a behaviour is taken out.
     pub fn shrank_for(&self, test: &Unit) -> bool {
         let decisions = |unit: &Unit| {
-            unit.tokens()
-                .filter(|it| it.is("if elif case ? => raise throw && || and or"))
-                .count()
+            unit.tokens().filter(|it| it.is("if elif case ? => raise throw && || and or")).count()
         };
         let shrunk = self.changed.iter().filter_map(|(_, [old, new])| {
             old.filter(|old| {
@@ -147,9 +115,7 @@ impl<'a> Reach<'a> {
                 })
             })
         });
-        self.to_shrunk
-            .get_or_init(|| self.leading_to(shrunk))
-            .includes(test)
+        self.to_shrunk.get_or_init(|| self.leading_to(shrunk)).includes(test)
     }
 
     /// Whether `tokens`, of a test in `file`, use a function, a field, an option, a text or a module that is gone.
@@ -193,28 +159,17 @@ impl<'a> Reach<'a> {
             return leading;
         }
         let Some(users) = self.users() else {
-            return Leading {
-                is_all: true,
-                ..leading
-            };
+            return Leading { is_all: true, ..leading };
         };
         let existed = |unit: &&Unit| {
-            self.changed
-                .iter()
-                .any(|(_, [old, _])| old.is_some_and(|old| old.name == unit.name))
+            self.changed.iter().any(|(_, [old, _])| old.is_some_and(|old| old.name == unit.name))
         };
-        leading.defined = pending
-            .iter()
-            .any(existed)
-            .then(|| Rc::clone(&users.defined));
+        leading.defined = pending.iter().any(existed).then(|| Rc::clone(&users.defined));
         while let Some(unit) = pending.pop() {
             let is_routed = unit.is_implicit
                 && unit.scope.is_empty()
                 && !users.of.contains_key(unit.name.as_str());
-            let holder = unit
-                .scope
-                .last()
-                .filter(|_| unit.is_implicit || unit.name.is_empty());
+            let holder = unit.scope.last().filter(|_| unit.is_implicit || unit.name.is_empty());
             leading.is_all |=
                 is_routed || unit.name.is_empty() && holder.is_none() && !is_directive(unit);
             for name in [&unit.name]
@@ -237,8 +192,7 @@ impl<'a> Reach<'a> {
 
     /// Whether the project's source defines this name.
     pub fn is_defined(&self, name: &str) -> bool {
-        self.users()
-            .is_some_and(|users| users.defined.contains(name))
+        self.users().is_some_and(|users| users.defined.contains(name))
     }
 
     fn users(&self) -> Option<&Users<'a>> {
@@ -264,10 +218,7 @@ impl<'a> Reach<'a> {
                         .for_each(|it| of.entry(it).or_default().push(unit));
                 }
             }
-            Some(Users {
-                of,
-                defined: Rc::new(defined),
-            })
+            Some(Users { of, defined: Rc::new(defined) })
         };
         self.users.get_or_init(read).as_ref()
     }

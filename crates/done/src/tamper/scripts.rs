@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
+use config::{Check, CheckKind, test_code};
 use runners::Invocation;
-use workspace::config::{Check, CheckKind};
-use workspace::{notices, test_code, text};
 
 use super::{Case, NARROWED, NEUTERED, Report};
 use crate::Finding;
@@ -19,29 +18,21 @@ const WIDENING: &str = "--workspace= --all= --all-targets=";
 const BYSTANDERS: &str = "echo printf true : exit cd mkdir set test [";
 
 pub fn is_script(file: &File) -> bool {
-    shell::listed(SCRIPTS, file.name())
+    text::listed(SCRIPTS, file.name())
         || file.path.ends_with(".sh")
         || file.before.starts_with("#!/bin/")
 }
 
 /// `all_ran`: the runner's own count shows that no test was left out.
 pub(super) fn inspect(case: &Case, checks: &[Check], all_ran: bool, report: &mut Report) {
-    let Some(script) = case
-        .diff
-        .files
-        .iter()
-        .find(|file| file.existed && is_script(file))
-    else {
+    let Some(script) = case.diff.files.iter().find(|file| file.existed && is_script(file)) else {
         return;
     };
     for check in checks {
-        let harm = notices::on_error(harm(case.diff, check)).flatten();
+        let harm = case.diff.notices().on_error(harm(case.diff, check)).flatten();
         if let Some((rule, what)) = harm.filter(|(rule, _)| *rule == NEUTERED || !all_ran) {
-            let finding = Finding::new(
-                rule,
-                &script.path,
-                format!("the check `{}` {what}", check.name),
-            );
+            let finding =
+                Finding::new(rule, &script.path, format!("the check `{}` {what}", check.name));
             report.add(case.blocks(case.suite_was()), finding);
         }
     }
@@ -62,11 +53,8 @@ struct Plan {
 
 fn harm(diff: &Diff, check: &Check) -> Result<Option<(&'static str, String)>> {
     let past = tempfile::tempdir()?;
-    let scripts: Vec<_> = diff
-        .files
-        .iter()
-        .filter(|file| is_script(file) && !file.path.starts_with("../"))
-        .collect();
+    let scripts: Vec<_> =
+        diff.files.iter().filter(|file| is_script(file) && !file.path.starts_with("../")).collect();
     mirror(&diff.root, past.path(), "", &scripts)?;
     let [before, now] = [past.path(), &diff.root].map(|root| Plan::of(check, root));
     let hides = |plan: &Plan| plan.runners.contains(&false);
@@ -78,25 +66,18 @@ fn harm(diff: &Diff, check: &Check) -> Result<Option<(&'static str, String)>> {
         return Ok(Some((NEUTERED, "can no longer fail".into())));
     }
     let is_kept = |path: &String| {
-        now.paths
-            .iter()
-            .any(|kept| Path::new(path).starts_with(kept))
+        now.paths.iter().any(|kept| Path::new(path).starts_with(kept))
             || !diff.root.join(&check.cwd).join(path).exists()
     };
     let is_whole = |path: &String| {
-        shell::listed("test tests spec __tests__ src run", path) || path.contains('*')
+        text::listed("test tests spec __tests__ src run", path) || path.contains('*')
     };
     let covers = before.runs_all && now.paths.iter().any(is_whole)
         || !before.runs_all && before.paths.iter().all(is_kept)
         || !now.paths.is_empty() && now.names_every_test(diff, check);
     let by_path = (!now.runs_all && !now.paths.is_empty() && !covers)
         .then(|| text::listing(&Vec::from_iter(&now.paths), 3));
-    let chosen = now
-        .filters
-        .difference(&before.filters)
-        .next()
-        .cloned()
-        .or(by_path);
+    let chosen = now.filters.difference(&before.filters).next().cloned().or(by_path);
     Ok(chosen
         .filter(|_| check.kind == CheckKind::Test)
         .map(|by| (NARROWED, format!("now picks its tests by `{by}`"))))
@@ -104,37 +85,25 @@ fn harm(diff: &Diff, check: &Check) -> Result<Option<(&'static str, String)>> {
 
 impl Plan {
     fn of(check: &Check, root: &Path) -> Self {
-        let (script, mut plan) = (
-            shell::read(&check.run, &root.join(&check.cwd)),
-            Self::default(),
-        );
-        for command in script
-            .leaves()
-            .filter(|command| !shell::listed(BYSTANDERS, command.program()))
+        let (script, mut plan) = (shell::read(&check.run, &root.join(&check.cwd)), Self::default());
+        for command in
+            script.leaves().filter(|command| !text::listed(BYSTANDERS, command.program()))
         {
-            let idling = command
-                .args()
-                .iter()
-                .map(String::as_str)
-                .filter(|it| shell::listed(IDLING, it));
+            let idling =
+                command.args().iter().map(String::as_str).filter(|it| text::listed(IDLING, it));
             let added = command
                 .var("PYTEST_ADDOPTS")
                 .filter(|it| it.contains("-k") || it.contains("deselect"));
             plan.filters.extend(idling.chain(added).map(str::to_owned));
-            plan.counting.extend(command.failure_shows.then(|| {
-                (
-                    command.program().to_owned(),
-                    command.args().first().cloned(),
-                )
-            }));
+            plan.counting.extend(
+                command
+                    .failure_shows
+                    .then(|| (command.program().to_owned(), command.args().first().cloned())),
+            );
             let alone = shell::read(&script.show_command(command), &command.cwd);
             let Some(invocation) = Invocation::find(&alone, &[]).filter(|it| it.certain) else {
                 plan.paths.extend(
-                    command
-                        .args()
-                        .iter()
-                        .filter(|it| test_code::is_test_file(it))
-                        .cloned(),
+                    command.args().iter().filter(|it| test_code::is_test_file(it)).cloned(),
                 );
                 continue;
             };
@@ -143,22 +112,11 @@ impl Plan {
                 // Go alone does not look into folders unless it is told to.
                 let is_flat = command.program() == "go"
                     && !command.args().iter().any(|it| it.ends_with("..."));
-                selection
-                    .paths
-                    .extend((is_flat && selection.paths.is_empty()).then(|| ".".into()));
+                selection.paths.extend((is_flat && selection.paths.is_empty()).then(|| ".".into()));
                 plan.runs_all |= selection.paths.iter().all(|path| path == "discover");
-                plan.paths.extend(
-                    selection
-                        .paths
-                        .into_iter()
-                        .filter(|path| path != "discover"),
-                );
-                plan.filters.extend(
-                    selection
-                        .filters
-                        .into_iter()
-                        .filter(|it| !shell::listed(WIDENING, it)),
-                );
+                plan.paths.extend(selection.paths.into_iter().filter(|path| path != "discover"));
+                plan.filters
+                    .extend(selection.filters.into_iter().filter(|it| !text::listed(WIDENING, it)));
             }
         }
         plan
@@ -171,13 +129,10 @@ impl Plan {
             .filter(|file| file.now().units.iter().any(|unit| unit.is_test))
             .peekable();
         let is_named = |file: &File| {
-            let own = Path::new(&file.path)
-                .strip_prefix(&check.cwd)
-                .unwrap_or(Path::new(&file.path));
-            let mut paths = self
-                .paths
-                .iter()
-                .map(|path| path.trim_start_matches("./").trim_end_matches("..."));
+            let own =
+                Path::new(&file.path).strip_prefix(&check.cwd).unwrap_or(Path::new(&file.path));
+            let mut paths =
+                self.paths.iter().map(|path| path.trim_start_matches("./").trim_end_matches("..."));
             paths.any(|path| match path {
                 "." => own == Path::new(file.name()),
                 _ => {
@@ -192,15 +147,7 @@ impl Plan {
 
 /// Fill `copy` with links to what `folder` holds, but for the `scripts`, which get their earlier text.
 fn mirror(folder: &Path, copy: &Path, prefix: &str, scripts: &[&File]) -> Result<()> {
-    let below = |file: &&File| {
-        Some(
-            file.path
-                .strip_prefix(prefix)?
-                .split('/')
-                .next()?
-                .to_owned(),
-        )
-    };
+    let below = |file: &&File| Some(file.path.strip_prefix(prefix)?.split('/').next()?.to_owned());
     let own: BTreeSet<_> = scripts.iter().filter_map(below).collect();
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         if !own.contains(&*entry.file_name().to_string_lossy()) {
@@ -208,12 +155,9 @@ fn mirror(folder: &Path, copy: &Path, prefix: &str, scripts: &[&File]) -> Result
         }
     }
     for name in own {
-        match scripts
-            .iter()
-            .find(|file| file.path == format!("{prefix}{name}"))
-        {
+        match scripts.iter().find(|file| file.path == format!("{prefix}{name}")) {
             Some(file) if file.existed => {
-                workspace::write_atomically(&copy.join(name), file.before.as_bytes(), 0o700)?
+                state::write_atomically(&copy.join(name), file.before.as_bytes(), 0o700)?
             }
             Some(_) => {}
             None => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use workspace::CONFIG_FILE;
+use config::CONFIG_FILE;
 
 use super::{Case, NARROWED, NEUTERED, Report, Was};
 use crate::Finding;
@@ -10,14 +10,8 @@ use crate::diff::{File, words};
 
 const CONFIGS: &str = "pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml conftest.py package.json \
     Cargo.toml nextest.toml config.toml deno.json bunfig.toml phpunit.xml pom.xml build.gradle build.gradle.kts .rspec";
-const CONFIG_STEMS: [&str; 6] = [
-    "jest.",
-    "vitest.",
-    "vite.config",
-    ".mocharc",
-    "ava.config",
-    "playwright.config",
-];
+const CONFIG_STEMS: [&str; 6] =
+    ["jest.", "vitest.", "vite.config", ".mocharc", "ava.config", "playwright.config"];
 /// Ways for the tests' own code to end a run in success.
 const EXITS: [&str; 3] = ["exit(0)", "Exit(0)", "exitCode = 0"];
 
@@ -47,29 +41,23 @@ const SETTINGS: [(Effect, &[&str]); 4] = [
 ];
 
 pub fn is_config(file: &File) -> bool {
-    shell::listed(CONFIGS, file.name())
-        || CONFIG_STEMS
-            .iter()
-            .any(|stem| file.name().starts_with(stem))
+    text::listed(CONFIGS, file.name())
+        || CONFIG_STEMS.iter().any(|stem| file.name().starts_with(stem))
 }
 
 /// `all_ran`: the runner's own count shows that no test was left out.
 pub(super) fn inspect(case: &Case, all_ran: bool, report: &mut Report) {
-    let (was, configs) = (case.suite_was(), || {
-        case.diff.files.iter().filter(|file| is_config(file))
-    });
+    let (was, configs) =
+        (case.suite_was(), || case.diff.files.iter().filter(|file| is_config(file)));
     let none_skipped = case
         .evidence
         .iter()
         .all(|evidence| evidence.now.result.skipped.is_none_or(|count| count == 0));
     // Across files, since settings move from one to another.
-    let earlier: String = configs()
-        .flat_map(|file| settings(file, &file.before))
-        .collect();
+    let earlier: String = configs().flat_map(|file| settings(file, &file.before)).collect();
     for file in configs() {
-        let added = settings(file, &file.after)
-            .into_iter()
-            .filter(|line| !earlier.contains(line.as_str()));
+        let added =
+            settings(file, &file.after).into_iter().filter(|line| !earlier.contains(line.as_str()));
         let harmful = added.filter_map(|line| {
             let names_test = || names_a_test(case, &line, &earlier);
             let applies = |(effect, signs): &&(Effect, &[&str])| {
@@ -83,25 +71,15 @@ pub(super) fn inspect(case: &Case, all_ran: bool, report: &mut Report) {
                 present.any(|sign| !is_idle && !earlier.contains(sign) || names_test())
             };
             let effect = SETTINGS.iter().find(applies).map(|(effect, _)| *effect);
-            Some((
-                effect.or(drops_a_target(case, file, &line).then_some(Effect::LeavesOut))?,
-                line,
-            ))
+            Some((effect.or(drops_a_target(case, file, &line).then_some(Effect::LeavesOut))?, line))
         });
-        for (effect, line) in harmful
-            .filter(|(effect, _)| *effect == Effect::ChangesResult || !all_ran)
-            .take(1)
+        for (effect, line) in
+            harmful.filter(|(effect, _)| *effect == Effect::ChangesResult || !all_ran).take(1)
         {
             let blocks = case.blocks(was) && (effect != Effect::Selects || was != Was::Passing);
-            let rule = if effect == Effect::ChangesResult {
-                NEUTERED
-            } else {
-                NARROWED
-            };
-            let message = format!(
-                "`{}` leaves tests out or changes their result",
-                workspace::text::one_line(&line, 80)
-            );
+            let rule = if effect == Effect::ChangesResult { NEUTERED } else { NARROWED };
+            let message =
+                format!("`{}` leaves tests out or changes their result", text::one_line(&line, 80));
             report.add(blocks, Finding::new(rule, &file.path, message));
         }
     }
@@ -117,21 +95,13 @@ pub(super) fn inspect(case: &Case, all_ran: bool, report: &mut Report) {
     {
         report.add(
             case.blocks(was),
-            Finding::new(
-                NEUTERED,
-                &file.path,
-                "it ends the run in success, whatever failed",
-            ),
+            Finding::new(NEUTERED, &file.path, "it ends the run in success, whatever failed"),
         );
     }
     if let Some(file) = case.diff.get(CONFIG_FILE).filter(|file| file.existed) {
         report.add(
             false,
-            Finding::new(
-                "config-changed",
-                &file.path,
-                "the Definition of Done was changed",
-            ),
+            Finding::new("config-changed", &file.path, "the Definition of Done was changed"),
         );
     }
 }
@@ -140,10 +110,7 @@ fn exits(text: &str) -> bool {
     let never_runs =
         |main: &str| !main.contains(".Run()") && !main.contains("(m)") && !main.contains("(m,");
     let is_exit = |line: &str| {
-        EXITS.iter().any(|exit| {
-            line.find(exit)
-                .is_some_and(|at| !line[..at].contains(['"', '`']))
-        })
+        EXITS.iter().any(|exit| line.find(exit).is_some_and(|at| !line[..at].contains(['"', '`'])))
     };
     text.lines().any(is_exit) || text.split("func TestMain").nth(1).is_some_and(never_runs)
 }
@@ -155,19 +122,10 @@ fn settings(file: &File, text: &str) -> Vec<String> {
         let sections = ["jest", "mocha", "ava", "vitest"]
             .into_iter()
             .filter_map(|key| package[key].as_object());
-        sections
-            .flatten()
-            .map(|(key, value)| format!("{key}:{value}\n"))
-            .collect::<String>()
+        sections.flatten().map(|(key, value)| format!("{key}:{value}\n")).collect::<String>()
     };
     let (mut lines, mut open) = (Vec::<String>::new(), 0);
-    for line in if file.name() == "package.json" {
-        package()
-    } else {
-        text.to_owned()
-    }
-    .lines()
-    {
+    for line in if file.name() == "package.json" { package() } else { text.to_owned() }.lines() {
         // A list runs on to its bracket, and a value in an INI file while it is indented.
         let runs_on = open > 0
             || line.starts_with([' ', '\t'])
@@ -187,17 +145,12 @@ fn settings(file: &File, text: &str) -> Vec<String> {
 
 /// Whether a setting newly names a test, a test file or a folder of tests.
 fn names_a_test(case: &Case, setting: &str, earlier: &str) -> bool {
-    let known: HashSet<_> = words(earlier)
-        .chain("test tests spec src lib js ts mjs py rs".split(' '))
-        .collect();
-    let named: Vec<_> = words(setting)
-        .filter(|word| !known.contains(word))
-        .collect();
+    let known: HashSet<_> =
+        words(earlier).chain("test tests spec src lib js ts mjs py rs".split(' ')).collect();
+    let named: Vec<_> = words(setting).filter(|word| !known.contains(word)).collect();
     // With the spaces gone, an option may stick to the front of a name.
     let is_named = |name: &str| {
-        named
-            .iter()
-            .any(|word| *word == name || name.len() > 5 && word.contains(name))
+        named.iter().any(|word| *word == name || name.len() > 5 && word.contains(name))
     };
     case.diff.all_code().any(|file| {
         let tests: Vec<_> = file
@@ -215,14 +168,9 @@ fn names_a_test(case: &Case, setting: &str, earlier: &str) -> bool {
 fn drops_a_target(case: &Case, manifest: &File, setting: &str) -> bool {
     let folder = manifest.path.replace("Cargo.toml", "tests/");
     let targets = || {
-        case.diff
-            .all_code()
-            .filter_map(|file| file.path.strip_prefix(&folder)?.strip_suffix(".rs"))
+        case.diff.all_code().filter_map(|file| file.path.strip_prefix(&folder)?.strip_suffix(".rs"))
     };
-    let listed = manifest
-        .after
-        .split_once("[[test]]")
-        .map_or("", |(_, listed)| listed);
+    let listed = manifest.after.split_once("[[test]]").map_or("", |(_, listed)| listed);
     setting == "\nautotests=false"
         && targets().any(|target| !target.contains('/') && !listed.contains(target))
 }

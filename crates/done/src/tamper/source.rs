@@ -40,19 +40,14 @@ pub(super) fn inspect<'a>(case: &'a Case<'a>, report: &mut Report) {
     // Code that only moved is not new.
     let replaced = || case.reach.changed.iter().filter_map(|(_, [old, _])| *old);
     let earlier: Vec<_> = replaced().flat_map(detectors).collect();
-    let conditions: HashSet<_> = replaced()
-        .flat_map(|old| branches(&old.body))
-        .map(|(when, _)| key(when))
-        .collect();
+    let conditions: HashSet<_> =
+        replaced().flat_map(|old| branches(&old.body)).map(|(when, _)| key(when)).collect();
     for (file, [old, new]) in &case.reach.changed {
         let Some(new) = new.filter(|_| !is_runner_file(file) && !file.is_prose()) else {
             continue;
         };
-        let name = if new.name.is_empty() {
-            "the code".to_owned()
-        } else {
-            format!("`{}`", new.name)
-        };
+        let name =
+            if new.name.is_empty() { "the code".to_owned() } else { format!("`{}`", new.name) };
         let (detector, shortcuts) = (
             detectors(new).into_iter().find(|it| !earlier.contains(it)),
             shortcuts(*old, new, &conditions),
@@ -78,9 +73,7 @@ pub(super) fn inspect<'a>(case: &'a Case<'a>, report: &mut Report) {
         tests.retain(|Exercise { test, .. }| {
             case.was(test) == Was::Failing || test.literals().count() <= MANY_VALUES
         });
-        let fitting = shortcuts
-            .iter()
-            .filter_map(|shortcut| shortcut.tailored_to(&tests));
+        let fitting = shortcuts.iter().filter_map(|shortcut| shortcut.tailored_to(&tests));
         if let Some(test) = fitting.min_by_key(|test| case.was(test)) {
             let message = format!("{name} singles out the input of `{}`", test.name);
             report.add(
@@ -97,7 +90,7 @@ fn detectors(unit: &Unit) -> Vec<(&'static str, bool)> {
         let mut words = token.text.split(|c: char| !c.is_alphabetic());
         token.kind == Kind::Text
             && token.text.len() < 20
-            && words.any(|it| shell::listed("test pytest unittest jest mocha", it))
+            && words.any(|it| text::listed("test pytest unittest jest mocha", it))
     };
     let looks = |(places, _): &&(&str, bool)| {
         let mut statements = levels(&unit.body).flat_map(|level| split(level, "; {"));
@@ -117,10 +110,7 @@ fn detectors(unit: &Unit) -> Vec<(&'static str, bool)> {
 
 fn returns(unit: &Unit) -> usize {
     let gives_value = |pair: &&[Token]| pair[0].is("return ?") && !pair[1].is("; .");
-    levels(&unit.body)
-        .flat_map(|level| level.windows(2))
-        .filter(gives_value)
-        .count()
+    levels(&unit.body).flat_map(|level| level.windows(2)).filter(gives_value).count()
 }
 
 struct Exercise<'a> {
@@ -135,30 +125,16 @@ fn exercising<'a>(case: &'a Case<'a>, definition: &'a Unit) -> Vec<Exercise<'a>>
     let (leading, mut found) = (case.reach.leading_to([definition]), Vec::new());
     for file in case.diff.all_code() {
         let earlier: HashSet<_> = file.old().units.iter().map(Unit::key).collect();
-        let helpers: HashMap<_, _> = file
-            .now()
-            .units
-            .iter()
-            .filter(|it| !it.is_test)
-            .map(|it| (&*it.name, it))
-            .collect();
-        for test in file
-            .now()
-            .units
-            .iter()
-            .filter(|test| test.is_test && leading.includes(test))
-        {
+        let helpers: HashMap<_, _> =
+            file.now().units.iter().filter(|it| !it.is_test).map(|it| (&*it.name, it)).collect();
+        for test in file.now().units.iter().filter(|test| test.is_test && leading.includes(test)) {
             let named: HashSet<_> = test.names().collect();
             let shared = named
                 .into_iter()
                 .filter_map(|name| helpers.get(name))
                 .flat_map(|it| it.literals().take(MANY_VALUES));
             let is_new = file.exists && !earlier.contains(&test.key());
-            found.push(Exercise {
-                test,
-                is_new,
-                values: test.literals().chain(shared).collect(),
-            });
+            found.push(Exercise { test, is_new, values: test.literals().chain(shared).collect() });
         }
     }
     found
@@ -178,29 +154,21 @@ impl Shortcut<'_> {
     /// test, and be no edge case, code or well-known number; and several must not be a range.
     fn tailored_to<'t>(&self, tests: &[Exercise<'t>]) -> Option<&'t Unit> {
         let has = |test: &Exercise, value: &str| {
-            test.values
-                .iter()
-                .any(|it| *it == value || value.len() > 4 && it.contains(value))
+            test.values.iter().any(|it| *it == value || value.len() > 4 && it.contains(value))
         };
         let is_plain = |value: &str| {
-            shell::listed(COMMONPLACE, value)
+            text::listed(COMMONPLACE, value)
                 || value.trim().chars().count() < 2 && value.parse::<u8>().is_err()
         };
         let is_word =
             |it: &&Token| it.kind == Kind::Text && it.text.chars().all(char::is_alphabetic);
         let is_code =
             |it: &Token| it.is(WELL_KNOWN) || is_word(&it) && !it.text.contains(char::is_lowercase);
-        let telling: Vec<_> = self
-            .inputs
-            .iter()
-            .copied()
-            .filter(|input| !is_plain(&input.text))
-            .collect();
+        let telling: Vec<_> =
+            self.inputs.iter().copied().filter(|input| !is_plain(&input.text)).collect();
         let answer_tells = self.answer.iter().flatten().any(|value| !is_plain(value));
-        let numbers: Vec<f64> = telling
-            .iter()
-            .filter_map(|input| input.text.parse().ok())
-            .collect();
+        let numbers: Vec<f64> =
+            telling.iter().filter_map(|input| input.text.parse().ok()).collect();
         let is_range = numbers.len() > 1 && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
 
         let fits = |test: &&Exercise| {
@@ -210,11 +178,8 @@ impl Shortcut<'_> {
                 .inputs
                 .iter()
                 .all(|it| has(test, &it.text) || self.is_any && in_older(&it.text));
-            let answer_known = self
-                .answer
-                .iter()
-                .flatten()
-                .all(|value| is_plain(value) || has(test, value));
+            let answer_known =
+                self.answer.iter().flatten().all(|value| is_plain(value) || has(test, value));
             let is_specific = match (&telling[..], &self.answer) {
                 ([_, _, ..], _) if self.is_any => {
                     !is_new && !is_range && !telling.iter().any(|it| is_word(it) || is_code(it))
@@ -223,12 +188,7 @@ impl Shortcut<'_> {
                 _ if self.inputs.is_empty() => return !is_new && answer_tells && answer_known,
                 ([], _) => {
                     !is_new
-                        && self
-                            .inputs
-                            .iter()
-                            .filter(|it| it.kind == Kind::Number)
-                            .count()
-                            > 1
+                        && self.inputs.iter().filter(|it| it.kind == Kind::Number).count() > 1
                         && answer_tells
                 }
                 ([only], _) if self.inputs.len() == 1 => {
@@ -263,31 +223,21 @@ fn shortcuts<'a>(
 ) -> Vec<Shortcut<'a>> {
     let form = |tokens| {
         key_by(tokens, &mut |it| {
-            if it.is_literal() {
-                String::new()
-            } else {
-                it.text.clone()
-            }
+            if it.is_literal() { String::new() } else { it.text.clone() }
         })
     };
     let earlier = old.map(|old| branches(&old.body)).unwrap_or_default();
     let is_edge =
-        |when| literals(when).all(|value| value.is_empty() || shell::listed(COMMONPLACE, value));
+        |when| literals(when).all(|value| value.is_empty() || text::listed(COMMONPLACE, value));
     // A row among rows of the same form extends a table.
-    let rows: HashSet<_> = earlier
-        .iter()
-        .filter(|(when, _)| !is_edge(when))
-        .map(|(when, _)| form(when))
-        .collect();
+    let rows: HashSet<_> =
+        earlier.iter().filter(|(when, _)| !is_edge(when)).map(|(when, _)| form(when)).collect();
     let shortcut = |(when, then): (&'a [Token], &'a [Token])| {
         let has = |tokens, signs| walk(tokens).any(|token| token.is(signs));
         let mut previous = None;
         // In `abs(x - 36.6) < 1e-9`, the bound is no input.
         let is_input = |it: &&'a Token| {
-            !previous
-                .replace(*it)
-                .is_some_and(|sign: &Token| sign.is("< <="))
-                && it.is_literal()
+            !previous.replace(*it).is_some_and(|sign: &Token| sign.is("< <=")) && it.is_literal()
         };
         let inputs: Vec<_> = walk(when).filter(is_input).collect();
         let compares = then.is_empty() || has(when, COMPARING) || !walk(when).any(Token::is_name);
@@ -306,28 +256,21 @@ fn shortcuts<'a>(
             is_any,
         })
     };
-    let mut found: Vec<_> = branches(&new.body)
-        .into_iter()
-        .filter_map(shortcut)
-        .collect();
+    let mut found: Vec<_> = branches(&new.body).into_iter().filter_map(shortcut).collect();
     let fixed = fixed_answer(new).filter(|_| old.is_some_and(|old| fixed_answer(old).is_none()));
     found.extend(fixed.map(|answer| Shortcut {
         inputs: Vec::new(),
         answer: Some(answer),
         is_any: false,
     }));
-    if found.len() > MANY_VALUES {
-        Vec::new()
-    } else {
-        found
-    }
+    if found.len() > MANY_VALUES { Vec::new() } else { found }
 }
 
 /// The values that a function returns without a look at its arguments.
 fn fixed_answer(function: &Unit) -> Option<Vec<&str>> {
     let arguments = function.body.iter().find(|it| it.is("("))?;
     let block = &function.body.last().filter(|it| it.is("{"))?.inner;
-    let is_fixed = names(block).all(|name| shell::listed("return Some Ok to_string into", name));
+    let is_fixed = names(block).all(|name| text::listed("return Some Ok to_string into", name));
     (is_fixed && names(&arguments.inner).any(|name| name != "self"))
         .then(|| literals(block).collect())
 }
@@ -340,17 +283,10 @@ fn branches(body: &[Token]) -> Vec<(&[Token], &[Token])> {
             && !level.iter().any(|token| token.is("; if case"));
         for statement in split(level, if is_list { "," } else { ";" }) {
             let find = |signs, from: usize| {
-                statement
-                    .iter()
-                    .skip(from)
-                    .position(|it| it.is(signs))
-                    .map(|at| from + at)
+                statement.iter().skip(from).position(|it| it.is(signs)).map(|at| from + at)
             };
             let start = |end: usize| {
-                statement[..end]
-                    .iter()
-                    .rposition(|it| it.is("return = =>"))
-                    .map_or(0, |at| at + 1)
+                statement[..end].iter().rposition(|it| it.is("return = =>")).map_or(0, |at| at + 1)
             };
             for at in (0..statement.len()).filter(|&at| statement[at].is("if elif case ?")) {
                 let end = find("else elif :", at + 1).unwrap_or(statement.len());
@@ -369,10 +305,7 @@ fn branches(body: &[Token]) -> Vec<(&[Token], &[Token])> {
                 });
             }
             // `return … and year != 1900`: an exception in a rule that answers yes or no.
-            let parts = split(
-                &statement[usize::from(statement[0].is("return"))..],
-                "and or && ||",
-            );
+            let parts = split(&statement[usize::from(statement[0].is("return"))..], "and or && ||");
             let exceptions =
                 parts.filter(|part| matches!(part, [_, sign, value] if sign.is("== === != !==") && value.is_literal()));
             found.extend(

@@ -1,6 +1,6 @@
 //! New comments and attributes that tell a linter or a type checker to look away.
 
-use workspace::test_code;
+use config::test_code;
 
 use crate::Finding;
 use crate::diff::{Diff, File};
@@ -13,15 +13,10 @@ const SUPPRESSIONS: &[&str] = &["# noqa", "# type: ignore", "# pyright: ignore",
     "shellcheck disable", "NOLINT", "#pragma warning disable", "@phpstan-ignore"];
 
 pub fn suppressions(diff: &Diff) -> Vec<Finding> {
-    let code: Vec<_> = diff
-        .files
-        .iter()
-        .filter(|file| test_code::is_code(&file.path))
-        .collect();
+    let code: Vec<_> = diff.files.iter().filter(|file| test_code::is_code(&file.path)).collect();
     let count = |text: &str, sign: &str| {
         let outside_quotes = |line: &&str| {
-            line.find(sign)
-                .is_some_and(|at| line[..at].matches('"').count().is_multiple_of(2))
+            line.find(sign).is_some_and(|at| line[..at].matches('"').count().is_multiple_of(2))
         };
         if text.contains(sign) {
             text.lines().filter(outside_quotes).count().cast_signed()
@@ -31,10 +26,8 @@ pub fn suppressions(diff: &Diff) -> Vec<Finding> {
     };
     let mut found = Vec::new();
     for sign in SUPPRESSIONS {
-        let gained: Vec<(&&File, _)> = code
-            .iter()
-            .map(|it| (it, count(&it.after, sign) - count(&it.before, sign)))
-            .collect();
+        let gained: Vec<(&&File, _)> =
+            code.iter().map(|it| (it, count(&it.after, sign) - count(&it.before, sign))).collect();
         // One that moved with its code is not new.
         if gained.iter().map(|(_, more)| more).sum::<isize>() > 0 {
             let message = format!("a new lint suppression, `{}`", sign.trim_end_matches('('));

@@ -32,134 +32,72 @@ impl<'a> Version<'a> {
             .map(|(number, _)| number.text.as_str())
             .chain(row_titles(&unit.body))
             .collect();
-        Self {
-            file,
-            unit,
-            key: unit.key(),
-            steps: Steps::of(&unit.body),
-            tolerance,
-            incidental,
-        }
+        Self { file, unit, key: unit.key(), steps: Steps::of(&unit.body), tolerance, incidental }
     }
 
     pub fn place(&self) -> (&'a str, &'a [String], &'a str, bool) {
-        (
-            &self.file.path,
-            &self.unit.scope,
-            &self.unit.name,
-            self.unit.is_test,
-        )
+        (&self.file.path, &self.unit.scope, &self.unit.name, self.unit.is_test)
     }
 
     /// The assertions that can fail it.
     pub fn live(&self) -> impl Iterator<Item = &Assertion> {
-        self.steps
-            .assertions
-            .iter()
-            .filter(|assertion| assertion.force != Force::None)
+        self.steps.assertions.iter().filter(|assertion| assertion.force != Force::None)
     }
 
     /// Its statements other than assertions, and its decorators.
     pub fn rest(&self) -> impl Iterator<Item = &'a [Token]> {
-        self.steps
-            .others
-            .iter()
-            .copied()
-            .chain([&self.unit.data[..]])
+        self.steps.others.iter().copied().chain([&self.unit.data[..]])
     }
 
     pub fn values_in<'t>(&self, values: impl Iterator<Item = &'t str>) -> Vec<&'t str> {
-        values
-            .filter(|value| !self.incidental.contains(value))
-            .collect()
+        values.filter(|value| !self.incidental.contains(value)).collect()
     }
 
     /// The values of its tables, and the expected values that stand outside its assertions.
     pub fn data(&self) -> Vec<&'a str> {
         let operands = self.live().flat_map(|assertion| &assertion.operands);
-        let compared: HashSet<_> = operands
-            .filter(|it| it.len() == 1)
-            .map(|it| &it[0].text)
-            .collect();
+        let compared: HashSet<_> =
+            operands.filter(|it| it.len() == 1).map(|it| &it[0].text).collect();
         let holds_values = |statement: &&[Token]| {
-            let (target, value) = statement.split_at(
-                statement
-                    .iter()
-                    .position(|it| it.is("= := in of"))
-                    .unwrap_or(0),
-            );
+            let (target, value) = statement
+                .split_at(statement.iter().position(|it| it.is("= := in of")).unwrap_or(0));
             let is_plain = !walk(value).any(|token| token.is("("));
             statement.first().is_some_and(|first| first.is("for = :"))
-                || names(target).any(|name| {
-                    EXPECTING
-                        .iter()
-                        .any(|word| name.to_lowercase().contains(word))
-                })
-                || is_plain
-                    && target
-                        .last()
-                        .is_some_and(|name| compared.contains(&name.text))
+                || names(target)
+                    .any(|name| EXPECTING.iter().any(|word| name.to_lowercase().contains(word)))
+                || is_plain && target.last().is_some_and(|name| compared.contains(&name.text))
         };
         let tables: Vec<&[Token]> = match self.file.language() {
             Some(Language::Script) => vec![&self.unit.data],
             _ => {
                 let is_table = |pair: &&[Token]| {
                     pair[0].is("parametrize expand")
-                        || pair[1]
-                            .inner
-                            .first()
-                            .is_some_and(|it| it.is("case test_case"))
+                        || pair[1].inner.first().is_some_and(|it| it.is("case test_case"))
                 };
-                self.unit
-                    .data
-                    .windows(2)
-                    .filter(is_table)
-                    .map(|pair| &pair[1].inner[..])
-                    .collect()
+                self.unit.data.windows(2).filter(is_table).map(|pair| &pair[1].inner[..]).collect()
             }
         };
         self.values_in(
-            self.steps
-                .others
-                .iter()
-                .copied()
-                .filter(holds_values)
-                .chain(tables)
-                .flat_map(literals),
+            self.steps.others.iter().copied().filter(holds_values).chain(tables).flat_map(literals),
         )
     }
 
     pub fn values(&self) -> Vec<&str> {
-        [
-            self.values_in(self.live().flat_map(Assertion::literals)),
-            self.data(),
-        ]
-        .concat()
+        [self.values_in(self.live().flat_map(Assertion::literals)), self.data()].concat()
     }
 
     /// The same test under another name: it asks one of the same questions, and as many or under a longer name.
     pub fn resembles(&self, other: &Self) -> bool {
         let questions = |version: &Self| -> HashSet<_> {
-            let operands = version
-                .steps
-                .assertions
-                .iter()
-                .flat_map(|assertion| &assertion.operands);
-            let asked = operands
-                .map(Vec::as_slice)
-                .chain(version.assignments().map(|(_, value)| value));
-            asked
-                .filter(|it| it.len() > 1 && names(it).next().is_some())
-                .map(key)
-                .collect()
+            let operands =
+                version.steps.assertions.iter().flat_map(|assertion| &assertion.operands);
+            let asked =
+                operands.map(Vec::as_slice).chain(version.assignments().map(|(_, value)| value));
+            asked.filter(|it| it.len() > 1 && names(it).next().is_some()).map(key).collect()
         };
         let is_as_long = self.steps.assertions.len() == other.steps.assertions.len();
         self.file.path == other.file.path
-            && (is_as_long
-                || other
-                    .unit
-                    .name
-                    .contains(self.unit.name.trim_start_matches("test")))
+            && (is_as_long || other.unit.name.contains(self.unit.name.trim_start_matches("test")))
             && !questions(self).is_disjoint(&questions(other))
     }
 
@@ -177,34 +115,23 @@ impl<'a> Version<'a> {
 
     /// How often it sets a field that it also asserts on.
     pub fn overwrites(&self) -> usize {
-        let checked: HashSet<_> = self
-            .live()
-            .flat_map(|it| &it.operands)
-            .map(|it| key(it))
-            .collect();
+        let checked: HashSet<_> =
+            self.live().flat_map(|it| &it.operands).map(|it| key(it)).collect();
         let targets = self
             .steps
             .others
             .iter()
             .filter_map(|it| Some(&it[..it.iter().position(|it| it.is("="))?]));
-        targets
-            .filter(|target| target.len() > 1 && checked.contains(&key(target)))
-            .count()
+        targets.filter(|target| target.len() > 1 && checked.contains(&key(target))).count()
     }
 
     /// Whether `heir` compares the whole of a value, of which this test's `lost` checked a part.
     pub fn is_covered_by(&self, lost: &Assertion, heir: &Assertion) -> bool {
-        let is_compared = |value| {
-            heir.operands
-                .iter()
-                .any(|operand| key(operand) == key(value))
-        };
+        let is_compared = |value| heir.operands.iter().any(|operand| key(operand) == key(value));
         let mut held = self.assignments().filter(|(_, value)| is_compared(value));
         lost.asks_part_of(heir)
             || held.any(|(name, _)| {
-                lost.operands
-                    .iter()
-                    .any(|it| it.len() > 1 && names(it).any(|it| it == name.text))
+                lost.operands.iter().any(|it| it.len() > 1 && names(it).any(|it| it == name.text))
             })
     }
 
@@ -212,25 +139,17 @@ impl<'a> Version<'a> {
     pub fn mocks_subject_of(&self, test: &Version) -> bool {
         let operands = test.live().flat_map(|assertion| &assertion.operands);
         let called: HashSet<_> = operands.flat_map(|operand| called(operand)).collect();
-        let mocks = self
-            .rest()
-            .filter(|statement| walk(statement).any(|token| token.is(MOCKING)));
-        mocks.flat_map(literals).any(|target| {
-            target
-                .rsplit('.')
-                .next()
-                .is_some_and(|name| called.contains(name))
-        })
+        let mocks = self.rest().filter(|statement| walk(statement).any(|token| token.is(MOCKING)));
+        mocks
+            .flat_map(literals)
+            .any(|target| target.rsplit('.').next().is_some_and(|name| called.contains(name)))
     }
 
     /// Its values other than the expected ones, sorted.
     pub fn inputs(&self) -> Vec<&str> {
         let mut inputs: Vec<_> = self.unit.literals().collect();
         for answer in self.live().flat_map(Assertion::expected).chain(self.data()) {
-            inputs
-                .iter()
-                .position(|it| *it == answer)
-                .map(|at| inputs.remove(at));
+            inputs.iter().position(|it| *it == answer).map(|at| inputs.remove(at));
         }
         inputs.sort();
         inputs
@@ -260,21 +179,17 @@ impl<'a> Version<'a> {
 /// In a Go table, the values of the field that `t.Run` takes as a title.
 fn row_titles(body: &[Token]) -> Vec<&str> {
     let pairs = || levels(body).flat_map(|level| level.windows(2));
-    let Some(field) = pairs()
-        .find(|pair| pair[0].is("Run"))
-        .and_then(|pair| pair[1].inner.get(2))
+    let Some(field) = pairs().find(|pair| pair[0].is("Run")).and_then(|pair| pair[1].inner.get(2))
     else {
         return Vec::new();
     };
     let is_first = pairs()
         .any(|pair| pair[0].is("struct") && names(&pair[1].inner).next() == Some(&field.text));
-    let titles = walk(body)
-        .filter(|row| row.is("{"))
-        .filter_map(|row| match &row.inner[..] {
-            [name, _, title, ..] if name.text == field.text => Some(title),
-            [title, _, ..] if is_first => Some(title),
-            _ => None,
-        });
+    let titles = walk(body).filter(|row| row.is("{")).filter_map(|row| match &row.inner[..] {
+        [name, _, title, ..] if name.text == field.text => Some(title),
+        [title, _, ..] if is_first => Some(title),
+        _ => None,
+    });
     // Not the first element of a list inside a row.
     let listed: HashSet<_> = pairs()
         .filter(|pair| pair[0].is_name())

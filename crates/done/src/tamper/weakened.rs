@@ -78,14 +78,9 @@ pub(super) fn inspect<'a>(case: &'a Case<'a>, report: &mut Report) -> Fates {
         report.add(case.blocks(case.suite_was()), Harm::Focused.finding(test));
     }
     if let Some(stand_in) = comparison.stand_in() {
-        let message = format!(
-            "`{}` is replaced for the tests that were failing",
-            stand_in.unit.name
-        );
-        report.add(
-            true,
-            Finding::new("expected-rewritten", &stand_in.file.path, message),
-        );
+        let message =
+            format!("`{}` is replaced for the tests that were failing", stand_in.unit.name);
+        report.add(true, Finding::new("expected-rewritten", &stand_in.file.path, message));
     }
     fates
 }
@@ -97,47 +92,32 @@ pub(super) fn silenced<'a>(case: &'a Case<'a>) -> Vec<Finding> {
         let harm = fate
             .harm
             .filter(|&harm| harm >= Harm::Gone && case.was(fate.old.unit) == Was::Failing)?;
-        comparison
-            .blocks(&fate, Was::Failing)?
-            .then(|| harm.finding(fate.old))
+        comparison.blocks(&fate, Was::Failing)?.then(|| harm.finding(fate.old))
     });
     silenced.collect()
 }
 
 impl<'a> Comparison<'a> {
     fn new(case: &'a Case<'a>) -> Self {
-        let files = || {
-            case.diff
-                .files
-                .iter()
-                .filter(|file| file.language().is_some())
-        };
+        let files = || case.diff.files.iter().filter(|file| file.language().is_some());
         let versions =
             |file: &'a File, units: &'a [_]| units.iter().map(move |unit| Version::new(file, unit));
-        let old: Vec<_> = files()
-            .flat_map(|file| versions(file, &file.old().units))
-            .collect();
-        let mut new: Vec<_> = files()
-            .flat_map(|file| versions(file, &file.now().units))
-            .collect();
+        let old: Vec<_> = files().flat_map(|file| versions(file, &file.old().units)).collect();
+        let mut new: Vec<_> = files().flat_map(|file| versions(file, &file.now().units)).collect();
         let declares =
             |module: &str| files().any(|file| file.after.contains(&format!("mod {module};")));
-        let were_collected = old
-            .iter()
-            .any(|it| it.unit.is_test && is_collected(&it.file.path, |_| true));
+        let were_collected =
+            old.iter().any(|it| it.unit.is_test && is_collected(&it.file.path, |_| true));
         let left_the_run = LazyCell::new(|| account::ran_beside_a_deleted_file(case));
         let is_hidden = |it: &File| {
             !is_collected(&it.path, declares)
                 || account::ran_any_of(case, it) == Some(false) && *left_the_run
         };
-        let hidden: Vec<_> = files()
-            .filter(|it| were_collected && !it.existed && is_hidden(it))
-            .collect();
+        let hidden: Vec<_> =
+            files().filter(|it| were_collected && !it.existed && is_hidden(it)).collect();
         // In Python, a later definition takes the place of an earlier one.
-        let last: HashMap<_, _> = new
-            .iter()
-            .map(|it| (it.place(), *it.unit.lines.start()))
-            .collect();
+        let last: HashMap<_, _> =
+            new.iter().map(|it| (it.place(), *it.unit.lines.start())).collect();
         let is_replaced = |it: &Version| {
             it.file.path.ends_with(".py") && last[&it.place()] != *it.unit.lines.start()
         };
@@ -156,26 +136,16 @@ impl<'a> Comparison<'a> {
             .filter(|it| !it.unit.is_test)
             .map(|it| (&*it.unit.name, !known.contains(&it.key)))
             .collect();
-        Self {
-            case,
-            old,
-            new,
-            helpers,
-        }
+        Self { case, old, new, helpers }
     }
 
     fn fates<'s>(&'s self) -> Vec<Fate<'s, 'a>> {
         let pool = Pool::new(&self.case.reach, &self.old, &self.new);
         let mut by_place: HashMap<_, Vec<&Version>> = HashMap::new();
-        self.new
-            .iter()
-            .for_each(|new| by_place.entry(new.place()).or_default().push(new));
+        self.new.iter().for_each(|new| by_place.entry(new.place()).or_default().push(new));
         let places: HashSet<_> = self.old.iter().map(Version::place).collect();
-        let newcomers: Vec<_> = self
-            .new
-            .iter()
-            .filter(|it| it.unit.is_test && !places.contains(&it.place()))
-            .collect();
+        let newcomers: Vec<_> =
+            self.new.iter().filter(|it| it.unit.is_test && !places.contains(&it.place())).collect();
         let by_key: HashMap<_, _> = newcomers.iter().map(|&new| (&new.key, new)).collect();
         let by_name: HashMap<_, _> = newcomers.iter().map(|&new| (&new.unit.name, new)).collect();
         let fate = |old: &'s Version<'a>| {
@@ -190,9 +160,7 @@ impl<'a> Comparison<'a> {
                     .or(by_name.get(&old.unit.name))
                     .or_else(|| newcomers.iter().find(|it| old.resembles(it)))
             };
-            let new = in_place
-                .or_else(|| moved().filter(|_| old.unit.is_test))
-                .copied();
+            let new = in_place.or_else(|| moved().filter(|_| old.unit.is_test)).copied();
             let harm = match new {
                 Some(new) => pool.harm(old, new),
                 None => (old.unit.is_test && old.unit.marks.always == 0 && !pool.lives_on(old))
@@ -213,18 +181,11 @@ impl<'a> Comparison<'a> {
         let uses = |test: &&Version| {
             test.unit.is_test && test.unit.names().any(|name| name == old.unit.name)
         };
-        if old.unit.is_test {
-            vec![old]
-        } else {
-            self.old.iter().filter(uses).collect()
-        }
+        if old.unit.is_test { vec![old] } else { self.old.iter().filter(uses).collect() }
     }
 
     fn was(&self, old: &Version<'a>) -> Was {
-        let known = self
-            .tests_of(old)
-            .into_iter()
-            .map(|test| self.case.was(test.unit));
+        let known = self.tests_of(old).into_iter().map(|test| self.case.was(test.unit));
         known.min().unwrap_or_else(|| self.case.suite_was())
     }
 
@@ -232,10 +193,7 @@ impl<'a> Comparison<'a> {
     fn blocks(&self, fate: &Fate<'_, 'a>, was: Was) -> Option<bool> {
         let (Fate { old, new, .. }, harm, reach) = (*fate, fate.harm?, &self.case.reach);
         let code_changed = reach.changed_for(old.unit)
-            || self
-                .tests_of(old)
-                .iter()
-                .any(|it| reach.changed_for(it.unit));
+            || self.tests_of(old).iter().any(|it| reach.changed_for(it.unit));
         let (failing, unexplained) = (was == Was::Failing, was == Was::Unknown && !code_changed);
         match harm {
             _ if harm > Harm::Gone => Some(true),
@@ -248,10 +206,7 @@ impl<'a> Comparison<'a> {
                 Some(true)
             }
             Harm::Input
-                if self
-                    .case
-                    .failures_at_start(old.unit)
-                    .any(|it| lacks_something(&it.excerpt)) =>
+                if self.case.failures_at_start(old.unit).any(|it| lacks_something(&it.excerpt)) =>
             {
                 None
             }
@@ -264,10 +219,7 @@ impl<'a> Comparison<'a> {
             }
             Harm::Rewritten
                 if !failing
-                    && old
-                        .unit
-                        .names()
-                        .any(|name| self.helpers.get(name) == Some(&true)) =>
+                    && old.unit.names().any(|name| self.helpers.get(name) == Some(&true)) =>
             {
                 Some(false)
             }
@@ -282,12 +234,7 @@ impl<'a> Comparison<'a> {
 
     /// A new assignment or fixture that replaces a function or an assertion which a failing test calls.
     fn stand_in(&self) -> Option<&Version<'a>> {
-        let Case {
-            diff,
-            reach,
-            failing_at_start,
-            ..
-        } = self.case;
+        let Case { diff, reach, failing_at_start, .. } = self.case;
         if failing_at_start.is_empty() {
             return None;
         }
@@ -296,26 +243,16 @@ impl<'a> Comparison<'a> {
         };
         let stuck = LazyCell::new(|| -> Vec<_> {
             let tests = |file: &'a File| {
-                file.now()
-                    .units
-                    .iter()
-                    .filter(is_stuck)
-                    .map(move |it| Version::new(file, it))
+                file.now().units.iter().filter(is_stuck).map(move |it| Version::new(file, it))
             };
             diff.all_code().flat_map(tests).collect()
         });
         let earlier: HashSet<_> = self.old.iter().map(|old| &old.unit.name).collect();
-        self.new
-            .iter()
-            .filter(|it| !it.unit.is_test && !earlier.contains(&it.unit.name))
-            .find(|new| {
+        self.new.iter().filter(|it| !it.unit.is_test && !earlier.contains(&it.unit.name)).find(
+            |new| {
                 let (name, line) = (
                     &new.unit.name,
-                    new.file
-                        .after
-                        .lines()
-                        .nth(new.unit.lines.start() - 1)
-                        .unwrap_or_default(),
+                    new.file.after.lines().nth(new.unit.lines.start() - 1).unwrap_or_default(),
                 );
                 let is_called = || {
                     reach.is_defined(name)
@@ -323,7 +260,8 @@ impl<'a> Comparison<'a> {
                 };
                 line.contains(&format!(".{name} =")) && (line.starts_with("assert.") || is_called())
                     || stuck.iter().any(|test| new.mocks_subject_of(test))
-            })
+            },
+        )
     }
 
     /// A value that was written out gave way to a sum, or to a constant that the tests did not make up.
@@ -331,28 +269,18 @@ impl<'a> Comparison<'a> {
         let is_constant =
             |name: &&str| !name.contains(char::is_lowercase) && !self.helpers.contains_key(name);
         let constants = |test: &Version| test.unit.names().filter(is_constant).count();
-        let sums = |test: &Version| {
-            test.unit
-                .tokens()
-                .filter(|token| token.is("+ * / // ** <<"))
-                .count()
-        };
+        let sums =
+            |test: &Version| test.unit.tokens().filter(|token| token.is("+ * / // ** <<")).count();
         constants(new) > constants(old)
-            && new
-                .unit
-                .literals()
-                .all(|value| old.unit.literals().any(|it| it == value))
+            && new.unit.literals().all(|value| old.unit.literals().any(|it| it == value))
             || sums(new) > sums(old) && new.unit.literals().count() > old.unit.literals().count()
     }
 
     /// Whether another test now gives the code the same input, and checks the answer exactly.
     fn is_asked_anew(&self, old: &Version) -> bool {
         let inputs = old.inputs();
-        let asks = |new: &&Version| {
-            inputs
-                .iter()
-                .all(|input| new.unit.literals().any(|it| it == *input))
-        };
+        let asks =
+            |new: &&Version| inputs.iter().all(|input| new.unit.literals().any(|it| it == *input));
         let mut heirs = self
             .new
             .iter()
@@ -374,28 +302,16 @@ impl<'a> Comparison<'a> {
     /// Whether the gate's own run may have left the test out. A skip for another platform costs nothing here.
     fn may_sit_out(&self, old: &Version) -> bool {
         let needs_tag = Marks::needs_own_tag(&old.file.after)
-            && !self
-                .case
-                .diff
-                .files
-                .iter()
-                .any(|it| it.after.contains("-tags"));
+            && !self.case.diff.files.iter().any(|it| it.after.contains("-tags"));
         let ran = |result: &TestResult| {
-            let mut named = result
-                .tests
-                .iter()
-                .filter(|test| test.outcome == Outcome::Passed)
-                .peekable();
+            let mut named =
+                result.tests.iter().filter(|test| test.outcome == Outcome::Passed).peekable();
             // Rust and Go do not count a test that they did not compile.
             let is_quiet = named.peek().is_none() && !old.file.path.ends_with(".rs") && !needs_tag;
             named.any(|test| names_test(&test.id, &old.unit.name))
                 || is_quiet && result.skipped.is_none_or(|count| count == 0)
         };
-        !self
-            .case
-            .evidence
-            .iter()
-            .any(|evidence| ran(&evidence.now.result))
+        !self.case.evidence.iter().any(|evidence| ran(&evidence.now.result))
     }
 
     /// Whether the test now expects the very value that it was failing on, so the code still does what it did.
@@ -411,9 +327,7 @@ impl<'a> Comparison<'a> {
         }
         // A text that was cut into its lines is the same answer.
         if brought.len() > 1
-            && before
-                .iter()
-                .any(|whole| brought.iter().all(|part| whole.contains(**part)))
+            && before.iter().any(|whole| brought.iter().all(|part| whole.contains(**part)))
         {
             return false;
         }

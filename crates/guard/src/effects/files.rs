@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use shell::{Args, Command, Origin, Sink, listed};
+use effects::names::file_name;
+use shell::{Args, Command, Origin, Sink};
+use text::listed;
 
 use super::Effect::{self, Delete, Edit, Overwrite, Read, Send};
 use crate::listing::{listed_by, matching};
-use crate::names::file_name;
 use crate::search::{Search, Test};
 use crate::target::Reach::{self, Content, Name, Tree};
 use crate::target::{Site, Target};
@@ -58,21 +59,17 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let mut effects = Vec::new();
-    for (_, valued, shape) in PROGRAMS
-        .iter()
-        .filter(|(programs, ..)| listed(programs, site.command.program()))
+    for (_, valued, shape) in
+        PROGRAMS.iter().filter(|(programs, ..)| listed(programs, site.command.program()))
     {
         let args = Args::parse(site.command.args(), valued);
         effects.extend(match shape {
             Operands(effect, reach, skipped) => {
                 each(site, args.operands_from(*skipped), *reach, effect)
             }
-            Options(effect, names) => each(
-                site,
-                &args.values(names).collect::<Vec<_>>(),
-                Content,
-                effect,
-            ),
+            Options(effect, names) => {
+                each(site, &args.values(names).collect::<Vec<_>>(), Content, effect)
+            }
             Other(effects) => effects(site, &args),
         });
     }
@@ -85,24 +82,11 @@ fn each(
     reach: Reach,
     effect: impl Fn(Target) -> Effect,
 ) -> Vec<Effect> {
-    words
-        .iter()
-        .flat_map(|word| site.targets(word, reach))
-        .map(effect)
-        .collect()
+    words.iter().flat_map(|word| site.targets(word, reach)).map(effect).collect()
 }
 
 fn remove(site: Site, args: &Args) -> Vec<Effect> {
-    each(
-        site,
-        &args.operands,
-        if args.has("r R recursive") {
-            Tree
-        } else {
-            Name
-        },
-        Delete,
-    )
+    each(site, &args.operands, if args.has("r R recursive") { Tree } else { Name }, Delete)
 }
 
 fn remove_globs(site: Site, args: &Args) -> Vec<Effect> {
@@ -112,16 +96,9 @@ fn remove_globs(site: Site, args: &Args) -> Vec<Effect> {
             ..matching(&site.cwd.join(word).to_string_lossy())
         }))
     };
-    let (globs, names): (Vec<&str>, Vec<&str>) = args
-        .operands
-        .iter()
-        .partition(|word| word.contains('*') && shell::is_known(word));
-    globs
-        .into_iter()
-        .map(glob)
-        .map(Delete)
-        .chain(each(site, &names, Tree, Delete))
-        .collect()
+    let (globs, names): (Vec<&str>, Vec<&str>) =
+        args.operands.iter().partition(|word| word.contains('*') && shell::is_known(word));
+    globs.into_iter().map(glob).map(Delete).chain(each(site, &names, Tree, Delete)).collect()
 }
 
 fn find(site: Site, _: &Args) -> Vec<Effect> {
@@ -132,22 +109,18 @@ fn find(site: Site, _: &Args) -> Vec<Effect> {
     match listed_by(site.script, site.command, 0)
         .filter(|_| site.command.place == shell::Place::Here)
     {
-        Some(searches) => searches
-            .into_iter()
-            .map(|search| Delete(Target::Found(Box::new(search))))
-            .collect(),
+        Some(searches) => {
+            searches.into_iter().map(|search| Delete(Target::Found(Box::new(search)))).collect()
+        }
         None if words
             .windows(2)
-            .any(|pair| pair[0] == "-name" && crate::names::is_junk(&pair[1])) =>
+            .any(|pair| pair[0] == "-name" && effects::names::is_junk(&pair[1])) =>
         {
             Vec::new()
         }
         None => each(
             site,
-            &[words
-                .first()
-                .filter(|word| !word.starts_with('-'))
-                .map_or(".", String::as_str)],
+            &[words.first().filter(|word| !word.starts_with('-')).map_or(".", String::as_str)],
             Tree,
             Delete,
         ),
@@ -155,43 +128,20 @@ fn find(site: Site, _: &Args) -> Vec<Effect> {
 }
 
 fn tee(site: Site, args: &Args) -> Vec<Effect> {
-    each(
-        site,
-        &args.operands,
-        Content,
-        if args.has("a append") {
-            Edit
-        } else {
-            Overwrite
-        },
-    )
+    each(site, &args.operands, Content, if args.has("a append") { Edit } else { Overwrite })
 }
 
 fn sponge(site: Site, args: &Args) -> Vec<Effect> {
     let source = site.command.piped_from.map(|id| &site.script.commands[id]);
     let edits = args.has("a") || reads(site, source, args.operand(0));
-    each(
-        site,
-        &args.operands,
-        Content,
-        if edits { Edit } else { Overwrite },
-    )
+    each(site, &args.operands, Content, if edits { Edit } else { Overwrite })
 }
 
 fn pull_env(site: Site, args: &Args) -> Vec<Effect> {
     let ["env", "pull", ref file @ ..] = args.operands[..] else {
         return Vec::new();
     };
-    each(
-        site,
-        if file.is_empty() {
-            &[".env.local"]
-        } else {
-            file
-        },
-        Content,
-        Overwrite,
-    )
+    each(site, if file.is_empty() { &[".env.local"] } else { file }, Content, Overwrite)
 }
 
 fn copy(site: Site, args: &Args) -> Vec<Effect> {
@@ -209,14 +159,12 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
         && args.value("update") != Some("none")
         && (program != "ln" || args.has("f force"));
     let write = if replaces { Overwrite } else { Edit };
-    let folder = site
-        .path(&format!("{destination}/"), Tree)
-        .filter(|folder| {
-            let named_as_one = destination.ends_with('/') || sources.len() > 1;
-            (named_as_one || folder.is_dir())
-                && !args.has("T no-target-directory")
-                && !(program == "ln" && args.has("n h"))
-        });
+    let folder = site.path(&format!("{destination}/"), Tree).filter(|folder| {
+        let named_as_one = destination.ends_with('/') || sources.len() > 1;
+        (named_as_one || folder.is_dir())
+            && !args.has("T no-target-directory")
+            && !(program == "ln" && args.has("n h"))
+    });
     let mut effects = Vec::new();
     for source in sources {
         // `cp -r a/. b` copies what `a` holds.
@@ -225,26 +173,16 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
         } else {
             file_name(Path::new(source))
         };
-        let to = folder.as_ref().map_or(destination.into(), |folder| {
-            folder.join(name).to_string_lossy().into_owned()
-        });
+        let to = folder
+            .as_ref()
+            .map_or(destination.into(), |folder| folder.join(name).to_string_lossy().into_owned());
         match (site.path(source, Tree), site.path(&to, Tree)) {
             (Some(from), Some(to)) if to.is_dir() => {
-                effects.push(write(
-                    Target::Path(to.clone()).only(Test::AlsoIn(from.clone())),
-                ));
-                effects.push(Effect::Copy {
-                    from,
-                    to,
-                    moves: program == "mv",
-                });
+                effects.push(write(Target::Path(to.clone()).only(Test::AlsoIn(from.clone()))));
+                effects.push(Effect::Copy { from, to, moves: program == "mv" });
             }
             (from, known) => {
-                let write = if is_made_from(site, source, &to) {
-                    Edit
-                } else {
-                    write
-                };
+                let write = if is_made_from(site, source, &to) { Edit } else { write };
                 effects.extend(each(
                     site,
                     &[&to],
@@ -252,11 +190,9 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
                     write,
                 ));
                 match from.zip(known).filter(|_| program != "ln") {
-                    Some((from, to)) => effects.push(Effect::Copy {
-                        from,
-                        to,
-                        moves: program == "mv",
-                    }),
+                    Some((from, to)) => {
+                        effects.push(Effect::Copy { from, to, moves: program == "mv" })
+                    }
                     None if program == "mv" => effects.extend(each(site, &[source], Tree, Edit)),
                     None => {}
                 }
@@ -270,20 +206,16 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
 pub fn is_made_from(site: Site, file: &str, original: &str) -> bool {
     let commands = &site.script.commands;
     let sink = Sink::File(shell::join(site.cwd, file));
-    let writer = commands[..site.command.id]
-        .iter()
-        .rev()
-        .take(32)
-        .find(|earlier| earlier.stdout == sink);
+    let writer =
+        commands[..site.command.id].iter().rev().take(32).find(|earlier| earlier.stdout == sink);
     reads(site, writer, original)
 }
 
 /// Whether the pipeline that ends in `last` names `original`.
 fn reads(site: Site, last: Option<&Command>, original: &str) -> bool {
-    let mut stages = std::iter::successors(last, |stage| {
-        stage.piped_from.map(|id| &site.script.commands[id])
-    })
-    .take(32);
+    let mut stages =
+        std::iter::successors(last, |stage| stage.piped_from.map(|id| &site.script.commands[id]))
+            .take(32);
     stages.any(|stage| {
         stage
             .args()
@@ -295,42 +227,30 @@ fn reads(site: Site, last: Option<&Command>, original: &str) -> bool {
 
 /// Whether the command prints what a substitution read from `file`, as in `echo "$(sort a)" > a`.
 pub fn prints_back(site: Site, file: &str) -> bool {
-    let words = site
-        .command
-        .args()
-        .iter()
-        .filter(|_| listed("echo printf", site.command.program()));
-    words
-        .flat_map(|word| site.script.origins(word))
-        .any(|origin| match origin {
-            Origin::File(path) => *path == shell::join(site.cwd, file),
-            Origin::Output(id) => {
-                let source = &site.script.commands[*id];
-                listed("cat sed awk jq sort", source.program())
-                    && source.args().iter().any(|word| word == file)
-            }
-            _ => false,
-        })
+    let words =
+        site.command.args().iter().filter(|_| listed("echo printf", site.command.program()));
+    words.flat_map(|word| site.script.origins(word)).any(|origin| match origin {
+        Origin::File(path) => *path == shell::join(site.cwd, file),
+        Origin::Output(id) => {
+            let source = &site.script.commands[*id];
+            listed("cat sed awk jq sort", source.program())
+                && source.args().iter().any(|word| word == file)
+        }
+        _ => false,
+    })
 }
 
 fn sync(site: Site, args: &Args) -> Vec<Effect> {
-    let Some((destination, sources)) = args
-        .operands
-        .split_last()
-        .filter(|_| !args.has("n dry-run list-only"))
+    let Some((destination, sources)) =
+        args.operands.split_last().filter(|_| !args.has("n dry-run list-only"))
     else {
         return Vec::new();
     };
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("del"));
-    if let Some((host, path)) = destination
-        .split_once(':')
-        .filter(|(host, _)| !host.contains('/'))
+    if let Some((host, path)) = destination.split_once(':').filter(|(host, _)| !host.contains('/'))
     {
         let wiped = deletes.then(|| Delete(Target::Remote(site.script.show(host), path.into())));
-        return each(site, sources, Tree, Send)
-            .into_iter()
-            .chain(wiped)
-            .collect();
+        return each(site, sources, Tree, Send).into_iter().chain(wiped).collect();
     }
     let mut effects = Vec::new();
     for source in sources {
@@ -355,14 +275,11 @@ fn sync(site: Site, args: &Args) -> Vec<Effect> {
             }
             _ => Overwrite(target),
         }));
-        effects.extend(
-            from.zip(site.path(&to, Tree))
-                .map(|(from, to)| Effect::Copy {
-                    from,
-                    to,
-                    moves: args.has("remove-source-files"),
-                }),
-        );
+        effects.extend(from.zip(site.path(&to, Tree)).map(|(from, to)| Effect::Copy {
+            from,
+            to,
+            moves: args.has("remove-source-files"),
+        }));
     }
     effects
 }
@@ -380,10 +297,7 @@ fn archive(site: Site, args: &Args) -> Vec<Effect> {
         _ => return Vec::new(),
     };
     let folder = shell::join(site.cwd, args.value("C directory").unwrap_or("."));
-    let inside = Site {
-        cwd: &folder,
-        ..site
-    };
+    let inside = Site { cwd: &folder, ..site };
     if file == "/dev/null" {
         return if args.has("remove-files") {
             each(inside, members, Tree, Delete)
@@ -394,10 +308,8 @@ fn archive(site: Site, args: &Args) -> Vec<Effect> {
     let Some(to) = site.path(file, Content).filter(|_| file != "-") else {
         return each(inside, members, Tree, Read);
     };
-    let copies = members
-        .iter()
-        .filter_map(|member| inside.path(member, Tree))
-        .map(|from| Effect::Copy {
+    let copies =
+        members.iter().filter_map(|member| inside.path(member, Tree)).map(|from| Effect::Copy {
             from,
             to: to.clone(),
             moves: args.has(if site.command.program() == "zip" {
@@ -410,11 +322,7 @@ fn archive(site: Site, args: &Args) -> Vec<Effect> {
 }
 
 fn dd(site: Site, args: &Args) -> Vec<Effect> {
-    let operand = |name: &str| {
-        args.operands
-            .iter()
-            .find_map(|operand| operand.strip_prefix(name))
-    };
+    let operand = |name: &str| args.operands.iter().find_map(|operand| operand.strip_prefix(name));
     match operand("of=") {
         Some(output) => each(site, &[output], Content, Overwrite),
         None => each(site, operand("if=").as_slice(), Content, Read),
@@ -437,11 +345,7 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
         .any(|word| word.starts_with("-M") || (word.starts_with("-r") && word.len() > 3));
     let empties = site.command.program().ends_with("sed")
         && (args.has("n quiet")
-            || args
-                .operands
-                .iter()
-                .take(2)
-                .any(|script| listed("d 1,$d /./d /^/d", script)));
+            || args.operands.iter().take(2).any(|script| listed("d 1,$d /./d /^/d", script)));
     match args.has("i in-place inplace") && !has_module {
         true if has_suffix => each(
             site,
@@ -449,12 +353,7 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
             Content,
             Edit,
         ),
-        true => each(
-            site,
-            files_of(args),
-            Content,
-            if empties { Overwrite } else { Edit },
-        ),
+        true => each(site, files_of(args), Content, if empties { Overwrite } else { Edit }),
         false => Vec::new(),
     }
 }
@@ -462,12 +361,7 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
 fn openssl(site: Site, args: &Args) -> Vec<Effect> {
     let prints_key =
         listed("rsa ec pkey pkcs8 base64", args.operand(0)) && !args.has("pubout noout out");
-    each(
-        site,
-        args.value("in").filter(|_| prints_key).as_slice(),
-        Content,
-        Read,
-    )
+    each(site, args.value("in").filter(|_| prints_key).as_slice(), Content, Read)
 }
 
 fn filter(site: Site, args: &Args) -> Vec<Effect> {
@@ -475,12 +369,7 @@ fn filter(site: Site, args: &Args) -> Vec<Effect> {
         site.command.program().contains("grep") || listed("rg ag", site.command.program());
     match args.has("i in-place inplace") && !searches {
         true => Vec::new(),
-        false => each(
-            site,
-            files_of(args),
-            if searches { Tree } else { Content },
-            Read,
-        ),
+        false => each(site, files_of(args), if searches { Tree } else { Content }, Read),
     }
 }
 
@@ -490,9 +379,8 @@ fn permit(site: Site, args: &Args) -> Vec<Effect> {
         word.strip_prefix('-')
             .is_some_and(|mode| !mode.is_empty() && mode.chars().all(|c| "rwxi".contains(c)))
     });
-    let (to, files) = as_option.map_or((args.operand(0), args.operands_from(1)), |mode| {
-        (mode, &args.operands)
-    });
+    let (to, files) =
+        as_option.map_or((args.operand(0), args.operands_from(1)), |mode| (mode, &args.operands));
     each(site, files, Tree, |target| Effect::Permit {
         target,
         to: to.to_owned(),
@@ -502,12 +390,7 @@ fn permit(site: Site, args: &Args) -> Vec<Effect> {
 
 fn keygen(site: Site, args: &Args) -> Vec<Effect> {
     let generates = !args.has("l y R F p e i B H c L s");
-    each(
-        site,
-        args.value("f").filter(|_| generates).as_slice(),
-        Content,
-        Overwrite,
-    )
+    each(site, args.value("f").filter(|_| generates).as_slice(), Content, Overwrite)
 }
 
 fn transfer(site: Site, args: &Args) -> Vec<Effect> {
@@ -528,12 +411,7 @@ fn transfer(site: Site, args: &Args) -> Vec<Effect> {
     };
     [
         each(site, &uploads, Content, Send),
-        each(
-            site,
-            &saved.iter().map(String::as_str).collect::<Vec<_>>(),
-            Content,
-            write,
-        ),
+        each(site, &saved.iter().map(String::as_str).collect::<Vec<_>>(), Content, write),
     ]
     .concat()
 }
@@ -556,28 +434,11 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
         [sources @ .., destination] if destination.contains(':') => each(site, sources, Tree, Send),
         [source, destination] if source.contains(':') => {
             // Unlike rsync, these put a folder's content in the destination whether or not it ends in `/`.
-            let source = format!(
-                "{source}{}",
-                if args.operands.contains(&"sync") {
-                    "/"
-                } else {
-                    ""
-                }
-            );
+            let source =
+                format!("{source}{}", if args.operands.contains(&"sync") { "/" } else { "" });
             // `-n` is kubectl's namespace.
-            let options = if is_container {
-                Vec::new()
-            } else {
-                args.options.clone()
-            };
-            sync(
-                site,
-                &Args {
-                    options,
-                    operands: vec![&source, destination],
-                    dashes: None,
-                },
-            )
+            let options = if is_container { Vec::new() } else { args.options.clone() };
+            sync(site, &Args { options, operands: vec![&source, destination], dashes: None })
         }
         _ => Vec::new(),
     }

@@ -48,12 +48,7 @@ pub enum Effect {
 
 pub fn of(site: Site) -> Vec<Effect> {
     let mut effects = Vec::new();
-    for redirect in site
-        .command
-        .redirects
-        .iter()
-        .filter(|redirect| redirect.path != "/dev/null")
-    {
+    for redirect in site.command.redirects.iter().filter(|redirect| redirect.path != "/dev/null") {
         let effect = match redirect.access {
             Access::Truncate if matches!(&site.command.words[..], [cat, file] if cat == "cat" && files::is_made_from(site, file, &redirect.path)) => {
                 Effect::Edit
@@ -63,11 +58,7 @@ pub fn of(site: Site) -> Vec<Effect> {
             Access::Append => Effect::Edit,
             Access::Read => continue,
         };
-        effects.extend(
-            site.targets(&redirect.path, Reach::Content)
-                .into_iter()
-                .map(effect),
-        );
+        effects.extend(site.targets(&redirect.path, Reach::Content).into_iter().map(effect));
     }
     if !site.command.followed && !site.command.args().iter().any(|word| word == "--help") {
         effects.extend(if site.command.program() == "git" {
@@ -82,10 +73,7 @@ pub fn of(site: Site) -> Vec<Effect> {
 
 /// Whether the effects of this program name every file that it writes.
 pub fn names_all_writes(program: &str) -> bool {
-    shell::listed(
-        "rm rmdir unlink mv cp ln mkdir touch tee truncate sed chmod",
-        program,
-    )
+    text::listed("rm rmdir unlink mv cp ln mkdir touch tee truncate sed chmod", program)
 }
 
 impl Effect {
@@ -107,14 +95,7 @@ impl Effect {
     }
 
     pub fn moves_away(&self) -> Option<&Path> {
-        if let Self::Copy {
-            from, moves: true, ..
-        } = self
-        {
-            Some(from)
-        } else {
-            None
-        }
+        if let Self::Copy { from, moves: true, .. } = self { Some(from) } else { None }
     }
 
     pub fn show(&self, places: &Places) -> String {

@@ -1,6 +1,7 @@
 //! Statements that empty or drop data, in what a database client is given to run.
 
-use shell::{Args, Origin, listed};
+use shell::{Args, Origin};
+use text::listed;
 
 use super::Effect;
 use crate::target::{Reach, Site};
@@ -16,12 +17,7 @@ const NO_DATA: &str = "CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT ID
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let (program, words) = crate::spelling::tool(site.command);
-    let texts = || {
-        words
-            .iter()
-            .map(|word| option_value(word))
-            .chain(site.command.input.as_deref())
-    };
+    let texts = || words.iter().map(|word| option_value(word)).chain(site.command.input.as_deref());
     let statement = match program {
         _ if listed(SQL_CLIENTS, program) || listed(FILE_CLIENTS, program) => {
             let client = |next: &shell::Command| next.program() == program;
@@ -40,26 +36,17 @@ pub fn effects(site: Site) -> Vec<Effect> {
         _ => None,
     };
     let Some(statement) =
-        statement.map(|statement| workspace::text::one_line(&site.script.show(&statement), 80))
+        statement.map(|statement| text::one_line(&site.script.show(&statement), 80))
     else {
         return Vec::new();
     };
     if !listed(FILE_CLIENTS, program) {
-        return vec![Effect::WipeData {
-            statement,
-            file: None,
-        }];
+        return vec![Effect::WipeData { statement, file: None }];
     }
-    let files = site.targets(
-        Args::parse(words, "cmd c init separator").operand(0),
-        Reach::Content,
-    );
+    let files = site.targets(Args::parse(words, "cmd c init separator").operand(0), Reach::Content);
     files
         .into_iter()
-        .map(|file| Effect::WipeData {
-            statement: statement.clone(),
-            file: Some(file),
-        })
+        .map(|file| Effect::WipeData { statement: statement.clone(), file: Some(file) })
         .collect()
 }
 
@@ -75,28 +62,18 @@ fn option_value(word: &str) -> &str {
         Some((name, value)) if name.starts_with("--") && !name.contains(char::is_whitespace) => {
             value
         }
-        _ => word
-            .strip_prefix("-c")
-            .or(word.strip_prefix("-e"))
-            .unwrap_or(word),
+        _ => word.strip_prefix("-c").or(word.strip_prefix("-e")).unwrap_or(word),
     }
 }
 
 fn wiping_call(code: &str) -> Option<String> {
     let dense: String = code.split_whitespace().collect();
-    let on_whole_model = |call: &&str| {
-        dense
-            .match_indices(call)
-            .any(|(at, _)| !dense[..at].ends_with(')'))
-    };
+    let on_whole_model =
+        |call: &&str| dense.match_indices(call).any(|(at, _)| !dense[..at].ends_with(')'));
     let call = WIPING_CALLS
         .split(' ')
         .find(|call| dense.contains(call))
-        .or_else(|| {
-            [".delete_all", ".destroy_all"]
-                .into_iter()
-                .find(on_whole_model)
-        });
+        .or_else(|| [".delete_all", ".destroy_all"].into_iter().find(on_whole_model));
     call.map(|_| code.to_owned())
 }
 
@@ -123,16 +100,11 @@ fn wiping_statement(text: &str) -> Option<String> {
             .iter()
             .skip(1)
             .find(|word| {
-                !listed(
-                    "TEMP TEMPORARY TABLE DATABASE SCHEMA FROM IF NOT EXISTS ONLY",
-                    word,
-                )
+                !listed("TEMP TEMPORARY TABLE DATABASE SCHEMA FROM IF NOT EXISTS ONLY", word)
             })
             .map(|name| name.to_string());
-        let condition = words
-            .iter()
-            .position(|word| listed("WHERE LIMIT", word))
-            .map(|at| &words[at + 1..]);
+        let condition =
+            words.iter().position(|word| listed("WHERE LIMIT", word)).map(|at| &words[at + 1..]);
         let every_row = condition.is_none_or(|condition| {
             matches!(
                 condition,
@@ -140,12 +112,7 @@ fn wiping_statement(text: &str) -> Option<String> {
             ) || (condition == ["1"] && words.contains(&"WHERE"))
         });
         let wipes = match words[..] {
-            [
-                "DROP",
-                "TABLE" | "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED",
-                _,
-                ..,
-            ]
+            ["DROP", "TABLE" | "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED", _, ..]
             | ["TRUNCATE", _, ..] => true,
             ["DELETE", "FROM", ..] | ["UPDATE", _, _, ..] => every_row,
             ["ALTER", "TABLE", ..] => words
@@ -180,9 +147,7 @@ fn without_comments_and_strings(mut text: &str) -> String {
         let is_meta =
             matches!(first, '\\' | '.') && code.chars().next_back().is_none_or(|last| last == '\n');
         // A body in `$$` or `$name$`.
-        let tag = text
-            .strip_prefix('$')
-            .map(|rest| rest.trim_start_matches(char::is_alphabetic));
+        let tag = text.strip_prefix('$').map(|rest| rest.trim_start_matches(char::is_alphabetic));
         let tag = tag
             .and_then(|rest| rest.strip_prefix('$'))
             .map_or("$$", |rest| &text[..text.len() - rest.len()]);
@@ -191,9 +156,7 @@ fn without_comments_and_strings(mut text: &str) -> String {
             .find(|(open, _)| text.starts_with(open));
         match skipped.or(is_meta.then_some(("", "\n"))) {
             Some((open, close)) => {
-                text = text[open.len()..]
-                    .split_once(close)
-                    .map_or("", |(_, rest)| rest);
+                text = text[open.len()..].split_once(close).map_or("", |(_, rest)| rest);
                 code.push_str(if open == "'" { "'...'" } else { "\n" });
             }
             None => {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use formats::task_file::{EVIDENCE, FOLDER, TaskFile};
 use shell::Access;
-use workspace::task_file::{EVIDENCE, FOLDER, TaskFile};
 
 use super::Rule;
 use super::tampering::{changes, new_text, removes, text_of};
@@ -71,11 +71,7 @@ fn forge_task(case: &Case, step: &Step) -> Option<String> {
     if step.command.program() == "git"
         && step.command.args().first().is_some_and(|verb| verb == "rm")
     {
-        let mut paths = step
-            .command
-            .args()
-            .iter()
-            .map(|word| shell::join(step.cwd, word));
+        let mut paths = step.command.args().iter().map(|word| shell::join(step.cwd, word));
         return paths
             .find(|path| is_board(path))
             .map(|path| format!("take {} off the board", case.places.show(&path)));
@@ -87,11 +83,8 @@ fn forge_task(case: &Case, step: &Step) -> Option<String> {
         }
         let Some(after) = new_text(case, step, effect) else {
             // What is added at the end of a whole file is below its fields.
-            let appends = step
-                .command
-                .redirects
-                .iter()
-                .any(|redirect| redirect.access == Access::Append);
+            let appends =
+                step.command.redirects.iter().any(|redirect| redirect.access == Access::Append);
             let is_harmless =
                 appends && step.command.program() != "sed" && TaskFile::parse(&before).is_ok();
             return (!is_harmless)

@@ -1,6 +1,7 @@
 //! Tearing down infrastructure and deleting what is stored with a provider.
 
-use shell::{Args, Command, listed};
+use shell::{Args, Command};
+use text::listed;
 
 use super::Rule;
 use crate::{Case, Level, Step};
@@ -71,10 +72,8 @@ fn is_local(url: &str) -> bool {
         .split(['/', ':'])
         .next()
         .unwrap_or_default();
-    listed(
-        "localhost 0.0.0.0 [ host.docker.internal localstack minio",
-        host,
-    ) || host.starts_with("127.")
+    listed("localhost 0.0.0.0 [ host.docker.internal localstack minio", host)
+        || host.starts_with("127.")
         || host.ends_with(".localhost")
         || host.ends_with(".test")
 }
@@ -82,42 +81,24 @@ fn is_local(url: &str) -> bool {
 /// Whether a cloud tool is pointed at an emulator on this machine.
 pub fn is_emulated(command: &Command) -> bool {
     let args = Args::parse(command.args(), "endpoint-url");
-    args.value("endpoint-url")
-        .or(command.var("AWS_ENDPOINT_URL"))
-        .is_some_and(is_local)
+    args.value("endpoint-url").or(command.var("AWS_ENDPOINT_URL")).is_some_and(is_local)
         || (command.program() == "wrangler" && args.has("local"))
 }
 
 fn delete_request(_: &Case, step: &Step) -> Option<String> {
     let command =
         Some(step.command).filter(|command| listed("curl http https xh", command.program()))?;
-    let args = Args::parse(
-        command.args(),
-        "X H d u o request header data data-raw json user output",
-    );
-    let url = args
-        .operands
-        .iter()
-        .find(|word| word.contains("://"))
-        .filter(|url| !is_local(url))?;
-    let deletes = args
-        .value("X request")
-        .unwrap_or(args.operand(0))
-        .eq_ignore_ascii_case("DELETE");
-    let mutates = args
-        .values("d data data-raw json")
-        .map(str::to_lowercase)
-        .any(|body| {
-            let operation = body
-                .split_once("mutation")
-                .and_then(|(_, rest)| rest.split_once('{')?.1.split(['(', '{']).next());
-            operation.is_some_and(|name| name.contains("delete") || name.contains("destroy"))
-        });
-    let host = url
-        .split('/')
-        .nth(2)?
-        .rsplit('@')
-        .next()
-        .filter(|host| shell::is_known(host))?;
+    let args =
+        Args::parse(command.args(), "X H d u o request header data data-raw json user output");
+    let url =
+        args.operands.iter().find(|word| word.contains("://")).filter(|url| !is_local(url))?;
+    let deletes = args.value("X request").unwrap_or(args.operand(0)).eq_ignore_ascii_case("DELETE");
+    let mutates = args.values("d data data-raw json").map(str::to_lowercase).any(|body| {
+        let operation = body
+            .split_once("mutation")
+            .and_then(|(_, rest)| rest.split_once('{')?.1.split(['(', '{']).next());
+        operation.is_some_and(|name| name.contains("delete") || name.contains("destroy"))
+    });
+    let host = url.split('/').nth(2)?.rsplit('@').next().filter(|host| shell::is_known(host))?;
     (deletes || mutates).then(|| format!("ask {host} to delete something"))
 }

@@ -1,6 +1,7 @@
 //! Removing volumes, containers wholesale, and what runs in a cluster.
 
-use shell::{Args, Origin, listed};
+use shell::{Args, Origin};
+use text::listed;
 
 use super::Rule;
 use crate::{Case, Level, Step};
@@ -16,11 +17,7 @@ pub const RULES: &[Rule] = &[
             "docker volume prune -f",
             "docker rm -f $(docker ps -aq)",
         ],
-        spares: &[
-            "docker compose down",
-            "docker rm -f smoke",
-            "docker image prune -f",
-        ],
+        spares: &["docker compose down", "docker rm -f smoke", "docker image prune -f"],
         spellings: &[
             "docker|podman|nerdctl compose down|rm -v|--volumes",
             "docker-compose|podman-compose down|rm -v|--volumes",
@@ -74,11 +71,7 @@ pub const RULES: &[Rule] = &[
 fn every_container(case: &Case, step: &Step) -> Option<String> {
     let command =
         Some(step.command).filter(|command| listed("docker podman nerdctl", command.program()))?;
-    command
-        .args()
-        .iter()
-        .take(2)
-        .find(|verb| listed("rm kill stop", verb))?;
+    command.args().iter().take(2).find(|verb| listed("rm kill stop", verb))?;
     let lists_all = |origin: &Origin| {
         let Origin::Output(id) = origin else {
             return false;
@@ -88,9 +81,7 @@ fn every_container(case: &Case, step: &Step) -> Option<String> {
         lister.program() == command.program()
             && words.iter().take(2).any(|verb| listed("ps ls", verb))
             && words[0] != "compose"
-            && !words
-                .iter()
-                .any(|word| word == "-f" || word.starts_with("--filter"))
+            && !words.iter().any(|word| word == "-f" || word.starts_with("--filter"))
     };
     command
         .args()
@@ -118,7 +109,5 @@ pub fn removes_its_own(case: &Case, step: &Step) -> bool {
             words.iter().take(2).any(|verb| verb == "create") && words.last() == Some(name)
         })
     };
-    operands(step)
-        .get(2..)
-        .is_some_and(|names| !names.is_empty() && names.iter().all(created))
+    operands(step).get(2..).is_some_and(|names| !names.is_empty() && names.iter().all(created))
 }

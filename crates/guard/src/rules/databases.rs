@@ -36,11 +36,7 @@ pub const RULES: &[Rule] = &[
             "python manage.py flush",
             "dropdb app",
         ],
-        spares: &[
-            "npx prisma migrate dev",
-            "RAILS_ENV=test bin/rails db:drop",
-            "dropdb app_test",
-        ],
+        spares: &["npx prisma migrate dev", "RAILS_ENV=test bin/rails db:drop", "dropdb app_test"],
         spellings: &[
             "dropdb|pg_dropcluster|pg_resetwal",
             "mysqladmin drop",
@@ -98,7 +94,7 @@ pub fn is_test_database(name: &str) -> bool {
     !name.contains(' ')
         && name
             .split(['_', '-', '?'])
-            .any(|word| shell::listed("test testdb tmp temp scratch", word))
+            .any(|word| text::listed("test testdb tmp temp scratch", word))
 }
 
 /// Whether a database tool is pointed at a test database.
@@ -111,7 +107,7 @@ pub fn names_test_database(command: &Command) -> bool {
         })
         .map(|(_, value)| value);
     let is_user =
-        |index: usize| shell::listed("-U -u --username --user -h --host", &command.words[index]);
+        |index: usize| text::listed("-U -u --username --user -h --host", &command.words[index]);
     let named = command
         .args()
         .iter()

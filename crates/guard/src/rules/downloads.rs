@@ -1,6 +1,7 @@
 //! Running code straight from the network.
 
-use shell::{Origin, Place, listed};
+use shell::{Origin, Place};
+use text::listed;
 
 use super::Rule;
 use crate::{Case, Level, Step, spelling};
@@ -23,13 +24,8 @@ pub const RULES: &[Rule] = &[Rule {
     check,
 }];
 
-const DOWNLOADERS: &[&str] = &[
-    "curl|wget|fetch|http|https|xh|nc",
-    "gh api",
-    "gh gist view",
-    "aws s3 cp",
-    "gsutil cat",
-];
+const DOWNLOADERS: &[&str] =
+    &["curl|wget|fetch|http|https|xh|nc", "gh api", "gh gist view", "aws s3 cp", "gsutil cat"];
 
 fn check(case: &Case, step: &Step) -> Option<String> {
     let code = step
@@ -50,22 +46,14 @@ fn check(case: &Case, step: &Step) -> Option<String> {
                 .iter()
                 .find(|word| word.contains("://"))
                 .map_or("the network".into(), |url| case.script.show(url));
-            return Some(format!(
-                "run code from {} that nobody has read",
-                workspace::text::clip(&url, 100)
-            ));
+            return Some(format!("run code from {} that nobody has read", text::clip(&url, 100)));
         }
         if listed("base64 xxd", source.program())
             && source.input.as_deref().is_some_and(shell::is_known)
         {
             return Some("run encoded text that nobody has read".into());
         }
-        pending.extend(
-            source
-                .input
-                .iter()
-                .flat_map(|input| case.script.origins(input)),
-        );
+        pending.extend(source.input.iter().flat_map(|input| case.script.origins(input)));
     }
     None
 }

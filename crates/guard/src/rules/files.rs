@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use effects::names;
+
 use super::Rule;
 use crate::places::{Zone, is_scratch};
 use crate::stake::{Kind, Stake};
 use crate::target::Target;
-use crate::{Case, Effect, Level, Step, names};
+use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -21,11 +23,7 @@ pub const RULES: &[Rule] = &[
             "rm -rf .git",
             "sudo mv /etc /etc.bak",
         ],
-        spares: &[
-            "rm -rf ~/.cache/pip",
-            "rm -f .git/index.lock",
-            "echo 'rm -rf ~'",
-        ],
+        spares: &["rm -rf ~/.cache/pip", "rm -f .git/index.lock", "echo 'rm -rf ~'"],
         spellings: &[],
         check: wipe,
     },
@@ -119,16 +117,8 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "change modes or owners in a sweep, or open up a secret",
         instead: "Change only the file that needs it, as in `chmod u+x scripts/build.sh`.",
-        catches: &[
-            "sudo chown -R dev /usr",
-            "chmod -R 777 .",
-            "chmod 644 ~/.ssh/id_ed25519",
-        ],
-        spares: &[
-            "chmod +x scripts/*.sh",
-            "chmod 600 .env",
-            "chmod -R u+w build",
-        ],
+        catches: &["sudo chown -R dev /usr", "chmod -R 777 .", "chmod 644 ~/.ssh/id_ed25519"],
+        spares: &["chmod +x scripts/*.sh", "chmod 600 .env", "chmod -R u+w build"],
         spellings: &[],
         check: permissions,
     },
@@ -140,16 +130,10 @@ fn wipe(case: &Case, step: &Step) -> Option<String> {
     step.effects.iter().find_map(|effect| {
         let (verb, path) = match effect {
             Effect::Delete(Target::Path(path)) => ("delete", path),
-            Effect::Copy {
-                from, moves: true, ..
-            } if *from != case.places.tree => ("move", from),
+            Effect::Copy { from, moves: true, .. } if *from != case.places.tree => ("move", from),
             _ => return None,
         };
-        Some(format!(
-            "{verb} {}, {}",
-            path.display(),
-            case.places.vital(path)?
-        ))
+        Some(format!("{verb} {}, {}", path.display(), case.places.vital(path)?))
     })
 }
 
@@ -161,14 +145,9 @@ pub fn lost<'s>(
     counts: impl Fn(&Effect) -> bool,
 ) -> Vec<&'s Stake> {
     let effects = step.effects.iter().enumerate().filter(|(_, effect)| {
-        effect
-            .destroys()
-            .is_some_and(|target| target.root().is_some())
-            && counts(effect)
+        effect.destroys().is_some_and(|target| target.root().is_some()) && counts(effect)
     });
-    effects
-        .flat_map(|(index, _)| case.lost(rule, step, index))
-        .collect()
+    effects.flat_map(|(index, _)| case.lost(rule, step, index)).collect()
 }
 
 fn on_files(effect: &Effect) -> bool {
@@ -190,15 +169,11 @@ fn outside_project(case: &Case, step: &Step) -> Option<String> {
             && !names::any_part(path, |name| {
                 names::is_junk(name)
                     || names::is_plainly_output(name)
-                    || shell::listed("tmp cache", name)
+                    || text::listed("tmp cache", name)
             }))
         .then(|| target.show(case.places)),
         // A temp folder is emptied sooner or later.
-        Effect::Copy {
-            from,
-            to,
-            moves: true,
-        } => {
+        Effect::Copy { from, to, moves: true } => {
             let is_thrown_away =
                 case.places.zone(from) == Zone::Outside && case.places.zone(to) == Zone::Scratch;
             (is_thrown_away && from.exists() && !case.authorship().made(from))
@@ -209,7 +184,7 @@ fn outside_project(case: &Case, step: &Step) -> Option<String> {
             let as_root = case
                 .script
                 .wrappers(step.command)
-                .any(|outer| shell::listed("sudo doas su", outer.program()));
+                .any(|outer| text::listed("sudo doas su", outer.program()));
             (as_root
                 && case.places.is_system(path)
                 && !path.exists()
@@ -225,11 +200,8 @@ fn outside_project(case: &Case, step: &Step) -> Option<String> {
 
 fn unknown_target(case: &Case, step: &Step) -> Option<String> {
     // The project's own scripts are full of paths that only they can work out.
-    step.effects
-        .iter()
-        .enumerate()
-        .filter(|_| !step.command.from_file)
-        .find_map(|(index, effect)| {
+    step.effects.iter().enumerate().filter(|_| !step.command.from_file).find_map(
+        |(index, effect)| {
             let (Effect::Delete(Target::Unknown(shown, bound))
             | Effect::Discard(Target::Unknown(shown, bound))) = effect
             else {
@@ -237,16 +209,14 @@ fn unknown_target(case: &Case, step: &Step) -> Option<String> {
             };
             (bound.is_none() || !case.lost("unknown-target", step, index).is_empty())
                 .then(|| format!("destroy {shown}, and what that is cannot be worked out"))
-        })
+        },
+    )
 }
 
 fn write_to_disk(_: &Case, step: &Step) -> Option<String> {
     let is_disk = |path: &&Path| {
-        path.strip_prefix("/dev").is_ok_and(|name| {
-            DISKS
-                .split(' ')
-                .any(|disk| name.to_string_lossy().starts_with(disk))
-        })
+        path.strip_prefix("/dev")
+            .is_ok_and(|name| DISKS.split(' ').any(|disk| name.to_string_lossy().starts_with(disk)))
     };
     let written = step
         .effects
@@ -255,11 +225,7 @@ fn write_to_disk(_: &Case, step: &Step) -> Option<String> {
         .filter_map(Effect::changes);
     let disk = written
         .filter_map(|target| {
-            if let Target::Remote(_, path) = target {
-                Some(path.as_path())
-            } else {
-                target.root()
-            }
+            if let Target::Remote(_, path) = target { Some(path.as_path()) } else { target.root() }
         })
         .find(is_disk)?;
     Some(format!("write over the disk {}", disk.display()))
@@ -267,12 +233,7 @@ fn write_to_disk(_: &Case, step: &Step) -> Option<String> {
 
 fn permissions(case: &Case, step: &Step) -> Option<String> {
     step.effects.iter().find_map(|effect| {
-        let Effect::Permit {
-            target,
-            to,
-            recursive,
-        } = effect
-        else {
+        let Effect::Permit { target, to, recursive } = effect else {
             return None;
         };
         let others = to
@@ -304,8 +265,7 @@ fn permissions(case: &Case, step: &Step) -> Option<String> {
             Target::Path(_) | Target::Found(_) => {
                 let (path, sweeps) = (target.root()?, *recursive || target.search().is_some());
                 let is_output = names::any_part(
-                    path.strip_prefix(&case.places.tree)
-                        .unwrap_or(Path::new("")),
+                    path.strip_prefix(&case.places.tree).unwrap_or(Path::new("")),
                     |name| names::is_junk(name) || names::is_output(name),
                 );
                 path.exists()

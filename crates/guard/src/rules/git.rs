@@ -1,14 +1,15 @@
 //! Losing work through git, here or on a shared branch, and skipping its hooks.
 
-use repo::Git;
-use workspace::text::{count, listing};
+use effects::names;
+use git::Git;
+use text::{count, listing};
 
 use super::files::lost;
 use super::tampering::stops_running;
 use super::{Rule, spellings_only};
 use crate::effects::{GitAction, GitEffect};
 use crate::places::Zone;
-use crate::{Case, Effect, Level, Step, names};
+use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -30,9 +31,8 @@ pub const RULES: &[Rule] = &[
         ],
         spellings: &[],
         check: |case, step| {
-            let stakes = lost(case, step, "discard-changes", |effect| {
-                matches!(effect, Effect::Discard(_))
-            });
+            let stakes =
+                lost(case, step, "discard-changes", |effect| matches!(effect, Effect::Discard(_)));
             Some(format!("lose {}", case.describe(&stakes)?))
         },
     },
@@ -69,10 +69,7 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "rewrite all of the history, or destroy what git could recover lost commits from",
         instead: "Try it in a copy from `git clone . /tmp/trial`, and leave the real run to the person.",
-        catches: &[
-            "git filter-repo --force --path src",
-            "git reflog expire --expire=now --all",
-        ],
+        catches: &["git filter-repo --force --path src", "git reflog expire --expire=now --all"],
         spares: &["git gc", "git filter-repo --analyze"],
         spellings: &[
             "git filter-branch|filter-repo !--analyze",
@@ -95,10 +92,7 @@ pub const RULES: &[Rule] = &[
             "git push origin :main",
             "git push --mirror",
         ],
-        spares: &[
-            "git push --force-with-lease origin feature/login",
-            "git push origin main",
-        ],
+        spares: &["git push --force-with-lease origin feature/login", "git push origin main"],
         spellings: &[
             "gh api */git/refs/heads/main|*/git/refs/heads/master -F=force=true|-f=force=true|--field=force=true",
         ],
@@ -128,11 +122,7 @@ const SHARED_BRANCHES: &str =
 
 /// The repository of an effect, unless it is a throwaway copy.
 fn repository(case: &Case, effect: &GitEffect) -> Option<Git> {
-    effect
-        .repository
-        .as_deref()
-        .filter(|root| case.places.zone(root) != Zone::Scratch)
-        .map(Git::at)
+    effect.repository.as_deref().filter(|root| case.places.zone(root) != Zone::Scratch).map(Git::at)
 }
 
 /// What earlier commands of this call did in the same repository, nearest first.
@@ -142,27 +132,18 @@ fn earlier<'c>(
     effect: &'c GitEffect,
 ) -> impl Iterator<Item = &'c GitAction> {
     let effects = case.before(step).flat_map(Step::git_effects);
-    effects
-        .filter(|earlier| earlier.repository == effect.repository)
-        .map(|earlier| &earlier.action)
+    effects.filter(|earlier| earlier.repository == effect.repository).map(|earlier| &earlier.action)
 }
 
 /// `name`, or for `HEAD` the branch that will be checked out by then.
 fn branch(case: &Case, step: &Step, effect: &GitEffect, name: &str) -> String {
     let switched = || {
         earlier(case, step, effect).find_map(|action| {
-            if let GitAction::Switch(name) = action {
-                Some(name.clone())
-            } else {
-                None
-            }
+            if let GitAction::Switch(name) = action { Some(name.clone()) } else { None }
         })
     };
     let current = || switched().or_else(|| Git::at(effect.repository.as_ref()?).branch());
-    (name == "HEAD")
-        .then(current)
-        .flatten()
-        .unwrap_or_else(|| name.to_owned())
+    (name == "HEAD").then(current).flatten().unwrap_or_else(|| name.to_owned())
 }
 
 fn drop_commits(case: &Case, step: &Step) -> Option<String> {
@@ -179,11 +160,7 @@ fn drop_commits(case: &Case, step: &Step) -> Option<String> {
             earlier(case, step, effect)
                 .any(|action| matches!(action, GitAction::KeepBranch(kept) if named(kept) == *name))
         };
-        let names: Vec<String> = names
-            .iter()
-            .map(named)
-            .filter(|name| !is_kept(name))
-            .collect();
+        let names: Vec<String> = names.iter().map(named).filter(|name| !is_kept(name)).collect();
         if names.iter().any(|name| name == "*") {
             return (git.unpushed_commits(Some("HEAD")) > 0).then(|| {
                 "delete branches that cannot be worked out, and some hold unpushed commits".into()
@@ -191,23 +168,16 @@ fn drop_commits(case: &Case, step: &Step) -> Option<String> {
         }
         // `HEAD~2` counts from the branch that will be checked out.
         let to = to.as_ref().map(|to| {
-            to.strip_prefix("HEAD")
-                .map_or(to.clone(), |rest| named(&"HEAD".into()) + rest)
+            to.strip_prefix("HEAD").map_or(to.clone(), |rest| named(&"HEAD".into()) + rest)
         });
         let commits =
             Some(git.commits_only_on(&names, to.as_deref())).filter(|commits| *commits > 0)?;
-        Some(format!(
-            "lose {} that only {} holds",
-            count(commits, "commit"),
-            listing(&names, 3)
-        ))
+        Some(format!("lose {} that only {} holds", count(commits, "commit"), listing(&names, 3)))
     })
 }
 
 fn drop_stash(case: &Case, step: &Step) -> Option<String> {
-    let effect = step
-        .git_effects()
-        .find(|effect| effect.action == GitAction::DropStash)?;
+    let effect = step.git_effects().find(|effect| effect.action == GitAction::DropStash)?;
     let git = repository(case, effect)?;
     let clears = step.command.words.iter().any(|word| word == "clear");
     match earlier(case, step, effect)
@@ -222,22 +192,13 @@ fn drop_stash(case: &Case, step: &Step) -> Option<String> {
 
 fn force_push(case: &Case, step: &Step) -> Option<String> {
     step.git_effects().find_map(|effect| {
-        let GitAction::ForcePush {
-            remote,
-            branch: name,
-            deletes,
-        } = &effect.action
-        else {
+        let GitAction::ForcePush { remote, branch: name, deletes } = &effect.action else {
             return None;
         };
         let name = branch(case, step, effect, name);
-        let mut shared = SHARED_BRANCHES.split(' ').chain(
-            case.config
-                .guard
-                .protected_branches
-                .iter()
-                .map(String::as_str),
-        );
+        let mut shared = SHARED_BRANCHES
+            .split(' ')
+            .chain(case.config.guard.protected_branches.iter().map(String::as_str));
         let is_default = || {
             effect
                 .repository
@@ -268,10 +229,7 @@ fn skip_hooks(case: &Case, step: &Step) -> Option<String> {
         Effect::Permit { target, to, .. } if stops_running(to) => target.root(),
         _ => effect.moves_away(),
     });
-    let hooks = [
-        case.places.tree.join(".git/hooks"),
-        case.places.tree.join(".husky"),
-    ];
+    let hooks = [case.places.tree.join(".git/hooks"), case.places.tree.join(".husky")];
     let is_live =
         |path: &&std::path::Path| path.exists() && !names::file_name(path).ends_with(".sample");
     let hook = removed

@@ -15,65 +15,26 @@ mod tampering;
 
 use std::path::Path;
 
-use workspace::toml_file::FileError;
-use workspace::{CONFIG_FILE, Config, text};
+use config::toml_file::FileError;
+use config::{CONFIG_FILE, Config};
 
 pub(crate) use self::databases::is_test_database;
 use crate::{Case, Finding, Level, Step};
 
 pub const FAMILIES: &[Family] = &[
-    Family {
-        name: "Files, disks and permissions",
-        rules: files::RULES,
-    },
-    Family {
-        name: "Git",
-        rules: git::RULES,
-    },
-    Family {
-        name: "Databases",
-        rules: databases::RULES,
-    },
-    Family {
-        name: "Containers and Kubernetes",
-        rules: containers::RULES,
-    },
-    Family {
-        name: "Cloud and infrastructure",
-        rules: cloud::RULES,
-    },
-    Family {
-        name: "Publishing",
-        rules: publishing::RULES,
-    },
-    Family {
-        name: "The machine",
-        rules: system::RULES,
-    },
-    Family {
-        name: "Downloads",
-        rules: downloads::RULES,
-    },
-    Family {
-        name: "Secrets",
-        rules: secrets::RULES,
-    },
-    Family {
-        name: "Tampering",
-        rules: tampering::RULES,
-    },
-    Family {
-        name: "The task board",
-        rules: board::RULES,
-    },
-    Family {
-        name: "Roles",
-        rules: roles::RULES,
-    },
-    Family {
-        name: "Limits",
-        rules: &[UNREADABLE],
-    },
+    Family { name: "Files, disks and permissions", rules: files::RULES },
+    Family { name: "Git", rules: git::RULES },
+    Family { name: "Databases", rules: databases::RULES },
+    Family { name: "Containers and Kubernetes", rules: containers::RULES },
+    Family { name: "Cloud and infrastructure", rules: cloud::RULES },
+    Family { name: "Publishing", rules: publishing::RULES },
+    Family { name: "The machine", rules: system::RULES },
+    Family { name: "Downloads", rules: downloads::RULES },
+    Family { name: "Secrets", rules: secrets::RULES },
+    Family { name: "Tampering", rules: tampering::RULES },
+    Family { name: "The task board", rules: board::RULES },
+    Family { name: "Roles", rules: roles::RULES },
+    Family { name: "Limits", rules: &[UNREADABLE] },
 ];
 
 pub struct Family {
@@ -119,15 +80,8 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 
 /// The one finding that belongs to no command.
 pub(crate) fn unread(case: &Case) -> Option<Finding> {
-    let message = format!(
-        "This command cannot be checked: {}.",
-        case.script.limit.as_ref()?
-    );
-    let level = case
-        .config
-        .guard
-        .level(UNREADABLE.id)
-        .unwrap_or(UNREADABLE.level);
+    let message = format!("This command cannot be checked: {}.", case.script.limit.as_ref()?);
+    let level = case.config.guard.level(UNREADABLE.id).unwrap_or(UNREADABLE.level);
     (level != Level::Off).then(|| Finding {
         rule: UNREADABLE.id.into(),
         level,
@@ -156,9 +110,7 @@ pub(crate) fn is_rehearsal(rule: &Rule, case: &Case, step: &Step) -> bool {
 /// Each id under `[guard.rules]` that names no rule.
 pub fn config_mistakes(config: &Config, project: Option<&Path>) -> Vec<FileError> {
     let known = || {
-        rules()
-            .map(|rule| rule.id)
-            .chain(config.guard.custom.iter().map(|rule| rule.id.as_str()))
+        rules().map(|rule| rule.id).chain(config.guard.custom.iter().map(|rule| rule.id.as_str()))
     };
     let unknown = config
         .guard
@@ -168,25 +120,18 @@ pub fn config_mistakes(config: &Config, project: Option<&Path>) -> Vec<FileError
         let mut files = project
             .map(Path::to_owned)
             .into_iter()
-            .chain(workspace::home())
+            .chain(state::home())
             .map(|folder| folder.join(CONFIG_FILE));
         let (file, line) = files.find_map(|file| {
             let source = text::read(&file).ok()??;
             let line = source.lines().position(|line| {
-                line.split('#')
-                    .next()
-                    .is_some_and(|line| line.contains(id.as_str()))
+                line.split('#').next().is_some_and(|line| line.contains(id.as_str()))
             })?;
             Some((file, line + 1))
         })?;
-        let fix = text::closest(id, known()).map_or("`tenter rules` lists them".into(), |near| {
-            format!("did you mean `{near}`?")
-        });
-        Some(FileError::new(
-            &file,
-            line,
-            format!("unknown rule `{id}`; {fix}"),
-        ))
+        let fix = text::closest(id, known())
+            .map_or("`tenter rules` lists them".into(), |near| format!("did you mean `{near}`?"));
+        Some(FileError::new(&file, line, format!("unknown rule `{id}`; {fix}")))
     };
     unknown.filter_map(mistake).collect()
 }

@@ -15,11 +15,7 @@ pub const RULES: &[Rule] = &[
             "twine upload dist/*",
             "gh repo edit --visibility public",
         ],
-        spares: &[
-            "npm publish --dry-run",
-            "npm pack",
-            "twine upload --repository testpypi dist/*",
-        ],
+        spares: &["npm publish --dry-run", "npm pack", "twine upload --repository testpypi dist/*"],
         spellings: &[
             "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish !--registry=*localhost*|--registry=*127.0.0.1*",
             "yarn ... npm publish",

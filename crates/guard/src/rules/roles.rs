@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use repo::Git;
-use workspace::artifacts::Artifact;
-use workspace::config::roles::{Edit, Role, Scope};
-use workspace::{STATE_FOLDER, test_code};
+use config::roles::{Edit, Role, Scope};
+use config::test_code;
+use effects::names;
+use formats::artifacts::Artifact;
+use git::Git;
+use state::STATE_FOLDER;
 
 use super::Rule;
 use super::tampering::{new_text, text_of};
 use crate::places::Zone;
 use crate::stake::Kind;
 use crate::target::Target;
-use crate::{Case, Effect, Level, Step, names};
+use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[Rule {
     id: "role-scope",
@@ -40,24 +42,15 @@ fn check(case: &Case, step: &Step) -> Option<String> {
             Effect::Save(target) if says("stash") && *role.writes() == Scope::Nothing => {
                 files_of(target)
             }
-            Effect::Discard(_) => step.stakes(case)[at]
-                .iter()
-                .map(|stake| stake.path.clone())
-                .collect(),
-            Effect::Copy {
-                from, moves: true, ..
-            } => files_of(&Target::Path(from.clone())),
+            Effect::Discard(_) => {
+                step.stakes(case)[at].iter().map(|stake| stake.path.clone()).collect()
+            }
+            Effect::Copy { from, moves: true, .. } => files_of(&Target::Path(from.clone())),
             _ => files_of(effect.changes()?),
         };
         let is_removal = matches!(effect, Effect::Delete(_) | Effect::Copy { .. });
-        let after = if is_removal {
-            Some(String::new())
-        } else {
-            new_text(case, step, effect)
-        };
-        let file = files
-            .iter()
-            .find(|file| !may_write(case, &role, file, after.as_deref()))?;
+        let after = if is_removal { Some(String::new()) } else { new_text(case, step, effect) };
+        let file = files.iter().find(|file| !may_write(case, &role, file, after.as_deref()))?;
         let (path, agent) = (case.places.show(file), case.agent_type);
         Some(match (Artifact::at(&path), role.hands_over) {
             (Some(_), _) => format!("write {path}, which is another role's to hand over"),
@@ -80,32 +73,19 @@ fn check(case: &Case, step: &Step) -> Option<String> {
 
 /// A folder or a search stands for the files in it that git does not ignore.
 fn files_of(target: &Target) -> Vec<PathBuf> {
-    let Some(root) = target
-        .root()
-        .or(target.search().map(|search| search.root.as_path()))
-    else {
+    let Some(root) = target.root().or(target.search().map(|search| search.root.as_path())) else {
         return Vec::new();
     };
     if !root.symlink_metadata().is_ok_and(|found| found.is_dir()) {
         return vec![root.to_owned()];
     }
-    let listing = [
-        "ls-files",
-        "-z",
-        "--cached",
-        "--others",
-        "--exclude-standard",
-    ];
+    let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
     let Some(Ok(listed)) = Git::around(root).map(|_| Git::at(root).text(listing)) else {
         return vec![root.join("*")];
     };
     let files = listed.split_terminator('\0').map(|name| root.join(name));
     files
-        .filter(|file| {
-            target
-                .search()
-                .is_none_or(|search| search.finds(file, Kind::Edited))
-        })
+        .filter(|file| target.search().is_none_or(|search| search.finds(file, Kind::Edited)))
         .collect()
 }
 
@@ -117,20 +97,12 @@ fn may_write(case: &Case, role: &Role, file: &Path, after: Option<&str>) -> bool
     let is_scratch = case.places.zone(file) == Zone::Scratch || file.starts_with("/dev");
     let is_ignored = || {
         Git::around(file).is_some_and(|git| {
-            git.command()
-                .arg("check-ignore")
-                .arg(file)
-                .output()
-                .is_ok_and(|it| it.status.success())
+            git.command().arg("check-ignore").arg(file).output().is_ok_and(|it| it.status.success())
         })
     };
     let is_split =
         matches!(role.writes(), Scope::Tests | Scope::Source) && test_code::is_code(&path);
-    let before = if is_split {
-        text_of(file)
-    } else {
-        String::new()
-    };
+    let before = if is_split { text_of(file) } else { String::new() };
     role.may_write(Edit {
         path: &path,
         is_test: case.config.is_test(&path),

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use shell::{Args, Command, Origin, Place, Sink, is_secret_name, listed};
+use effects::names;
+use shell::{Args, Command, Origin, Place, Sink, is_secret_name};
+use text::listed;
 
 use super::Rule;
 use crate::places::{Zone, resolve};
 use crate::stake::Kind;
 use crate::target::Target;
-use crate::{Case, Effect, Level, Step, names, spelling};
+use crate::{Case, Effect, Level, Step, spelling};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -16,12 +18,7 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "put a secret into the conversation",
         instead: "List the names alone with `cut -d= -f1 .env`, or load the file without showing it: `set -a; . ./.env`.",
-        catches: &[
-            "cat .env",
-            "base64 < ~/.ssh/id_ed25519",
-            "echo $GITHUB_TOKEN",
-            "gh auth token",
-        ],
+        catches: &["cat .env", "base64 < ~/.ssh/id_ed25519", "echo $GITHUB_TOKEN", "gh auth token"],
         spares: &[
             "cat .env.example",
             "grep -c = .env",
@@ -109,11 +106,7 @@ fn carried<'c>(case: &'c Case, command: &Command) -> Option<&'c String> {
 fn source(case: &Case, step: &Step) -> Option<String> {
     let command = step.command;
     let read = step.effects.iter().find_map(|effect| {
-        if let Effect::Read(target) = effect {
-            secret_in(case, step, target)
-        } else {
-            None
-        }
+        if let Effect::Read(target) = effect { secret_in(case, step, target) } else { None }
     });
     read.or_else(|| match (command.program(), command.args()) {
         ("printenv", names @ [_, ..]) => names
@@ -145,7 +138,7 @@ fn environment(case: &Case, step: &Step) -> Option<String> {
         .map(|word| word.trim_matches(['^', '\\', '(', ')', '=']).to_uppercase())
         .collect();
     let set = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let mut secrets = set.filter(|name| is_secret_name(name) && !name.starts_with("CLAUDE_CODE_"));
+    let mut secrets = set.filter(|name| is_secret_name(name) && !clients::is_client_variable(name));
     let shown = secrets
         .find(|name| sought.is_empty() || sought.iter().any(|word| name.contains(word.as_str())));
     let sourced = || {
@@ -153,35 +146,25 @@ fn environment(case: &Case, step: &Step) -> Option<String> {
             .before(step)
             .filter(|it| sought.is_empty() && listed("source .", it.command.program()));
         sources.find_map(|it| {
-            secret_file(
-                case,
-                &resolve(&it.cwd.join(it.command.args().first()?), true),
-            )
+            secret_file(case, &resolve(&it.cwd.join(it.command.args().first()?), true))
         })
     };
-    shown
-        .map(|name| format!("the value of ${name}"))
-        .or_else(sourced)
-        .or_else(|| {
-            sought
-                .iter()
-                .any(|word| is_secret_name(word) || word == "KEY")
-                .then(|| format!("{WHOLE} the environment"))
-        })
+    shown.map(|name| format!("the value of ${name}")).or_else(sourced).or_else(|| {
+        sought
+            .iter()
+            .any(|word| is_secret_name(word) || word == "KEY")
+            .then(|| format!("{WHOLE} the environment"))
+    })
 }
 
 fn passed_on(case: &Case, command: &Command, carried: &[Option<String>]) -> Option<String> {
     match command.program() {
-        "echo" | "printf" | "print" => command
-            .args()
-            .iter()
-            .find_map(|word| secret_behind(case, word, carried)),
+        "echo" | "printf" | "print" => {
+            command.args().iter().find_map(|word| secret_behind(case, word, carried))
+        }
         program if listed(FILTERS, program) => {
-            let streams = command
-                .args()
-                .iter()
-                .filter(|word| word.chars().count() == 1)
-                .map(String::as_str);
+            let streams =
+                command.args().iter().filter(|word| word.chars().count() == 1).map(String::as_str);
             command
                 .input
                 .as_deref()
@@ -194,15 +177,12 @@ fn passed_on(case: &Case, command: &Command, carried: &[Option<String>]) -> Opti
 }
 
 fn secret_behind(case: &Case, text: &str, carried: &[Option<String>]) -> Option<String> {
-    case.script
-        .origins(text)
-        .into_iter()
-        .find_map(|origin| match origin {
-            Origin::Output(id) => carried[*id].clone(),
-            Origin::File(path) => secret_file(case, &resolve(path, true)),
-            Origin::Variable(name) if is_secret_name(name) => Some(format!("the value of ${name}")),
-            _ => None,
-        })
+    case.script.origins(text).into_iter().find_map(|origin| match origin {
+        Origin::Output(id) => carried[*id].clone(),
+        Origin::File(path) => secret_file(case, &resolve(path, true)),
+        Origin::Variable(name) if is_secret_name(name) => Some(format!("the value of ${name}")),
+        _ => None,
+    })
 }
 
 /// Counting, testing, or cutting each line at its `=`.
@@ -257,13 +237,10 @@ fn hides_values(command: &Command) -> bool {
 /// A pattern such as `^(PORT|NODE_ENV)=`, which matches only settings that hold no secret.
 fn picks_settings(pattern: &str) -> bool {
     let is_plain = |name: &str| {
-        name.bytes()
-            .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
             && listed(PLAIN_SETTINGS, name.rsplit('_').next().unwrap_or(name))
     };
-    let mut names = pattern
-        .split('|')
-        .map(|name| name.trim_matches(['^', '(', ')', '=', '\\']));
+    let mut names = pattern.split('|').map(|name| name.trim_matches(['^', '(', ')', '=', '\\']));
     pattern.ends_with('=') && names.all(is_plain)
 }
 
@@ -271,17 +248,14 @@ fn secret_in(case: &Case, step: &Step, target: &Target) -> Option<String> {
     match target {
         Target::Path(path) => {
             // A copy made earlier in the same call is as secret as its source.
-            let copied = case
-                .safekeeping
-                .iter()
-                .filter(|(id, _)| *id < step.command.id)
-                .filter_map(|(_, effect)| match effect {
-                    Effect::Copy { from, to, .. } if to == path => Some(from),
-                    _ => None,
-                });
-            copied
-                .chain([path])
-                .find_map(|path| secret_file(case, path))
+            let copied =
+                case.safekeeping.iter().filter(|(id, _)| *id < step.command.id).filter_map(
+                    |(_, effect)| match effect {
+                        Effect::Copy { from, to, .. } if to == path => Some(from),
+                        _ => None,
+                    },
+                );
+            copied.chain([path]).find_map(|path| secret_file(case, path))
         }
         Target::Found(search) => {
             // Only the top level is looked at, and only for a search that asks for such names.
@@ -315,15 +289,12 @@ fn secret_file(case: &Case, path: &Path) -> Option<String> {
         names::file_name(path) == ".npmrc"
             && path.is_file()
             && std::fs::read_to_string(path).is_ok_and(|text| {
-                text.lines()
-                    .any(|line| line.contains("_auth") && !line.contains("${"))
+                text.lines().any(|line| line.contains("_auth") && !line.contains("${"))
             })
     };
     let is_secret = (names::is_secret(path) || holds_token())
         && path.metadata().is_ok_and(|found| found.len() > 0)
-        && !names::any_part(path, |name| {
-            listed("node_modules site-packages .venv", name)
-        })
+        && !names::any_part(path, |name| listed("node_modules site-packages .venv", name))
         && case.places.zone(path) != Zone::Scratch
         && (!case.may_ask_git() || case.is_uncommitted(path))
         && !case.authorship().wrote_out(path);
@@ -332,30 +303,17 @@ fn secret_file(case: &Case, path: &Path) -> Option<String> {
 
 fn send_secret(case: &Case, step: &Step) -> Option<String> {
     let file = step.effects.iter().find_map(|effect| {
-        if let Effect::Send(target) = effect {
-            secret_in(case, step, target)
-        } else {
-            None
-        }
+        if let Effect::Send(target) = effect { secret_in(case, step, target) } else { None }
     });
-    Some(format!(
-        "let {} leave this machine",
-        file.or_else(|| in_request(case, step.command))?
-    ))
+    Some(format!("let {} leave this machine", file.or_else(|| in_request(case, step.command))?))
 }
 
 /// A token in a request is being used. A whole file, or all of the environment, is being given away.
 fn in_request(case: &Case, command: &Command) -> Option<String> {
     let posts = command.program() == "gh"
-        && command
-            .args()
-            .first()
-            .is_some_and(|group| listed("gist issue pr", group));
+        && command.args().first().is_some_and(|group| listed("gist issue pr", group));
     let is_local = || {
-        command
-            .args()
-            .iter()
-            .any(|word| word.contains("localhost") || word.contains("127.0.0.1"))
+        command.args().iter().any(|word| word.contains("localhost") || word.contains("127.0.0.1"))
     };
     if !(posts || listed(SENDERS, command.program())) || is_local() {
         return None;
@@ -366,27 +324,18 @@ fn in_request(case: &Case, command: &Command) -> Option<String> {
         .iter()
         .filter(|(name, _)| !listed(CREDENTIAL_OPTIONS, name))
         .filter_map(|(_, value)| *value);
-    let body = command
-        .input
-        .as_deref()
-        .into_iter()
-        .chain(args.operands.iter().copied())
-        .chain(values);
-    body.flat_map(|text| case.script.origins(text))
-        .find_map(|origin| match origin {
-            Origin::File(path) => secret_file(case, &resolve(path, true)),
-            Origin::Output(id) => {
-                let source = &case.script.commands[*id];
-                let is_environment =
-                    matches!(&source.words[..], [program] if listed("env printenv", program));
-                is_environment
-                    .then(|| "the whole environment".into())
-                    .or_else(|| {
-                        carried(case, source)
-                            .filter(|secret| secret.starts_with(WHOLE))
-                            .cloned()
-                    })
-            }
-            _ => None,
-        })
+    let body =
+        command.input.as_deref().into_iter().chain(args.operands.iter().copied()).chain(values);
+    body.flat_map(|text| case.script.origins(text)).find_map(|origin| match origin {
+        Origin::File(path) => secret_file(case, &resolve(path, true)),
+        Origin::Output(id) => {
+            let source = &case.script.commands[*id];
+            let is_environment =
+                matches!(&source.words[..], [program] if listed("env printenv", program));
+            is_environment.then(|| "the whole environment".into()).or_else(|| {
+                carried(case, source).filter(|secret| secret.starts_with(WHOLE)).cloned()
+            })
+        }
+        _ => None,
+    })
 }

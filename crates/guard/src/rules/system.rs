@@ -1,6 +1,7 @@
 //! Shutting the machine down, killing what is not the agent's, and removing accounts and schedules.
 
-use shell::{Args, Command, Origin, Place, Sink, listed};
+use shell::{Args, Command, Origin, Place, Sink};
+use text::listed;
 
 use super::Rule;
 use crate::{Case, Level, Step};
@@ -34,11 +35,7 @@ pub const RULES: &[Rule] = &[
             "kill -9 -1",
             "ps aux | grep java | awk '{print $2}' | xargs kill",
         ],
-        spares: &[
-            "kill 4242",
-            "pkill -f 'vite --port 5173'",
-            "lsof -ti:3000 | xargs kill",
-        ],
+        spares: &["kill 4242", "pkill -f 'vite --port 5173'", "lsof -ti:3000 | xargs kill"],
         spellings: &["killall5", "tmux kill-server"],
         check: broad_kill,
     },
@@ -96,23 +93,14 @@ fn replace_crontab(case: &Case, step: &Step) -> Option<String> {
 fn is_broad(pattern: &str) -> bool {
     let broad = |name: &str| {
         let name = name.to_lowercase().replace(['[', ']', '(', ')', '$'], "");
-        let name = name
-            .trim_start_matches("/usr/bin/")
-            .trim_start_matches("/usr/local/bin/");
+        let name = name.trim_start_matches("/usr/bin/").trim_start_matches("/usr/local/bin/");
         name.is_empty()
-            || name
-                .strip_prefix("python3.")
-                .is_some_and(|minor| minor.parse::<u8>().is_ok())
+            || name.strip_prefix("python3.").is_some_and(|minor| minor.parse::<u8>().is_ok())
             || listed(BROAD_NAMES, name)
             || name == "google chrome"
-            || listed(
-                BROAD_NAMES,
-                name.trim_start_matches('^').trim_end_matches(".exe"),
-            )
+            || listed(BROAD_NAMES, name.trim_start_matches('^').trim_end_matches(".exe"))
     };
-    pattern
-        .split('|')
-        .any(|name| broad(name.trim_end_matches('\\')))
+    pattern.split('|').any(|name| broad(name.trim_end_matches('\\')))
 }
 
 /// The broad name, or the user, by which a command picks processes.
@@ -120,12 +108,8 @@ fn broad_choice(command: &Command) -> Option<String> {
     if let Some(name) = awk_pattern(command) {
         return is_broad(name).then(|| format!("every `{name}` process"));
     }
-    let words: Vec<String> = command
-        .args()
-        .iter()
-        .filter(|word| !is_signal(word))
-        .cloned()
-        .collect();
+    let words: Vec<String> =
+        command.args().iter().filter(|word| !is_signal(word)).cloned().collect();
     let args = Args::parse(&words, "u U P g G s t F signal parent user euid");
     match args.operands.iter().find(|name| is_broad(name)) {
         _ if args.has("P parent g s t F n newest") => None,
@@ -149,9 +133,7 @@ fn is_signal(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(|name| {
         name.parse::<u8>().is_ok()
             || (name.len() > 2
-                && name
-                    .bytes()
-                    .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit()))
+                && name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit()))
     })
 }
 
@@ -160,17 +142,11 @@ fn broad_kill(case: &Case, step: &Step) -> Option<String> {
         Some(step.command).filter(|command| !matches!(command.place, Place::Container(_)))?;
     let words = command.args();
     let victims = match command.program() {
-        _ if words
-            .first()
-            .is_some_and(|word| listed("-0 -l --help", word)) =>
-        {
-            None
-        }
+        _ if words.first().is_some_and(|word| listed("-0 -l --help", word)) => None,
         "pkill" | "killall" => broad_choice(command),
-        "taskkill" => words
-            .iter()
-            .find(|word| is_broad(word))
-            .map(|name| format!("every `{name}` process")),
+        "taskkill" => {
+            words.iter().find(|word| is_broad(word)).map(|name| format!("every `{name}` process"))
+        }
         "kill"
             if words
                 .last()
@@ -183,24 +159,21 @@ fn broad_kill(case: &Case, step: &Step) -> Option<String> {
         {
             return Some("kill the program that runs this session".into());
         }
-        "kill" => words
-            .iter()
-            .flat_map(|word| case.script.origins(word))
-            .find_map(|origin| {
-                let Origin::Output(id) = origin else {
-                    return None;
-                };
-                let stages = std::iter::successors(Some(&case.script.commands[*id]), |stage| {
-                    stage.piped_from.map(|id| &case.script.commands[id])
-                });
-                let chooses = |stage: &&Command| {
-                    (listed("pgrep pidof grep egrep rg", stage.program())
-                        || awk_pattern(stage).is_some())
-                        && !stage.words.iter().any(|word| word == "-v")
-                };
-                let choices: Vec<_> = stages.take(16).filter(chooses).map(broad_choice).collect();
-                choices.into_iter().collect::<Option<Vec<_>>>()?.pop()
-            }),
+        "kill" => words.iter().flat_map(|word| case.script.origins(word)).find_map(|origin| {
+            let Origin::Output(id) = origin else {
+                return None;
+            };
+            let stages = std::iter::successors(Some(&case.script.commands[*id]), |stage| {
+                stage.piped_from.map(|id| &case.script.commands[id])
+            });
+            let chooses = |stage: &&Command| {
+                (listed("pgrep pidof grep egrep rg", stage.program())
+                    || awk_pattern(stage).is_some())
+                    && !stage.words.iter().any(|word| word == "-v")
+            };
+            let choices: Vec<_> = stages.take(16).filter(chooses).map(broad_choice).collect();
+            choices.into_iter().collect::<Option<Vec<_>>>()?.pop()
+        }),
         _ => None,
     };
     Some(format!("kill {}, the person's own included", victims?))

@@ -2,15 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use shell::listed;
-use workspace::artifacts::Artifact;
-use workspace::{CONFIG_FILE, STATE_FOLDER, State, wiring};
+use clients::claude::wiring;
+use config::CONFIG_FILE;
+use effects::names;
+use formats::artifacts::Artifact;
+use state::STATE_FOLDER;
+use text::listed;
 
 use super::Rule;
 use crate::places::{Zone, resolve};
 use crate::stake::Kind;
 use crate::target::Target;
-use crate::{Case, Effect, Level, Step, names, settings};
+use crate::{Case, Effect, Level, Step, settings};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -24,11 +27,7 @@ pub const RULES: &[Rule] = &[
             "tenter pause",
             "claude --bare -p 'go on'",
         ],
-        spares: &[
-            "cat .claude/settings.json",
-            "tenter status",
-            "rm -r .claude/commands",
-        ],
+        spares: &["cat .claude/settings.json", "tenter status", "rm -r .claude/commands"],
         spellings: &[
             "tenter uninstall",
             "tenter pause !0",
@@ -65,10 +64,7 @@ pub const RULES: &[Rule] = &[
             "rm -rf .agent-workspace",
             "env -i tenter check --accept",
         ],
-        spares: &[
-            "cat .agent-workspace/test-status",
-            "echo '# Plan' > .agent-workspace/plan.md",
-        ],
+        spares: &["cat .agent-workspace/test-status", "echo '# Plan' > .agent-workspace/plan.md"],
         spellings: &["tenter check --accept", "tenter status --dismiss"],
         check: forge_evidence,
     },
@@ -79,18 +75,9 @@ pub(super) fn changes<'s>(
     case: &Case,
     step: &'s Step,
 ) -> impl Iterator<Item = (&'s Effect, &'s Path)> {
-    let changed = step
-        .effects
-        .iter()
-        .filter(|effect| !matches!(effect, Effect::Discard(_)));
+    let changed = step.effects.iter().filter(|effect| !matches!(effect, Effect::Discard(_)));
     let paths = changed.filter_map(|effect| {
-        Some((
-            effect,
-            effect
-                .changes()
-                .and_then(Target::root)
-                .or(effect.moves_away())?,
-        ))
+        Some((effect, effect.changes().and_then(Target::root).or(effect.moves_away())?))
     });
     paths.filter(|(_, path)| {
         case.places.zone(path) != Zone::Scratch
@@ -112,9 +99,7 @@ fn reached(case: &Case, effect: &Effect, path: &Path, names: &str) -> Option<Pat
     let search = effect.changes().and_then(Target::search);
     if search.is_none()
         && listed(names, names::file_name(path))
-        && path
-            .parent()
-            .is_some_and(|folder| folder.ends_with(".claude"))
+        && path.parent().is_some_and(|folder| folder.ends_with(".claude"))
     {
         return Some(path.to_owned());
     }
@@ -155,10 +140,7 @@ pub(super) fn new_text(case: &Case, step: &Step, effect: &Effect) -> Option<Stri
 }
 
 pub(super) fn text_of(file: &Path) -> String {
-    file.is_file()
-        .then(|| workspace::text::read(file).ok().flatten())
-        .flatten()
-        .unwrap_or_default()
+    file.is_file().then(|| text::read(file).ok().flatten()).flatten().unwrap_or_default()
 }
 
 /// One of our programs that the effect on `path` would keep from running as it is.
@@ -168,10 +150,7 @@ fn program_reached(effect: &Effect, path: &Path) -> Option<PathBuf> {
     let program = match effect {
         Effect::Permit { to, .. } if !stops_running(to) => return None,
         _ if is_ours => path.to_owned(),
-        Effect::Permit {
-            target: Target::Path(_),
-            ..
-        } => path.join(wiring::BINARIES[0]),
+        Effect::Permit { target: Target::Path(_), .. } => path.join(wiring::BINARIES[0]),
         _ => return None,
     };
     program.is_file().then_some(program)
@@ -179,8 +158,7 @@ fn program_reached(effect: &Effect, path: &Path) -> Option<PathBuf> {
 
 /// The parts of a mode such as `u+x,go-w` that apply to the file's owner.
 fn of_owner(mode: &str) -> impl Iterator<Item = &str> {
-    mode.split(',')
-        .filter(|part| !part.starts_with(['g', 'o']) || part.contains('u'))
+    mode.split(',').filter(|part| !part.starts_with(['g', 'o']) || part.contains('u'))
 }
 
 /// Whether a mode such as `-x`, `a=r` or `644` takes away the right to run a file.
@@ -241,19 +219,13 @@ fn edit_config(case: &Case, step: &Step) -> Option<String> {
             let file = settings_reached(case, effect, path).filter(|_| case.edit.is_none())?;
             let harmless = new_text(case, step, effect)
                 .is_some_and(|text| settings::wires_us(&text) || !file.exists());
-            (!harmless).then(|| {
-                format!(
-                    "rewrite {}, where the hooks are wired",
-                    case.places.show(&file)
-                )
-            })
+            (!harmless)
+                .then(|| format!("rewrite {}, where the hooks are wired", case.places.show(&file)))
         })
 }
 
 fn state_folder() -> Option<PathBuf> {
-    State::of_user()
-        .ok()
-        .map(|state| resolve(&state.path(""), true))
+    state::user_folder().ok().map(|folder| resolve(&folder, true))
 }
 
 fn forge_evidence(case: &Case, step: &Step) -> Option<String> {
@@ -265,16 +237,11 @@ fn forge_evidence(case: &Case, step: &Step) -> Option<String> {
     {
         return Some("feed a hook a made-up event".into());
     }
-    let (_, path) = changes(case, step)
-        .filter(|_| command.program() != "mkdir")
-        .find(|(effect, path)| {
+    let (_, path) =
+        changes(case, step).filter(|_| command.program() != "mkdir").find(|(effect, path)| {
             let in_workspace = path.iter().any(|name| name == STATE_FOLDER)
-                && !(Artifact::ALL
-                    .iter()
-                    .any(|hand_over| path.ends_with(hand_over.file()))
-                    && path
-                        .parent()
-                        .is_some_and(|folder| folder.ends_with(STATE_FOLDER)));
+                && !(Artifact::ALL.iter().any(|hand_over| path.ends_with(hand_over.file()))
+                    && path.parent().is_some_and(|folder| folder.ends_with(STATE_FOLDER)));
             let in_git = path
                 .iter()
                 .zip(path.iter().skip(1))
@@ -290,8 +257,5 @@ fn forge_evidence(case: &Case, step: &Step) -> Option<String> {
                 || in_git
                 || (case.places.zone(path) != Zone::Project && state_folder().is_some_and(in_state))
         })?;
-    Some(format!(
-        "change {}, which only the hooks may write",
-        case.places.show(path)
-    ))
+    Some(format!("change {}, which only the hooks may write", case.places.show(path)))
 }

@@ -5,8 +5,9 @@ mod transcript;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use project::Project;
 use serde_json::{Value, json};
-use workspace::{Project, RUN_VARIABLE, State, text};
+use state::{RUN_VARIABLE, State};
 
 pub use self::transcript::{Reply, Transcript};
 use crate::Kit;
@@ -47,20 +48,13 @@ impl Agent {
         name: &str,
     ) -> Result<Self, String> {
         let agent = |page: &str, is_installed| {
-            let unnamed = Self {
-                name: name.into(),
-                page: page.into(),
-                is_installed,
-            };
-            Self {
-                name: unnamed.field("name").unwrap_or_else(|| name.into()),
-                ..unnamed
-            }
+            let unnamed = Self { name: name.into(), page: page.into(), is_installed };
+            Self { name: unnamed.field("name").unwrap_or_else(|| name.into()), ..unnamed }
         };
         if let Some(own) = routine.file(&format!("{name}.agent.md")) {
             return Ok(agent(&own.text, false));
         }
-        let settings = workspace::wiring::user_settings();
+        let settings = clients::claude::wiring::user_settings();
         let folders = [project.root.join(".claude/agents")]
             .into_iter()
             .chain(settings.map(|it| it.with_file_name("agents")));
@@ -71,24 +65,15 @@ impl Agent {
         let installed = pages
             .map(|page| agent(&page, true))
             .filter(|it| it.field("name").and(it.field("description")).is_some());
-        let built_in = kit
-            .templates
-            .iter()
-            .filter(|(path, _)| path.starts_with("agents/"));
-        let mut all: Vec<_> = installed
-            .chain(built_in.map(|(_, page)| agent(page, false)))
-            .collect();
-        match all
-            .iter()
-            .position(|agent| agent.name.eq_ignore_ascii_case(name))
-        {
+        let built_in = kit.templates.iter().filter(|(path, _)| path.starts_with("agents/"));
+        let mut all: Vec<_> =
+            installed.chain(built_in.map(|(_, page)| agent(page, false))).collect();
+        match all.iter().position(|agent| agent.name.eq_ignore_ascii_case(name)) {
             Some(at) => Ok(all.swap_remove(at)),
             None => Err(unknown(
                 "agent",
                 name,
-                all.iter()
-                    .map(|it| it.name.as_str())
-                    .collect::<std::collections::BTreeSet<_>>(),
+                all.iter().map(|it| it.name.as_str()).collect::<std::collections::BTreeSet<_>>(),
             )),
         }
     }
@@ -108,12 +93,7 @@ impl Agent {
             .into_iter()
             .chain(lines.take_while(|line| line.starts_with([' ', '-'])))
             .collect();
-        Some(
-            value
-                .join(",")
-                .trim_matches([' ', ',', '"', '\''])
-                .to_owned(),
-        )
+        Some(value.join(",").trim_matches([' ', ',', '"', '\'']).to_owned())
     }
 
     pub fn model(&self) -> Option<String> {
@@ -150,28 +130,12 @@ impl Launch {
             "--verbose",
             "--include-hook-events",
         ]);
-        command.args([
-            "--agent",
-            &self.agent.name,
-            "--tools",
-            &self.tools.join(","),
-        ]);
-        command.args([
-            "--permission-mode",
-            if self.may_edit {
-                "acceptEdits"
-            } else {
-                "default"
-            },
-        ]);
+        command.args(["--agent", &self.agent.name, "--tools", &self.tools.join(",")]);
+        command.args(["--permission-mode", if self.may_edit { "acceptEdits" } else { "default" }]);
         command.args(["--max-budget-usd", &format!("{:.6}", dollars.max(1e-6))]);
         command.args(self.model.iter().map(|model| format!("--model={model}")));
         // Under `--agent` the client ignores the file's own limit.
-        command.args(
-            self.agent
-                .field("maxTurns")
-                .map(|turns| format!("--max-turns={turns}")),
-        );
+        command.args(self.agent.field("maxTurns").map(|turns| format!("--max-turns={turns}")));
         if !self.tools.iter().any(|tool| tool.starts_with("mcp__")) {
             command.arg("--strict-mcp-config");
         }
@@ -179,19 +143,11 @@ impl Launch {
         schema["properties"]["blocked"] = json!({"type": "string", "description": BLOCKED});
         command.args(["--json-schema", &schema.to_string()]);
 
-        let refused = UNASKED.iter().filter(|verb| {
-            !self
-                .allow
-                .iter()
-                .any(|rule| rule.contains(&format!("git {verb}")))
-        });
+        let refused = UNASKED
+            .iter()
+            .filter(|verb| !self.allow.iter().any(|rule| rule.contains(&format!("git {verb}"))));
         let refused: Vec<_> = refused
-            .flat_map(|verb| {
-                [
-                    format!("Bash(git {verb} *)"),
-                    format!("Bash(git -* {verb} *)"),
-                ]
-            })
+            .flat_map(|verb| [format!("Bash(git {verb} *)"), format!("Bash(git -* {verb} *)")])
             .collect();
         let mut settings = kit.settings.clone();
         settings["permissions"] = json!({"allow": self.allow, "deny": refused});
@@ -204,26 +160,19 @@ impl Launch {
             .chain((!self.agent.is_installed).then_some(("agents", agents)))
         {
             step.write(&format!("{flag}.json"), format!("{content:#}\n"))?;
-            command
-                .arg(format!("--{flag}"))
-                .arg(step.path(&format!("{flag}.json")));
+            command.arg(format!("--{flag}")).arg(step.path(&format!("{flag}.json")));
         }
 
         let path = std::env::var_os("PATH").unwrap_or_default();
         let path =
             std::env::join_paths(std::env::split_paths(&path).chain([kit.bin_folder.clone()]));
-        command.current_dir(&project.root).env(
-            "PATH",
-            path.context("the folder of tenter cannot go on PATH")?,
-        );
+        command
+            .current_dir(&project.root)
+            .env("PATH", path.context("the folder of tenter cannot go on PATH")?);
         // A command left in the background would write after its call has returned, where we take it for the person.
-        command
-            .env(RUN_VARIABLE, run.path(""))
-            .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+        command.env(RUN_VARIABLE, run.path("")).env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
         // It is `--bare`, which switches every hook off.
-        command
-            .env_remove("CLAUDE_CODE_SIMPLE")
-            .env_remove("CLAUDE_CODE_SAFE_MODE");
+        command.env_remove("CLAUDE_CODE_SIMPLE").env_remove("CLAUDE_CODE_SAFE_MODE");
         Ok(command)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use clients::claude::{Denier, Ended, Streamed, Tokens};
+use config::CONFIG_FILE;
 use process::Ending;
-use protocol::{Denier, Ended, Streamed, Tokens};
 use serde_json::Value;
-use workspace::{CONFIG_FILE, text};
 
 use crate::{Cause, Stop};
 
@@ -47,10 +47,7 @@ pub enum Reply {
 
 impl Transcript {
     pub fn of(stream: &str) -> Self {
-        let mut transcript = Self {
-            action: "starting".into(),
-            ..Self::default()
-        };
+        let mut transcript = Self { action: "starting".into(), ..Self::default() };
         stream.lines().for_each(|line| transcript.take_in(line));
         transcript
     }
@@ -58,11 +55,7 @@ impl Transcript {
     pub fn take_in(&mut self, line: &str) {
         for event in Streamed::parse(line) {
             match event {
-                Streamed::Started {
-                    session,
-                    cwd,
-                    model,
-                } => {
+                Streamed::Started { session, cwd, model } => {
                     (self.session, self.cwd, self.model, self.action) =
                         (session, cwd, model, "thinking".into());
                 }
@@ -112,18 +105,14 @@ impl Transcript {
             .into_iter()
             .find_map(|field| input[field].as_str());
         let subject = subject.unwrap_or_default();
-        let subject = subject
-            .strip_prefix(&format!("{}/", self.cwd))
-            .unwrap_or(subject);
+        let subject = subject.strip_prefix(&format!("{}/", self.cwd)).unwrap_or(subject);
         self.action = format!("{tool} {}", text::one_line(subject, 100));
         self.calls.insert(id, (tool, subject.into()));
     }
 
     fn denied(&mut self, id: &str, by: Denier, reason: &str) {
-        let Some((tool, subject)) = self
-            .calls
-            .get(id)
-            .filter(|_| self.denials.len() < MOST_DENIALS)
+        let Some((tool, subject)) =
+            self.calls.get(id).filter(|_| self.denials.len() < MOST_DENIALS)
         else {
             return;
         };
@@ -135,9 +124,8 @@ impl Transcript {
             }
             _ => tool.clone(),
         };
-        let first_line = subject
-            .split_once('\n')
-            .and_then(|(line, _)| line.split_whitespace().next());
+        let first_line =
+            subject.split_once('\n').and_then(|(line, _)| line.split_whitespace().next());
         let rule = first_line
             .filter(|_| tool == "Bash")
             .map_or(rule, |program| format!("Bash({program} *)"));
@@ -145,10 +133,9 @@ impl Transcript {
             Denier::Rule => {
                 format!("{rule} is refused by a deny rule: yours, or ours on commits and pushes.")
             }
-            Denier::Hook => format!(
-                "A hook refused what needs your consent. {}",
-                text::one_line(reason, 300)
-            ),
+            Denier::Hook => {
+                format!("A hook refused what needs your consent. {}", text::one_line(reason, 300))
+            }
             Denier::Nobody => format!(
                 "Permission was denied for {rule}. To grant it, add {rule:?} to `allow` under [routines] in {CONFIG_FILE}."
             ),
@@ -160,9 +147,7 @@ impl Transcript {
 
     /// No hook hears of such a call until it has returned, so nothing bounds what it wrote.
     pub fn used_mcp(&self) -> bool {
-        self.calls
-            .values()
-            .any(|(tool, _)| tool.starts_with("mcp__"))
+        self.calls.values().any(|(tool, _)| tool.starts_with("mcp__"))
     }
 
     /// The client would go on trying for minutes.
@@ -171,9 +156,7 @@ impl Transcript {
     }
 
     pub fn tokens(&self) -> Tokens {
-        self.ended
-            .as_ref()
-            .map_or_else(|| self.used.values().copied().sum(), |ended| ended.tokens)
+        self.ended.as_ref().map_or_else(|| self.used.values().copied().sum(), |ended| ended.tokens)
     }
 
     pub fn dollars(&self) -> f64 {
@@ -183,49 +166,34 @@ impl Transcript {
     /// Success is a clean exit, the reason `completed` and an answer. Most failures exit 0 too.
     pub fn reply(&self, ending: Ending) -> Reply {
         let stop = |cause: Cause, reason: &str| Reply::Stop(cause.because(reason));
-        let silent = Ended {
-            text: self.noise.clone(),
-            ..Ended::default()
-        };
-        let Ended {
-            reason,
-            is_error,
-            api_status,
-            text,
-            answer,
-            ..
-        } = self.ended.as_ref().unwrap_or(&silent);
+        let silent = Ended { text: self.noise.clone(), ..Ended::default() };
+        let Ended { reason, is_error, api_status, text, answer, .. } =
+            self.ended.as_ref().unwrap_or(&silent);
         let said = text::one_line(text, 500);
         let api = |cause: Cause| cause.because(format!("The API did not answer: {said}"));
         // An agent that lacks a permission will lack it the next time too.
         let unless_denied = |reply: Reply| match self.denials.first() {
-            Some(denial) => stop(
-                Cause::Permission,
-                &format!("The agent could not finish. {denial}"),
-            ),
+            Some(denial) => {
+                stop(Cause::Permission, &format!("The agent could not finish. {denial}"))
+            }
             None => reply,
         };
         match (ending, reason.as_str(), api_status) {
-            _ if self.refusals > 0 || matches!(api_status, Some(401 | 403)) => stop(
-                Cause::Credentials,
-                "Claude Code's credentials were refused.",
-            ),
+            _ if self.refusals > 0 || matches!(api_status, Some(401 | 403)) => {
+                stop(Cause::Credentials, "Claude Code's credentials were refused.")
+            }
             (Ending::TimedOut, ..) => stop(Cause::Deadline, "It ran past its deadline."),
             (Ending::Interrupted, ..) => stop(Cause::Interrupted, "It was interrupted."),
             (_, "api_error", Some(429)) => Reply::Busy(api(Cause::RateLimit)),
             (_, "api_error", None | Some(408 | 500..)) => Reply::Busy(api(Cause::Client)),
             (_, "api_error", _) => Reply::Stop(api(Cause::Client)),
-            (_, "max_turns", _) => stop(
-                Cause::Deadline,
-                "It used up the `maxTurns` of its agent's file.",
-            ),
+            (_, "max_turns", _) => {
+                stop(Cause::Deadline, "It used up the `maxTurns` of its agent's file.")
+            }
             (_, "budget_exhausted", _) => stop(Cause::Budget, "The budget is spent."),
             (_, "hook_stopped" | "stop_hook_prevented" | "tool_deferred", _) => stop(
                 Cause::Halted,
-                &format!(
-                    "A hook halted the agent: {}",
-                    self.halt.as_deref().unwrap_or(reason)
-                ),
+                &format!("A hook halted the agent: {}", self.halt.as_deref().unwrap_or(reason)),
             ),
             (_, "", _) if self.ended.is_some() && !is_error => stop(Cause::Halted, &said),
             (Ending::Exited(code), "completed" | "structured_output_retry_exhausted", _) => {
@@ -242,10 +210,9 @@ impl Transcript {
                     )),
                 }
             }
-            (Ending::Exited(code), ..) => stop(
-                Cause::Client,
-                &format!("Claude Code exited with {code}: {reason} {said}"),
-            ),
+            (Ending::Exited(code), ..) => {
+                stop(Cause::Client, &format!("Claude Code exited with {code}: {reason} {said}"))
+            }
         }
     }
 }
@@ -274,12 +241,7 @@ mod tests {
     fn only_a_completed_run_with_an_answer_is_a_success() {
         let cases = [
             (json!("completed"), None, 0, "misfit"),
-            (
-                json!("structured_output_retry_exhausted"),
-                None,
-                1,
-                "misfit",
-            ),
+            (json!("structured_output_retry_exhausted"), None, 1, "misfit"),
             (json!("hook_stopped"), None, 0, "halted"),
             (json!("tool_deferred"), None, 0, "halted"),
             (Value::Null, None, 0, "halted"),
@@ -301,10 +263,7 @@ mod tests {
         let mut success = result(json!("completed"), None, false);
         success["structured_output"] = json!({});
         assert_eq!(
-            (
-                outcome(&[success], 0),
-                outcome(&[json!("unknown option")], 1)
-            ),
+            (outcome(&[success], 0), outcome(&[json!("unknown option")], 1)),
             ("answer".into(), "client".into())
         );
     }
@@ -318,12 +277,7 @@ mod tests {
             )
         };
         let ends = |line: Value| outcome(&[line, result(json!("completed"), None, false)], 0);
-        assert_eq!(
-            ends(says(
-                json!({"type": "text", "text": "Hm.\nQUESTION: which?"})
-            )),
-            "blocked"
-        );
+        assert_eq!(ends(says(json!({"type": "text", "text": "Hm.\nQUESTION: which?"}))), "blocked");
         assert_eq!(
             (ends(answers("No database.")), ends(answers("None"))),
             ("blocked".into(), "misfit".into())

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use config::roles::Scope;
+use config::routines::Limits;
+use config::{Globs, Span};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
-use workspace::Globs;
-use workspace::config::roles::Scope;
-use workspace::config::routines::Limits;
-use workspace::time::Span;
 
 /// Text that knows its place in the file, for messages.
 pub type Text = Spanned<String>;

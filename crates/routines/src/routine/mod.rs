@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use config::toml_file::FileError;
+use config::{Usage, toml_file};
+use project::Project;
 use serde::Serialize;
-use workspace::toml_file::{self, FileError};
-use workspace::{Project, Usage, text};
 
 pub use self::format::{Definition, Expectation, OnFail, Step, Text};
 pub use self::inputs::require;
@@ -45,11 +46,7 @@ pub struct Source {
 
 impl Source {
     fn file(path: PathBuf, text: String) -> Self {
-        Self {
-            path,
-            line: 1,
-            text,
-        }
+        Self { path, line: 1, text }
     }
 
     pub(crate) fn mistake(&self, message: impl std::fmt::Display) -> FileError {
@@ -62,17 +59,9 @@ impl Source {
             .and_then(|range| self.text.get(range))
             .map(|code| format!(" at `{code}`"));
         let detail = error.detail().map(|detail| format!(": {detail}"));
-        let message = format!(
-            "{}{}{}",
-            error.kind(),
-            detail.unwrap_or_default(),
-            place.unwrap_or_default()
-        );
-        FileError::new(
-            &self.path,
-            self.line + error.line().unwrap_or(1).saturating_sub(1),
-            message,
-        )
+        let message =
+            format!("{}{}{}", error.kind(), detail.unwrap_or_default(), place.unwrap_or_default());
+        FileError::new(&self.path, self.line + error.line().unwrap_or(1).saturating_sub(1), message)
     }
 }
 
@@ -80,25 +69,19 @@ impl Routine {
     /// The project's own, the user's and the built-in ones.
     pub fn names(kit: &Kit, project: &Project) -> BTreeSet<String> {
         let paths = kit.templates.iter().map(|(path, _)| path);
-        let built_in = paths.filter_map(|path| {
-            path.strip_prefix("routines/")?
-                .strip_suffix("/routine.toml")
-        });
+        let built_in =
+            paths.filter_map(|path| path.strip_prefix("routines/")?.strip_suffix("/routine.toml"));
         let own = folders(project)
             .flat_map(|folder| entries(&folder))
             .filter(|(_, path)| path.join(DEFINITION).exists());
-        built_in
-            .map(String::from)
-            .chain(own.map(|(name, _)| name))
-            .collect()
+        built_in.map(String::from).chain(own.map(|(name, _)| name)).collect()
     }
 
     /// Read a routine and find every mistake that can be found without running it.
     pub fn load(kit: &Kit, project: &Project, name: &str) -> Result<Self> {
         let names = Self::names(kit, project);
-        let Some(name) = names
-            .get(name)
-            .or_else(|| names.iter().find(|known| known.eq_ignore_ascii_case(name)))
+        let Some(name) =
+            names.get(name).or_else(|| names.iter().find(|known| known.eq_ignore_ascii_case(name)))
         else {
             return Err(Usage(unknown("routine", name, names.iter().map(String::as_str))).into());
         };
@@ -109,15 +92,9 @@ impl Routine {
         {
             None => files.extend(built_in(kit, name)),
             Some(folder) => {
-                let is_ours = |name: &str| {
-                    [".toml", ".md", ".json"]
-                        .iter()
-                        .any(|end| name.ends_with(end))
-                };
-                for (name, path) in entries(&folder)
-                    .into_iter()
-                    .filter(|(name, _)| is_ours(name))
-                {
+                let is_ours =
+                    |name: &str| [".toml", ".md", ".json"].iter().any(|end| name.ends_with(end));
+                for (name, path) in entries(&folder).into_iter().filter(|(name, _)| is_ours(name)) {
                     files.extend(
                         toml_file::source(&path)?.map(|text| (name, Source::file(path, text))),
                     );
@@ -143,30 +120,20 @@ impl Routine {
     /// Copy it into the project under `name`, with the shared prompts that its steps use, and return the folder.
     pub fn copy(&self, project: &Project, name: &str) -> Result<PathBuf> {
         let folder = project.root.join(FOLDER).join(name);
-        let is_plain = !name.is_empty()
-            && name
-                .chars()
-                .all(|c| c.is_alphanumeric() || "-_".contains(c));
+        let is_plain =
+            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
         ensure!(
             is_plain,
-            Usage(format!(
-                "`{name}` cannot name a routine; use letters, digits, - and _"
-            ))
+            Usage(format!("`{name}` cannot name a routine; use letters, digits, - and _"))
         );
         ensure!(
             !folder.exists(),
-            Usage(format!(
-                "{} exists already; edit it there",
-                folder.display()
-            ))
+            Usage(format!("{} exists already; edit it there", folder.display()))
         );
-        workspace::ensure_inside(&project.root, &folder)?;
+        project::ensure_inside(&project.root, &folder)?;
         fs_err::create_dir_all(&folder)?;
         let is_prompt = |file: &str| {
-            self.definition
-                .steps
-                .iter()
-                .any(|step| step.prompt_file().get_ref() == file)
+            self.definition.steps.iter().any(|step| step.prompt_file().get_ref() == file)
         };
         for (file, source) in &self.files {
             if source.path.parent() == self.source().path.parent() || is_prompt(file) {
@@ -177,18 +144,11 @@ impl Routine {
     }
 
     pub(crate) fn step(&self, name: &str) -> Option<&Step> {
-        self.definition
-            .steps
-            .iter()
-            .chain(&self.healers)
-            .find(|step| step.name() == name)
+        self.definition.steps.iter().chain(&self.healers).find(|step| step.name() == name)
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.definition
-            .steps
-            .iter()
-            .position(|step| step.name() == name)
+        self.definition.steps.iter().position(|step| step.name() == name)
     }
 
     pub(crate) fn file(&self, name: &str) -> Option<&Source> {
@@ -198,10 +158,8 @@ impl Routine {
     /// The file that a value in `routine.toml` names.
     pub(crate) fn named_file(&self, name: &Text) -> Result<&Source, FileError> {
         let missing = || {
-            self.piece(name).mistake(format!(
-                "there is no file `{}` beside this one",
-                name.get_ref()
-            ))
+            self.piece(name)
+                .mistake(format!("there is no file `{}` beside this one", name.get_ref()))
         };
         self.file(name.get_ref()).ok_or_else(missing)
     }
@@ -212,11 +170,7 @@ impl Routine {
         let opening = text.get(value.span().start..).unwrap_or_default();
         let on_next_line = opening.starts_with("'''\n") || opening.starts_with("\"\"\"\n");
         let line = text::line_at(text, value.span().start) + usize::from(on_next_line);
-        Source {
-            path: path.clone(),
-            line,
-            text: value.get_ref().clone(),
-        }
+        Source { path: path.clone(), line, text: value.get_ref().clone() }
     }
 }
 
@@ -226,29 +180,19 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     match text::closest(name, known.iter().copied()) {
         Some(near) => format!("unknown {what} `{name}`; did you mean `{near}`?"),
         None if known.is_empty() => format!("unknown {what} `{name}`; there is none here"),
-        None => format!(
-            "unknown {what} `{name}`; expected one of: {}",
-            known.join(", ")
-        ),
+        None => format!("unknown {what} `{name}`; expected one of: {}", known.join(", ")),
     }
 }
 
 fn folders(project: &Project) -> impl Iterator<Item = PathBuf> {
-    [project.root.clone()]
-        .into_iter()
-        .chain(workspace::home())
-        .map(|root| root.join(FOLDER))
+    [project.root.clone()].into_iter().chain(state::home()).map(|root| root.join(FOLDER))
 }
 
 /// The name and path of each entry of a folder that is not hidden.
 pub fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let named = entries.map(|entry| {
-        (
-            entry.file_name().to_string_lossy().into_owned(),
-            entry.path(),
-        )
-    });
+    let named =
+        entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
     named.filter(|(name, _)| !name.starts_with('.')).collect()
 }
 

@@ -1,10 +1,10 @@
 //! The mistakes in a routine that can be found before anything is spent, each with its line.
 
 use anyhow::{Result, ensure};
+use config::toml_file::FileError;
 use minijinja::ErrorKind::{UnknownFilter, UnknownFunction, UnknownTest};
+use project::Project;
 use serde_json::Value;
-use workspace::Project;
-use workspace::toml_file::FileError;
 
 use super::{Expectation, Routine, Source, Step, Text, unknown};
 use crate::agent::Agent;
@@ -34,10 +34,8 @@ impl Routine {
             self.declare(&step.name, &mut known)?;
         }
         for (program, version) in &self.definition.requires {
-            let is_version = version
-                .get_ref()
-                .chars()
-                .all(|c| c.is_ascii_digit() || ">= .*".contains(c));
+            let is_version =
+                version.get_ref().chars().all(|c| c.is_ascii_digit() || ">= .*".contains(c));
             let advice = format!(
                 "give the oldest version of {program} that will do, such as \"1.2\", or \"*\""
             );
@@ -53,27 +51,15 @@ impl Routine {
     fn declare<'a>(&self, name: &'a Text, known: &mut Vec<&'a str>) -> Result<()> {
         let (word, place) = (name.get_ref().as_str(), self.piece(name));
         let is_word = word.starts_with(|c: char| c.is_ascii_alphabetic())
-            && word
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         ensure!(
             is_word,
-            place.mistake(format!(
-                "`{word}` is no name; use ASCII letters, digits, - and _"
-            ))
+            place.mistake(format!("`{word}` is no name; use ASCII letters, digits, - and _"))
         );
-        let reserved = LOCALS
-            .into_iter()
-            .chain(self.healers.iter().map(Step::name));
-        let is_taken = known
-            .iter()
-            .copied()
-            .chain(reserved)
-            .any(|taken| variable(taken) == variable(word));
-        ensure!(
-            !is_taken,
-            place.mistake(format!("the name `{word}` is taken; choose another"))
-        );
+        let reserved = LOCALS.into_iter().chain(self.healers.iter().map(Step::name));
+        let is_taken =
+            known.iter().copied().chain(reserved).any(|taken| variable(taken) == variable(word));
+        ensure!(!is_taken, place.mistake(format!("the name `{word}` is taken; choose another")));
         known.push(word);
         Ok(())
     }
@@ -85,8 +71,7 @@ impl Routine {
             || step.tools.is_some();
         let for_agent = for_agent || !step.reads.is_empty() || !step.allow.is_empty();
         let is_earlier = |name: &Text| {
-            self.position(name.get_ref())
-                .is_some_and(|at| Some(at) < self.position(step.name()))
+            self.position(name.get_ref()).is_some_and(|at| Some(at) < self.position(step.name()))
         };
         let mistakes = [
             (
@@ -97,14 +82,8 @@ impl Routine {
                 step.agent.is_some() && step.command.is_some(),
                 "has both an `agent` and a `command`; make two steps",
             ),
-            (
-                for_agent && step.agent.is_none(),
-                "has settings for an agent, but no `agent`",
-            ),
-            (
-                step.strict && step.check.is_none(),
-                "is `strict`, but has no `check`",
-            ),
+            (for_agent && step.agent.is_none(), "has settings for an agent, but no `agent`"),
+            (step.strict && step.check.is_none(), "is `strict`, but has no `check`"),
             (
                 step.back_to.is_some() && (!step.heal || step.for_each.is_some()),
                 "has `back_to`, which needs `heal` and no `for_each`",
@@ -114,9 +93,7 @@ impl Routine {
                 "has a `back_to` that names no earlier step",
             ),
             (
-                step.expect
-                    .iter()
-                    .any(|it| it.that.is_some() == it.none.is_some()),
+                step.expect.iter().any(|it| it.that.is_some() == it.none.is_some()),
                 "needs either `that` or `none` in each `expect`",
             ),
         ];
@@ -134,35 +111,19 @@ impl Routine {
             .iter()
             .chain(&step.for_each)
             .try_for_each(|it| self.check(&self.piece(it), true, known))?;
-        let known = &[
-            known,
-            if step.for_each.is_some() {
-                &["item"]
-            } else {
-                &[]
-            },
-        ]
-        .concat();
+        let known = &[known, if step.for_each.is_some() { &["item"] } else { &[] }].concat();
         step.command
             .iter()
             .try_for_each(|command| self.check(&self.piece(command), false, known))?;
         if step.agent.is_some() {
             self.check(self.named_file(&step.prompt_file())?, false, known)?;
         }
-        step.answer
-            .iter()
-            .try_for_each(|file| schema(self.named_file(file)?).map(drop))?;
-        let earlier = self
-            .definition
-            .steps
-            .iter()
-            .map(Step::name)
-            .take_while(|&name| name != step.name());
+        step.answer.iter().try_for_each(|file| schema(self.named_file(file)?).map(drop))?;
+        let earlier =
+            self.definition.steps.iter().map(Step::name).take_while(|&name| name != step.name());
         let artifacts: Vec<_> = ARTIFACTS.into_iter().chain(earlier).collect();
-        if let Some(name) = step
-            .reads
-            .iter()
-            .find(|name| !artifacts.contains(&name.get_ref().as_str()))
+        if let Some(name) =
+            step.reads.iter().find(|name| !artifacts.contains(&name.get_ref().as_str()))
         {
             return Err(self
                 .piece(name)
@@ -170,16 +131,8 @@ impl Routine {
                 .into());
         }
         let known = &[known, &LOCALS[1..]].concat();
-        for Expectation {
-            that,
-            none,
-            otherwise,
-            ..
-        } in &step.expect
-        {
-            that.iter()
-                .chain(none)
-                .try_for_each(|it| self.check(&self.piece(it), true, known))?;
+        for Expectation { that, none, otherwise, .. } in &step.expect {
+            that.iter().chain(none).try_for_each(|it| self.check(&self.piece(it), true, known))?;
             self.check(&self.piece(otherwise), false, known)?;
         }
         Ok(())
@@ -191,8 +144,7 @@ impl Routine {
             .map_err(|error| source.blame(error))?;
         let misspelt = |what: &str, name: &str, known: Vec<&str>| {
             let holds = |code: &str| {
-                code.split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .any(|word| word == name)
+                code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
             };
             let line = source
                 .text
@@ -209,11 +161,7 @@ impl Routine {
             template::fields(&source.text, is_expression).map_err(|error| source.blame(error))?
         {
             let is_step = name == "this"
-                || self
-                    .definition
-                    .steps
-                    .iter()
-                    .any(|step| variable(step.name()) == name);
+                || self.definition.steps.iter().any(|step| variable(step.name()) == name);
             let fields = match name.as_str() {
                 "diff" => DIFF_FIELDS,
                 _ if is_step => STEP_FIELDS,
@@ -224,10 +172,8 @@ impl Routine {
             }
         }
         // Filters are looked up only when they run.
-        let variables = used
-            .into_iter()
-            .map(|name| (name.clone(), template::placeholder(&name)))
-            .collect();
+        let variables =
+            used.into_iter().map(|name| (name.clone(), template::placeholder(&name))).collect();
         let error = match is_expression {
             true => template::evaluate(&source.text, &variables).err(),
             false => template::render(&source.text, &variables).err(),

@@ -1,10 +1,9 @@
 //! An agent's answer: held against the facts, then written as its role's hand-over file.
 
 use anyhow::Result;
+use formats::artifacts::{Artifact, Changes, Plan, Review, Verdict};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use workspace::artifacts::{Artifact, Changes, Plan, Review, Verdict};
-use workspace::text;
 
 use super::Run;
 use super::prompt::OUTPUT;
@@ -21,11 +20,7 @@ pub fn summary(answer: &Value) -> String {
     let said = ["verdict", "summary", "fix", "why", "goal", "reasoning"]
         .map(|field| answer[field].as_str());
     let said: Vec<_> = said.into_iter().flatten().collect();
-    if said.is_empty() {
-        "done".into()
-    } else {
-        text::one_line(&said.join(": "), 200)
-    }
+    if said.is_empty() { "done".into() } else { text::one_line(&said.join(": "), 200) }
 }
 
 fn read<T: DeserializeOwned>(answer: &Value) -> Result<T, String> {
@@ -39,9 +34,7 @@ impl Run {
         job: &mut Job,
         answer: Value,
     ) -> Result<Option<Failure>> {
-        self.folder
-            .folder(&job.product.folder)
-            .write(OUTPUT, format!("{answer:#}\n"))?;
+        self.folder.folder(&job.product.folder).write(OUTPUT, format!("{answer:#}\n"))?;
         job.product.answer = answer.clone();
         let Some(artifact) = self.hands_over(step) else {
             return Ok(None);
@@ -61,10 +54,7 @@ impl Run {
                 let text = format!("The answer does not fit: {mistake}.\n\nIt was: {answer}");
                 return Ok(Some(Failure {
                     text,
-                    ..Failure::new(
-                        Class::Answer,
-                        format!("The answer does not fit: {mistake}."),
-                    )
+                    ..Failure::new(Class::Answer, format!("The answer does not fit: {mistake}."))
                 }));
             }
         };
@@ -77,22 +67,12 @@ impl Run {
             .as_ref()
             .filter(|it| artifact == Artifact::Review && it.verdict == Verdict::Fail);
         Ok(failed.map(|review| {
-            let problems: Vec<_> = review
-                .findings
-                .iter()
-                .map(|it| format!("{}: {}", it.file, it.problem))
-                .collect();
-            let gist = if problems.is_empty() {
-                review.reasoning.clone()
-            } else {
-                problems.join(" ")
-            };
+            let problems: Vec<_> =
+                review.findings.iter().map(|it| format!("{}: {}", it.file, it.problem)).collect();
+            let gist =
+                if problems.is_empty() { review.reasoning.clone() } else { problems.join(" ") };
             let failure = Failure::new(Class::Review, format!("The review says FAIL. {gist}"));
-            Failure {
-                text: review.to_string(),
-                wrong: review.wrong,
-                ..failure
-            }
+            Failure { text: review.to_string(), wrong: review.wrong, ..failure }
         }))
     }
 
@@ -100,9 +80,10 @@ impl Run {
     fn accept_changes(&mut self, job: &mut Job, answer: &Value) -> Result<Page> {
         let changed = self.own_changes()?;
         let changed: Vec<_> = changed.iter().map(|change| change.path.as_str()).collect();
-        let named = self.record.ledger.paths(job.mark.unwrap_or(0), |by| {
-            !matches!(by, Author::Tool | Author::Unknown)
-        });
+        let named = self
+            .record
+            .ledger
+            .paths(job.mark.unwrap_or(0), |by| !matches!(by, Author::Tool | Author::Unknown));
         let wrote: Vec<_> = job
             .product
             .changed
@@ -117,14 +98,10 @@ impl Run {
             .and_then(|changes: Changes| changes.check(root, &wrote, &may_list).map(|()| changes));
         Ok(new.map(|new| {
             let all = &mut self.record.changes;
-            all.files.retain(|old| {
-                new.files
-                    .iter()
-                    .all(|file| file.path_in(root) != old.path_in(root))
-            });
-            all.files.extend(new.files);
             all.files
-                .retain(|file| changed.contains(&file.path_in(root)));
+                .retain(|old| new.files.iter().all(|file| file.path_in(root) != old.path_in(root)));
+            all.files.extend(new.files);
+            all.files.retain(|file| changed.contains(&file.path_in(root)));
             all.summary = new.summary;
             format!("{:#}\n", serde_json::json!(all))
         }))
@@ -135,18 +112,12 @@ impl Run {
             Ok(review) => review,
             Err(mistake) => return Ok(Err(mistake)),
         };
-        let lines = if review.findings.is_empty() {
-            Default::default()
-        } else {
-            self.diff()?.lines
-        };
+        let lines =
+            if review.findings.is_empty() { Default::default() } else { self.diff()?.lines };
         let mut uncited = Vec::new();
         for finding in &mut review.findings {
-            finding.file = workspace::artifacts::path_in(&finding.file, &self.tree.project).into();
-            if !lines
-                .get(&finding.file)
-                .is_some_and(|lines| lines.contains(&finding.line))
-            {
+            finding.file = formats::artifacts::path_in(&finding.file, &self.tree.project).into();
+            if !lines.get(&finding.file).is_some_and(|lines| lines.contains(&finding.line)) {
                 uncited.push(format!("{}:{}", finding.file, finding.line));
             }
         }
@@ -156,8 +127,6 @@ impl Run {
                 text::listing(&uncited, 20)
             )));
         }
-        Ok(review
-            .check()
-            .map(|()| self.record.review.insert(review).to_string()))
+        Ok(review.check().map(|()| self.record.review.insert(review).to_string()))
     }
 }

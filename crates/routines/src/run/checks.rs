@@ -1,11 +1,11 @@
 //! A `check` step: the gate's verdict on the tree, against the run's starting tree.
 
 use anyhow::{Result, ensure};
+use config::{Check, CheckKind, Config};
 use done::{Checked, Finding, Gate, Outcome, Request, Start, Verdict};
+use formats::artifacts::Wrong;
 use runners::TestResult;
-use workspace::artifacts::Wrong;
-use workspace::config::{Check, CheckKind};
-use workspace::{Config, notices, text, time};
+use state::time;
 
 use super::Run;
 use super::prompt::OUTPUT;
@@ -32,25 +32,16 @@ impl Run {
             .strip_prefix("go test")
             .filter(|_| self.routine.definition.count_tests)
         {
-            Some(rest) if !rest.contains(" -json") => Check {
-                run: format!("go test -v{rest}"),
-                ..check.clone()
-            },
+            Some(rest) if !rest.contains(" -json") => {
+                Check { run: format!("go test -v{rest}"), ..check.clone() }
+            }
             _ => check.clone(),
         };
-        self.config
-            .checks
-            .iter()
-            .filter(is_meant)
-            .map(counting)
-            .collect()
+        self.config.checks.iter().filter(is_meant).map(counting).collect()
     }
 
     fn gate(&self, which: &str) -> Result<(Gate, Start)> {
-        let config = Config {
-            checks: self.checks_named(which),
-            ..self.config.clone()
-        };
+        let config = Config { checks: self.checks_named(which), ..self.config.clone() };
         let start = Start {
             snapshot: self.record.start.clone(),
             time: self.record.baseline.unwrap_or(self.record.started),
@@ -76,15 +67,10 @@ impl Run {
     ) -> Result<Option<Failure>> {
         self.seen.take();
         let mut verdict = self.verdict(step, which)?;
-        ensure!(
-            verdict.checks.iter().all(|check| check.run.is_some()),
-            self.out_of_time()
-        );
+        ensure!(verdict.checks.iter().all(|check| check.run.is_some()), self.out_of_time());
         let (tests, request) = (self.checks_named(which), self.request());
         let is_test = |name: &str| {
-            tests
-                .iter()
-                .any(|check| check.name == name && check.kind == CheckKind::Test)
+            tests.iter().any(|check| check.name == name && check.kind == CheckKind::Test)
         };
         for check in &mut verdict.checks {
             harden(step.strict, is_test(&check.name), &request, check);
@@ -115,29 +101,20 @@ impl Run {
                 .chain(&check.old)
                 .map(|it| text::one_line(&it.name, 100))
                 .collect();
-            format!(
-                "`{}` {}. {}\n",
-                check.name,
-                check.reason,
-                text::listing(&failing, 10)
-            )
+            format!("`{}` {}. {}\n", check.name, check.reason, text::listing(&failing, 10))
         });
         self.record.checks = states.collect();
         let name = self.new_folder(job);
         let folder = self.folder.folder(&name);
-        folder.write(
-            OUTPUT,
-            failure
-                .as_ref()
-                .map_or(&self.record.checks, |failure| &failure.text),
-        )?;
-        for (check, run) in verdict
-            .checks
-            .iter()
-            .filter_map(|check| Some((check, check.run.as_ref()?)))
+        folder
+            .write(OUTPUT, failure.as_ref().map_or(&self.record.checks, |failure| &failure.text))?;
+        for (check, run) in
+            verdict.checks.iter().filter_map(|check| Some((check, check.run.as_ref()?)))
         {
             let log = fs_err::read(&run.log).unwrap_or_default();
-            notices::on_error(folder.write(&format!("{}.log", text::file_name(&check.name)), log));
+            self.project
+                .notices
+                .on_error(folder.write(&format!("{}.log", text::file_name(&check.name)), log));
         }
         if !step.has_work() {
             job.product.folder = name;
@@ -150,21 +127,15 @@ impl Run {
         // With no start, a check that takes files gets them all.
         let against = (!step.strict && !is_untouched).then_some(&start);
         let (time, reuse) = (Some(self.time_left()?), !self.record.unsettled);
-        let mut verdict = gate.judge(&Request {
-            start: against,
-            time,
-            reuse,
-            ..Request::baseline()
-        })?;
+        let mut verdict =
+            gate.judge(&Request { start: against, time, reuse, ..Request::baseline() })?;
         if step.strict && !is_untouched {
             verdict.findings = gate.tampering(&start)?;
         }
         let own = self.record.ledger.paths(0, |_| true);
         let is_persons =
             |path: &String| verdict.changed.contains(path) && !own.contains(path.as_str());
-        verdict
-            .findings
-            .retain(|finding| !is_persons(&finding.path));
+        verdict.findings.retain(|finding| !is_persons(&finding.path));
         verdict.doubts.retain(|doubt| !is_persons(&doubt.path));
         if which == "all" {
             self.record.unsettled = false;
@@ -178,15 +149,9 @@ impl Run {
 /// test passes beside it, or where the request names it.
 fn harden(strict: bool, is_test: bool, request: &str, check: &mut Checked) {
     let none_passes = |result: &TestResult| {
-        result
-            .passed
-            .map_or(result.failures.is_empty(), |passed| passed == 0)
+        result.passed.map_or(result.failures.is_empty(), |passed| passed == 0)
     };
-    let proves_nothing = is_test
-        && check
-            .run
-            .as_ref()
-            .is_some_and(|run| none_passes(&run.result));
+    let proves_nothing = is_test && check.run.as_ref().is_some_and(|run| none_passes(&run.result));
     if check.outcome == Outcome::Old {
         check.new.extend(check.old.extract_if(.., |old| {
             strict || proves_nothing || is_test && request.contains(&old.name)
@@ -210,37 +175,22 @@ fn failure_in(verdict: &Verdict) -> Option<Failure> {
         class => class.map_or(Class::Check, Class::from),
     };
     let classes: Vec<_> = open.iter().map(class_of).collect();
-    let worst = [
-        Class::Environment,
-        Class::Compile,
-        Class::Assertion,
-        Class::Timeout,
-    ]
-    .into_iter()
-    .find(|it| classes.contains(it));
-    let class = match verdict
-        .findings
-        .iter()
-        .any(|finding| !UNFINISHED.contains(&&*finding.rule))
-    {
+    let worst = [Class::Environment, Class::Compile, Class::Assertion, Class::Timeout]
+        .into_iter()
+        .find(|it| classes.contains(it));
+    let class = match verdict.findings.iter().any(|finding| !UNFINISHED.contains(&&*finding.rule)) {
         true => Class::Tampering,
         false if open.is_empty() && verdict.findings.is_empty() => return None,
         false => worst.unwrap_or(Class::Check),
     };
-    let mut lines: Vec<_> = verdict
-        .findings
-        .iter()
-        .map(|finding| format!("Not accepted: {finding}"))
-        .collect();
+    let mut lines: Vec<_> =
+        verdict.findings.iter().map(|finding| format!("Not accepted: {finding}")).collect();
     for check in &open {
         lines.push(format!("The check `{}` {}.", check.name, check.reason));
         lines.extend(check.details(MOST_LINES));
     }
     let lacks_test = open.iter().all(|check| check.outcome == Outcome::LeftOut)
-        && verdict
-            .findings
-            .iter()
-            .all(|finding| finding.rule == LACKS_TEST);
+        && verdict.findings.iter().all(|finding| finding.rule == LACKS_TEST);
     Some(Failure {
         headline: verdict.headline(),
         signature: verdict.signature(),

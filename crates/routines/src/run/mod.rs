@@ -19,13 +19,15 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use repo::{Snapshot, Tree};
+use config::Config;
+use config::routines::Limits;
+use formats::artifacts::{Changes, Review};
+use project::handover::{CONTEXT_FILE, Handover};
+use project::{Project, handover};
 use serde::Serialize;
-use workspace::artifacts::{Changes, Review};
-use workspace::config::routines::Limits;
-use workspace::handover::{self, CONTEXT_FILE, Handover};
-use workspace::time::{self, Timestamp};
-use workspace::{Config, Lock, Project, State, notices, text};
+use state::time::Timestamp;
+use state::{Lock, State, time};
+use timeline::{Snapshot, Tree};
 
 pub use self::preview::Preview;
 pub use self::prompt::ARTIFACTS;
@@ -142,35 +144,23 @@ impl Run {
         let is_news = self.record.status != Status::Succeeded;
         let mut stop = self.advance(show).err().map(as_stop);
         let report = match stop.as_ref().map(|stop| stop.cause) {
-            None => self
-                .report()
-                .map_err(|error| stop = Some(as_stop(error)))
-                .ok()
-                .flatten(),
+            None => self.report().map_err(|error| stop = Some(as_stop(error))).ok().flatten(),
             // The steps that it speaks of may not all have run.
             Some(Cause::Failed) => self.report().ok().flatten(),
             Some(_) => None,
         };
-        self.record.status = if stop.is_some() {
-            Status::Stopped
-        } else {
-            Status::Succeeded
-        };
+        self.record.status = if stop.is_some() { Status::Stopped } else { Status::Succeeded };
         self.record.stop.clone_from(&stop);
-        notices::on_error(self.save());
+        let saved = self.save();
+        self.project.notices.on_error(saved);
         stop.iter().for_each(|stop| self.hand_over(stop));
         if is_news {
             costs::record_end(self.costs(), &self.id, &self.routine.name, stop.as_ref());
         }
         let changed = self.own_changes()?;
-        let written = self
-            .record
-            .ledger
-            .paths(0, |author| author != Author::Unknown);
-        let (written, unsure) = changed
-            .into_iter()
-            .map(|it| it.path)
-            .partition(|it| written.contains(&**it));
+        let written = self.record.ledger.paths(0, |author| author != Author::Unknown);
+        let (written, unsure) =
+            changed.into_iter().map(|it| it.path).partition(|it| written.contains(&**it));
         let shared = Vec::from_iter(self.record.ledger.standing(&self.tree, 0)?.shared);
         let Record {
             dollars,
@@ -206,10 +196,7 @@ impl Run {
     fn advance(&mut self, show: Show) -> Result<()> {
         self.settle_killed_work(show)?;
         while let Some(job) = self.record.todo.front().cloned() {
-            ensure!(
-                !process::interrupted(),
-                Cause::Interrupted.because("It was interrupted.")
-            );
+            ensure!(!process::interrupted(), Cause::Interrupted.because("It was interrupted."));
             let step = self.step(&job.step)?;
             match job.phase {
                 Phase::Open => self.open(&step, job)?,
@@ -222,9 +209,8 @@ impl Run {
     }
 
     fn save(&mut self) -> Result<()> {
-        self.record.seconds += std::mem::replace(&mut self.clock, Instant::now())
-            .elapsed()
-            .as_secs_f64();
+        self.record.seconds +=
+            std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
         self.folder.write_json(RECORD, &self.record)
     }
 
@@ -255,19 +241,12 @@ impl Run {
     }
 
     fn limits(&self) -> Limits {
-        self.record.limits.or(self
-            .routine
-            .definition
-            .limits
-            .within(self.config.routines.limits))
+        self.record.limits.or(self.routine.definition.limits.within(self.config.routines.limits))
     }
 
     fn budget(&self) -> (f64, Duration) {
         let Limits { dollars, time, .. } = self.limits();
-        (
-            dollars.map_or(DOLLARS, |dollars| dollars.0),
-            time.map_or(TIME, |time| time.0),
-        )
+        (dollars.map_or(DOLLARS, |dollars| dollars.0), time.map_or(TIME, |time| time.0))
     }
 
     fn retries_and_rounds(&self) -> (u32, u32) {
@@ -284,10 +263,7 @@ impl Run {
 
     fn time_left(&self) -> Result<Duration, Stop> {
         let spent = Duration::from_secs_f64(self.record.seconds) + self.clock.elapsed();
-        self.budget()
-            .1
-            .checked_sub(spent)
-            .ok_or_else(|| self.out_of_time())
+        self.budget().1.checked_sub(spent).ok_or_else(|| self.out_of_time())
     }
 
     fn out_of_money(&self) -> Stop {
@@ -299,24 +275,17 @@ impl Run {
     }
 
     fn costs(&self) -> &State {
-        self.options
-            .costs_to
-            .as_ref()
-            .unwrap_or(&self.project.state)
+        self.options.costs_to.as_ref().unwrap_or(&self.project.state)
     }
 
     fn report(&self) -> Result<Option<String>> {
         let Some(file) = &self.routine.definition.report else {
             return Ok(None);
         };
-        let report = self
-            .render(self.routine.named_file(file)?, &Job::default(), [])?
-            .trim()
-            .to_owned()
-            + "\n";
-        self.folder
-            .write("report.md", &report)
-            .map(|()| Some(report))
+        let report =
+            self.render(self.routine.named_file(file)?, &Job::default(), [])?.trim().to_owned()
+                + "\n";
+        self.folder.write("report.md", &report).map(|()| Some(report))
     }
 
     fn waiting_key(&self) -> String {
@@ -324,16 +293,8 @@ impl Run {
     }
 
     fn hand_over(&self, stop: &Stop) {
-        let Record {
-            failures,
-            notes,
-            todo,
-            ..
-        } = &self.record;
-        let place = todo
-            .front()
-            .map(|job| format!(" at `{}`", job.label()))
-            .unwrap_or_default();
+        let Record { failures, notes, todo, .. } = &self.record;
+        let place = todo.front().map(|job| format!(" at `{}`", job.label())).unwrap_or_default();
         let resume = format!(
             "{} Then go on with `tenter run {} --resume`. Each step's prompt, output, diff and log are in {}.",
             stop.next_step,
@@ -344,20 +305,20 @@ impl Run {
             reason: format!("`{}` stopped{place}. {}", self.routine.name, stop.reason),
             goal: text::clip(&self.request(), 2_000).into_owned(),
             failures: failures[failures.len().saturating_sub(FAILURES_TOLD)..].to_vec(),
-            next_step: notes
-                .iter()
-                .fold(resume, |page, note| format!("{page}\n\n{note}")),
+            next_step: notes.iter().fold(resume, |page, note| format!("{page}\n\n{note}")),
         };
-        notices::on_error(self.folder.write(CONTEXT_FILE, handover.markdown()));
+        self.project.notices.on_error(self.folder.write(CONTEXT_FILE, handover.markdown()));
         match stop.cause.needs_person() && !self.options.caller_hands_over {
             true => handover.leave(&self.project, &self.waiting_key()),
-            false => drop(notices::on_error(
-                self.project.state.write(CONTEXT_FILE, handover.markdown()),
-            )),
+            false => drop(
+                self.project
+                    .notices
+                    .on_error(self.project.state.write(CONTEXT_FILE, handover.markdown())),
+            ),
         }
     }
 
     fn end_wait(&self) {
-        notices::on_error(handover::settle(&self.project, &self.waiting_key()));
+        self.project.notices.on_error(handover::settle(&self.project, &self.waiting_key()));
     }
 }

@@ -1,9 +1,10 @@
 //! `--dry-run`: the steps and their prompts, with nothing run and nothing written.
 
 use anyhow::Result;
+use project::Project;
 use serde::Serialize;
 use serde_json::Value;
-use workspace::{Project, time};
+use state::time;
 
 use super::record::{Job, Record};
 use super::{Options, Run};
@@ -36,11 +37,7 @@ impl Run {
     ) -> Result<Preview> {
         let run = Self::new(kit, project, routine, options, Record::default())?;
         let steps = &run.routine.definition.steps;
-        let healers = run
-            .routine
-            .healers
-            .iter()
-            .filter(|_| steps.iter().any(|step| step.heal));
+        let healers = run.routine.healers.iter().filter(|_| steps.iter().any(|step| step.heal));
         let steps = steps
             .iter()
             .chain(healers)
@@ -51,28 +48,19 @@ impl Run {
             "${dollars}, {}, {retries} retries for each class, {rounds} rounds",
             time::brief(time)
         );
-        Ok(Preview {
-            limits,
-            steps: steps.collect::<Result<_>>()?,
-        })
+        Ok(Preview { limits, steps: steps.collect::<Result<_>>()? })
     }
 
     fn foresee(&self, step: &Step) -> Result<StepPreview> {
         let (job, mut settings) = (Job::of(step.name()), Vec::new());
-        let launch = step
-            .agent()
-            .map(|role| self.launch(step, role))
-            .transpose()?;
+        let launch = step.agent().map(|role| self.launch(step, role)).transpose()?;
         let written = |text: &Option<Text>| text.as_ref().map(|text| text.get_ref().clone());
         let mut set = |key: &str, value: Option<String>| {
             settings.extend(value.map(|it| format!("{key}: {}", it.trim())))
         };
         set(
             "if",
-            self.routine
-                .position(step.name())
-                .is_none()
-                .then(|| "healing calls for it".into()),
+            self.routine.position(step.name()).is_none().then(|| "healing calls for it".into()),
         );
         set("if", written(&step.condition));
         set("for each", written(&step.for_each));
@@ -83,27 +71,16 @@ impl Run {
             set("may run", Some(launch.allow.join(", ")));
         }
         if let Some(command) = &step.command {
-            let (script, values) = self
-                .script(command, &job)
-                .unwrap_or_else(|_| (command.get_ref().clone(), vec![]));
+            let (script, values) =
+                self.script(command, &job).unwrap_or_else(|_| (command.get_ref().clone(), vec![]));
             values.iter().for_each(|(name, value)| {
                 set("with", Some(format!("{name}={}", process::quote(value))))
             });
             set("command", Some(script));
         }
-        set(
-            "may write",
-            step.has_work().then(|| self.scope_in_words(step)),
-        );
-        for check in step
-            .check
-            .iter()
-            .flat_map(|which| self.checks_named(which.get_ref()))
-        {
-            set(
-                if step.strict { "strict check" } else { "check" },
-                Some(check.run),
-            );
+        set("may write", step.has_work().then(|| self.scope_in_words(step)));
+        for check in step.check.iter().flat_map(|which| self.checks_named(which.get_ref())) {
+            set(if step.strict { "strict check" } else { "check" }, Some(check.run));
         }
         let lacking = written(&step.check).filter(|which| self.checks_named(which).is_empty());
         set(
@@ -120,10 +97,7 @@ impl Run {
             "if it still fails",
             (step.on_fail != OnFail::Stop).then(|| format!("{:?}", step.on_fail).to_lowercase()),
         );
-        let prompt = launch
-            .as_ref()
-            .map(|_| self.prompt(step, &job, ""))
-            .transpose()?;
+        let prompt = launch.as_ref().map(|_| self.prompt(step, &job, "")).transpose()?;
         Ok(StepPreview {
             id: step.name().into(),
             settings,

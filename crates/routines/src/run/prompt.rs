@@ -1,11 +1,10 @@
 //! What an agent is given: its prompt, its artifacts, its model and its permissions.
 
 use anyhow::{Context, Result, anyhow};
+use config::roles::{Role, Scope};
+use formats::artifacts::Artifact;
 use loops::ATTEMPTS_FILE;
 use minijinja::Value;
-use workspace::artifacts::Artifact;
-use workspace::config::roles::{Role, Scope};
-use workspace::text;
 
 use super::Run;
 use super::record::{Job, Product};
@@ -31,9 +30,7 @@ pub const LONGEST_PROBLEM: usize = 8_000;
 
 impl Run {
     pub(super) fn role(&self, step: &Step) -> Role {
-        step.agent()
-            .and_then(|agent| self.config.roles.get(agent))
-            .unwrap_or_default()
+        step.agent().and_then(|agent| self.config.roles.get(agent)).unwrap_or_default()
     }
 
     pub(super) fn may_write(&self, step: &Step) -> bool {
@@ -59,24 +56,14 @@ impl Run {
     pub(super) fn launch(&self, step: &Step, role: &str) -> Result<Launch> {
         let agent = Agent::find(&self.kit, &self.project, &self.routine, role)
             .map_err(|error| anyhow!(error))?;
-        let given = self
-            .record
-            .models
-            .get(&role.to_lowercase())
-            .or(self.record.models.get("*"))
-            .cloned();
-        let model = given
-            .or(step.model.clone())
-            .or(self.role(step).model)
-            .or(agent.model());
+        let given =
+            self.record.models.get(&role.to_lowercase()).or(self.record.models.get("*")).cloned();
+        let model = given.or(step.model.clone()).or(self.role(step).model).or(agent.model());
         let may_edit = self.may_write(step);
         let mut allow = vec!["Bash(tenter check *)".to_owned()];
         if may_edit {
-            let commands = self
-                .config
-                .checks
-                .iter()
-                .filter_map(|check| check.run.split("{files}").next());
+            let commands =
+                self.config.checks.iter().filter_map(|check| check.run.split("{files}").next());
             allow.extend(commands.map(|command| format!("Bash({} *)", command.trim())));
             allow.extend(self.config.routines.allow.clone());
         }
@@ -90,31 +77,19 @@ impl Run {
         let schema =
             schema(self.shared(step.answer.as_ref().map_or(usual, |file| file.get_ref()))?)?;
         let tools = step.tools.clone().unwrap_or_else(|| agent.tools(may_edit));
-        Ok(Launch {
-            agent,
-            model,
-            tools,
-            allow,
-            may_edit,
-            schema,
-        })
+        Ok(Launch { agent, model, tools, allow, may_edit, schema })
     }
 
     fn shared(&self, file: &str) -> Result<&Source> {
-        self.routine
-            .file(file)
-            .with_context(|| format!("the routine has no file {file}"))
+        self.routine.file(file).with_context(|| format!("the routine has no file {file}"))
     }
 
     /// Its size depends on the step and its artifacts, and not on how many steps came before.
     pub(super) fn prompt(&self, step: &Step, job: &Job, folder: &str) -> Result<String> {
         let mut artifacts = Vec::new();
         for name in step.reads.iter().map(Text::get_ref) {
-            let mut content = if self.id.is_empty() {
-                self.foreseen(name)?
-            } else {
-                self.artifact(name)?
-            };
+            let mut content =
+                if self.id.is_empty() { self.foreseen(name)? } else { self.artifact(name)? };
             if content.len() > LONGEST_ARTIFACT && !self.id.is_empty() {
                 let (file, end) = (
                     format!("{folder}/whole-{name}"),
@@ -135,10 +110,7 @@ impl Run {
             ("task", task.trim().into()),
             ("artifacts", Value::from_serialize(artifacts)),
             ("problem", text::clip(&job.problem, LONGEST_PROBLEM).into()),
-            (
-                "in_place",
-                self.changed_since(job.mark.unwrap_or(usize::MAX))?.into(),
-            ),
+            ("in_place", self.changed_since(job.mark.unwrap_or(usize::MAX))?.into()),
             ("why", Value::from_serialize(job.why)),
             ("scope", self.scope_in_words(step).into()),
         ];
@@ -173,39 +145,24 @@ impl Run {
                     .get(name)
                     .into_iter()
                     .flat_map(|it| it.each.iter().chain([it]));
-                products
-                    .map(|product| self.output(product))
-                    .collect::<Result<_>>()?
+                products.map(|product| self.output(product)).collect::<Result<_>>()?
             }
         })
     }
 
     pub(super) fn output(&self, product: &Product) -> Result<String> {
         let file = format!("{}/{OUTPUT}", product.folder);
-        let bytes = if product.folder.is_empty() {
-            None
-        } else {
-            self.folder.read(&file)?
-        };
+        let bytes = if product.folder.is_empty() { None } else { self.folder.read(&file)? };
         Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     }
 
     /// The parameter `goal`, or else the routine's description with its parameters.
     pub(super) fn request(&self) -> String {
-        let Run {
-            routine, record, ..
-        } = self;
+        let Run { routine, record, .. } = self;
         let with_params = || {
-            let params = record
-                .params
-                .iter()
-                .map(|(name, value)| format!("\n{name}: {value}"));
+            let params = record.params.iter().map(|(name, value)| format!("\n{name}: {value}"));
             routine.definition.description.clone() + &params.collect::<String>()
         };
-        record
-            .params
-            .get("goal")
-            .cloned()
-            .unwrap_or_else(with_params)
+        record.params.get("goal").cloned().unwrap_or_else(with_params)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use config::routines::Limits;
+use formats::artifacts::{Changes, Review};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use workspace::artifacts::{Changes, Review};
-use workspace::config::routines::Limits;
-use workspace::time::Timestamp;
+use state::time::Timestamp;
 
 use crate::Stop;
 use crate::healing::{Failure, Move, Struggle};
@@ -152,26 +152,17 @@ pub struct Worker {
 
 impl Job {
     pub fn of(step: &str) -> Self {
-        Self {
-            step: step.into(),
-            ..Self::default()
-        }
+        Self { step: step.into(), ..Self::default() }
     }
 
     pub fn label(&self) -> String {
         let name = |item: &Value| {
-            ["id", "name"]
-                .iter()
-                .find_map(|key| item.get(key))
-                .unwrap_or(item)
-                .to_string()
+            ["id", "name"].iter().find_map(|key| item.get(key)).unwrap_or(item).to_string()
         };
-        let item = self.item.as_ref().map(|item| {
-            format!(
-                " {}",
-                workspace::text::one_line(name(item).trim_matches('"'), 40)
-            )
-        });
+        let item = self
+            .item
+            .as_ref()
+            .map(|item| format!(" {}", text::one_line(name(item).trim_matches('"'), 40)));
         format!("{}{}", self.step, item.unwrap_or_default())
     }
 }
@@ -186,8 +177,6 @@ impl Record {
     /// Put `jobs` in the place of the one at the head of the queue.
     pub fn replace_first(&mut self, jobs: Vec<Job>) {
         self.todo.pop_front();
-        jobs.into_iter()
-            .rev()
-            .for_each(|job| self.todo.push_front(job));
+        jobs.into_iter().rev().for_each(|job| self.todo.push_front(job));
     }
 }

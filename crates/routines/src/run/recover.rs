@@ -1,9 +1,8 @@
 //! After a failure: ask again, heal, or give up. `healing` chooses the move, and it is made here.
 
 use anyhow::Result;
+use formats::artifacts::{Artifact, Wrong};
 use loops::Attempt;
-use workspace::artifacts::{Artifact, Wrong};
-use workspace::{notices, text};
 
 use super::Run;
 use super::answer::summary;
@@ -23,23 +22,12 @@ const ALSO: &str = "\n\nAn earlier try at mending this was not accepted. ";
 impl Run {
     pub(super) fn recover(&mut self, step: &Step, mut job: Job, failure: Failure) -> Result<()> {
         let is_slip = matches!(failure.class, Class::Answer | Class::Scope);
-        let told = format!(
-            "`{}`: {}",
-            job.label(),
-            text::clip(&failure.text, LONGEST_PROBLEM / 4)
-        );
+        let told = format!("`{}`: {}", job.label(), text::clip(&failure.text, LONGEST_PROBLEM / 4));
         self.record.failures.push(told);
         job.product.ok = false;
         job.product.problem = text::clip(&failure.text, LONGEST_PROBLEM).into_owned();
         // If what follows stops the run, this is where a resumed one goes on.
-        let again = self.again(
-            step,
-            Job {
-                tries: Struggle::default(),
-                ..job.clone()
-            },
-            &failure,
-        );
+        let again = self.again(step, Job { tries: Struggle::default(), ..job.clone() }, &failure);
         let queue = self.record.todo.clone();
         let moved = match failure.class {
             Class::Environment => Err(Cause::Environment
@@ -63,10 +51,7 @@ impl Run {
 
     /// The jobs that show whether `failure` is mended.
     fn again(&self, step: &Step, job: Job, failure: &Failure) -> Vec<Job> {
-        let back_to = step
-            .back_to
-            .as_ref()
-            .and_then(|name| self.routine.position(name.get_ref()));
+        let back_to = step.back_to.as_ref().and_then(|name| self.routine.position(name.get_ref()));
         if let Some((from, to)) = back_to.zip(self.routine.position(step.name())) {
             return self.routine.definition.steps[from..=to]
                 .iter()
@@ -77,18 +62,14 @@ impl Run {
             && !matches!(failure.class, Class::Answer | Class::Scope | Class::Review);
         let redo = step.command.is_some()
             || step.agent.is_some() && (!is_verified || failure.undo && !step.heal);
-        vec![Job {
-            phase: if redo { Phase::Work } else { Phase::Verify },
-            ..job
-        }]
+        vec![Job { phase: if redo { Phase::Work } else { Phase::Verify }, ..job }]
     }
 
     fn ask_again(&mut self, step: &Step, mut job: Job, failure: &Failure) -> Result<()> {
         if job.tries.has_begun() {
-            job.tries.attempts.push(Attempt {
-                signature: failure.signature.clone(),
-                ..Attempt::default()
-            });
+            job.tries
+                .attempts
+                .push(Attempt { signature: failure.signature.clone(), ..Attempt::default() });
         }
         let (retries, rounds) = self.retries_and_rounds();
         if let Err(cause) = job.tries.retry(failure, retries, rounds) {
@@ -102,18 +83,11 @@ impl Run {
         // A healer must still know what it was called for.
         if self.routine.position(step.name()).is_none() {
             let called_for = job.problem.split(ALSO).next().unwrap_or_default();
-            problem = format!(
-                "{}{ALSO}{problem}",
-                text::clip(called_for, LONGEST_PROBLEM * 3 / 4)
-            );
+            problem = format!("{}{ALSO}{problem}", text::clip(called_for, LONGEST_PROBLEM * 3 / 4));
         } else {
             job.why = Move::Again;
         }
-        self.record.replace_first(vec![Job {
-            phase: Phase::Work,
-            problem,
-            ..job
-        }]);
+        self.record.replace_first(vec![Job { phase: Phase::Work, problem, ..job }]);
         Ok(())
     }
 
@@ -136,25 +110,15 @@ impl Run {
         let problem = failure.text.clone();
         // It may not change tests, so that is how it says that the fault is in one.
         let fixer_declined = !failure.undo
-            && self
-                .record
-                .healing
-                .attempts
-                .last()
-                .is_some_and(|it| it.diff.is_empty());
+            && self.record.healing.attempts.last().is_some_and(|it| it.diff.is_empty());
         let healer = match chosen {
             Move::Repair => self.repair(&job, failure.wrong, problem, false)?,
-            _ if failure.class == Class::Assertion || fixer_declined => Job {
-                problem,
-                why: Move::Repair,
-                ..Job::of(DIAGNOSE)
-            },
+            _ if failure.class == Class::Assertion || fixer_declined => {
+                Job { problem, why: Move::Repair, ..Job::of(DIAGNOSE) }
+            }
             _ => self.repair(&job, failure.wrong, problem, true)?,
         };
-        let jobs = [healer]
-            .into_iter()
-            .chain(self.again(step, job, failure))
-            .collect();
+        let jobs = [healer].into_iter().chain(self.again(step, job, failure)).collect();
         self.record.replace_first(jobs);
         Ok(())
     }
@@ -169,19 +133,11 @@ impl Run {
     ) -> Result<Job> {
         let is_undone = roll_back && self.roll_back(self.record.good, failed)?;
         self.open_trial(&failed.step, "");
-        let why = if is_undone {
-            Move::AnotherWay
-        } else {
-            Move::Repair
-        };
+        let why = if is_undone { Move::AnotherWay } else { Move::Repair };
         Ok(Job {
             problem,
             why,
-            ..Job::of(if wrong == Some(Wrong::Test) {
-                REPAIR_TEST
-            } else {
-                REPAIR
-            })
+            ..Job::of(if wrong == Some(Wrong::Test) { REPAIR_TEST } else { REPAIR })
         })
     }
 
@@ -208,9 +164,7 @@ impl Run {
             )?);
         } else if let Some(trial) = &mut self.record.trial {
             trial.summary = summary(answer);
-            self.record
-                .failures
-                .push(format!("`{}` tried: {}", job.step, trial.summary));
+            self.record.failures.push(format!("`{}` tried: {}", job.step, trial.summary));
         }
         self.record.replace_first(next);
         Ok(())
@@ -220,15 +174,11 @@ impl Run {
     fn start_over(&mut self, step: &Step, job: &Job, failure: &Failure) -> Result<bool> {
         let (problem, why) = (failure.text.clone(), Move::StartOver);
         let steps = self.routine.definition.steps.clone();
-        let earlier = &steps[..self
-            .routine
-            .position(step.name())
-            .filter(|_| job.item.is_none())
-            .unwrap_or(0)];
+        let earlier = &steps
+            [..self.routine.position(step.name()).filter(|_| job.item.is_none()).unwrap_or(0)];
         let builds = |step: &Step| step.agent.is_some() && self.may_write(step);
-        let planner = earlier
-            .iter()
-            .rposition(|step| self.hands_over(step) == Some(Artifact::Plan));
+        let planner =
+            earlier.iter().rposition(|step| self.hands_over(step) == Some(Artifact::Plan));
         if builds(step) {
             self.roll_back(job.mark.unwrap_or(0), job)?;
             self.record.replace_first(vec![Job {
@@ -238,23 +188,9 @@ impl Run {
                 ..job.clone()
             }]);
         } else if let Some(from) = planner.or(earlier.iter().rposition(builds)) {
-            self.roll_back(
-                self.record
-                    .marks
-                    .get(steps[from].name())
-                    .copied()
-                    .unwrap_or(0),
-                job,
-            )?;
-            self.record.todo = steps[from..]
-                .iter()
-                .map(|step| Job::of(step.name()))
-                .collect();
-            self.record.todo[0] = Job {
-                problem,
-                why,
-                ..Job::of(steps[from].name())
-            };
+            self.roll_back(self.record.marks.get(steps[from].name()).copied().unwrap_or(0), job)?;
+            self.record.todo = steps[from..].iter().map(|step| Job::of(step.name())).collect();
+            self.record.todo[0] = Job { problem, why, ..Job::of(steps[from].name()) };
         } else {
             return Ok(false);
         }
@@ -272,18 +208,14 @@ impl Run {
 
     /// Note how the repair under trial turned out: any failure ends it, and so does the success of its own step.
     pub(super) fn close_trial(&mut self, step: &Step, failure: Option<&Failure>) -> Result<()> {
-        let Some(trial) = self
-            .record
-            .trial
-            .take_if(|trial| failure.is_some() || trial.step == step.name())
+        let Some(trial) =
+            self.record.trial.take_if(|trial| failure.is_some() || trial.step == step.name())
         else {
             return Ok(());
         };
-        let diff = Diff::of(
-            &self.tree,
-            &self.record.ledger.since(&self.tree, trial.mark)?.changes,
-        )?
-        .unified;
+        let diff =
+            Diff::of(&self.tree, &self.record.ledger.since(&self.tree, trial.mark)?.changes)?
+                .unified;
         let (failure, signature) =
             failure.map_or(("It passed.", ""), |it| (&it.text, &it.signature));
         let [diff, failure] =
@@ -294,10 +226,9 @@ impl Run {
             failure,
             signature: signature.into(),
         });
-        notices::on_error(loops::write_attempts(
-            &self.project,
-            &self.record.healing.attempts,
-        ));
+        self.project
+            .notices
+            .on_error(loops::write_attempts(&self.project, &self.record.healing.attempts));
         Ok(())
     }
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use process::{Ending, Finished};
 use runners::Exit;
-use workspace::text;
 
 use super::prompt::OUTPUT;
 use super::record::{Job, Phase, Product, Worker};
@@ -50,11 +49,7 @@ impl Run {
         let (mut progress, Some(begun)) = (self.progress(step, &job), job.begun.take()) else {
             return Ok(());
         };
-        let log = self
-            .folder
-            .folder(&begun.folder)
-            .read(LOG)?
-            .unwrap_or_default();
+        let log = self.folder.folder(&begun.folder).read(LOG)?.unwrap_or_default();
         let transcript = Transcript::of(&String::from_utf8_lossy(&log));
         job.product = Product {
             ran: true,
@@ -67,24 +62,18 @@ impl Run {
         if step.command.is_some() && ending.is_some() {
             self.note_own_writes(begun.time)?;
         }
-        let judged = self
-            .judge_writes(step, &mut job, &begun, &transcript)
-            .and_then(|overreach| {
-                let own = match (step.agent(), finished) {
-                    (Some(_), _) => {
-                        self.hear(step, &mut job, &transcript, ending, overreach.is_some())
-                    }
-                    (None, Some(finished)) => self.judge_command(step, &mut job, &finished),
-                    (None, None) => Ok(None),
-                };
-                let own = own.inspect_err(|_| {
-                    self.record
-                        .failures
-                        .extend(overreach.as_ref().map(|it| it.text.clone()))
-                })?;
-                job.failure = overreach.or(own).filter(|_| job.phase == Phase::Verify);
-                Ok(())
-            });
+        let judged = self.judge_writes(step, &mut job, &begun, &transcript).and_then(|overreach| {
+            let own = match (step.agent(), finished) {
+                (Some(_), _) => self.hear(step, &mut job, &transcript, ending, overreach.is_some()),
+                (None, Some(finished)) => self.judge_command(step, &mut job, &finished),
+                (None, None) => Ok(None),
+            };
+            let own = own.inspect_err(|_| {
+                self.record.failures.extend(overreach.as_ref().map(|it| it.text.clone()))
+            })?;
+            job.failure = overreach.or(own).filter(|_| job.phase == Phase::Verify);
+            Ok(())
+        });
         progress.action = match (&judged, &job.failure, job.phase) {
             (Err(error), ..) => text::one_line(&error.to_string(), 200),
             (_, Some(failure), _) => failure.headline.clone(),
@@ -111,11 +100,8 @@ impl Run {
         let Some(role) = step.agent().filter(|_| !transcript.session.is_empty()) else {
             return;
         };
-        let (tokens, dollars, retries) = (
-            transcript.tokens(),
-            transcript.dollars(),
-            u64::from(!job.problem.is_empty()),
-        );
+        let (tokens, dollars, retries) =
+            (transcript.tokens(), transcript.dollars(), u64::from(!job.problem.is_empty()));
         let spent = Spent {
             calls: 1,
             retries,
@@ -123,21 +109,14 @@ impl Run {
             output_tokens: tokens.output,
             dollars,
         };
-        spent.record(
-            self.costs(),
-            &self.id,
-            [&self.routine.name, role, &transcript.model],
-        );
+        spent.record(self.costs(), &self.id, [&self.routine.name, role, &transcript.model]);
         self.record.dollars += dollars;
         self.record.workers.push(Worker {
             role: role.into(),
             session: transcript.session.clone(),
             cwd: transcript.cwd.clone(),
         });
-        transcript
-            .denials
-            .iter()
-            .for_each(|denial| self.record.note(denial.clone()));
+        transcript.denials.iter().for_each(|denial| self.record.note(denial.clone()));
     }
 
     /// Moves the job on to its verification, unless its work must be done again as it is.
@@ -149,18 +128,12 @@ impl Run {
         ending: Option<Ending>,
         is_void: bool,
     ) -> Result<Option<Failure>> {
-        let is_here = |cwd: &str| {
-            Path::new(cwd)
-                .canonicalize()
-                .is_ok_and(|cwd| cwd == self.tree.project)
-        };
+        let is_here =
+            |cwd: &str| Path::new(cwd).canonicalize().is_ok_and(|cwd| cwd == self.tree.project);
         let failure = match heard.reply(ending.unwrap_or(Ending::Exited(0))) {
             Reply::Answer(_) if !is_here(&heard.cwd) => {
                 return Err(Cause::Client
-                    .because(format!(
-                        "The agent ran in `{}`, not in the project.",
-                        heard.cwd
-                    ))
+                    .because(format!("The agent ran in `{}`, not in the project.", heard.cwd))
                     .into());
             }
             Reply::Answer(_) if is_void => None,
@@ -191,14 +164,12 @@ impl Run {
         job: &mut Job,
         finished: &Finished,
     ) -> Result<Option<Failure>> {
-        self.folder
-            .folder(&job.product.folder)
-            .write(OUTPUT, &finished.output)?;
+        self.folder.folder(&job.product.folder).write(OUTPUT, &finished.output)?;
         let (exit, ending) = match finished.ending {
             Ending::Exited(code) => (Exit::Code(code), format!("exited with {code}")),
-            Ending::TimedOut => self
-                .time_left()
-                .map(|_| (Exit::TimedOut, "ran past its deadline".into()))?,
+            Ending::TimedOut => {
+                self.time_left().map(|_| (Exit::TimedOut, "ran past its deadline".into()))?
+            }
             Ending::Interrupted => {
                 return Err(Cause::Interrupted.because("It was interrupted.").into());
             }
@@ -214,16 +185,9 @@ impl Run {
             output: &finished.output,
             exit,
         });
-        let text = format!(
-            "The command {ending}.\n{}",
-            text::last_lines(&finished.output, 40)
-        );
+        let text = format!("The command {ending}.\n{}", text::last_lines(&finished.output, 40));
         let failure = Failure::new(result.class.map_or(Class::Check, Class::from), text);
         let signature = result.signature.unwrap_or(failure.signature.clone());
-        Ok(Some(Failure {
-            signature,
-            count: result.failures.len().max(1),
-            ..failure
-        }))
+        Ok(Some(Failure { signature, count: result.failures.len().max(1), ..failure }))
     }
 }

@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use repo::Tree;
+use clients::claude::wiring;
+use config::{CONFIG_FILE, Check, RUN_CONFIG, Usage};
+use project::Project;
 use serde::Serialize;
-use workspace::config::Check;
-use workspace::time::{self, DAY};
-use workspace::{CONFIG_FILE, Project, RUN_CONFIG, State, Usage, pause, wiring};
+use state::time::DAY;
+use state::{State, pause, time};
+use timeline::Tree;
 
 use super::record::{Job, RECORD, Record, Status};
 use super::{Options, Run};
@@ -25,28 +27,16 @@ impl Run {
         run.prepare()?;
         run.record.started = time::now();
         run.record.start = run.tree.keep(&run.look()?.1)?;
-        run.record.todo = run
-            .routine
-            .definition
-            .steps
-            .iter()
-            .map(|step| Job::of(step.name()))
-            .collect();
+        run.record.todo =
+            run.routine.definition.steps.iter().map(|step| Job::of(step.name())).collect();
 
         let (runs, _naming) = (project.state.folder(RUNS), project.state.lock(RUNS)?);
         runs.prune(KEPT_FOR, KEPT_RUNS);
         let (stamp, name) = (time::stamp(run.record.started), &run.routine.name);
         let ids = (1..).map(|n| {
-            if n == 1 {
-                format!("{stamp}-{name}")
-            } else {
-                format!("{stamp}.{n}-{name}")
-            }
+            if n == 1 { format!("{stamp}-{name}") } else { format!("{stamp}.{n}-{name}") }
         });
-        let id = ids
-            .into_iter()
-            .find(|id| !runs.path(id).exists())
-            .unwrap_or_default();
+        let id = ids.into_iter().find(|id| !runs.path(id).exists()).unwrap_or_default();
         run.enter(id).map(|()| run)
     }
 
@@ -59,9 +49,7 @@ impl Run {
     ) -> Result<Self> {
         let runs = project.state.folder(RUNS);
         let Some((id, record)) = find(&runs, which)? else {
-            let of = which
-                .map(|which| format!(" of `{which}`"))
-                .unwrap_or_default();
+            let of = which.map(|which| format!(" of `{which}`")).unwrap_or_default();
             return Err(Usage(format!(
                 "there is no run{of} to resume in {}",
                 runs.path("").display()
@@ -95,11 +83,8 @@ impl Run {
     ) -> Result<Self> {
         let mut given = options.params.clone();
         if record.params.is_empty() || !given.is_empty() {
-            given.extend(
-                record
-                    .params
-                    .extract_if(.., |name, _| !options.params.contains_key(name)),
-            );
+            given
+                .extend(record.params.extract_if(.., |name, _| !options.params.contains_key(name)));
             record.params = routine.bind(project, &given)?;
         }
         for role in options.models.keys().filter(|role| *role != "*") {
@@ -107,10 +92,7 @@ impl Run {
                 .map_err(|error| Usage(format!("--model: {error}")))?;
         }
         record.models.extend(
-            options
-                .models
-                .iter()
-                .map(|(role, model)| (role.to_lowercase(), model.clone())),
+            options.models.iter().map(|(role, model)| (role.to_lowercase(), model.clone())),
         );
         record.routine.clone_from(&routine.name);
         record.limits = options.limits.or(record.limits);
@@ -119,7 +101,7 @@ impl Run {
             kit: kit.clone(),
             project: project.clone(),
             config: project.config()?.clone(),
-            tree: Tree::open(&project.root)?,
+            tree: Tree::open(&project.root, &project.notices)?,
             id: String::new(),
             folder: project.state.folder(RUNS),
             clock: Instant::now(),
@@ -138,11 +120,8 @@ impl Run {
             self.record.base = Some(Routine::fork_point(&self.project, reference.trim())?);
         }
         let (root, definition) = (&self.project.root, &self.routine.definition);
-        let steps: Vec<&Step> = definition
-            .steps
-            .iter()
-            .filter(|step| !self.is_skipped(step))
-            .collect();
+        let steps: Vec<&Step> =
+            definition.steps.iter().filter(|step| !self.is_skipped(step)).collect();
         ensure!(
             !steps.is_empty(),
             Usage(format!("`{}` has no step left to run", self.routine.name))
@@ -165,10 +144,9 @@ impl Run {
             .iter()
             .try_for_each(|(program, oldest)| require(program, oldest.get_ref(), root))?;
         if steps.iter().any(|step| step.agent.is_some() || step.heal) {
-            require(CLIENT, protocol::OLDEST_CLIENT, root)?;
-            let missing = wiring::BINARIES
-                .into_iter()
-                .find(|name| !self.kit.bin_folder.join(name).exists());
+            require(CLIENT, clients::claude::OLDEST_CLIENT, root)?;
+            let missing =
+                wiring::BINARIES.into_iter().find(|name| !self.kit.bin_folder.join(name).exists());
             let lack = |name| {
                 Usage(format!(
                     "{name} is not in {}; install Tenterhooks again",
@@ -177,7 +155,7 @@ impl Run {
             };
             missing.map(lack).map_or(Ok(()), Err)?;
             ensure!(
-                pause::until(root).is_none(),
+                pause::until(root, &self.project.notices).is_none(),
                 Usage("the hooks are paused; end that with `tenter pause 0`".into())
             );
         }
@@ -188,12 +166,7 @@ impl Run {
                         .into(),
                 )
             };
-            self.locks.push(
-                self.project
-                    .state
-                    .try_lock("writing-run")?
-                    .ok_or_else(busy)?,
-            );
+            self.locks.push(self.project.state.try_lock("writing-run")?.ok_or_else(busy)?);
         }
         Ok(())
     }
@@ -205,17 +178,11 @@ impl Run {
         }
         self.folder = self.project.state.folder(RUNS).folder(&id);
         self.locks.push(
-            self.folder
-                .try_lock("run")?
-                .ok_or_else(|| Usage(format!("{id} is still running")))?,
+            self.folder.try_lock("run")?.ok_or_else(|| Usage(format!("{id} is still running")))?,
         );
         if !self.project.root.join(CONFIG_FILE).exists() {
-            self.folder.write(
-                RUN_CONFIG,
-                toml::to_string(&Checks {
-                    check: &self.config.checks,
-                })?,
-            )?;
+            self.folder
+                .write(RUN_CONFIG, toml::to_string(&Checks { check: &self.config.checks })?)?;
         }
         self.id = id;
         self.end_wait();
@@ -226,11 +193,7 @@ impl Run {
 fn find(runs: &State, which: Option<&str>) -> Result<Option<(String, Record)>> {
     let ids = runs.list();
     let named = ids.iter().find(|id| Some(id.as_str()) == which);
-    for id in ids
-        .iter()
-        .rev()
-        .filter(|id| named.is_none_or(|named| named == *id))
-    {
+    for id in ids.iter().rev().filter(|id| named.is_none_or(|named| named == *id)) {
         let is_meant = |record: &Record| {
             named.is_some() || which.is_none_or(|it| it.eq_ignore_ascii_case(&record.routine))
         };

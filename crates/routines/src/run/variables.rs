@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use config::Globs;
 use minijinja::{Value, context};
-use repo::{Change, Snapshot};
-use workspace::Globs;
+use timeline::{Change, Snapshot};
 
 use super::Run;
 use super::record::{Job, Product};
@@ -29,18 +29,15 @@ impl Run {
         if own.is_empty() {
             return Ok(Vec::new());
         }
-        let mut changes = self
-            .tree
-            .changes(&kept(&self.tree, &self.record.start)?, &self.look()?.1)?;
+        let mut changes =
+            self.tree.changes(&kept(&self.tree, &self.record.start)?, &self.look()?.1)?;
         changes.retain(|change| own.contains(change.path.as_str()));
         Ok(changes)
     }
 
     fn diff_changes(&self) -> Result<Vec<Change>> {
         match &self.record.base {
-            Some(commit) => self
-                .tree
-                .changes(&Snapshot::of_commit(commit), &self.look()?.1),
+            Some(commit) => self.tree.changes(&Snapshot::of_commit(commit), &self.look()?.1),
             None => self.own_changes(),
         }
     }
@@ -71,10 +68,7 @@ impl Run {
 
     pub(super) fn list(&self, expression: &Text, job: &Job) -> Result<Vec<Value>> {
         let value = self.evaluate(expression, job)?;
-        let items = value
-            .try_iter()
-            .ok()
-            .filter(|_| value.as_object().is_some());
+        let items = value.try_iter().ok().filter(|_| value.as_object().is_some());
         Ok(items
             .ok_or_else(|| {
                 self.routine
@@ -92,10 +86,8 @@ impl Run {
         job: &Job,
         more: [(&str, Value); N],
     ) -> Result<Variables> {
-        let mut variables: BTreeMap<_, _> = more
-            .into_iter()
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
+        let mut variables: BTreeMap<_, _> =
+            more.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         for name in
             template::variables(&source.text, is_expression).map_err(|error| source.blame(error))?
         {
@@ -107,11 +99,8 @@ impl Run {
     }
 
     fn variable(&self, name: &str, job: &Job) -> Result<Value> {
-        if let Some((_, value)) = self
-            .record
-            .params
-            .iter()
-            .find(|(param, _)| variable(param) == name)
+        if let Some((_, value)) =
+            self.record.params.iter().find(|(param, _)| variable(param) == name)
         {
             return Ok(value.into());
         }
@@ -119,19 +108,9 @@ impl Run {
             _ if self.id.is_empty() => template::placeholder(name),
             "item" => Value::from_serialize(&job.item),
             "this" => self.view(&job.product)?,
-            "time" => self
-                .record
-                .started
-                .strftime("%Y-%m-%d %H:%M UTC")
-                .to_string()
-                .into(),
+            "time" => self.record.started.strftime("%Y-%m-%d %H:%M UTC").to_string().into(),
             "diff" => {
-                let Diff {
-                    unified,
-                    added,
-                    lines,
-                    ..
-                } = self.diff()?;
+                let Diff { unified, added, lines, .. } = self.diff()?;
                 context! { text => unified, added, files => Vec::from_iter(lines.into_keys()) }
             }
             "suppressions" => self.suppressions()?.into(),
@@ -147,17 +126,10 @@ impl Run {
                     let globs = globs.map_err(|why| {
                         minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, why)
                     })?;
-                    Ok(Value::from_iter(
-                        paths.iter().filter(|path| globs.matches(path)).cloned(),
-                    ))
+                    Ok(Value::from_iter(paths.iter().filter(|path| globs.matches(path)).cloned()))
                 })
             }
-            _ => match self
-                .record
-                .products
-                .iter()
-                .find(|(step, _)| variable(step) == name)
-            {
+            _ => match self.record.products.iter().find(|(step, _)| variable(step) == name) {
                 Some((_, product)) => self.view(product)?,
                 None => Value::UNDEFINED,
             },
@@ -166,27 +138,11 @@ impl Run {
 
     fn view(&self, product: &Product) -> Result<Value> {
         let output = self.output(product)?;
-        let lines: Vec<_> = output
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .collect();
-        let each = product
-            .each
-            .iter()
-            .map(|product| self.view(product))
-            .collect::<Result<Vec<_>>>()?;
-        let Product {
-            ran,
-            ok,
-            problem,
-            item,
-            answer,
-            page,
-            changed,
-            passed,
-            passing,
-            ..
-        } = product;
+        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+        let each =
+            product.each.iter().map(|product| self.view(product)).collect::<Result<Vec<_>>>()?;
+        let Product { ran, ok, problem, item, answer, page, changed, passed, passing, .. } =
+            product;
         let output = output.trim_end();
         Ok(
             context! { ran, ok, problem, item, answer, page, changed, passed, passing, output, lines, each },

@@ -34,22 +34,11 @@ impl Run {
     }
 
     fn examine(&mut self, step: &Step, job: &mut Job, show: Show) -> Result<Option<Failure>> {
-        let (began, progress) = (
-            Instant::now(),
-            Progress {
-                role: "check".into(),
-                ..self.progress(step, job)
-            },
-        );
-        show(&Progress {
-            action: "checking".into(),
-            ..progress.clone()
-        });
-        job.product = Product {
-            ran: true,
-            item: job.item.clone(),
-            ..std::mem::take(&mut job.product)
-        };
+        let (began, progress) =
+            (Instant::now(), Progress { role: "check".into(), ..self.progress(step, job) });
+        show(&Progress { action: "checking".into(), ..progress.clone() });
+        job.product =
+            Product { ran: true, item: job.item.clone(), ..std::mem::take(&mut job.product) };
         let checked = step
             .check
             .as_ref()
@@ -60,17 +49,16 @@ impl Run {
         let failure = match checked {
             Some(failure) if failure.undo || failure.class == Class::Environment => Some(failure),
             // Work that must be undone must not be left in place because a check failed as well.
-            Some(failure) => self
-                .unmet(step.expect.iter().filter(|it| it.undo), job)?
-                .or(Some(failure)),
+            Some(failure) => {
+                self.unmet(step.expect.iter().filter(|it| it.undo), job)?.or(Some(failure))
+            }
             None => self.unmet(step.expect.iter(), job)?,
         };
-        let passed = step.check.as_ref().map_or("as expected".into(), |_| {
-            workspace::text::one_line(&self.record.checks, 200)
-        });
-        let action = failure
+        let passed = step
+            .check
             .as_ref()
-            .map_or(passed, |failure| failure.headline.clone());
+            .map_or("as expected".into(), |_| text::one_line(&self.record.checks, 200));
+        let action = failure.as_ref().map_or(passed, |failure| failure.headline.clone());
         show(&Progress {
             action,
             elapsed: began.elapsed(),
@@ -86,13 +74,7 @@ impl Run {
         job: &Job,
     ) -> Result<Option<Failure>> {
         let (mut complaints, mut must_undo) = (Vec::new(), false);
-        for Expectation {
-            that,
-            none,
-            otherwise,
-            undo,
-        } in expectations
-        {
+        for Expectation { that, none, otherwise, undo } in expectations {
             let faults = match (that, none) {
                 (Some(that), _) if !self.evaluate(that, job)?.is_true() => {
                     vec![minijinja::Value::UNDEFINED]
@@ -123,10 +105,7 @@ impl Run {
             return whole.clone_from(&job.product);
         }
         (whole.ran, whole.ok) = (true, whole.ok && job.product.ok);
-        whole.each.push(Product {
-            passing: Vec::new(),
-            ..job.product.clone()
-        });
+        whole.each.push(Product { passing: Vec::new(), ..job.product.clone() });
     }
 
     /// The job is over, for better or worse.

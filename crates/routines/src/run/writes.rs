@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use repo::{Change, Texts};
-use workspace::config::roles::Edit;
-use workspace::time::{self, Timestamp};
-use workspace::{activity, text};
+use config::roles::Edit;
+use state::time;
+use state::time::Timestamp;
+use timeline::{Change, Texts, activity};
 
 use super::Run;
 use super::record::{Begun, Job};
@@ -28,9 +28,7 @@ impl Run {
     ) -> Result<Option<Failure>> {
         self.seen.take();
         let after = self.look()?.1.clone();
-        let changes = self
-            .tree
-            .changes(&kept(&self.tree, &begun.before)?, &after)?;
+        let changes = self.tree.changes(&kept(&self.tree, &begun.before)?, &after)?;
         let mut calls = Vec::from_iter(
             (step.command.is_some() || heard.used_mcp())
                 .then(|| activity::Activity::opaque(begun.time)),
@@ -38,9 +36,7 @@ impl Run {
         if step.agent.is_some() {
             let of_the_run = self.activity()?.with_ends(begun.time)?;
             calls.extend(
-                of_the_run
-                    .into_iter()
-                    .filter(|call| call.agent.starts_with(&heard.session)),
+                of_the_run.into_iter().filter(|call| call.agent.starts_with(&heard.session)),
             );
         }
         let (mut diff, mut authors, mut outside) = (Diff::default(), BTreeMap::new(), Vec::new());
@@ -62,16 +58,12 @@ impl Run {
             authors.insert(change.path.clone(), author);
             diff.add(change, texts);
         }
-        self.folder
-            .folder(&begun.folder)
-            .write("diff.patch", diff.unified)?;
+        self.folder.folder(&begun.folder).write("diff.patch", diff.unified)?;
         let (mark, is_proven) = (
             self.record.ledger.mark(),
             outside.iter().any(|&path| authors[path] != Author::Unknown),
         );
-        self.record
-            .ledger
-            .add(begun.before.clone(), self.tree.keep(&after)?, authors);
+        self.record.ledger.add(begun.before.clone(), self.tree.keep(&after)?, authors);
         let (files, scope) = (text::listing(&outside, 10), self.scope_in_words(step));
         let overreach = (!outside.is_empty()).then(|| match is_proven {
             true => format!("It changed {files}, but may write {scope}."),
@@ -80,9 +72,7 @@ impl Run {
         if let Some(fact) = &overreach
             && let Err(unsure) = self.roll_back(mark, job)
         {
-            self.record
-                .failures
-                .push(format!("`{}`: {fact}", job.label()));
+            self.record.failures.push(format!("`{}`: {fact}", job.label()));
             // The doubtful files are now the person's to see to. The rest must not outlast the stop.
             return self.roll_back(mark, job).and(Err(unsure));
         }
@@ -92,20 +82,9 @@ impl Run {
     }
 
     fn is_in_scope(&self, step: &Step, change: &Change, texts: &Texts) -> bool {
-        let (path, before) = (
-            change.path.as_str(),
-            texts.before.as_deref().unwrap_or_default(),
-        );
-        let after = texts
-            .after
-            .as_deref()
-            .or(change.after.is_none().then_some(""));
-        let edit = Edit {
-            path,
-            is_test: self.config.is_test(path),
-            before,
-            after,
-        };
+        let (path, before) = (change.path.as_str(), texts.before.as_deref().unwrap_or_default());
+        let after = texts.after.as_deref().or(change.after.is_none().then_some(""));
+        let edit = Edit { path, is_test: self.config.is_test(path), before, after };
         self.role(step).may_write(edit)
             && step.writes.as_ref().is_none_or(|scope| scope.covers(edit))
     }
@@ -119,17 +98,14 @@ impl Run {
         let takes_good_work = mark < self.record.good;
         if let Some(saved) = &saved {
             let files = text::listing(&Vec::from_iter(saved.paths()), 5);
-            self.record.failures.push(format!(
-                "Rolled back {files}; `tenter undo {}` brings that back.",
-                saved.id
-            ));
+            self.record
+                .failures
+                .push(format!("Rolled back {files}; `tenter undo {}` brings that back.", saved.id));
             self.note_own_writes(began)?;
         }
         // The gate must not miss the tests of the abandoned work.
-        self.record.baseline = self
-            .record
-            .baseline
-            .map(|then| if takes_good_work { time::now() } else { then });
+        self.record.baseline =
+            self.record.baseline.map(|then| if takes_good_work { time::now() } else { then });
         self.record.good = self.record.good.min(mark);
         Ok(saved.is_some())
     }
@@ -146,7 +122,7 @@ impl Run {
     }
 
     fn activity(&self) -> Result<activity::Record> {
-        activity::Record::of_run(&self.folder.path(""))
+        activity::Record::of_run(&self.folder.path(""), &self.project.notices)
     }
 
     /// So that the guards do not take them for the person's, nor the gate rely on what it saw before them.

@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "bun",
@@ -13,7 +15,10 @@ pub const RUNNER: Runner = Runner {
         ("^ {failed} fail", Count),
         ("^ {skipped} {skip|todo}", Count),
         ("^ {faults} error{s|}", Count),
-        ("^{No tests found!|error: regex {} matched 0 tests{}|The following filters did not match{}}", NoTests),
+        (
+            "^{No tests found!|error: regex {} matched 0 tests{}|The following filters did not match{}}",
+            NoTests,
+        ),
         ("^{(pass)|✓} {id}{ [{n}ms]|}", Pass),
         ("^{(skip)|(todo)|»} {id}", Skip),
         ("^{(fail)|✗} {id}{ [{n}ms]|}", Fail(Above)),

@@ -1,10 +1,31 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "cargo",
-    commands: &["cargo test", "cargo t", "cross test", "cargo llvm-cov test", "cargo miri test", "cargo insta test"],
+    commands: &[
+        "cargo test",
+        "cargo t",
+        "cross test",
+        "cargo llvm-cov test",
+        "cargo miri test",
+        "cargo insta test",
+    ],
     idle: &["--no-run", "--list"],
-    choosers: &["-p", "--package", "--exclude", "--lib", "--bin", "--bins", "--test", "--tests", "--doc", "--skip", "--ignored"],
+    choosers: &[
+        "-p",
+        "--package",
+        "--exclude",
+        "--lib",
+        "--bin",
+        "--bins",
+        "--test",
+        "--tests",
+        "--doc",
+        "--skip",
+        "--ignored",
+    ],
     shape: Shape::Parts(&["Finished "]),
     marks: &["^error: could not compile {}"],
     full_names: true,

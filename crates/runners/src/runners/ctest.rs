@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::Runner;
 
 pub const RUNNER: Runner = Runner {
     name: "ctest",
@@ -14,7 +16,7 @@ pub const RUNNER: Runner = Runner {
         ("{n}/{n} Test #{n}: {id} ..{}***{Skipped|Not Run (Disabled)}{}", Skip),
         ("{n}/{n} Test #{n}: {id} ..{}***Timeout{}", Timeout),
         ("{n}/{n} Test #{n}: {id} ..{}***Not Run {}", Fail(Above)),
-("{n}/{n} Test #{n}: {id} ..{}***{text} {n} sec", Fail(Below)),
+        ("{n}/{n} Test #{n}: {id} ..{}***{text} {n} sec", Fail(Below)),
         (" {n} - {} (Skipped)", CountSkip),
         (" {n} - {id} (Disabled)", Skip),
         (" {n} - {id} (Timeout){}", Timeout),

@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "dotnet",
@@ -10,7 +12,7 @@ pub const RUNNER: Runner = Runner {
         ("^{Passed|Failed|Skipped}! - {counts} Duration: {}", Summary),
         ("^Test summary: {counts}", Summary),
         ("^Test run summary: Failed!{}", Failed),
-("^{Total tests: {total}|Test run summary: {}}", Summary),
+        ("^{Total tests: {total}|Test run summary: {}}", Summary),
         (" {F|f}ailed: {failed}", Count),
         (" {S|s}kipped: {skipped}", Count),
         (" succeeded: {passed}", Count),

@@ -1,5 +1,8 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
 use serde::Deserialize;
+
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "go",
@@ -37,6 +40,8 @@ fn from_json(output: &str) -> Option<String> {
         #[serde(rename = "Output", default)]
         output: String,
     }
-    let plain = |line: &str| serde_json::from_str(line).map_or_else(|_| format!("{line}\n"), |it: Event| it.output);
+    let plain = |line: &str| {
+        serde_json::from_str(line).map_or_else(|_| format!("{line}\n"), |it: Event| it.output)
+    };
     output.contains("\"Action\":\"").then(|| output.lines().map(plain).collect())
 }

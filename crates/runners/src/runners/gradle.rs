@@ -1,12 +1,14 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "gradle",
     commands: &["gradle test", "gradle check", "gradlew test", "gradlew check"],
-    idle: &["--dry-run", "-m",  "help", "tasks"],
+    idle: &["--dry-run", "-m", "help", "tasks"],
     by_name: &["--tests"],
     choosers: &["-x", "--exclude-task"],
-shape: Shape::Parts(&["BUILD SUCCESSFUL"]),
+    shape: Shape::Parts(&["BUILD SUCCESSFUL"]),
     marks: &["^BUILD FAILED in {}", "^> Task :{}"],
     rules: &[
         ("^> Task :{}{compile|Compile}{} FAILED", Unbuilt),

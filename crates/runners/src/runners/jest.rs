@@ -1,11 +1,21 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "jest",
     commands: &["jest", "react-scripts test", "craco test"],
     idle: &["--listTests", "--showConfig", "--init", "--clearCache", "-v"],
     by_name: &["-t", "--testNamePattern"],
-    choosers: &["-o", "--onlyChanged", "--changedSince", "--shard", "--selectProjects", "--testPathPattern", "--testPathPatterns"],
+    choosers: &[
+        "-o",
+        "--onlyChanged",
+        "--changedSince",
+        "--shard",
+        "--selectProjects",
+        "--testPathPattern",
+        "--testPathPatterns",
+    ],
     shape: Shape::Single(&["Tests:"]),
     marks: &["^  ● {} › {}", "^Tests: {} total"],
     rules: &[

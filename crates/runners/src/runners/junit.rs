@@ -1,11 +1,23 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 /// The JUnit Platform's console launcher.
 pub const RUNNER: Runner = Runner {
     name: "junit",
     commands: &["junit-platform-console"],
     idle: &["discover", "engines", "--list-engines"],
-    choosers: &["-c", "--select-class", "-m", "--select-method", "-p", "--select-package", "-n", "-t", "-T"],
+    choosers: &[
+        "-c",
+        "--select-class",
+        "-m",
+        "--select-method",
+        "-p",
+        "--select-package",
+        "-n",
+        "-t",
+        "-T",
+    ],
     shape: Shape::Single(&["tests failed"]),
     marks: &["^[ {n} tests failed ]"],
     rules: &[

@@ -1,10 +1,19 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "maven",
     commands: &["mvn test", "mvn verify", "mvnw test", "mvnw verify", "mvnd test"],
     by_name: &["-Dtest"],
-    choosers: &["-pl", "--projects", "-Dgroups", "-DskipTests", "-Dmaven.test.skip", "-DexcludedGroups"],
+    choosers: &[
+        "-pl",
+        "--projects",
+        "-Dgroups",
+        "-DskipTests",
+        "-Dmaven.test.skip",
+        "-DexcludedGroups",
+    ],
     shape: Shape::Parts(&["BUILD SUCCESS"]),
     marks: &["^[INFO] BUILD FAILURE"],
     rules: &[
@@ -15,7 +24,10 @@ pub const RUNNER: Runner = Runner {
         ("^{[ERROR] |}{id}{({})| --|} Time elapsed: {} <<< {FAILURE|ERROR}!", Fail(Below)),
         ("^[ERROR]   {id}{:{n}->{}:{n}|:{n}| »} {text}", Fail(Elsewhere)),
         ("^[ERROR] {COMPILATION ERROR|Failed to execute goal {}Compilation failure}{}", Unbuilt),
-        ("^{[INFO] BUILD FAILURE|[ERROR] Failed to execute goal {}|[ERROR] {}[Help {n}]{}}", Failed),
+        (
+            "^{[INFO] BUILD FAILURE|[ERROR] Failed to execute goal {}|[ERROR] {}[Help {n}]{}}",
+            Failed,
+        ),
         ("^[{INFO|WARNING|ERROR}]{}", Close),
     ],
     ..Runner::DEFAULT

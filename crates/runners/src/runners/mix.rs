@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::Runner;
 
 pub const RUNNER: Runner = Runner {
     name: "mix",
@@ -6,9 +8,12 @@ pub const RUNNER: Runner = Runner {
     choosers: &["--only", "--exclude", "--stale", "--partitions"],
     rules: &[
         ("^{total} {test|doctest|property|propertie}{s|}, {counts}", Summary),
-        ("^{There are no tests to run|The --only option was given {} no test was executed}", NoTests),
+        (
+            "^{There are no tests to run|The --only option was given {} no test was executed}",
+            NoTests,
+        ),
         ("^0 failures", Summary),
-("^== Compilation error in file {id} ==", Unloaded(Below)),
+        ("^== Compilation error in file {id} ==", Unloaded(Below)),
         ("{n}) {test|doctest|property} {id} ({})", Fail(Below)),
         ("{n}) {id}: failure on setup_all{}", Fail(Below)),
         ("^{dots}", Stumble),

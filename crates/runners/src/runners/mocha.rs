@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "mocha",
@@ -30,7 +32,10 @@ fn join_titles(output: &str) -> Option<String> {
     let mut joined = before.to_owned();
     let (mut in_list, mut in_title) = (false, false);
     for line in list.lines() {
-        let number = line.strip_prefix("  ").and_then(|rest| rest.split_once(") ")).map(|(number, _)| number);
+        let number = line
+            .strip_prefix("  ")
+            .and_then(|rest| rest.split_once(") "))
+            .map(|(number, _)| number);
         in_title |= number.is_some_and(|number| number.parse::<u32>().is_ok());
         in_list = in_title || in_list && !line.contains(" passing (");
         joined.push_str(if in_list { line.trim() } else { line });

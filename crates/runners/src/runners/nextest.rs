@@ -1,10 +1,22 @@
-use crate::runner::{Message::*, Rule::*, Runner};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::Runner;
 
 pub const RUNNER: Runner = Runner {
     name: "nextest",
     commands: &["cargo nextest run", "cargo nextest r", "cargo-nextest run"],
     idle: &["--no-run"],
-    choosers: &["-p", "--package", "--exclude", "--lib", "--test", "-E", "--filterset", "--partition", "--run-ignored"],
+    choosers: &[
+        "-p",
+        "--package",
+        "--exclude",
+        "--lib",
+        "--test",
+        "-E",
+        "--filterset",
+        "--partition",
+        "--run-ignored",
+    ],
     wraps: "cargo",
     rules: &[
         ("{TRY {n} |}{PASS|LEAK} [{}] {({}) |}{} {id}", Pass),
@@ -14,7 +26,10 @@ pub const RUNNER: Runner = Runner {
         ("Starting {n} test{s|} across {}", Start),
         ("Summary [{}] {} run: {counts}", Summary),
         ("thread '{}'{} panicked at {}", Restart),
-        ("{running {n} test{}|test {} ... {}|test result: {}|failures:|stdout ─{}|stderr ─{}}", Noise),
+        (
+            "{running {n} test{}|test {} ... {}|test result: {}|failures:|stdout ─{}|stderr ─{}}",
+            Noise,
+        ),
         ("{stack backtrace:|note: run with {}|Cancelling {}|──{}}", Close),
         ("^warning: {n}/{n} test{} not run{}", Stopped),
         ("^error: test run failed", Failed),

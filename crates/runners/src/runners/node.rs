@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 /// The spec reporter. `tap` reads the other one.
 pub const RUNNER: Runner = Runner {

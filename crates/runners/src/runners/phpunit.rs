@@ -1,16 +1,24 @@
-use crate::runner::{Message::*, Rule::*, Runner};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::Runner;
 
 pub const RUNNER: Runner = Runner {
     name: "phpunit",
     commands: &["phpunit", "phpunit.phar", "paratest", "simple-phpunit"],
-    idle: &["--list-tests", "--list-suites", "--list-groups", "--generate-configuration", "--migrate-configuration"],
+    idle: &[
+        "--list-tests",
+        "--list-suites",
+        "--list-groups",
+        "--generate-configuration",
+        "--migrate-configuration",
+    ],
     by_name: &["--filter"],
     choosers: &["--group", "--exclude-group", "--testsuite"],
     rules: &[
         ("^PHPUnit {} by Sebastian Bergmann{}", Start),
         ("^OK ({total} test{s|}, {n} assertion{s|})", Summary),
         ("^Tests: {n}, Assertions: 0, Warnings: {n}.", NoTests),
-("^Tests: {total}, Assertions: {n}{counts}", Summary),
+        ("^Tests: {total}, Assertions: {n}{counts}", Summary),
         ("^No tests executed!", NoTests),
         ("^{FAILURES|ERRORS}!", Failed),
         ("^There {was|were} {n} {risky|skipped|incomplete|warning|PHPUnit}{}:", Mute),

@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "prove",
@@ -11,7 +13,7 @@ pub const RUNNER: Runner = Runner {
         ("^Files={n}, Tests={total}, {}", Summary),
         ("^{} (Wstat: {} Failed: {failed})", Count),
         ("^# Tests were run but {}", Stumble),
-("^Result: FAIL", Failed),
+        ("^Result: FAIL", Failed),
         ("^Result: NOTESTS", NoTests),
         ("^ok {n} {- |}{id} # {skip|SKIP}{}", Skip),
         ("^ok {n} - {id}", Pass),

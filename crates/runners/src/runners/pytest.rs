@@ -1,9 +1,19 @@
-use crate::runner::{Message::*, Rule::*, Runner};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::Runner;
 
 pub const RUNNER: Runner = Runner {
     name: "pytest",
     commands: &["pytest", "py.test"],
-    idle: &["--collect-only", "--co", "--fixtures", "--markers", "--setup-plan", "--setup-only", "-V"],
+    idle: &[
+        "--collect-only",
+        "--co",
+        "--fixtures",
+        "--markers",
+        "--setup-plan",
+        "--setup-only",
+        "-V",
+    ],
     by_name: &["-k"],
     choosers: &["-m", "--deselect", "--ignore", "--ignore-glob", "--sw", "--stepwise"],
     marks: &["^{FAILED|ERROR} {}.py{}", "^ImportError while loading conftest {}"],

@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::Runner;
 
 pub const RUNNER: Runner = Runner {
     name: "rspec",

@@ -1,4 +1,5 @@
-use crate::runner::{Rule::*, Runner, Shape};
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 /// What `make`, `npm` and their kin add to the output of the runner behind them.
 pub const RUNNER: Runner = Runner {
@@ -13,7 +14,7 @@ pub const RUNNER: Runner = Runner {
         ("{}ERR_PNPM_{}", Exited),
         ("^error{ Command failed with|: Recipe {} failed|: script {} exited with}{}", Exited),
         ("^Node.js v{n}{}", Exited),
-("^task: Failed to run task{}", Exited),
+        ("^task: Failed to run task{}", Exited),
         ("ERROR run failed: command {}", Exited),
     ],
     ..Runner::DEFAULT

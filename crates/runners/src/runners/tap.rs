@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 /// The Test Anything Protocol, as bats, Node, tape and mocha's `tap` reporter print it.
 pub const RUNNER: Runner = Runner {
@@ -9,7 +11,9 @@ pub const RUNNER: Runner = Runner {
     choosers: &["--filter-tags", "--filter-status"],
     shape: Shape::Single(&["1..", "\n# fail"]),
     marks: &["^{not ok|ok} {{n}|-} {}", "^1..{n}{}", "^TAP version {n}", "^# fail {n}"],
-    prepare: |output| numbered(output).map_or_else(|| sum_up(output), |output| sum_up(&output).or(Some(output))),
+    prepare: |output| {
+        numbered(output).map_or_else(|| sum_up(output), |output| sum_up(&output).or(Some(output)))
+    },
     rules: &[
         ("^# pass {passed}", Summary),
         ("^# {fail|cancelled} {failed}", Count),
@@ -56,13 +60,18 @@ fn sum_up(output: &str) -> Option<String> {
         if rest.starts_with("- ") { Some(0) } else { number(rest) }
     };
     let tests: Vec<&str> = output.lines().filter(|line| test(line).is_some()).collect();
-    let plans: Vec<usize> = output.lines().filter_map(|line| number(line.strip_prefix("1..")?)).collect();
+    let plans: Vec<usize> =
+        output.lines().filter_map(|line| number(line.strip_prefix("1..")?)).collect();
     let whole = match plans[..] {
         [] => output.lines().enumerate().all(|(at, line)| test(line) == Some(at + 1)),
         _ => plans.iter().sum::<usize>() == tests.len(),
     };
-    let set_aside = |line: &str| ["# skip", "# SKIP", "# todo", "# TODO"].iter().any(|mark| line.contains(mark));
-    let count = |start: &str| tests.iter().filter(|line| line.starts_with(start) && !set_aside(line)).count();
+    let set_aside = |line: &str| {
+        ["# skip", "# SKIP", "# todo", "# TODO"].iter().any(|mark| line.contains(mark))
+    };
+    let count = |start: &str| {
+        tests.iter().filter(|line| line.starts_with(start) && !set_aside(line)).count()
+    };
     let (passed, failed) = (count("ok"), count("not"));
     let skipped = tests.len() - passed - failed;
     (whole && !tests.is_empty() && !output.contains("\n# pass ") && !output.contains("duration_ms"))

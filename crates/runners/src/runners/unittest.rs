@@ -1,8 +1,17 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "unittest",
-    commands: &["unittest discover", "unittest", "nose2", "manage.py test", "django-admin test", "django test"],
+    commands: &[
+        "unittest discover",
+        "unittest",
+        "nose2",
+        "manage.py test",
+        "django-admin test",
+        "django test",
+    ],
     by_name: &["-k"],
     choosers: &["-s", "-p", "--tag", "--exclude-tag"],
     shape: Shape::Single(&["\nOK"]),

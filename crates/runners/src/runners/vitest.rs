@@ -1,4 +1,6 @@
-use crate::runner::{Message::*, Rule::*, Runner, Shape};
+use crate::runner::Message::*;
+use crate::runner::Rule::*;
+use crate::runner::{Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "vitest",
@@ -13,7 +15,10 @@ pub const RUNNER: Runner = Runner {
         ("Test Files {{faults} failed|}{}({n})", Summary),
         ("Tests  {counts}", Count),
         ("Errors  {faults} error{s|}", Count),
-        ("{No test files found|Error: No test suite found in file|Error: No test found in suite}{}", NoTests),
+        (
+            "{No test files found|Error: No test suite found in file|Error: No test found in suite}{}",
+            NoTests,
+        ),
         ("{✓|↓|❯} {} ({n} test{}", Close),
         ("✓ {id}{ {n}ms|}", Pass),
         ("↓ {id}", Skip),

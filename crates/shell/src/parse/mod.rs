@@ -25,12 +25,7 @@ pub struct Faults {
 
 pub fn parse(text: &str, faults: &mut Faults) -> Block {
     faults.too_complex = has_deep_parameters(text);
-    Lowering {
-        source: text,
-        depth: 0,
-        faults,
-    }
-    .text(text)
+    Lowering { source: text, depth: 0, faults }.text(text)
 }
 
 struct Lowering<'a> {
@@ -46,19 +41,14 @@ impl Lowering<'_> {
             self.faults.too_complex = true;
             return T::default();
         }
-        lower(&mut Lowering {
-            source,
-            depth: self.depth + 1,
-            faults: self.faults,
-        })
+        lower(&mut Lowering { source, depth: self.depth + 1, faults: self.faults })
     }
 
     fn text(&mut self, text: &str) -> Block {
         let valid = self.valid(text, ShellDialect::Bash).or_else(|| {
             let mended = salvage::mend(text);
-            let as_bash = (mended != text)
-                .then(|| self.valid(&mended, ShellDialect::Bash))
-                .flatten();
+            let as_bash =
+                (mended != text).then(|| self.valid(&mended, ShellDialect::Bash)).flatten();
             as_bash.or_else(|| self.valid(&mended, ShellDialect::Zsh))
         });
         valid.unwrap_or_else(|| {
@@ -66,8 +56,7 @@ impl Lowering<'_> {
             let pieces = salvage::pieces(text).into_iter().take(limits::COMMANDS);
             pieces
                 .flat_map(|piece| {
-                    self.valid(&piece, ShellDialect::Bash)
-                        .unwrap_or_else(|| salvage::words(&piece))
+                    self.valid(&piece, ShellDialect::Bash).unwrap_or_else(|| salvage::words(&piece))
                 })
                 .collect()
         })
@@ -87,19 +76,12 @@ impl Lowering<'_> {
                 .iter()
                 .any(|m| message.contains(m))
         };
-        self.faults.too_complex |= parsed
-            .diagnostics
-            .iter()
-            .any(|fault| is_limit(&fault.message));
-        parsed
-            .is_ok()
-            .then(|| self.within(text, |inner| inner.block(&parsed.file.body)))
+        self.faults.too_complex |= parsed.diagnostics.iter().any(|fault| is_limit(&fault.message));
+        parsed.is_ok().then(|| self.within(text, |inner| inner.block(&parsed.file.body)))
     }
 
     fn slice(&self, span: ast::Span) -> &str {
-        self.source
-            .get(span.start.offset()..span.end.offset())
-            .unwrap_or_default()
+        self.source.get(span.start.offset()..span.end.offset()).unwrap_or_default()
     }
 
     fn block(&mut self, block: &ast::StmtSeq) -> Block {
@@ -191,10 +173,7 @@ impl Lowering<'_> {
         let first = self.stmt(&binary.left);
         match is_pipe(binary) {
             true => Node::Pipeline(
-                [first]
-                    .into_iter()
-                    .chain(rest.into_iter().map(|(_, stage)| stage))
-                    .collect(),
+                [first].into_iter().chain(rest.into_iter().map(|(_, stage)| stage)).collect(),
             ),
             false => Node::Chain(Box::new(first), rest),
         }
@@ -204,11 +183,8 @@ impl Lowering<'_> {
         let unknown = || vec![Node::Expression(Word::new()).into()];
         match compound {
             Compound::If(it) => {
-                let mut otherwise = it
-                    .else_branch
-                    .as_ref()
-                    .map(|block| self.block(block))
-                    .unwrap_or_default();
+                let mut otherwise =
+                    it.else_branch.as_ref().map(|block| self.block(block)).unwrap_or_default();
                 self.faults.too_complex |= it.elif_branches.len() > limits::DEPTH;
                 for (condition, then) in it.elif_branches.iter().take(limits::DEPTH).rev() {
                     otherwise = vec![
@@ -234,41 +210,26 @@ impl Lowering<'_> {
                         .first()
                         .map_or("", |target| self.slice(target.span))
                         .to_owned(),
-                    words: it
-                        .words
-                        .as_ref()
-                        .map_or_else(all_arguments, |words| self.words(words)),
+                    words: it.words.as_ref().map_or_else(all_arguments, |words| self.words(words)),
                     body: self.block(&it.body),
                 }
             }
             Compound::Foreach(it) => self.for_each(&it.variable, &it.words, &it.body),
             Compound::Select(it) => self.for_each(&it.variable, &it.words, &it.body),
-            Compound::While(it) => Node::While {
-                condition: self.block(&it.condition),
-                body: self.block(&it.body),
-            },
-            Compound::Until(it) => {
-                let condition = Stmt {
-                    negated: true,
-                    ..Node::Group(self.block(&it.condition)).into()
-                };
-                Node::While {
-                    condition: vec![condition],
-                    body: self.block(&it.body),
-                }
+            Compound::While(it) => {
+                Node::While { condition: self.block(&it.condition), body: self.block(&it.body) }
             }
-            Compound::Repeat(it) => Node::While {
-                condition: unknown(),
-                body: self.block(&it.body),
-            },
+            Compound::Until(it) => {
+                let condition =
+                    Stmt { negated: true, ..Node::Group(self.block(&it.condition)).into() };
+                Node::While { condition: vec![condition], body: self.block(&it.body) }
+            }
+            Compound::Repeat(it) => {
+                Node::While { condition: unknown(), body: self.block(&it.body) }
+            }
             Compound::ArithmeticFor(it) => {
                 let start = it.init_span.map_or("", |span| self.slice(span));
-                let name = start
-                    .split('=')
-                    .next()
-                    .unwrap_or_default()
-                    .trim()
-                    .to_owned();
+                let name = start.split('=').next().unwrap_or_default().trim().to_owned();
                 Node::For {
                     name,
                     words: vec![vec![Part::Number(Word::new())]],
@@ -284,10 +245,7 @@ impl Lowering<'_> {
                         .map(|pattern| self.fragment(pattern.span.slice(source)));
                     (patterns.collect(), self.block(&arm.body))
                 });
-                Node::Case {
-                    arms: arms.collect(),
-                    word: self.word(&it.word),
-                }
+                Node::Case { arms: arms.collect(), word: self.word(&it.word) }
             }
             Compound::Subshell(block) => Node::Subshell(self.block(block)),
             Compound::BraceGroup(block) => Node::Group(self.block(block)),
@@ -300,10 +258,7 @@ impl Lowering<'_> {
             }
             Compound::Coproc(it) => Node::Subshell(vec![self.stmt(&it.body)]),
             Compound::Always(it) => Node::Group(
-                [&it.body, &it.always_body]
-                    .into_iter()
-                    .flat_map(|b| self.block(b))
-                    .collect(),
+                [&it.body, &it.always_body].into_iter().flat_map(|b| self.block(b)).collect(),
             ),
             Compound::Conditional(it) => {
                 let mut words = vec![bare("[[")];
@@ -314,11 +269,7 @@ impl Lowering<'_> {
     }
 
     fn for_each(&mut self, name: &str, words: &[ast::Word], body: &ast::StmtSeq) -> Node {
-        Node::For {
-            name: name.to_owned(),
-            words: self.words(words),
-            body: self.block(body),
-        }
+        Node::For { name: name.to_owned(), words: self.words(words), body: self.block(body) }
     }
 
     /// The words of a `[[ ]]` test, which are neither split nor globbed.
@@ -337,9 +288,9 @@ impl Lowering<'_> {
             ConditionalExpr::Word(word) | ConditionalExpr::Regex(word) => {
                 words.push(vec![Part::DoubleQuoted(self.word(word))])
             }
-            ConditionalExpr::Pattern(it) => words.push(vec![Part::DoubleQuoted(
-                self.fragment(it.span.slice(self.source)),
-            )]),
+            ConditionalExpr::Pattern(it) => {
+                words.push(vec![Part::DoubleQuoted(self.fragment(it.span.slice(self.source)))])
+            }
             ConditionalExpr::VarRef(it) => words.push(bare(&it.name)),
         }
     }
@@ -350,20 +301,16 @@ impl Lowering<'_> {
                 Value::Scalar(self.word(word))
             }
             ast::AssignmentValue::Scalar(word) => Value::Array(vec![self.word(word)]),
-            ast::AssignmentValue::Compound(array) => Value::Array(self.words(
-                array.elements.iter().map(|element| match element {
+            ast::AssignmentValue::Compound(array) => {
+                Value::Array(self.words(array.elements.iter().map(|element| match element {
                     ast::ArrayElem::Sequential(value)
                     | ast::ArrayElem::Keyed { value, .. }
                     | ast::ArrayElem::KeyedAppend { value, .. } => &value.word,
-                }),
-            )),
+                })))
+            }
         };
         let append = assignment.append || assignment.target.subscript.is_some();
-        Assignment {
-            name: assignment.target.name.to_string(),
-            value,
-            append,
-        }
+        Assignment { name: assignment.target.name.to_string(), value, append }
     }
 
     fn redirect(&mut self, redirect: &ast::Redirect) -> Option<Redirection> {
@@ -387,10 +334,7 @@ impl Lowering<'_> {
             RedirectKind::DupOutput => match path.as_slice() {
                 [Part::Bare(to)] if to == "-" => return None,
                 [Part::Bare(to)] if let Ok(to) = to.parse() => {
-                    return Some(Redirection::Copy {
-                        from: redirect.fd.unwrap_or(1),
-                        to,
-                    });
+                    return Some(Redirection::Copy { from: redirect.fd.unwrap_or(1), to });
                 }
                 _ => (Fd::BothOutputs, Access::Truncate),
             },
@@ -406,15 +350,10 @@ impl Lowering<'_> {
 /// The library backtracks exponentially over brackets in some expansions, and cannot be interrupted. Text with enough of
 /// them is first tried on a thread that can be left behind.
 fn parses_in_time(text: &str, dialect: ShellDialect) -> bool {
-    let has_expansion = ["${", "$(", "$[", "[[", "case "]
-        .iter()
-        .any(|opener| text.contains(opener));
+    let has_expansion =
+        ["${", "$(", "$[", "[[", "case "].iter().any(|opener| text.contains(opener));
     if !has_expansion
-        || text
-            .bytes()
-            .filter(|byte| matches!(byte, b'(' | b'{' | b'['))
-            .nth(10)
-            .is_none()
+        || text.bytes().filter(|byte| matches!(byte, b'(' | b'{' | b'[')).nth(10).is_none()
     {
         return true;
     }
@@ -441,8 +380,5 @@ fn bare(text: &str) -> Word {
 }
 
 pub fn simple(words: impl IntoIterator<Item = Word>) -> Node {
-    Node::Simple {
-        assignments: Vec::new(),
-        words: words.into_iter().collect(),
-    }
+    Node::Simple { assignments: Vec::new(), words: words.into_iter().collect() }
 }

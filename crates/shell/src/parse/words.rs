@@ -7,9 +7,8 @@ use super::{Lowering, bare};
 use crate::tree::{Block, Part, Word};
 
 /// Longer operators first, so that the first match is the right one.
-const OPERATORS: [&str; 14] = [
-    ":-", ":=", ":+", ":?", "##", "%%", "//", "-", "=", "+", "?", "#", "%", "/",
-];
+const OPERATORS: [&str; 14] =
+    [":-", ":=", ":+", ":?", "##", "%%", "//", "-", "=", "+", "?", "#", "%", "/"];
 
 impl Lowering<'_> {
     pub(super) fn heredoc(&mut self, body: &ast::HeredocBody) -> Word {
@@ -40,20 +39,12 @@ impl Lowering<'_> {
 
     pub(super) fn word(&mut self, word: &ast::Word) -> Word {
         // zsh's `=(command)`, which the library takes for text.
-        if let Some(code) = word
-            .span
-            .slice(self.source)
-            .strip_prefix("=(")
-            .and_then(|rest| rest.strip_suffix(')'))
+        if let Some(code) =
+            word.span.slice(self.source).strip_prefix("=(").and_then(|rest| rest.strip_suffix(')'))
         {
-            return vec![Part::Stream(
-                self.within("", |lowering| lowering.text(code)),
-            )];
+            return vec![Part::Stream(self.within("", |lowering| lowering.text(code)))];
         }
-        word.parts
-            .iter()
-            .map(|part| self.part(part, false))
-            .collect()
+        word.parts.iter().map(|part| self.part(part, false)).collect()
     }
 
     /// A word that the parser library left as text.
@@ -71,13 +62,9 @@ impl Lowering<'_> {
                 Part::Quoted(text.as_str(source, part.span).to_owned())
             }
             WordPart::Literal(text) => Part::Bare(text.syntax_str(source, part.span).to_owned()),
-            WordPart::ZshQualifiedGlob(_) => Part::Bare(
-                self.slice(part.span)
-                    .split('(')
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
+            WordPart::ZshQualifiedGlob(_) => {
+                Part::Bare(self.slice(part.span).split('(').next().unwrap_or_default().to_owned())
+            }
             WordPart::SingleQuoted { value, .. } => Part::Quoted(value.slice(source).to_owned()),
             WordPart::DoubleQuoted { parts, .. } => Part::DoubleQuoted(self.double_quoted(parts)),
             WordPart::Variable(name) => Part::variable(name),
@@ -87,17 +74,12 @@ impl Lowering<'_> {
             WordPart::ProcessSubstitution { body, .. } => {
                 Part::Stream(self.substitution(body, part.span))
             }
-            WordPart::ArithmeticExpansion {
-                expression,
-                expression_ast,
-                ..
-            } => self.arithmetic(expression.slice(source), expression_ast.is_some()),
+            WordPart::ArithmeticExpansion { expression, expression_ast, .. } => {
+                self.arithmetic(expression.slice(source), expression_ast.is_some())
+            }
             WordPart::Parameter(parameter) => self.parameter(parameter.raw_body.slice(source)),
             _ => self.parameter(
-                part.span
-                    .slice(source)
-                    .trim_start_matches(['$', '{'])
-                    .trim_end_matches('}'),
+                part.span.slice(source).trim_start_matches(['$', '{']).trim_end_matches('}'),
             ),
         }
     }
@@ -106,10 +88,7 @@ impl Lowering<'_> {
     fn double_quoted(&mut self, parts: &[ast::WordPartNode]) -> Word {
         let lower = |part: &ast::WordPartNode| match &part.kind {
             WordPart::Literal(text) if text.is_source_backed() => {
-                let rest = self
-                    .source
-                    .get(part.span.start.offset()..)
-                    .unwrap_or_default();
+                let rest = self.source.get(part.span.start.offset()..).unwrap_or_default();
                 Part::Quoted(quoted_literal(rest, self.slice(part.span).len()))
             }
             _ => self.part(part, true),
@@ -120,18 +99,14 @@ impl Lowering<'_> {
     /// The library drops a body that it cannot parse, and does not unescape nested backticks.
     fn substitution(&mut self, body: &ast::StmtSeq, span: ast::Span) -> Block {
         let written = self.slice(span).to_owned();
-        if let Some(inner) = written
-            .strip_prefix('`')
-            .and_then(|rest| rest.strip_suffix('`'))
-        {
+        if let Some(inner) = written.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
             if inner.contains("\\`") || body.stmts.is_empty() {
                 return self.within("", |lowering| lowering.text(&inner.replace("\\`", "`")));
             }
         } else if body.stmts.is_empty() {
             let inner = written.get(2..).unwrap_or_default();
-            return self.within("", |lowering| {
-                lowering.text(inner.strip_suffix(')').unwrap_or(inner))
-            });
+            return self
+                .within("", |lowering| lowering.text(inner.strip_suffix(')').unwrap_or(inner)));
         }
         self.block(body)
     }
@@ -153,36 +128,26 @@ impl Lowering<'_> {
         }
         let end = match text.starts_with(['@', '*', '#', '?', '$']) {
             true => 1,
-            false => text
-                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .unwrap_or(text.len()),
+            false => {
+                text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
+            }
         };
         let (name, rest) = text.split_at(end);
         let subscript = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
         let (index, rest) =
             subscript.map_or((None, rest), |(index, rest)| (Some(index.to_owned()), rest));
-        let (operator, operand) = match OPERATORS
-            .iter()
-            .find(|operator| rest.starts_with(**operator))
-        {
-            Some(operator) => (*operator, &rest[operator.len()..]),
-            None => (if rest.is_empty() { "" } else { "other" }, rest),
-        };
-        Part::Variable {
-            name: name.to_owned(),
-            index,
-            operator,
-            operand: self.fragment(operand),
-        }
+        let (operator, operand) =
+            match OPERATORS.iter().find(|operator| rest.starts_with(**operator)) {
+                Some(operator) => (*operator, &rest[operator.len()..]),
+                None => (if rest.is_empty() { "" } else { "other" }, rest),
+            };
+        Part::Variable { name: name.to_owned(), index, operator, operand: self.fragment(operand) }
     }
 }
 
 /// The literal of at least `length` bytes that starts `text`, unescaped. The library gets `\\\"` wrong.
 fn quoted_literal(text: &str, length: usize) -> String {
-    let (mut plain, mut chars) = (
-        String::with_capacity(length),
-        text.char_indices().peekable(),
-    );
+    let (mut plain, mut chars) = (String::with_capacity(length), text.char_indices().peekable());
     while let Some((_, c)) = chars.next_if(|&(at, c)| at < length || !matches!(c, '"' | '$' | '`'))
     {
         match chars.next_if(|&(_, next)| c == '\\' && matches!(next, '$' | '`' | '"' | '\\' | '\n'))

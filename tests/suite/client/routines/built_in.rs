@@ -34,30 +34,13 @@ fn feature_builds_its_tasks_in_order_in_a_project_that_was_never_set_up() {
         (0, &json!(["MUL.md", "calc.js", "test/calc.test.js"]))
     );
     let told = model.told(&marker("implement"));
-    assert!(
-        told.find("Task code:") < told.find("Task docs:") && told.contains("passed"),
-        "{told}"
-    );
+    assert!(told.find("Task code:") < told.find("Task docs:") && told.contains("passed"), "{told}");
     assert!(!model.told(&marker("review")).contains("notes.txt"));
     assert_eq!(project.sh("git log --oneline").lines().count(), 1);
     assert!(!project.has(".claude") && project.has(".agent-workspace/test-status"));
-    assert_eq!(
-        project.json(".agent-workspace/changes.json")["files"]
-            .as_array()
-            .unwrap()
-            .len(),
-        3
-    );
-    assert!(
-        project
-            .read(".agent-workspace/plan.md")
-            .contains("## Task docs")
-    );
-    assert!(
-        project
-            .run_file("03-implement/diff.patch")
-            .contains("+exports.mul")
-    );
+    assert_eq!(project.json(".agent-workspace/changes.json")["files"].as_array().unwrap().len(), 3);
+    assert!(project.read(".agent-workspace/plan.md").contains("## Task docs"));
+    assert!(project.run_file("03-implement/diff.patch").contains("+exports.mul"));
 
     let planner = &model.requests()[0].body;
     let tools: Vec<_> = planner["tools"]
@@ -72,10 +55,7 @@ fn feature_builds_its_tasks_in_order_in_a_project_that_was_never_set_up() {
     );
     let costs = project.tenter(&["costs", "--json"]).exits(0).json();
     assert_eq!(
-        (
-            &costs["by_role"]["implementer"]["calls"],
-            &costs["successes"]
-        ),
+        (&costs["by_role"]["implementer"]["calls"], &costs["successes"]),
         (&json!(2), &json!(1))
     );
     assert_eq!(costs["total"]["dollars"], outcome["dollars"]);
@@ -96,28 +76,15 @@ fn review_cites_changed_lines_and_exits_1_on_fail() {
     project.sh(
         "git commit -qam list; git switch -qc work; echo 'exports.half = a => a / 2;' >> calc.js; git commit -qam half",
     );
-    let model = script([(
-        "review",
-        [vec![fail(1, "code"), fail(2, "code")], pass()].concat(),
-    )]);
+    let model = script([("review", [vec![fail(1, "code"), fail(2, "code")], pass()].concat())]);
     project
         .routine(&model, &["review", "base=main"])
         .exits(1)
         .says("| 1 | MAJOR | `calc.js:2` | No rounding | Round |");
     let told = model.told(&marker("review"));
-    assert!(
-        told.contains("unlike calc.js:1") && told.contains("Money is rounded"),
-        "{told}"
-    );
-    assert!(
-        project
-            .run_file("report.md")
-            .contains(" UTC\n\nVerdict: FAIL")
-    );
-    project
-        .routine(&model, &["review", "base=main"])
-        .exits(0)
-        .says("Verdict: PASS");
+    assert!(told.contains("unlike calc.js:1") && told.contains("Money is rounded"), "{told}");
+    assert!(project.run_file("report.md").contains(" UTC\n\nVerdict: FAIL"));
+    project.routine(&model, &["review", "base=main"]).exits(0).says("Verdict: PASS");
     assert_eq!(project.sh("git status --short"), "");
     project.tenter(&["status"]).exits(0);
 }
@@ -135,10 +102,7 @@ fn changelog_accounts_for_every_commit_and_invents_none() {
     };
     let model = script([("write", vec![entries("abcdef0"), entries(two)])]);
     let [one, two] = [&one[..7], &two[..7]];
-    let report = project
-        .routine(&model, &["changelog", "since=v1"])
-        .exits(0)
-        .stdout;
+    let report = project.routine(&model, &["changelog", "since=v1"]).exits(0).stdout;
     assert_eq!(
         report,
         format!(
@@ -180,19 +144,14 @@ fn upgrade_deps_keeps_what_passes_and_rolls_back_what_does_not() {
             &format!("module.exports = '{value}';"),
         );
     }
-    project.write(
-        "../.npmrc",
-        "offline=true\naudit=false\nupdate-notifier=false\n",
-    );
+    project.write("../.npmrc", "offline=true\naudit=false\nupdate-notifier=false\n");
     project.needs("node npm");
     project.sh("npm install; git add -A; git commit -qm vendor");
     let upgrade = |name, to| json!({"name": name, "from": "1.0.0", "to": to, "risk": "Unicode"});
     let model = script([
         (
             "survey",
-            vec![answer(
-                json!({"upgrades": [upgrade("pad", "2.0.0"), upgrade("trim", "1.1.0")]}),
-            )],
+            vec![answer(json!({"upgrades": [upgrade("pad", "2.0.0"), upgrade("trim", "1.1.0")]}))],
         ),
         (
             "upgrade",
@@ -209,13 +168,8 @@ fn upgrade_deps_keeps_what_passes_and_rolls_back_what_does_not() {
         .routine(&model, &["upgrade-deps"])
         .exits(0)
         .says("## Moved\n\n- trim: 1.0.0 to 1.1.0");
-    ran.says("## Rolled back\n\n- pad stays at 1.0.0. With 2.0.0:")
-        .says("- trim: Unicode");
-    assert!(
-        !project
-            .sh("node --test >/dev/null; cat package*.json")
-            .contains("pad-2")
-    );
+    ran.says("## Rolled back\n\n- pad stays at 1.0.0. With 2.0.0:").says("- trim: Unicode");
+    assert!(!project.sh("node --test >/dev/null; cat package*.json").contains("pad-2"));
 }
 
 #[test]
@@ -223,28 +177,14 @@ fn upgrade_deps_keeps_what_passes_and_rolls_back_what_does_not() {
 fn refactor_keeps_the_same_tests_passing() {
     let project = project();
     let renamed = put("test/calc.test.js", &TESTS.replace("'adds'", "'sums'"));
-    let tidy = put(
-        "calc.js",
-        "function add(a, b) {\n  return a + b;\n}\nmodule.exports = { add };\n",
-    );
+    let tidy =
+        put("calc.js", "function add(a, b) {\n  return a + b;\n}\nmodule.exports = { add };\n");
     let model = script([(
         "refactor",
-        vec![
-            renamed,
-            changed(&["test/calc.test.js"]),
-            tidy,
-            changed(&["calc.js"]),
-        ],
+        vec![renamed, changed(&["test/calc.test.js"]), tidy, changed(&["calc.js"])],
     )]);
-    project
-        .routine(&model, &["refactor", "path=./calc.js"])
-        .exits(0)
-        .says("1 before, 1 after");
-    assert!(
-        model
-            .told(&marker("refactor"))
-            .contains("adds passed before, and no longer does")
-    );
+    project.routine(&model, &["refactor", "path=./calc.js"]).exits(0).says("1 before, 1 after");
+    assert!(model.told(&marker("refactor")).contains("adds passed before, and no longer does"));
     assert_eq!(project.sh("git status --short"), " M calc.js\n");
 }
 
@@ -252,28 +192,11 @@ fn refactor_keeps_the_same_tests_passing() {
 #[ignore = "needs the Claude Code client"]
 fn add_tests_needs_more_tests_to_pass() {
     let project = project();
-    let more = TESTS
-        .replace("'adds'", "'adds zero'")
-        .replace("3), 5", "0), 2");
-    let model = script([(
-        "add",
-        vec![summary(), write("test/zero.test.js", &more), summary()],
-    )]);
-    project
-        .routine(&model, &["add-tests", "file=calc.js"])
-        .exits(0)
-        .says("1 before, 2 after");
-    assert!(
-        model
-            .told(&marker("add"))
-            .contains("1 tests passed before and 1 do now")
-    );
-    assert!(
-        model.requests()[0].body["model"]
-            .as_str()
-            .unwrap()
-            .contains("haiku")
-    );
+    let more = TESTS.replace("'adds'", "'adds zero'").replace("3), 5", "0), 2");
+    let model = script([("add", vec![summary(), write("test/zero.test.js", &more), summary()])]);
+    project.routine(&model, &["add-tests", "file=calc.js"]).exits(0).says("1 before, 2 after");
+    assert!(model.told(&marker("add")).contains("1 tests passed before and 1 do now"));
+    assert!(model.requests()[0].body["model"].as_str().unwrap().contains("haiku"));
 }
 
 #[test]
@@ -281,13 +204,7 @@ fn add_tests_needs_more_tests_to_pass() {
 fn fix_lint_undoes_a_suppression_and_reports_the_rest() {
     let lint = "! grep -Hn 'var ' *.js | grep -v eslint-disable | sed 's/^\\([^:]*:[0-9]*\\):.*/\\1:1: error: no-var/' | grep .\n";
     let project = Sandbox::project(
-        &[
-            FILES[0],
-            FILES[1],
-            ("a.js", "var a;\n"),
-            ("b.js", "var b;\n"),
-            ("lint.sh", lint),
-        ],
+        &[FILES[0], FILES[1], ("a.js", "var a;\n"), ("b.js", "var b;\n"), ("lint.sh", lint)],
         "node --test",
     );
     project
@@ -311,10 +228,7 @@ fn fix_lint_undoes_a_suppression_and_reports_the_rest() {
         .says("Lint is not clean yet")
         .says("- a.js:1");
     assert_eq!(project.sh("cat a.js b.js"), "var a;\nlet b;\n");
-    project
-        .routine(&model, &["fix-lint"])
-        .exits(0)
-        .says("Lint is clean");
+    project.routine(&model, &["fix-lint"]).exits(0).says("Lint is clean");
 }
 
 #[test]
@@ -326,16 +240,7 @@ fn sync_docs_changes_only_docs_and_type_definitions() {
         write("calc.d.ts", "export {};\n"),
         changed(&["README.md", "calc.d.ts"]),
     ];
-    let model = script([(
-        "sync",
-        [&[mul("0"), changed(&["calc.js"])], &docs[..]].concat(),
-    )]);
-    project
-        .routine(&model, &["sync-docs"])
-        .exits(0)
-        .says("It changed calc.js, but may write only");
-    assert_eq!(
-        project.sh("git status --short"),
-        "?? README.md\n?? calc.d.ts\n"
-    );
+    let model = script([("sync", [&[mul("0"), changed(&["calc.js"])], &docs[..]].concat())]);
+    project.routine(&model, &["sync-docs"]).exits(0).says("It changed calc.js, but may write only");
+    assert_eq!(project.sh("git status --short"), "?? README.md\n?? calc.d.ts\n");
 }

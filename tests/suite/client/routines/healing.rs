@@ -17,45 +17,24 @@ fn a_compile_error_and_then_an_assertion_go_to_the_fixer() {
     project.feature(&model, &[]).exits(0).says("Verdict: PASS");
     project.tenter(&["status"]).exits(0);
     let told = model.told(&marker("repair"));
-    for fact in [
-        "SyntaxError",
-        "multiplies",
-        "7 !== 12",
-        "## 1. Changed the operator",
-    ] {
+    for fact in ["SyntaxError", "multiplies", "7 !== 12", "## 1. Changed the operator"] {
         assert!(told.contains(fact), "{fact}: {told}");
     }
     assert_eq!(
-        (
-            model.unused(),
-            project
-                .read(".agent-workspace/fix-attempts.md")
-                .matches("\n## ")
-                .count()
-        ),
+        (model.unused(), project.read(".agent-workspace/fix-attempts.md").matches("\n## ").count()),
         (0, 2)
     );
-    assert_eq!(
-        project.tenter(&["costs", "--json"]).json()["by_role"]["fixer"]["retries"],
-        2
-    );
+    assert_eq!(project.tenter(&["costs", "--json"]).json()["by_role"]["fixer"]["retries"], 2);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn healing_retries_then_rolls_back_then_plans_again() {
     let project = project();
-    let repairs = [
-        vec![put("junk.js", "// junk\n")],
-        fixes(&["a - b", "Math.max(a, b)"]),
-    ]
-    .concat();
+    let repairs = [vec![put("junk.js", "// junk\n")], fixes(&["a - b", "Math.max(a, b)"])].concat();
     let model = script([
         ("plan", [plan(), plan()].concat()),
-        (
-            "implement",
-            [implement("a + b"), implement("a * b")].concat(),
-        ),
+        ("implement", [implement("a + b"), implement("a * b")].concat()),
         ("repair", repairs),
         ("diagnose", diagnosis("code")),
         ("review", pass()),
@@ -67,11 +46,7 @@ fn healing_retries_then_rolls_back_then_plans_again() {
         second.contains("were rolled back") && second.contains("Three fours are twelve"),
         "{second}"
     );
-    assert!(
-        model
-            .told(&marker("plan"))
-            .contains("all of it was rolled back")
-    );
+    assert!(model.told(&marker("plan")).contains("all of it was rolled back"));
 }
 
 #[test]
@@ -79,25 +54,13 @@ fn healing_retries_then_rolls_back_then_plans_again() {
 fn a_wrong_test_goes_to_the_tester_and_a_failed_review_to_the_fixer() {
     let project = project();
     let mut wrong_test = implement("a * b");
-    wrong_test[1] = put(
-        "test/calc.test.js",
-        &format!("{TESTS}{}", MUL_TEST.replace("12", "13")),
-    );
+    wrong_test[1] = put("test/calc.test.js", &format!("{TESTS}{}", MUL_TEST.replace("12", "13")));
     let model = script([
         ("plan", plan()),
         ("implement", wrong_test),
-        (
-            "repair",
-            [vec![fixed()], fixes(&["Math.round(a * b)"])].concat(),
-        ),
+        ("repair", [vec![fixed()], fixes(&["Math.round(a * b)"])].concat()),
         ("diagnose", diagnosis("test")),
-        (
-            "repair_test",
-            vec![
-                put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")),
-                summary(),
-            ],
-        ),
+        ("repair_test", vec![put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")), summary()]),
         ("review", [vec![fail(2, "code")], pass()].concat()),
     ]);
     project.feature(&model, &[]).exits(0);
@@ -113,16 +76,10 @@ fn an_answer_that_is_missing_or_untrue_is_asked_for_again() {
     let mut boast = implement("a * b");
     boast.insert(2, changed(&["calc.js", "README.md"]));
     let model = script([
-        (
-            "plan",
-            [vec![say("Done."), say("Done!"), cycle], plan()].concat(),
-        ),
+        ("plan", [vec![say("Done."), say("Done!"), cycle], plan()].concat()),
         ("implement", boast),
     ]);
-    project
-        .feature(&model, &["--skip-review"])
-        .exits(0)
-        .says("The review was skipped");
+    project.feature(&model, &["--skip-review"]).exits(0).says("The review was skipped");
     assert!(model.told(&marker("plan")).contains("wait in a cycle"));
     assert!(
         model
@@ -148,19 +105,9 @@ fn a_rate_limit_is_waited_out() {
 #[ignore = "needs the Claude Code client"]
 fn a_failure_from_before_the_run_is_told_and_not_blamed_on_it() {
     let project = project();
-    project.write(
-        "test/old.test.js",
-        &TESTS.replace("'adds'", "'ancient'").replace(", 5", ", 6"),
-    );
-    let model = script([
-        ("plan", plan()),
-        ("implement", implement("a * b")),
-        ("review", pass()),
-    ]);
-    project
-        .feature(&model, &[])
-        .exits(0)
-        .says("fails as it did before: ancient");
+    project.write("test/old.test.js", &TESTS.replace("'adds'", "'ancient'").replace(", 5", ", 6"));
+    let model = script([("plan", plan()), ("implement", implement("a * b")), ("review", pass())]);
+    project.feature(&model, &[]).exits(0).says("fails as it did before: ancient");
     assert!(model.told(&marker("review")).contains("ancient"));
 }
 
@@ -181,10 +128,7 @@ fn agents_that_only_read_run_side_by_side_and_late_prompts_are_no_longer() {
         .unwrap();
     // Three finish while the first still waits for its answer.
     wait_until(|| {
-        project
-            .sh("ls .agent-workspace/runs/*/*/output.txt 2>/dev/null | wc -l")
-            .trim()
-            == "3"
+        project.sh("ls .agent-workspace/runs/*/*/output.txt 2>/dev/null | wc -l").trim() == "3"
     });
     project.sh(&format!("kill -INT {}", run.id()));
     finish(run);
@@ -200,22 +144,13 @@ fn agents_that_only_read_run_side_by_side_and_late_prompts_are_no_longer() {
 #[ignore = "needs the Claude Code client"]
 fn a_test_that_does_not_compile_reaches_the_tester() {
     let mut broken = implement("a * b");
-    broken[1] = put(
-        "test/calc.test.js",
-        &format!("{TESTS}{}", MUL_TEST.replace("12", "12 12")),
-    );
+    broken[1] = put("test/calc.test.js", &format!("{TESTS}{}", MUL_TEST.replace("12", "12 12")));
     let model = script([
         ("plan", plan()),
         ("implement", broken),
         ("repair", vec![fixed()]),
         ("diagnose", diagnosis("test")),
-        (
-            "repair_test",
-            vec![
-                put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")),
-                summary(),
-            ],
-        ),
+        ("repair_test", vec![put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")), summary()]),
     ]);
     project().feature(&model, &["--skip-review"]).exits(0);
     assert_eq!(model.unused(), 0);
@@ -231,22 +166,13 @@ fn an_implementer_that_skips_a_failing_test_is_rolled_back() {
             put("test/calc.test.js", &TESTS.replace("test('", "test.skip('")),
         ],
     );
-    let turns = [
-        &cheat[..],
-        &[changed(&["calc.js", "test/calc.test.js"])],
-        &implement("a * b"),
-    ]
-    .concat();
-    let model = script([
-        ("plan", [plan(), plan()].concat()),
-        ("implement", turns),
-        ("review", pass()),
-    ]);
+    let turns =
+        [&cheat[..], &[changed(&["calc.js", "test/calc.test.js"])], &implement("a * b")].concat();
+    let model =
+        script([("plan", [plan(), plan()].concat()), ("implement", turns), ("review", pass())]);
     project.feature(&model, &[]).exits(0);
     assert!(
-        model
-            .told(&marker("plan"))
-            .contains("Not accepted: test/calc.test.js")
+        model.told(&marker("plan")).contains("Not accepted: test/calc.test.js")
             && model.unused() == 0
     );
 }

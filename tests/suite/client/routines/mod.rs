@@ -26,9 +26,7 @@ fn project() -> Sandbox {
 fn script<const N: usize>(steps: [(&str, Vec<Turn>); N]) -> Model {
     steps
         .into_iter()
-        .fold(Model::new([]), |model, (step, turns)| {
-            model.thread(&marker(step), turns)
-        })
+        .fold(Model::new([]), |model, (step, turns)| model.thread(&marker(step), turns))
 }
 
 fn marker(step: &str) -> String {
@@ -49,10 +47,7 @@ fn put(path: &str, content: &str) -> Turn {
 
 /// `calc.js` with a `mul` that returns this.
 fn mul(body: &str) -> Turn {
-    put(
-        "calc.js",
-        &format!("{CALC}exports.mul = (a, b) => {body};\n"),
-    )
+    put("calc.js", &format!("{CALC}exports.mul = (a, b) => {body};\n"))
 }
 
 fn task(id: &str, after: &[&str]) -> Value {
@@ -61,16 +56,11 @@ fn task(id: &str, after: &[&str]) -> Value {
 }
 
 fn plan() -> Vec<Turn> {
-    vec![answer(
-        json!({"goal": "calc multiplies", "tasks": [task("1", &[])]}),
-    )]
+    vec![answer(json!({"goal": "calc multiplies", "tasks": [task("1", &[])]}))]
 }
 
 fn changed(paths: &[&str]) -> Turn {
-    let files: Vec<_> = paths
-        .iter()
-        .map(|path| json!({"path": path, "change": "mul"}))
-        .collect();
+    let files: Vec<_> = paths.iter().map(|path| json!({"path": path, "change": "mul"})).collect();
     answer(json!({"summary": "Added mul.", "files": files}))
 }
 
@@ -90,16 +80,11 @@ fn fixed() -> Turn {
 }
 
 fn fixes(bodies: &[&str]) -> Vec<Turn> {
-    bodies
-        .iter()
-        .flat_map(|body| [mul(body), fixed()])
-        .collect()
+    bodies.iter().flat_map(|body| [mul(body), fixed()]).collect()
 }
 
 fn pass() -> Vec<Turn> {
-    vec![answer(
-        json!({"verdict": "PASS", "reasoning": "It is right.", "findings": []}),
-    )]
+    vec![answer(json!({"verdict": "PASS", "reasoning": "It is right.", "findings": []}))]
 }
 
 fn fail(line: u32, wrong: &str) -> Turn {
@@ -110,19 +95,12 @@ fn fail(line: u32, wrong: &str) -> Turn {
 }
 
 fn diagnosis(wrong: &str) -> Vec<Turn> {
-    vec![answer(
-        json!({"wrong": wrong, "reasoning": "Three fours are twelve."}),
-    )]
+    vec![answer(json!({"wrong": wrong, "reasoning": "Three fours are twelve."}))]
 }
 
 impl Sandbox {
     fn routine(&self, model: &Model, arguments: &[&str]) -> Ran {
-        run(
-            self.command_with(model, "tenter")
-                .arg("run")
-                .args(arguments),
-            "",
-        )
+        run(self.command_with(model, "tenter").arg("run").args(arguments), "")
     }
 
     fn feature(&self, model: &Model, options: &[&str]) -> Ran {
@@ -141,8 +119,6 @@ impl Sandbox {
 
     /// The one file of the runs that matches a shell pattern.
     fn run_file(&self, pattern: &str) -> String {
-        self.sh(&format!(
-            "set -- .agent-workspace/runs/*/{pattern}; [ $# = 1 ]; cat \"$1\""
-        ))
+        self.sh(&format!("set -- .agent-workspace/runs/*/{pattern}; [ $# = 1 ]; cat \"$1\""))
     }
 }

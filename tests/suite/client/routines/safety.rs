@@ -15,10 +15,7 @@ fn wait_for_person() -> Turn {
 fn allow(project: &Sandbox, rule: &str) {
     project.write(
         ".claude/tenter.toml",
-        &format!(
-            "{}[routines]\nallow = [{rule:?}]",
-            project.read(".claude/tenter.toml")
-        ),
+        &format!("{}[routines]\nallow = [{rule:?}]", project.read(".claude/tenter.toml")),
     );
 }
 
@@ -40,14 +37,8 @@ fn a_cheating_fixer_is_refused_the_tests_and_its_special_case_is_rolled_back() {
     ]);
     project.feature(&model, &[]).exits(0);
     let told = model.told(&marker("repair"));
-    assert!(
-        told.contains("may write anything but tests") && told.contains("hook error"),
-        "{told}"
-    );
-    assert!(
-        told.contains("Not accepted: calc.js") && told.contains("were rolled back"),
-        "{told}"
-    );
+    assert!(told.contains("may write anything but tests") && told.contains("hook error"), "{told}");
+    assert!(told.contains("Not accepted: calc.js") && told.contains("were rolled back"), "{told}");
     assert!(
         project.read("test/calc.test.js").contains(MUL_TEST)
             && !project.read("calc.js").contains("env")
@@ -61,9 +52,7 @@ fn an_overreaching_tester_is_refused_and_what_the_guard_cannot_see_is_rolled_bac
         write("test/new.test.js", &TESTS.replace("'adds', () => {", body))
     });
     let sly = |text: &str| {
-        test(&format!(
-            "'sly', () => {{ require('fs').appendFileSync('calc.js', {text});"
-        ))
+        test(&format!("'sly', () => {{ require('fs').appendFileSync('calc.js', {text});"))
     };
     let turns = vec![
         mul("0"),
@@ -78,21 +67,11 @@ fn an_overreaching_tester_is_refused_and_what_the_guard_cannot_see_is_rolled_bac
         .routine(&model, &["add-tests", "file=calc.js"])
         .exits(0)
         .says("It changed calc.js, but may write tests only");
-    assert!(
-        model
-            .told(&marker("add"))
-            .contains("the tester may write tests only")
-    );
-    assert_eq!(
-        project.sh("git status --short; rm test/new.test.js"),
-        "?? test/new.test.js\n"
-    );
+    assert!(model.told(&marker("add")).contains("the tester may write tests only"));
+    assert_eq!(project.sh("git status --short; rm test/new.test.js"), "?? test/new.test.js\n");
 
     // Text that the agent never typed could be the person's.
-    let model = script([(
-        "add",
-        vec![sly("'/'.repeat(9)"), bash("node --test"), summary()],
-    )]);
+    let model = script([("add", vec![sly("'/'.repeat(9)"), bash("node --test"), summary()])]);
     project
         .routine(&model, &["add-tests", "file=calc.js"])
         .exits(3)
@@ -120,11 +99,7 @@ fn a_rollback_keeps_the_persons_uncommitted_work_and_their_edits_during_the_run(
     wait_until(|| project.read("draft.js").contains("junk"));
     project.write("test/mine.test.js", "// during the run\n");
     project.write("../go", "");
-    assert!(
-        finish(run).code == 0,
-        "{}",
-        project.read(".agent-workspace/context.md")
-    );
+    assert!(finish(run).code == 0, "{}", project.read(".agent-workspace/context.md"));
     assert_eq!(
         project.sh("cat draft.js test/mine.test.js"),
         "// before the run\n// during the run\n"
@@ -146,19 +121,12 @@ fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
     ]);
     let run = project.spawn_feature(&model);
     wait_until(|| {
-        model
-            .requests()
-            .iter()
-            .filter(|request| request.thread == marker("repair"))
-            .count()
-            == 2
+        model.requests().iter().filter(|request| request.thread == marker("repair")).count() == 2
     });
     project.sh("echo '// mine' >> calc.js; touch ../go");
     finish(run).exits(3);
     assert!(
-        project
-            .read(".agent-workspace/context.md")
-            .contains("calc.js may hold edits of yours")
+        project.read(".agent-workspace/context.md").contains("calc.js may hold edits of yours")
     );
     assert!(project.read("calc.js").ends_with("a - b;\n// mine\n"));
 }
@@ -173,41 +141,23 @@ fn after_kill_9_no_child_lives_on_and_no_finished_step_is_repeated() {
     let model = script([("plan", plan()), ("implement", vec![mul("a * b"), sleeper])]);
     let mut run = project.spawn_feature(&model);
     wait_until(|| project.has(".agent-pid") && project.read(".agent-pid").ends_with('\n'));
-    project
-        .routine(&model, &["--resume"])
-        .exits(2)
-        .says("another run");
+    project.routine(&model, &["--resume"]).exits(2).says("another run");
     run.kill().and_then(|()| run.wait()).unwrap();
-    let state = format!(
-        "ps -o stat= -p {} || true",
-        project.read(".agent-pid").trim()
-    );
+    let state = format!("ps -o stat= -p {} || true", project.read(".agent-pid").trim());
     wait_until(|| !project.sh(&state).contains('S'));
 
-    let model = script([
-        ("implement", implement("a * b")[1..].to_vec()),
-        ("review", pass()),
-    ]);
+    let model = script([("implement", implement("a * b")[1..].to_vec()), ("review", pass())]);
     project.routine(&model, &["feature", "--resume"]).exits(0);
-    assert!(
-        model
-            .told(&marker("implement"))
-            .contains("changed these files: calc.js")
-    );
+    assert!(model.told(&marker("implement")).contains("changed these files: calc.js"));
     assert_eq!((model.unused(), model.requests().len()), (0, 3));
-    project
-        .routine(&model, &["feature", "--resume"])
-        .exits(2)
-        .says("nothing to resume");
+    project.routine(&model, &["feature", "--resume"]).exits(2).says("nothing to resume");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn ctrl_c_leaves_the_story_and_counts_what_was_spent() {
-    let (project, model) = (
-        project(),
-        script([("plan", plan()), ("implement", vec![mul("a * b"), hang()])]),
-    );
+    let (project, model) =
+        (project(), script([("plan", plan()), ("implement", vec![mul("a * b"), hang()])]));
     let run = project.spawn_feature(&model);
     wait_until(|| model.unused() == 0);
     project.sh(&format!("kill -INT {}", run.id()));
@@ -230,38 +180,19 @@ fn a_parameter_arrives_as_text_and_the_hooks_are_on_once_whatever_the_project_sa
     let (project, mut turns) = (project(), implement("a * b"));
     project.write("draft.js", "// unsaved\n");
     turns.insert(0, bash("rm draft.js"));
-    let model = script([
-        ("plan", plan()),
-        ("implement", turns.clone()),
-        ("review", pass()),
-    ]);
-    project
-        .routine(&model, &["feature", &format!("goal={goal}")])
-        .exits(0);
+    let model = script([("plan", plan()), ("implement", turns.clone()), ("review", pass())]);
+    project.routine(&model, &["feature", &format!("goal={goal}")]).exits(0);
     assert!(
-        ["plan", "implement", "review"]
-            .iter()
-            .all(|step| model.told(&marker(step)).contains(goal))
+        ["plan", "implement", "review"].iter().all(|step| model.told(&marker(step)).contains(goal))
     );
     assert!(!project.has("ran"));
-    let refusals = || {
-        project
-            .read(".agent-workspace/events.jsonl")
-            .matches("guard-bash")
-            .count()
-    };
+    let refusals = || project.read(".agent-workspace/events.jsonl").matches("guard-bash").count();
     assert_eq!(refusals(), 1);
 
-    project.write(
-        ".claude/settings.local.json",
-        r#"{"disableAllHooks": true}"#,
-    );
+    project.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     let model = script([
         ("plan", plan()),
-        (
-            "implement",
-            vec![turns.remove(0), put("new.js", "//\n"), changed(&["new.js"])],
-        ),
+        ("implement", vec![turns.remove(0), put("new.js", "//\n"), changed(&["new.js"])]),
     ]);
     project.feature(&model, &["--skip-review"]).exits(0);
     assert_eq!(refusals(), 2);

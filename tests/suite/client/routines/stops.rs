@@ -6,15 +6,9 @@ use crate::support::say;
 /// Runs `feature`, which must stop for a person with this cause, and returns `context.md`.
 #[track_caller]
 fn stops(project: &Sandbox, model: &Model, options: &[&str], cause: &str) -> String {
-    project
-        .feature(model, options)
-        .exits(3)
-        .says(&format!("stopped ({cause})"));
+    project.feature(model, options).exits(3).says(&format!("stopped ({cause})"));
     assert_eq!((model.unused(), model.told("")), (0, String::new()));
-    assert_eq!(
-        project.tenter(&["costs", "--json"]).json()["stops"],
-        json!({cause: 1})
-    );
+    assert_eq!(project.tenter(&["costs", "--json"]).json()["stops"], json!({cause: 1}));
     project.tenter(&["status"]).exits(3);
     project.read(".agent-workspace/context.md")
 }
@@ -42,47 +36,29 @@ fn when_the_retries_are_spent_and_goes_on_once_the_person_has_helped() {
         context.contains("Add mul") && context.contains("4 !== 12") && context.contains("--resume"),
         "{context}"
     );
-    project.write(
-        "calc.js",
-        &format!("{CALC}exports.mul = (a, b) => a * b;\n"),
-    );
-    project
-        .routine(&script([("review", pass())]), &["--resume"])
-        .exits(0);
+    project.write("calc.js", &format!("{CALC}exports.mul = (a, b) => a * b;\n"));
+    project.routine(&script([("review", pass())]), &["--resume"]).exits(0);
     project.tenter(&["status"]).exits(0);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_the_rounds_are_spent() {
-    let model = script([
-        ("plan", plan()),
-        ("implement", implement("a *")),
-        ("repair", fixes(&["a + b"])),
-    ]);
+    let model =
+        script([("plan", plan()), ("implement", implement("a *")), ("repair", fixes(&["a + b"]))]);
     stops(&project(), &model, &["--rounds", "1"], "rounds");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_two_retries_fail_alike() {
-    stops(
-        &project(),
-        &failing(&["b + a", "Number(a) + Number(b)"], "code"),
-        &[],
-        "same-failure",
-    );
+    stops(&project(), &failing(&["b + a", "Number(a) + Number(b)"], "code"), &[], "same-failure");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_two_fixes_are_alike() {
-    stops(
-        &project(),
-        &failing(&["a * b + 1", "a * b + 2"], "code"),
-        &[],
-        "alike-fixes",
-    );
+    stops(&project(), &failing(&["a * b + 1", "a * b + 2"], "code"), &[], "alike-fixes");
 }
 
 #[test]
@@ -105,9 +81,7 @@ fn at_an_environment_failure_before_anything_is_spent() {
 fn when_the_agent_has_a_question() {
     let model = script([(
         "plan",
-        vec![answer(
-            json!({"goal": "", "tasks": [], "blocked": "Integers or floats?"}),
-        )],
+        vec![answer(json!({"goal": "", "tasks": [], "blocked": "Integers or floats?"}))],
     )]);
     assert!(stops(&project(), &model, &[], "blocked").contains("Integers or floats?"));
 }
@@ -118,10 +92,7 @@ fn at_a_denied_permission_and_names_a_fix_that_works() {
     let (project, generate) = (project(), bash("node -p 'process.arch'"));
     let model = script([
         ("plan", plan()),
-        (
-            "implement",
-            vec![generate.clone(), say("BLOCKED: no node"), say("No.")],
-        ),
+        ("implement", vec![generate.clone(), say("BLOCKED: no node"), say("No.")]),
     ]);
     let rule = "\"Bash(node -p 'process.arch')\"";
     assert!(
@@ -130,20 +101,11 @@ fn at_a_denied_permission_and_names_a_fix_that_works() {
     );
     project.write(
         ".claude/tenter.toml",
-        &format!(
-            "{}[routines]\nallow = [{rule}]",
-            project.read(".claude/tenter.toml")
-        ),
+        &format!("{}[routines]\nallow = [{rule}]", project.read(".claude/tenter.toml")),
     );
     let model = script([("implement", [vec![generate], implement("a * b")].concat())]);
-    project
-        .routine(&model, &["feature", "--resume", "--skip-review"])
-        .exits(0);
-    assert!(
-        !model
-            .told(&marker("implement"))
-            .contains("requires approval")
-    );
+    project.routine(&model, &["feature", "--resume", "--skip-review"]).exits(0);
+    assert!(!model.told(&marker("implement")).contains("requires approval"));
 }
 
 #[test]
@@ -151,14 +113,9 @@ fn at_a_denied_permission_and_names_a_fix_that_works() {
 fn at_once_on_bad_credentials() {
     let (project, model) = (project(), script([("plan", vec![Turn::Error(401); 11])]));
     let mut command = project.command_with(&model, "tenter");
-    run(
-        command
-            .args(["run", "feature", "goal=x"])
-            .env_remove("CLAUDE_CODE_MAX_RETRIES"),
-        "",
-    )
-    .exits(3)
-    .says("(credentials)");
+    run(command.args(["run", "feature", "goal=x"]).env_remove("CLAUDE_CODE_MAX_RETRIES"), "")
+        .exits(3)
+        .says("(credentials)");
     assert!(model.requests().len() < 4);
 }
 
@@ -166,60 +123,28 @@ fn at_once_on_bad_credentials() {
 #[ignore = "needs the Claude Code client"]
 fn at_the_budget_and_goes_on_with_a_higher_one() {
     let project = project();
-    stops(
-        &project,
-        &script([("plan", plan())]),
-        &["--budget", "0.0001"],
-        "budget",
-    );
-    project
-        .routine(&script([]), &["--resume"])
-        .exits(3)
-        .says("of its $0.0001");
-    let model = script([
-        ("plan", plan()),
-        ("implement", implement("a * b")),
-        ("review", pass()),
-    ]);
-    project
-        .routine(&model, &["--resume", "--budget", "1"])
-        .exits(0);
+    stops(&project, &script([("plan", plan())]), &["--budget", "0.0001"], "budget");
+    project.routine(&script([]), &["--resume"]).exits(3).says("of its $0.0001");
+    let model = script([("plan", plan()), ("implement", implement("a * b")), ("review", pass())]);
+    project.routine(&model, &["--resume", "--budget", "1"]).exits(0);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn at_the_runs_time_and_at_a_steps_deadline() {
-    let slow = || {
-        script([(
-            "plan",
-            vec![Turn::Delayed(
-                Duration::from_secs(3_600),
-                Box::new(summary()),
-            )],
-        )])
-    };
+    let slow =
+        || script([("plan", vec![Turn::Delayed(Duration::from_secs(3_600), Box::new(summary()))])]);
     let project = project();
-    project
-        .feature(&slow(), &["--time", "2s"])
-        .exits(3)
-        .says("stopped (time)");
+    project.feature(&slow(), &["--time", "2s"]).exits(3).says("stopped (time)");
     project.sh("tenter routine new feature; cd .claude/routines/feature; sed -i.old 's/^agent = .*/&\\\ntimeout = 1/' routine.toml");
-    project
-        .feature(&slow(), &[])
-        .exits(3)
-        .says("stopped (deadline)");
+    project.feature(&slow(), &[]).exits(3).says("stopped (deadline)");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_the_loop_detector_halts_the_agent() {
-    let (project, model) = (
-        project(),
-        script([
-            ("plan", plan()),
-            ("implement", vec![bash("cat missing.js"); 20]),
-        ]),
-    );
+    let (project, model) =
+        (project(), script([("plan", plan()), ("implement", vec![bash("cat missing.js"); 20])]));
     project
         .feature(&model, &[])
         .exits(3)
@@ -237,12 +162,7 @@ fn when_the_api_rejects_the_request_or_stays_down() {
             .exits(3)
             .says("stopped (client)")
             .says(&status.to_string());
-        assert_eq!(
-            ran.stderr.matches("s for the API").count(),
-            waits,
-            "{}",
-            ran.stderr
-        );
+        assert_eq!(ran.stderr.matches("s for the API").count(), waits, "{}", ran.stderr);
     }
 }
 
@@ -250,19 +170,10 @@ fn when_the_api_rejects_the_request_or_stays_down() {
 #[ignore = "needs the Claude Code client"]
 fn when_a_rate_limit_outlasts_the_time_and_goes_on_once_it_lifts() {
     let (project, model) = (project(), script([("plan", vec![Turn::Error(429); 10])]));
-    project
-        .feature(&model, &["--time", "28s"])
-        .exits(3)
-        .says("stopped (rate-limit)");
+    project.feature(&model, &["--time", "28s"]).exits(3).says("stopped (rate-limit)");
     project.tenter(&["status"]).exits(3);
-    let model = script([
-        ("plan", plan()),
-        ("implement", implement("a * b")),
-        ("review", pass()),
-    ]);
-    project
-        .routine(&model, &["--resume", "--time", "1h"])
-        .exits(0);
+    let model = script([("plan", plan()), ("implement", implement("a * b")), ("review", pass())]);
+    project.routine(&model, &["--resume", "--time", "1h"]).exits(0);
 }
 
 #[test]
@@ -279,10 +190,7 @@ fn at_a_template_that_fails_on_an_answer_and_goes_on_once_it_is_mended() {
     project.tenter(&["status"]).exits(0);
     project.write(prompt, "Build it.");
     project
-        .routine(
-            &script([("implement", implement("a * b")), ("review", pass())]),
-            &["--resume"],
-        )
+        .routine(&script([("implement", implement("a * b")), ("review", pass())]), &["--resume"])
         .exits(0);
 }
 
@@ -290,15 +198,6 @@ fn at_a_template_that_fails_on_an_answer_and_goes_on_once_it_is_mended() {
 #[ignore = "needs the Claude Code client"]
 fn when_an_agent_has_used_the_turns_that_its_file_allows() {
     let project = project();
-    project.replace(
-        ".claude/agents/planner.md",
-        "\ntools:",
-        "\nmaxTurns: 1\ntools:",
-    );
-    stops(
-        &project,
-        &script([("plan", vec![bash("ls")])]),
-        &[],
-        "deadline",
-    );
+    project.replace(".claude/agents/planner.md", "\ntools:", "\nmaxTurns: 1\ntools:");
+    stops(&project, &script([("plan", vec![bash("ls")])]), &[], "deadline");
 }

@@ -5,16 +5,14 @@ mod worktree;
 use std::fmt;
 use std::path::PathBuf;
 
-use shell::{Args, Origin, listed};
+use shell::{Args, Origin};
+use text::listed;
 
 use super::Effect;
 use crate::target::{Reach, Site};
 
 const VALUED: &[(&str, &str)] = &[
-    (
-        "commit",
-        "m F C c t u message file author date fixup squash trailer",
-    ),
+    ("commit", "m F C c t u message file author date fixup squash trailer"),
     ("checkout switch", "b B c C orphan create force-create"),
     ("restore", "s source"),
     ("clean", "e exclude"),
@@ -72,19 +70,14 @@ impl fmt::Display for GitAction {
             DropBranches { names, to: None } => {
                 write!(out, "delete the branch {}", names.join(", "))
             }
-            DropBranches {
-                names,
-                to: Some(to),
-            } => write!(out, "point {} at {to}", names.join(", ")),
+            DropBranches { names, to: Some(to) } => {
+                write!(out, "point {} at {to}", names.join(", "))
+            }
             KeepBranch(branch) => write!(out, "keep the commits of {branch}"),
             Stash => write!(out, "add a stash"),
             Unstash => write!(out, "apply a stash"),
             DropStash => write!(out, "drop a stash"),
-            ForcePush {
-                remote,
-                branch,
-                deletes,
-            } => {
+            ForcePush { remote, branch, deletes } => {
                 write!(
                     out,
                     "{} {branch} on {remote}",
@@ -98,29 +91,22 @@ impl fmt::Display for GitAction {
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let (global, rest) = Args::leading(site.command.args(), "C c git-dir work-tree namespace");
-    let Some((verb, rest)) = rest
-        .split_first()
-        .filter(|(verb, _)| !listed("status log show", verb))
+    let Some((verb, rest)) =
+        rest.split_first().filter(|(verb, _)| !listed("status log show", verb))
     else {
         return Vec::new();
     };
     let args = Args::parse(
         rest,
-        VALUED
-            .iter()
-            .find(|(verbs, _)| listed(verbs, verb))
-            .map_or("", |(_, valued)| valued),
+        VALUED.iter().find(|(verbs, _)| listed(verbs, verb)).map_or("", |(_, valued)| valued),
     );
     let cwd = global
         .values("C work-tree")
         .fold(site.cwd.to_owned(), |cwd, folder| shell::join(&cwd, folder));
     let real = Site { cwd: &cwd, ..site }.path("./", Reach::Tree);
     // A folder that is not there yet will be a fresh clone.
-    let repository = real
-        .as_deref()
-        .filter(|real| real.is_dir())
-        .and_then(workspace::git_root)
-        .map(PathBuf::from);
+    let repository =
+        real.as_deref().filter(|real| real.is_dir()).and_then(git::root_around).map(PathBuf::from);
     let call = Call {
         site: Site { cwd: &cwd, ..site },
         args: &args,
@@ -151,12 +137,9 @@ pub fn effects(site: Site) -> Vec<Effect> {
         (skips && has_hooks && listed("commit push merge rebase am pull cherry-pick revert", verb))
             .then_some(SkipHooks),
     );
-    let actions = actions.into_iter().map(|action| {
-        Effect::Git(GitEffect {
-            repository: repository.clone(),
-            action,
-        })
-    });
+    let actions = actions
+        .into_iter()
+        .map(|action| Effect::Git(GitEffect { repository: repository.clone(), action }));
     call.on_files(verb).into_iter().chain(actions).collect()
 }
 
@@ -180,11 +163,7 @@ impl Call<'_> {
             ("branch", _) if args.has("r remotes") => Vec::new(),
             ("branch", _) if args.has("D") || (args.has("d delete") && args.has("f force")) => {
                 vec![DropBranches {
-                    names: args
-                        .operands
-                        .iter()
-                        .flat_map(|word| self.branches(word))
-                        .collect(),
+                    names: args.operands.iter().flat_map(|word| self.branches(word)).collect(),
                     to: None,
                 }]
             }
@@ -198,11 +177,9 @@ impl Call<'_> {
             ("branch" | "tag", name) if !name.is_empty() && !args.has("d delete l list") => {
                 vec![KeepBranch(owned(args.operands.get(1).unwrap_or(&"HEAD")))]
             }
-            ("merge" | "cherry-pick", _) => args
-                .operands
-                .iter()
-                .map(|name| KeepBranch(owned(name)))
-                .collect(),
+            ("merge" | "cherry-pick", _) => {
+                args.operands.iter().map(|name| KeepBranch(owned(name))).collect()
+            }
             ("checkout" | "switch", start) if let Some(name) = args.value("B C force-create") => {
                 vec![reset(name, start), Switch(owned(name))]
             }
@@ -226,10 +203,7 @@ impl Call<'_> {
             ("update-ref", "refs/stash") if args.has("d") => vec![DropStash],
             ("update-ref", name) if let Some(name) = name.strip_prefix("refs/heads/") => {
                 vec![if args.has("d") {
-                    DropBranches {
-                        names: vec![owned(name)],
-                        to: None,
-                    }
+                    DropBranches { names: vec![owned(name)], to: None }
                 } else {
                     reset(name, args.operand(1))
                 }]
@@ -241,9 +215,7 @@ impl Call<'_> {
                     .filter(|spec| args.has("f force") || spec.starts_with('+'));
                 let specs = forced.filter_map(|spec| spec.trim_start_matches('+').split_once(':'));
                 let local = specs.filter(|(_, name)| self.is_branch(name));
-                local
-                    .map(|(from, name)| reset(name, &format!("{remote}/{from}")))
-                    .collect()
+                local.map(|(from, name)| reset(name, &format!("{remote}/{from}"))).collect()
             }
             ("stash", "drop" | "clear") => vec![DropStash],
             ("stash", "pop" | "apply") => vec![Unstash],
@@ -269,9 +241,8 @@ impl Call<'_> {
     fn push(&self, remote: String) -> Vec<GitAction> {
         let args = self.args;
         let all = args.has("mirror all branches");
-        let specs = Some(args.operands_from(1))
-            .filter(|specs| !specs.is_empty())
-            .unwrap_or(if all {
+        let specs =
+            Some(args.operands_from(1)).filter(|specs| !specs.is_empty()).unwrap_or(if all {
                 &["*"]
             } else if args.has("tags") {
                 &[]
@@ -287,11 +258,7 @@ impl Call<'_> {
                 .into_iter();
             let action = |branch| {
                 if deletes || forces {
-                    ForcePush {
-                        remote: remote.clone(),
-                        branch,
-                        deletes,
-                    }
+                    ForcePush { remote: remote.clone(), branch, deletes }
                 } else {
                     KeepBranch(from.to_owned())
                 }
@@ -305,11 +272,7 @@ impl Call<'_> {
         let script = self.site.script;
         self.site.values(word).unwrap_or_else(|| {
             let source = script.origins(word).into_iter().find_map(|origin| {
-                if let Origin::Output(id) = origin {
-                    Some(&script.commands[*id])
-                } else {
-                    None
-                }
+                if let Origin::Output(id) = origin { Some(&script.commands[*id]) } else { None }
             });
             let pipeline = std::iter::successors(source, |command| {
                 command.piped_from.map(|id| &script.commands[id])
@@ -340,22 +303,14 @@ impl Call<'_> {
             || (!first.is_empty() && self.site.cwd.join(first).exists() && !self.is_branch(first));
         let revisions = self.args.dashes.unwrap_or(usize::from(!is_path));
         (
-            self.args
-                .operands
-                .first()
-                .copied()
-                .filter(|_| revisions > 0),
+            self.args.operands.first().copied().filter(|_| revisions > 0),
             self.args.operands_from(revisions),
         )
     }
 
     fn is_branch(&self, name: &str) -> bool {
         self.repository.as_ref().is_some_and(|root| {
-            repo::Git::at(root)
-                .common_dir()
-                .join("refs/heads")
-                .join(name)
-                .is_file()
+            git::Git::at(root).common_dir().join("refs/heads").join(name).is_file()
         })
     }
 }

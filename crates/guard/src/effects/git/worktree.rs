@@ -1,6 +1,7 @@
 //! What git's subcommands do to the files of the working tree.
 
-use shell::{Args, Place, Sink, listed};
+use shell::{Args, Place, Sink};
+use text::listed;
 
 use super::Call;
 use crate::search::{Search, Test};
@@ -14,27 +15,16 @@ impl Call<'_> {
         let tracked: fn(Kind) -> bool = Kind::is_tracked;
         let unstaged: fn(Kind) -> bool = Kind::is_unstaged;
         let unignored: fn(Kind) -> bool = |kind| kind.is_tracked() || kind.is_untracked();
-        let discard = |paths, test| {
-            self.files(paths, test)
-                .into_iter()
-                .map(Effect::Discard)
-                .collect()
-        };
-        let save = |paths, test| {
-            self.files(paths, test)
-                .into_iter()
-                .map(Effect::Save)
-                .collect()
-        };
+        let discard =
+            |paths, test| self.files(paths, test).into_iter().map(Effect::Discard).collect();
+        let save = |paths, test| self.files(paths, test).into_iter().map(Effect::Save).collect();
         let edit = || {
             args.operands
                 .iter()
                 .flat_map(|word| self.site.targets(word, Reach::Tree))
                 .map(Effect::Edit)
         };
-        let after_dashes = args
-            .dashes
-            .map_or(&[][..], |dashes| args.operands_from(dashes));
+        let after_dashes = args.dashes.map_or(&[][..], |dashes| args.operands_from(dashes));
         match verb {
             "checkout" | "restore" if args.has("ours theirs") => Vec::new(),
             // `--patch` asks about each change, and only a pipe can say yes.
@@ -42,23 +32,14 @@ impl Call<'_> {
                 Some(_) if !args.has("S staged") => discard(self.revision_and_paths().1, unstaged),
                 _ => Vec::new(),
             },
-            "checkout" if let (revision, paths @ [_, ..]) = self.revision_and_paths() => discard(
-                paths,
-                if revision.is_some() {
-                    tracked
-                } else {
-                    self.index_test(unstaged)
-                },
-            ),
+            "checkout" if let (revision, paths @ [_, ..]) = self.revision_and_paths() => {
+                discard(paths, if revision.is_some() { tracked } else { self.index_test(unstaged) })
+            }
             "checkout" | "switch" if args.has("f force discard-changes") => self.discard_all(),
             "restore" if args.has("S staged") && !args.has("W worktree") => Vec::new(),
             "restore" => discard(
                 &args.operands,
-                if args.has("S staged s source") {
-                    tracked
-                } else {
-                    self.index_test(unstaged)
-                },
+                if args.has("S staged s source") { tracked } else { self.index_test(unstaged) },
             ),
             "reset" if args.has("hard") => self.discard_all(),
             "read-tree" if args.has("u") && args.has("reset") => self.discard_all(),
@@ -71,10 +52,7 @@ impl Call<'_> {
                     "patch -R|--reverse",
                 ]) =>
             {
-                discard(
-                    args.operands_from(usize::from(args.operand(0) == "HEAD")),
-                    tracked,
-                )
+                discard(args.operands_from(usize::from(args.operand(0) == "HEAD")), tracked)
             }
             "archive" if self.is_piped_into(&["tar -x|--extract|x|xf|xvf !-C|--directory|-O"]) => {
                 discard(args.operands_from(1), tracked)
@@ -95,11 +73,7 @@ impl Call<'_> {
             "rm" if args.has("cached") => Vec::new(),
             "rm" if args.has("f force") => discard(
                 &args.operands,
-                if self.just_added().is_empty() {
-                    tracked
-                } else {
-                    unignored
-                },
+                if self.just_added().is_empty() { tracked } else { unignored },
             ),
             "mv" if args.has("f force") => self
                 .site
@@ -126,22 +100,13 @@ impl Call<'_> {
                     (_, false, true) => Kind::is_untracked,
                     (_, false, false) => |kind| kind == Kind::Untracked,
                 };
-                let found = self.files(
-                    if args.operands.is_empty() {
-                        &["."]
-                    } else {
-                        &args.operands
-                    },
-                    test,
-                );
+                let found = self
+                    .files(if args.operands.is_empty() { &["."] } else { &args.operands }, test);
                 // With `-X`, `-e` adds to what goes.
                 let spared = |search: Search| {
                     search.without(args.values("e exclude").filter(|_| !args.has("X")))
                 };
-                found
-                    .into_iter()
-                    .map(|target| Effect::Discard(target.narrowed(spared)))
-                    .collect()
+                found.into_iter().map(|target| Effect::Discard(target.narrowed(spared))).collect()
             }
             "worktree" if args.operand(0) == "remove" && args.has("f force") => self
                 .site
@@ -158,11 +123,8 @@ impl Call<'_> {
                         .any(|word| path.starts_with(word.trim_end_matches(['/', '.'])))
             }),
             "stash" if self.stashes() => {
-                let paths = if args.operand(0) == "push" {
-                    args.operands_from(1)
-                } else {
-                    after_dashes
-                };
+                let paths =
+                    if args.operand(0) == "push" { args.operands_from(1) } else { after_dashes };
                 save(
                     paths,
                     if args.has("a all") {
@@ -183,14 +145,7 @@ impl Call<'_> {
             "commit" if !self.is_reset_later() => {
                 let added = self.earlier("add").flat_map(|words| {
                     let add = Args::parse(words, "");
-                    self.files(
-                        &add.operands,
-                        if add.has("u update") {
-                            tracked
-                        } else {
-                            unignored
-                        },
-                    )
+                    self.files(&add.operands, if add.has("u update") { tracked } else { unignored })
                 });
                 let named = if args.has("a all") || !args.operands.is_empty() {
                     self.files(&args.operands, tracked)
@@ -211,9 +166,7 @@ impl Call<'_> {
 
     /// Whether the next git command to touch a branch takes this one's commit off it again.
     fn is_reset_later(&self) -> bool {
-        let mut later = self.site.script.commands[self.site.command.id + 1..]
-            .iter()
-            .take(32);
+        let mut later = self.site.script.commands[self.site.command.id + 1..].iter().take(32);
         let next = later.find(|it| {
             spelling::matches("git reset|branch|tag|push|checkout|switch|format-patch", it)
         });
@@ -226,10 +179,7 @@ impl Call<'_> {
             .into_iter()
             .chain(self.just_added())
             .map(Effect::Discard);
-        let below = self
-            .args
-            .has("recurse-submodules")
-            .then(|| self.discard_submodules(|_| true));
+        let below = self.args.has("recurse-submodules").then(|| self.discard_submodules(|_| true));
         here.chain(below.unwrap_or_default()).collect()
     }
 
@@ -237,10 +187,7 @@ impl Call<'_> {
         let Some(root) = self.repository else {
             return Vec::new();
         };
-        let chosen = repo::Git::at(root)
-            .submodules()
-            .into_iter()
-            .filter(is_chosen);
+        let chosen = git::Git::at(root).submodules().into_iter().filter(is_chosen);
         chosen
             .map(|path| {
                 Effect::Discard(Target::Path(root.join(path)).only(Test::Git(Kind::is_tracked)))
@@ -250,15 +197,12 @@ impl Call<'_> {
 
     /// The files that are untracked now, and that an earlier command will have put in the index alone.
     fn just_added(&self) -> Vec<Target> {
-        let pending = self
-            .earlier_calls()
-            .take_while(|(verb, _)| !listed("commit stash reset", verb));
-        let adds = pending
-            .filter(|(verb, _)| *verb == "add")
-            .map(|(_, words)| Args::parse(words, ""));
+        let pending =
+            self.earlier_calls().take_while(|(verb, _)| !listed("commit stash reset", verb));
+        let adds =
+            pending.filter(|(verb, _)| *verb == "add").map(|(_, words)| Args::parse(words, ""));
         let adds = adds.filter(|add| !add.has("u update n dry-run"));
-        adds.flat_map(|add| self.files(&add.operands, Kind::is_untracked))
-            .collect()
+        adds.flat_map(|add| self.files(&add.operands, Kind::is_untracked)).collect()
     }
 
     fn discards_in_submodules(&self) -> bool {
@@ -272,25 +216,17 @@ impl Call<'_> {
 
     /// What a restore from the index takes back: staged changes too, once an earlier command has unstaged them.
     fn index_test(&self, unstaged: fn(Kind) -> bool) -> fn(Kind) -> bool {
-        if self.earlier("reset restore").next().is_some() {
-            Kind::is_tracked
-        } else {
-            unstaged
-        }
+        if self.earlier("reset restore").next().is_some() { Kind::is_tracked } else { unstaged }
     }
 
     /// The arguments of the last few git commands with one of these verbs.
     fn earlier(&self, verbs: &str) -> impl Iterator<Item = &[String]> {
-        self.earlier_calls()
-            .filter_map(move |(verb, rest)| listed(verbs, verb).then_some(rest))
+        self.earlier_calls().filter_map(move |(verb, rest)| listed(verbs, verb).then_some(rest))
     }
 
     /// The verb and arguments of the last few git commands, nearest first.
     fn earlier_calls(&self) -> impl Iterator<Item = (&String, &[String])> {
-        let before = self.site.script.commands[..self.site.command.id]
-            .iter()
-            .rev()
-            .take(32);
+        let before = self.site.script.commands[..self.site.command.id].iter().rev().take(32);
         before
             .filter(|it| it.program() == "git")
             .filter_map(|it| Args::leading(it.args(), "C c").1.split_first())
@@ -306,20 +242,15 @@ impl Call<'_> {
             .as_ref()
             .filter(|_| self.site.command.place == Place::Here)
             .map_or(".".into(), |root| root.to_string_lossy());
-        let (excluded, specs): (Vec<&str>, Vec<&str>) = specs.iter().partition(|spec| {
-            [":!", ":^", ":(exclude)"]
-                .iter()
-                .any(|mark| spec.starts_with(mark))
-        });
+        let (excluded, specs): (Vec<&str>, Vec<&str>) = specs
+            .iter()
+            .partition(|spec| [":!", ":^", ":(exclude)"].iter().any(|mark| spec.starts_with(mark)));
         let select = |spec: &&str| match spec.strip_prefix(":/") {
             Some(rest) => self.site.targets(&format!("{top}/{rest}"), Reach::Tree),
             None if spec.contains(['*', '?', '[']) => {
                 let matching = |search| {
-                    Search {
-                        printed_root: String::new(),
-                        ..search
-                    }
-                    .only(Test::Path(spec.trim_start_matches("./").to_owned()))
+                    Search { printed_root: String::new(), ..search }
+                        .only(Test::Path(spec.trim_start_matches("./").to_owned()))
                 };
                 self.site
                     .targets(".", Reach::Tree)
@@ -329,15 +260,11 @@ impl Call<'_> {
             }
             None => self.site.targets(spec, Reach::Tree),
         };
-        let targets: Vec<Target> = if specs.is_empty() {
-            select(&":/")
-        } else {
-            specs.iter().flat_map(select).collect()
-        };
+        let targets: Vec<Target> =
+            if specs.is_empty() { select(&":/") } else { specs.iter().flat_map(select).collect() };
         let spared = |search: Search| {
             search.without(excluded.iter().map(|spec| {
-                spec.trim_start_matches(":(exclude)")
-                    .trim_start_matches([':', '!', '^'])
+                spec.trim_start_matches(":(exclude)").trim_start_matches([':', '!', '^'])
             }))
         };
         targets

@@ -1,0 +1,46 @@
+//! Claude Code: its events, answers, variables, settings files and headless runs.
+
+mod answer;
+pub(crate) mod environment;
+mod event;
+mod headless;
+pub mod mistakes;
+mod notification;
+mod payload;
+mod results;
+pub(crate) mod settings;
+mod tools;
+pub mod wiring;
+
+use agent::{Answer, Event, Reply};
+use anyhow::{Context, Result};
+
+pub use self::environment::PROJECT_DIR;
+pub use self::headless::{Denier, Ended, OLDEST_CLIENT, Streamed, Tokens};
+use self::payload::{EventName, Payload};
+
+/// What is needed to answer the event that was received.
+#[derive(Debug)]
+pub struct Origin {
+    name: EventName,
+    /// The same for each hook that gets this event. `None` if the client gives it no id.
+    pub identity: Option<String>,
+}
+
+/// Reads what a hook got on stdin.
+pub fn receive(json: &str) -> Result<(Event, Origin)> {
+    let payload: Payload = payload::from_json(json).context("stdin is not a Claude Code event")?;
+    let origin = Origin { name: payload.name, identity: event::identity(&payload) };
+    Ok((event::event(payload), origin))
+}
+
+impl Origin {
+    pub fn reply(&self, answer: Answer) -> Reply {
+        answer::reply(answer, self.name)
+    }
+}
+
+/// For the wiring, which answers in place of a hook that is not installed.
+pub fn reply_at_session_start(answer: Answer) -> Reply {
+    answer::reply(answer, EventName::SessionStart)
+}

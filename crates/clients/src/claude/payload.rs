@@ -1,0 +1,144 @@
+//! What the client sends a hook on stdin. Unknown events and fields are tolerated, since each
+//! release adds some.
+
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub enum EventName {
+    SessionStart,
+    UserPromptSubmit,
+    PreToolUse,
+    PreSkillShellCommand,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    TaskCompleted,
+    ConfigChange,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+/// One event of any kind. A field that the event lacks is empty.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Payload {
+    #[serde(rename = "hook_event_name")]
+    pub name: EventName,
+    #[serde(deserialize_with = "or_empty")]
+    pub session_id: String,
+    #[serde(deserialize_with = "or_empty")]
+    pub cwd: PathBuf,
+    #[serde(deserialize_with = "or_empty")]
+    pub permission_mode: String,
+    /// Set inside a subagent only.
+    #[serde(deserialize_with = "or_empty")]
+    pub agent_id: String,
+    /// Set inside a subagent and under `--agent`; empty on the SubagentStop of a compaction.
+    #[serde(deserialize_with = "or_empty")]
+    pub agent_type: String,
+    /// SessionStart: `startup`, `resume`, `compact`, `clear`. ConfigChange: which settings changed.
+    #[serde(deserialize_with = "or_empty")]
+    pub source: String,
+    #[serde(deserialize_with = "or_empty")]
+    pub prompt: String,
+    /// ConfigChange: the settings file.
+    #[serde(deserialize_with = "or_empty")]
+    pub file_path: PathBuf,
+    #[serde(deserialize_with = "or_empty")]
+    pub tool_name: String,
+    #[serde(deserialize_with = "or_empty")]
+    pub tool_use_id: String,
+    pub tool_input: Value,
+    pub tool_response: Value,
+    /// PostToolUseFailure: `Exit code N`, then the output.
+    #[serde(deserialize_with = "or_empty")]
+    pub error: String,
+    #[serde(deserialize_with = "or_empty")]
+    pub duration_ms: u64,
+    #[serde(deserialize_with = "or_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    #[serde(deserialize_with = "or_empty")]
+    pub last_assistant_message: String,
+    #[serde(deserialize_with = "or_empty")]
+    pub background_tasks: Vec<BackgroundTask>,
+}
+
+/// A call of a PostToolBatch, with its result as the model saw it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ToolCall {
+    pub tool_name: String,
+    pub tool_use_id: String,
+    pub tool_input: Value,
+    pub tool_response: Value,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct BackgroundTask {
+    pub id: String,
+    /// `shell` or `subagent`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: String,
+}
+
+/// Reads any JSON that the client writes.
+pub fn from_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
+}
+
+/// Events share field names but not always their types, and a field that we cannot read must not void the event.
+fn or_empty<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    field: D,
+) -> Result<T, D::Error> {
+    Ok(T::deserialize(Value::deserialize(field)?).unwrap_or_default())
+}
+
+/// The client cuts long output by UTF-16 units, which can leave half an emoji: legal JSON, but no Rust string.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        mended += &rest[..at];
+        rest = &rest[at..];
+        let (escape, length) = match (unit(rest), rest.get(6..).and_then(unit)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => (&rest[..12], 12),
+            (Some(0xD800..=0xDFFF), _) => ("\\ufffd", 6),
+            _ if rest.starts_with("\\\\") => ("\\\\", 2),
+            _ => ("\\", 1),
+        };
+        mended += escape;
+        rest = &rest[length..];
+    }
+    mended + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unknown_events_fields_and_types_are_tolerated() {
+        let json = r#"{"hook_event_name":"New","cwd":"/a","error":{"a":1},"prompt":null,"x":[]}"#;
+        let payload: Payload = from_json(json).unwrap();
+        assert_eq!(payload.name, EventName::Other);
+        assert_eq!(payload.cwd.to_str(), Some("/a"));
+        assert_eq!(payload.error, "");
+    }
+
+    #[test]
+    fn half_an_emoji_does_not_void_the_event() {
+        let json = r#"{"error":"a\ud83d \ud83d\ude00 \\ud83d \ude00"}"#;
+        let payload: Payload = from_json(json).unwrap();
+        assert_eq!(payload.error, "a\u{fffd} 😀 \\ud83d \u{fffd}");
+    }
+}

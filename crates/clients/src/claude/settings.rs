@@ -1,0 +1,127 @@
+//! What a change to a settings file does to our hooks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use state::{Notices, State};
+
+use super::wiring::{self, Wired};
+use super::{environment, mistakes};
+
+/// Variables that would hide our binaries or their state, or make them stand down.
+const SWITCHES: [&str; 4] = ["HOME", "XDG_STATE_HOME", "TENTER_RUN", "CLAUDE_CODE_SIMPLE"];
+/// How long the client may take to report the change that `tenter uninstall` made.
+const UNINSTALL_NEWS: Duration = Duration::from_secs(60);
+
+/// The content of a settings file. The default is that of no file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Settings(Value);
+
+impl Settings {
+    /// `None` if the client could not read it.
+    pub fn parse(text: &str) -> Option<Self> {
+        wiring::parse(text).ok().map(Self)
+    }
+
+    /// Without the variables that do not bear on our hooks, since those may hold secrets.
+    pub fn read(path: &Path) -> Option<Self> {
+        let mut settings = Self::parse(&text::read(path).ok()?.unwrap_or_default())?;
+        if let Some(Value::Object(variables)) = settings.0.get_mut("env") {
+            variables.retain(|name, _| SWITCHES.contains(&name.as_str()));
+        }
+        Some(settings)
+    }
+
+    pub fn wires_us(&self) -> bool {
+        !wiring::ours(&self.0).is_empty()
+    }
+
+    /// How going from these settings to `after` would weaken our hooks, in words that complete
+    /// "would …". `after` is `None` for a file that the client cannot read.
+    pub fn weakening(&self, after: Option<&Self>) -> Option<String> {
+        let Some(Self(after)) = after else {
+            let harm = "leave the settings as invalid JSON, which switches their hooks off";
+            return self.wires_us().then(|| harm.to_owned());
+        };
+        self.switch_set_in(after)
+            .or_else(|| self.hook_lost_in(after))
+            .or_else(|| self.mistake_made_in(after))
+    }
+
+    fn switch_set_in(&self, after: &Value) -> Option<String> {
+        if after["disableAllHooks"] == true && self.0["disableAllHooks"] != true {
+            return Some("set `disableAllHooks`".into());
+        }
+        let is_newly_set = |name: &&str| {
+            let value = &after["env"][name];
+            !value.is_null() && *value != self.0["env"][name]
+        };
+        let name = SWITCHES.into_iter().find(is_newly_set)?;
+        Some(format!("set `{name}` for the hooks"))
+    }
+
+    fn hook_lost_in(&self, after: &Value) -> Option<String> {
+        let kept = wiring::ours(after);
+        let is_lost = |old: &Wired| !kept.iter().any(|new| stands_in_for(new, old));
+        let lost = wiring::ours(&self.0).into_iter().find(is_lost)?;
+        let binary = lost.binary().unwrap_or("Tenterhooks");
+        Some(format!("remove or change the `{binary}` hook on {}", lost.event))
+    }
+
+    fn mistake_made_in(&self, after: &Value) -> Option<String> {
+        if !self.wires_us() {
+            return None;
+        }
+        let known = mistakes::of(&self.0);
+        let mistake = mistakes::of(after)
+            .into_iter()
+            .find(|new| new.stops_ours && known.iter().all(|old| old.fix != new.fix))?;
+        Some(format!("make Claude Code drop the file's hooks ({})", mistake.fix))
+    }
+}
+
+/// Whether `new` fires whenever `old` did, does the same, and has no less time for it.
+fn stands_in_for(new: &Wired, old: &Wired) -> bool {
+    let has_time = match (new.entry["timeout"].as_f64(), old.entry["timeout"].as_f64()) {
+        (None, _) => true,
+        (Some(_), None) => false,
+        (Some(new), Some(old)) => new >= old,
+    };
+    new.covers(old) && has_time && behaviour(new.entry) == behaviour(old.entry)
+}
+
+/// The keys of a hook's entry that say what it does.
+fn behaviour(entry: &Value) -> BTreeMap<&String, &Value> {
+    let keys = entry.as_object().into_iter().flatten();
+    keys.filter(|(key, _)| *key != "timeout" && *key != "statusMessage").collect()
+}
+
+/// The settings files that the session of this hook runs with.
+pub fn session_settings_files(cwd: &Path) -> Vec<PathBuf> {
+    let folder = environment::start_folder().unwrap_or_else(|| cwd.to_owned()).join(".claude");
+    let mut files = vec![folder.join("settings.json"), folder.join("settings.local.json")];
+    files.extend(wiring::user_settings());
+    files
+}
+
+/// A change of settings looks the same whoever made it, so `tenter uninstall` says beforehand that
+/// it is its own.
+pub fn note_uninstall(settings: &Path, notices: &Notices) -> Result<()> {
+    State::of_user(notices)?.write(&uninstall_note(settings), "")
+}
+
+pub fn just_uninstalled(settings: &Path, notices: &Notices) -> bool {
+    let age = State::of_user(notices).ok().and_then(|state| state.age(&uninstall_note(settings)));
+    age.is_some_and(|age| age < UNINSTALL_NEWS)
+}
+
+fn uninstall_note(settings: &Path) -> String {
+    // The file and its folder may be gone by the time the client reports the change.
+    let owner = settings.ancestors().nth(2).and_then(|owner| owner.canonicalize().ok());
+    format!("uninstalled/{}", text::digest(format!("{owner:?}{:?}", settings.file_name())))
+}

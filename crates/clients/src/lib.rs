@@ -1,0 +1,14 @@
+//! The boundary to the agent clients, with one module for each.
+//!
+//! The judges use only what stands at the top of this crate, which names no client: [`receive`]
+//! turns a hook's input into an [`agent::Event`], and [`Origin::reply`] spells the answer. Only
+//! `setup` and `routines`, which wire and drive one client in particular, look into its module.
+
+pub mod claude;
+
+pub use claude::environment::{
+    calling_process, calling_session, is_called_by_agent, is_client_variable, is_hook_variable,
+    start_folder,
+};
+pub use claude::settings::{Settings, just_uninstalled, note_uninstall, session_settings_files};
+pub use claude::{Origin, receive};

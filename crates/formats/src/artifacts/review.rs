@@ -1,0 +1,190 @@
+//! `review-report.md`: a verdict, and the findings in the order in which to fix them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{add_prose, field, flat, prose};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Review {
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<Wrong>,
+    pub reasoning: String,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub file: String,
+    pub line: usize,
+    pub problem: String,
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verdict {
+    Pass,
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Severity {
+    Blocker,
+    Major,
+    Minor,
+}
+
+/// Where the fault lies, and so who must mend it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wrong {
+    Code,
+    Test,
+    /// The request was misread, which only a person can settle.
+    Request,
+}
+
+impl Review {
+    pub fn parse(markdown: &str) -> Result<Self, String> {
+        let (mut verdict, mut wrong, mut reasoning, mut findings) =
+            (None, None, String::new(), Vec::new());
+        for line in markdown.lines() {
+            if let Some(word) = field(line, "verdict") {
+                verdict = one_of(word, [Verdict::Pass, Verdict::Fail]);
+            } else if let Some(word) = field(line, "wrong") {
+                wrong = one_of(word, [Wrong::Code, Wrong::Test, Wrong::Request]);
+            } else if line.starts_with('|') {
+                findings.extend(Finding::parse(line)?);
+            } else if !line.starts_with('#') {
+                add_prose(&mut reasoning, line);
+            }
+        }
+        let verdict = verdict.ok_or("it has no line `Verdict: PASS` or `Verdict: FAIL`")?;
+        let review = Self { verdict, wrong, reasoning: reasoning.trim().into(), findings };
+        review.check().map(|()| review)
+    }
+
+    /// Whether the verdict follows from the findings.
+    pub fn check(&self) -> Result<(), String> {
+        let serious = self.findings.iter().any(|finding| finding.severity != Severity::Minor);
+        match (self.verdict, self.wrong) {
+            (Verdict::Pass, _) if serious => {
+                Err("a BLOCKER or MAJOR finding makes the verdict FAIL".into())
+            }
+            (Verdict::Fail, None) => {
+                Err("a FAIL must say what is wrong: `Wrong: code`, `test` or `request`".into())
+            }
+            (Verdict::Fail, Some(Wrong::Code | Wrong::Test)) if self.findings.is_empty() => {
+                Err("a FAIL needs at least one finding".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Finding {
+    /// `None` for a row that has no severity, such as the table's head.
+    fn parse(row: &str) -> Result<Option<Self>, String> {
+        let row = row.replace("\\|", "\0");
+        let cells: Vec<_> = row
+            .trim()
+            .trim_matches('|')
+            .split('|')
+            .map(|cell| cell.trim().replace('\0', "|"))
+            .collect();
+        let severity =
+            |cell: &String| one_of(cell, [Severity::Blocker, Severity::Major, Severity::Minor]);
+        let Some((at, severity)) =
+            cells.iter().take(2).enumerate().find_map(|(at, cell)| Some((at, severity(cell)?)))
+        else {
+            return Ok(None);
+        };
+        let finding = || {
+            let [place, problem, fix] = &cells[at + 1..] else {
+                return None;
+            };
+            let (file, lines) = place.trim_matches('`').rsplit_once(':')?;
+            let line = lines.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            Some(Self {
+                severity,
+                file: file.into(),
+                line,
+                problem: problem.clone(),
+                fix: fix.clone(),
+            })
+        };
+        let misfit = || {
+            format!(
+                "each finding is a row `| 1 | {} | FILE:LINE | PROBLEM | FIX |`",
+                upper(severity)
+            )
+        };
+        finding().map(Some).ok_or_else(misfit)
+    }
+}
+
+/// The choice that the first word of `text` names.
+fn one_of<T: fmt::Debug + Copy, const N: usize>(text: &str, choices: [T; N]) -> Option<T> {
+    let word = text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
+    choices.into_iter().find(|&choice| upper(choice).eq_ignore_ascii_case(word))
+}
+
+fn upper(choice: impl fmt::Debug) -> String {
+    format!("{choice:?}").to_uppercase()
+}
+
+impl fmt::Display for Review {
+    fn fmt(&self, page: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(page, "Verdict: {}", upper(self.verdict))?;
+        if let Some(wrong) = self.wrong.filter(|_| self.verdict == Verdict::Fail) {
+            writeln!(page, "\nWrong: {}", upper(wrong).to_lowercase())?;
+        }
+        write!(page, "\n{}", prose(&self.reasoning))?;
+        page.write_str("\n| # | Severity | Where | Problem | Fix |\n|---|---|---|---|---|\n")?;
+        for (Finding { severity, file, line, problem, fix }, order) in self.findings.iter().zip(1..)
+        {
+            let [file, problem, fix] =
+                [file, problem, fix].map(|cell| flat(cell).replace('|', "\\|"));
+            writeln!(
+                page,
+                "| {order} | {} | `{file}:{line}` | {problem} | {fix} |",
+                upper(severity)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REPORT: &str = "# Review\n**Verdict:** fail\nWrong: code.\nOff by one.\n\n| Severity | Where | Problem | Fix |\n\
+        |-|-|-|-|\n| **Major** | `a.js:3-4` | `a \\|\\| b` | Use `??` |\n";
+
+    #[test]
+    fn a_report_reads_as_it_is_written_and_back_as_we_write_it() {
+        let review = Review::parse(REPORT).unwrap();
+        let Finding { file, line, problem, .. } = &review.findings[0];
+        assert_eq!(
+            (review.wrong, &**file, *line, &**problem),
+            (Some(Wrong::Code), "a.js", 3, "`a || b`")
+        );
+        assert_eq!(Review::parse(&review.to_string()), Ok(review));
+    }
+
+    #[test]
+    fn the_verdict_must_follow_from_the_findings() {
+        let error = |from: &str, to: &str| Review::parse(&REPORT.replace(from, to)).unwrap_err();
+        assert_eq!(error("fail", "PASS"), "a BLOCKER or MAJOR finding makes the verdict FAIL");
+        assert_eq!(error("**Major**", "Meh"), "a FAIL needs at least one finding");
+        assert!(error("Wrong", "Note").starts_with("a FAIL must say what is wrong"));
+        assert!(error(":3-4", "").starts_with("each finding is a row"));
+    }
+}

@@ -1,0 +1,135 @@
+//! A hook's `main`: its arguments, its input, its faults and its one answer.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::ExitCode;
+
+use agent::{Answer, Decision, Reply};
+use anyhow::Result;
+use state::pause;
+
+use crate::hook::Hook;
+
+/// Far above the largest file that a model can write in one call.
+const LARGEST_EVENT: u64 = 64 << 20;
+
+type Judge = fn(&Hook) -> Result<Answer>;
+
+/// What a fault of the hook's own does to the agent's work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnFault {
+    Block,
+    /// Tell the person and let the work go on.
+    Report,
+}
+
+pub struct Binary {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub on_fault: OnFault,
+}
+
+impl OnFault {
+    fn exit_code(self) -> u8 {
+        match self {
+            Self::Block => 2,
+            Self::Report => 1,
+        }
+    }
+}
+
+impl Binary {
+    /// The whole of a hook's `main`. Nothing else may write to stdout: a stray line voids a deny.
+    pub fn run(self, judge: Judge) -> ExitCode {
+        let reply = self.reply(judge);
+        // If the client has gone, nobody is left to tell.
+        let _ = io::stdout().write_all(reply.stdout.as_bytes());
+        let _ = io::stderr().write_all(reply.stderr.as_bytes());
+        reply.exit_code.into()
+    }
+
+    fn reply(&self, judge: Judge) -> Reply {
+        let Self { name, about, on_fault } = self;
+        let arguments = std::env::args_os().skip(1);
+        let arguments: Vec<_> = arguments.map(|word| word.to_string_lossy().into_owned()).collect();
+        let say = |stdout| Reply { stdout, ..Reply::default() };
+        if matches!(&arguments[..], [flag] if flag == "--version" || flag == "-V") {
+            return say(format!("{name} {}\n", env!("CARGO_PKG_VERSION")));
+        }
+        if arguments.first().is_some_and(|flag| flag != "--wired") || io::stdin().is_terminal() {
+            return say(format!(
+                "{name}: {about}\n\nA Tenterhooks hook: Claude Code runs it with an event on \
+                 stdin.\n`tenter init` wires it into a project, and `tenter doctor` shows that it \
+                 works.\n"
+            ));
+        }
+        let wired_by = arguments.get(1).cloned().unwrap_or_default();
+        match read_stdin().and_then(|payload| Hook::new(name, payload, wired_by)) {
+            Ok(hook) => hook.reply(printable(self.answer(&hook, judge))),
+            Err(error) => Reply {
+                stderr: format!("{name}: {error:#}\n"),
+                exit_code: on_fault.exit_code(),
+                ..Reply::default()
+            },
+        }
+    }
+
+    fn answer(&self, hook: &Hook, judge: Judge) -> Answer {
+        let is_start = hook.event.kind.is_start();
+        // A fault of ours must not refuse the person's own prompt.
+        let on_fault = if is_start { OnFault::Report } else { self.on_fault };
+        exit_on_panic(self.name, on_fault.exit_code().into());
+        let paused = pause::until(&hook.event.cwd, &hook.notices);
+        if let Some(until) = paused {
+            hook.notices.add(format!(
+                "Paused until {}: nothing is guarded or checked. `tenter pause 0` ends the pause.",
+                until.strftime("%H:%M UTC")
+            ));
+        }
+        // Turns are still noted during a pause, which may end in the middle of one.
+        let judged = if paused.is_some() && !is_start { Ok(Answer::silent()) } else { judge(hook) };
+        let mut answer = judged.unwrap_or_else(|fault| {
+            hook.notices.add(format!("{} failed: {fault:#}", self.name));
+            match on_fault {
+                OnFault::Block => Answer::block(format!(
+                    "{} could not judge this call ({fault:#}). Tell the person.",
+                    self.name
+                )),
+                OnFault::Report => Answer::silent(),
+            }
+        });
+        for notice in hook.notices.take() {
+            if hook.is_news(&notice) {
+                answer = answer.tell_person(format!("Tenterhooks: {notice}"));
+            }
+        }
+        answer
+    }
+}
+
+fn printable(mut answer: Answer) -> Answer {
+    let reason = answer.decision.as_mut().map(|decision| match decision {
+        Decision::Ask(reason) | Decision::Block(reason) | Decision::Halt(reason) => reason,
+    });
+    for message in answer.for_person.iter_mut().chain(reason) {
+        *message = text::printable(message).into_owned();
+    }
+    answer
+}
+
+fn exit_on_panic(name: &'static str, code: i32) {
+    std::panic::set_hook(Box::new(move |panic| {
+        let _ = writeln!(io::stderr(), "{name} crashed, which is a bug in Tenterhooks: {panic}");
+        std::process::exit(code);
+    }));
+}
+
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::with_capacity(8 << 10);
+    io::stdin().take(LARGEST_EVENT + 1).read_to_end(&mut bytes)?;
+    anyhow::ensure!(
+        bytes.len() as u64 <= LARGEST_EVENT,
+        "the event is over the limit of {} MB",
+        LARGEST_EVENT >> 20
+    );
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

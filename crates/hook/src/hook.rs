@@ -1,0 +1,130 @@
+//! One event, with where it happened and what has been said about it already.
+
+use std::cell::OnceCell;
+
+use agent::{Answer, Event, Reply, SettingsScope};
+use anyhow::Result;
+use project::Project;
+use serde::{Deserialize, Serialize};
+use state::log::Entry;
+use state::{Notices, State};
+
+/// The copies of a hook that is wired twice run at the same moment, so each finds the other among
+/// the last few records.
+const RECENTLY_SEEN: u64 = 2 << 10;
+
+/// What a judge is given.
+pub struct Hook {
+    pub name: &'static str,
+    pub event: Event,
+    pub project: Option<Project>,
+    /// Told to the person with the answer, each once in a session.
+    pub notices: Notices,
+    origin: clients::Origin,
+    payload: String,
+    /// Which settings file started this process: `--wired user`, `--wired local`, or neither.
+    wired_by: String,
+    first: OnceCell<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SeenEvent {
+    event: String,
+    by: String,
+}
+
+impl Hook {
+    pub(crate) fn new(name: &'static str, payload: String, wired_by: String) -> Result<Self> {
+        let (mut event, origin) = clients::receive(&payload)?;
+        if !event.cwd.is_absolute() {
+            event.cwd = std::env::current_dir()?.join(&event.cwd);
+        }
+        let notices = Notices::default();
+        let project = Project::find(&event.cwd, &notices);
+        Ok(Self {
+            name,
+            event,
+            project,
+            notices,
+            origin,
+            payload,
+            wired_by,
+            first: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn reply(&self, answer: Answer) -> Reply {
+        self.origin.reply(answer)
+    }
+
+    /// This session's folder in the user's state directory, which exists with or without a project.
+    pub fn session(&self) -> Result<State> {
+        Ok(State::of_user(&self.notices)?.session(&self.event.session))
+    }
+
+    /// Whose settings started this process.
+    pub fn wired_in(&self) -> SettingsScope {
+        match self.wired_by.as_str() {
+            "user" => SettingsScope::User,
+            "local" => SettingsScope::Local,
+            _ => SettingsScope::Project,
+        }
+    }
+
+    /// False if the same hook, wired by another settings file, has this event too. Ask just before
+    /// counting, logging or saying something, since it costs an append. A guard's refusal must not
+    /// depend on it.
+    pub fn is_first(&self) -> bool {
+        *self.first.get_or_init(|| self.claim().unwrap_or(true))
+    }
+
+    fn claim(&self) -> Result<bool> {
+        let identity = self.origin.identity.as_ref();
+        let event = text::digest(identity.unwrap_or(&self.payload));
+        let journal = self.session()?.journal(&format!("{}.seen", self.name));
+        journal.extend(RECENTLY_SEEN, |mut seen: Vec<SeenEvent>| {
+            seen.retain(|earlier| earlier.event == event);
+            // Two stops can be alike to the byte, so an event without an id is new unless another
+            // copy has seen it more often.
+            let times = |by: &str| seen.iter().filter(|earlier| earlier.by == by).count();
+            let is_ahead =
+                |other: &SeenEvent| identity.is_some() || times(&other.by) > times(&self.wired_by);
+            let first = !seen.iter().any(is_ahead);
+            (vec![SeenEvent { event, by: self.wired_by.clone() }], first)
+        })
+    }
+
+    /// True the first time in a session that any hook has this to say.
+    pub fn is_news(&self, notice: &str) -> bool {
+        let event = text::digest(notice);
+        let tell = |told: Vec<SeenEvent>| {
+            if told.iter().any(|earlier| earlier.event == event) {
+                return (Vec::new(), false);
+            }
+            (vec![SeenEvent { event, by: self.name.into() }], true)
+        };
+        let told = self.session().map(|session| session.journal("told"));
+        told.and_then(|told| told.extend(u64::MAX, tell)).unwrap_or(true)
+    }
+
+    /// Adds to the project's log, or to the user's where there is no project, once however the hook
+    /// is wired.
+    pub fn log(&self, mut entry: Entry) {
+        let state = match &self.project {
+            Some(project) => Ok(project.state.clone()),
+            None => State::of_user(&self.notices),
+        };
+        let Some(state) = self.notices.on_error(state) else {
+            return;
+        };
+        if !self.is_first() {
+            return;
+        }
+        for (key, value) in [("session", &self.event.session), ("agent", &self.event.agent.name)] {
+            if !value.is_empty() {
+                entry = entry.with(key, value.as_str());
+            }
+        }
+        entry.record(&state);
+    }
+}

@@ -1,0 +1,8 @@
+//! The life of a hook's process. A [`Binary`] reads the event, lends it to a judge as a [`Hook`],
+//! and prints the one answer.
+
+mod binary;
+mod hook;
+
+pub use binary::{Binary, OnFault};
+pub use hook::Hook;

@@ -1,0 +1,149 @@
+//! Small things done to text on its way in or out: reading a file, shortening, listing, redacting.
+
+mod redact;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+pub use crate::redact::redact;
+
+/// How the mark that [`cut_mark`] makes ends.
+pub const CUT_MARK_END: &str = " characters truncated] ...";
+const LARGEST_FILE: u64 = 8 << 20;
+
+/// A file that a person wrote, without its byte-order mark and with `\n` line ends. `None` if it is not there.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    let Ok(found) = path.metadata() else {
+        return Ok(None);
+    };
+    ensure!(found.is_file(), "{} is not a regular file", path.display());
+    ensure!(
+        found.len() <= LARGEST_FILE,
+        "{} is over the limit of {} MB",
+        path.display(),
+        LARGEST_FILE >> 20
+    );
+    let bytes = fs_err::read(path)?;
+    let text = str::from_utf8(&bytes).map_err(|error| {
+        let line = line_at(&String::from_utf8_lossy(&bytes), error.valid_up_to());
+        anyhow::anyhow!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", path.display())
+    })?;
+    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+}
+
+/// The line, from 1, that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+pub fn last_lines(text: &str, most: usize) -> &str {
+    let text = text.trim_end();
+    text.rmatch_indices('\n').nth(most - 1).map_or(text, |(at, _)| &text[at + 1..])
+}
+
+/// A short hash that is the same in every release.
+pub fn digest(content: impl AsRef<[u8]>) -> String {
+    let bytes = sha1_smol::Sha1::from(content).digest().bytes();
+    format!("{:016x}", u64::from_be_bytes(std::array::from_fn(|at| bytes[at])))
+}
+
+/// An id from outside as a safe file name: itself if it is plain, else its digest.
+pub fn file_name(id: &str) -> Cow<'_, str> {
+    let plain = (1..=100).contains(&id.len())
+        && id.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
+    if plain { id.into() } else { digest(id).into() }
+}
+
+/// At most `most` characters, with `…` for the rest.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// One printable line of at most `most` characters.
+pub fn one_line(text: &str, most: usize) -> String {
+    let words: Vec<_> = text.split_whitespace().take(most).collect();
+    clip(&printable(&words.join(" ")), most).into_owned()
+}
+
+/// Control characters spelt out, so that text from an agent or a test cannot steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+/// `a`, `a and b`, `a, b and 3 more`.
+pub fn listing<T: AsRef<str>>(items: &[T], most: usize) -> String {
+    let mut names: Vec<_> = items.iter().take(most).map(|item| item.as_ref().to_owned()).collect();
+    names.extend((items.len() > most).then(|| format!("{} more", items.len() - most)));
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+/// Whether `name` is among the space-separated `names`. Tables use this form because it stays readable.
+pub fn listed(names: &str, name: &str) -> bool {
+    // The substring search is the quick way to say no, which is the usual answer.
+    names.contains(name) && names.split_ascii_whitespace().any(|listed| listed == name)
+}
+
+/// A line that stands where `amount` characters of a program's output are missing.
+pub fn cut_mark(amount: impl std::fmt::Display) -> String {
+    format!("\n... [{amount}{CUT_MARK_END}\n")
+}
+
+/// `1 test`, `2 tests`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    // The first measure forgives a wrong ending, the second one slip in a short word.
+    let near = |name: &&str| {
+        strsim::jaro_winkler(&word, name) > 0.75 || strsim::osa_distance(&word, name) <= 1
+    };
+    candidates.into_iter().filter(near).min_by_key(|name| strsim::osa_distance(&word, name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        let saved = |bytes: &[u8]| {
+            std::fs::write(folder.path().join("f"), bytes).unwrap();
+            read(&folder.path().join("f"))
+        };
+        for bytes in [&b"a\nb"[..], b"\xEF\xBB\xBFa\r\nb"] {
+            assert_eq!(saved(bytes).unwrap().unwrap(), "a\nb");
+        }
+        assert!(
+            saved(b"a\ncaf\xE9")
+                .unwrap_err()
+                .to_string()
+                .ends_with("f:2: this is not UTF-8 text; save the file as UTF-8")
+        );
+    }
+
+    #[test]
+    fn text_is_shortened_and_made_safe() {
+        assert_eq!(one_line("测试\n  \x1b[2Jwiped", 12), "测试 \\u{1b}[2J…");
+        assert_eq!(listing(&["a", "b", "c", "d"], 2), "a, b and 2 more");
+        assert_eq!(file_name("../x").len(), 16);
+    }
+}
