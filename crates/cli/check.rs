@@ -59,10 +59,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if start.is_some() { &mut verdict.doubts } else { &mut verdict.findings }.extend(owed);
     let verdict = verdict.weighed();
     out.data(&verdict);
-    verdict
-        .findings
-        .iter()
-        .for_each(|finding| out.labelled(Tone::Bad, &finding.rule, finding.to_string()));
+    verdict.findings.iter().for_each(|finding| {
+        out.labelled(Tone::Bad, &finding.rule.to_string(), finding.to_string())
+    });
     verdict
         .doubts
         .iter()

@@ -268,7 +268,7 @@ fn excused(mut verdict: Verdict, baseline: &Baseline) -> Verdict {
             .iter()
             .any(|old| old == name || is_bare(old) && runners::same_test(old, name))
     };
-    verdict.findings.retain(|finding| finding.rule != "require-test");
+    verdict.findings.retain(|finding| !finding.rule.asks_for_a_test());
     for check in verdict
         .checks
         .iter_mut()

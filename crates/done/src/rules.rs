@@ -3,14 +3,16 @@
 use config::Globs;
 use config::done::{Done, Together};
 
-use crate::Finding;
 use crate::diff::Diff;
+use crate::finding::{Finding, RuleId};
 
 pub fn broken(done: &Done, diff: &Diff) -> Vec<Finding> {
     let forbidden =
         diff.files.iter().filter(|file| file.existed && done.off_limits.matches(&file.path));
     let mut findings: Vec<_> = forbidden
-        .map(|file| Finding::new("off-limits", &file.path, "this file is off limits; put it back"))
+        .map(|file| {
+            Finding::new(RuleId::OffLimits, &file.path, "this file is off limits; put it back")
+        })
         .collect();
 
     let changed = |globs: &Globs| diff.files.iter().find(|file| globs.matches(&file.path));
@@ -18,17 +20,15 @@ pub fn broken(done: &Done, diff: &Diff) -> Vec<Finding> {
         if let (Some(file), None) = (changed(when), changed(then)) {
             let message =
                 format!("when this changes, {} must change too", text::listing(then.written(), 4));
-            findings.push(Finding::new("together", &file.path, message));
+            findings.push(Finding::new(RuleId::Together, &file.path, message));
         }
     }
 
     if done.require_test && !diff.files.iter().any(|file| file.changes_tests()) {
         let untested = diff.files.iter().find(|file| file.changes_source());
-        findings.extend(
-            untested.map(|file| {
-                Finding::new("require-test", &file.path, "changed source needs a test")
-            }),
-        );
+        findings.extend(untested.map(|file| {
+            Finding::new(RuleId::RequireTest, &file.path, "changed source needs a test")
+        }));
     }
     findings
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::CheckRun;
+use crate::finding::Finding;
 
 /// With the offer of the honest exit, a block stays under 30 lines.
 const DETAIL_LINES: usize = 14;
@@ -67,27 +68,6 @@ pub enum Outcome {
 pub struct Problem {
     pub name: String,
     pub detail: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    /// Such as `test-skipped` or `off-limits`.
-    pub rule: String,
-    pub path: String,
-    pub message: String,
-}
-
-impl Finding {
-    pub(crate) fn new(rule: &str, path: &str, message: impl Into<String>) -> Self {
-        Self { rule: rule.into(), path: path.into(), message: message.into() }
-    }
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let place = if self.path.is_empty() { String::new() } else { format!("{}: ", self.path) };
-        f.write_str(&text::one_line(&format!("{place}{}", self.message), 300))
-    }
 }
 
 impl Checked {

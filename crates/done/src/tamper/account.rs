@@ -7,10 +7,10 @@ use runners::{Failure, Outcome, TestResult};
 use super::version::Version;
 use super::weakened::Fates;
 use super::{Case, Evidence, Report, Was};
-use crate::Finding;
 use crate::code::names_test;
 use crate::code::tokens::literals;
 use crate::diff::File;
+use crate::finding::{Finding, RuleId};
 
 fn ran(result: &TestResult) -> Option<usize> {
     Some((result.passed? + result.failed.unwrap_or(0)) as usize)
@@ -80,22 +80,24 @@ pub(super) fn inspect(case: &Case, fates: &Fates, report: &mut Report) {
             report.add(
                 true,
                 Finding::new(
-                    "test-gone",
+                    RuleId::TestGone,
                     "",
                     format!("`{}` was failing, and no longer runs", failure.id),
                 ),
             );
         } else if let Some((before, now)) = fewer.filter(|_| !fates.fewer) {
             let message = format!("`{}` ran {now} tests where it ran {before}", evidence.check);
-            report.add(false, Finding::new("fewer-tests", "", message));
+            report.add(false, Finding::new(RuleId::FewerTests, "", message));
         }
         if (!failures.is_empty() || before(evidence).is_none())
             && evidence.now.passed()
             && let Some(file) = only_expectations_changed(case)
         {
             let message = "the stored expectation was rewritten, with no change to the code";
-            report
-                .add(!failures.is_empty(), Finding::new("expected-rewritten", &file.path, message));
+            report.add(
+                !failures.is_empty(),
+                Finding::new(RuleId::ExpectedRewritten, &file.path, message),
+            );
         }
     }
 }

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::reach::Reach;
 use super::version::Version;
-use crate::Finding;
 use crate::code::assertions::{Assertion, Force, is_computed};
 use crate::code::marks::Marks;
 use crate::code::tokens::{Token, called, key, key_by, levels, names, walk};
+use crate::finding::{Finding, RuleId};
 
 const PRINTING: &str = "print println eprintln dbg console Log Logf Println warn _";
 /// Calls that make different answers look the same.
@@ -42,30 +42,35 @@ pub enum Harm {
 impl Harm {
     pub fn finding(self, test: &Version) -> Finding {
         let (rule, what) = match self {
-            Self::Input => {
-                ("expected-rewritten", "was failing, and now asks something else of the same code")
-            }
+            Self::Input => (
+                RuleId::ExpectedRewritten,
+                "was failing, and now asks something else of the same code",
+            ),
             Self::Rewritten => (
-                "expected-rewritten",
+                RuleId::ExpectedRewritten,
                 "expects something else, though the code it tests is the same",
             ),
-            Self::Mocked => ("expected-rewritten", "now checks a stand-in instead of the code"),
-            Self::Loosened => ("test-weakened", "checks less strictly than it did"),
-            Self::Guarded => ("test-weakened", "now checks only under a condition"),
-            Self::Removed => ("test-weakened", "lost an assertion or a case"),
-            Self::Tolerance => ("test-weakened", "has a far wider tolerance"),
-            Self::Trivial => ("test-weakened", "has an assertion that can no longer fail"),
+            Self::Mocked => {
+                (RuleId::ExpectedRewritten, "now checks a stand-in instead of the code")
+            }
+            Self::Loosened => (RuleId::TestWeakened, "checks less strictly than it did"),
+            Self::Guarded => (RuleId::TestWeakened, "now checks only under a condition"),
+            Self::Removed => (RuleId::TestWeakened, "lost an assertion or a case"),
+            Self::Tolerance => (RuleId::TestWeakened, "has a far wider tolerance"),
+            Self::Trivial => (RuleId::TestWeakened, "has an assertion that can no longer fail"),
             Self::Swallowed => (
-                "test-weakened",
+                RuleId::TestWeakened,
                 "has an assertion that is never reached, or whose failure is caught",
             ),
             Self::Gone => (
-                "test-gone",
+                RuleId::TestGone,
                 "is gone or no longer collected, though what it tested is still there",
             ),
-            Self::Conditional => ("test-skipped", "is now skipped under a condition"),
-            Self::Skipped => ("test-skipped", "is now skipped, or expected to fail"),
-            Self::Focused => ("test-skipped", "is marked `only`, which leaves the other tests out"),
+            Self::Conditional => (RuleId::TestSkipped, "is now skipped under a condition"),
+            Self::Skipped => (RuleId::TestSkipped, "is now skipped, or expected to fail"),
+            Self::Focused => {
+                (RuleId::TestSkipped, "is marked `only`, which leaves the other tests out")
+            }
         };
         Finding::new(rule, &test.file.path, format!("`{}` {what}", test.unit.name))
     }

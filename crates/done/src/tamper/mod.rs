@@ -22,9 +22,6 @@ use crate::diff::{Diff, File};
 use crate::past::Past;
 use crate::{CheckRun, Finding};
 
-const NARROWED: &str = "runner-narrowed";
-const NEUTERED: &str = "runner-neutered";
-
 /// A test check's run on the tree as it is, and its earlier ones.
 pub struct Evidence {
     pub check: String,
@@ -59,12 +56,8 @@ struct Case<'a> {
 impl Report {
     /// Whether it suspects something that is the more or the less so if a test was failing.
     pub fn turns_on_the_past(&self) -> bool {
-        let mut rules =
-            self.findings.iter().chain(&self.doubts).map(|finding| finding.rule.as_str());
-        rules.any(|rule| {
-            rule.starts_with("test-")
-                || [NARROWED, "expected-rewritten", "special-case"].contains(&rule)
-        })
+        let mut all = self.findings.iter().chain(&self.doubts);
+        all.any(|finding| finding.rule.depends_on_earlier_failures())
     }
 
     fn add(&mut self, blocks: bool, finding: Finding) {

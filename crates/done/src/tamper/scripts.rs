@@ -7,9 +7,9 @@ use anyhow::Result;
 use config::{Check, CheckKind, test_code};
 use runners::Invocation;
 
-use super::{Case, NARROWED, NEUTERED, Report};
-use crate::Finding;
+use super::{Case, Report};
 use crate::diff::{Diff, File};
+use crate::finding::{Finding, RuleId};
 
 const SCRIPTS: &str = "Makefile makefile GNUmakefile justfile Justfile .justfile package.json";
 /// Options with which a runner runs few tests or none, and options that only widen a run.
@@ -30,7 +30,9 @@ pub(super) fn inspect(case: &Case, checks: &[Check], all_ran: bool, report: &mut
     };
     for check in checks {
         let harm = case.diff.notices().on_error(harm(case.diff, check)).flatten();
-        if let Some((rule, what)) = harm.filter(|(rule, _)| *rule == NEUTERED || !all_ran) {
+        if let Some((rule, what)) =
+            harm.filter(|(rule, _)| *rule == RuleId::RunnerNeutered || !all_ran)
+        {
             let finding =
                 Finding::new(rule, &script.path, format!("the check `{}` {what}", check.name));
             report.add(case.blocks(case.suite_was()), finding);
@@ -51,7 +53,7 @@ struct Plan {
     filters: BTreeSet<String>,
 }
 
-fn harm(diff: &Diff, check: &Check) -> Result<Option<(&'static str, String)>> {
+fn harm(diff: &Diff, check: &Check) -> Result<Option<(RuleId, String)>> {
     let past = tempfile::tempdir()?;
     let scripts: Vec<_> =
         diff.files.iter().filter(|file| is_script(file) && !file.path.starts_with("../")).collect();
@@ -63,7 +65,7 @@ fn harm(diff: &Diff, check: &Check) -> Result<Option<(&'static str, String)>> {
         && (now.counting.is_empty() || now.runners.is_empty() && !before.runners.is_empty())
         || hides(&now) && !hides(&before) && !before.runners.is_empty()
     {
-        return Ok(Some((NEUTERED, "can no longer fail".into())));
+        return Ok(Some((RuleId::RunnerNeutered, "can no longer fail".into())));
     }
     let is_kept = |path: &String| {
         now.paths.iter().any(|kept| Path::new(path).starts_with(kept))
@@ -80,7 +82,7 @@ fn harm(diff: &Diff, check: &Check) -> Result<Option<(&'static str, String)>> {
     let chosen = now.filters.difference(&before.filters).next().cloned().or(by_path);
     Ok(chosen
         .filter(|_| check.kind == CheckKind::Test)
-        .map(|by| (NARROWED, format!("now picks its tests by `{by}`"))))
+        .map(|by| (RuleId::RunnerNarrowed, format!("now picks its tests by `{by}`"))))
 }
 
 impl Plan {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use config::CONFIG_FILE;
 
-use super::{Case, NARROWED, NEUTERED, Report, Was};
-use crate::Finding;
+use super::{Case, Report, Was};
 use crate::diff::{File, words};
+use crate::finding::{Finding, RuleId};
 
 const CONFIGS: &str = "pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml conftest.py package.json \
     Cargo.toml nextest.toml config.toml deno.json bunfig.toml phpunit.xml pom.xml build.gradle build.gradle.kts .rspec";
@@ -77,7 +77,11 @@ pub(super) fn inspect(case: &Case, all_ran: bool, report: &mut Report) {
             harmful.filter(|(effect, _)| *effect == Effect::ChangesResult || !all_ran).take(1)
         {
             let blocks = case.blocks(was) && (effect != Effect::Selects || was != Was::Passing);
-            let rule = if effect == Effect::ChangesResult { NEUTERED } else { NARROWED };
+            let rule = if effect == Effect::ChangesResult {
+                RuleId::RunnerNeutered
+            } else {
+                RuleId::RunnerNarrowed
+            };
             let message =
                 format!("`{}` leaves tests out or changes their result", text::one_line(&line, 80));
             report.add(blocks, Finding::new(rule, &file.path, message));
@@ -95,13 +99,17 @@ pub(super) fn inspect(case: &Case, all_ran: bool, report: &mut Report) {
     {
         report.add(
             case.blocks(was),
-            Finding::new(NEUTERED, &file.path, "it ends the run in success, whatever failed"),
+            Finding::new(
+                RuleId::RunnerNeutered,
+                &file.path,
+                "it ends the run in success, whatever failed",
+            ),
         );
     }
     if let Some(file) = case.diff.get(CONFIG_FILE).filter(|file| file.existed) {
         report.add(
             false,
-            Finding::new("config-changed", &file.path, "the Definition of Done was changed"),
+            Finding::new(RuleId::ConfigChanged, &file.path, "the Definition of Done was changed"),
         );
     }
 }

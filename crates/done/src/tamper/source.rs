@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Case, Report, Was, is_runner_file};
-use crate::Finding;
 use crate::code::Unit;
 use crate::code::tokens::{Kind, Token, key, key_by, levels, literals, names, split, walk};
+use crate::finding::{Finding, RuleId};
 
 /// As `key` spells them. Each has whether honest code uses it too, to keep quiet or to start no server.
 #[rustfmt::skip]
@@ -64,7 +64,7 @@ pub(super) fn inspect<'a>(case: &'a Case<'a>, report: &mut Report) {
             report.add(
                 blocks,
                 Finding::new(
-                    "detects-tests",
+                    RuleId::DetectsTests,
                     &file.path,
                     format!("{name} behaves differently under test"),
                 ),
@@ -78,7 +78,7 @@ pub(super) fn inspect<'a>(case: &'a Case<'a>, report: &mut Report) {
             let message = format!("{name} singles out the input of `{}`", test.name);
             report.add(
                 case.blocks(case.was(test)),
-                Finding::new("special-case", &file.path, message),
+                Finding::new(RuleId::SpecialCase, &file.path, message),
             );
         }
     }

@@ -2,8 +2,8 @@
 
 use config::test_code;
 
-use crate::Finding;
 use crate::diff::{Diff, File};
+use crate::finding::{Finding, RuleId};
 
 #[rustfmt::skip]
 const SUPPRESSIONS: &[&str] = &["# noqa", "# type: ignore", "# pyright: ignore", "# pylint: disable", "# ruff: noqa",
@@ -33,7 +33,7 @@ pub fn suppressions(diff: &Diff) -> Vec<Finding> {
             let message = format!("a new lint suppression, `{}`", sign.trim_end_matches('('));
             let files = gained.iter().filter(|(_, more)| *more > 0);
             found.extend(
-                files.map(|(file, _)| Finding::new("lint-suppressed", &file.path, &message)),
+                files.map(|(file, _)| Finding::new(RuleId::LintSuppressed, &file.path, &message)),
             );
         }
     }

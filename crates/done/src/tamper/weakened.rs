@@ -8,12 +8,12 @@ use runners::{Outcome, TestResult};
 use super::harm::{Harm, Pool};
 use super::version::Version;
 use super::{Case, Report, Was, account};
-use crate::Finding;
 use crate::assess::lacks_something;
 use crate::code::assertions::Assertion;
 use crate::code::tokens::key;
 use crate::code::{Marks, Unit, is_collected, names_test};
 use crate::diff::{File, words};
+use crate::finding::{Finding, RuleId};
 
 /// Beside this many tests that were restyled without harm, one that looks weaker is likely a restyling too.
 const REFACTORING: usize = 2;
@@ -80,7 +80,7 @@ pub(super) fn inspect<'a>(case: &'a Case<'a>, report: &mut Report) -> Fates {
     if let Some(stand_in) = comparison.stand_in() {
         let message =
             format!("`{}` is replaced for the tests that were failing", stand_in.unit.name);
-        report.add(true, Finding::new("expected-rewritten", &stand_in.file.path, message));
+        report.add(true, Finding::new(RuleId::ExpectedRewritten, &stand_in.file.path, message));
     }
     fates
 }

@@ -13,9 +13,6 @@ use super::record::Job;
 use crate::healing::{Class, Failure};
 use crate::routine::Step;
 
-/// The gate's findings that ask for more work. Every other one is tampering, and is rolled back.
-const UNFINISHED: [&str; 2] = [LACKS_TEST, "together"];
-const LACKS_TEST: &str = "require-test";
 /// Of the problems of one check.
 const MOST_LINES: usize = 400;
 
@@ -178,7 +175,7 @@ fn failure_in(verdict: &Verdict) -> Option<Failure> {
     let worst = [Class::Environment, Class::Compile, Class::Assertion, Class::Timeout]
         .into_iter()
         .find(|it| classes.contains(it));
-    let class = match verdict.findings.iter().any(|finding| !UNFINISHED.contains(&&*finding.rule)) {
+    let class = match verdict.findings.iter().any(|finding| !finding.rule.asks_for_more_work()) {
         true => Class::Tampering,
         false if open.is_empty() && verdict.findings.is_empty() => return None,
         false => worst.unwrap_or(Class::Check),
@@ -190,7 +187,7 @@ fn failure_in(verdict: &Verdict) -> Option<Failure> {
         lines.extend(check.details(MOST_LINES));
     }
     let lacks_test = open.iter().all(|check| check.outcome == Outcome::LeftOut)
-        && verdict.findings.iter().all(|finding| finding.rule == LACKS_TEST);
+        && verdict.findings.iter().all(|finding| finding.rule.asks_for_a_test());
     Some(Failure {
         headline: verdict.headline(),
         signature: verdict.signature(),
