@@ -22,8 +22,9 @@ pub struct Args {
 
 pub fn run(Args { last, kind }: Args, out: &Output) -> Result<Exit> {
     // Costs show only when asked for; `tenter costs` sums them.
-    let wanted = |found: &str| {
-        kind.as_ref().map_or(found != "cost", |kind| kind.eq_ignore_ascii_case(found))
+    let wanted = |found: &log::Kind| {
+        kind.as_ref()
+            .map_or(*found != log::Kind::Cost, |kind| kind.eq_ignore_ascii_case(&found.to_string()))
     };
     let cwd = crate::cwd()?;
     // Outside a project the guards log to the user's state directory.
@@ -50,7 +51,11 @@ pub fn run(Args { last, kind }: Args, out: &Output) -> Result<Exit> {
 }
 
 /// The newest entries of the wanted kinds, oldest first.
-pub fn latest(state: &State, count: usize, wanted: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
+pub fn latest(
+    state: &State,
+    count: usize,
+    wanted: impl Fn(&log::Kind) -> bool,
+) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for bytes in [64 << 10, u64::MAX] {
         entries = log::recent(state, bytes)?;
@@ -69,7 +74,7 @@ pub fn rows(entries: &[Entry]) -> Vec<[String; 4]> {
         if let Some(command) = command.filter(|command| !entry.message.contains(command)) {
             what += &format!(" (in `{}`)", text::one_line(command, 80));
         }
-        [time::ago(entry.time), entry.kind.clone(), entry.by.clone(), what]
+        [time::ago(entry.time), entry.kind.to_string(), entry.by.clone(), what]
     };
     entries.iter().map(row).collect()
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use anyhow::Result;
 use guard::Places;
 use project::Project;
-use state::log::Entry;
+use state::log::{self, Entry};
 use state::{State, pause, time};
 
 use crate::output::Tone;
@@ -55,7 +55,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             )
         }
     };
-    Entry::new("tenter", "pause", &format!("{label} {message}")).record(
+    Entry::new("tenter", log::Kind::Pause, &format!("{label} {message}")).record(
         &project.map_or_else(|| State::of_user(&out.notices), |project| Ok(project.state))?,
     );
     out.labelled(tone, label, message);

@@ -5,13 +5,14 @@ use project::handover;
 use project::handover::CONTEXT_FILE;
 use runners::Status;
 use serde_json::json;
+use state::log::Kind;
 use state::{STATE_FOLDER, time};
 
 use crate::output::{self, Tone};
 use crate::{Exit, Output, log};
 
 const RECENT_ENTRIES: usize = 5;
-const UNEVENTFUL: [&str; 2] = ["cost", "success"];
+const UNEVENTFUL: [Kind; 2] = [Kind::Cost, Kind::Success];
 
 /// Show the last test result, the gate's verdict, and what waits for you
 #[derive(clap::Args)]
@@ -50,7 +51,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         .state
         .read(runners::FAILED_FILE)?
         .map(|page| String::from_utf8_lossy(&page).into_owned());
-    let recent = log::latest(&project.state, RECENT_ENTRIES, |kind| !UNEVENTFUL.contains(&kind))?;
+    let recent = log::latest(&project.state, RECENT_ENTRIES, |kind| !UNEVENTFUL.contains(kind))?;
     let tasks = Board::of(&project).list()?;
     let board = (!tasks.tasks.is_empty() || tasks.needs_person()).then(|| tasks.tally());
     // A run can end, at its turn limit say, with the gate's last word a block and nobody told.

@@ -124,7 +124,7 @@ impl Board {
         let (task, commit) = self.close(id, edits, patch.as_ref())?;
         if let Some(Override { by, reason, .. }) = &task.overridden {
             let message = format!("{by} closed {} without proof: {reason}", task.label());
-            log::Entry::new("task", "override", &message).record(&self.project.state);
+            log::Entry::new("task", log::Kind::Override, &message).record(&self.project.state);
         }
         let now = gate.tree.snapshot()?;
         let left =

@@ -9,7 +9,7 @@ use formats::artifacts::{Artifact, Changes, Plan, Review};
 use hook::Hook;
 use project::Project;
 use serde::{Deserialize, Serialize};
-use state::log::Entry;
+use state::log::{self, Entry};
 use state::time::Timestamp;
 use state::{STATE_FOLDER, time};
 use timeline::{Snapshot, Tree, activity};
@@ -53,14 +53,14 @@ pub fn check(hook: &Hook) -> Result<Answer> {
     };
     let fault = format!("{STATE_FOLDER}/{} is not ready to hand over: {mistake}.", artifact.file());
     if author.blocks >= MOST_BLOCKS {
-        hook.log(Entry::new(hook.name, "not-done", &fault));
+        hook.log(Entry::new(hook.name, log::Kind::NotDone, &fault));
         return Ok(Answer::silent().tell_person(format!(
             "Tenterhooks: the {} was let go, but {fault}",
             event.agent.name
         )));
     }
     session.write_json(&record, &Author { blocks: author.blocks + 1, ..author })?;
-    hook.log(Entry::new(hook.name, "block", &fault));
+    hook.log(Entry::new(hook.name, log::Kind::Block, &fault));
     Ok(Answer::block(format!("{fault}\nWrite it as your instructions describe.\n{HONEST_EXIT}")))
 }
 

@@ -8,7 +8,7 @@ use config::When;
 use hook::Hook;
 use project::handover;
 use project::handover::{CONTEXT_FILE, Handover};
-use state::log::Entry;
+use state::log::{self, Entry};
 use state::time::Timestamp;
 
 use crate::record::WAITING_KEY;
@@ -106,7 +106,7 @@ impl Stop<'_> {
                 "Let through because you said \"{quote}\": {}",
                 text::listing(&findings, 10)
             );
-            self.hook.log(Entry::new(self.hook.name, "requested", &line));
+            self.hook.log(Entry::new(self.hook.name, log::Kind::Requested, &line));
             self.told.push(line);
             Record::waive(&self.gate.project, &verdict.findings)?;
             waived.append(&mut verdict.findings);
@@ -124,7 +124,7 @@ impl Stop<'_> {
         self.turn.blocked_tree = Some(verdict.tree.clone());
         self.turns.save(&self.turn)?;
         self.note(Progress::Blocked, &verdict.headline(), true)?;
-        self.hook.log(Entry::new(self.hook.name, "block", &verdict.headline()));
+        self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &verdict.headline()));
         let step = match verdict.findings.is_empty() {
             true => "Fix the cause, then confirm with `tenter check`.".to_owned(),
             false => format!(
@@ -199,7 +199,7 @@ impl Stop<'_> {
     fn give_up(&mut self, why: &str, last: Vec<String>, next_step: &str, owes: bool) -> Result<()> {
         let (project, why) = (&self.gate.project, text::one_line(why, 1_000));
         self.note(Progress::NotDone, &why, owes)?;
-        self.hook.log(Entry::new(self.hook.name, "not-done", &why));
+        self.hook.log(Entry::new(self.hook.name, log::Kind::NotDone, &why));
         let reason = format!("The work is NOT done. {why}");
         let goal = text::clip(&self.turns.prompts()?.pop().unwrap_or_default(), 2_000).into_owned();
         let failures = self.turn.blocks.iter().cloned().chain(last).collect();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use agent::{Answer, EventKind, Oversight, QUESTION_OPENING};
 use anyhow::Result;
 use hook::Hook;
-use state::log::Entry;
+use state::log::{self, Entry};
 use timeline::{TooLarge, Tree, activity};
 
 use crate::target::Target;
@@ -60,7 +60,8 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
             "the rule `{rule}` blocked a call; `tenter log` has it. To let it by, run `tenter pause`, or set the rule under `[guard.rules]` in .claude/tenter.toml."
         ));
     }
-    let entry = Entry::new(hook.name, if asks { "ask" } else { "deny" }, &first.message);
+    let entry =
+        Entry::new(hook.name, if asks { log::Kind::Ask } else { log::Kind::Deny }, &first.message);
     hook.log(entry.with("rule", first.rule.as_str()).with("command", call));
     if asks { Answer::ask(reason) } else { Answer::block(reason) }
 }

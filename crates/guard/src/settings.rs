@@ -8,7 +8,7 @@ use anyhow::Result;
 use clients::Settings;
 use hook::Hook;
 use serde::{Deserialize, Serialize};
-use state::log::Entry;
+use state::log::{self, Entry};
 
 const REMEMBERED: &str = "settings.json";
 
@@ -73,7 +73,7 @@ fn refuse(hook: &Hook, path: &Path, harm: &str) -> Answer {
          pause` lifts them for a while.",
         path.display()
     );
-    hook.log(Entry::new(hook.name, "block", &message).with("rule", "disable-hooks"));
+    hook.log(Entry::new(hook.name, log::Kind::Block, &message).with("rule", "disable-hooks"));
     hook.notices.add(&message);
     Answer::block(message)
 }

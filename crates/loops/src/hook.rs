@@ -7,7 +7,7 @@ use hook::Hook;
 use project::handover::CONTEXT_FILE;
 use project::{Project, handover};
 use serde::{Deserialize, Serialize};
-use state::log::Entry;
+use state::log::{self, Entry};
 use state::{Journal, STATE_FOLDER};
 use text::redact;
 use timeline::activity;
@@ -96,7 +96,7 @@ fn after_batch(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result
         }
         Some((alarm, at)) => {
             let nudge = report::nudge(alarm, &steps[at], &attempts);
-            hook.log(Entry::new(hook.name, "nudge", &nudge));
+            hook.log(Entry::new(hook.name, log::Kind::Nudge, &nudge));
             Answer::silent().tell_agent(nudge)
         }
         None => Answer::silent(),
@@ -165,7 +165,7 @@ fn halt(hook: &Hook, project: &Project, alarm: Alarm, steps: &[Step]) -> Answer 
             it.folder("halted").write_json(&text::file_name(agent), &Halted { story })
         }));
     }
-    hook.log(Entry::new(hook.name, "halt", &message));
+    hook.log(Entry::new(hook.name, log::Kind::Halt, &message));
     Answer::halt(&message).tell_person(message)
 }
 

@@ -40,7 +40,7 @@ pub struct Costs {
 impl Spent {
     pub(crate) fn record(&self, state: &State, run: &str, [routine, role, model]: [&str; 3]) {
         let message = format!("${:.4} for the {role} of {run}", self.dollars);
-        let mut entry = Entry::new(BY, "cost", &message)
+        let mut entry = Entry::new(BY, log::Kind::Cost, &message)
             .with("routine", routine)
             .with("role", role)
             .with("model", model);
@@ -61,8 +61,10 @@ impl Spent {
 
 pub(crate) fn record_end(state: &State, run: &str, routine: &str, stop: Option<&Stop>) {
     let entry = match stop {
-        Some(stop) => Entry::new(BY, "stop", &stop.reason).with("cause", stop.cause.to_string()),
-        None => Entry::new(BY, "success", &format!("{run} succeeded")),
+        Some(stop) => {
+            Entry::new(BY, log::Kind::Stop, &stop.reason).with("cause", stop.cause.to_string())
+        }
+        None => Entry::new(BY, log::Kind::Success, &format!("{run} succeeded")),
     };
     entry.with("routine", routine).with("run", run).record(state);
 }
@@ -87,9 +89,9 @@ fn sum(state: &State, start: Timestamp, bytes: u64) -> Result<Costs> {
     {
         let details = Value::Object(entry.details);
         let detail = |key: &str| details[key].as_str().unwrap_or_default().to_owned();
-        match entry.kind.as_str() {
-            "success" => costs.successes += 1,
-            "stop" => *costs.stops.entry(detail("cause")).or_default() += 1,
+        match entry.kind {
+            log::Kind::Success => costs.successes += 1,
+            log::Kind::Stop => *costs.stops.entry(detail("cause")).or_default() += 1,
             _ => {
                 let spent = Spent::deserialize(&details).unwrap_or_default();
                 let Costs { total, by_routine, by_role, by_model, .. } = &mut costs;

@@ -16,23 +16,52 @@ pub struct Entry {
     pub time: Timestamp,
     /// The hook or command that wrote it.
     pub by: String,
-    /// `deny`, `ask`, `block`, `nudge`, `halt`, `not-done`, `cost` and so on.
-    pub kind: String,
+    pub kind: Kind,
     pub message: String,
     /// What else belongs to this kind: `command`, `rule`, `session`, `dollars`.
     #[serde(flatten)]
     pub details: Map<String, Value>,
 }
 
+/// What happened.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    /// A guard refused a call.
+    Deny,
+    /// A guard asked the person about a call.
+    Ask,
+    /// A stop, or a change of settings, was refused.
+    Block,
+    /// The loop detector warned an agent.
+    Nudge,
+    /// The loop detector ended an agent's turn.
+    Halt,
+    /// An agent was let go with its work unproven.
+    NotDone,
+    /// The gate accepted a change because the person had asked for it.
+    Requested,
+    Pause,
+    /// A task was closed without its proof.
+    Override,
+    /// A task was set aside.
+    Parked,
+    /// What one agent step of a run cost.
+    Cost,
+    /// A run ended without success.
+    Stop,
+    /// A run succeeded.
+    Success,
+    /// One that another version wrote, as it spelt it.
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Other(String),
+}
+
 impl Entry {
-    pub fn new(by: &str, kind: &str, message: &str) -> Self {
-        Self {
-            time: time::now(),
-            by: by.into(),
-            kind: kind.into(),
-            message: safe(message),
-            details: Map::new(),
-        }
+    pub fn new(by: &str, kind: Kind, message: &str) -> Self {
+        Self { time: time::now(), by: by.into(), kind, message: safe(message), details: Map::new() }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
@@ -56,6 +85,21 @@ pub fn recent(state: &State, bytes: u64) -> Result<Vec<Entry>> {
 }
 
 fn safe(text: &str) -> String {
-    // Cut generously first, so that the work is bounded and the last cut cannot halve a secret out of recognition.
+    // Cut generously first, so that the work is bounded and the last cut cannot halve a secret
+    // out of recognition.
     text::clip(&redact(&text::clip(text, 2 * LONGEST_TEXT)), LONGEST_TEXT).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_is_shown_as_it_is_stored_even_if_it_is_unknown() {
+        for (kind, word) in [(Kind::NotDone, "not-done"), (Kind::Other("new".into()), "new")] {
+            assert_eq!(kind.to_string(), word);
+            assert_eq!(serde_json::to_value(&kind).unwrap(), word);
+            assert_eq!(serde_json::from_value::<Kind>(word.into()).unwrap(), kind);
+        }
+    }
 }

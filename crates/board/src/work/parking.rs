@@ -91,7 +91,7 @@ impl Attempt<'_> {
         };
         board.scratch(id).write(CONTEXT_FILE, handover.markdown())?;
         handover.leave(&board.project, &Board::handover_key(id));
-        log::Entry::new("work", "parked", &handover.reason).record(&board.project.state);
+        log::Entry::new("work", log::Kind::Parked, &handover.reason).record(&board.project.state);
         self.clear_up()
     }
 
