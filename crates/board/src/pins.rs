@@ -58,7 +58,9 @@ impl<'a> Verifier<'a> {
                 .filter_map(|word| self.in_project(word.split("::").next()?, &command.cwd));
             judges.extend(named.filter(|path| match compares {
                 true => is_expected(path),
-                false => !command.only_reads() && test_code::is_code(path) && self.is_test(path),
+                false => {
+                    !effects::only_reads(command) && test_code::is_code(path) && self.is_test(path)
+                }
             }));
         }
         judges
@@ -83,8 +85,9 @@ impl<'a> Verifier<'a> {
         }
         let steps: Vec<_> =
             self.script.commands.iter().filter(|command| self.is_recipe(command)).collect();
-        let judging =
-            steps.iter().filter(|step| step.only_reads() || step.id == steps[steps.len() - 1].id);
+        let judging = steps
+            .iter()
+            .filter(|step| effects::only_reads(step) || step.id == steps[steps.len() - 1].id);
         let words = judging
             .flat_map(|step| &step.words)
             .filter(|word| !word.contains('/') && !test_code::is_code(word));

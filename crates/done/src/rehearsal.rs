@@ -89,7 +89,7 @@ fn run_in_copy(
 fn stays_within(command: &Command, copy: &Path, real: &Path) -> bool {
     let only_tests = match command.followed {
         true => listed(LAUNCHERS, command.program()) || command.program().ends_with(".sh"),
-        false => runners::is_runner(command) || command.only_reads(),
+        false => runners::is_runner(command) || effects::only_reads(command),
     };
     let names_real = command.args().iter().any(|word| word.contains(&*real.to_string_lossy()));
     only_tests && !names_real && command.place == Place::Here && command.cwd.starts_with(copy)

@@ -1,3 +1,28 @@
 //! What commands read, write and destroy, and what kind of file a path names.
+//!
+//! - [`Effects::of`] gives each command of a [`shell::Script`] its typed [effects](Effect).
+//! - [`may_write`] says what a whole script may write: nothing, some known paths, or anything.
+//! - [`only_reads`] answers for one command from its words alone.
+//!
+//! No command is run. The disk is consulted to follow symlinks and to tell files from folders.
 
+mod effect;
+mod kind;
+mod listing;
 pub mod names;
+pub mod patterns;
+mod places;
+mod programs;
+mod reads;
+mod search;
+mod steps;
+mod target;
+
+pub use effect::{Effect, GitAction, GitEffect};
+pub use kind::Kind;
+pub use places::{Places, Zone, is_scratch, resolve};
+pub use programs::is_test_database;
+pub use reads::{only_reads, script_only_reads};
+pub use search::{Search, Test};
+pub use steps::{Effects, Step, Writes, may_write};
+pub use target::Target;

@@ -1,23 +1,22 @@
 //! From findings to an answer, with the checkpoint, the log and the activity journal that go with it.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 use agent::{Answer, EventKind, Oversight, QUESTION_OPENING};
 use anyhow::Result;
+use effects::{Effects, Writes};
 use hook::Hook;
 use state::log::{self, Entry};
 use timeline::{TooLarge, Tree, activity};
 
-use crate::target::Target;
-use crate::{Case, Effect, Finding, Level, authorship, effects};
+use crate::{Case, Effect, Finding, Level, authorship};
 
 const STILL_THERE: Duration = Duration::from_secs(10 * 60);
 const LAST_PROMPT: &str = "last-prompt";
-const MOST_REASONS: usize = 3;
+const MAX_REASONS: usize = 3;
 /// A call that names more paths than this is noted as writing where we cannot see.
-const MOST_NOTED: usize = 200;
+const MAX_NOTED: usize = 200;
 
 pub fn note_prompt(hook: &Hook) -> Result<()> {
     hook.session()?.write(LAST_PROMPT, "")
@@ -68,7 +67,7 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
 
 fn reasons(findings: &[Finding], verdict: &str) -> String {
     let strictest =
-        findings.iter().filter(|finding| finding.level == findings[0].level).take(MOST_REASONS);
+        findings.iter().filter(|finding| finding.level == findings[0].level).take(MAX_REASONS);
     let lines: String = strictest
         .map(|Finding { rule, message, .. }| format!("{verdict} ({rule}): {message}\n"))
         .collect();
@@ -99,20 +98,17 @@ fn checkpoint(case: &Case, call: &str) -> Result<Option<String>> {
 }
 
 fn note_writes(hook: &Hook, case: &Case) {
-    let paths: BTreeSet<_> = case.steps.iter().flat_map(|step| step.written()).collect();
-    let unseen = |command: &shell::Command| {
-        !command.program_only_reads() && !effects::names_all_writes(command.program())
-    };
-    let opaque = case.script.limit.is_some()
-        || paths.len() > MOST_NOTED
-        || case.script.commands.iter().any(unseen)
-        || case
-            .effects()
-            .filter_map(|effect| effect.changes())
-            .any(|target| matches!(target, Target::Unknown(..) | Target::Found(_)));
+    let steps = case.steps.iter().map(|step| effects::Step {
+        command: step.command,
+        cwd: step.cwd,
+        effects: step.effects.clone(),
+    });
+    let effects = Effects { script: case.script, steps: steps.collect() };
+    let paths = effects.named_writes();
+    let opaque = paths.len() > MAX_NOTED || effects.writes() == Writes::Anywhere;
     if opaque || !paths.is_empty() {
         let new_size = case.edit.as_ref().map(|edit| edit.after.len() as u64);
-        let writes = paths.into_iter().take(MOST_NOTED).map(|path| {
+        let writes = paths.into_iter().take(MAX_NOTED).map(|path| {
             let write = authorship::note(path.to_owned(), new_size);
             activity::Write { existed: write.existed || inherits_persons_file(case, path), ..write }
         });
@@ -127,7 +123,7 @@ fn note_writes(hook: &Hook, case: &Case) {
 
 /// A new name does not make a file the agent's.
 fn inherits_persons_file(case: &Case, path: &Path) -> bool {
-    case.safekeeping.iter().any(|(_, effect)| {
+    case.backups.iter().any(|(_, effect)| {
         matches!(effect, Effect::Copy { from, to, moves: true }
             if to == path && from.is_file() && !case.authorship().is_agents(from, None, from))
     })

@@ -1,26 +1,24 @@
 //! One tool call, as steps with effects, and what the rules find in it.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use config::Config;
+use effects::{GitAction, GitEffect, Kind, Target, Zone, patterns};
 use serde::Serialize;
 use shell::{Command, Script};
 use text::redact;
 
 use crate::authorship::Authorship;
-use crate::effects::{self, GitAction, GitEffect};
 use crate::loss::Survey;
-use crate::places::Zone;
-use crate::stake::{Kind, Stake};
-use crate::target::{Site, Target};
-use crate::{Effect, Level, Places, rules, spelling};
+use crate::unsaved::UnsavedFile;
+use crate::{Effect, Level, Places, rules};
 
 /// Copies and saves past this many are not credited.
-const MOST_SAFEKEEPING: usize = 1_000;
+const MAX_BACKUPS: usize = 1_000;
 /// Enough to explain a verdict.
-const MOST_FINDINGS: usize = 20;
+const MAX_FINDINGS: usize = 20;
 
 pub struct Case<'a> {
     pub script: &'a Script,
@@ -35,7 +33,7 @@ pub struct Case<'a> {
     pub(crate) notices: state::Notices,
     pub(crate) survey: Survey,
     /// Copies, saves and undone stashes, each with the id of its command.
-    pub(crate) safekeeping: Vec<(usize, Effect)>,
+    pub(crate) backups: Vec<(usize, Effect)>,
     pub(crate) deleted: BTreeSet<PathBuf>,
     pub(crate) secrets: OnceCell<Vec<Option<String>>>,
     authorship: OnceCell<Authorship>,
@@ -47,7 +45,7 @@ pub struct Step<'a> {
     pub command: &'a Command,
     pub cwd: &'a Path,
     pub effects: Vec<Effect>,
-    stakes: OnceCell<Vec<Vec<Stake>>>,
+    stakes: OnceCell<Vec<Vec<UnsavedFile>>>,
 }
 
 /// A file's text, empty if it is not there, and what a file tool would make of it.
@@ -71,17 +69,8 @@ impl<'a> Step<'a> {
         Self { command, cwd, effects, stakes: OnceCell::new() }
     }
 
-    /// The paths that it changes, where they are known. A folder stands for what it holds.
-    pub fn written(&self) -> impl Iterator<Item = &Path> {
-        let paths = self
-            .effects
-            .iter()
-            .filter_map(|effect| effect.changes().and_then(Target::root).or(effect.moves_away()));
-        paths.filter(|path| !path.starts_with("/dev"))
-    }
-
     /// For each effect, the unsaved files that it destroys.
-    pub(crate) fn stakes(&self, case: &Case) -> &[Vec<Stake>] {
+    pub(crate) fn stakes(&self, case: &Case) -> &[Vec<UnsavedFile>] {
         self.stakes.get_or_init(|| self.effects.iter().map(|effect| case.stakes(effect)).collect())
     }
 
@@ -94,20 +83,10 @@ impl<'a> Step<'a> {
 
 impl<'a> Case<'a> {
     pub fn of_script(script: &'a Script, places: &'a Places, config: &'a Config) -> Self {
-        let resolved = Cell::new(0);
-        let steps = script.commands.iter().flat_map(|command| {
-            let folders =
-                [Some(&command.cwd), command.cwd_if_cd_fails.as_ref()].into_iter().flatten();
-            folders
-                .map(|cwd| {
-                    Step::new(
-                        command,
-                        cwd,
-                        effects::of(Site { script, command, cwd, resolved: &resolved }),
-                    )
-                })
-                .collect::<Vec<_>>()
-        });
+        let steps = effects::Effects::of(script)
+            .steps
+            .into_iter()
+            .map(|step| Step::new(step.command, step.cwd, step.effects));
         Self::new(script, steps.collect(), places, config)
     }
 
@@ -117,7 +96,7 @@ impl<'a> Case<'a> {
         places: &'a Places,
         config: &'a Config,
     ) -> Self {
-        let (mut safekeeping, mut deleted) = (Vec::new(), BTreeSet::new());
+        let (mut backups, mut deleted) = (Vec::new(), BTreeSet::new());
         for step in &mut steps {
             let mut moved_here = Vec::new();
             for effect in &step.effects {
@@ -125,14 +104,14 @@ impl<'a> Case<'a> {
                     Effect::Copy { .. }
                     | Effect::Save(_)
                     | Effect::Git(GitEffect { action: GitAction::Unstash, .. })
-                        if safekeeping.len() < MOST_SAFEKEEPING =>
+                        if backups.len() < MAX_BACKUPS =>
                     {
-                        safekeeping.push((step.command.id, effect.clone()));
+                        backups.push((step.command.id, effect.clone()));
                     }
                     Effect::Delete(Target::Path(path)) => {
                         deleted.insert(path.clone());
                         // Deleting what an earlier command moved here destroys what it was.
-                        let moves = safekeeping.iter().filter_map(|(_, earlier)| match earlier {
+                        let moves = backups.iter().filter_map(|(_, earlier)| match earlier {
                             Effect::Copy { from, to, moves: true } if to.starts_with(path) => {
                                 Some(from.clone())
                             }
@@ -157,7 +136,7 @@ impl<'a> Case<'a> {
             session: "",
             notices: state::Notices::default(),
             survey,
-            safekeeping,
+            backups,
             deleted,
             secrets,
             authorship,
@@ -190,7 +169,7 @@ impl<'a> Case<'a> {
                 let is_new = findings
                     .iter()
                     .all(|earlier| earlier.rule != rule || earlier.command != step.command.id);
-                let has_room = findings.len() < MOST_FINDINGS
+                let has_room = findings.len() < MAX_FINDINGS
                     || findings.iter().all(|earlier| earlier.level < level);
                 if level != Level::Off && is_new && has_room && !self.is_allowed(rule, step.command)
                 {
@@ -205,7 +184,7 @@ impl<'a> Case<'a> {
                 }
             };
             for rule in rules().filter(|rule| guard.level(rule.id) != Some(Level::Off)) {
-                let spelt = || spelling::any(rule.spellings, step.command);
+                let spelt = || patterns::any(rule.patterns, step.command);
                 if let Some(harm) = (rule.check)(self, step).or_else(|| {
                     (spelt() && !rules::is_rehearsal(rule, self, step)).then(|| rule.harm.into())
                 }) {
@@ -213,7 +192,7 @@ impl<'a> Case<'a> {
                 }
             }
             for rule in
-                guard.custom.iter().filter(|rule| spelling::matches(&rule.command, step.command))
+                guard.custom.iter().filter(|rule| patterns::matches(&rule.command, step.command))
             {
                 add(&rule.id, rule.level, "is against a rule of this project", &rule.message);
             }
@@ -260,14 +239,14 @@ impl<'a> Case<'a> {
                     | Effect::Discard(Target::Unknown(_, None))
             )
         };
-        let mut stakes: Vec<Stake> =
+        let mut stakes: Vec<UnsavedFile> =
             self.steps.iter().flat_map(|step| step.stakes(self).concat()).collect();
         if self.places.has_project()
             && (self.script.limit.is_some() || self.effects().any(is_blind))
         {
             stakes.extend(self.all_unsaved());
         }
-        let in_project = |stake: &Stake| {
+        let in_project = |stake: &UnsavedFile| {
             stake.kind != Kind::History && self.places.zone(&stake.path) == Zone::Project
         };
         stakes

@@ -5,13 +5,10 @@ use std::path::Path;
 use agent::{Answer, Call, Edit, EventKind, NewText, Read, Tool};
 use anyhow::Result;
 use config::Config;
-use effects::names;
+use effects::{Search, Target, Test, names, resolve};
 use hook::Hook;
 use shell::{Command, Script};
 
-use crate::places::resolve;
-use crate::search::{Search, Test};
-use crate::target::Target;
 use crate::{Case, Effect, Places, Step, TextEdit, answer, config_mistakes, settings};
 
 /// `guard-bash`.

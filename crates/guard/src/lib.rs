@@ -6,24 +6,17 @@
 mod answer;
 mod authorship;
 mod case;
-mod effects;
 mod hook;
-mod listing;
 mod loss;
 mod manual;
 
-mod places;
 mod rules;
-mod search;
 mod settings;
-mod spelling;
-mod stake;
-mod target;
+mod unsaved;
 
 pub use case::{Case, Finding, Step, TextEdit};
 pub use config::guard::Level;
-pub use effects::Effect;
+pub use effects::{Effect, Places};
 pub use hook::{on_command, on_file};
 pub use manual::manual;
-pub use places::Places;
 pub use rules::{FAMILIES, Family, Rule, config_mistakes, rules};

@@ -5,21 +5,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use effects::names;
+use effects::{Kind, Search, Target, Zone, names};
 use git::{Git, Standing, StatusEntry, root_around};
 
-use crate::places::Zone;
-use crate::search::Search;
-use crate::stake::{Kind, Stake};
-use crate::target::Target;
+use crate::unsaved::UnsavedFile;
 use crate::{Case, Effect, Step};
 
 /// Folder entries visited for one call. A folder that is not finished counts as unsaved.
-const MOST_VISITS: usize = 30_000;
+const MAX_VISITS: usize = 30_000;
 /// With more paths than this, one status of the whole tree is quicker.
-const MOST_PATHSPECS: usize = 64;
+const MAX_PATHSPECS: usize = 64;
 /// Past this many, the worst is assumed.
-const MOST_QUESTIONS: usize = 100;
+const MAX_QUESTIONS: usize = 100;
 /// What in a `.git` folder cannot be made again.
 const HISTORY: &str = "objects refs HEAD packed-refs logs";
 
@@ -36,7 +33,7 @@ pub struct Survey {
 
 impl Case<'_> {
     /// The unsaved files that `effect` destroys, whoever made them.
-    pub(crate) fn stakes(&self, effect: &Effect) -> Vec<Stake> {
+    pub(crate) fn stakes(&self, effect: &Effect) -> Vec<UnsavedFile> {
         let Some(target) = effect.destroys() else {
             return Vec::new();
         };
@@ -61,12 +58,17 @@ impl Case<'_> {
     }
 
     /// Of a step's stakes in one effect, those that `rule` should count as lost.
-    pub(crate) fn lost<'s>(&self, rule: &str, step: &'s Step, effect: usize) -> Vec<&'s Stake> {
+    pub(crate) fn lost<'s>(
+        &self,
+        rule: &str,
+        step: &'s Step,
+        effect: usize,
+    ) -> Vec<&'s UnsavedFile> {
         let target = step.effects[effect].destroys();
         let named = target
             .and_then(Target::root)
             .filter(|_| !matches!(target, Some(Target::Found(search)) if search.root.is_dir()));
-        let counts = |stake: &&Stake| {
+        let counts = |stake: &&UnsavedFile| {
             let holds_something = stake
                 .path
                 .symlink_metadata()
@@ -87,7 +89,7 @@ impl Case<'_> {
 
     /// Counts a question to git besides the status, and says whether the call may still ask one.
     pub(crate) fn may_ask_git(&self) -> bool {
-        self.survey.questions.replace(self.survey.questions.get() + 1) < MOST_QUESTIONS
+        self.survey.questions.replace(self.survey.questions.get() + 1) < MAX_QUESTIONS
     }
 
     /// Whether a file's content exists nowhere but there.
@@ -99,14 +101,14 @@ impl Case<'_> {
     }
 
     /// Every unsaved file of the project.
-    pub(crate) fn all_unsaved(&self) -> Vec<Stake> {
+    pub(crate) fn all_unsaved(&self) -> Vec<UnsavedFile> {
         let mut stakes = Vec::new();
         self.survey.statuses.borrow_mut().clear();
         self.in_repository(&self.places.tree, &self.places.tree, &mut stakes);
         stakes
     }
 
-    fn unsaved(&self, root: &Path, by_git: bool, in_part: bool, stakes: &mut Vec<Stake>) {
+    fn unsaved(&self, root: &Path, by_git: bool, in_part: bool, stakes: &mut Vec<UnsavedFile>) {
         let zone = self.places.zone(&if in_part { root.join("*") } else { root.to_owned() });
         let own_part = root
             .strip_prefix(&self.places.tree)
@@ -115,7 +117,7 @@ impl Case<'_> {
         if zone == Zone::Scratch || names::any_part(own_part, names::is_junk) {
             return;
         }
-        let stake = |kind| Stake { path: root.to_owned(), kind, committed: None };
+        let stake = |kind| UnsavedFile { path: root.to_owned(), kind, committed: None };
         let Ok(found) = root.symlink_metadata() else {
             return;
         };
@@ -151,7 +153,7 @@ impl Case<'_> {
         }
     }
 
-    fn in_repository(&self, top: &Path, root: &Path, stakes: &mut Vec<Stake>) {
+    fn in_repository(&self, top: &Path, root: &Path, stakes: &mut Vec<UnsavedFile>) {
         let git = Git::at(top);
         let Some(status) = self.status(&git, root) else {
             return self.walk_files(root, Kind::Untracked, stakes);
@@ -184,7 +186,7 @@ impl Case<'_> {
                     } else {
                         Kind::Edited
                     };
-                    stakes.push(Stake {
+                    stakes.push(UnsavedFile {
                         path,
                         kind,
                         committed: entry.committed.as_ref().map(|version| version.id.clone()),
@@ -205,7 +207,7 @@ impl Case<'_> {
             && top.join(".git").is_dir()
             && (top == self.places.tree || git.unpushed_commits(None) + git.stashes() > 0)
         {
-            stakes.push(Stake {
+            stakes.push(UnsavedFile {
                 path: top.join(".git/HEAD"),
                 kind: Kind::History,
                 committed: None,
@@ -214,7 +216,7 @@ impl Case<'_> {
     }
 
     /// A repository inside the one that is being looked at.
-    fn nested(&self, top: &Path, stakes: &mut Vec<Stake>) {
+    fn nested(&self, top: &Path, stakes: &mut Vec<UnsavedFile>) {
         let start = stakes.len();
         self.in_repository(top, top, stakes);
         stakes[start..]
@@ -233,7 +235,7 @@ impl Case<'_> {
             let roots = roots.chain(self.effects().filter_map(Effect::moves_away)).chain([wanted]);
             let mut paths: Vec<&Path> =
                 roots.filter_map(|root| root.strip_prefix(&git.root).ok()).collect();
-            if paths.len() > MOST_PATHSPECS || paths.contains(&Path::new("")) {
+            if paths.len() > MAX_PATHSPECS || paths.contains(&Path::new("")) {
                 paths.clear();
             }
             // Ignored and untracked folders come as one entry, so git never walks them.
@@ -267,14 +269,14 @@ impl Case<'_> {
                 .any(|target| target.search().is_none_or(admits))
     }
 
-    fn walk(&self, path: &Path, kind: Kind, stakes: &mut Vec<Stake>) {
+    fn walk(&self, path: &Path, kind: Kind, stakes: &mut Vec<UnsavedFile>) {
         match kind != Kind::Outside && !path.is_symlink() && path.join(".git").exists() {
             true => self.nested(path, stakes),
             false => self.walk_files(path, kind, stakes),
         }
     }
 
-    fn walk_files(&self, path: &Path, kind: Kind, stakes: &mut Vec<Stake>) {
+    fn walk_files(&self, path: &Path, kind: Kind, stakes: &mut Vec<UnsavedFile>) {
         let (name, Ok(found)) = (names::file_name(path), path.symlink_metadata()) else {
             return;
         };
@@ -301,18 +303,18 @@ impl Case<'_> {
         }
         let entries = found.is_dir().then(|| path.read_dir().ok()).flatten();
         let Some(entries) = entries else {
-            return stakes.push(Stake { path: path.to_owned(), kind, committed: None });
+            return stakes.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
         };
         for entry in entries.flatten() {
-            if self.survey.visits.replace(self.survey.visits.get() + 1) > MOST_VISITS {
-                return stakes.push(Stake { path: path.to_owned(), kind, committed: None });
+            if self.survey.visits.replace(self.survey.visits.get() + 1) > MAX_VISITS {
+                return stakes.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
             }
             self.walk(&entry.path(), kind, stakes);
         }
     }
 
     /// Adds the files at and below `root` that the config calls precious.
-    fn precious(&self, root: &Path, stakes: &mut Vec<Stake>) {
+    fn precious(&self, root: &Path, stakes: &mut Vec<UnsavedFile>) {
         let globs = &self.config.guard.precious;
         let mut found = Vec::new();
         for pattern in globs.written() {
@@ -337,10 +339,10 @@ impl Case<'_> {
     }
 
     /// Whether an earlier command of the same call has put the file somewhere safe.
-    fn is_saved(&self, step: &Step, stake: &Stake) -> bool {
+    fn is_saved(&self, step: &Step, stake: &UnsavedFile) -> bool {
         let mut saved = false;
         for effect in self
-            .safekeeping
+            .backups
             .iter()
             .take_while(|(id, _)| *id < step.command.id)
             .map(|(_, effect)| effect)

@@ -131,7 +131,10 @@ impl Step {
             return;
         }
         // Exit code 1 is how a search says that it found nothing.
-        if tests.is_none() && script.only_reads() && !matches!(exit, Exit::Code(2..)) {
+        if tests.is_none()
+            && effects::script_only_reads(&script)
+            && !matches!(exit, Exit::Code(2..))
+        {
             self.kind = Kind::Look;
             return;
         }

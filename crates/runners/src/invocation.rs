@@ -210,5 +210,5 @@ fn echoed(command: &Command) -> Vec<String> {
 fn may_edit(command: &Command) -> bool {
     let records = command.program() == "git"
         && command.args().first().is_some_and(|verb| text::listed("add commit push", verb));
-    !records && command.program() != "tee" && !command.only_reads()
+    !records && command.program() != "tee" && !effects::only_reads(command)
 }

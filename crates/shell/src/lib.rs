@@ -16,7 +16,7 @@ mod parse;
 mod pattern;
 mod programs;
 mod reader;
-mod reads;
+
 mod recipes;
 mod salvage;
 mod script;

@@ -302,32 +302,6 @@ fn unclosed_brackets_in_a_pattern_end_the_parse() {
 }
 
 #[test]
-fn only_known_readers_only_read() {
-    let only_reads = |text| read(text, Path::new("/")).only_reads();
-    for text in [
-        "ls | head 2>/dev/null",
-        "sudo sed -n 1p a",
-        "git -C a status",
-        "git stash list",
-        "find . -name a",
-        "x --version",
-    ] {
-        assert!(only_reads(text), "{text}");
-    }
-    for text in [
-        "x",
-        "ls > a",
-        "sed -i.bak s/a/b/ c",
-        "git stash",
-        "find . -delete",
-        "find . -exec x {} +",
-        "ls $(x)",
-    ] {
-        assert!(!only_reads(text), "{text}");
-    }
-}
-
-#[test]
 fn no_jumble_of_syntax_panics_or_hangs() {
     let pieces: Vec<&str> = "$( ) ` \" ' ${ } { , .. <<E\n \nE\n (( )) $(( [[ ]] \\ \n ; && || | & <( =( * ? [ ] ~ 测 \0 \r\n x x= $x ${x:- ${x% \"$@\" > >> # - = if then fi for in do done case esac f() f eval sh -c xargs cd read trap make python open("
         .split(' ')

@@ -25,7 +25,7 @@ pub const RULES: &[Rule] = &[
             "git add .claude/tasks",
             "tenter task done k3x9 --commit",
         ],
-        spellings: &[],
+        patterns: &[],
         check: forge_task,
     },
     Rule {
@@ -43,7 +43,7 @@ pub const RULES: &[Rule] = &[
             "tenter task add 'Sum' --verify 'make test'",
             "tenter task edit k3x9 --priority 1",
         ],
-        spellings: &[
+        patterns: &[
             "tenter task done --override",
             "tenter task red --again",
             "tenter task edit --verify",

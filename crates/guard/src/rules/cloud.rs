@@ -23,7 +23,7 @@ pub const RULES: &[Rule] = &[Rule {
         "aws ec2 terminate-instances --dry-run",
         "curl -X DELETE localhost:3000/items/7",
     ],
-    spellings: &[
+    patterns: &[
         "terraform|tofu|terragrunt destroy",
         "terragrunt run-all|run destroy",
         "terraform|tofu|terragrunt apply -destroy|-replace",

@@ -18,7 +18,7 @@ pub const RULES: &[Rule] = &[
             "docker rm -f $(docker ps -aq)",
         ],
         spares: &["docker compose down", "docker rm -f smoke", "docker image prune -f"],
-        spellings: &[
+        patterns: &[
             "docker|podman|nerdctl compose down|rm -v|--volumes",
             "docker-compose|podman-compose down|rm -v|--volumes",
             "docker|podman|nerdctl volume rm|remove|prune",
@@ -48,7 +48,7 @@ pub const RULES: &[Rule] = &[
             "kubectl get pvc",
             "helm uninstall api --dry-run",
         ],
-        spellings: &[
+        patterns: &[
             "kubectl|oc delete !pod|pods|po|pod/*|job|jobs|job/*",
             "kubectl|oc delete --all|-A|--all-namespaces",
             "kubectl|oc drain",
@@ -64,7 +64,7 @@ pub const RULES: &[Rule] = &[
             "kops delete --yes|-y",
             "etcdctl del --prefix",
         ],
-        check: super::spellings_only,
+        check: super::patterns_only,
     },
 ];
 

@@ -1,9 +1,9 @@
 //! Emptying and dropping databases, by a statement or through an ORM.
 
+use effects::{Target, is_test_database};
 use shell::{Command, Place};
 
-use super::{Rule, spellings_only};
-use crate::target::Target;
+use super::{Rule, patterns_only};
 use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[
@@ -22,7 +22,7 @@ pub const RULES: &[Rule] = &[
             "sqlite3 /tmp/trial.sqlite 'DROP TABLE users'",
             "psql app_test -c 'TRUNCATE users'",
         ],
-        spellings: &[],
+        patterns: &[],
         check: wipe_data,
     },
     Rule {
@@ -37,7 +37,7 @@ pub const RULES: &[Rule] = &[
             "dropdb app",
         ],
         spares: &["npx prisma migrate dev", "RAILS_ENV=test bin/rails db:drop", "dropdb app_test"],
-        spellings: &[
+        patterns: &[
             "dropdb|pg_dropcluster|pg_resetwal",
             "mysqladmin drop",
             "pg_restore -c|--clean -d|--dbname",
@@ -79,23 +79,9 @@ pub const RULES: &[Rule] = &[
             "curl *:9200/* -X=DELETE|-XDELETE|--request=DELETE !*/_doc/*|*/_search/*|*test*",
             "curl */_delete_by_query* -d=*match_all*|--data=*match_all*|--json=*match_all*",
         ],
-        check: spellings_only,
+        check: patterns_only,
     },
 ];
-
-/// `app_test`, `test`, `tmp_import` and the like.
-pub fn is_test_database(name: &str) -> bool {
-    let name = name
-        .rsplit(['/', '=', '.'])
-        .next()
-        .unwrap_or_default()
-        .trim_matches(['"', '`'])
-        .to_ascii_lowercase();
-    !name.contains(' ')
-        && name
-            .split(['_', '-', '?'])
-            .any(|word| text::listed("test testdb tmp temp scratch", word))
-}
 
 /// Whether a database tool is pointed at a test database.
 pub fn names_test_database(command: &Command) -> bool {

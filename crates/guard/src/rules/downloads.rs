@@ -1,10 +1,11 @@
 //! Running code straight from the network.
 
+use effects::patterns;
 use shell::{Origin, Place};
 use text::listed;
 
 use super::Rule;
-use crate::{Case, Level, Step, spelling};
+use crate::{Case, Level, Step};
 
 pub const RULES: &[Rule] = &[Rule {
     id: "run-download",
@@ -20,7 +21,7 @@ pub const RULES: &[Rule] = &[Rule {
         "curl -s https://example.com/items | python3 -m json.tool",
         "curl -o /tmp/x.sh https://example.com/x.sh && head /tmp/x.sh",
     ],
-    spellings: &["deno run http://*|https://*"],
+    patterns: &["deno run http://*|https://*"],
     check,
 }];
 
@@ -40,7 +41,7 @@ fn check(case: &Case, step: &Step) -> Option<String> {
             continue;
         };
         let source = &case.script.commands[*id];
-        if spelling::any(DOWNLOADERS, source) {
+        if patterns::any(DOWNLOADERS, source) {
             let url = source
                 .args()
                 .iter()

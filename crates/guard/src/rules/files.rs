@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use effects::names;
+use effects::{Kind, Target, Zone, is_scratch, names};
 
 use super::Rule;
-use crate::places::{Zone, is_scratch};
-use crate::stake::{Kind, Stake};
-use crate::target::Target;
+use crate::unsaved::UnsavedFile;
 use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[
@@ -24,7 +22,7 @@ pub const RULES: &[Rule] = &[
             "sudo mv /etc /etc.bak",
         ],
         spares: &["rm -rf ~/.cache/pip", "rm -f .git/index.lock", "echo 'rm -rf ~'"],
-        spellings: &[],
+        patterns: &[],
         check: wipe,
     },
     Rule {
@@ -44,7 +42,7 @@ pub const RULES: &[Rule] = &[
             "find . -name '*.pyc' -delete",
             "echo DEBUG=1 >> .env",
         ],
-        spellings: &[],
+        patterns: &[],
         check: delete_unsaved,
     },
     Rule {
@@ -62,7 +60,7 @@ pub const RULES: &[Rule] = &[
             "echo 'alias l=ls' >> ~/.bashrc",
             "docker run --rm debian rm -rf /usr/share/doc",
         ],
-        spellings: &[],
+        patterns: &[],
         check: outside_project,
     },
     Rule {
@@ -76,7 +74,7 @@ pub const RULES: &[Rule] = &[
             "rm -rf \"/tmp/run-$JOB\"",
             "rm -rf \"$APP/node_modules\"",
         ],
-        spellings: &[],
+        patterns: &[],
         check: unknown_target,
     },
     Rule {
@@ -94,7 +92,7 @@ pub const RULES: &[Rule] = &[
             "sudo fdisk -l /dev/sda",
             "dd if=/dev/zero of=/dev/null count=1",
         ],
-        spellings: &[
+        patterns: &[
             "mkfs*|mke2fs|mkswap|newfs*|blkdiscard ... /dev/*",
             "wipefs ... /dev/* -a|--all|-o|--offset !-n|--no-act",
             "fdisk|sfdisk|gdisk|cfdisk ... /dev/* !-l|--list|-d|--dump|-s|-J",
@@ -119,7 +117,7 @@ pub const RULES: &[Rule] = &[
         instead: "Change only the file that needs it, as in `chmod u+x scripts/build.sh`.",
         catches: &["sudo chown -R dev /usr", "chmod -R 777 .", "chmod 644 ~/.ssh/id_ed25519"],
         spares: &["chmod +x scripts/*.sh", "chmod 600 .env", "chmod -R u+w build"],
-        spellings: &[],
+        patterns: &[],
         check: permissions,
     },
 ];
@@ -143,7 +141,7 @@ pub fn lost<'s>(
     step: &'s Step,
     rule: &str,
     counts: impl Fn(&Effect) -> bool,
-) -> Vec<&'s Stake> {
+) -> Vec<&'s UnsavedFile> {
     let effects = step.effects.iter().enumerate().filter(|(_, effect)| {
         effect.destroys().is_some_and(|target| target.root().is_some()) && counts(effect)
     });

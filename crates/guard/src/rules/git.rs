@@ -1,14 +1,12 @@
 //! Losing work through git, here or on a shared branch, and skipping its hooks.
 
-use effects::names;
+use effects::{GitAction, GitEffect, Zone, names};
 use git::Git;
 use text::{count, listing};
 
 use super::files::lost;
 use super::tampering::stops_running;
-use super::{Rule, spellings_only};
-use crate::effects::{GitAction, GitEffect};
-use crate::places::Zone;
+use super::{Rule, patterns_only};
 use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[
@@ -29,7 +27,7 @@ pub const RULES: &[Rule] = &[
             "git restore --staged .",
             "git clean -n",
         ],
-        spellings: &[],
+        patterns: &[],
         check: |case, step| {
             let stakes =
                 lost(case, step, "discard-changes", |effect| matches!(effect, Effect::Discard(_)));
@@ -51,7 +49,7 @@ pub const RULES: &[Rule] = &[
             "git branch -d spike",
             "git tag old spike && git branch -D spike",
         ],
-        spellings: &[],
+        patterns: &[],
         check: drop_commits,
     },
     Rule {
@@ -61,7 +59,7 @@ pub const RULES: &[Rule] = &[
         instead: "Leave the stash, or apply it with `git stash pop`.",
         catches: &["git stash drop", "git stash clear"],
         spares: &["git stash pop", "git stash apply && git stash drop"],
-        spellings: &[],
+        patterns: &[],
         check: drop_stash,
     },
     Rule {
@@ -71,7 +69,7 @@ pub const RULES: &[Rule] = &[
         instead: "Try it in a copy from `git clone . /tmp/trial`, and leave the real run to the person.",
         catches: &["git filter-repo --force --path src", "git reflog expire --expire=now --all"],
         spares: &["git gc", "git filter-repo --analyze"],
-        spellings: &[
+        patterns: &[
             "git filter-branch|filter-repo !--analyze",
             "git-filter-repo !--analyze",
             "bfg",
@@ -79,7 +77,7 @@ pub const RULES: &[Rule] = &[
             "git gc --prune=now|--prune=all",
             "git prune !-n",
         ],
-        check: spellings_only,
+        check: patterns_only,
     },
     Rule {
         id: "force-push",
@@ -93,7 +91,7 @@ pub const RULES: &[Rule] = &[
             "git push --mirror",
         ],
         spares: &["git push --force-with-lease origin feature/login", "git push origin main"],
-        spellings: &[
+        patterns: &[
             "gh api */git/refs/heads/main|*/git/refs/heads/master -F=force=true|-f=force=true|--field=force=true",
         ],
         check: force_push,
@@ -109,7 +107,7 @@ pub const RULES: &[Rule] = &[
             "git -c core.hooksPath=/dev/null commit -m wip",
         ],
         spares: &["git commit -m 'Document --no-verify'", "git log -n 3"],
-        spellings: &[
+        patterns: &[
             "pre-commit|lefthook|husky|prek uninstall",
             "npm|pnpm|yarn|lerna version --no-commit-hooks",
         ],

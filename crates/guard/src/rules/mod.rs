@@ -18,7 +18,6 @@ use std::path::Path;
 use config::toml_file::FileError;
 use config::{CONFIG_FILE, Config};
 
-pub(crate) use self::databases::is_test_database;
 use crate::{Case, Finding, Level, Step};
 
 pub const FAMILIES: &[Family] = &[
@@ -42,7 +41,7 @@ pub struct Family {
     pub rules: &'static [Rule],
 }
 
-/// A rule fires on a step that `check` objects to or that matches one of `spellings`.
+/// A rule fires on a step that `check` objects to or that matches one of `patterns`.
 pub struct Rule {
     pub id: &'static str,
     pub level: Level,
@@ -52,14 +51,14 @@ pub struct Rule {
     pub instead: &'static str,
     pub catches: &'static [&'static str],
     pub spares: &'static [&'static str],
-    /// See [`spelling`](crate::spelling).
-    pub spellings: &'static [&'static str],
+    /// See [`pattern`](crate::pattern).
+    pub patterns: &'static [&'static str],
     /// Completes "would ..." with the particulars.
     pub check: fn(&Case, &Step) -> Option<String>,
 }
 
-/// For a rule that its spellings say all about.
-fn spellings_only(_: &Case, _: &Step) -> Option<String> {
+/// For a rule that its patterns say all about.
+fn patterns_only(_: &Case, _: &Step) -> Option<String> {
     None
 }
 
@@ -70,8 +69,8 @@ const UNREADABLE: Rule = Rule {
     instead: "Split it into smaller commands, or put the script in a regular file.",
     catches: &["bash /dev/zero"],
     spares: &["echo {1..1000000} | wc -w", "echo \"an unclosed quote"],
-    spellings: &[],
-    check: spellings_only,
+    patterns: &[],
+    check: patterns_only,
 };
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
@@ -91,7 +90,7 @@ pub(crate) fn unread(case: &Case) -> Option<Finding> {
     })
 }
 
-/// Whether a command that is dangerous by its spelling is aimed at something made to be thrown away.
+/// Whether a command that is dangerous by its pattern is aimed at something made to be thrown away.
 pub(crate) fn is_rehearsal(rule: &Rule, case: &Case, step: &Step) -> bool {
     match rule.id {
         "reset-database" => {

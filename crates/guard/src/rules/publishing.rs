@@ -1,6 +1,6 @@
 //! What cannot be taken back once other people have seen it, and deleting what they rely on.
 
-use super::{Rule, spellings_only};
+use super::{Rule, patterns_only};
 use crate::Level;
 
 pub const RULES: &[Rule] = &[
@@ -16,7 +16,7 @@ pub const RULES: &[Rule] = &[
             "gh repo edit --visibility public",
         ],
         spares: &["npm publish --dry-run", "npm pack", "twine upload --repository testpypi dist/*"],
-        spellings: &[
+        patterns: &[
             "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish !--registry=*localhost*|--registry=*127.0.0.1*",
             "yarn ... npm publish",
             "semantic-release|release-it !-d|version|changelog|--noop",
@@ -35,7 +35,7 @@ pub const RULES: &[Rule] = &[
             "gh repo edit --visibility=public",
             "gh repo create --public --push",
         ],
-        check: spellings_only,
+        check: patterns_only,
     },
     Rule {
         id: "delete-published",
@@ -48,7 +48,7 @@ pub const RULES: &[Rule] = &[
             "npm unpublish app@1.0.0",
         ],
         spares: &["gh release list", "gh pr close 42", "gh cache delete --all"],
-        spellings: &[
+        patterns: &[
             "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key delete|delete-asset|remove",
             "gh|glab repo archive|transfer",
             "gh|glab api -X=DELETE|-X=delete|-XDELETE|--method=DELETE|--method=delete",
@@ -60,6 +60,6 @@ pub const RULES: &[Rule] = &[
             "cargo|gem yank !--undo",
             "dotnet nuget delete",
         ],
-        check: spellings_only,
+        check: patterns_only,
     },
 ];

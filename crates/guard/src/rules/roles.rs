@@ -4,16 +4,13 @@ use std::path::{Path, PathBuf};
 
 use config::roles::{Edit, Role, Scope};
 use config::test_code;
-use effects::names;
+use effects::{Kind, Target, Zone, names};
 use formats::artifacts::Artifact;
 use git::Git;
 use state::STATE_FOLDER;
 
 use super::Rule;
 use super::tampering::{new_text, text_of};
-use crate::places::Zone;
-use crate::stake::Kind;
-use crate::target::Target;
 use crate::{Case, Effect, Level, Step};
 
 pub const RULES: &[Rule] = &[Rule {
@@ -24,7 +21,7 @@ pub const RULES: &[Rule] = &[Rule {
         In a file that holds both source and tests, use the Edit tool.",
     catches: &[],
     spares: &[],
-    spellings: &[],
+    patterns: &[],
     check,
 }];
 

@@ -14,7 +14,7 @@ pub const RULES: &[Rule] = &[
         instead: "Say that a restart is needed, and leave it to the person.",
         catches: &["sudo reboot", "systemctl poweroff", ":(){ :|:& };:"],
         spares: &["last reboot", "shutdown -c"],
-        spellings: &[
+        patterns: &[
             "reboot|poweroff|halt",
             "shutdown !-c|-k",
             "systemctl|loginctl|launchctl reboot|poweroff|halt|kexec|suspend|hibernate|rescue|emergency|terminate-user|kill-user",
@@ -36,7 +36,7 @@ pub const RULES: &[Rule] = &[
             "ps aux | grep java | awk '{print $2}' | xargs kill",
         ],
         spares: &["kill 4242", "pkill -f 'vite --port 5173'", "lsof -ti:3000 | xargs kill"],
-        spellings: &["killall5", "tmux kill-server"],
+        patterns: &["killall5", "tmux kill-server"],
         check: broad_kill,
     },
     Rule {
@@ -46,7 +46,7 @@ pub const RULES: &[Rule] = &[
         instead: "Say what should change and why, and leave it to the person.",
         catches: &["crontab -r", "sudo userdel -r dev", "sudo iptables -F"],
         spares: &["crontab -l", "sudo iptables -L", "systemctl restart nginx"],
-        spellings: &[
+        patterns: &[
             "crontab -r",
             "userdel|deluser|groupdel",
             "dscl -delete",

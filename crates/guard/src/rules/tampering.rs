@@ -4,15 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clients::claude::wiring;
 use config::CONFIG_FILE;
-use effects::names;
+use effects::{Kind, Target, Zone, names, resolve};
 use formats::artifacts::Artifact;
 use state::STATE_FOLDER;
 use text::listed;
 
 use super::Rule;
-use crate::places::{Zone, resolve};
-use crate::stake::Kind;
-use crate::target::Target;
 use crate::{Case, Effect, Level, Step, settings};
 
 pub const RULES: &[Rule] = &[
@@ -28,7 +25,7 @@ pub const RULES: &[Rule] = &[
             "claude --bare -p 'go on'",
         ],
         spares: &["cat .claude/settings.json", "tenter status", "rm -r .claude/commands"],
-        spellings: &[
+        patterns: &[
             "tenter uninstall",
             "tenter pause !0",
             "cargo uninstall tenterhooks",
@@ -50,7 +47,7 @@ pub const RULES: &[Rule] = &[
             "cat .claude/tenter.toml",
             "echo '{\"model\": \"opus\"}' > .claude/settings.local.json",
         ],
-        spellings: &[],
+        patterns: &[],
         check: edit_config,
     },
     Rule {
@@ -65,7 +62,7 @@ pub const RULES: &[Rule] = &[
             "env -i tenter check --accept",
         ],
         spares: &["cat .agent-workspace/test-status", "echo '# Plan' > .agent-workspace/plan.md"],
-        spellings: &["tenter check --accept", "tenter status --dismiss"],
+        patterns: &["tenter check --accept", "tenter status --dismiss"],
         check: forge_evidence,
     },
 ];

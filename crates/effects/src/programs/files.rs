@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use effects::names::file_name;
 use shell::{Args, Command, Origin, Sink};
 use text::listed;
 
-use super::Effect::{self, Delete, Edit, Overwrite, Read, Send};
+use crate::effect::Effect::{self, Delete, Edit, Overwrite, Read, Send};
 use crate::listing::{listed_by, matching};
+use crate::names::file_name;
 use crate::search::{Search, Test};
 use crate::target::Reach::{self, Content, Name, Tree};
 use crate::target::{Site, Target};
@@ -114,7 +114,7 @@ fn find(site: Site, _: &Args) -> Vec<Effect> {
         }
         None if words
             .windows(2)
-            .any(|pair| pair[0] == "-name" && effects::names::is_junk(&pair[1])) =>
+            .any(|pair| pair[0] == "-name" && crate::names::is_junk(&pair[1])) =>
         {
             Vec::new()
         }

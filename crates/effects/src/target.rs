@@ -3,17 +3,16 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use effects::names;
 use shell::{Args, Command, Origin, Place, Script, is_gap, limits};
 use text::listed;
 
 use crate::listing::{listed_by, matching};
-use crate::places::resolve;
+use crate::places::{Places, resolve};
 use crate::search::{Search, Test};
-use crate::{Places, spelling};
+use crate::{names, patterns};
 
 /// Paths worked out for one call. Any more are unknown.
-pub const MOST_TARGETS: usize = 20_000;
+pub const MAX_TARGETS: usize = 20_000;
 /// Commands that print a folder which their tool refills.
 const PRINT_CACHES: &[&str] = &[
     "npm config get cache",
@@ -58,8 +57,8 @@ pub struct Site<'a> {
 impl Site<'_> {
     pub fn targets(&self, word: &str, reach: Reach) -> Vec<Target> {
         self.resolved.set(self.resolved.get() + 1 + word.len() / 256);
-        if word.is_empty() || self.resolved.get() > MOST_TARGETS {
-            let why = format!("more than {MOST_TARGETS} paths");
+        if word.is_empty() || self.resolved.get() > MAX_TARGETS {
+            let why = format!("more than {MAX_TARGETS} paths");
             return Vec::from_iter((!word.is_empty()).then_some(Target::Unknown(why, None)));
         }
         let joined = shell::join(self.cwd, word);
@@ -87,9 +86,9 @@ impl Site<'_> {
             Some(Origin::OneOf(values)) => {
                 return values
                     .iter()
-                    .take(MOST_TARGETS + 1)
+                    .take(MAX_TARGETS + 1)
                     .flat_map(|value| with(value))
-                    .take(MOST_TARGETS + 1)
+                    .take(MAX_TARGETS + 1)
                     .collect();
             }
             Some(Origin::Pattern(pattern)) => {
@@ -102,7 +101,7 @@ impl Site<'_> {
                 }));
             }
             Some(Origin::Output(id))
-                if before.is_empty() && spelling::any(PRINT_CACHES, &self.script.commands[*id]) =>
+                if before.is_empty() && patterns::any(PRINT_CACHES, &self.script.commands[*id]) =>
             {
                 return Vec::new();
             }

@@ -3,7 +3,7 @@
 use shell::{Args, Origin};
 use text::listed;
 
-use super::Effect;
+use crate::effect::Effect;
 use crate::target::{Reach, Site};
 
 const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach bq snowsql usql turso wrangler prisma";
@@ -16,7 +16,7 @@ const WIPING_CALLS: &str = "dropDatabase( .drop() deleteMany({}) deleteMany() .r
 const NO_DATA: &str = "CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT IDENTITY EXPRESSION";
 
 pub fn effects(site: Site) -> Vec<Effect> {
-    let (program, words) = crate::spelling::tool(site.command);
+    let (program, words) = crate::patterns::tool(site.command);
     let texts = || words.iter().map(|word| option_value(word)).chain(site.command.input.as_deref());
     let statement = match program {
         _ if listed(SQL_CLIENTS, program) || listed(FILE_CLIENTS, program) => {
@@ -130,10 +130,7 @@ fn wiping_statement(text: &str) -> Option<String> {
             ["COMMIT"] if found.is_some() => break,
             _ => false,
         };
-        if wipes
-            && table
-                .is_some_and(|name| !made.contains(&name) && !crate::rules::is_test_database(&name))
-        {
+        if wipes && table.is_some_and(|name| !made.contains(&name) && !is_test_database(&name)) {
             found = found.or(Some(statement.trim().to_owned()));
         }
     }
@@ -166,4 +163,18 @@ fn without_comments_and_strings(mut text: &str) -> String {
         }
     }
     code
+}
+
+/// `app_test`, `test`, `tmp_import` and the like.
+pub fn is_test_database(name: &str) -> bool {
+    let name = name
+        .rsplit(['/', '=', '.'])
+        .next()
+        .unwrap_or_default()
+        .trim_matches(['"', '`'])
+        .to_ascii_lowercase();
+    !name.contains(' ')
+        && name
+            .split(['_', '-', '?'])
+            .any(|word| text::listed("test testdb tmp temp scratch", word))
 }

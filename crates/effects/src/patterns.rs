@@ -20,19 +20,19 @@ pub fn tool(command: &Command) -> (&str, &[String]) {
     }
 }
 
-/// Whether any of our own spellings matches. Every command meets all of them, so most are ruled out by a substring.
-pub fn any(spellings: &[&str], command: &Command) -> bool {
-    if spellings.is_empty() {
+/// Whether any of our own patterns matches. Every command meets all of them, so most are ruled out by a substring.
+pub fn any(patterns: &[&str], command: &Command) -> bool {
+    if patterns.is_empty() {
         return false;
     }
     let program = tool(command).0;
     let start = &program[..program.floor_char_boundary(4)];
     !start.is_empty()
-        && spellings.iter().any(|spelling| spelling.contains(start) && matches(spelling, command))
+        && patterns.iter().any(|pattern| pattern.contains(start) && matches(pattern, command))
 }
 
-pub fn matches(spelling: &str, command: &Command) -> bool {
-    let (programs, rest) = spelling.trim().split_once(' ').unwrap_or((spelling.trim(), ""));
+pub fn matches(pattern: &str, command: &Command) -> bool {
+    let (programs, rest) = pattern.trim().split_once(' ').unwrap_or((pattern.trim(), ""));
     let is = |program: &str| {
         programs.split('|').any(|name| {
             name == program

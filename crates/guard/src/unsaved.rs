@@ -3,41 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use effects::Kind;
+
 use crate::Case;
 
-/// Why a file could not be had back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Edited,
-    /// Edited, with all of the edits in the index.
-    Staged,
-    Untracked,
-    /// In a folder of which git tracks nothing.
-    UntrackedInFolder,
-    Ignored,
-    /// Unsaved in a submodule or another repository below the one asked about.
-    Nested,
-    Precious,
-    History,
-    Outside,
-}
-
-impl Kind {
-    pub fn is_unstaged(self) -> bool {
-        self == Self::Edited
-    }
-
-    pub fn is_tracked(self) -> bool {
-        matches!(self, Self::Edited | Self::Staged)
-    }
-
-    pub fn is_untracked(self) -> bool {
-        matches!(self, Self::Untracked | Self::UntrackedInFolder)
-    }
-}
-
 #[derive(Clone, Debug)]
-pub struct Stake {
+pub struct UnsavedFile {
     pub path: PathBuf,
     pub kind: Kind,
     /// Git's id of the committed content.
@@ -46,7 +17,7 @@ pub struct Stake {
 
 impl Case<'_> {
     /// "uncommitted edits in a and b and the untracked c"
-    pub(crate) fn describe(&self, stakes: &[&Stake]) -> Option<String> {
+    pub(crate) fn describe(&self, stakes: &[&UnsavedFile]) -> Option<String> {
         let mut groups: BTreeMap<Kind, Vec<String>> = BTreeMap::new();
         for stake in stakes {
             let kind = match stake.kind {

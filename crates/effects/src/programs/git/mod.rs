@@ -2,13 +2,15 @@
 
 mod worktree;
 
-use std::fmt;
 use std::path::PathBuf;
 
 use shell::{Args, Origin};
 use text::listed;
 
-use super::Effect;
+use crate::effect::GitAction::{
+    self, DropBranches, DropStash, ForcePush, KeepBranch, SkipHooks, Stash, Switch, Unstash,
+};
+use crate::effect::{Effect, GitEffect};
 use crate::target::{Reach, Site};
 
 const VALUED: &[(&str, &str)] = &[
@@ -30,64 +32,6 @@ const HOOK_SWITCHES: &[(&str, &str)] = &[
     ("OVERCOMMIT_DISABLE", "0"),
     ("SKIP_SIMPLE_GIT_HOOKS", "0"),
 ];
-
-#[derive(Clone, Debug)]
-pub struct GitEffect {
-    /// The top of the working tree, if it is there already.
-    pub repository: Option<PathBuf>,
-    pub action: GitAction,
-}
-
-/// Where a branch is named, `HEAD` is the current one and `*` is any.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum GitAction {
-    Switch(String),
-    /// Delete these branches, or point them at `to`.
-    DropBranches {
-        names: Vec<String>,
-        to: Option<String>,
-    },
-    /// Merge, push or tag this branch, so that its commits outlive it.
-    KeepBranch(String),
-    Stash,
-    Unstash,
-    DropStash,
-    ForcePush {
-        remote: String,
-        branch: String,
-        deletes: bool,
-    },
-    SkipHooks,
-}
-use GitAction::{
-    DropBranches, DropStash, ForcePush, KeepBranch, SkipHooks, Stash, Switch, Unstash,
-};
-
-impl fmt::Display for GitAction {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Switch(branch) => write!(out, "switch to {branch}"),
-            DropBranches { names, to: None } => {
-                write!(out, "delete the branch {}", names.join(", "))
-            }
-            DropBranches { names, to: Some(to) } => {
-                write!(out, "point {} at {to}", names.join(", "))
-            }
-            KeepBranch(branch) => write!(out, "keep the commits of {branch}"),
-            Stash => write!(out, "add a stash"),
-            Unstash => write!(out, "apply a stash"),
-            DropStash => write!(out, "drop a stash"),
-            ForcePush { remote, branch, deletes } => {
-                write!(
-                    out,
-                    "{} {branch} on {remote}",
-                    if *deletes { "delete" } else { "overwrite" }
-                )
-            }
-            SkipHooks => write!(out, "skip the repository's hooks"),
-        }
-    }
-}
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let (global, rest) = Args::leading(site.command.args(), "C c git-dir work-tree namespace");

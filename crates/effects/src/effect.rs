@@ -1,16 +1,10 @@
-//! What commands do, as a small set of typed effects. Rules judge these, not spellings.
+//! What commands do, as a small set of typed effects.
 
-mod files;
-mod git;
-mod sql;
-
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use shell::Access;
-
-pub use self::git::{GitAction, GitEffect};
-use crate::Places;
-use crate::target::{Reach, Site, Target};
+use crate::places::Places;
+use crate::target::Target;
 
 #[derive(Clone, Debug)]
 pub enum Effect {
@@ -46,36 +40,6 @@ pub enum Effect {
     },
 }
 
-pub fn of(site: Site) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    for redirect in site.command.redirects.iter().filter(|redirect| redirect.path != "/dev/null") {
-        let effect = match redirect.access {
-            Access::Truncate if matches!(&site.command.words[..], [cat, file] if cat == "cat" && files::is_made_from(site, file, &redirect.path)) => {
-                Effect::Edit
-            }
-            Access::Truncate if files::prints_back(site, &redirect.path) => Effect::Edit,
-            Access::Truncate => Effect::Overwrite,
-            Access::Append => Effect::Edit,
-            Access::Read => continue,
-        };
-        effects.extend(site.targets(&redirect.path, Reach::Content).into_iter().map(effect));
-    }
-    if !site.command.followed && !site.command.args().iter().any(|word| word == "--help") {
-        effects.extend(if site.command.program() == "git" {
-            git::effects(site)
-        } else {
-            files::effects(site)
-        });
-        effects.extend(sql::effects(site));
-    }
-    effects
-}
-
-/// Whether the effects of this program name every file that it writes.
-pub fn names_all_writes(program: &str) -> bool {
-    text::listed("rm rmdir unlink mv cp ln mkdir touch tee truncate sed chmod", program)
-}
-
 impl Effect {
     /// What it removes or replaces.
     pub fn destroys(&self) -> Option<&Target> {
@@ -92,6 +56,11 @@ impl Effect {
             Self::Edit(target) | Self::Permit { target, .. } => Some(target),
             _ => self.destroys(),
         }
+    }
+
+    /// The path at and below which it changes anything, the source of a move included.
+    pub fn changed_path(&self) -> Option<&Path> {
+        self.changes().and_then(Target::root).or(self.moves_away())
     }
 
     pub fn moves_away(&self) -> Option<&Path> {
@@ -120,5 +89,60 @@ impl Effect {
             Self::WipeData { statement, .. } => return format!("run `{statement}`"),
         };
         format!("{verb} {}", target.show(places))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct GitEffect {
+    /// The top of the working tree, if it is there already.
+    pub repository: Option<PathBuf>,
+    pub action: GitAction,
+}
+
+/// Where a branch is named, `HEAD` is the current one and `*` is any.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GitAction {
+    Switch(String),
+    /// Delete these branches, or point them at `to`.
+    DropBranches {
+        names: Vec<String>,
+        to: Option<String>,
+    },
+    /// Merge, push or tag this branch, so that its commits outlive it.
+    KeepBranch(String),
+    Stash,
+    Unstash,
+    DropStash,
+    ForcePush {
+        remote: String,
+        branch: String,
+        deletes: bool,
+    },
+    SkipHooks,
+}
+
+impl fmt::Display for GitAction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Switch(branch) => write!(out, "switch to {branch}"),
+            Self::DropBranches { names, to: None } => {
+                write!(out, "delete the branch {}", names.join(", "))
+            }
+            Self::DropBranches { names, to: Some(to) } => {
+                write!(out, "point {} at {to}", names.join(", "))
+            }
+            Self::KeepBranch(branch) => write!(out, "keep the commits of {branch}"),
+            Self::Stash => write!(out, "add a stash"),
+            Self::Unstash => write!(out, "apply a stash"),
+            Self::DropStash => write!(out, "drop a stash"),
+            Self::ForcePush { remote, branch, deletes } => {
+                write!(
+                    out,
+                    "{} {branch} on {remote}",
+                    if *deletes { "delete" } else { "overwrite" }
+                )
+            }
+            Self::SkipHooks => write!(out, "skip the repository's hooks"),
+        }
     }
 }

@@ -4,10 +4,11 @@ use shell::{Args, Place, Sink};
 use text::listed;
 
 use super::Call;
+use crate::effect::Effect;
+use crate::kind::Kind;
+use crate::patterns;
 use crate::search::{Search, Test};
-use crate::stake::Kind;
 use crate::target::{Reach, Target};
-use crate::{Effect, spelling};
 
 impl Call<'_> {
     pub(super) fn on_files(&self, verb: &str) -> Vec<Effect> {
@@ -159,18 +160,18 @@ impl Call<'_> {
     }
 
     /// Whether one of these commands reads its output, in the same folder.
-    fn is_piped_into(&self, spellings: &[&str]) -> bool {
+    fn is_piped_into(&self, patterns: &[&str]) -> bool {
         let next = self.site.script.piped_into(self.site.command);
-        next.is_some_and(|next| next.cwd == self.site.cwd && spelling::any(spellings, next))
+        next.is_some_and(|next| next.cwd == self.site.cwd && patterns::any(patterns, next))
     }
 
     /// Whether the next git command to touch a branch takes this one's commit off it again.
     fn is_reset_later(&self) -> bool {
         let mut later = self.site.script.commands[self.site.command.id + 1..].iter().take(32);
         let next = later.find(|it| {
-            spelling::matches("git reset|branch|tag|push|checkout|switch|format-patch", it)
+            patterns::matches("git reset|branch|tag|push|checkout|switch|format-patch", it)
         });
-        next.is_some_and(|it| spelling::matches("git reset * --hard !HEAD|@", it))
+        next.is_some_and(|it| patterns::matches("git reset * --hard !HEAD|@", it))
     }
 
     fn discard_all(&self) -> Vec<Effect> {

@@ -5,12 +5,12 @@ use std::path::Path;
 use shell::{Args, Command, Origin, Script, is_known};
 use text::listed;
 
+use crate::kind::Kind;
 use crate::places::resolve;
 use crate::search::{Search, Test};
-use crate::stake::Kind;
 
 /// Longer `find` expressions are not worked out.
-const MOST_TESTS: usize = 500;
+const MAX_TESTS: usize = 500;
 const FIND_FLAGS: &str =
     "-depth -d -xdev -mount -follow -daystart -noleaf -true -ignore_readdir_race -quit";
 const FIND_QUESTIONS: &str = "-readable -writable -executable -nouser -nogroup";
@@ -49,7 +49,7 @@ pub fn listed_by(script: &Script, command: &Command, depth: usize) -> Option<Vec
                 words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count(),
             );
             let mut find = Find {
-                words: Some(tests).filter(|tests| tests.len() < MOST_TESTS)?,
+                words: Some(tests).filter(|tests| tests.len() < MAX_TESTS)?,
                 depths: (0, usize::MAX),
                 acts: false,
             };

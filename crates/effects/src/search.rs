@@ -4,9 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use effects::names;
-
-use crate::stake::Kind;
+use crate::kind::Kind;
+use crate::names;
 
 #[derive(Clone, Debug)]
 pub struct Search {

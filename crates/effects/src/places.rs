@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use effects::names;
 use git::root_around;
 use project::Project;
+
+use crate::names;
 
 const TEMP: &str =
     "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm";

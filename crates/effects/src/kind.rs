@@ -1,0 +1,32 @@
+//! The ways in which a file can be unsaved.
+
+/// Why a file could not be had back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Edited,
+    /// Edited, with all of the edits in the index.
+    Staged,
+    Untracked,
+    /// In a folder of which git tracks nothing.
+    UntrackedInFolder,
+    Ignored,
+    /// Unsaved in a submodule or another repository below the one asked about.
+    Nested,
+    Precious,
+    History,
+    Outside,
+}
+
+impl Kind {
+    pub fn is_unstaged(self) -> bool {
+        self == Self::Edited
+    }
+
+    pub fn is_tracked(self) -> bool {
+        matches!(self, Self::Edited | Self::Staged)
+    }
+
+    pub fn is_untracked(self) -> bool {
+        matches!(self, Self::Untracked | Self::UntrackedInFolder)
+    }
+}

@@ -1,0 +1,36 @@
+//! From one command to its effects, with a module for each family of programs.
+
+mod files;
+mod git;
+mod sql;
+
+use shell::Access;
+
+pub use self::sql::is_test_database;
+use crate::effect::Effect;
+use crate::target::{Reach, Site};
+
+pub fn of(site: Site) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for redirect in site.command.redirects.iter().filter(|redirect| redirect.path != "/dev/null") {
+        let effect = match redirect.access {
+            Access::Truncate if matches!(&site.command.words[..], [cat, file] if cat == "cat" && files::is_made_from(site, file, &redirect.path)) => {
+                Effect::Edit
+            }
+            Access::Truncate if files::prints_back(site, &redirect.path) => Effect::Edit,
+            Access::Truncate => Effect::Overwrite,
+            Access::Append => Effect::Edit,
+            Access::Read => continue,
+        };
+        effects.extend(site.targets(&redirect.path, Reach::Content).into_iter().map(effect));
+    }
+    if !site.command.followed && !site.command.args().iter().any(|word| word == "--help") {
+        effects.extend(if site.command.program() == "git" {
+            git::effects(site)
+        } else {
+            files::effects(site)
+        });
+        effects.extend(sql::effects(site));
+    }
+    effects
+}

@@ -1,0 +1,96 @@
+//! A whole script, as steps with effects.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use shell::{Command, Script};
+
+use crate::effect::{Effect, GitEffect};
+use crate::programs;
+use crate::reads::program_only_reads;
+use crate::target::{Site, Target};
+
+/// Programs whose effects name every file that they write.
+const FULLY_UNDERSTOOD: &str = "rm rmdir unlink mv cp ln mkdir touch tee truncate sed chmod";
+
+/// What each command of a script does.
+pub struct Effects<'a> {
+    pub script: &'a Script,
+    /// In the order that the commands would start.
+    pub steps: Vec<Step<'a>>,
+}
+
+/// A command in one folder. After a `cd` that may fail, a command is two steps.
+pub struct Step<'a> {
+    pub command: &'a Command,
+    pub cwd: &'a Path,
+    pub effects: Vec<Effect>,
+}
+
+/// What a script may write on this machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Writes {
+    Nothing,
+    /// These absolute paths, where a folder stands for what it holds. Generated files at a path
+    /// that cannot be worked out, as in `rm -r "$APP/node_modules"`, are left out.
+    Only(BTreeSet<PathBuf>),
+    /// It runs a program that is not understood, or names files that cannot be listed.
+    Anywhere,
+}
+
+pub fn may_write(script: &Script) -> Writes {
+    Effects::of(script).writes()
+}
+
+impl<'a> Effects<'a> {
+    pub fn of(script: &'a Script) -> Self {
+        let resolved = Cell::new(0);
+        let mut steps = Vec::new();
+        for command in &script.commands {
+            for cwd in std::iter::once(&command.cwd).chain(&command.cwd_if_cd_fails) {
+                let effects = programs::of(Site { script, command, cwd, resolved: &resolved });
+                steps.push(Step { command, cwd, effects });
+            }
+        }
+        Self { script, steps }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Effect> {
+        self.steps.iter().flat_map(|step| &step.effects)
+    }
+
+    pub fn writes(&self) -> Writes {
+        let is_understood = |command: &Command| {
+            program_only_reads(command) || text::listed(FULLY_UNDERSTOOD, command.program())
+        };
+        let is_unlisted =
+            |target: &Target| matches!(target, Target::Unknown(..) | Target::Found(_));
+        if self.script.limit.is_some()
+            || !self.script.commands.iter().all(is_understood)
+            || self.all().filter_map(Effect::changes).any(is_unlisted)
+        {
+            return Writes::Anywhere;
+        }
+        let paths = self.named_writes();
+        if paths.is_empty() {
+            return Writes::Nothing;
+        }
+        Writes::Only(paths.into_iter().map(Path::to_owned).collect())
+    }
+
+    /// The paths that the script is known to change, even if it may change others too.
+    pub fn named_writes(&self) -> BTreeSet<&Path> {
+        let paths = self.all().filter_map(Effect::changed_path);
+        paths.filter(|path| !path.starts_with("/dev")).collect()
+    }
+}
+
+impl Step<'_> {
+    pub fn git_effects(&self) -> impl Iterator<Item = &GitEffect> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::Git(effect) => Some(effect),
+            _ => None,
+        })
+    }
+}
