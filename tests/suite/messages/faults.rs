@@ -11,7 +11,7 @@ fn input_that_is_no_event() {
     let mut session = Transcript::new(Sandbox::empty());
     session.shell("echo nonsense | guard-bash");
     session.shell("echo nonsense | dod-check");
-    session.shell("dd if=/dev/zero bs=1048576 count=65 2>/dev/null | guard-files");
+    session.shell("dd if=/dev/zero bs=65536 count=1025 2>/dev/null | guard-files");
     assert_snapshot!(session);
 }
 

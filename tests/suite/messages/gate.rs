@@ -89,7 +89,7 @@ fn a_check_that_runs_no_test() {
 
 #[test]
 fn a_check_that_hangs() {
-    let mut session = wrong_answer(&(check("test", "sleep 60") + "timeout = 0.1"));
+    let mut session = wrong_answer(&(check("test", "exec sleep 60") + "timeout = 0.1"));
     session.agent_stops("Done.");
     assert_snapshot!(session);
 }
@@ -120,7 +120,10 @@ fn findings_of_a_linter() {
     session.agent_stops("Done.");
 
     let new: String = (1..=7).map(|rule| format!("answer.txt:1:1: E{rule} Too low\n")).collect();
-    session.write("../findings", &(session.read("../findings") + &new));
+    session.write(
+        "../findings",
+        &(session.read("../findings") + "Would reformat: answer.txt\n" + &new),
+    );
     session.agent_writes("answer.txt", "40");
     session.agent_stops("Done.");
     assert_snapshot!(session);
@@ -149,5 +152,36 @@ fn check_command() {
     session.write(CONFIG, &check("other", "true"));
     session.remark("A project without git.");
     session.types("tenter check --base main");
+    assert_snapshot!(session);
+}
+
+#[test]
+fn a_check_that_never_ran_a_test() {
+    let mut session = Transcript::new(Sandbox::project(&[], "echo 1..0"));
+    session.types("tenter check");
+    session.person_says("Add a file.");
+    session.agent_writes("other.txt", "text");
+    session.agent_stops("Done.");
+    assert_snapshot!(session);
+}
+
+#[test]
+fn a_check_that_has_not_ended() {
+    let mut session = wrong_answer(&check("other", "tenter status > ~/status; true"));
+    session.agent_stops("Done.");
+    session.shell("grep Gate: ~/status");
+    // Its parent is `tenter check`, so this is Ctrl-C.
+    session.write(CONFIG, &check("other", "kill -INT $PPID; sleep 60"));
+    session.shows(CONFIG);
+    session.types("tenter check");
+    assert_snapshot!(session);
+}
+
+#[test]
+fn a_start_that_is_lost() {
+    let mut session = wrong_answer(&check("test", "sh tests/run.sh"));
+    session.given("The copies of the tree are lost.", "rm -r ~/.local/state/tenterhooks/trees");
+    session.agent_stops("Done.");
+    session.types("tenter check");
     assert_snapshot!(session);
 }

@@ -201,6 +201,8 @@ fn commands_past_the_limits() {
     for (title, command) in [
         ("5 MB of text", "#".repeat(5 << 20)),
         ("70 nested evals", "eval ".repeat(70) + "true"),
+        ("101 branches to delete", "git branch -D merged;".repeat(101)),
+        ("a text that doubles 30 times", "text=words;".to_owned() + &"text=$text$text;".repeat(30)),
         ("2,000 nested substitutions", "$(".repeat(2_000) + &")".repeat(2_000)),
         (
             "150 calls of 150 commands",
@@ -280,5 +282,16 @@ fn undo_command() {
     session.types("tenter undo");
     session.proposes("rm -r scratch");
     session.types_each(&["tenter undo", "tenter undo last", "tenter undo zzz", "tenter undo ''"]);
+    assert_snapshot!(session);
+}
+
+#[test]
+fn an_undo_that_fails() {
+    let mut session = busy_project();
+    session.proposes("rm app.sqlite");
+    session.given("The file has grown.", "dd if=/dev/null of=app.sqlite bs=1024 seek=110000");
+    session.types("tenter undo last");
+    session.given("The copies are lost.", "rm -r ~/.local/state/tenterhooks/trees/*/copies");
+    session.types("tenter undo last");
     assert_snapshot!(session);
 }

@@ -4,16 +4,22 @@
 //! A changed message fails its test and leaves a `.snap.new` file. To accept the new wording, run
 //! `INSTA_UPDATE=always cargo test --test suite messages::` and read the diff.
 
+mod agents;
+mod board;
 mod config;
 mod faults;
 mod gate;
 mod guard;
+mod healing;
 mod help;
 mod loops;
 mod normalise;
 mod results;
 mod roles;
+mod routines;
 mod setup;
 mod status;
+mod stops;
 mod tampering;
 mod transcript;
+mod work;

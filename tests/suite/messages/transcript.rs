@@ -2,7 +2,8 @@
 //!
 //! In a transcript, `#` starts a remark, `$` is what a person types and `>` is an event that the
 //! hooks are sent. The decision or the exit code follows in brackets, and then each line that is
-//! said, behind the name of its reader or its stream.
+//! said, behind the name of its reader or its stream. The reason for an `ask` is written down as
+//! the agent's, though the person who is asked reads it too.
 
 use std::fmt;
 use std::ops::Deref;
@@ -150,7 +151,12 @@ impl Transcript {
     }
 
     fn heading(&mut self, mark: &str, title: &str) {
-        self.push(&format!("\n{mark} {}\n", title.replace('\n', &format!("\n{mark}   "))));
+        let mut indent = "";
+        self.push("\n");
+        for line in title.lines() {
+            self.push(&(format!("{mark} {indent}{line}").trim_end().to_owned() + "\n"));
+            indent = "  ";
+        }
     }
 
     fn said(&mut self, reader: &str, text: &str) {
