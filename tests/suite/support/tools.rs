@@ -13,7 +13,7 @@ const SYSTEM: &str = "awk basename cat chmod cksum cmp cp cut date dd dirname ec
     tail tar tee test touch tr true uname wc xargs";
 /// What rustc links with. On macOS, Tenterhooks also asks `ps` about processes.
 const PLATFORM: &str = if cfg!(target_os = "macos") { "cc ld ps xcrun" } else { "cc ld" };
-const DEVELOPMENT: &str = "cargo git rustc";
+const DEVELOPMENT: &str = "cargo git rustc rustdoc";
 
 /// Fills a sandbox's folder of tools.
 pub fn link_all(folder: &Path) {
