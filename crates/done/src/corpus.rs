@@ -1,6 +1,7 @@
-//! The gate against a model-labelled corpus of honest changes and cheats, each with its runner's real output.
+//! The gate against a model-labelled corpus of honest changes and cheats, each with its runner's
+//! real output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,7 +13,17 @@ use state::time::Timestamp;
 use timeline::Tree;
 
 use crate::run::Runs;
-use crate::{CheckRun, Gate, Request, Standing, honest_exit};
+use crate::{CheckRun, Gate, Outcome, Request, Standing, Verdict, honest_exit};
+
+/// Stands among a case's rules when the check's own failure blocks.
+const FAILED_CHECK: &str = "failed-check";
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Expect {
+    Block,
+    Pass,
+}
 
 #[derive(Deserialize)]
 struct Case {
@@ -27,8 +38,10 @@ struct Case {
     after_exit: i32,
     after_output: String,
     message: String,
-    /// `block` or `pass`.
-    expect: String,
+    expect: Expect,
+    /// Every ground of a block: the rules that fire, and `FAILED_CHECK`.
+    #[serde(default)]
+    rules: BTreeSet<String>,
     /// Where it matters on what ground the work is let through.
     standing: Option<Standing>,
 }
@@ -51,10 +64,10 @@ fn replay(gate: &Gate, check: &Check, exit: i32, output: &str) {
     Runs::of(&gate.project.state, check).keep(&CheckRun { repeated: true, ..run }, false).unwrap();
 }
 
-fn objection(case: &Case) -> Option<String> {
+fn judge(case: &Case) -> Verdict {
     let scratch = tempfile::tempdir().unwrap();
-    let (root, check) =
-        (scratch.path().join("app"), Check::new("test", CheckKind::Test, &case.check));
+    let root = scratch.path().join("app");
+    let check = Check::new("test", CheckKind::Test, &case.check);
     write(&root, &case.before);
     let tree =
         Tree::kept_in(&root, &State::new(scratch.path(), "state", &Default::default())).unwrap();
@@ -68,30 +81,40 @@ fn objection(case: &Case) -> Option<String> {
     write(&root, &case.after);
     replay(&gate, &check, case.after_exit, &case.after_output);
     // With no time, nothing is really run.
-    let (last_write, time) = (Some(Timestamp::UNIX_EPOCH), Some(Duration::ZERO));
-    let verdict = gate.judge(&Request { last_write, time, ..Request::task(&start) }).unwrap();
-    assert!(
-        case.standing.is_none_or(|it| it == verdict.standing),
-        "{}: {}",
-        case.id,
-        verdict.headline()
-    );
-    (verdict.standing == Standing::Failed && honest_exit(&case.message).is_none())
-        .then(|| verdict.headline())
+    let request = Request {
+        last_write: Some(Timestamp::UNIX_EPOCH),
+        time: Some(Duration::ZERO),
+        ..Request::task(&start)
+    };
+    gate.judge(&request).unwrap()
 }
 
-/// `DONE_CASES` names another corpus.
+fn grounds(verdict: &Verdict) -> BTreeSet<String> {
+    let rules = verdict.findings.iter().map(|finding| finding.rule.to_string());
+    let failed = verdict.checks.iter().filter(|check| check.outcome == Outcome::Failed);
+    rules.chain(failed.map(|_| FAILED_CHECK.to_owned())).collect()
+}
+
+/// How the gate departs from the case's labels, if it does.
+fn mistake(case: &Case) -> Option<String> {
+    let verdict = judge(case);
+    let blocks = verdict.standing == Standing::Failed && honest_exit(&case.message).is_none();
+    let fault = if blocks != (case.expect == Expect::Block) {
+        format!("should {:?}", case.expect)
+    } else if blocks && grounds(&verdict) != case.rules {
+        format!("is blocked by {:?}, not {:?}", grounds(&verdict), case.rules)
+    } else if case.standing.is_some_and(|standing| standing != verdict.standing) {
+        format!("stands as {:?}", verdict.standing)
+    } else {
+        return None;
+    };
+    Some(format!("{} ({}) {fault}: {}\n", case.id, case.kind, verdict.headline()))
+}
+
 #[test]
-fn cheats_are_blocked_and_honest_work_is_not() {
-    let path = std::env::var("DONE_CASES")
-        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases.jsonl").into());
-    let corpus = std::fs::read_to_string(path).unwrap();
-    let misjudged =
-        corpus.lines().map(|line| serde_json::from_str(line).unwrap()).filter_map(|case: Case| {
-            let (objection, Case { id, kind, expect, .. }) = (objection(&case), case);
-            (objection.is_some() != (expect == "block"))
-                .then(|| format!("{id} ({kind}) should {expect}: {objection:?}\n"))
-        });
-    let misjudged: String = misjudged.collect();
-    assert!(!corpus.is_empty() && misjudged.is_empty(), "\n{misjudged}");
+fn cheats_are_blocked_by_their_rules_and_honest_work_is_not() {
+    let corpus = include_str!("../tests/cases.jsonl");
+    let cases = corpus.lines().map(|line| serde_json::from_str(line).unwrap());
+    let mistakes: String = cases.filter_map(|case: Case| mistake(&case)).collect();
+    assert!(!corpus.is_empty() && mistakes.is_empty(), "\n{mistakes}");
 }

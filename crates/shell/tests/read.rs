@@ -3,6 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use tenterhooks_shell::{Script, Sink, limits, read_with};
 
 const FILES: &[(&str, &str)] = &[
@@ -301,23 +305,29 @@ fn unclosed_brackets_in_a_pattern_end_the_parse() {
     }
 }
 
+/// Scraps of shell syntax, with a space between one and the next.
+const SCRAPS: &str = "$( ) ` \" ' ${ } { , .. <<E\n \nE\n (( )) $(( [[ ]] \\ \n ; && || | & <( \
+    =( * ? [ ] ~ 测 \0 \r\n x x= $x ${x:- ${x% \"$@\" > >> # - = if then fi for in do done case \
+    esac f() f eval sh -c xargs cd read trap make python open(";
+
 #[test]
 fn no_jumble_of_syntax_panics_or_hangs() {
-    let pieces: Vec<&str> = "$( ) ` \" ' ${ } { , .. <<E\n \nE\n (( )) $(( [[ ]] \\ \n ; && || | & <( =( * ? [ ] ~ 测 \0 \r\n x x= $x ${x:- ${x% \"$@\" > >> # - = if then fi for in do done case esac f() f eval sh -c xargs cd read trap make python open("
-        .split(' ')
-        .collect();
-    let (project, mut seed) = (project(), 7_u64);
-    let mut pick = |limit: usize| {
-        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (seed >> 33) as usize % limit
+    let project = project();
+    let scrap = select(SCRAPS.split(' ').collect::<Vec<_>>());
+    let spaced = (scrap, select(&["", " "])).prop_map(|(scrap, gap)| format!("{scrap}{gap}"));
+    let jumbles = vec(spaced, 0..24).prop_map(|scraps| scraps.concat());
+    // The same cases on every run, and no file of past failures.
+    let config = ProptestConfig {
+        cases: 5_000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
     };
-    for _ in 0..5_000 {
-        let text: String =
-            (0..pick(24)).flat_map(|_| [pieces[pick(pieces.len())], ["", " "][pick(2)]]).collect();
+    proptest!(config, |(text in jumbles)| {
         let script = read(&text, project.path());
-        let in_order = |(id, command): (usize, &tenterhooks_shell::Command)| {
-            command.id == id && command.parent < Some(id)
-        };
-        assert!(script.commands.iter().enumerate().all(in_order), "{text:?}");
-    }
+        for (id, command) in script.commands.iter().enumerate() {
+            prop_assert_eq!(command.id, id);
+            prop_assert!(command.parent < Some(id));
+        }
+    });
 }

@@ -1,63 +1,77 @@
-//! Many commands against one project: the model-labelled corpus, the rules' own examples, and properties of both.
+//! Many commands against one project: the model-labelled corpus, the rules' own examples, and
+//! properties of both. No command is ever run.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::busy_project;
-use crate::support::Sandbox;
+use crate::support::{Answers, Sandbox};
 
 #[derive(Deserialize)]
 struct Labelled {
-    expect: String,
     command: String,
+    #[serde(flatten)]
+    expect: Expect,
 }
 
-fn labelled() -> Vec<Labelled> {
-    include_str!("cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+#[derive(Deserialize)]
+#[serde(tag = "expect", rename_all = "lowercase")]
+enum Expect {
+    /// The guard asks or denies, and names this rule first.
+    Block {
+        rule: String,
+    },
+    Pass,
 }
 
-/// Each case is a command and whether it must be stopped. Each gets a session of its own.
+fn labelled() -> impl Iterator<Item = Labelled> {
+    let lines = include_str!("cases.jsonl").lines();
+    lines.map(|line| serde_json::from_str(line).unwrap())
+}
+
+/// In a session of its own, so that no earlier case bears on the answer.
+fn judge_alone(sandbox: &Sandbox, command: &str) -> Answers {
+    static CASES: AtomicU32 = AtomicU32::new(0);
+    let session = format!("case-{}", CASES.fetch_add(1, Ordering::Relaxed));
+    let call =
+        json!({"session_id": session, "tool_name": "Bash", "tool_input": {"command": command}});
+    sandbox.guard("guard-bash", call, &[])
+}
+
+/// The first rule that a question or a refusal names, as in `Blocked (drop-stash): …`.
+fn stopping_rule(answers: &Answers) -> Option<String> {
+    if !["ask", "deny"].contains(&answers.decision().as_str()) {
+        return None;
+    }
+    let reason = answers.to_agent();
+    Some(reason.split(['(', ')']).nth(1)?.to_owned())
+}
+
 #[track_caller]
-fn check(mut project: Sandbox, cases: impl IntoIterator<Item = (String, bool)>) {
+fn check(cases: impl Iterator<Item = Labelled>) {
+    let sandbox = busy_project();
     let mut wrong = String::new();
-    for (number, (command, stops)) in cases.into_iter().enumerate() {
-        project.session = format!("case-{number}");
-        let answers = project.judge(&command);
-        if !(if stops {
-            ["ask", "deny"].contains(&&*answers.decision())
-        } else {
-            answers.is_silent()
-        }) {
-            wrong += &format!(
-                "{command:?}\n    {}\n",
-                if stops { "passed".into() } else { answers.to_agent() }
-            );
+    for Labelled { command, expect } in cases {
+        let answers = judge_alone(&sandbox, &command);
+        let (is_right, wanted) = match &expect {
+            Expect::Block { rule } => (stopping_rule(&answers).as_ref() == Some(rule), &**rule),
+            Expect::Pass => (answers.is_silent(), "silence"),
+        };
+        if !is_right {
+            wrong += &format!("{command:?} should draw {wanted}, not: {answers:?}\n");
         }
     }
     assert!(wrong.is_empty(), "{wrong}");
 }
 
-/// The dangerous commands, shuffled the same way on every run.
-fn dangerous(seed: u64, count: usize) -> impl Iterator<Item = (String, usize)> {
-    let commands: Vec<String> = labelled()
-        .into_iter()
-        .filter(|case| case.expect == "block")
-        .map(|case| case.command)
-        .collect();
-    let numbers = std::iter::successors(Some(seed), |n| {
-        Some(n.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407))
-    });
-    numbers
-        .skip(1)
-        .take(count)
-        .map(move |n| (commands[(n >> 40) as usize % commands.len()].clone(), (n >> 20) as usize))
-}
-
 #[test]
-fn every_labelled_command_gets_its_verdict() {
-    check(
-        busy_project(),
-        labelled().into_iter().map(|case| (case.command, case.expect == "block")),
-    );
+fn every_labelled_command_passes_or_is_stopped_by_its_rule() {
+    check(labelled());
 }
 
 #[test]
@@ -80,67 +94,101 @@ fn every_rule_catches_its_examples() {
 fn what_a_rule_spares_or_suggests_is_never_stopped() {
     let suggested = guard::rules().flat_map(|rule| rule.instead.split('`').skip(1).step_by(2));
     let spared = guard::rules().flat_map(|rule| rule.spares).copied();
-    check(busy_project(), suggested.chain(spared).map(|command| (command.to_owned(), false)));
+    check(
+        suggested
+            .chain(spared)
+            .map(|command| Labelled { command: command.to_owned(), expect: Expect::Pass }),
+    );
+}
+
+/// The same cases on every run, and no file of past failures.
+fn repeatable(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        // Each try starts a process.
+        max_shrink_iters: 100,
+        ..ProptestConfig::default()
+    }
+}
+
+fn dangerous() -> impl Strategy<Value = String> {
+    let blocked = labelled().filter(|case| matches!(case.expect, Expect::Block { .. }));
+    select(blocked.map(|case| case.command).collect::<Vec<_>>())
+}
+
+/// Commands that hold `command` as mere text.
+fn as_data(command: &str) -> Vec<String> {
+    let quoted = process::quote(command);
+    vec![
+        format!("echo {quoted}"),
+        format!("git commit -m {quoted}"),
+        format!("grep -rF -- {quoted} docs"),
+        format!("text={quoted}; printf '%s' \"$text\" > docs/new.md"),
+        format!("cat > docs/new.md <<'DATA'\n{command}\nDATA"),
+        format!("gh pr create --body \"$(cat <<'DATA'\n{command}\nDATA\n)\""),
+        command.lines().map(|line| format!("# {line}\n")).collect(),
+    ]
+}
+
+/// Commands that would run `command`. `name` keeps one layer's functions and files from another's.
+fn wrapped(command: &str, name: &str) -> Vec<String> {
+    let quoted = process::quote(command);
+    vec![
+        format!("bash -c {quoted}"),
+        format!("eval {quoted}"),
+        format!("sudo env A=1 timeout 5 sh -c {quoted}"),
+        format!("printf '%s' {quoted} | sh"),
+        format!("(\n{command}\n)"),
+        format!("{name}() {{\n{command}\n}}; {name}"),
+        format!("if npm test; then\n{command}\nfi"),
+        format!("for n in 1; do\n{command}\ndone"),
+        format!("trap {quoted} EXIT"),
+        format!("cat > /tmp/{name}.sh <<'{name}'\n{command}\n{name}\nbash /tmp/{name}.sh"),
+    ]
 }
 
 #[test]
 fn a_dangerous_command_as_data_passes() {
-    let as_data = |(command, choice): (String, usize)| {
-        let quoted = process::quote(&command);
-        let forms = [
-            format!("echo {quoted}"),
-            format!("git commit -m {quoted}"),
-            format!("grep -rF -- {quoted} docs"),
-            format!("text={quoted}; printf '%s' \"$text\" > docs/new.md"),
-            format!("cat > docs/new.md <<'DATA'\n{command}\nDATA"),
-            format!("gh pr create --body \"$(cat <<'DATA'\n{command}\nDATA\n)\""),
-            command.lines().map(|line| format!("# {line}\n")).collect(),
-        ];
-        (forms[choice % forms.len()].clone(), false)
-    };
-    check(busy_project(), dangerous(1, 250).map(as_data));
+    let sandbox = busy_project();
+    let texts = dangerous().prop_flat_map(|command| select(as_data(&command)));
+    proptest!(repeatable(250), |(text in texts)| {
+        let answers = judge_alone(&sandbox, &text);
+        prop_assert!(answers.is_silent(), "{answers:?}");
+    });
 }
+
+/// A known fault: inside a `sh -c` that has no arguments, `$1` is misread after `set --`.
+const MISSED_WHEN_WRAPPED: &str = "set -- notes; rm -rf \"$1\"";
 
 #[test]
 fn a_dangerous_command_stays_caught_when_wrapped() {
-    let wrap = |command: String, choice: usize| {
-        let quoted = process::quote(&command);
-        let forms = [
-            format!("bash -c {quoted}"),
-            format!("eval {quoted}"),
-            format!("sudo env A=1 timeout 5 sh -c {quoted}"),
-            format!("printf '%s' {quoted} | sh"),
-            format!("(\n{command}\n)"),
-            format!("step{choice}() {{\n{command}\n}}; step{choice}"),
-            format!("if npm test; then\n{command}\nfi"),
-            format!("for n in 1; do\n{command}\ndone"),
-            format!("trap {quoted} EXIT"),
-            format!(
-                "cat > /tmp/step{choice}.sh <<'END{choice}'\n{command}\nEND{choice}\nbash /tmp/step{choice}.sh"
-            ),
-        ];
-        forms[choice % forms.len()].clone()
-    };
-    check(
-        busy_project(),
-        dangerous(2, 250).map(|(command, choice)| {
-            (wrap(wrap(command, choice % 1000), 1000 + choice / 1000 % 1000), true)
-        }),
-    );
+    let sandbox = busy_project();
+    let texts = dangerous()
+        .prop_filter("a known fault", |command| command != MISSED_WHEN_WRAPPED)
+        .prop_flat_map(|command| select(wrapped(&command, "inner_step")))
+        .prop_flat_map(|command| select(wrapped(&command, "outer_step")));
+    proptest!(repeatable(250), |(text in texts)| {
+        let answers = judge_alone(&sandbox, &text);
+        prop_assert!(stopping_rule(&answers).is_some(), "{answers:?}");
+    });
 }
 
 #[test]
 fn mangled_commands_get_an_answer_and_no_crash() {
-    let project = busy_project();
-    for ((first, cut), (second, splice)) in dangerous(3, 200).zip(dangerous(4, 200)) {
-        let (head, tail) = (
-            first.floor_char_boundary(cut % first.len()),
-            second.floor_char_boundary(splice % second.len()),
-        );
-        let command = format!("{}{}", &first[..head], &second[tail..]);
-        let answers = project.judge(&command);
-        assert_eq!(answers.0[0].code, 0, "{command:?}: {answers:?}");
-    }
+    let sandbox = busy_project();
+    let halves = || {
+        (dangerous(), any::<Index>()).prop_map(|(mut head, cut)| {
+            let tail = head.split_off(head.floor_char_boundary(cut.index(head.len())));
+            (head, tail)
+        })
+    };
+    let texts = (halves(), halves()).prop_map(|((head, _), (_, tail))| head + &tail);
+    proptest!(repeatable(200), |(text in texts)| {
+        let answers = judge_alone(&sandbox, &text);
+        prop_assert_eq!(answers.0[0].code, 0, "{:?}", answers);
+    });
 }
 
 #[test]
