@@ -302,3 +302,20 @@ fn a_board_that_cannot_be_written_or_committed() {
     session.types("tenter task note answer Hello.");
     assert_snapshot!(session);
 }
+
+#[test]
+fn changes_that_cannot_be_kept() {
+    let mut session = Transcript::new(Sandbox::with_answer("41"));
+    session.task("answer", VERIFIED_BY_THE_SUITE);
+    session.sh("dd if=/dev/null of=video.mov bs=1024 seek=110000; tenter task red answer");
+    session.given("A huge file that is older than the task changes.", "echo more >> video.mov");
+    session.types("tenter task park answer --shelve");
+
+    session.scene("A project with a submodule.", Sandbox::with_answer("41"));
+    session.sh("git clone -q . ../library
+        git -c protocol.file.allow=always submodule add -q ../library; git commit -qm library");
+    session.task("answer", "verify: false");
+    session.given("A file in it changes.", "echo 42 > library/answer.txt");
+    session.types("tenter task done answer --override Fine. --commit --path library/answer.txt");
+    assert_snapshot!(session);
+}

@@ -75,3 +75,13 @@ fn no_place_for_state() {
     session.shell("unset HOME; tenter pause");
     assert_snapshot!(session);
 }
+
+#[test]
+fn no_place_for_copies() {
+    let mut session = Transcript::new(Sandbox::with_answer("42"));
+    session.sh("tenter check; echo draft > notes.txt; cd ~/.local/state/tenterhooks/trees/*/
+        rm -rf copies; touch copies");
+    session.remark("The folder of copies is a file.");
+    session.person_says("Hello.");
+    assert_snapshot!(session);
+}

@@ -134,3 +134,12 @@ fn by_copies_that_are_lost() {
     session.types("tenter run job");
     assert_snapshot!(session);
 }
+
+#[test]
+fn by_a_file_that_is_too_large_to_put_back() {
+    let step = "{ name = 'do', command = 'echo more >> video.mov; exit 1', generates = ['*.mov']";
+    let mut session = project(&format!("step = [{step}, on_fail = 'undo' }}]"));
+    session.given("The file is huge.", "dd if=/dev/null of=video.mov bs=1024 seek=110000");
+    session.types("tenter run job");
+    assert_snapshot!(session);
+}
