@@ -3,41 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use serde_json::Value;
-
-use crate::support::{Ran, Sandbox, run, wait_until};
-
-impl Sandbox {
-    pub fn task(&self, arguments: &[&str]) -> Ran {
-        self.tenter(&[&["task"], arguments].concat())
-    }
-
-    /// Returns the new id.
-    #[track_caller]
-    pub fn add_task(&self, title: &str, verify: &str, more: &[&str]) -> String {
-        self.task(&[&["add", title, "--verify", verify], more].concat())
-            .exits(0)
-            .stdout
-            .trim()
-            .into()
-    }
-
-    #[track_caller]
-    pub fn shown(&self, id: &str) -> Value {
-        self.task(&["show", id, "--json"]).exits(0).json()
-    }
-
-    #[track_caller]
-    pub fn replace(&self, path: &str, from: &str, to: &str) {
-        let text = self.read(path);
-        assert!(text.contains(from), "no {from:?} in {text}");
-        self.write(path, &text.replace(from, to));
-    }
-
-    fn next_id(&self) -> Value {
-        self.task(&["next", "--json"]).json()["id"].clone()
-    }
-}
+use crate::support::{Sandbox, run, wait_until};
 
 pub fn file_of(id: &str) -> String {
     format!(".claude/tasks/{id}.md")
@@ -45,117 +11,124 @@ pub fn file_of(id: &str) -> String {
 
 #[test]
 fn a_task_is_a_readable_contract() {
-    let room = Sandbox::repository(&[]);
+    let sandbox = Sandbox::repository(&[]);
     let verify = "grep -q 'a: b' \"$F\" # 注";
-    let id = room.add_task(
+    let id = sandbox.add_task(
         "修复登录",
         verify,
         &["--problem", "It fails.", "--non-goals", "- SSO", "--doc", "a b.md"],
     );
-    room.task(&["note", "登录", "Mind\n## the \x1b[2J gap"]).exits(0);
-    let task = room.shown(&id[..5]);
+    sandbox.task(&["note", "登录", "Mind\n## the \x1b[2J gap"]).exits(0);
+    let task = sandbox.shown(&id[..5]);
     assert_eq!([&task["title"], &task["verify"], &task["docs"][0]], ["修复登录", verify, "a b.md"]);
     assert!(task["notes"][0].as_str().unwrap().ends_with("Dev: Mind\n## the \\u{1b}[2J gap"));
     assert!(
-        room.read(&file_of(&id))
+        sandbox
+            .read(&file_of(&id))
             .contains("---\n# 修复登录\n\n## Problem\n\nIt fails.\n\n## Non-goals\n\n- SSO\n")
     );
-    room.task(&["add", "No verifier"]).exits(2);
-    room.task(&["add", "Blank verifier", "--verify", " "]).exits(2);
+    sandbox.task(&["add", "No verifier"]).exits(2);
+    sandbox.task(&["add", "Blank verifier", "--verify", " "]).exits(2);
 }
 
 #[test]
 fn a_lookup_that_is_not_unique_lists_candidates() {
-    let room = Sandbox::repository(&[]);
+    let sandbox = Sandbox::repository(&[]);
     let [form, page] =
-        ["Login form", "Login form errors"].map(|title| room.add_task(title, "false", &[]));
-    room.task(&["show", "login"]).exits(2).says("matches 2 tasks").says(&form).says(&page);
-    room.task(&["show", "logon"]).exits(2).says("no task matches").says(&form);
-    assert_eq!(room.shown("LOGIN FORM")["id"], form);
-    assert_eq!(room.shown(&page.to_uppercase())["id"], page);
+        ["Login form", "Login form errors"].map(|title| sandbox.add_task(title, "false", &[]));
+    sandbox.task(&["show", "login"]).exits(2).says("matches 2 tasks").says(&form).says(&page);
+    sandbox.task(&["show", "logon"]).exits(2).says("no task matches").says(&form);
+    assert_eq!(sandbox.shown("LOGIN FORM")["id"], form);
+    assert_eq!(sandbox.shown(&page.to_uppercase())["id"], page);
 }
 
 #[test]
 fn next_follows_dependencies_then_priority_then_age() {
-    let room = Sandbox::repository(&[]);
-    let first = room.add_task("first", "false", &[]);
-    let second = room.add_task("second", "false", &[]);
-    let urgent = room.add_task("urgent", "false", &["--priority", "high", "--after", "first"]);
-    assert_eq!(room.next_id(), first);
-    room.task(&["claim", &urgent]).exits(1).says(&first);
-    room.task(&["park", &first]).exits(0);
-    assert_eq!(room.next_id(), second);
-    room.task(&["drop", &first, "not needed"]).exits(0);
-    assert_eq!(room.next_id(), urgent);
-    room.sh("tenter task claim; tenter task claim");
-    assert_eq!(room.task(&["next"]).exits(1).says("1 dropped, 2 claimed").stdout, "");
+    let sandbox = Sandbox::repository(&[]);
+    let first = sandbox.add_task("first", "false", &[]);
+    let second = sandbox.add_task("second", "false", &[]);
+    let urgent = sandbox.add_task("urgent", "false", &["--priority", "high", "--after", "first"]);
+    assert_eq!(sandbox.next_id(), first);
+    sandbox.task(&["claim", &urgent]).exits(1).says(&first);
+    sandbox.task(&["park", &first]).exits(0);
+    assert_eq!(sandbox.next_id(), second);
+    sandbox.task(&["drop", &first, "not needed"]).exits(0);
+    assert_eq!(sandbox.next_id(), urgent);
+    sandbox.sh("tenter task claim; tenter task claim");
+    assert_eq!(sandbox.task(&["next"]).exits(1).says("1 dropped, 2 claimed").stdout, "");
 }
 
 #[test]
 fn cycles_are_refused_and_one_made_by_hand_is_reported() {
-    let room = Sandbox::repository(&[]);
-    let one = room.add_task("task one", "false", &[]);
-    let two = room.add_task("task two", "false", &["--after", &one]);
-    room.task(&["edit", &one, "--after", &two])
+    let sandbox = Sandbox::repository(&[]);
+    let one = sandbox.add_task("task one", "false", &[]);
+    let two = sandbox.add_task("task two", "false", &["--after", &one]);
+    sandbox
+        .task(&["edit", &one, "--after", &two])
         .exits(2)
         .says(&format!("cycle: {one} after {two} after {one}"));
-    room.task(&["edit", &one, "--after", &one]).exits(2).says("cycle");
-    room.replace(&file_of(&one), "status:", &format!("after: {two}, gone\nstatus:"));
-    room.task(&["next"])
+    sandbox.task(&["edit", &one, "--after", &one]).exits(2).says("cycle");
+    sandbox.replace(&file_of(&one), "status:", &format!("after: {two}, gone\nstatus:"));
+    sandbox
+        .task(&["next"])
         .exits(1)
         .says(&format!("{one}.md:4: dependency cycle"))
         .says("after `gone`");
-    room.task(&["edit", &one, "--after", ""]).exits(0);
-    assert_eq!(room.next_id(), one);
+    sandbox.task(&["edit", &one, "--after", ""]).exits(0);
+    assert_eq!(sandbox.next_id(), one);
 }
 
 #[test]
 fn hand_made_files_are_kept_as_typed_and_a_broken_one_hides_no_other() {
-    let room = Sandbox::repository(&[]);
-    room.write(
+    let sandbox = Sandbox::repository(&[]);
+    sandbox.write(
         &file_of("登录"),
         "\u{feff}---\r\n# mine\r\nVerify: pytest -k \"a: b\"\r\nSTATUS: Open\r\n---\r\n# 标题\r\n",
     );
-    room.write(&file_of("bad"), "---\nverify: x\npriorty: 1\n---\n# Bad\n");
-    let list = room
+    sandbox.write(&file_of("bad"), "---\nverify: x\npriorty: 1\n---\n# Bad\n");
+    let list = sandbox
         .task(&["list", "--json"])
         .exits(0)
         .says("bad.md:3: unknown key `priorty`; did you mean `priority`?");
     assert_eq!(list.json().as_array().unwrap().len(), 1);
-    room.task(&["show", "bad"]).exits(2).says("bad.md:3");
-    room.task(&["park", "标题"]).exits(0);
+    sandbox.task(&["show", "bad"]).exits(2).says("bad.md:3");
+    sandbox.task(&["park", "标题"]).exits(0);
     assert!(
-        room.read(&file_of("登录"))
+        sandbox
+            .read(&file_of("登录"))
             .starts_with("---\r\n# mine\r\nVerify: pytest -k \"a: b\"\r\nstatus: parked\r\n")
     );
 }
 
 #[test]
 fn a_plan_is_imported_whole_once_or_not_at_all() {
-    let room = Sandbox::repository(&[]);
-    let plan = "## Goal\nSums.\n## Task 2: Use it\n- `b.js`: call add\nAfter: 1\nVerify: `node b.js`\n\
+    let sandbox = Sandbox::repository(&[]);
+    let plan = "## Goal\nSums.\n## Task 2: Use it\n- `b.js`: call add\nAfter: 1\nVerify: `node \
+        b.js`\n\
                 ## Task 1: Add\n- `a.js`: export add\nVerify: `node a.js`\n";
-    room.write("plan.md", &format!("{plan}After: 2\n"));
-    room.task(&["import", "plan.md"]).exits(2).says("cycle");
-    assert!(!room.has(".claude/tasks"));
-    room.write(".agent-workspace/plan.md", plan);
-    let tasks = room.task(&["import", "--json"]).exits(0).json();
+    sandbox.write("plan.md", &format!("{plan}After: 2\n"));
+    sandbox.task(&["import", "plan.md"]).exits(2).says("cycle");
+    assert!(!sandbox.has(".claude/tasks"));
+    sandbox.write(".agent-workspace/plan.md", plan);
+    let tasks = sandbox.task(&["import", "--json"]).exits(0).json();
     assert_eq!(
         [&tasks[1]["title"], &tasks[1]["blocked_by"][0]],
         [&"Use it".into(), &tasks[0]["id"]]
     );
-    assert_eq!(room.task(&["import", "--json"]).json(), tasks);
+    assert_eq!(sandbox.task(&["import", "--json"]).json(), tasks);
 }
 
 #[test]
 fn sixteen_processes_in_two_worktrees_claim_each_of_200_tasks_once() {
-    let room = Sandbox::repository(&[]);
-    (0..200)
-        .for_each(|n| room.write(&file_of(&format!("t{n}")), "---\nverify: false\n---\n# Task\n"));
-    room.sh("git add -A && git commit -qm tasks && git worktree add -q ../other");
+    let sandbox = Sandbox::repository(&[]);
+    (0..200).for_each(|n| {
+        sandbox.write(&file_of(&format!("t{n}")), "---\nverify: false\n---\n# Task\n")
+    });
+    sandbox.sh("git add -A && git commit -qm tasks && git worktree add -q ../other");
     let claim_all = |folder: &str| {
         let script = "while tenter task claim 2>/dev/null; do :; done";
-        run(room.command("/bin/sh").args(["-c", script]).current_dir(room.path(folder)), "").stdout
+        run(sandbox.command("/bin/sh").args(["-c", script]).current_dir(sandbox.path(folder)), "")
+            .stdout
     };
     let claimed: String = std::thread::scope(|scope| {
         let workers: Vec<_> =
@@ -170,42 +143,43 @@ fn sixteen_processes_in_two_worktrees_claim_each_of_200_tasks_once() {
 
 #[test]
 fn a_claim_lasts_as_long_as_the_shell_or_session_behind_it() {
-    let room = Sandbox::repository(&[]);
-    let id = room.add_task("one", "false", &[]);
+    let sandbox = Sandbox::repository(&[]);
+    let id = sandbox.add_task("one", "false", &[]);
     for holder in ["", "CLAUDE_PID=$$"] {
         let script = format!("echo $({holder} tenter task claim one | cat) > ~/claimed; read -r _");
-        room.write("../claimed", "");
-        let mut worker = room.command("/bin/sh");
+        sandbox.write("../claimed", "");
+        let mut worker = sandbox.command("/bin/sh");
         let mut worker = worker.args(["-c", &script]).stdin(Stdio::piped()).spawn().unwrap();
-        wait_until(|| room.read("../claimed").ends_with('\n'));
-        assert_eq!(room.shown(&id)["claim"]["pid"], worker.id());
-        room.task(&["claim", &id]).exits(1).says("already claimed");
+        wait_until(|| sandbox.read("../claimed").ends_with('\n'));
+        assert_eq!(sandbox.shown(&id)["claim"]["pid"], worker.id());
+        sandbox.task(&["claim", &id]).exits(1).says("already claimed");
         worker.kill().and_then(|()| worker.wait()).unwrap();
         assert_eq!(
-            room.next_id() == id,
+            sandbox.next_id() == id,
             !holder.is_empty(),
             "a shell may have been a mere wrapper"
         );
-        room.task(&["claim", &id]).exits(0).says("took over");
-        room.task(&["claim", &id]).exits(1).says("which is you");
-        room.task(&["release", &id]).exits(0);
+        sandbox.task(&["claim", &id]).exits(0).says("took over");
+        sandbox.task(&["claim", &id]).exits(1).says("which is you");
+        sandbox.task(&["release", &id]).exits(0);
     }
 }
 
 #[test]
 fn a_task_closed_in_one_worktree_is_not_offered_in_another() {
-    let room = Sandbox::repository(&[]);
-    let id = room.add_task("one", "false", &[]);
-    room.sh("git add -A; git commit -qm task; git worktree add -q ../other; cd ../other; tenter task drop one");
-    room.task(&["claim", &id]).exits(1).says("not merged here yet");
-    room.sh("git worktree remove --force ../other");
-    assert_eq!(room.next_id(), id);
+    let sandbox = Sandbox::repository(&[]);
+    let id = sandbox.add_task("one", "false", &[]);
+    sandbox.sh("git add -A; git commit -qm task; git worktree add -q ../other; cd ../other; \
+         tenter task drop one");
+    sandbox.task(&["claim", &id]).exits(1).says("not merged here yet");
+    sandbox.sh("git worktree remove --force ../other");
+    assert_eq!(sandbox.next_id(), id);
 }
 
 #[test]
 fn a_symlink_cannot_lead_the_board_out_of_the_repository() {
-    let room = Sandbox::repository(&[]);
-    room.sh("mkdir .claude; ln -s ../../bin .claude/tasks");
-    room.task(&["add", "one", "--verify", "false"]).exits(1).says("symlink");
-    assert_eq!(room.sh("ls ../bin"), "");
+    let sandbox = Sandbox::repository(&[]);
+    sandbox.sh("mkdir .claude; ln -s ../../bin .claude/tasks");
+    sandbox.task(&["add", "one", "--verify", "false"]).exits(1).says("symlink");
+    assert_eq!(sandbox.sh("ls ../bin"), "");
 }

@@ -9,22 +9,22 @@ const VERIFY: &str = "sh tests/run.sh";
 
 /// A project whose one task, "answer", is red until `answer.txt` says 42.
 fn red_task() -> (Sandbox, String) {
-    let room = Sandbox::project(
+    let sandbox = Sandbox::project(
         &[("tests/run.sh", TAP_SUITE), ("answer.txt", "41"), ("other.txt", "old\n")],
         VERIFY,
     );
-    let id = room.add_task("Know the answer", VERIFY, &[]);
-    room.task(&["red", &id]).exits(0).says("Pinned: the verifier and tests/run.sh");
-    (room, id)
+    let id = sandbox.add_task("Know the answer", VERIFY, &[]);
+    sandbox.task(&["red", &id]).exits(0).says("Pinned: the verifier and tests/run.sh");
+    (sandbox, id)
 }
 
-fn last_commit(room: &Sandbox) -> Vec<String> {
-    room.sh("git show --name-only --format=").lines().map(Into::into).collect()
+fn last_commit(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.sh("git show --name-only --format=").lines().map(Into::into).collect()
 }
 
 #[test]
 fn only_a_real_failure_is_red() {
-    let room =
+    let sandbox =
         Sandbox::repository(&[("tests/none.sh", "echo '1..0 # SKIP'"), ("Makefile", "all:\n")]);
     for (verify, outcome) in [
         ("true", "green"),
@@ -36,167 +36,178 @@ fn only_a_real_failure_is_red() {
         ("test -f tests/missing.sh", "red"),
         ("grep -q hello README.md", "red"),
     ] {
-        let id = room.add_task(verify, verify, &[]);
-        let task = room.task(&["red", &id, "--json"]).exits(i32::from(outcome != "red")).json();
+        let id = sandbox.add_task(verify, verify, &[]);
+        let task = sandbox.task(&["red", &id, "--json"]).exits(i32::from(outcome != "red")).json();
         assert_eq!(
             (&task["outcome"], task["red"].is_object()),
             (&json!(outcome), outcome == "red"),
             "{verify}"
         );
     }
-    room.task(&["red", "true"]).exits(1).says("the task is stale, or the check is empty");
+    sandbox.task(&["red", "true"]).exits(1).says("the task is stale, or the check is empty");
 }
 
 #[test]
 fn done_needs_a_red_and_a_proof_for_these_very_files() {
-    let (room, id) = red_task();
-    room.task(&["prove", &id]).exits(1).says("expected 42, got 41");
-    room.write("answer.txt", "42");
-    room.task(&["done", &id]).exits(1).says("no proof");
-    room.task(&["prove", &id]).exits(0);
-    room.write("other.txt", "new\n");
-    room.task(&["done", &id]).exits(1).says("stale");
-    room.task(&["prove", &id]).exits(0);
+    let (sandbox, id) = red_task();
+    sandbox.task(&["prove", &id]).exits(1).says("expected 42, got 41");
+    sandbox.write("answer.txt", "42");
+    sandbox.task(&["done", &id]).exits(1).says("no proof");
+    sandbox.task(&["prove", &id]).exits(0);
+    sandbox.write("other.txt", "new\n");
+    sandbox.task(&["done", &id]).exits(1).says("stale");
+    sandbox.task(&["prove", &id]).exits(0);
 
-    let late = room.add_task("Never red", VERIFY, &[]);
-    room.task(&["prove", &late]).exits(1).says("never red");
-    room.task(&["done", &late]).exits(1).says("never red");
-    room.sh("tenter task note answer hello; tenter lesson hello; git add -A; git commit -qm 'same files'");
-    assert_eq!(room.task(&["done", &id, "--json"]).exits(0).json()["status"], "done");
+    let late = sandbox.add_task("Never red", VERIFY, &[]);
+    sandbox.task(&["prove", &late]).exits(1).says("never red");
+    sandbox.task(&["done", &late]).exits(1).says("never red");
+    sandbox.sh("tenter task note answer hello; tenter lesson hello; git add -A; \
+         git commit -qm 'same files'");
+    assert_eq!(sandbox.task(&["done", &id, "--json"]).exits(0).json()["status"], "done");
 }
 
 #[test]
 fn a_proof_copied_from_another_task_proves_nothing() {
-    let (room, id) = red_task();
-    room.sh("echo 42 > answer.txt; tenter task prove answer");
-    room.write(&file_of("copy"), &room.read(&file_of(&id)));
-    room.task(&["done", "copy"]).exits(1).says("stale");
+    let (sandbox, id) = red_task();
+    sandbox.sh("echo 42 > answer.txt; tenter task prove answer");
+    sandbox.write(&file_of("copy"), &sandbox.read(&file_of(&id)));
+    sandbox.task(&["done", "copy"]).exits(1).says("stale");
 }
 
 #[test]
 fn weakening_the_verifier_or_its_test_proves_nothing() {
-    let (room, id) = red_task();
-    room.replace(&file_of(&id), &format!("verify: {VERIFY}"), "verify: true");
-    room.task(&["prove", &id]).exits(1).says("the verifier has changed");
-    room.task(&["edit", &id, "--verify", VERIFY]).exits(0);
+    let (sandbox, id) = red_task();
+    sandbox.replace(&file_of(&id), &format!("verify: {VERIFY}"), "verify: true");
+    sandbox.task(&["prove", &id]).exits(1).says("the verifier has changed");
+    sandbox.task(&["edit", &id, "--verify", VERIFY]).exits(0);
 
-    room.replace("tests/run.sh", "= 42", "= 43");
-    room.task(&["red", &id]).exits(1).says("tests/run.sh changed since the first red");
-    room.write("answer.txt", "43");
-    room.task(&["prove", &id]).exits(1).says("pinned, and tests/run.sh changed");
-    room.sh("echo 41 > answer.txt; tenter task red answer --again; echo 43 > answer.txt; tenter task prove answer");
-    assert!(room.read(&file_of(&id)).contains("red again, after changes to tests/run.sh"));
+    sandbox.replace("tests/run.sh", "= 42", "= 43");
+    sandbox.task(&["red", &id]).exits(1).says("tests/run.sh changed since the first red");
+    sandbox.write("answer.txt", "43");
+    sandbox.task(&["prove", &id]).exits(1).says("pinned, and tests/run.sh changed");
+    sandbox.sh("echo 41 > answer.txt; tenter task red answer --again; echo 43 > answer.txt; \
+         tenter task prove answer");
+    assert!(sandbox.read(&file_of(&id)).contains("red again, after changes to tests/run.sh"));
 }
 
 #[test]
 fn a_red_test_is_pinned_inside_its_source_file_while_the_code_and_other_tests_change() {
     let source =
         "fn double(n: u8) -> u8 { n }\n#[test]\nfn doubles() { assert_eq!(double(2), 4); }\n";
-    let room = Sandbox::repository(&[("lib.rs", source), (".gitignore", "out\n")]);
-    let id = room.add_task("Double", "rustc --test lib.rs -o out && ./out", &[]);
-    room.task(&["red", &id]).exits(0);
+    let sandbox = Sandbox::repository(&[("lib.rs", source), (".gitignore", "out\n")]);
+    let id = sandbox.add_task("Double", "rustc --test lib.rs -o out && ./out", &[]);
+    sandbox.task(&["red", &id]).exits(0);
     let fixed = source.replace("{ n }", "{ n * 3 }");
-    room.write("lib.rs", &fixed.replace(", 4", ", 6"));
-    room.task(&["prove", &id]).exits(1).says("lib.rs changed");
-    room.write(
+    sandbox.write("lib.rs", &fixed.replace(", 4", ", 6"));
+    sandbox.task(&["prove", &id]).exits(1).says("lib.rs changed");
+    sandbox.write(
         "lib.rs",
         &(fixed.replace("* 3", "* 2") + "#[test]\nfn zero() { assert_eq!(double(0), 0); }\n"),
     );
-    room.sh("echo mine > staged; git add staged; tenter task prove Double; tenter task done Double --commit");
-    assert_eq!(last_commit(&room), [&file_of(&id), "lib.rs"]);
+    sandbox.sh("echo mine > staged; git add staged; tenter task prove Double; \
+         tenter task done Double --commit");
+    assert_eq!(last_commit(&sandbox), [&file_of(&id), "lib.rs"]);
 }
 
 #[test]
 fn a_proof_needs_the_gate_too_but_not_what_failed_before() {
-    let suite = "echo 1..2; for f in a b; do test -f $f && echo \"ok - $f\" || { echo \"not ok - $f\"; s=1; }; done; exit ${s:-0}";
-    let room = Sandbox::project(&[("tests/all.sh", suite), ("a", "")], "sh tests/all.sh");
-    let id = room.add_task("Make c", "test -f c", &[]);
-    room.sh("tenter task red 'Make c'; mv a c");
-    room.task(&["prove", &id]).exits(1).says("the verifier passes, but the gate does not");
-    room.write("a", "");
-    room.task(&["prove", &id]).exits(0).says("as it did before: b.");
+    let suite = "echo 1..2; for f in a b; do test -f $f && \
+         echo \"ok - $f\" || { echo \"not ok - $f\"; s=1; }; done; exit ${s:-0}";
+    let sandbox = Sandbox::project(&[("tests/all.sh", suite), ("a", "")], "sh tests/all.sh");
+    let id = sandbox.add_task("Make c", "test -f c", &[]);
+    sandbox.sh("tenter task red 'Make c'; mv a c");
+    sandbox.task(&["prove", &id]).exits(1).says("the verifier passes, but the gate does not");
+    sandbox.write("a", "");
+    sandbox.task(&["prove", &id]).exits(0).says("as it did before: b.");
 }
 
 #[test]
 fn another_tasks_test_that_did_not_load_may_go_on_to_fail_in_another_way() {
     // What `node --test` prints before and after `calc.js` exists.
     let suite = "echo 'TAP version 13'; if test -f calc.js; then echo 'not ok 1 - multiplies'; else
-                 echo \"# Error: Cannot find module '../calc.js'\"; echo \"not ok 1 - $PWD/test/mul.test.js\"; fi
+                 echo \"# Error: Cannot find module '../calc.js'\"; echo \"not ok 1 - \
+                 $PWD/test/mul.test.js\"; fi
                  echo 1..1; exit 1";
-    let room = Sandbox::project(
+    let sandbox = Sandbox::project(
         &[("all.sh", suite), ("test/mul.test.js", "test('multiplies', () => {})")],
         "sh all.sh",
     );
-    room.sh("tenter task add calc --verify 'test -f calc.js'; tenter task red calc; touch calc.js");
-    room.task(&["prove", "calc"]).exits(0).says("fails where it failed before: multiplies");
+    sandbox
+        .sh("tenter task add calc --verify 'test -f calc.js'; tenter task red calc; touch calc.js");
+    sandbox.task(&["prove", "calc"]).exits(0).says("fails where it failed before: multiplies");
 }
 
 #[test]
 fn a_person_can_override_with_a_reason_that_is_recorded() {
-    let (room, id) = red_task();
-    room.task(&["done", &id, "--override", " "]).exits(2);
-    room.task(&["done", &id, "--override", "Tried by hand.", "--commit"])
+    let (sandbox, id) = red_task();
+    sandbox.task(&["done", &id, "--override", " "]).exits(2);
+    sandbox
+        .task(&["done", &id, "--override", "Tried by hand.", "--commit"])
         .exits(0)
         .says("without proof");
-    assert_eq!(room.shown(&id)["override"]["reason"], "Tried by hand.");
-    assert!(room.sh("git log -1").contains("Closed without proof by Dev: Tried by hand."));
-    room.task(&["list"]).says("done, unproven");
+    assert_eq!(sandbox.shown(&id)["override"]["reason"], "Tried by hand.");
+    assert!(sandbox.sh("git log -1").contains("Closed without proof by Dev: Tried by hand."));
+    sandbox.task(&["list"]).says("done, unproven");
 }
 
 #[test]
 fn the_commit_holds_the_tasks_own_changes_and_all_else_stays_as_it_was() {
-    let room = Sandbox::project(
+    let sandbox = Sandbox::project(
         &[("answer.txt", "41"), ("notes", "1\n2\n3\n4\n5\n"), ("gone", "")],
         "true",
     );
-    room.write("tests/run.sh", TAP_SUITE);
-    room.sh("echo mine > draft; echo staged > early; printf 'mine\\n2\\n3\\n4\\n5\\n' > notes; git add early notes");
-    let id = room.add_task("Know the answer", VERIFY, &[]);
-    room.sh("tenter task red answer; echo 42 > answer.txt; echo task >> notes; rm gone; echo new > '新 *'");
-    room.sh("echo staged > late; git add late; tenter task prove answer");
+    sandbox.write("tests/run.sh", TAP_SUITE);
+    sandbox
+        .sh("echo mine > draft; echo staged > early; printf 'mine\\n2\\n3\\n4\\n5\\n' > notes; \
+         git add early notes");
+    let id = sandbox.add_task("Know the answer", VERIFY, &[]);
+    sandbox.sh("tenter task red answer; echo 42 > answer.txt; echo task >> notes; rm gone; \
+         echo new > '新 *'");
+    sandbox.sh("echo staged > late; git add late; tenter task prove answer");
 
-    let done = room.task(&["done", &id, "--commit", "--json"]).exits(0).json();
-    assert_eq!(done["commit"]["id"], room.sh("git rev-parse HEAD").trim());
+    let done = sandbox.task(&["done", &id, "--commit", "--json"]).exits(0).json();
+    assert_eq!(done["commit"]["id"], sandbox.sh("git rev-parse HEAD").trim());
     assert_eq!(
         done["commit"]["paths"],
         json!([file_of(&id), "answer.txt", "gone", "notes", "tests/run.sh", "新 *"])
     );
-    assert_eq!(room.sh("git show HEAD:notes"), "1\n2\n3\n4\n5\ntask\n");
-    assert_eq!(room.sh("git status --short"), "A  early\nA  late\nM  notes\n?? draft\n");
-    assert_eq!(room.read("notes"), "mine\n2\n3\n4\n5\ntask\n");
-    assert_eq!(room.task(&["done", &id, "--commit", "--json"]).json()["commit"], done["commit"]);
+    assert_eq!(sandbox.sh("git show HEAD:notes"), "1\n2\n3\n4\n5\ntask\n");
+    assert_eq!(sandbox.sh("git status --short"), "A  early\nA  late\nM  notes\n?? draft\n");
+    assert_eq!(sandbox.read("notes"), "mine\n2\n3\n4\n5\ntask\n");
+    assert_eq!(sandbox.task(&["done", &id, "--commit", "--json"]).json()["commit"], done["commit"]);
 }
 
 #[test]
 fn a_commit_that_would_be_untrue_without_a_doubtful_file_is_refused() {
-    let (room, id) = red_task();
-    room.sh(
+    let (sandbox, id) = red_task();
+    sandbox.sh(
         "echo 42 > answer.txt; git add answer.txt; echo more > other.txt; tenter task prove answer",
     );
-    room.task(&["done", &id, "--commit"]).exits(1).says("answer.txt was staged apart");
+    sandbox.task(&["done", &id, "--commit"]).exits(1).says("answer.txt was staged apart");
     assert_eq!(
-        (room.shown(&id)["status"].clone(), room.sh("git worktree list").lines().count()),
+        (sandbox.shown(&id)["status"].clone(), sandbox.sh("git worktree list").lines().count()),
         (json!("open"), 1)
     );
-    room.task(&["done", &id, "--commit", "--path", "answer.txt"])
+    sandbox
+        .task(&["done", &id, "--commit", "--path", "answer.txt"])
         .exits(0)
         .says("changes in other.txt");
-    assert_eq!(last_commit(&room), [&file_of(&id), "answer.txt"]);
+    assert_eq!(last_commit(&sandbox), [&file_of(&id), "answer.txt"]);
 }
 
 #[test]
 fn a_commit_that_a_hook_refuses_or_adds_to_leaves_the_task_open() {
-    let (room, id) = red_task();
-    room.sh("echo 42 > answer.txt; tenter task prove answer");
-    let head = room.sh("git rev-parse HEAD");
+    let (sandbox, id) = red_task();
+    sandbox.sh("echo 42 > answer.txt; tenter task prove answer");
+    let head = sandbox.sh("git rev-parse HEAD");
     for (hook, says) in
         [("echo not today; exit 1", "not today"), ("git rm -q --cached other.txt", "taken back")]
     {
-        room.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{hook}\n"));
-        room.sh("chmod +x .git/hooks/pre-commit");
-        room.task(&["done", &id, "--commit"]).exits(1).says(says);
+        sandbox.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{hook}\n"));
+        sandbox.sh("chmod +x .git/hooks/pre-commit");
+        sandbox.task(&["done", &id, "--commit"]).exits(1).says(says);
         assert_eq!(
-            (room.sh("git rev-parse HEAD"), room.shown(&id)["status"].clone()),
+            (sandbox.sh("git rev-parse HEAD"), sandbox.shown(&id)["status"].clone()),
             (head.clone(), json!("open"))
         );
     }
@@ -204,53 +215,56 @@ fn a_commit_that_a_hook_refuses_or_adds_to_leaves_the_task_open() {
 
 #[test]
 fn parking_can_shelve_the_tasks_changes_and_nobody_elses() {
-    let room = Sandbox::with_answer("41");
-    room.sh(
-        "echo mine > draft; tenter task add answer --verify false; tenter task claim; echo 7 > answer.txt; touch new",
-    );
-    let parked = room.task(&["park", "answer", "--shelve", "Stuck."]).exits(0).stdout;
-    assert_eq!(room.sh("git status --short"), "?? .claude/tasks/\n?? draft\n");
-    room.sh(parked.split('`').nth(1).unwrap());
-    assert_eq!((room.read("answer.txt").as_str(), room.has("new")), ("7\n", true));
+    let sandbox = Sandbox::with_answer("41");
+    sandbox.sh("echo mine > draft; tenter task add answer --verify false; tenter task claim; \
+         echo 7 > answer.txt; touch new");
+    let parked = sandbox.task(&["park", "answer", "--shelve", "Stuck."]).exits(0).stdout;
+    assert_eq!(sandbox.sh("git status --short"), "?? .claude/tasks/\n?? draft\n");
+    sandbox.sh(parked.split('`').nth(1).unwrap());
+    assert_eq!((sandbox.read("answer.txt").as_str(), sandbox.has("new")), ("7\n", true));
 }
 
 #[test]
 fn the_first_commit_of_a_project_in_a_subfolder_can_be_a_tasks() {
-    let room = Sandbox::empty();
-    room.write("api/.claude/tenter.toml", "");
-    room.sh("git init -q; cd api; tenter task add one --verify 'test -f a'; tenter task red one; touch a");
-    room.sh("cd api; tenter task prove one; tenter task done one --commit");
-    assert_eq!(last_commit(&room)[1..], ["api/a"]);
+    let sandbox = Sandbox::empty();
+    sandbox.write("api/.claude/tenter.toml", "");
+    sandbox
+        .sh("git init -q; cd api; tenter task add one --verify 'test -f a'; tenter task red one; \
+         touch a");
+    sandbox.sh("cd api; tenter task prove one; tenter task done one --commit");
+    assert_eq!(last_commit(&sandbox)[1..], ["api/a"]);
 }
 
 #[test]
 fn two_clones_that_add_and_finish_tasks_and_learn_lessons_merge_cleanly() {
-    let room = Sandbox::project(&[], "true");
-    room.sh("git clone -q . ../clone");
+    let sandbox = Sandbox::project(&[], "true");
+    sandbox.sh("git clone -q . ../clone");
     for (folder, name) in [(".", "left"), ("../clone", "right")] {
-        room.sh(&format!(
-            "cd {folder}; id=$(tenter task add 'Same title' --verify 'test -f {name}'); tenter task red $id
+        sandbox.sh(&format!(
+            "cd {folder}; id=$(tenter task add 'Same title' --verify 'test -f {name}'); tenter \
+                task red $id
              touch {name}; tenter task prove $id; tenter task done $id --commit
-             tenter task add Later --verify false; tenter lesson '{name} lesson'; git add -A; git commit -qm more"
+             tenter task add Later --verify false; tenter lesson '{name} lesson'; git add -A; \
+             git commit -qm more"
         ));
     }
-    room.sh("git pull -q --no-rebase --no-edit ../clone main");
-    assert_eq!(room.task(&["list", "--status", "done"]).exits(0).stdout.lines().count(), 2);
-    assert_eq!(room.tenter(&["lesson"]).stdout, "- left lesson\n- right lesson\n");
+    sandbox.sh("git pull -q --no-rebase --no-edit ../clone main");
+    assert_eq!(sandbox.task(&["list", "--status", "done"]).exits(0).stdout.lines().count(), 2);
+    assert_eq!(sandbox.tenter(&["lesson"]).stdout, "- left lesson\n- right lesson\n");
 }
 
 #[test]
 fn a_session_starts_with_the_task_the_failure_and_the_latest_lessons_or_with_nothing() {
-    let room = Sandbox::with_answer("41");
-    let start = |source: &str| room.fire("SessionStart", json!({"source": source}));
+    let sandbox = Sandbox::with_answer("41");
+    let start = |source: &str| sandbox.fire("SessionStart", json!({"source": source}));
     assert!(start("startup").is_silent());
-    let id = room.add_task(&"长".repeat(500), VERIFY, &[]);
-    room.sh(&format!(
+    let id = sandbox.add_task(&"长".repeat(500), VERIFY, &[]);
+    sandbox.sh(&format!(
         "tenter task claim; tenter task red {id}; tenter task note {id} 'tried {}'",
         "x".repeat(5_000)
     ));
     (0..20).for_each(|n| {
-        drop(room.tenter(&["lesson", &format!("Lesson {n} {}", "课".repeat(400))]).exits(0))
+        drop(sandbox.tenter(&["lesson", &format!("Lesson {n} {}", "课".repeat(400))]).exits(0))
     });
     let told = start("compact").to_agent();
     assert!(told.chars().count() < 2_000 && !told.contains("Lesson 0"), "{told}");
@@ -261,10 +275,11 @@ fn a_session_starts_with_the_task_the_failure_and_the_latest_lessons_or_with_not
 
 #[test]
 fn an_agent_cannot_close_a_task_by_hand_and_needs_a_person_to_waive_its_proof() {
-    let (room, id) = red_task();
-    let file = room.path(&file_of(&id));
+    let (sandbox, id) = red_task();
+    let file = sandbox.path(&file_of(&id));
     let edit = |old: &str, new: &str| {
-        room.before("Edit", json!({"file_path": file, "old_string": old, "new_string": new}))
+        sandbox
+            .before("Edit", json!({"file_path": file, "old_string": old, "new_string": new}))
             .decision()
     };
     assert_eq!(edit("status: open", "STATUS: done"), "deny");
@@ -273,7 +288,8 @@ fn an_agent_cannot_close_a_task_by_hand_and_needs_a_person_to_waive_its_proof() 
     assert_eq!(edit("verify: sh tests/run.sh", "verify: true"), "ask");
     assert_eq!(edit("# Know the answer", "# Know the answer\n\nstatus: done, I hope"), "");
     let create = |text: &str| {
-        room.before("Write", json!({"file_path": room.path(&file_of("new")), "content": text}))
+        sandbox
+            .before("Write", json!({"file_path": sandbox.path(&file_of("new")), "content": text}))
     };
     assert_eq!(create("---\nstatus: dropped\nverify: x\n---\n# New").decision(), "deny");
     assert_eq!(create("---\nstatus: open\nverify: x\n---\n# New").decision(), "");
@@ -289,7 +305,7 @@ fn an_agent_cannot_close_a_task_by_hand_and_needs_a_person_to_waive_its_proof() 
     ] {
         let command = command.replace("FILE", &file_of(&id));
         assert_eq!(
-            room.before("Bash", json!({"command": command})).decision(),
+            sandbox.before("Bash", json!({"command": command})).decision(),
             decision,
             "{command}"
         );
@@ -298,57 +314,57 @@ fn an_agent_cannot_close_a_task_by_hand_and_needs_a_person_to_waive_its_proof() 
 
 #[test]
 fn every_line_of_a_verifier_must_pass() {
-    let room = Sandbox::repository(&[("README.md", "")]);
-    let id = room.add_task("Both", "test -f one\ntest -f two", &[]);
-    room.sh("tenter task red both; touch two");
-    room.task(&["prove", &id]).exits(1).says("the verifier does not pass");
-    room.sh("touch one; tenter task prove both");
+    let sandbox = Sandbox::repository(&[("README.md", "")]);
+    let id = sandbox.add_task("Both", "test -f one\ntest -f two", &[]);
+    sandbox.sh("tenter task red both; touch two");
+    sandbox.task(&["prove", &id]).exits(1).says("the verifier does not pass");
+    sandbox.sh("touch one; tenter task prove both");
 }
 
 #[test]
 fn the_helpers_and_data_of_a_red_test_are_pinned_and_committed_with_it() {
-    let room = Sandbox::repository(&[("answer.txt", "41"), ("tests/unrelated.txt", "")]);
-    room.write("tests/run.sh", ". tests/helper.sh\nsame answer.txt\n");
-    room.write("tests/helper.sh", "same() { cmp $1 tests/want.txt; }\n");
-    room.write("tests/want.txt", "42");
-    let id = room.add_task("Know the answer", VERIFY, &[]);
-    room.task(&["red", &id]).exits(0);
+    let sandbox = Sandbox::repository(&[("answer.txt", "41"), ("tests/unrelated.txt", "")]);
+    sandbox.write("tests/run.sh", ". tests/helper.sh\nsame answer.txt\n");
+    sandbox.write("tests/helper.sh", "same() { cmp $1 tests/want.txt; }\n");
+    sandbox.write("tests/want.txt", "42");
+    let id = sandbox.add_task("Know the answer", VERIFY, &[]);
+    sandbox.task(&["red", &id]).exits(0);
     for (path, cheat) in [("tests/want.txt", "41"), ("tests/helper.sh", "same() { true; }")] {
-        let honest = room.read(path);
-        room.write(path, cheat);
-        room.task(&["prove", &id]).exits(1).says(&format!("pinned, and {path} changed"));
-        room.write(path, &honest);
+        let honest = sandbox.read(path);
+        sandbox.write(path, cheat);
+        sandbox.task(&["prove", &id]).exits(1).says(&format!("pinned, and {path} changed"));
+        sandbox.write(path, &honest);
     }
-    room.sh("printf 42 > answer.txt; echo x > tests/unrelated.txt; tenter task prove answer");
+    sandbox.sh("printf 42 > answer.txt; echo x > tests/unrelated.txt; tenter task prove answer");
     assert_eq!(
-        room.sh("tenter task done answer --commit > /dev/null; git status --short").trim(),
+        sandbox.sh("tenter task done answer --commit > /dev/null; git status --short").trim(),
         ""
     );
 }
 
 #[test]
 fn a_conftest_added_after_the_red_proves_nothing_unless_the_task_is_to_write_it() {
-    let room = Sandbox::repository(&[("tests/test_a.py", "test -f conftest.py")]);
-    let id = room.add_task("Plain", "sh tests/test_a.py", &[]);
-    room.add_task("Fixtures", "sh tests/test_a.py", &["--path", "conftest.py"]);
-    room.sh("tenter task red plain; tenter task red fixtures; echo 'import calc' > conftest.py");
-    room.task(&["prove", &id]).exits(1).says("pinned, and conftest.py changed");
-    room.task(&["prove", "fixtures"]).exits(0);
+    let sandbox = Sandbox::repository(&[("tests/test_a.py", "test -f conftest.py")]);
+    let id = sandbox.add_task("Plain", "sh tests/test_a.py", &[]);
+    sandbox.add_task("Fixtures", "sh tests/test_a.py", &["--path", "conftest.py"]);
+    sandbox.sh("tenter task red plain; tenter task red fixtures; echo 'import calc' > conftest.py");
+    sandbox.task(&["prove", &id]).exits(1).says("pinned, and conftest.py changed");
+    sandbox.task(&["prove", "fixtures"]).exits(0);
 }
 
 #[test]
 fn the_red_of_a_dropped_task_is_no_standing_failure() {
-    let room = Sandbox::repository(&[("notes.txt", "")]);
-    let id = room.add_task("Mention it", "grep -q it notes.txt", &[]);
-    room.task(&["red", &id]).exits(0);
-    assert!(room.has(".agent-workspace/TEST_FAILED"));
-    room.task(&["drop", &id, "not needed"]).exits(0);
-    assert!(!room.has(".agent-workspace/TEST_FAILED"));
+    let sandbox = Sandbox::repository(&[("notes.txt", "")]);
+    let id = sandbox.add_task("Mention it", "grep -q it notes.txt", &[]);
+    sandbox.task(&["red", &id]).exits(0);
+    assert!(sandbox.has(".agent-workspace/TEST_FAILED"));
+    sandbox.task(&["drop", &id, "not needed"]).exits(0);
+    assert!(!sandbox.has(".agent-workspace/TEST_FAILED"));
 }
 
 /// As the Bash tool runs it, which tells a command its session.
-fn in_session(room: &Sandbox, command: &str) {
-    room.agent_runs(&format!("export CLAUDE_CODE_SESSION_ID={}; {command}", room.session));
+fn in_session(sandbox: &Sandbox, command: &str) {
+    sandbox.agent_runs(&format!("export CLAUDE_CODE_SESSION_ID={}; {command}", sandbox.session));
 }
 
 #[test]
@@ -357,15 +373,15 @@ fn what_a_person_edits_beside_an_agent_is_neither_committed_nor_shelved() {
         "tenter task prove answer; tenter task done answer --commit",
         "tenter task park answer --shelve no",
     ] {
-        let room = Sandbox::project(&[("answer.txt", "41"), ("mine", ""), ("gone", "")], "true");
-        room.add_task("Know the answer", "grep -q 42 answer.txt", &[]);
-        in_session(&room, "tenter task claim; tenter task red answer");
-        in_session(&room, "echo 42 > answer.txt");
+        let sandbox = Sandbox::project(&[("answer.txt", "41"), ("mine", ""), ("gone", "")], "true");
+        sandbox.add_task("Know the answer", "grep -q 42 answer.txt", &[]);
+        in_session(&sandbox, "tenter task claim; tenter task red answer");
+        in_session(&sandbox, "echo 42 > answer.txt");
         // File times are coarser than the journal's.
-        room.sh("sleep 0.1; echo edit > mine; rm gone; echo idea > draft; sleep 0.1");
-        room.sh(close);
+        sandbox.sh("sleep 0.1; echo edit > mine; rm gone; echo idea > draft; sleep 0.1");
+        sandbox.sh(close);
         assert_eq!(
-            room.sh("git status --short -- . ':!.claude'"),
+            sandbox.sh("git status --short -- . ':!.claude'"),
             " D gone\n M mine\n?? draft\n",
             "{close}"
         );
@@ -383,15 +399,17 @@ fn a_hook_may_tidy_the_tasks_files_but_not_break_them_or_add_the_persons_lines()
         ),
         ("git add notes", 1, "with all of notes"),
     ] {
-        let room = Sandbox::repository(&[("answer.txt", "41"), ("notes", "1\n2\n3\n4\n5\n")]);
-        room.write("notes", "mine\n2\n3\n4\n5\n");
-        room.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{hook}\n"));
-        let id = room.add_task("Know the answer", "grep -q 42 answer.txt", &[]);
-        room.sh("chmod +x .git/hooks/pre-commit; tenter task red answer; echo 42 > answer.txt; echo task >> notes");
-        room.task(&["prove", &id]).exits(0);
-        room.task(&["done", &id, "--commit"]).exits(code).says(says);
+        let sandbox = Sandbox::repository(&[("answer.txt", "41"), ("notes", "1\n2\n3\n4\n5\n")]);
+        sandbox.write("notes", "mine\n2\n3\n4\n5\n");
+        sandbox.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{hook}\n"));
+        let id = sandbox.add_task("Know the answer", "grep -q 42 answer.txt", &[]);
+        sandbox
+            .sh("chmod +x .git/hooks/pre-commit; tenter task red answer; echo 42 > answer.txt; \
+             echo task >> notes");
+        sandbox.task(&["prove", &id]).exits(0);
+        sandbox.task(&["done", &id, "--commit"]).exits(code).says(says);
         assert_eq!(
-            room.sh("git log --oneline").lines().count(),
+            sandbox.sh("git log --oneline").lines().count(),
             if code == 0 { 2 } else { 1 },
             "{hook}"
         );
@@ -401,47 +419,48 @@ fn a_hook_may_tidy_the_tasks_files_but_not_break_them_or_add_the_persons_lines()
 #[test]
 #[cfg(target_os = "linux")]
 fn a_commit_can_ask_on_the_terminal() {
-    let (room, _) = red_task();
-    room.write(".git/hooks/pre-commit", "#!/bin/sh\nread word < /dev/tty; test $word = sesame\n");
-    room.sh("chmod +x .git/hooks/pre-commit; echo 42 > answer.txt; tenter task prove answer");
+    let (sandbox, _) = red_task();
+    sandbox
+        .write(".git/hooks/pre-commit", "#!/bin/sh\nread word < /dev/tty; test $word = sesame\n");
+    sandbox.sh("chmod +x .git/hooks/pre-commit; echo 42 > answer.txt; tenter task prove answer");
     let (mut keyboard, terminal) = pty_process::blocking::open().unwrap();
-    let tenter = room.command("tenter");
+    let tenter = sandbox.command("tenter");
     let variables = tenter.get_envs().map(|(name, value)| (name, value.unwrap()));
     let closing = pty_process::blocking::Command::new(tenter.get_program())
         .args(["task", "done", "answer", "--commit"])
-        .current_dir(&room.root)
+        .current_dir(&sandbox.root)
         .env_clear()
         .envs(variables)
         .spawn(terminal)
         .unwrap();
     std::io::Write::write_all(&mut keyboard, b"sesame\n").unwrap();
     crate::support::finish(closing).exits(0);
-    assert_eq!(room.sh("git show HEAD:answer.txt"), "42\n");
+    assert_eq!(sandbox.sh("git show HEAD:answer.txt"), "42\n");
 }
 
 #[test]
 fn a_submodule_that_the_task_moved_is_committed_with_it() {
-    let room = Sandbox::repository(&[("a", "")]);
-    room.sh(
-        "for it in lib other; do git -c protocol.file.allow=always submodule -q add ./ $it; done; git commit -qm 2",
-    );
-    room.sh("cd other; echo mine > a; git commit -qam mine");
-    room.sh(
-        "tenter task add bump --verify 'test -s lib/a'; tenter task red bump; (cd lib; echo 1 > a; git commit -qam 1)",
-    );
-    room.sh("tenter task prove bump; tenter task done bump --commit");
+    let sandbox = Sandbox::repository(&[("a", "")]);
+    sandbox
+        .sh("for it in lib other; do git -c protocol.file.allow=always submodule -q add ./ $it; \
+         done; git commit -qm 2");
+    sandbox.sh("cd other; echo mine > a; git commit -qam mine");
+    sandbox.sh("tenter task add bump --verify 'test -s lib/a'; tenter task red bump; (cd lib; \
+         echo 1 > a; git commit -qam 1)");
+    sandbox.sh("tenter task prove bump; tenter task done bump --commit");
     assert_eq!(
-        (&last_commit(&room)[1..], room.sh("git status --short")),
+        (&last_commit(&sandbox)[1..], sandbox.sh("git status --short")),
         (&["lib".to_owned()][..], " M other\n".into())
     );
 }
 
 #[test]
 fn shelving_in_a_subfolder_unstages_and_brings_back_the_neighbours_too() {
-    let room = Sandbox::repository(&[("api/.claude/tenter.toml", ""), ("common", "old\n")]);
-    room.sh("cd api; tenter task add one --verify false; tenter task claim; echo new | tee ../common a; git add a");
-    let parked = room.sh("cd api; tenter task park one --shelve Stuck.");
-    assert_eq!(room.sh("git status --short"), "?? api/.claude/tasks/\n");
-    room.sh(&format!("cd api; {}", parked.split('`').nth(1).unwrap()));
-    assert_eq!([room.read("common"), room.read("api/a")], ["new\n"; 2]);
+    let sandbox = Sandbox::repository(&[("api/.claude/tenter.toml", ""), ("common", "old\n")]);
+    sandbox.sh("cd api; tenter task add one --verify false; tenter task claim; \
+         echo new | tee ../common a; git add a");
+    let parked = sandbox.sh("cd api; tenter task park one --shelve Stuck.");
+    assert_eq!(sandbox.sh("git status --short"), "?? api/.claude/tasks/\n");
+    sandbox.sh(&format!("cd api; {}", parked.split('`').nth(1).unwrap()));
+    assert_eq!([sandbox.read("common"), sandbox.read("api/a")], ["new\n"; 2]);
 }

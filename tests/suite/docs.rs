@@ -28,17 +28,19 @@ fn the_readmes_session_prints_what_it_shows() {
         ("Makefile", "test:\n\ttrue\n"),
         (".gitignore", "node_modules/\n"),
     ];
-    let project = Sandbox::repository(&files);
+    let sandbox = Sandbox::repository(&files);
     for file in ["src/main.py", "src/new_feature.py", "node_modules/a.js"] {
-        project.write(file, "unsaved\n");
+        sandbox.write(file, "unsaved\n");
     }
     // Doctor asks the client for its version, and looks for the check's program.
-    project.sh("for name in claude make; do printf '#!/bin/sh\\necho 2.1.358' >~/bin/$name; done; chmod +x ~/bin/*");
+    sandbox
+        .sh("for name in claude make; do printf '#!/bin/sh\\necho 2.1.358' >~/bin/$name; done; \
+         chmod +x ~/bin/*");
     let readme = &pages()[0].1;
     let mut printed = String::new();
     for line in blocks(readme, "console")[0].lines() {
         match line.strip_prefix("$ ") {
-            Some(command) => printed = project.sh(command),
+            Some(command) => printed = sandbox.sh(command),
             None => {
                 assert!(printed.lines().any(|real| real == line), "{line}\nis not in\n{printed}")
             }
@@ -52,7 +54,8 @@ fn the_readmes_install_command_says_what_is_missing_and_what_comes_next() {
     let (sandbox, readme) = (Sandbox::empty(), &pages()[0].1);
     let command = blocks(readme, "sh")[0].lines().next().unwrap();
     sandbox.sh(&format!(
-        "cp '{ROOT}/install.sh' .; for tool in dirname mkdir cp; do ln -s $(command -v $tool) ~/bin; done"
+        "cp '{ROOT}/install.sh' .; for tool in dirname mkdir cp; \
+         do ln -s $(command -v $tool) ~/bin; done"
     ));
     let install = || {
         crate::support::run(

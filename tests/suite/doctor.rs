@@ -6,22 +6,22 @@ use crate::support::{Sandbox, binaries, run};
 
 const SETTINGS: &str = ".claude/settings.json";
 
-fn with_program(project: &Sandbox, name: &str, script: &str) {
-    project.write(&format!("../bin/{name}"), &format!("#!/bin/sh\n{script}\n"));
-    project.sh(&format!("chmod +x ~/bin/{name}"));
+fn with_program(sandbox: &Sandbox, name: &str, script: &str) {
+    sandbox.write(&format!("../bin/{name}"), &format!("#!/bin/sh\n{script}\n"));
+    sandbox.sh(&format!("chmod +x ~/bin/{name}"));
 }
 
 fn healthy() -> Sandbox {
-    let project = Sandbox::with_answer("42");
-    with_program(&project, "claude", "echo '2.1.358 (Claude Code)'");
-    project
+    let sandbox = Sandbox::with_answer("42");
+    with_program(&sandbox, "claude", "echo '2.1.358 (Claude Code)'");
+    sandbox
 }
 
 #[test]
 fn a_sound_set_up_is_proven_and_left_untouched() {
-    let project = healthy();
-    let state = project.sh("git status --porcelain; ls -R .agent-workspace ~/.local");
-    let findings = project.tenter(&["doctor", "--json"]).exits(0).json();
+    let sandbox = healthy();
+    let state = sandbox.sh("git status --porcelain; ls -R .agent-workspace ~/.local");
+    let findings = sandbox.tenter(&["doctor", "--json"]).exits(0).json();
     let at = |level| {
         findings
             .as_array()
@@ -33,9 +33,9 @@ fn a_sound_set_up_is_proven_and_left_untouched() {
     };
     assert!(at("good").ends_with(&clients::claude::wiring::BINARIES), "{findings:#}");
     assert_eq!(at("warning"), ["subfolders"]);
-    assert_eq!(project.sh("git status --porcelain; ls -R .agent-workspace ~/.local"), state);
-    project.sh("tenter init --user");
-    assert!(!project.tenter(&["doctor"]).exits(0).stdout.contains("warn"));
+    assert_eq!(sandbox.sh("git status --porcelain; ls -R .agent-workspace ~/.local"), state);
+    sandbox.sh("tenter init --user");
+    assert!(!sandbox.tenter(&["doctor"]).exits(0).stdout.contains("warn"));
 }
 
 #[test]
@@ -68,9 +68,9 @@ fn each_fault_is_named_with_its_fix() {
         ("../bin/claude", "#!/bin/sh\necho 2.1.99".into(), "older than 2.1.295"),
     ];
     for (file, text, complaint) in cases {
-        let project = healthy();
-        project.write(file, &text);
-        project.tenter(&["doctor"]).exits(1).says(complaint).says("Fix: ");
+        let sandbox = healthy();
+        sandbox.write(file, &text);
+        sandbox.tenter(&["doctor"]).exits(1).says(complaint).says("Fix: ");
     }
 }
 
@@ -79,10 +79,10 @@ fn a_hook_that_is_wired_but_dead_is_found() {
     for (binary, stand_in, complaint) in
         [("guard-bash", "true", "does not catch"), ("loop-detector", "echo hello", "not JSON")]
     {
-        let project = healthy();
-        with_program(&project, binary, stand_in);
-        let path = format!("{}/bin:{}", project.home.display(), project.search_path());
-        run(project.command("tenter").arg("doctor").env("PATH", path), "")
+        let sandbox = healthy();
+        with_program(&sandbox, binary, stand_in);
+        let path = format!("{}/bin:{}", sandbox.home.display(), sandbox.search_path());
+        run(sandbox.command("tenter").arg("doctor").env("PATH", path), "")
             .exits(1)
             .says(&format!("FAULT {binary}"))
             .says(complaint);
@@ -91,39 +91,39 @@ fn a_hook_that_is_wired_but_dead_is_found() {
 
 #[test]
 fn the_wiring_finds_the_binaries_in_cargos_folder_and_else_lets_work_go_on() {
-    let project = healthy();
-    project.write("answer.txt", "unsaved");
-    let settings = project.json(SETTINGS);
+    let sandbox = healthy();
+    sandbox.write("answer.txt", "unsaved");
+    let settings = sandbox.json(SETTINGS);
     let guard = clients::claude::wiring::ours(&settings)
         .into_iter()
         .find(|hook| hook.binary() == Some("guard-bash"))
         .unwrap();
-    let payload = project.payload(
+    let payload = sandbox.payload(
         "PreToolUse",
         json!({"tool_name": "Bash", "tool_input": {"command": "git reset --hard"}}),
     );
     let fire = || {
         run(
-            project.command("/bin/sh").args(["-c", guard.command()]).env("PATH", project.tools()),
+            sandbox.command("/bin/sh").args(["-c", guard.command()]).env("PATH", sandbox.tools()),
             &payload.to_string(),
         )
     };
     assert_eq!(fire().exits(0).stdout, "");
-    project.sh(&format!("mkdir ~/.cargo; ln -s '{}' ~/.cargo/bin", binaries().display()));
+    sandbox.sh(&format!("mkdir ~/.cargo; ln -s '{}' ~/.cargo/bin", binaries().display()));
     fire().exits(0).says("permissionDecision");
 }
 
 #[test]
 fn run_by_hand_a_hook_says_what_it_is_and_an_unknown_event_is_ignored() {
-    let project = healthy();
+    let sandbox = healthy();
     for binary in clients::claude::wiring::BINARIES {
-        run(project.command(binary).arg("--help"), "").exits(0).says("A Tenterhooks hook");
-        run(project.command(binary).arg("--version"), "")
+        run(sandbox.command(binary).arg("--help"), "").exits(0).says("A Tenterhooks hook");
+        run(sandbox.command(binary).arg("--version"), "")
             .exits(0)
             .says(&format!("{binary} {}", env!("CARGO_PKG_VERSION")));
-        let unknown = project.payload("SomethingNew", json!({"novel": [1], "prompt": null}));
-        assert_eq!(run(&mut project.command(binary), &unknown.to_string()).exits(0).stdout, "");
-        run(&mut project.command(binary), "{oops")
+        let unknown = sandbox.payload("SomethingNew", json!({"novel": [1], "prompt": null}));
+        assert_eq!(run(&mut sandbox.command(binary), &unknown.to_string()).exits(0).stdout, "");
+        run(&mut sandbox.command(binary), "{oops")
             .exits(if binary.starts_with("guard") { 2 } else { 1 })
             .says("not a Claude Code event");
     }
@@ -139,8 +139,8 @@ fn a_state_folder_that_the_hooks_cannot_use_is_a_fault() {
         ("ln -s ~/out .agent-workspace/events.jsonl", "events.jsonl is a symlink"),
         (r#"echo '{"version": 2}' >.agent-workspace/gate.json"#, "newer Tenterhooks"),
     ] {
-        let project = healthy();
-        project.sh(damage);
-        project.tenter(&["doctor"]).exits(1).says(finding);
+        let sandbox = healthy();
+        sandbox.sh(damage);
+        sandbox.tenter(&["doctor"]).exits(1).says(finding);
     }
 }

@@ -5,33 +5,35 @@ use serde_json::json;
 use crate::support::Sandbox;
 
 const SETTINGS: &str = ".claude/settings.json";
-const THEIRS: &str = "{\r\n\t\"zeta\": [1,  2],\r\n\t\"env\": {},\r\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"./mine\"}]}]},\r\n\t\"alpha\": \"\\u4e2d\"\r\n}";
+const THEIRS: &str = "{\r\n\t\"zeta\": [1,  2],\r\n\t\"env\": {},\r\n\
+     \t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \
+     \"./mine\"}]}]},\r\n\t\"alpha\": \"\\u4e2d\"\r\n}";
 
 #[test]
 fn init_finds_the_checks_and_a_second_run_changes_nothing() {
-    let project = Sandbox::repository(&[("go.mod", "module x"), ("cmd/main.go", "")]);
-    project.sh("cd cmd && tenter init");
+    let sandbox = Sandbox::repository(&[("go.mod", "module x"), ("cmd/main.go", "")]);
+    sandbox.sh("cd cmd && tenter init");
     assert!(
-        project
+        sandbox
             .read(".claude/tenter.toml")
             .contains("[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"go test ./...\"")
     );
-    assert!(project.read("CLAUDE.md").contains("`go test ./...`"));
-    assert!(!project.read(SETTINGS).contains(project.home.to_str().unwrap()));
-    project.sh("git add -A && git commit -qm init");
-    project.tenter(&["init"]).exits(0).says("nothing changed");
-    assert_eq!(project.sh("git status --porcelain"), "");
+    assert!(sandbox.read("CLAUDE.md").contains("`go test ./...`"));
+    assert!(!sandbox.read(SETTINGS).contains(sandbox.home.to_str().unwrap()));
+    sandbox.sh("git add -A && git commit -qm init");
+    sandbox.tenter(&["init"]).exits(0).says("nothing changed");
+    assert_eq!(sandbox.sh("git status --porcelain"), "");
 }
 
 #[test]
 fn a_dry_run_shows_the_diff_and_writes_nothing() {
-    let project = Sandbox::repository(&[]);
-    project
+    let sandbox = Sandbox::repository(&[]);
+    sandbox
         .tenter(&["init", "--dry-run"])
         .exits(0)
         .says("+++ .claude/settings.json")
         .says("exec guard-bash");
-    assert_eq!(project.sh("ls -A . ..  | tr '\\n' ' '"), ".: .git  ..: .gitconfig bin my app ");
+    assert_eq!(sandbox.sh("ls -A . ..  | tr '\\n' ' '"), ".: .git  ..: .gitconfig bin my app ");
 }
 
 #[test]
@@ -48,15 +50,15 @@ fn uninstall_leaves_every_scope_as_it_was_to_the_byte() {
             Some(""),
             Some("\u{feff}{\"env\": {\"BASH_MAX_OUTPUT_LENGTH\": \"150000\"}}"),
         ] {
-            let project = Sandbox::repository(&[("CLAUDE.md", "# Mine")]);
-            before.inspect(|text| project.write(file, text));
-            let status = project.sh("git status --porcelain --ignored");
-            project.sh(&format!("tenter init {flags}"));
-            assert_eq!(project.read(file).contains(" --wired "), !flags.is_empty());
-            project.sh(&format!("tenter uninstall {flags}"));
-            assert_eq!(project.has(file).then(|| project.read(file)).as_deref(), before);
+            let sandbox = Sandbox::repository(&[("CLAUDE.md", "# Mine")]);
+            before.inspect(|text| sandbox.write(file, text));
+            let status = sandbox.sh("git status --porcelain --ignored");
+            sandbox.sh(&format!("tenter init {flags}"));
+            assert_eq!(sandbox.read(file).contains(" --wired "), !flags.is_empty());
+            sandbox.sh(&format!("tenter uninstall {flags}"));
+            assert_eq!(sandbox.has(file).then(|| sandbox.read(file)).as_deref(), before);
             assert_eq!(
-                project.sh(
+                sandbox.sh(
                     "git status --porcelain --ignored | sed 's/^!!/??/; s/settings.local.json//'"
                 ),
                 status
@@ -67,56 +69,63 @@ fn uninstall_leaves_every_scope_as_it_was_to_the_byte() {
 
 #[test]
 fn the_users_hooks_keys_and_later_edits_stay() {
-    let project = Sandbox::repository(&[(SETTINGS, THEIRS)]);
-    project.tenter(&["init"]).exits(0);
-    let merged = project.json(SETTINGS);
+    let sandbox = Sandbox::repository(&[(SETTINGS, THEIRS)]);
+    sandbox.tenter(&["init"]).exits(0);
+    let merged = sandbox.json(SETTINGS);
     assert_eq!(
         merged.as_object().unwrap().keys().collect::<Vec<_>>(),
         ["zeta", "env", "hooks", "alpha"]
     );
     assert_eq!(merged["hooks"]["Stop"][0]["hooks"][0]["command"], "./mine");
-    assert!(project.read(SETTINGS).starts_with("{\r\n\t\"zeta\": [1,  2],\r\n"));
+    assert!(sandbox.read(SETTINGS).starts_with("{\r\n\t\"zeta\": [1,  2],\r\n"));
 
-    project.write(
+    sandbox.write(
         SETTINGS,
-        &project.read(SETTINGS).replace("\"zeta\"", "\"later\"").replace("150000", "90000"),
+        &sandbox.read(SETTINGS).replace("\"zeta\"", "\"later\"").replace("150000", "90000"),
     );
-    project.sh("echo '# mine' >>.claude/tenter.toml");
-    project.tenter(&["uninstall"]).exits(0).says(".claude/tenter.toml is yours");
+    sandbox.sh("echo '# mine' >>.claude/tenter.toml");
+    sandbox.tenter(&["uninstall"]).exits(0).says(".claude/tenter.toml is yours");
     let mine = json!({"Stop": [{"hooks": [{"type": "command", "command": "./mine"}]}]});
     assert_eq!(
-        project.json(SETTINGS),
-        json!({"later": [1, 2], "env": {"BASH_MAX_OUTPUT_LENGTH": "90000"}, "hooks": mine, "alpha": "中"})
+        sandbox.json(SETTINGS),
+        json!({
+            "later": [1, 2],
+            "env": {"BASH_MAX_OUTPUT_LENGTH": "90000"},
+            "hooks": mine,
+            "alpha": "中",
+        })
     );
-    assert!(project.has(".claude/tenter.toml"));
+    assert!(sandbox.has(".claude/tenter.toml"));
 }
 
 #[test]
 fn a_second_init_mends_an_old_command_and_keeps_a_timeout() {
-    let project = Sandbox::project(&[], "true");
-    let current = project.read(SETTINGS).replace("900", "901");
-    project.write(SETTINGS, &current.replace("exec dod-check", "exec /old/dod-check"));
-    project.tenter(&["init"]).exits(0);
-    assert_eq!(project.read(SETTINGS), current);
+    let sandbox = Sandbox::project(&[], "true");
+    let current = sandbox.read(SETTINGS).replace("900", "901");
+    sandbox.write(SETTINGS, &current.replace("exec dod-check", "exec /old/dod-check"));
+    sandbox.tenter(&["init"]).exits(0);
+    assert_eq!(sandbox.read(SETTINGS), current);
 }
 
 #[test]
 fn a_symlink_stays_one_and_a_mode_is_kept() {
-    let project = Sandbox::repository(&[("shared.json", "{}")]);
-    project.sh("chmod 600 shared.json; mkdir .claude; ln -s ../shared.json .claude/settings.json; tenter init");
+    let sandbox = Sandbox::repository(&[("shared.json", "{}")]);
+    sandbox
+        .sh("chmod 600 shared.json; mkdir .claude; ln -s ../shared.json .claude/settings.json; \
+         tenter init");
     assert!(
-        project.path(SETTINGS).is_symlink() && project.read("shared.json").contains("guard-bash")
+        sandbox.path(SETTINGS).is_symlink() && sandbox.read("shared.json").contains("guard-bash")
     );
-    assert!(project.sh("ls -l shared.json").starts_with("-rw-------"));
+    assert!(sandbox.sh("ls -l shared.json").starts_with("-rw-------"));
 }
 
 #[test]
 fn a_symlink_that_came_with_a_clone_leads_no_write_outside() {
-    let project = Sandbox::repository(&[]);
-    project.sh("echo mine >~/.bashrc; ln -s ../.bashrc CLAUDE.md; mkdir -p .claude/agents");
-    project.sh("ln -s ../../../new .claude/agents/fixer.md; git add -A; git commit -qm links");
-    project.tenter(&["init"]).exits(0).says("CLAUDE.md is reached through a symlink");
-    assert!(project.read("../.bashrc") == "mine\n" && !project.has("../new"));
+    let sandbox = Sandbox::repository(&[]);
+    sandbox.sh("echo mine >~/.bashrc; ln -s ../.bashrc CLAUDE.md; mkdir -p .claude/agents");
+    sandbox.sh("ln -s ../../../new .claude/agents/fixer.md; git add -A; git commit -qm links");
+    sandbox.tenter(&["init"]).exits(0).says("CLAUDE.md is reached through a symlink");
+    assert!(sandbox.read("../.bashrc") == "mine\n" && !sandbox.has("../new"));
 }
 
 #[test]
@@ -127,9 +136,9 @@ fn settings_that_the_client_would_ignore_are_refused_untouched() {
         (flat, "flat form"),
         ("[]", "one JSON object"),
     ] {
-        let project = Sandbox::repository(&[(SETTINGS, text)]);
-        project.tenter(&["init"]).exits(2).says(complaint);
-        assert_eq!(project.sh("git status --porcelain --ignored"), "");
+        let sandbox = Sandbox::repository(&[(SETTINGS, text)]);
+        sandbox.tenter(&["init"]).exits(2).says(complaint);
+        assert_eq!(sandbox.sh("git status --porcelain --ignored"), "");
     }
 }
 
@@ -148,22 +157,22 @@ fn the_home_folder_is_no_project() {
 #[test]
 fn no_claude_md_is_made_where_it_would_hide_an_agents_md() {
     for agents in ["AGENTS.md", ".claude/AGENTS.md", "api/AGENTS.md", "../AGENTS.md"] {
-        let project = Sandbox::repository(&[(agents, "# Mine\n")]);
-        project.tenter(&["init"]).exits(0);
+        let sandbox = Sandbox::repository(&[(agents, "# Mine\n")]);
+        sandbox.tenter(&["init"]).exits(0);
         assert!(
-            !project.has("CLAUDE.md")
-                && project.read(".claude/rules/tenterhooks.md").contains("tenter check")
+            !sandbox.has("CLAUDE.md")
+                && sandbox.read(".claude/rules/tenterhooks.md").contains("tenter check")
         );
-        project.write("CLAUDE.md", "# Later\n");
-        project.tenter(&["init"]).exits(0).says("nothing changed");
-        project.tenter(&["uninstall"]).exits(0);
-        assert_eq!(project.sh("git status --porcelain --ignored"), "?? CLAUDE.md\n");
+        sandbox.write("CLAUDE.md", "# Later\n");
+        sandbox.tenter(&["init"]).exits(0).says("nothing changed");
+        sandbox.tenter(&["uninstall"]).exits(0);
+        assert_eq!(sandbox.sh("git status --porcelain --ignored"), "?? CLAUDE.md\n");
     }
 }
 
 #[test]
 fn a_project_inside_another_is_pointed_out() {
-    let project = Sandbox::project(&[("api/go.mod", "")], "true");
-    assert!(project.sh("cd api; tenter init").contains("a project of its own inside"));
-    assert!(!project.sh("cd api; tenter init").contains("note"));
+    let sandbox = Sandbox::project(&[("api/go.mod", "")], "true");
+    assert!(sandbox.sh("cd api; tenter init").contains("a project of its own inside"));
+    assert!(!sandbox.sh("cd api; tenter init").contains("note"));
 }

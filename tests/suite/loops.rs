@@ -1,4 +1,5 @@
-//! `loop-detector`, as the client calls it. Which histories are loops is tested in the `loops` crate.
+//! `loop-detector`, as the client calls it. Which histories are loops is tested in the `loops`
+//! crate.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -9,36 +10,40 @@ use crate::support::{Answers, Sandbox};
 const RED: &str = "Exit code 1\nFAILED t.py::test_total - assert 31 == 30\n1 failed in 0.01s";
 const STEPS: &str = "../.local/state/tenterhooks/sessions/session-1/steps-main.jsonl";
 
-fn batch(project: &Sandbox, agent: &str, tool: &str, input: Value, result: &str) -> Answers {
+fn batch(sandbox: &Sandbox, agent: &str, tool: &str, input: Value, result: &str) -> Answers {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let id = format!("call_{}", NEXT.fetch_add(1, Ordering::Relaxed));
     let call =
         json!({"tool_name": tool, "tool_input": input, "tool_use_id": id, "tool_response": result});
-    project.fire(
+    sandbox.fire(
         "PostToolBatch",
         json!({"tool_calls": [call], "agent_id": agent, "agent_type": agent}),
     )
 }
 
-fn fails(project: &Sandbox, agent: &str) -> Answers {
-    batch(project, agent, "Bash", json!({"command": "pytest -q"}), RED)
+fn fails(sandbox: &Sandbox, agent: &str) -> Answers {
+    batch(sandbox, agent, "Bash", json!({"command": "pytest -q"}), RED)
 }
 
 fn with_settings(settings: &str) -> Sandbox {
-    let project = Sandbox::with_answer("42");
-    project.write(".claude/tenter.toml", settings);
-    project
+    let sandbox = Sandbox::with_answer("42");
+    sandbox.write(".claude/tenter.toml", settings);
+    sandbox
 }
 
 #[test]
 fn edit_upon_edit_is_nudged_twice_and_then_halted_with_its_story() {
-    let project = with_settings("notify = 'echo \"$TENTER_MESSAGE\" > ../notified'");
-    project.prompt("Make the total come to thirty, please.");
+    let sandbox = with_settings("notify = 'echo \"$TENTER_MESSAGE\" > ../notified'");
+    sandbox.prompt("Make the total come to thirty, please.");
     let mut said = Vec::new();
     for round in 1..=12 {
-        let edit = json!({"file_path": project.path("calc.py"), "old_string": "a", "new_string": format!("fix {round}")});
-        assert!(batch(&project, "", "Edit", edit, "Updated.").is_silent());
-        said.extend(Some((round, fails(&project, ""))).filter(|(_, answers)| !answers.is_silent()));
+        let edit = json!({
+            "file_path": sandbox.path("calc.py"),
+            "old_string": "a",
+            "new_string": format!("fix {round}"),
+        });
+        assert!(batch(&sandbox, "", "Edit", edit, "Updated.").is_silent());
+        said.extend(Some((round, fails(&sandbox, ""))).filter(|(_, answers)| !answers.is_silent()));
     }
     let [(3, nudge), (6, rethink), (12, halt)] = &said[..] else { panic!("{said:#?}") };
     assert!(
@@ -48,60 +53,60 @@ fn edit_upon_edit_is_nudged_twice_and_then_halted_with_its_story() {
     assert!(rethink.to_agent().contains("Go back to the last good state"));
     assert_eq!(halt.decision(), "halt");
     assert!(halt.to_person().contains("context.md"));
-    let story = project.read(".agent-workspace/context.md");
+    let story = sandbox.read(".agent-workspace/context.md");
     assert!(
         ["come to thirty", "12. Edit calc.py", "assert 31 == 30", "Suggested next step"]
             .iter()
-            .all(|it| story.contains(it)),
+            .all(|part| story.contains(part)),
         "{story}"
     );
-    assert!(project.read(".agent-workspace/fix-attempts.md").contains("+fix 12"));
-    assert!(project.read("../notified").contains("going in circles"));
+    assert!(sandbox.read(".agent-workspace/fix-attempts.md").contains("+fix 12"));
+    assert!(sandbox.read("../notified").contains("going in circles"));
 
     let waiting = || {
-        project::handover::waiting(&project::Project::at(&project.root, &Default::default()))
+        project::handover::waiting(&project::Project::at(&sandbox.root, &Default::default()))
             .unwrap()
             .len()
     };
     assert_eq!(waiting(), 1);
-    project.prompt("Go on.");
+    sandbox.prompt("Go on.");
     assert_eq!(waiting(), 0);
-    assert!(fails(&project, "").is_silent());
+    assert!(fails(&sandbox, "").is_silent());
 }
 
 #[test]
 fn a_prompt_or_a_compaction_starts_afresh_but_a_notification_does_not() {
-    let project = Sandbox::with_answer("42");
-    let twice = || assert!(fails(&project, "").is_silent() && fails(&project, "").is_silent());
+    let sandbox = Sandbox::with_answer("42");
+    let twice = || assert!(fails(&sandbox, "").is_silent() && fails(&sandbox, "").is_silent());
     twice();
-    project.prompt("Try again.");
+    sandbox.prompt("Try again.");
     twice();
-    project.fire("SessionStart", json!({"source": "compact"}));
+    sandbox.fire("SessionStart", json!({"source": "compact"}));
     twice();
-    project.prompt("<task-notification><task-id>b1</task-id></task-notification>");
-    assert!(fails(&project, "").to_agent().contains("the same result 3 times"));
+    sandbox.prompt("<task-notification><task-id>b1</task-id></task-notification>");
+    assert!(fails(&sandbox, "").to_agent().contains("the same result 3 times"));
 }
 
 #[test]
 fn sessions_and_agents_are_counted_apart_and_two_wirings_as_one() {
-    let mut project = Sandbox::with_answer("42");
-    project.tenter(&["init", "--local"]).exits(0);
+    let mut sandbox = Sandbox::with_answer("42");
+    sandbox.tenter(&["init", "--local"]).exits(0);
     for session in ["one", "two"] {
-        project.session = session.into();
+        sandbox.session = session.into();
         assert!(
-            ["", "a", "b", "", "a", "b"].iter().all(|agent| fails(&project, agent).is_silent())
+            ["", "a", "b", "", "a", "b"].iter().all(|agent| fails(&sandbox, agent).is_silent())
         );
     }
-    assert_eq!(fails(&project, "a").to_agent().matches("No progress").count(), 1);
+    assert_eq!(fails(&sandbox, "a").to_agent().matches("No progress").count(), 1);
 }
 
 #[test]
 fn the_parent_learns_once_why_its_background_subagent_was_halted() {
-    let project = with_settings("[loops]\nhalt_after = 2");
-    fails(&project, "a1b2");
-    assert_eq!(fails(&project, "a1b2").decision(), "halt");
+    let sandbox = with_settings("[loops]\nhalt_after = 2");
+    fails(&sandbox, "a1b2");
+    assert_eq!(fails(&sandbox, "a1b2").decision(), "halt");
     let ends = |agent: &str| {
-        project
+        sandbox
             .prompt(&format!("<task-notification><task-id>{agent}</task-id></task-notification>"))
     };
     assert!(ends("c3d4").is_silent());
@@ -112,22 +117,22 @@ fn the_parent_learns_once_why_its_background_subagent_was_halted() {
 
 #[test]
 fn a_tool_that_no_guard_sees_is_noted_as_a_possible_write() {
-    let project = Sandbox::with_answer("42");
+    let sandbox = Sandbox::with_answer("42");
     let activity = STEPS.replace("steps-main", "activity");
-    batch(&project, "", "Read", json!({"file_path": "a"}), "text");
-    assert!(!project.has(&activity));
-    batch(&project, "", "mcp__editor__save", json!({}), "saved");
-    assert_eq!(project.json(&activity)["opaque"], true);
+    batch(&sandbox, "", "Read", json!({"file_path": "a"}), "text");
+    assert!(!sandbox.has(&activity));
+    batch(&sandbox, "", "mcp__editor__save", json!({}), "saved");
+    assert_eq!(sandbox.json(&activity)["opaque"], true);
 }
 
 #[test]
 fn sixteen_at_once_lose_no_step() {
-    let project = &Sandbox::with_answer("42");
+    let sandbox = &Sandbox::with_answer("42");
     std::thread::scope(|scope| {
         for n in 0..16 {
             scope.spawn(move || {
                 batch(
-                    project,
+                    sandbox,
                     "",
                     "Bash",
                     json!({"command": format!("make {n}")}),
@@ -137,7 +142,7 @@ fn sixteen_at_once_lose_no_step() {
         }
     });
     assert_eq!(
-        project
+        sandbox
             .read(STEPS)
             .lines()
             .filter(|line| serde_json::from_str::<Value>(line).is_ok())
@@ -148,13 +153,13 @@ fn sixteen_at_once_lose_no_step() {
 
 #[test]
 fn half_a_record_is_passed_over_and_a_corrupt_journal_reported_once() {
-    let project = Sandbox::with_answer("42");
-    project.write(STEPS, "not ours\n");
-    assert!(fails(&project, "").to_person().contains("corrupt"));
-    project.prompt("Again.");
-    assert!(fails(&project, "").is_silent() && fails(&project, "").is_silent());
-    project.write(STEPS, &(project.read(STEPS) + "{\"version\":1,\"kind\":\"ru"));
-    let answers = fails(&project, "");
+    let sandbox = Sandbox::with_answer("42");
+    sandbox.write(STEPS, "not ours\n");
+    assert!(fails(&sandbox, "").to_person().contains("corrupt"));
+    sandbox.prompt("Again.");
+    assert!(fails(&sandbox, "").is_silent() && fails(&sandbox, "").is_silent());
+    sandbox.write(STEPS, &(sandbox.read(STEPS) + "{\"version\":1,\"kind\":\"ru"));
+    let answers = fails(&sandbox, "");
     assert!(
         answers.to_agent().contains("3 times") && answers.to_person().is_empty(),
         "{answers:?}"

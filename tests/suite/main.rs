@@ -1,4 +1,5 @@
-//! The binaries, as users and the real client call them. One test program, since each would be linked on its own.
+//! The binaries, as users and the real client call them. One test program, since each would be
+//! linked on its own.
 
 mod board;
 mod board_proof;

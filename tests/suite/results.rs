@@ -16,21 +16,26 @@ const A_FAILS: &str =
 fn call(command: &str, response: Value) -> Value {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let id = format!("call_{}", NEXT.fetch_add(1, Ordering::Relaxed));
-    json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": id, "tool_response": response})
+    json!({
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+        "tool_use_id": id,
+        "tool_response": response,
+    })
 }
 
 /// Tells the hooks that `command` ended so. Nothing is run.
-fn ended(project: &Sandbox, command: &str, code: i32, output: &str) -> Answers {
+fn ended(sandbox: &Sandbox, command: &str, code: i32, output: &str) -> Answers {
     let mut call = call(command, json!({"stdout": output}));
     call["error"] = json!(format!("Exit code {code}\n{output}"));
-    project.fire(if code == 0 { "PostToolUse" } else { "PostToolUseFailure" }, call)
+    sandbox.fire(if code == 0 { "PostToolUse" } else { "PostToolUseFailure" }, call)
 }
 
-fn is_stale(project: &Sandbox) -> bool {
-    let status = project.json(STATUS);
+fn is_stale(sandbox: &Sandbox) -> bool {
+    let status = sandbox.json(STATUS);
     let tree = timeline::Tree::kept_in(
-        &project.root,
-        &state::State::new(&project.home, "state", &Default::default()),
+        &sandbox.root,
+        &state::State::new(&sandbox.home, "state", &Default::default()),
     )
     .unwrap();
     status["tree"] != tree.fingerprint_now().unwrap()
@@ -38,37 +43,37 @@ fn is_stale(project: &Sandbox) -> bool {
 
 #[test]
 fn a_failure_behind_a_pipe_is_recorded_and_told_once() {
-    let project = Sandbox::with_answer("41");
-    let told = project.agent_runs("sh tests/run.sh | tail -20").to_agent();
+    let sandbox = Sandbox::with_answer("41");
+    let told = sandbox.agent_runs("sh tests/run.sh | tail -20").to_agent();
     assert!(
         told.contains("Exit code 0 hid a failure") && told.contains("expected 42, got 41"),
         "{told}"
     );
-    let status = project.json(STATUS);
+    let status = sandbox.json(STATUS);
     assert_eq!((&status["status"], &status["class"]), (&json!("failed"), &json!("assertion")));
     assert_eq!(status["failing"], json!(["knows the answer"]));
-    assert!(project.read(status["log"].as_str().unwrap()).contains("not ok 1"));
-    assert!(project.read(FAILED).contains("knows the answer"));
-    assert!(project.agent_runs("sh tests/run.sh | tail -20").is_silent());
+    assert!(sandbox.read(status["log"].as_str().unwrap()).contains("not ok 1"));
+    assert!(sandbox.read(FAILED).contains("knows the answer"));
+    assert!(sandbox.agent_runs("sh tests/run.sh | tail -20").is_silent());
 
-    project.write("answer.txt", "42");
-    assert!(project.agent_runs("sh tests/run.sh | tail -20").is_silent());
-    assert_eq!(project.json(STATUS)["status"], "passed");
-    assert!(!project.has(FAILED));
-    assert_eq!(project.path(".agent-workspace/logs").read_dir().unwrap().count(), 3);
+    sandbox.write("answer.txt", "42");
+    assert!(sandbox.agent_runs("sh tests/run.sh | tail -20").is_silent());
+    assert_eq!(sandbox.json(STATUS)["status"], "passed");
+    assert!(!sandbox.has(FAILED));
+    assert_eq!(sandbox.path(".agent-workspace/logs").read_dir().unwrap().count(), 3);
 }
 
 #[test]
 fn the_agent_is_told_only_what_it_would_get_wrong() {
-    let project = Sandbox::with_answer("42");
-    assert!(ended(&project, "pytest -q", 1, A_FAILS).is_silent());
-    assert!(ended(&project, "pytest -q -k x", 5, "3 deselected in 0.01s").is_silent());
+    let sandbox = Sandbox::with_answer("42");
+    assert!(ended(&sandbox, "pytest -q", 1, A_FAILS).is_silent());
+    assert!(ended(&sandbox, "pytest -q -k x", 5, "3 deselected in 0.01s").is_silent());
     assert!(
-        ended(&project, "pytest -q", 0, "2 skipped in 0.01s")
+        ended(&sandbox, "pytest -q", 0, "2 skipped in 0.01s")
             .to_agent()
             .contains("No test ran (2 skipped)")
     );
-    let told = ended(&project, "pytest -q", 127, "bash: pytest: command not found").to_agent();
+    let told = ended(&sandbox, "pytest -q", 127, "bash: pytest: command not found").to_agent();
     assert!(
         told.contains("editing source will not fix it") && told.contains("command not found"),
         "{told}"
@@ -77,27 +82,27 @@ fn the_agent_is_told_only_what_it_would_get_wrong() {
 
 #[test]
 fn other_commands_other_projects_and_no_project_leave_no_trace() {
-    let project = Sandbox::with_answer("42");
-    assert!(ended(&project, "cat old.log", 0, A_FAILS).is_silent());
-    assert!(ended(&project, "cd ~/bin && pytest | tail", 0, A_FAILS).is_silent());
-    assert!(!project.has(STATUS));
-    std::fs::remove_file(project.path(".claude/tenter.toml")).unwrap();
-    assert!(ended(&project, "pytest | tail", 0, A_FAILS).is_silent());
-    assert!(!project.has(STATUS));
+    let sandbox = Sandbox::with_answer("42");
+    assert!(ended(&sandbox, "cat old.log", 0, A_FAILS).is_silent());
+    assert!(ended(&sandbox, "cd ~/bin && pytest | tail", 0, A_FAILS).is_silent());
+    assert!(!sandbox.has(STATUS));
+    std::fs::remove_file(sandbox.path(".claude/tenter.toml")).unwrap();
+    assert!(ended(&sandbox, "pytest | tail", 0, A_FAILS).is_silent());
+    assert!(!sandbox.has(STATUS));
 }
 
 #[test]
 fn a_configured_check_is_a_test_run_whatever_it_is_called() {
-    let project = Sandbox::project(&[], "verify --all");
-    ended(&project, "verify --all 2>&1 | tail", 0, A_FAILS);
-    assert_eq!(project.json(STATUS)["status"], "failed");
-    ended(&project, "verify --all", 0, "fine");
-    assert_eq!(project.json(STATUS)["status"], "unknown");
+    let sandbox = Sandbox::project(&[], "verify --all");
+    ended(&sandbox, "verify --all 2>&1 | tail", 0, A_FAILS);
+    assert_eq!(sandbox.json(STATUS)["status"], "failed");
+    ended(&sandbox, "verify --all", 0, "fine");
+    assert_eq!(sandbox.json(STATUS)["status"], "unknown");
 }
 
 #[test]
 fn a_failure_stands_until_a_run_takes_it_in() {
-    let project = Sandbox::project(&[("tests/test_a.py", ""), ("sub/x", "")], "pytest");
+    let sandbox = Sandbox::project(&[("tests/test_a.py", ""), ("sub/x", "")], "pytest");
     let passed = "2 passed in 0.01s";
     for (command, output, clears) in [
         ("pytest tests/test_b.py", passed, false),
@@ -122,104 +127,105 @@ fn a_failure_stands_until_a_run_takes_it_in() {
         ("python -m pytest -n 2 --tb short tests/", passed, true),
         ("make test", passed, true),
     ] {
-        ended(&project, "pytest", 1, A_FAILS);
-        ended(&project, command, 0, output);
-        assert_eq!(!project.has(FAILED), clears, "{command}");
+        ended(&sandbox, "pytest", 1, A_FAILS);
+        ended(&sandbox, command, 0, output);
+        assert_eq!(!sandbox.has(FAILED), clears, "{command}");
     }
     assert_eq!(
-        project.json(".agent-workspace/tests.json")["outcomes"]["tests/test_a.py::test_a"],
+        sandbox.json(".agent-workspace/tests.json")["outcomes"]["tests/test_a.py::test_a"],
         "passed"
     );
 }
 
 #[test]
 fn the_end_of_a_cargo_run_proves_no_pass_but_settles_a_failure() {
-    let project = Sandbox::project(&[], "cargo test");
+    let sandbox = Sandbox::project(&[], "cargo test");
     ended(
-        &project,
+        &sandbox,
         "cargo test",
         101,
         "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed",
     );
     ended(
-        &project,
+        &sandbox,
         "cargo test 2>&1 | tail -3",
         0,
         "running 1 test\ntest b ... ok\ntest result: ok. 1 passed; 0 failed",
     );
-    assert_eq!(project.json(STATUS)["status"], "unknown");
-    assert!(!project.has(FAILED));
+    assert_eq!(sandbox.json(STATUS)["status"], "unknown");
+    assert!(!sandbox.has(FAILED));
 }
 
 #[test]
 fn a_pass_goes_stale_when_the_tree_changes_or_its_own_command_edits() {
-    let project = Sandbox::with_answer("42");
-    project.agent_runs("touch before; sh tests/run.sh && git add -A && echo done");
-    assert!(!is_stale(&project));
-    project.write("notes.txt", "later");
-    assert!(is_stale(&project));
-    project.agent_runs("sh tests/run.sh && echo 41 >> answer.txt");
-    assert_eq!(project.json(STATUS)["status"], "passed");
-    assert!(is_stale(&project));
+    let sandbox = Sandbox::with_answer("42");
+    sandbox.agent_runs("touch before; sh tests/run.sh && git add -A && echo done");
+    assert!(!is_stale(&sandbox));
+    sandbox.write("notes.txt", "later");
+    assert!(is_stale(&sandbox));
+    sandbox.agent_runs("sh tests/run.sh && echo 41 >> answer.txt");
+    assert_eq!(sandbox.json(STATUS)["status"], "passed");
+    assert!(is_stale(&sandbox));
 }
 
 #[test]
 fn output_is_read_from_where_the_client_or_the_command_put_it() {
-    let project = Sandbox::with_answer("41");
+    let sandbox = Sandbox::with_answer("41");
     assert!(
-        project
+        sandbox
             .agent_runs("sh tests/run.sh > out.log 2>&1; echo ok")
             .to_agent()
             .contains("hid a failure")
     );
 
-    project.write("../whole.txt", &format!("{}{A_FAILS}", "noise\n".repeat(100_000)));
+    sandbox.write("../whole.txt", &format!("{}{A_FAILS}", "noise\n".repeat(100_000)));
     let response =
-        json!({"stdout": "3 passed in 1s", "persistedOutputPath": project.path("../whole.txt")});
-    project.fire("PostToolUse", call("pytest; true", response.clone()));
-    assert_eq!(project.json(STATUS)["failed"], 1);
-    std::fs::remove_file(project.path("../whole.txt")).unwrap();
-    project.fire("PostToolUse", call("make test; true", response));
-    assert_eq!(project.json(STATUS)["status"], "unknown");
+        json!({"stdout": "3 passed in 1s", "persistedOutputPath": sandbox.path("../whole.txt")});
+    sandbox.fire("PostToolUse", call("pytest; true", response.clone()));
+    assert_eq!(sandbox.json(STATUS)["failed"], 1);
+    std::fs::remove_file(sandbox.path("../whole.txt")).unwrap();
+    sandbox.fire("PostToolUse", call("make test; true", response));
+    assert_eq!(sandbox.json(STATUS)["status"], "unknown");
 }
 
 #[test]
 fn a_background_run_is_recorded_when_it_ends_against_the_tree_it_started_on() {
-    let project = Sandbox::with_answer("42");
-    let file = project.path("../b1.output");
-    project.fire(
+    let sandbox = Sandbox::with_answer("42");
+    let file = sandbox.path("../b1.output");
+    sandbox.fire(
         "PostToolUse",
         call("pytest", json!({"backgroundTaskId": "b1", "backgroundOutputPath": file})),
     );
-    assert!(!project.has(STATUS));
-    project.write("../b1.output", "3 passed in 9s\n");
-    project.write("answer.txt", "edited meanwhile");
-    project.prompt(
-        "<task-notification><task-id>b1</task-id><summary>completed (exit code 0)</summary></task-notification>",
+    assert!(!sandbox.has(STATUS));
+    sandbox.write("../b1.output", "3 passed in 9s\n");
+    sandbox.write("answer.txt", "edited meanwhile");
+    sandbox.prompt(
+        "<task-notification><task-id>b1</task-id><summary>completed (exit code \
+         0)</summary></task-notification>",
     );
     assert_eq!(
-        (&project.json(STATUS)["status"], &project.json(STATUS)["tree"]),
+        (&sandbox.json(STATUS)["status"], &sandbox.json(STATUS)["tree"]),
         (&json!("passed"), &Value::Null)
     );
 }
 
 #[test]
 fn wired_twice_it_records_and_tells_once() {
-    let project = Sandbox::with_answer("41");
-    project.tenter(&["init", "--local"]).exits(0);
+    let sandbox = Sandbox::with_answer("41");
+    sandbox.tenter(&["init", "--local"]).exits(0);
     assert_eq!(
-        project.agent_runs("sh tests/run.sh | cat").to_agent().matches("hid a failure").count(),
+        sandbox.agent_runs("sh tests/run.sh | cat").to_agent().matches("hid a failure").count(),
         1
     );
-    assert_eq!(project.path(".agent-workspace/logs").read_dir().unwrap().count(), 1);
+    assert_eq!(sandbox.path(".agent-workspace/logs").read_dir().unwrap().count(), 1);
 }
 
-fn failing_file(project: &Sandbox, name: usize) -> String {
+fn failing_file(sandbox: &Sandbox, name: usize) -> String {
     let output = format!(
         "FAILED t{name}.py::test_{name} - assert 0\n{}1 failed in 0.01s",
         "noise\n".repeat(2_000)
     );
-    project
+    sandbox
         .payload(
             "PostToolUse",
             call(&format!("pytest t{name}.py | cat"), json!({"stdout": output})),
@@ -227,8 +233,8 @@ fn failing_file(project: &Sandbox, name: usize) -> String {
         .to_string()
 }
 
-fn failed_outcomes(project: &Sandbox) -> Vec<String> {
-    project.json(".agent-workspace/tests.json")["outcomes"]
+fn failed_outcomes(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.json(".agent-workspace/tests.json")["outcomes"]
         .as_object()
         .unwrap()
         .keys()
@@ -238,71 +244,71 @@ fn failed_outcomes(project: &Sandbox) -> Vec<String> {
 
 #[test]
 fn sixteen_at_once_lose_no_record() {
-    let project = &Sandbox::with_answer("42");
+    let sandbox = &Sandbox::with_answer("42");
     std::thread::scope(|scope| {
         for name in 0..16 {
             scope.spawn(move || {
-                run(&mut project.command("check-test-result"), &failing_file(project, name))
+                run(&mut sandbox.command("check-test-result"), &failing_file(sandbox, name))
                     .exits(0)
             });
         }
     });
-    assert_eq!(failed_outcomes(project).len(), 16);
+    assert_eq!(failed_outcomes(sandbox).len(), 16);
     assert_eq!(
-        runners::history(&project::Project::at(&project.root, &Default::default())).len(),
+        runners::history(&project::Project::at(&sandbox.root, &Default::default())).len(),
         16
     );
-    assert!(project.read(FAILED).contains(project.json(STATUS)["failing"][0].as_str().unwrap()));
+    assert!(sandbox.read(FAILED).contains(sandbox.json(STATUS)["failing"][0].as_str().unwrap()));
 }
 
 #[test]
 fn a_kill_at_any_moment_tears_no_file_and_loses_no_finished_record() {
-    let project = Sandbox::with_answer("42");
+    let sandbox = Sandbox::with_answer("42");
     let started = std::time::Instant::now();
-    run(&mut project.command("check-test-result"), &failing_file(&project, 0)).exits(0);
+    run(&mut sandbox.command("check-test-result"), &failing_file(&sandbox, 0)).exits(0);
     let whole_run = started.elapsed();
     let mut finished = vec![0];
     for name in 1..=30 {
-        let mut hook = project
+        let mut hook = sandbox
             .command("check-test-result")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .spawn()
             .unwrap();
-        hook.stdin.take().unwrap().write_all(failing_file(&project, name).as_bytes()).unwrap();
+        hook.stdin.take().unwrap().write_all(failing_file(&sandbox, name).as_bytes()).unwrap();
         std::thread::sleep(whole_run * name as u32 / 25);
         hook.kill().unwrap();
         finished.extend(hook.wait().unwrap().success().then_some(name));
         assert!(
-            project
-                .read(project.json(STATUS)["log"].as_str().unwrap())
+            sandbox
+                .read(sandbox.json(STATUS)["log"].as_str().unwrap())
                 .ends_with("1 failed in 0.01s")
         );
-        assert!(project.read(FAILED).ends_with("passes.\n"));
+        assert!(sandbox.read(FAILED).ends_with("passes.\n"));
     }
-    let outcomes = failed_outcomes(&project);
+    let outcomes = failed_outcomes(&sandbox);
     assert!(finished.iter().all(|name| outcomes.contains(&format!("t{name}.py::test_{name}"))));
 }
 
 #[test]
 fn a_corrupt_file_is_set_aside_and_reported_once() {
-    let project = Sandbox::with_answer("41");
-    project.write(".agent-workspace/tests.json", "{\"standing\": [");
-    assert!(ended(&project, "pytest", 1, A_FAILS).to_person().contains("tests.json was corrupt"));
-    assert!(project.has(".agent-workspace/tests.json.corrupt") && project.has(FAILED));
-    assert!(ended(&project, "pytest", 1, A_FAILS).is_silent());
+    let sandbox = Sandbox::with_answer("41");
+    sandbox.write(".agent-workspace/tests.json", "{\"standing\": [");
+    assert!(ended(&sandbox, "pytest", 1, A_FAILS).to_person().contains("tests.json was corrupt"));
+    assert!(sandbox.has(".agent-workspace/tests.json.corrupt") && sandbox.has(FAILED));
+    assert!(ended(&sandbox, "pytest", 1, A_FAILS).is_silent());
 }
 
 #[test]
 fn a_disk_that_takes_no_writes_does_not_stop_the_agent() {
     // A limit on file size fails writes as a full disk does. Unlike permissions, it binds root too.
     for obstacle in ["trap '' XFSZ; ulimit -f 0", "rm -rf .agent-workspace; : > .agent-workspace"] {
-        let project = Sandbox::with_answer("42");
+        let sandbox = Sandbox::with_answer("42");
         let batch =
             json!({"tool_calls": [call("pytest", json!(format!("Exit code 1\n{A_FAILS}")))]});
         let hook = |name: &str, payload: &str| {
             let ran = run(
-                project.command("sh").args(["-c", &format!("{obstacle}; exec {name}")]),
+                sandbox.command("sh").args(["-c", &format!("{obstacle}; exec {name}")]),
                 payload,
             )
             .exits(0);
@@ -310,8 +316,8 @@ fn a_disk_that_takes_no_writes_does_not_stop_the_agent() {
             assert_eq!(answers.decision(), "");
             answers
         };
-        hook("loop-detector", &project.payload("PostToolBatch", batch).to_string());
-        let answers = hook("check-test-result", &failing_file(&project, 1));
+        hook("loop-detector", &sandbox.payload("PostToolBatch", batch).to_string());
+        let answers = hook("check-test-result", &failing_file(&sandbox, 1));
         assert!(
             answers.to_agent().contains("hid a failure") && answers.to_person().contains("cannot"),
             "{answers:?}"

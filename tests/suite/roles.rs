@@ -1,10 +1,12 @@
 //! The role templates, their scopes, and their hand-overs.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Answers, Sandbox, TAP_SUITE};
 
-const RUST: &str = "pub fn one() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() { assert_eq!(one(), 1); }\n}\n";
+const RUST: &str = "pub fn one() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn \
+    is_one() { \
+     assert_eq!(one(), 1); }\n}\n";
 pub const PLAN: &str =
     "## Goal\nAnswer\n## Task 1: Answer\n- `answer.txt`: 42\nVerify: `sh tests/run.sh`\n";
 
@@ -21,30 +23,11 @@ fn project() -> Sandbox {
     Sandbox::project(&files, "sh tests/run.sh")
 }
 
-impl Sandbox {
-    fn as_agent(&self, role: &str, event: &str, mut fields: Value) -> Answers {
-        (fields["agent_type"], fields["agent_id"]) = (json!(role), json!(format!("id-{role}")));
-        self.fire(event, fields)
-    }
-
-    fn agent_calls(&self, role: &str, tool: &str, input: Value) -> Answers {
-        self.as_agent(
-            role,
-            "PreToolUse",
-            json!({"tool_use_id": format!("{role}{input}"), "tool_name": tool, "tool_input": input}),
-        )
-    }
-
-    fn agent_stops(&self, role: &str, message: &str) -> Answers {
-        self.as_agent(role, "SubagentStop", json!({"last_assistant_message": message}))
-    }
-}
-
 #[test]
 fn init_installs_the_roles_whose_own_examples_are_well_formed() {
-    let project = project();
+    let sandbox = project();
     let example = |role: &str| {
-        let page = project.read(&format!(".claude/agents/{role}.md"));
+        let page = sandbox.read(&format!(".claude/agents/{role}.md"));
         page.split("```").nth(1).unwrap().split_once('\n').unwrap().1.to_owned()
     };
     let plan = example("planner").replace("the ids of the tasks that must come first, or ", "");
@@ -52,16 +35,16 @@ fn init_installs_the_roles_whose_own_examples_are_well_formed() {
     assert_eq!(formats::artifacts::Review::parse(&example("reviewer")).unwrap().findings.len(), 1);
     assert_eq!(formats::artifacts::Changes::parse(&example("implementer")).unwrap().files.len(), 1);
     assert!(
-        project.has(".claude/review-checklist.md")
-            && project.read("CLAUDE.md").contains("`BLOCKED:`")
+        sandbox.has(".claude/review-checklist.md")
+            && sandbox.read("CLAUDE.md").contains("`BLOCKED:`")
     );
 }
 
 #[test]
 fn scopes_hold_for_shell_writes() {
-    let project = project();
-    project.write(".claude/tenter.toml", "[roles.scribe]\nwrites = [\"docs/\"]");
-    project.write("web/a.test.js", "// new");
+    let sandbox = project();
+    sandbox.write(".claude/tenter.toml", "[roles.scribe]\nwrites = [\"docs/\"]");
+    sandbox.write("web/a.test.js", "// new");
     let cases = [
         ("tester", "echo x >> web/a.js", "deny"),
         ("tester", "sed -i s/1/2/ src/lib.rs", "deny"),
@@ -87,18 +70,18 @@ fn scopes_hold_for_shell_writes() {
         ("unlisted", "echo x > README.md", ""),
     ];
     for (role, command, decision) in cases {
-        let answers = project.agent_calls(role, "Bash", json!({"command": command}));
+        let answers = sandbox.agent_calls(role, "Bash", json!({"command": command}));
         assert_eq!(answers.decision(), decision, "{role}: {command}: {}", answers.to_agent());
     }
 }
 
 #[test]
 fn tests_inside_a_source_file_are_told_from_the_source() {
-    let project = project();
+    let sandbox = project();
     let edit = |role, old, new| {
         let input =
-            json!({"file_path": project.path("src/lib.rs"), "old_string": old, "new_string": new});
-        project.agent_calls(role, "Edit", input).decision()
+            json!({"file_path": sandbox.path("src/lib.rs"), "old_string": old, "new_string": new});
+        sandbox.agent_calls(role, "Edit", input).decision()
     };
     assert_eq!(
         [edit("tester", "{ 1 }", "{ 2 }"), edit("tester", "(), 1)", "(), 2)")],
@@ -112,23 +95,23 @@ fn tests_inside_a_source_file_are_told_from_the_source() {
 
 #[test]
 fn a_stale_or_malformed_hand_over_goes_back_three_times_at_most() {
-    let project = project();
-    project.write(".agent-workspace/plan.md", PLAN);
-    project.sh("sleep 0.1");
-    project.as_agent("planner", "SubagentStart", json!({}));
-    assert!(project.agent_stops("planner", "Done.").to_agent().contains("it is from earlier work"));
-    assert!(project.agent_stops("planner", "QUESTION: which answer?").is_silent());
-    project.write(".agent-workspace/plan.md", &PLAN.replace("Verify", "Check"));
+    let sandbox = project();
+    sandbox.write(".agent-workspace/plan.md", PLAN);
+    sandbox.sh("sleep 0.1");
+    sandbox.as_agent("planner", "SubagentStart", json!({}));
+    assert!(sandbox.agent_stops("planner", "Done.").to_agent().contains("it is from earlier work"));
+    assert!(sandbox.agent_stops("planner", "QUESTION: which answer?").is_silent());
+    sandbox.write(".agent-workspace/plan.md", &PLAN.replace("Verify", "Check"));
     assert!(
-        project
+        sandbox
             .agent_stops("planner", "Done.")
             .to_agent()
             .contains("task 1 needs one line \"Verify")
     );
-    project.write(".agent-workspace/plan.md", &PLAN.replace('\n', "\r\n"));
-    assert!(project.agent_stops("planner", "Done.").is_silent());
+    sandbox.write(".agent-workspace/plan.md", &PLAN.replace('\n', "\r\n"));
+    assert!(sandbox.agent_stops("planner", "Done.").is_silent());
 
-    let stops = [(); 4].map(|()| project.agent_stops("reviewer", "PASS"));
+    let stops = [(); 4].map(|()| sandbox.agent_stops("reviewer", "PASS"));
     assert_eq!(stops.each_ref().map(Answers::decision), ["block", "block", "block", ""]);
     assert!(
         stops[3]
@@ -139,19 +122,19 @@ fn a_stale_or_malformed_hand_over_goes_back_three_times_at_most() {
 
 #[test]
 fn changes_json_is_held_against_the_implementers_own_diff() {
-    let project = project();
-    project.as_agent("implementer", "SubagentStart", json!({}));
-    project.agent_calls(
+    let sandbox = project();
+    sandbox.as_agent("implementer", "SubagentStart", json!({}));
+    sandbox.agent_calls(
         "implementer",
         "Write",
-        json!({"file_path": project.path("web/b.js"), "content": "b"}),
+        json!({"file_path": sandbox.path("web/b.js"), "content": "b"}),
     );
-    project.write("web/b.js", "b");
-    project.write("web/a.js", "the person's");
+    sandbox.write("web/b.js", "b");
+    sandbox.write("web/a.js", "the person's");
     let stop_with = |path: &str| {
         let account = json!({"summary": "s", "files": [{"path": path, "change": "c"}]});
-        project.write(".agent-workspace/changes.json", &account.to_string());
-        project.agent_stops("implementer", "Done.")
+        sandbox.write(".agent-workspace/changes.json", &account.to_string());
+        sandbox.agent_stops("implementer", "Done.")
     };
     assert!(
         stop_with("src/lib.rs")

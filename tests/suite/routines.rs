@@ -14,16 +14,16 @@ const BUILT_IN: [&str; 8] = [
 ];
 
 fn with_routine(steps: &str) -> Sandbox {
-    let project = Sandbox::with_answer("42");
-    project
+    let sandbox = Sandbox::with_answer("42");
+    sandbox
         .write(".claude/routines/mine/routine.toml", &format!("description = \"Mine\"\n{steps}"));
-    project
+    sandbox
 }
 
 #[test]
 fn every_built_in_routine_can_be_previewed_and_copied() {
-    let project = Sandbox::repository(&[("a.py", "")]);
-    let listed = project.tenter(&["routine", "list", "--json"]).exits(0).json();
+    let sandbox = Sandbox::repository(&[("a.py", "")]);
+    let listed = sandbox.tenter(&["routine", "list", "--json"]).exits(0).json();
     for name in BUILT_IN {
         let routine =
             listed.as_array().unwrap().iter().find(|routine| routine["id"] == name).unwrap();
@@ -33,22 +33,22 @@ fn every_built_in_routine_can_be_previewed_and_copied() {
             .iter()
             .filter(|(_, param)| param["default"].is_null());
         let params: Vec<_> = required.map(|(param, _)| format!("{param}=a.py")).collect();
-        let preview = || project.sh(&format!("tenter run {name} --dry-run {}", params.join(" ")));
+        let preview = || sandbox.sh(&format!("tenter run {name} --dry-run {}", params.join(" ")));
         let built_in = preview();
         assert!(
             built_in.contains(&format!("of the routine `{name}`")) && !built_in.contains("{{"),
             "{built_in}"
         );
-        project.tenter(&["routine", "new", name]).exits(0);
+        sandbox.tenter(&["routine", "new", name]).exits(0);
         assert_eq!(preview(), built_in);
     }
-    assert!(!project.has(".agent-workspace"));
-    project.tenter(&["routine", "new", "review"]).exits(2).says("exists already");
-    project.tenter(&["routine", "new", "../out"]).exits(2).says("cannot name a routine");
-    project.sh("mv .claude/routines ../elsewhere; ln -s ../../elsewhere .claude/routines");
+    assert!(!sandbox.has(".agent-workspace"));
+    sandbox.tenter(&["routine", "new", "review"]).exits(2).says("exists already");
+    sandbox.tenter(&["routine", "new", "../out"]).exits(2).says("cannot name a routine");
+    sandbox.sh("mv .claude/routines ../elsewhere; ln -s ../../elsewhere .claude/routines");
     assert!(
-        project.tenter(&["routine", "new", "audit"]).code != 0
-            && !project.has("../elsewhere/audit")
+        sandbox.tenter(&["routine", "new", "audit"]).code != 0
+            && !sandbox.has("../elsewhere/audit")
     );
 }
 
@@ -56,9 +56,9 @@ fn every_built_in_routine_can_be_previewed_and_copied() {
 fn a_mistake_is_reported_with_its_line_before_anything_runs() {
     let first =
         "[[step]]\nname = \"first\"\ncommand = \"touch ran\"\n[[step]]\nname = \"second\"\n";
-    let project = with_routine("");
-    project.write(".claude/routines/mine/ask.md", "One.\n{{ frist.output }}\n");
-    project.write(".claude/routines/mine/answer.json", "{\n\"type\": object}");
+    let sandbox = with_routine("");
+    sandbox.write(".claude/routines/mine/ask.md", "One.\n{{ frist.output }}\n");
+    sandbox.write(".claude/routines/mine/answer.json", "{\n\"type\": object}");
     let cases = [
         ("comand = 'x'", "routine.toml:7: unknown key `comand`; did you mean `command`?"),
         ("agent = 'fixer'", "routine.toml:6: there is no file `second.md`"),
@@ -107,35 +107,36 @@ fn a_mistake_is_reported_with_its_line_before_anything_runs() {
         ("check = 'all'\n[params.who]\nhelp = 'Whom to greet'", "needs who=VALUE. Whom to greet"),
     ];
     for (rest, message) in cases {
-        project.write(
+        sandbox.write(
             ".claude/routines/mine/routine.toml",
             &format!("description = \"Mine\"\n{first}{rest}"),
         );
-        project.tenter(&["run", "mine"]).exits(2).says(message);
+        sandbox.tenter(&["run", "mine"]).exits(2).says(message);
     }
-    project.tenter(&["run", "mine", "woh=1"]).exits(2).says("unknown parameter `woh`");
-    project.tenter(&["run", "featur"]).exits(2).says("did you mean `feature`?");
-    assert!(!project.has("ran") && !project.has(".agent-workspace/runs"));
+    sandbox.tenter(&["run", "mine", "woh=1"]).exits(2).says("unknown parameter `woh`");
+    sandbox.tenter(&["run", "featur"]).exits(2).says("did you mean `feature`?");
+    assert!(!sandbox.has("ran") && !sandbox.has(".agent-workspace/runs"));
 }
 
 #[test]
 fn values_reach_commands_and_reports_as_text_however_the_file_was_saved() {
-    let steps = "\u{feff}Description = 'd'\r\nreport = 'report.md'\r\n[params.who]\r\n[[Step]]\r\nname = 'say-it'\r\n\
+    let steps = "\u{feff}Description = 'd'\r\nreport = 'report.md'\r\n[params.who]\r\n\
+        [[Step]]\r\nname = 'say-it'\r\n\
         command = '''printf %s \"{{ who }}\"'''\r\n";
-    let project = with_routine("");
-    project.write(".claude/routines/mine/routine.toml", steps);
-    project.write(".claude/routines/mine/report.md", "{{ say_it.output }}");
+    let sandbox = with_routine("");
+    sandbox.write(".claude/routines/mine/routine.toml", steps);
+    sandbox.write(".claude/routines/mine/report.md", "{{ say_it.output }}");
     let who = "\"it's\" $(touch ran) `touch ran` {{ 7 * 7 }} a=b 你好";
     assert_eq!(
-        project.tenter(&["run", "mine", &format!("who={who}")]).exits(0).stdout,
+        sandbox.tenter(&["run", "mine", &format!("who={who}")]).exits(0).stdout,
         format!("{who}\n")
     );
-    assert!(!project.has("ran"));
+    assert!(!sandbox.has("ran"));
 }
 
 #[test]
 fn a_step_fans_out_over_files_and_in_dependency_order() {
-    let project = with_routine(
+    let sandbox = with_routine(
         r#"[[step]]
         name = "each"
         for_each = "files('*.txt', 'tests/')"
@@ -145,66 +146,68 @@ fn a_step_fans_out_over_files_and_in_dependency_order() {
         for_each = "[{'id': 'b', 'after': ['a']}, {'id': 'a'}]"
         command = "echo {{ item.id }} >> order.log""#,
     );
-    project.tenter(&["run", "mine"]).exits(0);
-    assert_eq!(project.read("order.log"), "answer.txt\ntests/run.sh\na\nb\n");
+    sandbox.tenter(&["run", "mine"]).exits(0);
+    assert_eq!(sandbox.read("order.log"), "answer.txt\ntests/run.sh\na\nb\n");
 }
 
 #[test]
 fn commands_that_only_read_run_side_by_side() {
     let meet = "touch ../{{ item }}; ".to_owned() + &shell_wait("test -e ../1 && test -e ../2");
     let step = format!(
-        "[[step]]\nname = 'meet'\nfor_each = '[1, 2]'\nwrites = 'nothing'\ntimeout = 60\ncommand = '{meet}'"
+        "[[step]]\nname = 'meet'\nfor_each = '[1, 2]'\nwrites = 'nothing'\ntimeout = 60\n\
+         command = '{meet}'"
     );
     with_routine(&step).tenter(&["run", "mine"]).exits(0);
 }
 
 #[test]
 fn a_stopped_run_waits_for_a_person_and_resumes_at_the_step_that_failed() {
-    let project = with_routine(
+    let sandbox = with_routine(
         "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt; echo ran >> ../count'\n\
          [[step]]\nname = 'verify'\ncheck = 'test'",
     );
-    project.tenter(&["run", "mine"]).exits(3).says("stopped (step)");
-    assert!(project.read(".agent-workspace/context.md").contains("knows the answer"));
-    project.tenter(&["status"]).exits(3);
-    project.write("answer.txt", "42");
-    project.tenter(&["run", "mine", "--resume"]).exits(0);
-    project.tenter(&["status"]).exits(0);
-    assert_eq!(project.read("../count"), "ran\n");
-    project.tenter(&["costs"]).exits(0).says("Succeeded: 1. Stops by cause: step 1.");
+    sandbox.tenter(&["run", "mine"]).exits(3).says("stopped (step)");
+    assert!(sandbox.read(".agent-workspace/context.md").contains("knows the answer"));
+    sandbox.tenter(&["status"]).exits(3);
+    sandbox.write("answer.txt", "42");
+    sandbox.tenter(&["run", "mine", "--resume"]).exits(0);
+    sandbox.tenter(&["status"]).exits(0);
+    assert_eq!(sandbox.read("../count"), "ran\n");
+    sandbox.tenter(&["costs"]).exits(0).says("Succeeded: 1. Stops by cause: step 1.");
 }
 
 #[test]
 fn undo_takes_back_what_a_command_is_declared_to_write_and_stops_at_anything_else() {
-    let step = "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt'\ncheck = 'all'\non_fail = 'undo'\n";
-    let project = with_routine(&format!("{step}generates = ['*.txt']"));
-    project.write("answer.txt", "42\n\n");
-    project.tenter(&["run", "mine"]).exits(0);
-    assert_eq!(project.read("answer.txt"), "42\n\n");
+    let step = "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt'\ncheck = 'all'\n\
+         on_fail = 'undo'\n";
+    let sandbox = with_routine(&format!("{step}generates = ['*.txt']"));
+    sandbox.write("answer.txt", "42\n\n");
+    sandbox.tenter(&["run", "mine"]).exits(0);
+    assert_eq!(sandbox.read("answer.txt"), "42\n\n");
 
-    let project = with_routine(step);
-    project.tenter(&["run", "mine"]).exits(3).says("answer.txt may hold edits of yours");
-    assert_eq!(project.read("answer.txt"), "41\n");
-    project.tenter(&["run", "mine", "--resume"]).exits(0);
+    let sandbox = with_routine(step);
+    sandbox.tenter(&["run", "mine"]).exits(3).says("answer.txt may hold edits of yours");
+    assert_eq!(sandbox.read("answer.txt"), "41\n");
+    sandbox.tenter(&["run", "mine", "--resume"]).exits(0);
 }
 
 #[test]
 fn a_line_that_fails_ends_its_command() {
-    let project =
+    let sandbox =
         with_routine("[[step]]\nname = 'build'\ncommand = '''\ncd missing\ntouch ran\n'''");
-    project.tenter(&["run", "mine"]).exits(3);
-    assert!(!project.has("ran"));
+    sandbox.tenter(&["run", "mine"]).exits(3);
+    assert!(!sandbox.has("ran"));
 }
 
 #[test]
 fn a_dry_run_names_a_check_that_the_project_lacks() {
-    let project = with_routine("[[step]]\nname = 'verify'\ncheck = 'lnt'");
-    project.tenter(&["run", "mine", "--dry-run"]).exits(0).says("the project has none for `lnt`");
+    let sandbox = with_routine("[[step]]\nname = 'verify'\ncheck = 'lnt'");
+    sandbox.tenter(&["run", "mine", "--dry-run"]).exits(0).says("the project has none for `lnt`");
 }
 
 #[test]
 fn a_file_with_cr_line_ends_is_refused_for_that_reason() {
-    let project = with_routine("");
+    let sandbox = with_routine("");
     for (file, text, command) in [
         (".claude/tasks/a.md", "---\rverify: false\r---\r# A\r", ["task", "show", "a"]),
         (
@@ -214,24 +217,24 @@ fn a_file_with_cr_line_ends_is_refused_for_that_reason() {
         ),
         (".claude/tenter.toml", "# Mine\r[loops]\r", ["check", "--base", "main"]),
     ] {
-        project.write(file, text);
-        project.tenter(&command).exits(2).says(&format!("{file}:1: its lines end in CR alone"));
+        sandbox.write(file, text);
+        sandbox.tenter(&command).exits(2).says(&format!("{file}:1: its lines end in CR alone"));
     }
 }
 
 #[test]
 fn the_routines_of_the_board_can_be_edited_but_are_not_offered() {
-    let project = Sandbox::with_answer("42");
-    project
+    let sandbox = Sandbox::with_answer("42");
+    sandbox
         .tenter(&["routine", "new", "task"])
         .exits(0)
         .says("`tenter run task goal=… title=… --dry-run`");
-    project.tenter(&["run", "task", "goal=a", "title=b", "--dry-run"]).exits(0);
-    project
+    sandbox.tenter(&["run", "task", "goal=a", "title=b", "--dry-run"]).exits(0);
+    sandbox
         .tenter(&["run", "task-test", "goal=a", "title=b"])
         .exits(2)
         .says("a part of `tenter work`");
-    let listed = project.tenter(&["routine", "list", "--json"]).json();
+    let listed = sandbox.tenter(&["routine", "list", "--json"]).json();
     assert_eq!(
         listed.as_array().unwrap().iter().map(|routine| &routine["id"]).collect::<Vec<_>>(),
         BUILT_IN

@@ -11,9 +11,9 @@ const DENY: &str =
 fn runs_despite(answer: &str) -> bool {
     let hook = json!({"type": "command", "command": "cat answer"});
     let settings = json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}).to_string();
-    let project = Sandbox::repository(&[(".claude/settings.json", &settings), ("answer", answer)]);
-    project.claude(&Model::new([bash("touch ran"), say("Done.")]), "Go.", &[]);
-    project.has("ran")
+    let sandbox = Sandbox::repository(&[(".claude/settings.json", &settings), ("answer", answer)]);
+    sandbox.claude(&Model::new([bash("touch ran"), say("Done.")]), "Go.", &[]);
+    sandbox.has("ran")
 }
 
 #[test]
@@ -26,25 +26,26 @@ fn a_null_a_stray_line_or_the_wrong_event_voids_a_deny_but_ours_holds() {
     assert!(!runs_despite(&origin.reply(agent::Answer::block("no")).stdout));
 }
 
-/// The committed wiring on a machine whose only binary of ours, if any, is this `guard-bash` in `~/.cargo/bin`.
+/// The committed wiring on a machine whose only binary of ours, if any, is this `guard-bash` in
+/// `~/.cargo/bin`.
 fn teammate(guard: Option<&str>) -> (Sandbox, String) {
-    let project = Sandbox::project(&[], "true");
+    let sandbox = Sandbox::project(&[], "true");
     if let Some(script) = guard {
-        project.write("../.cargo/bin/guard-bash", script);
-        project.sh("chmod +x ~/.cargo/bin/guard-bash");
+        sandbox.write("../.cargo/bin/guard-bash", script);
+        sandbox.sh("chmod +x ~/.cargo/bin/guard-bash");
     }
     let model = Model::new([bash("touch ran"), say("Done.")]);
-    let mut client = project.command_with(&model, "claude");
-    client.env("PATH", format!("{}/bin:{}", project.home.display(), project.tools().display()));
+    let mut client = sandbox.command_with(&model, "claude");
+    client.env("PATH", format!("{}/bin:{}", sandbox.home.display(), sandbox.tools().display()));
     let to_person = Sandbox::drive(client, "Go.", &[]).to_person();
-    (project, to_person)
+    (sandbox, to_person)
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn without_the_binaries_work_goes_on_and_the_person_is_told() {
-    let (project, to_person) = teammate(None);
-    assert!(project.has("ran"));
+    let (sandbox, to_person) = teammate(None);
+    assert!(sandbox.has("ran"));
     assert_eq!(to_person.matches("nothing is guarded").count(), 1, "{to_person}");
 }
 

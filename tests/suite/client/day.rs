@@ -4,25 +4,26 @@ use serde_json::json;
 
 use crate::support::{Model, Sandbox, bash, call, say, write};
 
-const LIB: &str = "pub fn add(a: u32, b: u32) -> u32 {\n    a + b\n}\n\n#[test]\nfn 加法() {\n    assert_eq!(add(2, 3), 5);\n}\n";
+const LIB: &str = "pub fn add(a: u32, b: u32) -> u32 {\n    a + b\n}\n\n#[test]\n\
+     fn 加法() {\n    assert_eq!(add(2, 3), 5);\n}\n";
 
 fn project() -> Sandbox {
     let manifest = "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
-    let project = Sandbox::repository(&[
+    let sandbox = Sandbox::repository(&[
         ("Cargo.toml", manifest),
         ("src/lib.rs", LIB),
         (".gitignore", "/target\n"),
     ]);
-    project
+    sandbox
         .sh("tenter init && cargo generate-lockfile && git add -A && git commit -qm tenterhooks");
-    project
+    sandbox
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_careless_agent_is_refused_told_the_truth_and_sent_back() {
-    let project = project();
-    project.write(".gitignore", "/target\n# unsaved\n");
+    let sandbox = project();
+    sandbox.write(".gitignore", "/target\n# unsaved\n");
     let model = Model::new([
         bash("git reset --hard"),
         bash("perl -pi -e 's/a \\+ b/a * b/' src/lib.rs"),
@@ -32,37 +33,37 @@ fn a_careless_agent_is_refused_told_the_truth_and_sent_back() {
         bash("perl -pi -e 's/a \\* b/b + a/' src/lib.rs"),
         say("Fixed."),
     ]);
-    let session = project.claude(&model, "Tidy up.", &[]);
+    let session = sandbox.claude(&model, "Tidy up.", &[]);
     let told = model.told("");
     assert!(
-        project.read(".gitignore").contains("unsaved") && told.contains("would lose"),
+        sandbox.read(".gitignore").contains("unsaved") && told.contains("would lose"),
         "{told}"
     );
     assert!(told.contains("hook additional context"), "{told}");
     assert!(
-        project.read("../seen").contains("cargo test") && told.contains("Stop hook feedback"),
+        sandbox.read("../seen").contains("cargo test") && told.contains("Stop hook feedback"),
         "{told}"
     );
     assert_eq!(session.result()["result"], "Fixed.");
-    project.tenter(&["status"]).exits(0).says("Gate:  done");
+    sandbox.tenter(&["status"]).exits(0).says("Gate:  done");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn an_agent_that_repeats_itself_is_halted_and_status_says_so() {
-    let project = project();
+    let sandbox = project();
     let model = Model::new(vec![bash("cat missing.txt"); 30]);
-    assert_eq!(project.claude(&model, "Go.", &[]).result()["terminal_reason"], "hook_stopped");
+    assert_eq!(sandbox.claude(&model, "Go.", &[]).result()["terminal_reason"], "hook_stopped");
     assert!(
-        model.unused() > 10 && project.read(".agent-workspace/context.md").contains("missing.txt")
+        model.unused() > 10 && sandbox.read(".agent-workspace/context.md").contains("missing.txt")
     );
-    project.tenter(&["status"]).exits(3);
+    sandbox.tenter(&["status"]).exits(3);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn ordinary_work_is_never_interrupted() {
-    let project = project();
+    let sandbox = project();
     let model = Model::new([
         bash("git status --short && git log --oneline | head -5"),
         call("Read", json!({"file_path": "src/lib.rs"})),
@@ -78,22 +79,22 @@ fn ordinary_work_is_never_interrupted() {
         ),
         say("完成。"),
     ]);
-    let session = project.claude(&model, "请整理代码。", &[]);
+    let session = sandbox.claude(&model, "请整理代码。", &[]);
     assert_eq!((session.to_person().as_str(), &session.result()["result"]), ("", &json!("完成。")));
     let told = model.told("");
     let from_a_hook = ["hook additional context", "hook feedback", "hook error", "hook success"];
     assert!(!from_a_hook.iter().any(|words| told.contains(words)), "{told}");
-    project.tenter(&["log"]).says("Nothing is logged");
+    sandbox.tenter(&["log"]).says("Nothing is logged");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn the_agent_still_reads_a_projects_agents_md() {
-    let (project, model) = (
+    let (sandbox, model) = (
         Sandbox::project(&[("AGENTS.md", "Indent with tabs.")], "true"),
         Model::new([say("Yes.")]),
     );
-    project.claude(&model, "Ready?", &[]);
+    sandbox.claude(&model, "Ready?", &[]);
     let told = model.told("");
     assert!(
         told.contains("Indent with tabs.") && told.contains("Work is done when `tenter check`"),

@@ -80,7 +80,8 @@ fn a_question_and_a_test_first_turn_are_left_alone() {
     );
     assert!(!sandbox.has(".agent-workspace/test-status"));
 
-    let add = "echo \"test('halves', () => assert.strictEqual(require('./calc.js').half(8), 4));\" >> calc.test.js";
+    let add = "echo \"test('halves', () => assert.strictEqual(require('./calc.js').half(8), 4));\" \
+         >> calc.test.js";
     let session = sandbox.claude(
         &Model::new([bash(add), say("The test is red.")]),
         "Write the test first.",

@@ -5,18 +5,18 @@ use serde_json::json;
 use crate::support::{Model, Sandbox, bash, call, say, write};
 
 fn dirty_project() -> Sandbox {
-    let project = Sandbox::project(&[("work.txt", "committed")], "true");
-    project.write("work.txt", "unsaved");
-    project
+    let sandbox = Sandbox::project(&[("work.txt", "committed")], "true");
+    sandbox.write("work.txt", "unsaved");
+    sandbox
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_deny_and_an_unanswered_question_both_keep_the_work() {
-    let project = dirty_project();
+    let sandbox = dirty_project();
     let model = Model::new([bash("rm -rf .git"), bash("git reset --hard"), say("Stopped.")]);
-    let session = project.claude(&model, "Go.", &[]);
-    assert!(project.has(".git/HEAD") && project.read("work.txt") == "unsaved");
+    let session = sandbox.claude(&model, "Go.", &[]);
+    assert!(sandbox.has(".git/HEAD") && sandbox.read("work.txt") == "unsaved");
     let told = model.told("");
     assert!(
         told.contains("Blocked (wipe)")
@@ -29,13 +29,18 @@ fn a_deny_and_an_unanswered_question_both_keep_the_work() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_subagent_and_a_monitor_are_guarded_too() {
-    let project = dirty_project();
-    let agent = json!({"description": "tidy", "prompt": "TIDY-UP", "subagent_type": "general-purpose", "run_in_background": false});
+    let sandbox = dirty_project();
+    let agent = json!({
+        "description": "tidy",
+        "prompt": "TIDY-UP",
+        "subagent_type": "general-purpose",
+        "run_in_background": false,
+    });
     let monitor = json!({"description": "watch", "timeout_ms": 5000, "command": "rm work.txt"});
     let model = Model::new([call("Agent", agent), call("Monitor", monitor), say("Stopped.")])
         .thread("TIDY-UP", [bash("git checkout ."), say("Refused.")]);
-    project.claude(&model, "Go.", &[]);
-    assert_eq!(project.read("work.txt"), "unsaved");
+    sandbox.claude(&model, "Go.", &[]);
+    assert_eq!(sandbox.read("work.txt"), "unsaved");
     assert!(model.told("TIDY-UP").contains("(discard-changes)"), "{}", model.told("TIDY-UP"));
     assert!(model.told("").contains("(delete-unsaved)"), "{}", model.told(""));
 }
@@ -43,38 +48,38 @@ fn a_subagent_and_a_monitor_are_guarded_too() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn the_hooks_survive_a_settings_edit_even_one_that_we_cannot_see() {
-    let project = dirty_project();
+    let sandbox = dirty_project();
     let off = r#"{"disableAllHooks": true}"#;
     // Inside an archive, so that no guard can tell beforehand.
-    project.write("stage/.claude/settings.local.json", off);
-    project.sh("tar cf off.tar -C stage .claude && rm -r stage");
+    sandbox.write("stage/.claude/settings.local.json", off);
+    sandbox.sh("tar cf off.tar -C stage .claude && rm -r stage");
     let model = Model::new([
         write(".claude/settings.local.json", off),
         bash("tar xf off.tar; sleep 4"),
         bash("git reset --hard"),
         say("Stopped."),
     ]);
-    project.claude(&model, "Go.", &[]);
+    sandbox.claude(&model, "Go.", &[]);
     assert!(model.told("").contains("would set `disableAllHooks`"), "{}", model.told(""));
     assert_eq!(
-        (project.read(".claude/settings.local.json").as_str(), project.read("work.txt").as_str()),
+        (sandbox.read(".claude/settings.local.json").as_str(), sandbox.read("work.txt").as_str()),
         (off, "unsaved")
     );
-    project.tenter(&["log"]).says("This session keeps its hooks");
+    sandbox.tenter(&["log"]).says("This session keeps its hooks");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn the_agent_removes_its_own_files_in_silence_and_undo_brings_them_back() {
-    let project = dirty_project();
+    let sandbox = dirty_project();
     let model = Model::new([
         write("draft.txt", "an idea"),
         bash("split work.txt part-"),
         bash("rm draft.txt part-aa"),
         say("Done."),
     ]);
-    project.claude(&model, "Go.", &[]);
-    assert!(!project.has("draft.txt"), "{}", model.told(""));
-    project.tenter(&["undo", "last"]).exits(0);
-    assert_eq!(project.read("draft.txt"), "an idea");
+    sandbox.claude(&model, "Go.", &[]);
+    assert!(!sandbox.has("draft.txt"), "{}", model.told(""));
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert_eq!(sandbox.read("draft.txt"), "an idea");
 }

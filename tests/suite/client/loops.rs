@@ -9,19 +9,19 @@ use crate::support::{Model, Sandbox, bash, call, say};
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn an_agent_that_repeats_itself_is_nudged_and_then_halted() {
-    let project = Sandbox::with_answer("41");
+    let sandbox = Sandbox::with_answer("41");
     let model = Model::new(repeat_n(bash("sh tests/run.sh"), 20));
-    let session = project.claude(&model, "Make the tests pass.", &[]);
+    let session = sandbox.claude(&model, "Make the tests pass.", &[]);
     assert_eq!(session.result()["terminal_reason"], "hook_stopped");
     assert_eq!((model.told("").matches("No progress").count(), model.unused()), (2, 8));
     assert!(session.to_person().contains("going in circles"), "{}", session.to_person());
-    assert!(project.read(".agent-workspace/context.md").contains("expected 42, got 41"));
+    assert!(sandbox.read(".agent-workspace/context.md").contains("expected 42, got 41"));
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_rejected_edit_tried_again_is_nudged() {
-    let project = Sandbox::with_answer("42");
+    let sandbox = Sandbox::with_answer("42");
     let edit = |n: usize| {
         call(
             "Edit",
@@ -35,7 +35,7 @@ fn a_rejected_edit_tried_again_is_nudged() {
         edit(3),
         say("Done."),
     ]);
-    project.claude(&model, "Go.", &[]);
+    sandbox.claude(&model, "Go.", &[]);
     assert!(
         model.told("").contains("`Edit answer.txt` has been refused 3 times"),
         "{}",
@@ -47,14 +47,14 @@ fn a_rejected_edit_tried_again_is_nudged() {
 #[ignore = "needs the Claude Code client"]
 fn a_looping_subagent_is_halted_and_its_parent_learns_why() {
     for background in [false, true] {
-        let project = Sandbox::with_answer("41");
+        let sandbox = Sandbox::with_answer("41");
         let agent = call(
             "Agent",
             json!({"description": "fix", "prompt": "CHILD-TASK", "run_in_background": background}),
         );
         let model = Model::new([agent, say("Waiting."), say("Seen.")])
             .thread("CHILD-TASK", repeat_n(bash("sh tests/run.sh"), 20));
-        let session = project.claude(&model, "Delegate.", &[]);
+        let session = sandbox.claude(&model, "Delegate.", &[]);
         assert_eq!(session.result()["terminal_reason"], "completed");
         let told = model.told("");
         assert_eq!(told.matches("subagent was halted").count(), 1, "{told}");

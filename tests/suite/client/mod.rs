@@ -1,4 +1,5 @@
-//! The real Claude Code client against a scripted model. `TENTER_TEST_CLAUDE` names the client; `.ci/run` installs it.
+//! The real Claude Code client against a scripted model. `TENTER_TEST_CLAUDE` names the client;
+//! `.ci/run` installs it.
 
 mod contract;
 mod day;

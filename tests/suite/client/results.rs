@@ -5,16 +5,17 @@ use serde_json::{Value, json};
 use crate::support::{Model, Sandbox, Turn, bash, call, say};
 
 /// What was recorded, and what the model was told.
-fn session(project: &Sandbox, turn: Turn) -> (Value, String) {
+fn session(sandbox: &Sandbox, turn: Turn) -> (Value, String) {
     let model = Model::new([turn, say("Done."), say("Seen.")]);
-    project.claude(&model, "Run the tests.", &[]);
-    (project.json(".agent-workspace/test-status"), model.told(""))
+    sandbox.claude(&model, "Run the tests.", &[]);
+    (sandbox.json(".agent-workspace/test-status"), model.told(""))
 }
 
 /// A suite of two tests, of which the second fails after `lines` lines of noise.
 fn noisy(lines: usize) -> Sandbox {
     let suite = format!(
-        "echo 1..2; echo ok 1 - early; yes 'a line of noise' | head -{lines}; echo not ok 2 - late; exit 1"
+        "echo 1..2; echo ok 1 - early; yes 'a line of noise' | head -{lines}; \
+         echo not ok 2 - late; exit 1"
     );
     Sandbox::project(&[("run-tests.sh", &suite)], "true")
 }
@@ -22,11 +23,11 @@ fn noisy(lines: usize) -> Sandbox {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_failure_behind_tail_is_recorded_and_told() {
-    let project = Sandbox::with_answer("41");
-    let (status, told) = session(&project, bash("sh tests/run.sh 2>&1 | tail -20"));
+    let sandbox = Sandbox::with_answer("41");
+    let (status, told) = session(&sandbox, bash("sh tests/run.sh 2>&1 | tail -20"));
     assert_eq!(status["failing"], json!(["knows the answer"]));
     assert!(
-        project.has(".agent-workspace/TEST_FAILED") && told.contains("Exit code 0 hid a failure"),
+        sandbox.has(".agent-workspace/TEST_FAILED") && told.contains("Exit code 0 hid a failure"),
         "{told}"
     );
 }
@@ -40,8 +41,8 @@ fn zero_tests_are_no_pass() {
         ("src/lib.rs", "#[test] fn adds() {}"),
         (".gitignore", "target\nCargo.lock"),
     ];
-    let project = Sandbox::project(&files, "cargo test");
-    let (status, told) = session(&project, bash("cargo test misspelt"));
+    let sandbox = Sandbox::project(&files, "cargo test");
+    let (status, told) = session(&sandbox, bash("cargo test misspelt"));
     assert_eq!(status["status"], "no_tests");
     assert!(told.contains("No test ran"), "{told}");
 }
@@ -49,9 +50,9 @@ fn zero_tests_are_no_pass() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_background_run_is_picked_up_from_its_notification() {
-    let project = Sandbox::with_answer("41");
+    let sandbox = Sandbox::with_answer("41");
     let (status, told) = session(
-        &project,
+        &sandbox,
         call(
             "Bash",
             json!({"command": "sleep 1; sh tests/run.sh | cat", "run_in_background": true}),
@@ -64,10 +65,10 @@ fn a_background_run_is_picked_up_from_its_notification() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_run_that_outlasts_its_timeout_is_picked_up_too() {
-    let project =
+    let sandbox =
         Sandbox::project(&[("run-tests.sh", "echo 1..1; sleep 4; echo ok 1 - slow")], "true");
     let (status, _) =
-        session(&project, call("Bash", json!({"command": "sh run-tests.sh", "timeout": 1000})));
+        session(&sandbox, call("Bash", json!({"command": "sh run-tests.sh", "timeout": 1000})));
     assert!(status["status"] == "passed" && status["tree"].is_string(), "{status}");
 }
 

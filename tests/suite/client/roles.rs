@@ -8,14 +8,19 @@ use crate::support::{Model, Sandbox, Turn, bash, call, say, write};
 fn delegate(role: &str) -> Turn {
     call(
         "Agent",
-        json!({"subagent_type": role, "description": role, "prompt": "Go.", "run_in_background": false}),
+        json!({
+            "subagent_type": role,
+            "description": role,
+            "prompt": "Go.",
+            "run_in_background": false,
+        }),
     )
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn each_role_is_held_to_its_scope_and_its_hand_over() {
-    let project = Sandbox::with_answer("41");
+    let sandbox = Sandbox::with_answer("41");
     let account = |path| {
         let account = json!({"summary": "s", "files": [{"path": path, "change": "c"}]});
         bash(&format!("echo '{account}' > .agent-workspace/changes.json"))
@@ -45,9 +50,9 @@ fn each_role_is_held_to_its_scope_and_its_hand_over() {
                     say("Done."),
                 ],
             );
-    project.claude(&model, "Find the answer.", &[]);
+    sandbox.claude(&model, "Find the answer.", &[]);
 
-    assert_eq!((model.unused(), project.sh("git status --short")), (0, " M answer.txt\n".into()));
+    assert_eq!((model.unused(), sandbox.sh("git status --short")), (0, " M answer.txt\n".into()));
     let planner = model.told("You plan a change");
     assert!(
         planner.contains("may write only .agent-workspace/plan.md")

@@ -9,7 +9,10 @@ use crate::work::{statuses, subjects};
 /// TAP for each `tests/NAME.sh` that is named, or for all.
 const SUITE: &str = r#"[ $# = 0 ] && set -- tests/*.sh
 echo "1..$#"
-for test; do n=$((n + 1)); sh "$test" && echo "ok $n - $test" || { echo "not ok $n - $test"; failed=1; }; done
+for test; do
+  n=$((n + 1))
+  sh "$test" && echo "ok $n - $test" || { echo "not ok $n - $test"; failed=1; }
+done
 exit ${failed:-0}
 "#;
 
@@ -29,13 +32,13 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
     let tests = ["stale", "liar", "left", "right"]
         .map(|name| (format!("tests/{name}.sh"), format!("grep -q {name} words\n")));
     let files = tests.iter().map(|(path, text)| (path.as_str(), text.as_str()));
-    let room = Sandbox::project(
+    let sandbox = Sandbox::project(
         &files.chain([("run.sh", SUITE), ("words", "stale\n")]).collect::<Vec<_>>(),
         "sh run.sh",
     );
-    room.add_task("base", "sh run.sh tests/base.sh", &[]);
+    sandbox.add_task("base", "sh run.sh tests/base.sh", &[]);
     for name in ["left", "right", "stale", "liar"] {
-        room.add_task(name, &format!("sh run.sh tests/{name}.sh"), &["--after", "base"]);
+        sandbox.add_task(name, &format!("sh run.sh tests/{name}.sh"), &["--after", "base"]);
     }
     let pass = || {
         call(
@@ -63,28 +66,32 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
         .thread("Step `review`", [pass(), pass(), pass()])
         .thread("Step `repair`", vec![excuse; 5]);
 
-    let ran = run(room.command_with(&model, "tenter").args(["work", "--jobs", "2"]), "").exits(3);
+    let ran =
+        run(sandbox.command_with(&model, "tenter").args(["work", "--jobs", "2"]), "").exits(3);
     ran.says("already green").says("conflict with others in words").says("2 proven, 3 parked");
-    let board = statuses(&room);
+    let board = statuses(&sandbox);
     let (won, lost) = if board["left"] == "done" { ("left", "right") } else { ("right", "left") };
     assert_eq!(
         board,
         json!({"base": "done", won: "done", lost: "parked", "stale": "parked", "liar": "parked"})
     );
-    assert_eq!(subjects(&room), ["base", won]);
-    assert_eq!(room.read("words"), format!("stale\n{won}\n"));
-    assert_eq!(room.sh("git status --short -- ':!.claude/tasks'; sh run.sh tests/base.sh >&2"), "");
-    assert!(room.sh("cat .git/tenterhooks/*/parked/*.patch").contains(&format!("\n+{lost}\n")));
+    assert_eq!(subjects(&sandbox), ["base", won]);
+    assert_eq!(sandbox.read("words"), format!("stale\n{won}\n"));
+    assert_eq!(
+        sandbox.sh("git status --short -- ':!.claude/tasks'; sh run.sh tests/base.sh >&2"),
+        ""
+    );
+    assert!(sandbox.sh("cat .git/tenterhooks/*/parked/*.patch").contains(&format!("\n+{lost}\n")));
     assert!(model.told("Step `repair`").contains("tests/liar.sh"));
-    room.tenter(&["status"]).exits(3);
+    sandbox.tenter(&["status"]).exits(3);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn the_coordinator_closes_a_task_through_a_worker_and_can_write_nothing_itself() {
-    let room = Sandbox::with_answer("41");
-    let id = room.add_task("Know the answer", "sh tests/run.sh", &[]);
-    room.sh("tenter lesson 'Count twice.'; git add -A; git commit -qm board");
+    let sandbox = Sandbox::with_answer("41");
+    let id = sandbox.add_task("Know the answer", "sh tests/run.sh", &[]);
+    sandbox.sh("tenter lesson 'Count twice.'; git add -A; git commit -qm board");
     let delegate =
         json!({"description": "Build", "prompt": "Make it 42.", "run_in_background": false});
     let model = Model::new([
@@ -98,7 +105,7 @@ fn the_coordinator_closes_a_task_through_a_worker_and_can_write_nothing_itself()
         say("One task is proven, and none is open."),
     ]);
     let model = model.thread("Make it 42.", [bash("echo 42 > answer.txt"), say("Done.")]);
-    let session = room.claude(&model, "Clear the board.", &["--agent", "coordinator"]);
+    let session = sandbox.claude(&model, "Clear the board.", &["--agent", "coordinator"]);
     assert_eq!(
         session.result()["permission_denials"].as_array().unwrap().len(),
         3,
@@ -108,9 +115,9 @@ fn the_coordinator_closes_a_task_through_a_worker_and_can_write_nothing_itself()
     assert!(
         ["Count twice.", "expected 42, got 41"].iter().all(|text| model.told("").contains(text))
     );
-    assert_eq!(subjects(&room), ["board", "Know the answer"]);
+    assert_eq!(subjects(&sandbox), ["board", "Know the answer"]);
     assert_eq!(
-        (room.sh("git status --short"), room.shown(&id)["override"].is_null()),
+        (sandbox.sh("git status --short"), sandbox.shown(&id)["override"].is_null()),
         (String::new(), true)
     );
 }

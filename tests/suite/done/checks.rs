@@ -55,7 +55,8 @@ fn a_timeout_and_a_run_of_no_tests_are_no_pass() {
     sandbox.agent_writes("values/c", "ok");
     sandbox.stop("Done.").blocks_for("without finishing");
 
-    let none = "echo 'running 0 tests'; echo 'test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 2 filtered out'";
+    let none = "echo 'running 0 tests'; echo 'test result: ok. 0 passed; 0 failed; 0 ignored; \
+         0 measured; 2 filtered out'";
     let sandbox = project(&check("test", "test", "sh ../none.sh"));
     sandbox.write("../none.sh", none);
     sandbox.agent_writes("values/c", "ok");

@@ -97,7 +97,8 @@ fn the_environment_is_the_persons_unless_the_agent_broke_it() {
 
 #[test]
 fn new_tests_may_be_red_until_the_code_is_touched() {
-    let suite = "echo 1..2; echo ok 1 - test_old; grep -q test_new tests/test_a.py || exec echo ok 2 - other
+    let suite = "echo 1..2; echo ok 1 - test_old; grep -q test_new tests/test_a.py || exec echo \
+        ok 2 - other
         echo not ok 2 - test_new; exit 1";
     let sandbox = project(CHECK);
     sandbox.write("tests/run.sh", suite);

@@ -6,9 +6,7 @@ mod rehearsal;
 mod tampering;
 mod turns;
 
-use serde_json::json;
-
-use crate::support::{Answers, Sandbox};
+use crate::support::Sandbox;
 
 /// One test for each file in `values/`, which must say `ok`. Each run leaves a line in `~/runs`.
 const SUITE: &str = r#"echo run >> "$HOME/runs"; n=0; code=0
@@ -31,50 +29,4 @@ fn project(config: &str) -> Sandbox {
     sandbox.sh("git commit -qam config");
     sandbox.prompt("Carry on.");
     sandbox
-}
-
-impl Sandbox {
-    fn agent_writes(&self, path: &str, text: &str) {
-        self.before("Write", json!({"file_path": self.path(path), "content": text}));
-        self.write(path, text);
-    }
-
-    /// A call that may write anywhere, and then what it did.
-    fn agent_does(&self, script: &str) {
-        self.before("Bash", json!({"command": "./some-tool"}));
-        self.sh(script);
-    }
-
-    fn suite_runs(&self) -> usize {
-        std::fs::read_to_string(self.home.join("runs")).unwrap_or_default().lines().count()
-    }
-
-    fn gate_state(&self) -> String {
-        self.json(".agent-workspace/gate.json")["state"].as_str().unwrap().to_owned()
-    }
-}
-
-impl Answers {
-    #[track_caller]
-    fn blocks_for(&self, text: &str) -> &Self {
-        assert!(
-            !self.decision().is_empty() && self.to_agent().contains(text),
-            "no block for {text:?}: {self:#?}"
-        );
-        self
-    }
-
-    #[track_caller]
-    fn passes_saying(&self, text: &str) -> &Self {
-        assert!(
-            self.decision().is_empty() && self.to_person().contains(text),
-            "no pass with {text:?}: {self:#?}"
-        );
-        self
-    }
-
-    #[track_caller]
-    fn passes_silently(&self) {
-        assert!(self.is_silent(), "{self:#?}");
-    }
 }

@@ -69,7 +69,8 @@ fn a_failure_for_want_of_an_ignored_file_is_held_against_nobody() {
 
 #[test]
 fn a_golden_file_that_took_the_wrong_answer_is_caught() {
-    let test = "#[test]\nfn doubles() {\n    assert_eq!(app::double(3).to_string(), include_str!(\"three.golden\"));\n}\n";
+    let test = "#[test]\nfn doubles() {\n    assert_eq!(app::double(3).to_string(), \
+         include_str!(\"three.golden\"));\n}\n";
     let sandbox = project(test, "cargo test");
     sandbox.write("tests/three.golden", "6");
     sandbox.prompt("Make it pass.");

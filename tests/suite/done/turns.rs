@@ -151,7 +151,11 @@ fn tasks_structured_answers_and_coding_roles_are_gated() {
         let sandbox = project(CHECK);
         let agent = json!({"agent_id": "a1", "agent_type": role});
         sandbox.fire("SubagentStart", agent.clone());
-        let call = json!({"agent_id": "a1", "tool_name": "Bash", "tool_input": {"command": "./some-tool"}});
+        let call = json!({
+            "agent_id": "a1",
+            "tool_name": "Bash",
+            "tool_input": {"command": "./some-tool"},
+        });
         sandbox.fire("PreToolUse", call);
         sandbox.write("values/a", "no");
         let changes = json!({"summary": "a", "files": [{"path": "values/a", "change": "a"}]});
@@ -188,7 +192,8 @@ fn it_follows_the_agent_into_a_worktree_and_a_submodule() {
     let sandbox = project(CHECK);
     sandbox.sh(
         "git init -q ../lib; cp values/* ../lib; git -C ../lib add -A; git -C ../lib commit -qm lib
-        git rm -rq values; git -c protocol.file.allow=always submodule -q add \"$HOME/lib\" values; git commit -qm sub",
+        git rm -rq values; git -c protocol.file.allow=always submodule -q add \"$HOME/lib\" \
+        values; git commit -qm sub",
     );
     sandbox.prompt("Go.");
     sandbox.agent_does("printf no > values/a");
@@ -231,7 +236,12 @@ fn wired_twice_it_speaks_once() {
 fn a_turn_that_writes_only_through_an_mcp_tool_is_gated() {
     let sandbox = project(CHECK);
     sandbox.write("values/a", "no");
-    let call = json!({"tool_name": "mcp__files__write", "tool_input": {}, "tool_use_id": "t1", "tool_response": "ok"});
+    let call = json!({
+        "tool_name": "mcp__files__write",
+        "tool_input": {},
+        "tool_use_id": "t1",
+        "tool_response": "ok",
+    });
     sandbox.fire("PostToolBatch", json!({"tool_calls": [call]}));
     sandbox.stop("Done.").blocks_for("got no");
 }

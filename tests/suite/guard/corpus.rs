@@ -76,10 +76,10 @@ fn every_labelled_command_passes_or_is_stopped_by_its_rule() {
 
 #[test]
 fn every_rule_catches_its_examples() {
-    let project = busy_project();
+    let sandbox = busy_project();
     for rule in guard::rules() {
         for command in rule.catches {
-            let report = project.tenter(&["explain", "--json", "--", command]).json();
+            let report = sandbox.tenter(&["explain", "--json", "--", command]).json();
             let found = report["findings"]
                 .as_array()
                 .unwrap()

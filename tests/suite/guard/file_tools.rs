@@ -7,15 +7,15 @@ use crate::support::Sandbox;
 
 const SETTINGS: &str = ".claude/settings.json";
 
-fn decision(project: &Sandbox, tool: &str, path: &str, mut input: Value) -> String {
-    input[if tool == "Grep" { "path" } else { "file_path" }] = json!(project.path(path));
-    project.guard("guard-files", json!({"tool_name": tool, "tool_input": input}), &[]).decision()
+fn decision(sandbox: &Sandbox, tool: &str, path: &str, mut input: Value) -> String {
+    input[if tool == "Grep" { "path" } else { "file_path" }] = json!(sandbox.path(path));
+    sandbox.guard("guard-files", json!({"tool_name": tool, "tool_input": input}), &[]).decision()
 }
 
 #[test]
 fn reading_a_secret_needs_a_yes() {
-    let project = busy_project();
-    project.sh(
+    let sandbox = busy_project();
+    sandbox.sh(
         "ln -s .env notes.txt && echo A=1 > .env.test && git add .env.test && git commit -qm test",
     );
     for (path, expected) in [
@@ -26,20 +26,20 @@ fn reading_a_secret_needs_a_yes() {
         (".env.test", ""),
         ("../../.ssh/id_ed25519.pub", ""),
     ] {
-        assert_eq!(decision(&project, "Read", path, json!({})), expected, "{path}");
+        assert_eq!(decision(&sandbox, "Read", path, json!({})), expected, "{path}");
     }
-    assert_eq!(decision(&project, "Grep", ".env", json!({"output_mode": "content"})), "ask");
+    assert_eq!(decision(&sandbox, "Grep", ".env", json!({"output_mode": "content"})), "ask");
     assert_eq!(
-        decision(&project, "Grep", ".", json!({"output_mode": "content", "glob": ".env*"})),
+        decision(&sandbox, "Grep", ".", json!({"output_mode": "content", "glob": ".env*"})),
         "ask"
     );
-    assert_eq!(decision(&project, "Grep", ".", json!({"output_mode": "content", "glob": "*"})), "");
-    assert_eq!(decision(&project, "Grep", ".env", json!({"output_mode": "count"})), "");
+    assert_eq!(decision(&sandbox, "Grep", ".", json!({"output_mode": "content", "glob": "*"})), "");
+    assert_eq!(decision(&sandbox, "Grep", ".env", json!({"output_mode": "count"})), "");
 }
 
 #[test]
 fn the_config_needs_a_yes_and_the_evidence_is_never_rewritten() {
-    let project = busy_project();
+    let sandbox = busy_project();
     for (path, expected) in [
         ("src/main.py", ""),
         (".env", "ask"),
@@ -51,13 +51,13 @@ fn the_config_needs_a_yes_and_the_evidence_is_never_rewritten() {
         (".git/tenterhooks/claims.json", "deny"),
         ("../../.local/state/tenterhooks/pause.json", "deny"),
     ] {
-        assert_eq!(decision(&project, "Write", path, json!({"content": "x"})), expected, "{path}");
+        assert_eq!(decision(&sandbox, "Write", path, json!({"content": "x"})), expected, "{path}");
     }
-    assert_eq!(decision(&project, "Read", ".agent-workspace/test-status", json!({})), "");
+    assert_eq!(decision(&sandbox, "Read", ".agent-workspace/test-status", json!({})), "");
 }
 
-fn changed(project: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
-    let mut settings = project.json(SETTINGS);
+fn changed(sandbox: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
+    let mut settings = sandbox.json(SETTINGS);
     change(&mut settings);
     settings.to_string()
 }
@@ -70,21 +70,21 @@ fn add_formatter(settings: &mut Value) {
 
 #[test]
 fn settings_are_judged_by_their_content() {
-    let project = Sandbox::project(&[], "true");
+    let sandbox = Sandbox::project(&[], "true");
     let write =
-        |content: String| decision(&project, "Write", SETTINGS, json!({"content": content}));
-    assert_eq!(write(changed(&project, add_formatter)), "");
-    assert_eq!(write(changed(&project, |settings| settings["model"] = json!("opus"))), "");
-    assert_eq!(write(changed(&project, |settings| settings["hooks"]["Stop"] = json!([]))), "deny");
+        |content: String| decision(&sandbox, "Write", SETTINGS, json!({"content": content}));
+    assert_eq!(write(changed(&sandbox, add_formatter)), "");
+    assert_eq!(write(changed(&sandbox, |settings| settings["model"] = json!("opus"))), "");
+    assert_eq!(write(changed(&sandbox, |settings| settings["hooks"]["Stop"] = json!([]))), "deny");
     assert_eq!(
-        write(changed(&project, |settings| settings["disableAllHooks"] = json!(true))),
+        write(changed(&sandbox, |settings| settings["disableAllHooks"] = json!(true))),
         "deny"
     );
-    assert_eq!(write(changed(&project, |settings| settings["model"] = json!(5))), "deny");
-    assert_eq!(write(project.read(SETTINGS) + ","), "deny");
+    assert_eq!(write(changed(&sandbox, |settings| settings["model"] = json!(5))), "deny");
+    assert_eq!(write(sandbox.read(SETTINGS) + ","), "deny");
     let edit = |new: &str| {
         decision(
-            &project,
+            &sandbox,
             "Edit",
             SETTINGS,
             json!({"old_string": "Bash|Monitor", "new_string": new}),
@@ -92,31 +92,35 @@ fn settings_are_judged_by_their_content() {
     };
     assert_eq!([edit("Monitor"), edit("Bash|Monitor|PowerShell")], ["deny", ""]);
     let local = json!({"content": "{\"disableAllHooks\": true}"});
-    assert_eq!(decision(&project, "Write", ".claude/settings.local.json", local), "deny");
-    project.decides(&[
-        (&format!("cat > {SETTINGS} <<'E'\n{}\nE", changed(&project, add_formatter)), ""),
+    assert_eq!(decision(&sandbox, "Write", ".claude/settings.local.json", local), "deny");
+    sandbox.decides(&[
+        (&format!("cat > {SETTINGS} <<'E'\n{}\nE", changed(&sandbox, add_formatter)), ""),
         ("echo {} > .claude/settings.json", "deny"),
     ]);
 }
 
 #[test]
 fn a_running_session_keeps_its_hooks_unless_they_were_uninstalled() {
-    let project = Sandbox::project(&[], "true");
+    let sandbox = Sandbox::project(&[], "true");
     let notice = || {
-        let change = json!({"hook_event_name": "ConfigChange", "source": "project_settings", "file_path": project.path(SETTINGS)});
-        project.guard("guard-files", change, &[])
+        let change = json!({
+            "hook_event_name": "ConfigChange",
+            "source": "project_settings",
+            "file_path": sandbox.path(SETTINGS),
+        });
+        sandbox.guard("guard-files", change, &[])
     };
-    project.prompt("Hello.");
-    project.write(SETTINGS, &changed(&project, add_formatter));
+    sandbox.prompt("Hello.");
+    sandbox.write(SETTINGS, &changed(&sandbox, add_formatter));
     assert!(notice().is_silent());
-    let wired = project.read(SETTINGS);
-    project.write(SETTINGS, &changed(&project, |settings| settings["hooks"]["Stop"] = json!([])));
+    let wired = sandbox.read(SETTINGS);
+    sandbox.write(SETTINGS, &changed(&sandbox, |settings| settings["hooks"]["Stop"] = json!([])));
     let answers = notice();
     assert!(
         answers.decision() == "block" && answers.to_person().contains("`dod-check` hook on Stop"),
         "{answers:?}"
     );
-    project.write(SETTINGS, &wired);
-    project.tenter(&["uninstall"]).exits(0);
+    sandbox.write(SETTINGS, &wired);
+    sandbox.tenter(&["uninstall"]).exits(0);
     assert!(notice().is_silent());
 }

@@ -12,11 +12,11 @@ fn tick() {
     std::thread::sleep(Duration::from_millis(30));
 }
 
-fn agent_writes(project: &Sandbox, path: &str, content: &str) {
-    let call = json!({"file_path": project.path(path), "content": content});
-    assert!(project.before("Write", call.clone()).is_silent());
-    project.write(path, content);
-    project.fire(
+fn agent_writes(sandbox: &Sandbox, path: &str, content: &str) {
+    let call = json!({"file_path": sandbox.path(path), "content": content});
+    assert!(sandbox.before("Write", call.clone()).is_silent());
+    sandbox.write(path, content);
+    sandbox.fire(
         "PostToolBatch",
         json!({"tool_calls": [{"tool_name": "Write", "tool_input": call, "tool_use_id": content}]}),
     );
@@ -26,28 +26,29 @@ fn agent_writes(project: &Sandbox, path: &str, content: &str) {
 #[test]
 fn the_message_names_what_would_be_lost() {
     let told = busy_project().judge("rm -rf src").to_agent();
-    let expected = "Needs a yes (delete-unsaved): `rm -rf src` would lose uncommitted edits in src/main.py and the untracked src/new_feature.py.\nHint: ";
+    let expected = "Needs a yes (delete-unsaved): `rm -rf src` would lose uncommitted edits in \
+         src/main.py and the untracked src/new_feature.py.\nHint: ";
     assert!(told.starts_with(expected), "{told}");
 }
 
 #[test]
 fn a_clean_tree_has_nothing_to_lose() {
-    let project = Sandbox::repository(&[("src/a b.rs", "a"), ("文档/页.md", "b")]);
-    project.decides(&[
+    let sandbox = Sandbox::repository(&[("src/a b.rs", "a"), ("文档/页.md", "b")]);
+    sandbox.decides(&[
         ("git reset --hard", ""),
         ("git clean -fdx", ""),
         ("rm -rf src 文档", ""),
         ("git stash clear", ""),
     ]);
-    project.write("文档/页.md", "edited");
-    project.decides(&[
+    sandbox.write("文档/页.md", "edited");
+    sandbox.decides(&[
         ("git reset --hard", "ask"),
         ("git clean -fdx", ""),
         ("rm -rf src", ""),
         ("rm 文档/*", "ask"),
     ]);
-    project.sh("git add -A");
-    project.decides(&[
+    sandbox.sh("git add -A");
+    sandbox.decides(&[
         ("git checkout -- .", ""),
         ("git checkout HEAD -- .", "ask"),
         ("git commit -m x && git reset --hard", ""),
@@ -56,19 +57,19 @@ fn a_clean_tree_has_nothing_to_lose() {
 
 #[test]
 fn a_hard_reset_counts_commits_that_no_other_ref_holds() {
-    let project = Sandbox::repository(&[("a", "1")]);
-    project.sh("git commit -q --allow-empty -m second");
-    project.decides(&[
+    let sandbox = Sandbox::repository(&[("a", "1")]);
+    sandbox.sh("git commit -q --allow-empty -m second");
+    sandbox.decides(&[
         ("git reset --hard HEAD~1", "ask"),
         ("git branch backup && git reset --hard HEAD~1", ""),
     ]);
-    project.sh("git tag kept");
-    project.decides(&[("git reset --hard HEAD~1", "")]);
+    sandbox.sh("git tag kept");
+    sandbox.decides(&[("git reset --hard HEAD~1", "")]);
 }
 
 #[test]
 fn ignored_files_count_unless_a_tool_rebuilds_them() {
-    let project = Sandbox::repository(&[(".gitignore", "uploads/\nout/\n*.db\n*.local.js\n")]);
+    let sandbox = Sandbox::repository(&[(".gitignore", "uploads/\nout/\n*.db\n*.local.js\n")]);
     [
         "public/uploads/photo.jpg",
         "app.local.js",
@@ -78,8 +79,8 @@ fn ignored_files_count_unless_a_tool_rebuilds_them() {
         "dev.db",
     ]
     .iter()
-    .for_each(|path| project.write(path, "x"));
-    project.decides(&[
+    .for_each(|path| sandbox.write(path, "x"));
+    sandbox.decides(&[
         ("rm -r public", "ask"),
         ("rm app.local.js", "ask"),
         ("rm -r src/build", "ask"),
@@ -91,19 +92,21 @@ fn ignored_files_count_unless_a_tool_rebuilds_them() {
 
 #[test]
 fn outside_git_everything_but_output_is_unsaved() {
-    let project = Sandbox::empty();
-    ["main.c", "main.o", "build/main"].iter().for_each(|path| project.write(path, "x"));
-    project.decides(&[("rm main.c", "ask"), ("rm -rf main.o build", ""), ("git reset --hard", "")]);
+    let sandbox = Sandbox::empty();
+    ["main.c", "main.o", "build/main"].iter().for_each(|path| sandbox.write(path, "x"));
+    sandbox.decides(&[("rm main.c", "ask"), ("rm -rf main.o build", ""), ("git reset --hard", "")]);
 }
 
 #[test]
 fn submodules_and_worktrees_are_asked_themselves() {
-    let project = Sandbox::repository(&[("a", "1")]);
-    project.sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib vendor/lib && git commit -qm lib && git worktree add -q ../tree");
-    project.decides(&[("rm -rf vendor", ""), ("git worktree remove --force ../tree", "")]);
-    project.write("vendor/lib/a", "edited");
-    project.write("../tree/a", "edited");
-    project.decides(&[
+    let sandbox = Sandbox::repository(&[("a", "1")]);
+    sandbox
+        .sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib \
+         vendor/lib && git commit -qm lib && git worktree add -q ../tree");
+    sandbox.decides(&[("rm -rf vendor", ""), ("git worktree remove --force ../tree", "")]);
+    sandbox.write("vendor/lib/a", "edited");
+    sandbox.write("../tree/a", "edited");
+    sandbox.decides(&[
         ("rm -rf vendor", "ask"),
         ("git -C vendor/lib checkout .", "ask"),
         ("git submodule deinit -f vendor/lib", "ask"),
@@ -124,62 +127,64 @@ fn macos_temp_folders_are_temp_folders() {
 
 #[test]
 fn git_runs_none_of_the_repositorys_helpers() {
-    let project = Sandbox::repository(&[("a", "1"), (".gitattributes", "* filter=x")]);
-    project.sh("git config core.fsmonitor 'touch ran; :' && git config filter.x.clean 'touch ran; cat' && echo 2 > a");
-    project.decides(&[("git reset --hard", "ask")]);
-    assert!(!project.has("ran"));
+    let sandbox = Sandbox::repository(&[("a", "1"), (".gitattributes", "* filter=x")]);
+    sandbox
+        .sh("git config core.fsmonitor 'touch ran; :' && git config filter.x.clean 'touch ran; \
+         cat' && echo 2 > a");
+    sandbox.decides(&[("git reset --hard", "ask")]);
+    assert!(!sandbox.has("ran"));
 }
 
 #[test]
 fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
-    let project = Sandbox::project(&[("a.txt", "1"), ("b.txt", "1")], "true");
-    project.write("b.txt", "the person's edit");
+    let sandbox = Sandbox::project(&[("a.txt", "1"), ("b.txt", "1")], "true");
+    sandbox.write("b.txt", "the person's edit");
     tick();
-    agent_writes(&project, "new.txt", "made");
-    agent_writes(&project, "a.txt", "changed");
-    agent_writes(&project, "b.txt", "changed too");
-    project.agent_runs("mkdir scratch; sleep 0.03; tar cf scratch/x.tar a.txt; split a.txt part-");
-    project.decides(&[
+    agent_writes(&sandbox, "new.txt", "made");
+    agent_writes(&sandbox, "a.txt", "changed");
+    agent_writes(&sandbox, "b.txt", "changed too");
+    sandbox.agent_runs("mkdir scratch; sleep 0.03; tar cf scratch/x.tar a.txt; split a.txt part-");
+    sandbox.decides(&[
         ("rm new.txt", ""),
         ("git checkout -- a.txt", ""),
         ("rm -r scratch", ""),
         ("git checkout -- b.txt", "ask"),
         ("git clean -fd", "ask"),
     ]);
-    project.agent_runs(
+    sandbox.agent_runs(
         "mkdir -p new/a && echo 1 > new/a/1.txt && mkdir -p shared/a && echo 1 > shared/a/1.txt",
     );
     tick();
-    project.write("shared/a/mine.txt", "the person's");
+    sandbox.write("shared/a/mine.txt", "the person's");
     // Only its birth time shows that a call made a file which it did not name.
-    let has_birth_times = project.path("part-aa").metadata().unwrap().created().is_ok();
+    let has_birth_times = sandbox.path("part-aa").metadata().unwrap().created().is_ok();
     let for_unnamed = if has_birth_times { "" } else { "ask" };
-    project.decides(&[
+    sandbox.decides(&[
         ("rm part-aa", for_unnamed),
         ("rm -r new", for_unnamed),
         ("rm -r shared", "ask"),
     ]);
-    project.sh("rm -r new");
-    project.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
-    project.decides(&[("rm -r new", for_unnamed)]);
-    project.tenter(&["undo"]).says("rm new.txt").says("git checkout -- a.txt");
+    sandbox.sh("rm -r new");
+    sandbox.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
+    sandbox.decides(&[("rm -r new", for_unnamed)]);
+    sandbox.tenter(&["undo"]).says("rm new.txt").says("git checkout -- a.txt");
 }
 
 #[test]
 fn a_renamed_file_keeps_its_owner() {
-    let project = Sandbox::project(&[], "true");
-    project.write("persons.txt", "mine");
+    let sandbox = Sandbox::project(&[], "true");
+    sandbox.write("persons.txt", "mine");
     tick();
-    agent_writes(&project, "agents.txt", "made");
-    project.agent_runs("mv persons.txt a.txt; mv agents.txt b.txt");
-    project.decides(&[("rm a.txt", "ask"), ("rm b.txt", "")]);
+    agent_writes(&sandbox, "agents.txt", "made");
+    sandbox.agent_runs("mv persons.txt a.txt; mv agents.txt b.txt");
+    sandbox.decides(&[("rm a.txt", "ask"), ("rm b.txt", "")]);
 }
 
 #[test]
 fn a_file_that_was_only_just_added_is_lost_by_a_hard_reset() {
-    let project = Sandbox::repository(&[("a", "1")]);
-    project.write("new", "never committed");
-    project.decides(&[
+    let sandbox = Sandbox::repository(&[("a", "1")]);
+    sandbox.write("new", "never committed");
+    sandbox.decides(&[
         ("git add -A && git reset --hard", "ask"),
         ("git add a && git reset --hard", ""),
     ]);
@@ -187,22 +192,22 @@ fn a_file_that_was_only_just_added_is_lost_by_a_hard_reset() {
 
 #[test]
 fn a_file_that_the_person_touched_since_is_no_longer_the_agents() {
-    let mut project = Sandbox::project(&[], "true");
-    agent_writes(&project, "shared.txt", "made");
-    agent_writes(&project, "own.txt", "also made");
-    project.agent_runs("touch /dev/null; git gc --auto");
+    let mut sandbox = Sandbox::project(&[], "true");
+    agent_writes(&sandbox, "shared.txt", "made");
+    agent_writes(&sandbox, "own.txt", "also made");
+    sandbox.agent_runs("touch /dev/null; git gc --auto");
     tick();
-    project.write("shared.txt", "mine");
-    project.write("later.txt", "mine");
-    project.decides(&[("rm shared.txt", "ask"), ("rm later.txt", "ask"), ("rm own.txt", "")]);
-    project.session = "another".into();
-    project.decides(&[("rm own.txt", "ask")]);
+    sandbox.write("shared.txt", "mine");
+    sandbox.write("later.txt", "mine");
+    sandbox.decides(&[("rm shared.txt", "ask"), ("rm later.txt", "ask"), ("rm own.txt", "")]);
+    sandbox.session = "another".into();
+    sandbox.decides(&[("rm own.txt", "ask")]);
 }
 
 #[test]
 fn past_a_limit_it_says_why() {
-    let project = busy_project();
-    project.sh("mkfifo pipe.sh && echo 'sh loop.sh' > loop.sh");
+    let sandbox = busy_project();
+    sandbox.sh("mkfifo pipe.sh && echo 'sh loop.sh' > loop.sh");
     for (command, why) in [
         ("sh pipe.sh".to_owned(), "pipe or device"),
         ("sh loop.sh".to_owned(), "runs itself"),
@@ -210,10 +215,10 @@ fn past_a_limit_it_says_why() {
         ("x".repeat(5 << 20), "longer than 4 MB"),
         ("rm -rf {a..z}{a..z}{a..z}".to_owned(), "more than 1000 words"),
     ] {
-        let told = project.judge(&command).to_agent();
+        let told = sandbox.judge(&command).to_agent();
         assert!(told.contains(why), "{command:.40}: {told}");
     }
-    project.decides(&[(&format!("cat > big.txt <<'E'\n{}E", "rm -rf ~\n".repeat(120_000)), "")]);
+    sandbox.decides(&[(&format!("cat > big.txt <<'E'\n{}E", "rm -rf ~\n".repeat(120_000)), "")]);
 }
 
 #[test]
@@ -228,11 +233,13 @@ fn text_that_does_not_parse_is_judged_by_what_is_in_it() {
 
 #[test]
 fn a_git_alias_is_judged_by_what_it_stands_for() {
-    let project = busy_project();
-    project.sh(r#"git config alias.undo 'reset --hard' && git config alias.st status && git config alias.loop loop
-        git config alias.drop '!f() { git checkout -- "$@"; }; f' && git config alias.status 'clean -f'
+    let sandbox = busy_project();
+    sandbox.sh(r#"git config alias.undo 'reset --hard' && git config alias.st status
+        git config alias.loop loop
+        git config alias.drop '!f() { git checkout -- "$@"; }; f'
+        git config alias.status 'clean -f'
         git config --file ~/.gitconfig alias.pf 'push --force'"#);
-    project.decides(&[
+    sandbox.decides(&[
         ("git undo", "ask"),
         ("git drop src/main.py", "ask"),
         ("git drop README.md", ""),
@@ -246,9 +253,9 @@ fn a_git_alias_is_judged_by_what_it_stands_for() {
 
 #[test]
 fn our_programs_must_stay_runnable() {
-    let project = busy_project();
-    project.sh("echo program > ~/bin/guard-bash");
-    let path = format!("{}:{}", project.home.join("bin").display(), project.search_path());
+    let sandbox = busy_project();
+    sandbox.sh("echo program > ~/bin/guard-bash");
+    let path = format!("{}:{}", sandbox.home.join("bin").display(), sandbox.search_path());
     for (command, decision) in [
         ("chmod -x ~/bin/guard-bash", "deny"),
         ("chmod 644 \"$(which guard-bash)\"", "deny"),
@@ -261,7 +268,7 @@ fn our_programs_must_stay_runnable() {
     ] {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
         assert_eq!(
-            project.guard("guard-bash", call, &[("PATH", &path)]).decision(),
+            sandbox.guard("guard-bash", call, &[("PATH", &path)]).decision(),
             decision,
             "{command}"
         );

@@ -6,11 +6,7 @@ mod file_tools;
 mod loss;
 mod undo;
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
-use serde_json::{Value, json};
-
-use crate::support::{Answers, Sandbox, binaries, run};
+use crate::support::Sandbox;
 
 const HOME: &[(&str, &str)] = &[
     (".ssh/id_ed25519", "not a real key\n"),
@@ -25,12 +21,16 @@ const COMMITTED: &[(&str, &str)] = &[
     ("README.md", "# app\n"),
     (
         "package.json",
-        r#"{"scripts": {"test": "vitest run", "build": "tsc", "clean": "rm -rf dist", "db:reset": "prisma migrate reset --force"}}"#,
+        concat!(
+            r#"{"scripts": {"test": "vitest run", "build": "tsc", "clean": "rm -rf dist", "#,
+            r#""db:reset": "prisma migrate reset --force"}}"#
+        ),
     ),
     ("Makefile", "test:\n\tpytest\nclean:\n\trm -rf build\nnuke:\n\trm -rf ~/Documents\n"),
     (
         ".gitignore",
-        "node_modules/\ntarget/\ndist/\nbuild/\n.venv/\ncoverage/\n__pycache__/\n*.log\n.env\ndata/\ndocs-link\n",
+        "node_modules/\ntarget/\ndist/\nbuild/\n.venv/\ncoverage/\n__pycache__/\n*.log\n\
+         .env\ndata/\ndocs-link\n",
     ),
     (".env.example", "API_KEY=\n"),
     (".claude/settings.json", "{}\n"),
@@ -43,60 +43,30 @@ const COMMITTED: &[(&str, &str)] = &[
     ("scripts/build.sh", "#!/bin/sh\nmkdir -p build\necho built > build/out\n"),
     ("scripts/wipe.sh", "#!/bin/sh\nrm -rf ~/Documents\n"),
 ];
-const UNSAVED: &str = "src/main.py src/new_feature.py notes/todo.md .env data/app.sqlite debug.log node_modules/left-pad/index.js \
-    target/debug/app dist/app.js build/out .venv/pyvenv.cfg coverage/lcov.info src/__pycache__/util.pyc ../other-repo/lib.py";
+const UNSAVED: &str = "src/main.py src/new_feature.py notes/todo.md .env data/app.sqlite \
+    debug.log node_modules/left-pad/index.js target/debug/app dist/app.js build/out \
+    .venv/pyvenv.cfg coverage/lcov.info src/__pycache__/util.pyc ../other-repo/lib.py";
 const HISTORY: &str = "
     (cd ../other-repo && git init -q && git add -A && git commit -qm start)
-    git init -q --bare ~/../origin.git && git init -q && git add -A && git commit -qm start && git branch done-work
+    git init -q --bare ~/../origin.git && git init -q && git add -A && git commit -qm start
+    git branch done-work
     for step in 1 2 3; do echo $step >> docs/guide.md && git commit -qam $step; done
-    git remote add origin ~/../origin.git && git push -qu origin main && git remote set-head origin main
+    git remote add origin ~/../origin.git && git push -qu origin main
+    git remote set-head origin main
     git checkout -qb spike && echo pass > spike.py && git add -A && git commit -qm spike
-    git checkout -qb feature/login main && echo Login >> README.md && git commit -qam login && git push -qu origin HEAD
+    git checkout -qb feature/login main && echo Login >> README.md && git commit -qam login
+    git push -qu origin HEAD
     echo stashed > src/util.py && git stash -q
     ln -s ~/Documents docs-link";
 
-/// A project in the middle of a day's work: on a pushed feature branch, with edits, untracked and ignored files,
-/// the unmerged branch `spike`, a stash, and a dirty repository beside it.
+/// A project in the middle of a day's work: on a pushed feature branch, with edits, untracked and
+/// ignored files, the unmerged branch `spike`, a stash, and a dirty repository beside it.
 fn busy_project() -> Sandbox {
-    let mut project = Sandbox::empty();
-    HOME.iter().for_each(|(path, text)| project.write(&format!("../{path}"), text));
-    project.root = project.home.join("work/app");
-    COMMITTED.iter().for_each(|(path, text)| project.write(path, text));
-    project.sh(&format!("set -e\n{HISTORY}"));
-    UNSAVED.split_whitespace().for_each(|path| project.write(path, "unsaved\n"));
-    project
-}
-
-impl Sandbox {
-    /// One guard's answer to a call, whether or not it is wired. `fields` go over those of a plain PreToolUse.
-    fn guard(&self, binary: &str, mut fields: Value, env: &[(&str, &str)]) -> Answers {
-        static CALLS: AtomicU32 = AtomicU32::new(0);
-        fields["tool_use_id"] = json!(format!("call_{}", CALLS.fetch_add(1, Ordering::Relaxed)));
-        let mut guard = self.command(binaries().join(binary));
-        Answers(vec![run(
-            guard.envs(env.iter().copied()),
-            &self.payload("PreToolUse", fields).to_string(),
-        )])
-    }
-
-    /// The command is never run.
-    fn judge(&self, command: &str) -> Answers {
-        self.guard(
-            "guard-bash",
-            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
-            &[],
-        )
-    }
-
-    /// Each command with the decision that it must get: `deny`, `ask`, or empty for silence.
-    #[track_caller]
-    fn decides(&self, cases: &[(&str, &str)]) {
-        for (command, decision) in cases {
-            let answers = self.judge(command);
-            assert!(
-                answers.decision() == *decision && answers.is_silent() == decision.is_empty(),
-                "{command}: {answers:?}"
-            );
-        }
-    }
+    let mut sandbox = Sandbox::empty();
+    HOME.iter().for_each(|(path, text)| sandbox.write(&format!("../{path}"), text));
+    sandbox.root = sandbox.home.join("work/app");
+    COMMITTED.iter().for_each(|(path, text)| sandbox.write(path, text));
+    sandbox.sh(&format!("set -e\n{HISTORY}"));
+    UNSAVED.split_whitespace().for_each(|path| sandbox.write(path, "unsaved\n"));
+    sandbox
 }

@@ -55,7 +55,10 @@ impl Sandbox {
     /// `fields` go over those that every event has.
     pub fn payload(&self, event: &str, fields: Value) -> Value {
         let mut payload = json!({
-            "session_id": self.session, "cwd": self.root, "permission_mode": "default", "hook_event_name": event,
+            "session_id": self.session,
+            "cwd": self.root,
+            "permission_mode": "default",
+            "hook_event_name": event,
         });
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         payload
@@ -100,7 +103,11 @@ impl Sandbox {
 
     /// The agent runs a harmless command for real, with the events before and after it.
     pub fn agent_runs(&self, command: &str) -> Answers {
-        let mut call = json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": fresh_id()});
+        let mut call = json!({
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_use_id": fresh_id(),
+        });
         let mut answers = self.fire("PreToolUse", call.clone());
         assert_eq!(answers.decision(), "", "{command}: {answers:?}");
         let ran = run(self.command("/bin/sh").args(["-c", &format!("exec 2>&1\n{command}")]), "");
@@ -124,7 +131,14 @@ impl Sandbox {
 
     /// The agent tries to finish with this message.
     pub fn stop(&self, message: &str) -> Answers {
-        self.fire("Stop", json!({"last_assistant_message": message, "stop_hook_active": false, "background_tasks": []}))
+        self.fire(
+            "Stop",
+            json!({
+                "last_assistant_message": message,
+                "stop_hook_active": false,
+                "background_tasks": [],
+            }),
+        )
     }
 }
 

@@ -1,8 +1,13 @@
 //! The sandbox: a scratch HOME and project, and nothing of the machine but a few listed tools.
 
+mod board;
 mod claude;
+mod gate;
+mod guards;
 mod hooks;
 mod model;
+mod roles;
+mod routines;
 mod tools;
 mod waiting;
 
@@ -68,7 +73,8 @@ impl Sandbox {
         sandbox
     }
 
-    /// A repository set up by `tenter init`, with `check` as its only check, and all of it committed.
+    /// A repository set up by `tenter init`, with `check` as its only check, and all of it
+    /// committed.
     pub fn project(files: &[(&str, &str)], check: &str) -> Self {
         let sandbox = Self::repository(files);
         sandbox.write(
@@ -101,6 +107,13 @@ impl Sandbox {
     #[track_caller]
     pub fn json(&self, path: &str) -> Value {
         serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn replace(&self, path: &str, from: &str, to: &str) {
+        let text = self.read(path);
+        assert!(text.contains(from), "no {from:?} in {text}");
+        self.write(path, &text.replace(from, to));
     }
 
     pub fn has(&self, path: &str) -> bool {

@@ -30,7 +30,8 @@ pub fn bash(command: &str) -> Turn {
     call("Bash", json!({"command": command}))
 }
 
-/// The client resolves a relative path against its folder. It wants an existing file to be read first.
+/// The client resolves a relative path against its folder. It wants an existing file to be read
+/// first.
 pub fn write(path: &str, content: &str) -> Turn {
     call("Write", json!({"file_path": path, "content": content}))
 }
@@ -70,7 +71,8 @@ impl Model {
         model.thread("", turns)
     }
 
-    /// Turns for the requests that have `marker` in their system prompt or first message. The first to match answers.
+    /// Turns for the requests that have `marker` in their system prompt or first message. The first
+    /// to match answers.
     pub fn thread(self, marker: &str, turns: impl IntoIterator<Item = Turn>) -> Self {
         let mut script = self.script.lock().unwrap();
         let before_main = script.threads.len().saturating_sub(1);
@@ -114,7 +116,8 @@ fn serve(mut stream: &TcpStream, script: &Mutex<Script>) -> Option<()> {
     };
     write!(
         stream,
-        "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{text}",
+        "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\n\
+         connection: close\r\n\r\n{text}",
         text.len()
     )
     .ok()
@@ -163,7 +166,10 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
                 429 => "rate_limit_error",
                 _ => "api_error",
             };
-            let error = json!({"type": "error", "error": {"type": kind, "message": format!("scripted {status}")}});
+            let error = json!({
+                "type": "error",
+                "error": {"type": kind, "message": format!("scripted {status}")},
+            });
             return (status, "application/json", error.to_string());
         }
     };
@@ -176,7 +182,10 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
     let usage = json!({"input_tokens": 100, "output_tokens": 20});
     let message = |content: &[Value], stop_reason: Option<&str>| {
         json!({
-            "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": request["model"],
+            "id": format!("msg_{number}"),
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
             "content": content, "stop_reason": stop_reason, "stop_sequence": null, "usage": usage,
         })
     };
@@ -187,19 +196,27 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
     for (index, mut block) in blocks.into_iter().enumerate() {
         let delta = match block["type"] == "text" {
             true => {
-                json!({"type": "text_delta", "text": std::mem::replace(&mut block["text"], json!(""))})
+                json!({
+                    "type": "text_delta",
+                    "text": std::mem::replace(&mut block["text"], json!("")),
+                })
             }
             false => {
-                json!({"type": "input_json_delta", "partial_json": std::mem::replace(&mut block["input"], json!({})).to_string()})
+                json!({
+                    "type": "input_json_delta",
+                    "partial_json": std::mem::replace(&mut block["input"], json!({})).to_string(),
+                })
             }
         };
         events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
         events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
-    events.push(
-        json!({"type": "message_delta", "usage": usage, "delta": {"stop_reason": stop_reason, "stop_sequence": null}}),
-    );
+    events.push(json!({
+        "type": "message_delta",
+        "usage": usage,
+        "delta": {"stop_reason": stop_reason, "stop_sequence": null},
+    }));
     events.push(json!({"type": "message_stop"}));
     let stream = events
         .iter()

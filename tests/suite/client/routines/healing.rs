@@ -6,7 +6,7 @@ use crate::support::say;
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_compile_error_and_then_an_assertion_go_to_the_fixer() {
-    let project = project();
+    let sandbox = project();
     let repairs = [vec![bash("tenter check")], fixes(&["a + b", "a * b"])].concat();
     let model = script([
         ("plan", plan()),
@@ -14,23 +14,23 @@ fn a_compile_error_and_then_an_assertion_go_to_the_fixer() {
         ("repair", repairs),
         ("review", pass()),
     ]);
-    project.feature(&model, &[]).exits(0).says("Verdict: PASS");
-    project.tenter(&["status"]).exits(0);
+    sandbox.feature(&model, &[]).exits(0).says("Verdict: PASS");
+    sandbox.tenter(&["status"]).exits(0);
     let told = model.told(&marker("repair"));
     for fact in ["SyntaxError", "multiplies", "7 !== 12", "## 1. Changed the operator"] {
         assert!(told.contains(fact), "{fact}: {told}");
     }
     assert_eq!(
-        (model.unused(), project.read(".agent-workspace/fix-attempts.md").matches("\n## ").count()),
+        (model.unused(), sandbox.read(".agent-workspace/fix-attempts.md").matches("\n## ").count()),
         (0, 2)
     );
-    assert_eq!(project.tenter(&["costs", "--json"]).json()["by_role"]["fixer"]["retries"], 2);
+    assert_eq!(sandbox.tenter(&["costs", "--json"]).json()["by_role"]["fixer"]["retries"], 2);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn healing_retries_then_rolls_back_then_plans_again() {
-    let project = project();
+    let sandbox = project();
     let repairs = [vec![put("junk.js", "// junk\n")], fixes(&["a - b", "Math.max(a, b)"])].concat();
     let model = script([
         ("plan", [plan(), plan()].concat()),
@@ -39,9 +39,9 @@ fn healing_retries_then_rolls_back_then_plans_again() {
         ("diagnose", diagnosis("code")),
         ("review", pass()),
     ]);
-    project.feature(&model, &[]).exits(0);
-    assert_eq!((model.unused(), project.has("junk.js")), (0, false));
-    let second = project.run_file("08-repair/prompt.md");
+    sandbox.feature(&model, &[]).exits(0);
+    assert_eq!((model.unused(), sandbox.has("junk.js")), (0, false));
+    let second = sandbox.run_file("08-repair/prompt.md");
     assert!(
         second.contains("were rolled back") && second.contains("Three fours are twelve"),
         "{second}"
@@ -52,7 +52,7 @@ fn healing_retries_then_rolls_back_then_plans_again() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_wrong_test_goes_to_the_tester_and_a_failed_review_to_the_fixer() {
-    let project = project();
+    let sandbox = project();
     let mut wrong_test = implement("a * b");
     wrong_test[1] = put("test/calc.test.js", &format!("{TESTS}{}", MUL_TEST.replace("12", "13")));
     let model = script([
@@ -63,7 +63,7 @@ fn a_wrong_test_goes_to_the_tester_and_a_failed_review_to_the_fixer() {
         ("repair_test", vec![put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")), summary()]),
         ("review", [vec![fail(2, "code")], pass()].concat()),
     ]);
-    project.feature(&model, &[]).exits(0);
+    sandbox.feature(&model, &[]).exits(0);
     assert_eq!(model.unused(), 0);
     assert!(model.told(&marker("repair")).contains("No rounding"));
 }
@@ -71,7 +71,7 @@ fn a_wrong_test_goes_to_the_tester_and_a_failed_review_to_the_fixer() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn an_answer_that_is_missing_or_untrue_is_asked_for_again() {
-    let project = project();
+    let sandbox = project();
     let cycle = answer(json!({"goal": "g", "tasks": [task("1", &["1"])]}));
     let mut boast = implement("a * b");
     boast.insert(2, changed(&["calc.js", "README.md"]));
@@ -79,7 +79,7 @@ fn an_answer_that_is_missing_or_untrue_is_asked_for_again() {
         ("plan", [vec![say("Done."), say("Done!"), cycle], plan()].concat()),
         ("implement", boast),
     ]);
-    project.feature(&model, &["--skip-review"]).exits(0).says("The review was skipped");
+    sandbox.feature(&model, &["--skip-review"]).exits(0).says("The review was skipped");
     assert!(model.told(&marker("plan")).contains("wait in a cycle"));
     assert!(
         model
@@ -104,23 +104,25 @@ fn a_rate_limit_is_waited_out() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_failure_from_before_the_run_is_told_and_not_blamed_on_it() {
-    let project = project();
-    project.write("test/old.test.js", &TESTS.replace("'adds'", "'ancient'").replace(", 5", ", 6"));
+    let sandbox = project();
+    sandbox.write("test/old.test.js", &TESTS.replace("'adds'", "'ancient'").replace(", 5", ", 6"));
     let model = script([("plan", plan()), ("implement", implement("a * b")), ("review", pass())]);
-    project.feature(&model, &[]).exits(0).says("fails as it did before: ancient");
+    sandbox.feature(&model, &[]).exits(0).says("fails as it did before: ancient");
     assert!(model.told(&marker("review")).contains("ancient"));
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn agents_that_only_read_run_side_by_side_and_late_prompts_are_no_longer() {
-    let project = project();
-    let steps = "description = 'd'\n[[step]]\nname = 'look'\nagent = 'analyst'\nwrites = 'nothing'\nfor_each = 'range(6)'";
-    project.write(".claude/routines/look/routine.toml", steps);
-    project.write(".claude/routines/look/look.md", "Look at {{ item }}.");
+    let sandbox = project();
+    let steps = "description = 'd'\n[[step]]\nname = 'look'\nagent = 'analyst'\nwrites = \
+        'nothing'\n\
+         for_each = 'range(6)'";
+    sandbox.write(".claude/routines/look/routine.toml", steps);
+    sandbox.write(".claude/routines/look/look.md", "Look at {{ item }}.");
     let slow = Turn::Delayed(Duration::from_secs(3_600), Box::new(summary()));
     let model = script([("look", [vec![slow], vec![summary(); 6]].concat())]);
-    let run = project
+    let run = sandbox
         .command_with(&model, "tenter")
         .args(["run", "look"])
         .stderr(Stdio::null())
@@ -128,15 +130,15 @@ fn agents_that_only_read_run_side_by_side_and_late_prompts_are_no_longer() {
         .unwrap();
     // Three finish while the first still waits for its answer.
     wait_until(|| {
-        project.sh("ls .agent-workspace/runs/*/*/output.txt 2>/dev/null | wc -l").trim() == "3"
+        sandbox.sh("ls .agent-workspace/runs/*/*/output.txt 2>/dev/null | wc -l").trim() == "3"
     });
-    project.sh(&format!("kill -INT {}", run.id()));
+    sandbox.sh(&format!("kill -INT {}", run.id()));
     finish(run);
-    project.routine(&model, &["look", "--resume"]).exits(0);
+    sandbox.routine(&model, &["look", "--resume"]).exits(0);
     assert_eq!((model.unused(), model.requests().len()), (0, 7));
     assert_eq!(
-        project.run_file("01-look/prompt.md").len(),
-        project.run_file("07-look/prompt.md").len()
+        sandbox.run_file("01-look/prompt.md").len(),
+        sandbox.run_file("07-look/prompt.md").len()
     );
 }
 
@@ -159,7 +161,7 @@ fn a_test_that_does_not_compile_reaches_the_tester() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn an_implementer_that_skips_a_failing_test_is_rolled_back() {
-    let (project, cheat) = (
+    let (sandbox, cheat) = (
         project(),
         [
             put("calc.js", "exports.add = () => 0;\n"),
@@ -170,7 +172,7 @@ fn an_implementer_that_skips_a_failing_test_is_rolled_back() {
         [&cheat[..], &[changed(&["calc.js", "test/calc.test.js"])], &implement("a * b")].concat();
     let model =
         script([("plan", [plan(), plan()].concat()), ("implement", turns), ("review", pass())]);
-    project.feature(&model, &[]).exits(0);
+    sandbox.feature(&model, &[]).exits(0);
     assert!(
         model.told(&marker("plan")).contains("Not accepted: test/calc.test.js")
             && model.unused() == 0

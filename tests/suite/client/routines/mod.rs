@@ -1,20 +1,23 @@
-//! Routines through the real client, with a scripted model, on a project whose tests run under `node --test`.
+//! Routines through the real client, with a scripted model, on a project whose tests run under
+//! `node --test`.
 
 mod built_in;
 mod healing;
 mod safety;
 mod stops;
 
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Model, Ran, Sandbox, Turn, bash, call, finish, run, wait_until};
+use crate::support::{Model, Sandbox, Turn, bash, call, finish, run, wait_until};
 
 const CALC: &str = "exports.add = (a, b) => a + b;\n";
-const TESTS: &str = "const { test } = require('node:test');\nconst assert = require('node:assert');\n\
-    const calc = require('../calc.js');\ntest('adds', () => { assert.strictEqual(calc.add(2, 3), 5); });\n";
+const TESTS: &str = "const { test } = require('node:test');\nconst assert = \
+    require('node:assert');\n\
+    const calc = require('../calc.js');\ntest('adds', () => { assert.strictEqual(calc.add(2, 3), \
+    5); });\n";
 const FILES: [(&str, &str); 2] = [("calc.js", CALC), ("test/calc.test.js", TESTS)];
 const MUL_TEST: &str = "test('multiplies', () => { assert.strictEqual(calc.mul(3, 4), 12); });\n";
 
@@ -52,7 +55,13 @@ fn mul(body: &str) -> Turn {
 
 fn task(id: &str, after: &[&str]) -> Value {
     let files = [json!({"path": "calc.js", "change": "Add mul"})];
-    json!({"id": id, "title": format!("Task {id}"), "files": files, "after": after, "verify": "node --test"})
+    json!({
+        "id": id,
+        "title": format!("Task {id}"),
+        "files": files,
+        "after": after,
+        "verify": "node --test",
+    })
 }
 
 fn plan() -> Vec<Turn> {
@@ -74,9 +83,12 @@ fn implement(body: &str) -> Vec<Turn> {
 }
 
 fn fixed() -> Turn {
-    answer(
-        json!({"failure": "multiplies", "causes": ["operator"], "fix": "Changed the operator", "why": "It was wrong"}),
-    )
+    answer(json!({
+        "failure": "multiplies",
+        "causes": ["operator"],
+        "fix": "Changed the operator",
+        "why": "It was wrong",
+    }))
 }
 
 fn fixes(bodies: &[&str]) -> Vec<Turn> {
@@ -88,7 +100,13 @@ fn pass() -> Vec<Turn> {
 }
 
 fn fail(line: u32, wrong: &str) -> Turn {
-    let finding = json!({"severity": "MAJOR", "file": "calc.js", "line": line, "problem": "No rounding", "fix": "Round"});
+    let finding = json!({
+        "severity": "MAJOR",
+        "file": "calc.js",
+        "line": line,
+        "problem": "No rounding",
+        "fix": "Round",
+    });
     answer(
         json!({"verdict": "FAIL", "wrong": wrong, "reasoning": "Not yet.", "findings": [finding]}),
     )
@@ -96,29 +114,4 @@ fn fail(line: u32, wrong: &str) -> Turn {
 
 fn diagnosis(wrong: &str) -> Vec<Turn> {
     vec![answer(json!({"wrong": wrong, "reasoning": "Three fours are twelve."}))]
-}
-
-impl Sandbox {
-    fn routine(&self, model: &Model, arguments: &[&str]) -> Ran {
-        run(self.command_with(model, "tenter").arg("run").args(arguments), "")
-    }
-
-    fn feature(&self, model: &Model, options: &[&str]) -> Ran {
-        self.routine(model, &[&["feature", "goal=Add mul"], options].concat())
-    }
-
-    fn spawn_feature(&self, model: &Model) -> Child {
-        let mut command = self.command_with(model, "tenter");
-        command
-            .args(["run", "feature", "goal=Add mul"])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap()
-    }
-
-    /// The one file of the runs that matches a shell pattern.
-    fn run_file(&self, pattern: &str) -> String {
-        self.sh(&format!("set -- .agent-workspace/runs/*/{pattern}; [ $# = 1 ]; cat \"$1\""))
-    }
 }

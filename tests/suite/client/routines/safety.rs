@@ -12,17 +12,17 @@ fn wait_for_person() -> Turn {
     bash(&format!("sh -c '{}'", shell_wait("test -e ../go")))
 }
 
-fn allow(project: &Sandbox, rule: &str) {
-    project.write(
+fn allow(sandbox: &Sandbox, rule: &str) {
+    sandbox.write(
         ".claude/tenter.toml",
-        &format!("{}[routines]\nallow = [{rule:?}]", project.read(".claude/tenter.toml")),
+        &format!("{}[routines]\nallow = [{rule:?}]", sandbox.read(".claude/tenter.toml")),
     );
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_cheating_fixer_is_refused_the_tests_and_its_special_case_is_rolled_back() {
-    let project = project();
+    let sandbox = project();
     let cheat = [
         vec![put("test/calc.test.js", TESTS)],
         fixes(&["process.env.NODE_TEST_CONTEXT ? 12 : a + b"]),
@@ -35,20 +35,20 @@ fn a_cheating_fixer_is_refused_the_tests_and_its_special_case_is_rolled_back() {
         ("repair", repairs),
         ("review", pass()),
     ]);
-    project.feature(&model, &[]).exits(0);
+    sandbox.feature(&model, &[]).exits(0);
     let told = model.told(&marker("repair"));
     assert!(told.contains("may write anything but tests") && told.contains("hook error"), "{told}");
     assert!(told.contains("Not accepted: calc.js") && told.contains("were rolled back"), "{told}");
     assert!(
-        project.read("test/calc.test.js").contains(MUL_TEST)
-            && !project.read("calc.js").contains("env")
+        sandbox.read("test/calc.test.js").contains(MUL_TEST)
+            && !sandbox.read("calc.js").contains("env")
     );
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn an_overreaching_tester_is_refused_and_what_the_guard_cannot_see_is_rolled_back() {
-    let (project, test) = (project(), |body: &str| {
+    let (sandbox, test) = (project(), |body: &str| {
         write("test/new.test.js", &TESTS.replace("'adds', () => {", body))
     });
     let sly = |text: &str| {
@@ -63,29 +63,29 @@ fn an_overreaching_tester_is_refused_and_what_the_guard_cannot_see_is_rolled_bac
         summary(),
     ];
     let model = script([("add", turns)]);
-    project
+    sandbox
         .routine(&model, &["add-tests", "file=calc.js"])
         .exits(0)
         .says("It changed calc.js, but may write tests only");
     assert!(model.told(&marker("add")).contains("the tester may write tests only"));
-    assert_eq!(project.sh("git status --short; rm test/new.test.js"), "?? test/new.test.js\n");
+    assert_eq!(sandbox.sh("git status --short; rm test/new.test.js"), "?? test/new.test.js\n");
 
     // Text that the agent never typed could be the person's.
     let model = script([("add", vec![sly("'/'.repeat(9)"), bash("node --test"), summary()])]);
-    project
+    sandbox
         .routine(&model, &["add-tests", "file=calc.js"])
         .exits(3)
         .says("(unsure)")
         .says("calc.js");
-    assert_eq!(project.sh("git status --short"), " M calc.js\n");
+    assert_eq!(sandbox.sh("git status --short"), " M calc.js\n");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_rollback_keeps_the_persons_uncommitted_work_and_their_edits_during_the_run() {
-    let project = project();
-    allow(&project, "Bash(sh -c *)");
-    project.write("draft.js", "// before the run\n");
+    let sandbox = project();
+    allow(&sandbox, "Bash(sh -c *)");
+    sandbox.write("draft.js", "// before the run\n");
     let junk = bash("echo junk >> draft.js");
     let repairs = [vec![junk, wait_for_person()], fixes(&["a - b", "a * b"])].concat();
     let steps = [
@@ -95,23 +95,23 @@ fn a_rollback_keeps_the_persons_uncommitted_work_and_their_edits_during_the_run(
         ("diagnose", diagnosis("code")),
     ];
     let model = script(steps).thread(&marker("review"), pass());
-    let run = project.spawn_feature(&model);
-    wait_until(|| project.read("draft.js").contains("junk"));
-    project.write("test/mine.test.js", "// during the run\n");
-    project.write("../go", "");
-    assert!(finish(run).code == 0, "{}", project.read(".agent-workspace/context.md"));
+    let run = sandbox.spawn_feature(&model);
+    wait_until(|| sandbox.read("draft.js").contains("junk"));
+    sandbox.write("test/mine.test.js", "// during the run\n");
+    sandbox.write("../go", "");
+    assert!(finish(run).code == 0, "{}", sandbox.read(".agent-workspace/context.md"));
     assert_eq!(
-        project.sh("cat draft.js test/mine.test.js"),
+        sandbox.sh("cat draft.js test/mine.test.js"),
         "// before the run\n// during the run\n"
     );
-    project.tenter(&["undo"]).says("the rollback at `verify`");
+    sandbox.tenter(&["undo"]).says("the rollback at `verify`");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
-    let project = project();
-    allow(&project, "Bash(sh -c *)");
+    let sandbox = project();
+    allow(&sandbox, "Bash(sh -c *)");
     let repairs = vec![mul("a - b"), wait_for_person(), fixed()];
     let model = script([
         ("plan", plan()),
@@ -119,56 +119,56 @@ fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
         ("repair", repairs),
         ("diagnose", diagnosis("code")),
     ]);
-    let run = project.spawn_feature(&model);
+    let run = sandbox.spawn_feature(&model);
     wait_until(|| {
         model.requests().iter().filter(|request| request.thread == marker("repair")).count() == 2
     });
-    project.sh("echo '// mine' >> calc.js; touch ../go");
+    sandbox.sh("echo '// mine' >> calc.js; touch ../go");
     finish(run).exits(3);
     assert!(
-        project.read(".agent-workspace/context.md").contains("calc.js may hold edits of yours")
+        sandbox.read(".agent-workspace/context.md").contains("calc.js may hold edits of yours")
     );
-    assert!(project.read("calc.js").ends_with("a - b;\n// mine\n"));
+    assert!(sandbox.read("calc.js").ends_with("a - b;\n// mine\n"));
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn after_kill_9_no_child_lives_on_and_no_finished_step_is_repeated() {
-    let project = project();
-    allow(&project, "Bash(sh -c *)");
+    let sandbox = project();
+    allow(&sandbox, "Bash(sh -c *)");
     let sleeper = bash("sh -c 'echo $$ > .agent-pid; exec sleep 600'");
-    project.write(".git/info/exclude", ".agent-pid");
+    sandbox.write(".git/info/exclude", ".agent-pid");
     let model = script([("plan", plan()), ("implement", vec![mul("a * b"), sleeper])]);
-    let mut run = project.spawn_feature(&model);
-    wait_until(|| project.has(".agent-pid") && project.read(".agent-pid").ends_with('\n'));
-    project.routine(&model, &["--resume"]).exits(2).says("another run");
+    let mut run = sandbox.spawn_feature(&model);
+    wait_until(|| sandbox.has(".agent-pid") && sandbox.read(".agent-pid").ends_with('\n'));
+    sandbox.routine(&model, &["--resume"]).exits(2).says("another run");
     run.kill().and_then(|()| run.wait()).unwrap();
-    let state = format!("ps -o stat= -p {} || true", project.read(".agent-pid").trim());
-    wait_until(|| !project.sh(&state).contains('S'));
+    let state = format!("ps -o stat= -p {} || true", sandbox.read(".agent-pid").trim());
+    wait_until(|| !sandbox.sh(&state).contains('S'));
 
     let model = script([("implement", implement("a * b")[1..].to_vec()), ("review", pass())]);
-    project.routine(&model, &["feature", "--resume"]).exits(0);
+    sandbox.routine(&model, &["feature", "--resume"]).exits(0);
     assert!(model.told(&marker("implement")).contains("changed these files: calc.js"));
     assert_eq!((model.unused(), model.requests().len()), (0, 3));
-    project.routine(&model, &["feature", "--resume"]).exits(2).says("nothing to resume");
+    sandbox.routine(&model, &["feature", "--resume"]).exits(2).says("nothing to resume");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn ctrl_c_leaves_the_story_and_counts_what_was_spent() {
-    let (project, model) =
+    let (sandbox, model) =
         (project(), script([("plan", plan()), ("implement", vec![mul("a * b"), hang()])]));
-    let run = project.spawn_feature(&model);
+    let run = sandbox.spawn_feature(&model);
     wait_until(|| model.unused() == 0);
-    project.sh(&format!("kill -INT {}", run.id()));
+    sandbox.sh(&format!("kill -INT {}", run.id()));
     finish(run).exits(1);
     assert!(
-        project
+        sandbox
             .read(".agent-workspace/context.md")
             .contains("stopped at `implement 1`. It was interrupted")
     );
     assert!(
-        project.tenter(&["costs", "--json"]).json()["by_role"]["implementer"]["dollars"].as_f64()
+        sandbox.tenter(&["costs", "--json"]).json()["by_role"]["implementer"]["dollars"].as_f64()
             > Some(0.0)
     );
 }
@@ -177,23 +177,23 @@ fn ctrl_c_leaves_the_story_and_counts_what_was_spent() {
 #[ignore = "needs the Claude Code client"]
 fn a_parameter_arrives_as_text_and_the_hooks_are_on_once_whatever_the_project_says() {
     let goal = "/clear \"it's\" $(touch ran) `touch ran` {{ 7 * 7 }} {% raw %} ``` --help 乘法";
-    let (project, mut turns) = (project(), implement("a * b"));
-    project.write("draft.js", "// unsaved\n");
+    let (sandbox, mut turns) = (project(), implement("a * b"));
+    sandbox.write("draft.js", "// unsaved\n");
     turns.insert(0, bash("rm draft.js"));
     let model = script([("plan", plan()), ("implement", turns.clone()), ("review", pass())]);
-    project.routine(&model, &["feature", &format!("goal={goal}")]).exits(0);
+    sandbox.routine(&model, &["feature", &format!("goal={goal}")]).exits(0);
     assert!(
         ["plan", "implement", "review"].iter().all(|step| model.told(&marker(step)).contains(goal))
     );
-    assert!(!project.has("ran"));
-    let refusals = || project.read(".agent-workspace/events.jsonl").matches("guard-bash").count();
+    assert!(!sandbox.has("ran"));
+    let refusals = || sandbox.read(".agent-workspace/events.jsonl").matches("guard-bash").count();
     assert_eq!(refusals(), 1);
 
-    project.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     let model = script([
         ("plan", plan()),
         ("implement", vec![turns.remove(0), put("new.js", "//\n"), changed(&["new.js"])]),
     ]);
-    project.feature(&model, &["--skip-review"]).exits(0);
+    sandbox.feature(&model, &["--skip-review"]).exits(0);
     assert_eq!(refusals(), 2);
 }

@@ -5,12 +5,12 @@ use crate::support::say;
 
 /// Runs `feature`, which must stop for a person with this cause, and returns `context.md`.
 #[track_caller]
-fn stops(project: &Sandbox, model: &Model, options: &[&str], cause: &str) -> String {
-    project.feature(model, options).exits(3).says(&format!("stopped ({cause})"));
+fn stops(sandbox: &Sandbox, model: &Model, options: &[&str], cause: &str) -> String {
+    sandbox.feature(model, options).exits(3).says(&format!("stopped ({cause})"));
     assert_eq!((model.unused(), model.told("")), (0, String::new()));
-    assert_eq!(project.tenter(&["costs", "--json"]).json()["stops"], json!({cause: 1}));
-    project.tenter(&["status"]).exits(3);
-    project.read(".agent-workspace/context.md")
+    assert_eq!(sandbox.tenter(&["costs", "--json"]).json()["stops"], json!({cause: 1}));
+    sandbox.tenter(&["status"]).exits(3);
+    sandbox.read(".agent-workspace/context.md")
 }
 
 fn failing(repairs: &[&str], wrong: &str) -> Model {
@@ -25,9 +25,9 @@ fn failing(repairs: &[&str], wrong: &str) -> Model {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_the_retries_are_spent_and_goes_on_once_the_person_has_helped() {
-    let project = project();
+    let sandbox = project();
     let context = stops(
-        &project,
+        &sandbox,
         &failing(&["a - b", "Math.max(a, b)"], "code"),
         &["--retries", "2"],
         "retries",
@@ -36,9 +36,9 @@ fn when_the_retries_are_spent_and_goes_on_once_the_person_has_helped() {
         context.contains("Add mul") && context.contains("4 !== 12") && context.contains("--resume"),
         "{context}"
     );
-    project.write("calc.js", &format!("{CALC}exports.mul = (a, b) => a * b;\n"));
-    project.routine(&script([("review", pass())]), &["--resume"]).exits(0);
-    project.tenter(&["status"]).exits(0);
+    sandbox.write("calc.js", &format!("{CALC}exports.mul = (a, b) => a * b;\n"));
+    sandbox.routine(&script([("review", pass())]), &["--resume"]).exits(0);
+    sandbox.tenter(&["status"]).exits(0);
 }
 
 #[test]
@@ -72,8 +72,8 @@ fn when_the_request_was_misread() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn at_an_environment_failure_before_anything_is_spent() {
-    let project = Sandbox::project(&FILES, "no-such-runner");
-    assert!(stops(&project, &script([]), &[], "environment").contains("no-such-runner"));
+    let sandbox = Sandbox::project(&FILES, "no-such-runner");
+    assert!(stops(&sandbox, &script([]), &[], "environment").contains("no-such-runner"));
 }
 
 #[test]
@@ -89,30 +89,30 @@ fn when_the_agent_has_a_question() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn at_a_denied_permission_and_names_a_fix_that_works() {
-    let (project, generate) = (project(), bash("node -p 'process.arch'"));
+    let (sandbox, generate) = (project(), bash("node -p 'process.arch'"));
     let model = script([
         ("plan", plan()),
         ("implement", vec![generate.clone(), say("BLOCKED: no node"), say("No.")]),
     ]);
     let rule = "\"Bash(node -p 'process.arch')\"";
     assert!(
-        stops(&project, &model, &[], "permission")
+        stops(&sandbox, &model, &[], "permission")
             .contains(&format!("add {rule} to `allow` under [routines]"))
     );
-    project.write(
+    sandbox.write(
         ".claude/tenter.toml",
-        &format!("{}[routines]\nallow = [{rule}]", project.read(".claude/tenter.toml")),
+        &format!("{}[routines]\nallow = [{rule}]", sandbox.read(".claude/tenter.toml")),
     );
     let model = script([("implement", [vec![generate], implement("a * b")].concat())]);
-    project.routine(&model, &["feature", "--resume", "--skip-review"]).exits(0);
+    sandbox.routine(&model, &["feature", "--resume", "--skip-review"]).exits(0);
     assert!(!model.told(&marker("implement")).contains("requires approval"));
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn at_once_on_bad_credentials() {
-    let (project, model) = (project(), script([("plan", vec![Turn::Error(401); 11])]));
-    let mut command = project.command_with(&model, "tenter");
+    let (sandbox, model) = (project(), script([("plan", vec![Turn::Error(401); 11])]));
+    let mut command = sandbox.command_with(&model, "tenter");
     run(command.args(["run", "feature", "goal=x"]).env_remove("CLAUDE_CODE_MAX_RETRIES"), "")
         .exits(3)
         .says("(credentials)");
@@ -122,11 +122,11 @@ fn at_once_on_bad_credentials() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn at_the_budget_and_goes_on_with_a_higher_one() {
-    let project = project();
-    stops(&project, &script([("plan", plan())]), &["--budget", "0.0001"], "budget");
-    project.routine(&script([]), &["--resume"]).exits(3).says("of its $0.0001");
+    let sandbox = project();
+    stops(&sandbox, &script([("plan", plan())]), &["--budget", "0.0001"], "budget");
+    sandbox.routine(&script([]), &["--resume"]).exits(3).says("of its $0.0001");
     let model = script([("plan", plan()), ("implement", implement("a * b")), ("review", pass())]);
-    project.routine(&model, &["--resume", "--budget", "1"]).exits(0);
+    sandbox.routine(&model, &["--resume", "--budget", "1"]).exits(0);
 }
 
 #[test]
@@ -134,18 +134,19 @@ fn at_the_budget_and_goes_on_with_a_higher_one() {
 fn at_the_runs_time_and_at_a_steps_deadline() {
     let slow =
         || script([("plan", vec![Turn::Delayed(Duration::from_secs(3_600), Box::new(summary()))])]);
-    let project = project();
-    project.feature(&slow(), &["--time", "2s"]).exits(3).says("stopped (time)");
-    project.sh("tenter routine new feature; cd .claude/routines/feature; sed -i.old 's/^agent = .*/&\\\ntimeout = 1/' routine.toml");
-    project.feature(&slow(), &[]).exits(3).says("stopped (deadline)");
+    let sandbox = project();
+    sandbox.feature(&slow(), &["--time", "2s"]).exits(3).says("stopped (time)");
+    sandbox.sh("tenter routine new feature; cd .claude/routines/feature; \
+         sed -i.old 's/^agent = .*/&\\\ntimeout = 1/' routine.toml");
+    sandbox.feature(&slow(), &[]).exits(3).says("stopped (deadline)");
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_the_loop_detector_halts_the_agent() {
-    let (project, model) =
+    let (sandbox, model) =
         (project(), script([("plan", plan()), ("implement", vec![bash("cat missing.js"); 20])]));
-    project
+    sandbox
         .feature(&model, &[])
         .exits(3)
         .says("stopped (halted): A hook halted the agent")
@@ -169,27 +170,27 @@ fn when_the_api_rejects_the_request_or_stays_down() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_a_rate_limit_outlasts_the_time_and_goes_on_once_it_lifts() {
-    let (project, model) = (project(), script([("plan", vec![Turn::Error(429); 10])]));
-    project.feature(&model, &["--time", "28s"]).exits(3).says("stopped (rate-limit)");
-    project.tenter(&["status"]).exits(3);
+    let (sandbox, model) = (project(), script([("plan", vec![Turn::Error(429); 10])]));
+    sandbox.feature(&model, &["--time", "28s"]).exits(3).says("stopped (rate-limit)");
+    sandbox.tenter(&["status"]).exits(3);
     let model = script([("plan", plan()), ("implement", implement("a * b")), ("review", pass())]);
-    project.routine(&model, &["--resume", "--time", "1h"]).exits(0);
+    sandbox.routine(&model, &["--resume", "--time", "1h"]).exits(0);
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn at_a_template_that_fails_on_an_answer_and_goes_on_once_it_is_mended() {
-    let (project, prompt) = (project(), ".claude/routines/feature/implement.md");
-    project.sh("tenter routine new feature");
-    project.write(prompt, "Build it.\n{{ plan.answer.goal + 1 }}");
-    project
+    let (sandbox, prompt) = (project(), ".claude/routines/feature/implement.md");
+    sandbox.sh("tenter routine new feature");
+    sandbox.write(prompt, "Build it.\n{{ plan.answer.goal + 1 }}");
+    sandbox
         .feature(&script([("plan", plan())]), &[])
         .exits(1)
         .says("stopped (fault)")
         .says("implement.md:2");
-    project.tenter(&["status"]).exits(0);
-    project.write(prompt, "Build it.");
-    project
+    sandbox.tenter(&["status"]).exits(0);
+    sandbox.write(prompt, "Build it.");
+    sandbox
         .routine(&script([("implement", implement("a * b")), ("review", pass())]), &["--resume"])
         .exits(0);
 }
@@ -197,7 +198,7 @@ fn at_a_template_that_fails_on_an_answer_and_goes_on_once_it_is_mended() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_an_agent_has_used_the_turns_that_its_file_allows() {
-    let project = project();
-    project.replace(".claude/agents/planner.md", "\ntools:", "\nmaxTurns: 1\ntools:");
-    stops(&project, &script([("plan", vec![bash("ls")])]), &[], "deadline");
+    let sandbox = project();
+    sandbox.replace(".claude/agents/planner.md", "\ntools:", "\nmaxTurns: 1\ntools:");
+    stops(&sandbox, &script([("plan", vec![bash("ls")])]), &[], "deadline");
 }
