@@ -35,7 +35,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         [text] => (text.clone(), out.json),
         [text, flag] if flag == "--json" => (text.clone(), true),
         words => {
-            (words.iter().map(|word| process::quote(word)).collect::<Vec<_>>().join(" "), out.json)
+            (words.iter().map(|word| text::quote(word)).collect::<Vec<_>>().join(" "), out.json)
         }
     };
     let out = &Output { json, notices: out.notices.clone() };

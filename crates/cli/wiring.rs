@@ -65,7 +65,7 @@ fn settings(absolute: Option<(&Path, &str)>) -> Result<Value> {
             (String::new(), format!(" --wired {by}"))
         });
     let program = |name: &str| match absolute {
-        Some((folder, _)) => process::quote(&folder.join(name).to_string_lossy()).into_owned(),
+        Some((folder, _)) => text::quote(&folder.join(name).to_string_lossy()).into_owned(),
         None => name.to_owned(),
     };
     let mut settings: Value = serde_json::from_str(WIRING)?;

@@ -201,7 +201,7 @@ impl Board {
         let from_top = if up.is_empty() { up } else { format!("-C {up} ") };
         Ok(Some(format!(
             "Its changes are saved: `git {from_top}apply {}` brings them back; add --3way to merge a conflict.",
-            process::quote(&path)
+            text::quote(&path)
         )))
     }
 

@@ -45,9 +45,7 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
         Some((place, file)) if plain_unittest(folder.read(&format!("{place}/{file}"))) => {
             match folder.has(&format!("{place}/__init__.py")) && !place.starts_with("src/") {
                 true => Some(format!("{python} -m unittest discover")),
-                false => {
-                    Some(format!("{python} -m unittest discover -s {}", process::quote(&place)))
-                }
+                false => Some(format!("{python} -m unittest discover -s {}", text::quote(&place))),
             }
         }
         Some(_) => Some(format!("{tool} pytest")),

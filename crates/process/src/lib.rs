@@ -6,7 +6,6 @@ mod identity;
 mod job;
 mod version;
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -15,12 +14,6 @@ pub use group::{catch_interrupts, interrupted};
 pub use identity::Identity;
 pub use job::{Ending, Finished, Job};
 pub use version::{is_at_least, version_of};
-
-/// `text` as one shell word that stays text.
-pub fn quote(text: &str) -> Cow<'_, str> {
-    // Quoting fails on a NUL alone, which no argument can hold.
-    shlex::try_quote(text).unwrap_or_else(|_| quote(&text.replace('\0', "")).into_owned().into())
-}
 
 /// As in CI, a line of `script` that fails is not hidden by the next.
 pub fn stopping_at_failure(script: &str) -> String {

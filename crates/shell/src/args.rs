@@ -1,7 +1,8 @@
 //! A command's arguments, split into options and operands the way most programs do it.
 
 use text::listed;
-/// Options are named without their dashes, and lists of them are space-separated: `args.has("f force")`.
+/// Options are named without their dashes, and lists of them are space-separated: `args.has("f
+/// force")`.
 #[derive(Debug, Default, Clone)]
 pub struct Args<'a> {
     pub options: Vec<(&'a str, Option<&'a str>)>,
@@ -11,7 +12,8 @@ pub struct Args<'a> {
 }
 
 impl<'a> Args<'a> {
-    /// Splits `words`, where the options in `valued` take a value and may stand anywhere before `--`.
+    /// Splits `words`, where the options in `valued` take a value and may stand anywhere before
+    /// `--`.
     pub fn parse(words: &'a [String], valued: &str) -> Self {
         let (mut args, mut rest) = (Self::default(), words);
         while let [word, after @ ..] = rest {
@@ -58,7 +60,8 @@ impl<'a> Args<'a> {
             self.options.push((name, value.or_else(|| takes_value.then(&mut next).flatten())));
             return true;
         }
-        // Some programs spell long options with one dash, so the word counts both whole and letter by letter.
+        // Some programs spell long options with one dash, so the word counts both whole and letter
+        // by letter.
         if name.len() > 1 {
             self.options.push((name, value));
         }

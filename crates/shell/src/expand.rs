@@ -2,12 +2,14 @@
 
 use text::listed;
 
-use crate::reader::Reader;
+use crate::files::join;
+use crate::gap::{Origin, is_gap, is_known};
+use crate::machine::Machine;
+use crate::pattern;
+use crate::script::{Command, Place, Sink};
+use crate::state::is_secret_name;
 use crate::tree::{Part, Word};
-use crate::{Command, Origin, Place, Sink, is_gap, is_known, is_secret_name, join, pattern};
-
-const NUMBERS: &str =
-    "$ ! ? RANDOM SRANDOM SECONDS LINENO BASHPID PPID UID EUID EPOCHSECONDS PIPESTATUS";
+use crate::words::file_name;
 
 /// The words that one word is turning into, in [pattern form](crate::pattern).
 #[derive(Default)]
@@ -46,7 +48,15 @@ impl Fields {
     }
 }
 
-impl Reader<'_> {
+pub struct Expander<'m, 'a> {
+    machine: &'m mut Machine<'a>,
+}
+
+impl<'m, 'a> Expander<'m, 'a> {
+    pub fn new(machine: &'m mut Machine<'a>) -> Self {
+        Self { machine }
+    }
+
     /// The arguments that `word` becomes.
     pub fn fields(&mut self, word: &Word, at: &Command) -> Vec<String> {
         match word.as_slice() {
@@ -57,14 +67,15 @@ impl Reader<'_> {
             [Part::Quoted(text)] => return vec![text.clone()],
             _ => {}
         }
-        let (mut fields, mut excluded) = (Fields::default(), None);
+        let mut fields = Fields::default();
+        let mut excluded = None;
         for part in word {
             match part {
                 Part::Bare(text) if text.is_empty() => {}
                 // The extended glob `!(a|b)` is `*` without those names.
                 Part::Bare(text)
                     if let Some((folder, names)) =
-                        text.strip_suffix(')').and_then(|it| it.split_once("!(")) =>
+                        text.strip_suffix(')').and_then(|start| start.split_once("!(")) =>
                 {
                     fields.current().extend([folder, "*"]);
                     excluded = Some(names);
@@ -80,10 +91,11 @@ impl Reader<'_> {
         let mut words = Vec::new();
         for field in fields.done {
             let before_braces = pattern::unescape(field.split('{').next().unwrap_or_default());
-            let choices = pattern::braces(field)
-                .unwrap_or_else(|| vec![before_braces + &self.gap("{...}", Origin::TooMany)]);
+            let choices = pattern::braces(field).unwrap_or_else(|| {
+                vec![before_braces + &self.machine.listing.gap("{...}", Origin::TooMany)]
+            });
             for choice in choices {
-                if self.spend(choice.len() + 24) {
+                if self.machine.listing.spend(choice.len() + 24) {
                     let choice = self.tilde(choice, at);
                     words.extend(self.glob(&choice, at));
                 }
@@ -91,9 +103,7 @@ impl Reader<'_> {
         }
         if let Some(names) = excluded {
             words.retain(|path| {
-                !names
-                    .split('|')
-                    .any(|name| pattern::matches(name, crate::programs::file_name(path)))
+                !names.split('|').any(|name| pattern::matches(name, file_name(path)))
             });
         }
         words
@@ -107,7 +117,9 @@ impl Reader<'_> {
                 Part::Bare(text) if index == 0 => {
                     string.push_str(&pattern::unescape(&self.tilde(text.clone(), at)))
                 }
-                Part::Quoted(text) if self.spend(text.len()) => string.push_str(text),
+                Part::Quoted(text) if self.machine.listing.spend(text.len()) => {
+                    string.push_str(text)
+                }
                 _ => string.push_str(&self.values(part, at).join(" ")),
             }
         }
@@ -130,7 +142,7 @@ impl Reader<'_> {
 
     /// One value, except for `$@` and `${array[@]}`.
     fn values(&mut self, part: &Part, at: &Command) -> Vec<String> {
-        if !self.spend(0) {
+        if !self.machine.listing.spend(0) {
             return Vec::new();
         }
         let values = match part {
@@ -157,20 +169,21 @@ impl Reader<'_> {
                     input: None,
                     ..at.hiding_failure(true)
                 };
-                let mut output = self.subshell(&inner, |reader| reader.block(block, &inner)).output;
+                let mut output =
+                    self.machine.subshell(&inner, |machine| machine.block(block, &inner)).output;
                 output.truncate(output.trim_end_matches('\n').len());
                 vec![if matches!(part, Part::Stream(_)) {
-                    self.gap("<(...)", Origin::Stream(output))
+                    self.machine.listing.gap("<(...)", Origin::Stream(output))
                 } else {
                     output
                 }]
             }
             Part::Number(word) => {
                 self.string(word, at);
-                vec![self.gap("$((...))", Origin::Number)]
+                vec![self.machine.listing.gap("$((...))", Origin::Number)]
             }
         };
-        self.spend(values.iter().map(|value| value.len() + 24).sum());
+        self.machine.listing.spend(values.iter().map(|value| value.len() + 24).sum());
         values
     }
 
@@ -182,12 +195,13 @@ impl Reader<'_> {
         operand: &Word,
         at: &Command,
     ) -> Vec<String> {
-        let found = self.lookup(name, at).map(|values| match index.map(str::parse::<usize>) {
-            _ if listed("@ *", index.unwrap_or(name)) => values,
-            None => vec![values.into_iter().next().unwrap_or_default()],
-            Some(Ok(index)) => vec![values.into_iter().nth(index).unwrap_or_default()],
-            Some(Err(_)) => vec![self.one_of(name, values)],
-        });
+        let found =
+            self.machine.lookup(name, at).map(|values| match index.map(str::parse::<usize>) {
+                _ if listed("@ *", index.unwrap_or(name)) => values,
+                None => vec![values.into_iter().next().unwrap_or_default()],
+                Some(Ok(index)) => vec![values.into_iter().nth(index).unwrap_or_default()],
+                Some(Err(_)) => vec![self.machine.listing.one_of(name, values)],
+            });
         let is_set =
             found.as_ref().is_some_and(|values| values.iter().any(|value| !value.is_empty()));
         match operator {
@@ -196,7 +210,7 @@ impl Reader<'_> {
             ":-" | "-" | ":=" | "=" if !is_set => {
                 let default = vec![self.string(operand, at)];
                 if operator.ends_with('=') {
-                    self.state.set(name, default.clone(), false);
+                    self.machine.state.set(name, default.clone(), false);
                 }
                 return default;
             }
@@ -205,58 +219,26 @@ impl Reader<'_> {
             }
             // The shell stops here, so the empty value is never used.
             ":?" if found.is_some() && !is_set => {
-                return vec![self.gap(format!("${name}"), Origin::Number)];
+                return vec![self.machine.listing.gap(format!("${name}"), Origin::Number)];
             }
             _ => {}
         }
         let values = found.unwrap_or_else(|| {
-            vec![self.gap(format!("${name}"), Origin::Variable(name.to_owned()))]
+            vec![self.machine.listing.gap(format!("${name}"), Origin::Variable(name.to_owned()))]
         });
         if operator.is_empty() || listed(":- - := = :? ?", operator) {
             return values;
         }
         let operand = self.pattern(operand, at);
-        let edited = |value: String| match self.spend(value.len().saturating_pow(2).min(1 << 16)) {
-            true if let Some(edited) = edit(&value, operator, &operand) => edited,
-            _ => self.gap(format!("${{{name}...}}"), Origin::Unknown),
+        let edited = |value: String| {
+            if self.machine.listing.spend(value.len().saturating_pow(2).min(1 << 16))
+                && let Some(edited) = edit(&value, operator, &operand)
+            {
+                return edited;
+            }
+            self.machine.listing.gap(format!("${{{name}...}}"), Origin::Unknown)
         };
         values.into_iter().map(edited).collect()
-    }
-
-    pub fn lookup(&mut self, name: &str, at: &Command) -> Option<Vec<String>> {
-        if let Some(variable) = self.state.variables.get(name) {
-            return Some(variable.values.to_vec());
-        }
-        let arguments = &self.state.arguments;
-        let value = match name {
-            "@" | "*" => return Some(arguments.iter().skip(1).cloned().collect()),
-            "#" => arguments.len().saturating_sub(1).to_string(),
-            "BASH_SOURCE" => arguments.first()?.clone(),
-            "PWD" => self.state.cwd.to_string_lossy().into_owned(),
-            "OLDPWD" => self.state.previous_cwd.as_ref()?.to_string_lossy().into_owned(),
-            _ if let Ok(position) = name.parse::<usize>() => {
-                arguments.get(position).cloned().unwrap_or_default()
-            }
-            _ if listed(NUMBERS, name) => self.gap(format!("${name}"), Origin::Number),
-            "HOME" if at.place != Place::Here => "/~".to_owned(),
-            _ if clients::is_hook_variable(name) => return None,
-            _ if at.place != Place::Here || name.is_empty() => return None,
-            "TMPDIR" => (self.env)(name).unwrap_or_default(),
-            _ => {
-                let value = (self.env)(name)?;
-                self.unless_secret(name, value)
-            }
-        };
-        Some(vec![value])
-    }
-
-    /// Keeps a value that the text did not spell out, and that may be a credential, out of words and messages.
-    pub fn unless_secret(&mut self, name: &str, value: String) -> String {
-        let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
-        match is_known(&value) && (is_secret_name(name) || has_password) {
-            true => self.gap(format!("${name}"), Origin::Variable(name.to_owned())),
-            false => value,
-        }
     }
 
     fn tilde(&mut self, word: String, at: &Command) -> String {
@@ -270,12 +252,16 @@ impl Reader<'_> {
         };
         let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let variable = if user == "+" { "PWD" } else { "HOME" };
-        let Some(home) = self.lookup(variable, at).and_then(|values| values.into_iter().next())
+        let Some(home) =
+            self.machine.lookup(variable, at).and_then(|values| values.into_iter().next())
         else {
             return word;
         };
         let mut expanded = word[..start].to_owned();
-        if listed("+", user) || user.is_empty() || (self.env)("USER").is_some_and(|me| me == user) {
+        if listed("+", user)
+            || user.is_empty()
+            || (self.machine.env)("USER").is_some_and(|me| me == user)
+        {
             pattern::escape_into(&mut expanded, &home);
         } else {
             pattern::escape_into(
@@ -286,27 +272,29 @@ impl Reader<'_> {
         expanded + rest
     }
 
-    pub fn glob(&mut self, word: &str, at: &Command) -> Vec<String> {
+    fn glob(&mut self, word: &str, at: &Command) -> Vec<String> {
         let literal = pattern::unescape(word);
-        let cwd = self.state.cwd.clone();
+        let cwd = self.machine.state.cwd.clone();
         let path = join(&cwd, word).to_string_lossy().into_owned();
         if !pattern::is_glob(word) || !is_known(&path) || path.len() > crate::files::MAX_PATH {
             return vec![literal];
         }
         // zsh takes `**` through every folder below.
         let found = (at.place == Place::Here && !word.contains("**/"))
-            .then(|| self.files.glob(word, &cwd))
+            .then(|| self.machine.files.glob(word, &cwd))
             .flatten();
         // Where a `cd` may fail, the glob may match in the old folder instead.
-        let found = match self.state.cwd_if_cd_fails.clone() {
-            Some(old) if found.as_ref().is_some_and(Vec::is_empty) => self.files.glob(word, &old),
+        let found = match self.machine.state.cwd_if_cd_fails.clone() {
+            Some(old) if found.as_ref().is_some_and(Vec::is_empty) => {
+                self.machine.files.glob(word, &old)
+            }
             _ => found,
         };
         match found {
             Some(found) if found.is_empty() => vec![literal],
             Some(found) => found,
             None if word.starts_with('-') => vec![literal],
-            None => vec![self.gap(literal, Origin::Pattern(path))],
+            None => vec![self.machine.listing.gap(literal, Origin::Pattern(path))],
         }
     }
 }

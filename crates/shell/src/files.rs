@@ -1,11 +1,13 @@
-//! The file system as the script would find it: the disk, under the changes of its earlier commands.
+//! The file system as the script would find it: the disk, under the changes of its earlier
+//! commands.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use crate::{is_gap, limits, pattern};
+use crate::gap::is_gap;
+use crate::{limits, pattern};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Entry {
@@ -21,6 +23,8 @@ pub enum Entry {
 pub struct Files {
     changed: BTreeMap<PathBuf, Entry>,
     entries_globbed: usize,
+    /// A program has run that may have made files.
+    pub may_be_incomplete: bool,
 }
 
 impl Files {
@@ -39,7 +43,8 @@ impl Files {
         }
     }
 
-    /// The paths that match, written as `glob` is, or `None` once too many entries have been looked at.
+    /// The paths that match, written as `glob` is, or `None` once too many entries have been looked
+    /// at.
     pub fn glob(&mut self, glob: &str, cwd: &Path) -> Option<Vec<String>> {
         let mut found = vec![String::new()];
         let (mut parts, mut matched_last) = (glob.split_inclusive('/'), false);
@@ -61,10 +66,12 @@ impl Files {
             }
             (found, matched_last) = (deeper, slash.is_empty());
         }
-        found.retain(|path| match matched_last {
-            true => true,
-            false if path.ends_with('/') => self.entry(&cwd.join(path)) == Entry::Folder,
-            false => self.entry(&cwd.join(path)) != Entry::Missing,
+        found.retain(|path| {
+            if matched_last {
+                return true;
+            }
+            let entry = self.entry(&cwd.join(path));
+            if path.ends_with('/') { entry == Entry::Folder } else { entry != Entry::Missing }
         });
         Some(found)
     }
@@ -93,7 +100,8 @@ impl Files {
 /// No system takes a longer path.
 pub const MAX_PATH: usize = 4096;
 
-/// The path that `word` names from `cwd`. A word that starts with a gap may be absolute, so it stays as it is.
+/// The path that `word` names from `cwd`. A word that starts with a gap may be absolute, so it
+/// stays as it is.
 pub fn join(cwd: &Path, word: &str) -> PathBuf {
     if word.starts_with(is_gap) { word.into() } else { cwd.join(word) }
 }

@@ -1,7 +1,7 @@
 //! Values that are not known until the command runs.
 //!
-//! A gap travels inside ordinary strings as one private-use character, so that it survives being joined,
-//! stored in a variable, written to a file or parsed again by `eval`.
+//! A gap travels inside ordinary strings as one private-use character, so that it survives being
+//! joined, stored in a variable, written to a file or parsed again by `eval`.
 
 use std::path::PathBuf;
 
@@ -30,7 +30,8 @@ pub enum Origin {
     OneOf(Vec<String>),
     /// The name of a pipe that carries this text: `<(command)`.
     Stream(String),
-    /// The paths that match a glob that was not expanded, because it is remote, recursive or too wide.
+    /// The paths that match a glob that was not expanded, because it is remote, recursive or too
+    /// wide.
     Pattern(String),
     /// More words than [`BRACE_WORDS`](crate::limits::BRACE_WORDS).
     TooMany,

@@ -1,4 +1,5 @@
-//! Braces and globs. Here a word is in *pattern form*: a backslash precedes each character that was quoted.
+//! Braces and globs. Here a word is in *pattern form*: a backslash precedes each character that was
+//! quoted.
 
 use crate::limits;
 

@@ -5,209 +5,210 @@ use std::path::Path;
 
 use text::listed;
 
-use crate::files::Entry;
-use crate::reader::{Outcome, Reader};
-use crate::{Args, Command, Origin, Place, join, limits, normalize, quote_all};
+use crate::args::Args;
+use crate::files::{Entry, join, normalize};
+use crate::gap::Origin;
+use crate::limits;
+use crate::machine::{Machine, Outcome};
+use crate::script::{Command, Place};
+use crate::words::quote_all;
 
 /// Subcommands of pnpm, yarn and bun that win over a script or program of the same name.
-const OWN_SUBCOMMANDS: &str = "add audit bin cache config create dedupe global help i import info init install link list login \
-    ls npm outdated owner pack patch pm prune publish rebuild remove rm set store un uninstall unlink unpublish up update \
-    upgrade version view why workspace workspaces deprecate";
+const OWN_SUBCOMMANDS: &str = "add audit bin cache config create dedupe global help i import info \
+    init install link list login ls npm outdated owner pack patch pm prune publish rebuild remove \
+    rm set store un uninstall unlink unpublish up update upgrade version view why workspace \
+    workspaces deprecate";
 
-impl Reader<'_> {
-    pub fn package_script(&mut self, command: &Command) -> Option<Outcome> {
-        let manager =
-            Some(command.program()).filter(|program| listed("npm pnpm yarn bun", program))?;
-        let valued = "prefix C dir cwd filter F workspace loglevel";
-        let valued = &if manager == "npm" { format!("{valued} w") } else { valued.to_owned() };
-        let (verb, rest) = Args::leading(command.args(), valued).1.split_first()?;
-        let (name, arguments) = match (manager, verb.as_str()) {
-            (_, "run" | "run-script") => Args::leading(rest, valued)
-                .1
-                .split_first()
-                .map(|(name, rest)| (name.as_str(), rest))?,
-            ("npm" | "pnpm", "t") => ("test", rest),
-            ("npm", "test" | "start" | "stop" | "restart") => (verb.as_str(), rest),
-            ("npm", _) | ("bun", "test" | "build") => return None,
-            _ if listed(OWN_SUBCOMMANDS, verb) => return None,
-            _ => (verb.as_str(), rest),
-        };
-        // npm keeps options for itself up to `--`; the others pass on all that follows the name.
-        let (options, arguments) = match manager {
-            "npm" => (Args::parse(command.args(), valued), Args::parse(arguments, valued).operands),
-            _ => (
-                Args::leading(command.args(), valued).0,
-                arguments.iter().map(String::as_str).skip_while(|word| *word == "--").collect(),
-            ),
-        };
-        let start = normalize(&join(
-            &command.cwd,
-            options.value("prefix C dir cwd w workspace").unwrap_or("."),
-        ));
-        if options.has("filter F r recursive workspaces")
-            || command.place != Place::Here
-            || self.runs_itself(command)
-        {
-            return None;
+pub fn package_script(machine: &mut Machine, command: &Command) -> Option<Outcome> {
+    let manager = Some(command.program()).filter(|program| listed("npm pnpm yarn bun", program))?;
+    let valued = "prefix C dir cwd filter F workspace loglevel";
+    let valued = &if manager == "npm" { format!("{valued} w") } else { valued.to_owned() };
+    let (verb, rest) = Args::leading(command.args(), valued).1.split_first()?;
+    let (name, arguments) = match (manager, verb.as_str()) {
+        (_, "run" | "run-script") => {
+            Args::leading(rest, valued).1.split_first().map(|(name, rest)| (name.as_str(), rest))?
         }
-        let scripts = self.package_scripts(&start);
-        let Some((folder, scripts)) = scripts.filter(|(_, scripts)| scripts[name].is_string())
-        else {
-            let words = [name].into_iter().chain(arguments).map(str::to_owned).collect();
-            let is_program =
-                manager != "npm" && !listed("test start", name) && !name.contains([':', '.']);
-            return is_program.then(|| self.run(words, command.inside()));
-        };
-        let at = Command { from_file: true, ..command.inside() };
+        ("npm" | "pnpm", "t") => ("test", rest),
+        ("npm", "test" | "start" | "stop" | "restart") => (verb.as_str(), rest),
+        ("npm", _) | ("bun", "test" | "build") => return None,
+        _ if listed(OWN_SUBCOMMANDS, verb) => return None,
+        _ => (verb.as_str(), rest),
+    };
+    // npm keeps options for itself up to `--`; the others pass on all that follows the name.
+    let (options, arguments) = match manager {
+        "npm" => (Args::parse(command.args(), valued), Args::parse(arguments, valued).operands),
+        _ => (
+            Args::leading(command.args(), valued).0,
+            arguments.iter().map(String::as_str).skip_while(|word| *word == "--").collect(),
+        ),
+    };
+    let start = normalize(&join(
+        &command.cwd,
+        options.value("prefix C dir cwd w workspace").unwrap_or("."),
+    ));
+    if options.has("filter F r recursive workspaces")
+        || command.place != Place::Here
+        || machine.listing.runs_itself(command)
+    {
+        return None;
+    }
+    let scripts = package_scripts(machine, &start);
+    let Some((folder, scripts)) = scripts.filter(|(_, scripts)| scripts[name].is_string()) else {
+        let words = [name].into_iter().chain(arguments).map(str::to_owned).collect();
+        let is_program =
+            manager != "npm" && !listed("test start", name) && !name.contains([':', '.']);
+        return is_program.then(|| machine.run(words, command.inside()));
+    };
+    let at = Command { from_file: true, ..command.inside() };
+    let mut outcome = Outcome::default();
+    for (script, arguments) in [
+        (format!("pre{name}"), &[][..]),
+        (name.to_owned(), &arguments),
+        (format!("post{name}"), &[]),
+    ] {
+        if let Some(code) = scripts[&script].as_str() {
+            let code = format!("{code} {}", quote_all(arguments));
+            outcome.then(machine.in_folder(folder.to_owned(), command, |machine| {
+                machine.new_shell(&code, &[], &[], &at)
+            }));
+        }
+    }
+    Some(outcome)
+}
+
+fn package_scripts<'p>(
+    machine: &mut Machine,
+    start: &'p Path,
+) -> Option<(&'p Path, serde_json::Value)> {
+    let (folder, text) = start.ancestors().find_map(|folder| {
+        Some((folder, machine.contents().text_of(&folder.join("package.json"))?))
+    })?;
+    let mut package: serde_json::Value = serde_json::from_str(&text).ok()?;
+    Some((folder, package.get_mut("scripts")?.take()))
+}
+
+pub fn recipes(machine: &mut Machine, command: &Command) -> Option<Outcome> {
+    let is_just = command.program() == "just";
+    let args =
+        Args::parse(command.args(), "C f I o W directory file makefile justfile working-directory");
+    if args.has("n q dry-run just-print list l show version help")
+        || command.place != Place::Here
+        || machine.listing.runs_itself(command)
+    {
+        return None;
+    }
+    let folder =
+        normalize(&join(&command.cwd, args.value("C directory working-directory").unwrap_or(".")));
+    let usual = if is_just {
+        ["justfile", "Justfile", ".justfile"]
+    } else {
+        ["GNUmakefile", "makefile", "Makefile"]
+    };
+    let names = args.value("f file makefile justfile").map_or(usual.to_vec(), |name| vec![name]);
+    let text = names.iter().find_map(|name| machine.contents().text_of(&folder.join(name)))?;
+    // What CMake or Automake wrote only builds and cleans its own output.
+    if text
+        .lines()
+        .take(2)
+        .any(|line| line.starts_with('#') && line.to_lowercase().contains("generated"))
+    {
+        return None;
+    }
+    let text = text.replace("\r\n", "\n").replace("\\\n", " ");
+    let (settings, goals): (Vec<&str>, Vec<&str>) =
+        args.operands.iter().partition(|word| word.contains('='));
+    let cwd = folder.to_string_lossy();
+    let mut file = Recipes::parse(&text, is_just);
+    let built_in = [("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &cwd), ("PWD", &cwd)];
+    built_in
+        .into_iter()
+        .for_each(|(name, value)| _ = file.variables.entry(name).or_insert(value.to_owned()));
+    file.variables.extend(
+        settings
+            .iter()
+            .filter_map(|word| word.split_once('='))
+            .map(|(name, value)| (name, value.to_owned())),
+    );
+    // A number is the value of `-j`.
+    let mut goals: Vec<&str> =
+        goals.into_iter().filter(|goal| goal.parse::<u32>().is_err()).collect();
+    if goals.is_empty() {
+        goals.extend(file.variables.get(".DEFAULT_GOAL").map(String::as_str).or(file.first));
+    }
+    let at = Command { from_file: true, ..command.inside() };
+    let mut done = BTreeSet::new();
+    Some(machine.in_folder(folder.clone(), command, |machine| {
         let mut outcome = Outcome::default();
-        for (script, arguments) in [
-            (format!("pre{name}"), &[][..]),
-            (name.to_owned(), &arguments),
-            (format!("post{name}"), &[]),
-        ] {
-            if let Some(code) = scripts[&script].as_str() {
-                let code = format!("{code} {}", quote_all(arguments));
-                outcome.then(self.in_folder(folder.to_owned(), command, |reader| {
-                    reader.new_shell(&code, &[], &[], &at)
-                }));
+        goals.iter().for_each(|goal| outcome.then(recipe(machine, &file, goal, &mut done, &at)));
+        Outcome { succeeds: None, ..outcome }
+    }))
+}
+
+fn recipe(
+    machine: &mut Machine,
+    file: &Recipes,
+    goal: &str,
+    done: &mut BTreeSet<String>,
+    at: &Command,
+) -> Outcome {
+    let Some(rule) = file.rules.get(goal).filter(|_| done.insert(goal.to_owned())) else {
+        return Outcome::default();
+    };
+    machine.deeper(|machine| {
+        let mut outcome = Outcome::default();
+        for needed in make_text(machine, file, &rule.needs.join(" "), goal, 0).split_whitespace() {
+            // A file that is there is probably up to date.
+            if !matches!(machine.files.entry(&machine.state.cwd.join(needed)), Entry::File(_)) {
+                outcome.then(recipe(machine, file, needed, done, at));
             }
         }
-        Some(outcome)
-    }
-
-    fn package_scripts<'p>(&mut self, start: &'p Path) -> Option<(&'p Path, serde_json::Value)> {
-        let (folder, text) = start
-            .ancestors()
-            .find_map(|folder| Some((folder, self.text_of(&folder.join("package.json"))?)))?;
-        let mut package: serde_json::Value = serde_json::from_str(&text).ok()?;
-        Some((folder, package.get_mut("scripts")?.take()))
-    }
-
-    pub fn recipes(&mut self, command: &Command) -> Option<Outcome> {
-        let is_just = command.program() == "just";
-        let args = Args::parse(
-            command.args(),
-            "C f I o W directory file makefile justfile working-directory",
-        );
-        if args.has("n q dry-run just-print list l show version help")
-            || command.place != Place::Here
-            || self.runs_itself(command)
-        {
-            return None;
+        let is_one_script =
+            file.one_shell || rule.lines.first().is_some_and(|line| line.starts_with("#!"));
+        for lines in rule.lines.chunks(if is_one_script { rule.lines.len().max(1) } else { 1 }) {
+            let code: Vec<&str> =
+                lines.iter().map(|line| line.trim_start_matches(['@', '-', '+'])).collect();
+            let code = make_text(machine, file, &code.join("\n"), goal, 0);
+            let at = at.hiding_failure(lines[0].trim_start_matches('@').starts_with('-'));
+            outcome.then(machine.new_shell(code.trim_start_matches('@'), &[], &[], &at));
         }
-        let folder = normalize(&join(
-            &command.cwd,
-            args.value("C directory working-directory").unwrap_or("."),
-        ));
-        let usual = if is_just {
-            ["justfile", "Justfile", ".justfile"]
-        } else {
-            ["GNUmakefile", "makefile", "Makefile"]
+        outcome
+    })
+}
+
+/// `text` with the variables of Make or just filled in.
+fn make_text(
+    machine: &mut Machine,
+    file: &Recipes,
+    mut text: &str,
+    goal: &str,
+    depth: usize,
+) -> String {
+    let mut filled = String::new();
+    while let Some((before, name, after)) = file.next_reference(text)
+        && machine.listing.spend(256)
+    {
+        filled.push_str(before);
+        let value = match (name, name.split_once(' ')) {
+            _ if depth > limits::DEPTH / 4 => machine.listing.gap("$(...)", Origin::Unknown),
+            ("$", _) => "$".to_owned(),
+            ("@", _) => goal.to_owned(),
+            _ if let Some(value) = file.variables.get(name) => {
+                make_text(machine, file, value, goal, depth + 1)
+            }
+            (_, Some(("shell", code))) => {
+                format!("$({})", make_text(machine, file, code, goal, depth + 1))
+            }
+            (_, Some(("wildcard", glob))) => make_text(machine, file, glob, goal, depth + 1),
+            _ if name.len() > 1 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') => {
+                format!("${{{name}}}")
+            }
+            _ => machine.listing.gap(format!("$({name})"), Origin::Unknown),
         };
-        let names =
-            args.value("f file makefile justfile").map_or(usual.to_vec(), |name| vec![name]);
-        let text = names.iter().find_map(|name| self.text_of(&folder.join(name)))?;
-        // What CMake or Automake wrote only builds and cleans its own output.
-        if text
-            .lines()
-            .take(2)
-            .any(|line| line.starts_with('#') && line.to_lowercase().contains("generated"))
-        {
-            return None;
-        }
-        let text = text.replace("\r\n", "\n").replace("\\\n", " ");
-        let (settings, goals): (Vec<&str>, Vec<&str>) =
-            args.operands.iter().partition(|word| word.contains('='));
-        let cwd = folder.to_string_lossy();
-        let mut file = Recipes::parse(&text, is_just);
-        let built_in = [("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &cwd), ("PWD", &cwd)];
-        built_in
-            .into_iter()
-            .for_each(|(name, value)| _ = file.variables.entry(name).or_insert(value.to_owned()));
-        file.variables.extend(
-            settings
-                .iter()
-                .filter_map(|word| word.split_once('='))
-                .map(|(name, value)| (name, value.to_owned())),
-        );
-        // A number is the value of `-j`.
-        let mut goals: Vec<&str> =
-            goals.into_iter().filter(|goal| goal.parse::<u32>().is_err()).collect();
-        if goals.is_empty() {
-            goals.extend(file.variables.get(".DEFAULT_GOAL").map(String::as_str).or(file.first));
-        }
-        let (at, mut done) = (Command { from_file: true, ..command.inside() }, BTreeSet::new());
-        Some(self.in_folder(folder.clone(), command, |reader| {
-            let mut outcome = Outcome::default();
-            goals.iter().for_each(|goal| outcome.then(reader.recipe(&file, goal, &mut done, &at)));
-            Outcome { succeeds: None, ..outcome }
-        }))
+        machine.listing.spend(value.len() + before.len());
+        filled.push_str(&value);
+        text = after;
     }
-
-    fn recipe(
-        &mut self,
-        file: &Recipes,
-        goal: &str,
-        done: &mut BTreeSet<String>,
-        at: &Command,
-    ) -> Outcome {
-        let Some(rule) = file.rules.get(goal).filter(|_| done.insert(goal.to_owned())) else {
-            return Outcome::default();
-        };
-        self.deeper(|reader| {
-            let mut outcome = Outcome::default();
-            for needed in reader.make_text(file, &rule.needs.join(" "), goal, 0).split_whitespace()
-            {
-                // A file that is there is probably up to date.
-                if !matches!(reader.files.entry(&reader.state.cwd.join(needed)), Entry::File(_)) {
-                    outcome.then(reader.recipe(file, needed, done, at));
-                }
-            }
-            let is_one_script =
-                file.one_shell || rule.lines.first().is_some_and(|line| line.starts_with("#!"));
-            for lines in rule.lines.chunks(if is_one_script { rule.lines.len().max(1) } else { 1 })
-            {
-                let code: Vec<&str> =
-                    lines.iter().map(|line| line.trim_start_matches(['@', '-', '+'])).collect();
-                let code = reader.make_text(file, &code.join("\n"), goal, 0);
-                let at = at.hiding_failure(lines[0].trim_start_matches('@').starts_with('-'));
-                outcome.then(reader.new_shell(code.trim_start_matches('@'), &[], &[], &at));
-            }
-            outcome
-        })
-    }
-
-    /// `text` with the variables of Make or just filled in.
-    fn make_text(&mut self, file: &Recipes, mut text: &str, goal: &str, depth: usize) -> String {
-        let mut filled = String::new();
-        while let Some((before, name, after)) =
-            file.next_reference(text).filter(|_| self.spend(256))
-        {
-            filled.push_str(before);
-            let value = match (name, name.split_once(' ')) {
-                _ if depth > limits::DEPTH / 4 => self.gap("$(...)", Origin::Unknown),
-                ("$", _) => "$".to_owned(),
-                ("@", _) => goal.to_owned(),
-                _ if let Some(value) = file.variables.get(name) => {
-                    self.make_text(file, value, goal, depth + 1)
-                }
-                (_, Some(("shell", code))) => {
-                    format!("$({})", self.make_text(file, code, goal, depth + 1))
-                }
-                (_, Some(("wildcard", glob))) => self.make_text(file, glob, goal, depth + 1),
-                _ if name.len() > 1
-                    && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') =>
-                {
-                    format!("${{{name}}}")
-                }
-                _ => self.gap(format!("$({name})"), Origin::Unknown),
-            };
-            self.spend(value.len() + before.len());
-            filled.push_str(&value);
-            text = after;
-        }
-        filled + text
-    }
+    filled + text
 }
 
 /// A Makefile or a justfile. Both sides of a conditional count, and includes are not read.

@@ -1,7 +1,7 @@
-//! Making something of text that does not parse, so that a stray quote does not hide the commands around it.
+//! Making something of text that does not parse, so that a stray quote does not hide the commands
+//! around it.
 
-use crate::parse::simple;
-use crate::tree::{Block, Part};
+use crate::tree::{Block, Part, simple};
 
 const KEYWORDS: &str = "if then elif else fi while until do done esac { } !";
 
@@ -16,7 +16,8 @@ pub fn mend(text: &str) -> String {
     lines.collect()
 }
 
-/// Cuts `text` at each unquoted `;` and line end. A heredoc stays with the piece that ends its line.
+/// Cuts `text` at each unquoted `;` and line end. A heredoc stays with the piece that ends its
+/// line.
 pub fn pieces(text: &str) -> Vec<String> {
     let (mut pieces, mut start, mut quote, mut escaped) = (Vec::new(), 0, None, false);
     let mut delimiter = None;

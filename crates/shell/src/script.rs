@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::gap::{self, Gap, Origin};
+use crate::interpreters::Interpreter;
+use crate::words::program_name;
 
 /// The commands that a piece of shell text would run.
 #[derive(Debug, Default)]
@@ -13,19 +15,21 @@ pub struct Script {
     pub commands: Vec<Command>,
     /// Some of the text is not valid shell. What could be made of it is among the commands.
     pub garbled: bool,
-    /// The first limit that kept part of the text from being read, as a sentence without its full stop.
+    /// The first limit that kept part of the text from being read, as a sentence without its full
+    /// stop.
     pub limit: Option<String>,
     pub(crate) gaps: Vec<Gap>,
 }
 
 /// One simple command.
 ///
-/// A command that runs others (`sudo`, `npm test`, `bash x.sh`) is listed too, with `followed` set, and what
-/// it runs comes after it, with `parent` pointing back.
+/// A command that runs others (`sudo`, `npm test`, `bash x.sh`) is listed too, with `followed` set,
+/// and what it runs comes after it, with `parent` pointing back.
 #[derive(Debug, Clone, Default)]
 pub struct Command {
     pub id: usize,
-    /// The expanded words, program first; empty for a bare redirection. They may hold [gaps](crate::Gap).
+    /// The expanded words, program first; empty for a bare redirection. They may hold
+    /// [gaps](crate::Gap).
     pub words: Vec<String>,
     /// Variables that the text exports to it.
     pub env: Vec<(String, String)>,
@@ -45,6 +49,8 @@ pub struct Command {
     pub followed: bool,
     /// Program text that it runs and that is not known yet, as in `curl URL | sh`.
     pub unread_code: Option<String>,
+    /// For an interpreter, the files that its inline code plainly writes, as the code names them.
+    pub code_writes: Vec<String>,
     /// It stands in a script, a Makefile or a package.json that is already on disk.
     pub from_file: bool,
     /// If it fails, the whole text exits with a failure: no pipe, `||` or later command hides it.
@@ -92,9 +98,14 @@ pub enum Place {
 }
 
 impl Command {
-    /// The program's name without its folder or version tag: `jest` for `./node_modules/.bin/jest` and `jest@29`.
+    /// The program's name without its folder or version tag: `jest` for `./node_modules/.bin/jest`
+    /// and `jest@29`.
     pub fn program(&self) -> &str {
-        self.words.first().map_or("", |word| crate::program_name(word))
+        self.words.first().map_or("", |word| program_name(word))
+    }
+
+    pub fn interpreter(&self) -> Option<&'static Interpreter> {
+        Interpreter::named(self.program())
     }
 
     pub fn args(&self) -> &[String] {
@@ -163,12 +174,41 @@ impl Script {
 
     /// A command's words for people to read.
     pub fn show_command(&self, command: &Command) -> String {
-        let quoted = |word: &String| match word.is_empty()
-            || word.contains([' ', '\n', ';', '|', '&', '<', '>'])
-        {
-            true => crate::quote(&self.show(word)),
-            false => self.show(word),
+        let quoted = |word: &String| {
+            let shown = self.show(word);
+            let is_one_word =
+                !word.is_empty() && !word.contains([' ', '\n', ';', '|', '&', '<', '>']);
+            if is_one_word { shown } else { text::quote(&shown).into_owned() }
         };
         command.words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// A command with no words yet says where the next one stands. Such a command is called `at`.
+impl Command {
+    /// The place of what this command runs.
+    pub(crate) fn inside(&self) -> Self {
+        Self { parent: Some(self.id), ..self.beside() }
+    }
+
+    pub(crate) fn beside(&self) -> Self {
+        let Self { piped_from, parent, from_file, failure_shows, background, .. } = *self;
+        Self {
+            input: self.input.clone(),
+            stdout: self.stdout.clone(),
+            stderr: self.stderr.clone(),
+            place: self.place.clone(),
+            env: self.env.clone(),
+            piped_from,
+            parent,
+            from_file,
+            failure_shows,
+            background,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn hiding_failure(&self, hide: bool) -> Self {
+        Self { failure_shows: self.failure_shows && !hide, ..self.beside() }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use crate::args::Args;
 use crate::tree::Stmt;
 
 #[derive(Clone, Default)]
@@ -49,6 +50,20 @@ impl State {
         exported.map(|(name, variable)| {
             (name.to_string(), variable.values.first().cloned().unwrap_or_default())
         })
+    }
+
+    /// Takes the arguments of `set`, or the flags of a new shell.
+    pub fn set_options(&mut self, args: &[String]) {
+        let (options, rest) = Args::leading(args, "o");
+        self.exits_on_error |=
+            options.has("e") || options.values("o").any(|name| name == "errexit");
+        self.pipefail |= options.values("o").any(|name| name == "pipefail");
+        if rest.first().is_some_and(|first| first.starts_with('+')) {
+            self.exits_on_error &= !rest[0].contains('e');
+            self.pipefail &= !rest.iter().any(|word| word == "pipefail");
+        } else if !rest.is_empty() {
+            self.arguments = self.arguments.iter().take(1).chain(rest).cloned().collect();
+        }
     }
 
     pub fn stop_leaving(&mut self, what: Leaving) {

@@ -20,7 +20,8 @@ pub enum Node {
         words: Vec<Word>,
     },
     Pipeline(Block),
-    /// Each later statement runs if the outcome so far is as given: `true` for `&&`, `false` for `||`.
+    /// Each later statement runs if the outcome so far is as given: `true` for `&&`, `false` for
+    /// `||`.
     Chain(Box<Stmt>, Vec<(bool, Stmt)>),
     Group(Block),
     Subshell(Block),
@@ -112,4 +113,8 @@ impl Part {
     pub fn variable(name: &str) -> Self {
         Self::Variable { name: name.to_owned(), index: None, operator: "", operand: Word::new() }
     }
+}
+
+pub fn simple(words: impl IntoIterator<Item = Word>) -> Node {
+    Node::Simple { assignments: Vec::new(), words: words.into_iter().collect() }
 }

@@ -1,5 +1,6 @@
 //! Small things done to text on its way in or out: reading a file, shortening, listing, redacting.
 
+mod quote;
 mod redact;
 
 use std::borrow::Cow;
@@ -7,6 +8,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+pub use crate::quote::quote;
 pub use crate::redact::redact;
 
 /// How the mark that [`cut_mark`] makes ends.

@@ -120,7 +120,7 @@ fn dangerous() -> impl Strategy<Value = String> {
 
 /// Commands that hold `command` as mere text.
 fn as_data(command: &str) -> Vec<String> {
-    let quoted = process::quote(command);
+    let quoted = text::quote(command);
     vec![
         format!("echo {quoted}"),
         format!("git commit -m {quoted}"),
@@ -134,7 +134,7 @@ fn as_data(command: &str) -> Vec<String> {
 
 /// Commands that would run `command`. `name` keeps one layer's functions and files from another's.
 fn wrapped(command: &str, name: &str) -> Vec<String> {
-    let quoted = process::quote(command);
+    let quoted = text::quote(command);
     vec![
         format!("bash -c {quoted}"),
         format!("eval {quoted}"),

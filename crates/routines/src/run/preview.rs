@@ -74,7 +74,7 @@ impl Run {
             let (script, values) =
                 self.script(command, &job).unwrap_or_else(|_| (command.get_ref().clone(), vec![]));
             values.iter().for_each(|(name, value)| {
-                set("with", Some(format!("{name}={}", process::quote(value))))
+                set("with", Some(format!("{name}={}", text::quote(value))))
             });
             set("command", Some(script));
         }

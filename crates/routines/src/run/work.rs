@@ -184,7 +184,7 @@ impl Run {
             let (script, values) = self.script(command, job)?;
             let script = process::stopping_at_failure(&script);
             let settings =
-                values.iter().map(|(name, value)| format!("{name}={}\n", process::quote(value)));
+                values.iter().map(|(name, value)| format!("{name}={}\n", text::quote(value)));
             state.write("command.sh", settings.collect::<String>() + &script)?;
             let mut process = process::Job::shell(&script, &self.project.root, timeout);
             process.command.envs(values);

@@ -1,4 +1,5 @@
-//! Text to [`tree`](crate::tree). The only module that knows the parser library, and it covers for its gaps.
+//! Text to [`tree`](crate::tree). The only module that knows the parser library, and it covers for
+//! its gaps.
 
 mod words;
 
@@ -11,7 +12,7 @@ use shuck_ast::{CompoundCommand as Compound, ConditionalExpr, RedirectKind};
 use shuck_parser::ShellDialect;
 use shuck_parser::parser::Parser;
 
-use crate::tree::{Assignment, Block, Fd, Node, Part, Redirection, Stmt, Value, Word};
+use crate::tree::{Assignment, Block, Fd, Node, Part, Redirection, Stmt, Value, Word, simple};
 use crate::{Access, limits, salvage};
 
 /// What went wrong while parsing.
@@ -152,7 +153,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Flattens the left-leaning tree of a pipeline or an `&&` list, which may be a thousand levels deep.
+    /// Flattens the left-leaning tree of a pipeline or an `&&` list, which may be a thousand levels
+    /// deep.
     fn binary(&mut self, mut binary: &ast::BinaryCommand) -> Node {
         let is_pipe = |binary: &ast::BinaryCommand| {
             matches!(binary.op, ast::BinaryOp::Pipe | ast::BinaryOp::PipeAll)
@@ -347,8 +349,8 @@ impl Lowering<'_> {
     }
 }
 
-/// The library backtracks exponentially over brackets in some expansions, and cannot be interrupted. Text with enough of
-/// them is first tried on a thread that can be left behind.
+/// The library backtracks exponentially over brackets in some expansions, and cannot be
+/// interrupted. Text with enough of them is first tried on a thread that can be left behind.
 fn parses_in_time(text: &str, dialect: ShellDialect) -> bool {
     let has_expansion =
         ["${", "$(", "$[", "[[", "case "].iter().any(|opener| text.contains(opener));
@@ -377,8 +379,4 @@ fn has_deep_parameters(text: &str) -> bool {
 
 fn bare(text: &str) -> Word {
     vec![Part::Bare(text.to_owned())]
-}
-
-pub fn simple(words: impl IntoIterator<Item = Word>) -> Node {
-    Node::Simple { assignments: Vec::new(), words: words.into_iter().collect() }
 }

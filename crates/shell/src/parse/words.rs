@@ -84,7 +84,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The library ends a literal too early after an escape, so each is read on to the next expansion or the quote.
+    /// The library ends a literal too early after an escape, so each is read on to the next
+    /// expansion or the quote.
     fn double_quoted(&mut self, parts: &[ast::WordPartNode]) -> Word {
         let lower = |part: &ast::WordPartNode| match &part.kind {
             WordPart::Literal(text) if text.is_source_backed() => {
@@ -145,7 +146,8 @@ impl Lowering<'_> {
     }
 }
 
-/// The literal of at least `length` bytes that starts `text`, unescaped. The library gets `\\\"` wrong.
+/// The literal of at least `length` bytes that starts `text`, unescaped. The library gets `\\\"`
+/// wrong.
 fn quoted_literal(text: &str, length: usize) -> String {
     let (mut plain, mut chars) = (String::with_capacity(length), text.char_indices().peekable());
     while let Some((_, c)) = chars.next_if(|&(at, c)| at < length || !matches!(c, '"' | '$' | '`'))
