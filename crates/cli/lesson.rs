@@ -18,7 +18,7 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let board = crate::task::board(out)?;
     if let Some(lesson) = args.text {
-        let added = board.learn(&lesson)?;
+        let added = board.lessons().add(&lesson)?;
         out.data(&json!({"added": added, "file": LESSONS}));
         out.line(if added {
             format!("Added to {LESSONS}; commit it.")
@@ -26,7 +26,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             format!("{LESSONS} has it already.")
         });
     } else {
-        let lessons = board.lessons()?;
+        let lessons = board.lessons().all()?;
         out.data(&lessons.iter().map(|text| json!({"text": text})).collect::<Vec<_>>());
         if lessons.is_empty() {
             out.line("There are no lessons. Add one with: tenter lesson 'TEXT'");

@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use board::work::{Ending, Event, Fate, Orders};
+use board::work::{Ending, Event, Scheduler, TaskOutcome, WorkOptions};
 use config::Span;
 use config::board::Work;
 use routines::Dollars;
@@ -38,16 +38,18 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let board = crate::task::board(out)?;
     let set = board.project.config()?.work.clone();
-    let (budget, time, report_every) = (
-        args.budget.or(set.budget),
-        args.time.or(set.time),
-        args.report_every.or(set.report_every),
-    );
-    let limits = Work { budget, time, report_every, ..set };
-    let orders = Orders { jobs: args.jobs.get(), limits, models: crate::run::models(&args.model) };
+    let limits = Work {
+        budget: args.budget.or(set.budget),
+        time: args.time.or(set.time),
+        report_every: args.report_every.or(set.report_every),
+        ..set
+    };
+    let options =
+        WorkOptions { jobs: args.jobs.get(), limits, models: crate::run::models(&args.model) };
     crate::task::listing(&board)?;
     process::catch_interrupts()?;
-    let summary = board.work(&crate::run::kit()?, &orders, &|event| show(event, out))?;
+    let summary =
+        Scheduler::new(&board, &crate::run::kit()?, &options, &|event| show(event, out)).run()?;
 
     out.data(&summary);
     if let Some(reason) = &summary.stopped {
@@ -58,11 +60,11 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         );
     }
     out.line(format!("Spent ${:.2}. The board: {}.", summary.dollars, summary.board));
-    Ok(match board.list()?.needs_person() || summary.stopped.is_some() {
-        _ if process::interrupted() => Exit::Failed,
-        true => Exit::NeedsPerson,
-        false => Exit::Success,
-    })
+    let needs_person = board.list()?.needs_person() || summary.stopped.is_some();
+    if process::interrupted() {
+        return Ok(Exit::Failed);
+    }
+    Ok(if needs_person { Exit::NeedsPerson } else { Exit::Success })
 }
 
 fn show(event: Event, out: &Output) {
@@ -83,16 +85,16 @@ fn show(event: Event, out: &Output) {
         }
         Event::Report(report) if out.json => aside(Tone::Good, "So far:", report),
         Event::Report(report) => out.labelled(Tone::Good, "So far:", report),
-        Event::Ended(Ending { id, title, fate }) => {
+        Event::Ended(Ending { id, title, outcome }) => {
             let task = format!("{id} {}", text::one_line(title, 100));
-            match fate {
-                Fate::Done { commit } => {
+            match outcome {
+                TaskOutcome::Done { commit } => {
                     out.labelled(Tone::Good, "Done:", format!("{task} ({commit:.10})"))
                 }
-                Fate::Parked { reason } => {
+                TaskOutcome::Parked { reason } => {
                     out.labelled(Tone::Bad, "Parked:", format!("{task}: {reason}"))
                 }
-                Fate::Open { .. } => out.labelled(Tone::Warning, "Not finished:", task),
+                TaskOutcome::Open { .. } => out.labelled(Tone::Warning, "Not finished:", task),
             }
         }
     }

@@ -1,22 +1,30 @@
-//! Who holds which task. Claims live in git's common directory: every worktree sees them, and none travels.
+//! Who holds which task. Claims live in git's common directory: every worktree sees them, and none
+//! travels.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use process::Identity;
-use project::Project;
 use serde::{Deserialize, Serialize};
-use state::time;
 use state::time::{DAY, Timestamp};
+use state::{State, time};
 
-use crate::{Board, Status, Task};
+use crate::files::TaskFiles;
+use crate::task::{Status, Task};
 
 const FILE: &str = "claims.json";
-/// A shell that has gone may have been a mere wrapper, such as `sh -c`, whose caller is still at work.
+/// A shell that has gone may have been a mere wrapper, such as `sh -c`, whose caller is still at
+/// work.
 const SHELL_GRACE: Duration = Duration::from_secs(10 * 60);
 const KEPT: Duration = DAY.saturating_mul(30);
+
+pub struct Claims {
+    /// The project's folder in this worktree.
+    root: PathBuf,
+    shared: State,
+}
 
 /// The process that a claim lives and dies with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,8 +34,9 @@ pub struct Holder {
     started: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum HolderKind {
     /// Claude Code.
     Session,
@@ -48,7 +57,7 @@ pub struct Claim {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Claims {
+struct Stored {
     claims: BTreeMap<String, Claim>,
 }
 
@@ -82,27 +91,25 @@ impl Holder {
 
 impl std::fmt::Display for Claim {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Holder { kind, pid, .. }, folder) = (&self.holder, self.folder.display());
-        let who = format!("{kind:?}").to_lowercase();
-        match self.closed {
-            true => write!(formatter, "closed in {folder}, and not merged here yet"),
-            false => {
-                write!(formatter, "claimed {} by {who} {pid} in {folder}", time::ago(self.since))
-            }
+        let folder = self.folder.display();
+        if self.closed {
+            return write!(formatter, "closed in {folder}, and not merged here yet");
         }
+        let Holder { kind, pid, .. } = &self.holder;
+        write!(formatter, "claimed {} by {kind} {pid} in {folder}", time::ago(self.since))
     }
 }
 
 /// Judges claims, asking the system about each holder once.
 struct Judge<'a> {
-    board: &'a Board,
+    root: &'a Path,
     alive: HashMap<Holder, bool>,
 }
 
 impl Judge<'_> {
     fn stands(&mut self, claim: &Claim, shell_grace: Duration) -> bool {
         if claim.closed {
-            return claim.folder != self.board.project.root && claim.folder.exists();
+            return claim.folder != self.root && claim.folder.exists();
         }
         let recent =
             claim.holder.kind == HolderKind::Shell && time::since(claim.since) < shell_grace;
@@ -110,25 +117,23 @@ impl Judge<'_> {
     }
 }
 
-impl Board {
-    /// Take a task, unless someone who is still there has it. That includes `holder`, since subagents share a session.
-    /// Returns the dead holder's claim if this takes one over.
-    pub fn claim(&self, id: &str, holder: &Holder) -> Result<Option<Claim>> {
-        let listing = self.list()?;
-        let blockers = listing.get(id).map(|task| listing.blockers(task)).unwrap_or_default();
-        ensure!(
-            blockers.is_empty(),
-            "{id} comes after {}, still to be done",
-            text::listing(&blockers, 5)
-        );
-        self.change_claims(|claims| {
-            let status = self.get(id)?.status;
-            ensure!(
-                status == Status::Open,
-                "{id} is {status}; `tenter task reopen {id}` comes first"
-            );
-            if let Some(claim) =
-                claims.get(id).filter(|claim| self.judge().stands(claim, Duration::ZERO))
+impl Claims {
+    pub(crate) fn new(root: &Path, shared: &State) -> Self {
+        Self { root: root.into(), shared: shared.clone() }
+    }
+
+    /// Take an open task, unless someone who is still there has it. That includes `holder`, since
+    /// subagents share a session. Returns the dead holder's claim if this takes one over.
+    pub(crate) fn take(
+        &self,
+        files: &TaskFiles,
+        id: &str,
+        holder: &Holder,
+    ) -> Result<Option<Claim>> {
+        self.change(|claims| {
+            files.get(id)?.ensure_open()?;
+            if let Some(claim) = claims.get(id)
+                && self.judge().stands(claim, Duration::ZERO)
             {
                 let yours =
                     if claim.holder == *holder && !claim.closed { ", which is you" } else { "" };
@@ -139,87 +144,87 @@ impl Board {
     }
 
     /// Take the first of `tasks` that is still open and free.
-    pub fn claim_first<'a>(
+    pub(crate) fn take_first<'a>(
         &self,
-        tasks: impl Iterator<Item = &'a Task>,
+        files: &TaskFiles,
+        tasks: impl IntoIterator<Item = &'a Task>,
         holder: &Holder,
     ) -> Result<Option<Task>> {
-        self.change_claims(|claims| {
+        self.change(|claims| {
             let mut judge = self.judge();
-            let free = tasks.filter(|task| {
+            let free = tasks.into_iter().filter(|task| {
                 claims.get(&task.id).is_none_or(|claim| !judge.stands(claim, SHELL_GRACE))
             });
             let task = free
-                .filter_map(|task| self.get(&task.id).ok())
+                .filter_map(|task| files.get(&task.id).ok())
                 .find(|task| task.status == Status::Open);
-            claims.extend(task.iter().map(|task| (task.id.clone(), self.claim_for(holder))));
+            if let Some(task) = &task {
+                claims.insert(task.id.clone(), self.claim_for(holder));
+            }
             Ok(task)
         })
     }
 
     /// Give a task back, whoever has it.
     pub fn release(&self, id: &str) -> Result<Claim> {
-        self.change_claims(|claims| {
-            claims.remove(id).with_context(|| format!("{id} is not claimed"))
-        })
+        self.change(|claims| claims.remove(id).with_context(|| format!("{id} is not claimed")))
     }
 
-    /// The task being worked on in this folder: the one that `holder` claimed last, or else the latest that no other
-    /// living session has. It reads the claims and that one file.
-    pub fn in_hand(&self, holder: &Holder) -> Result<Option<Task>> {
-        let here = |claim: &Claim| !claim.closed && claim.folder == self.project.root;
-        let mut claims: Vec<_> =
-            self.all_claims()?.into_iter().filter(|(_, claim)| here(claim)).collect();
+    /// The ids of the tasks that `holder` may be working on in this folder: its own, and then those
+    /// that no other living session has. The latest come first.
+    pub(crate) fn held_here(
+        &self,
+        holder: &Holder,
+    ) -> Result<impl Iterator<Item = String> + use<>> {
+        let mut claims: Vec<_> = self.all()?.into_iter().collect();
+        claims.retain(|(_, claim)| !claim.closed && claim.folder == self.root);
         claims.sort_by_key(|(_, claim)| std::cmp::Reverse((claim.holder == *holder, claim.since)));
-        let anothers = |other: &Holder| {
+        let holder = holder.clone();
+        let is_rival = move |other: &Holder| {
             holder.kind == HolderKind::Session
-                && other != holder
+                && *other != holder
                 && other.kind != HolderKind::Shell
                 && other.is_alive()
         };
-        let mut tasks = claims
-            .iter()
-            .filter(|(_, claim)| !anothers(&claim.holder))
-            .map(|(id, _)| self.load(id).ok()?);
-        Ok(tasks.find_map(|task| task.filter(|task| task.status == Status::Open)))
+        Ok(claims.into_iter().filter(move |(_, claim)| !is_rival(&claim.holder)).map(|(id, _)| id))
     }
 
     /// The claims that keep others from picking a task.
-    pub(crate) fn claims(&self) -> Result<BTreeMap<String, Claim>> {
-        let (mut claims, mut judge) = (self.all_claims()?, self.judge());
+    pub(crate) fn standing(&self) -> Result<BTreeMap<String, Claim>> {
+        let mut claims = self.all()?;
+        let mut judge = self.judge();
         claims.retain(|_, claim| judge.stands(claim, SHELL_GRACE));
         Ok(claims)
     }
 
-    /// A closed task stays taken for the other worktrees, if there are any, whose copies of it are still open.
-    pub(crate) fn end_claim(&self, task: &Task) -> Result<()> {
-        let shared = git::Git::around(&self.project.root)
+    /// A closed task stays taken for the other worktrees, if there are any, whose copies of it are
+    /// still open.
+    pub(crate) fn end(&self, task: &Task) -> Result<()> {
+        let has_worktrees = git::Git::around(&self.root)
             .is_some_and(|git| git.common_dir().join("worktrees").exists());
-        self.change_claims(|claims| {
+        self.change(|claims| {
             claims.remove(&task.id);
-            if shared && task.status.is_closed() {
-                claims.insert(
-                    task.id.clone(),
-                    Claim { closed: true, ..self.claim_for(&Holder::caller()) },
-                );
+            if has_worktrees && task.status.is_closed() {
+                let claim = Claim { closed: true, ..self.claim_for(&Holder::caller()) };
+                claims.insert(task.id.clone(), claim);
             }
             Ok(())
         })
     }
 
-    fn all_claims(&self) -> Result<BTreeMap<String, Claim>> {
-        Ok(self.shared.read_json::<Claims>(FILE)?.unwrap_or_default().claims)
+    fn all(&self) -> Result<BTreeMap<String, Claim>> {
+        Ok(self.shared.read_json::<Stored>(FILE)?.unwrap_or_default().claims)
     }
 
-    fn change_claims<T>(
+    fn change<T>(
         &self,
         change: impl FnOnce(&mut BTreeMap<String, Claim>) -> Result<T>,
     ) -> Result<T> {
-        self.shared.update_json(FILE, |all: &mut Claims| {
-            all.claims.retain(|_, claim| {
+        self.shared.update_json(FILE, |stored: &mut Stored| {
+            stored.claims.retain(|_, claim| {
                 time::since(claim.since) < KEPT || !claim.closed && claim.holder.is_alive()
             });
-            change(&mut all.claims)
+            change(&mut stored.claims)
         })?
     }
 
@@ -227,17 +232,12 @@ impl Board {
         Claim {
             holder: holder.clone(),
             since: time::now(),
-            folder: self.project.root.clone(),
+            folder: self.root.clone(),
             closed: false,
         }
     }
 
     fn judge(&self) -> Judge<'_> {
-        Judge { board: self, alive: HashMap::new() }
+        Judge { root: &self.root, alive: HashMap::new() }
     }
-}
-
-/// The id and title of the task in hand, for a status line.
-pub fn in_hand(project: &Project) -> Option<(String, String)> {
-    Board::of(project).in_hand(&Holder::caller()).ok()?.map(|task| (task.id, task.title))
 }

@@ -9,10 +9,14 @@ use anyhow::{Context, Result, bail, ensure};
 use done::Gate;
 use git::Git;
 use process::Job;
+use project::Project;
 use serde::Serialize;
 
+use crate::files::TaskFiles;
+use crate::halt::Halt;
 use crate::patch::{Index, Patch, diff, head, names};
-use crate::{Board, Task, proof};
+use crate::proof;
+use crate::task::Task;
 
 /// The user's hooks may run a whole suite.
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -20,18 +24,6 @@ const UNDER_WAY: [&str; 6] =
     ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
 /// How git says that signing, or the disk, failed.
 const UNWRITTEN: &str = "failed to write commit object";
-
-/// An error for which the task is not to blame, and that the next task would meet too.
-#[derive(Debug)]
-pub struct Halt(pub String);
-
-impl std::fmt::Display for Halt {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-impl std::error::Error for Halt {}
 
 /// A commit, as it was read back from git.
 #[derive(Clone, Debug, Serialize)]
@@ -41,27 +33,35 @@ pub struct Commit {
     pub paths: Vec<String>,
 }
 
-impl Board {
-    /// The repository, once it is sure that a commit can be made in it.
-    pub(crate) fn git(&self) -> Result<Git> {
-        let git = Git::around(&self.project.root)
-            .context("a commit needs a git repository; run `git init`")?;
-        let under_way = UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists());
-        ensure!(
-            !under_way,
-            Halt("a merge, rebase, cherry-pick or bisect is under way; finish it first".into())
-        );
-        git.text(["var", "GIT_COMMITTER_IDENT"])?;
-        Ok(git)
-    }
+pub struct Committer<'a> {
+    pub project: &'a Project,
+    pub files: &'a TaskFiles,
+}
 
+/// The repository, once it is sure that a commit can be made in it.
+pub(crate) fn repository(project: &Project) -> Result<Git> {
+    let git =
+        Git::around(&project.root).context("a commit needs a git repository; run `git init`")?;
+    let under_way = UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists());
+    ensure!(
+        !under_way,
+        Halt("a merge, rebase, cherry-pick or bisect is under way; finish it first".into())
+    );
+    git.text(["var", "GIT_COMMITTER_IDENT"])?;
+    Ok(git)
+}
+
+impl Committer<'_> {
     /// Commit `patch` with the task's file as it is now.
     pub(crate) fn commit(&self, task: &Task, patch: &Patch) -> Result<Commit> {
-        let git = self.git()?;
-        let (file, parent, index) = (self.path_in(&git, task), head(&git), Index::of_head(&git)?);
+        let git = repository(self.project)?;
+        let file = self.path_in(&git, task);
+        let parent = head(&git);
+        let index = Index::of_head(&git)?;
         index.apply(&patch.bytes)?;
         index.add(&[&patch.submodules, std::slice::from_ref(&file)].concat())?;
-        let (tree, held_back) = (index.tree()?, index.unstaged()?);
+        let tree = index.tree()?;
+        let held_back = index.unstaged()?;
         let mut commit = index.command();
         commit
             .args(["commit", "--quiet", "--cleanup=whitespace", "--file"])
@@ -72,8 +72,8 @@ impl Board {
         let since = parent.as_ref().map_or("HEAD".into(), |parent| format!("{parent}..HEAD"));
         let id = git.text(["log", "-1", "--format=%H", &since, "--", &file])?;
         ensure!(!id.is_empty(), "git made no commit that holds {file}");
-        let (base, expected) =
-            (base_of(&git, &id)?, differing(&git, &base_or_empty(&git, parent)?, &tree)?);
+        let base = base_of(&git, &id)?;
+        let expected = differing(&git, &base_or_empty(&git, parent)?, &tree)?;
         let paths = differing(&git, &base, &id)?;
         let mut rewritten = differing(&git, &tree, &id)?;
         rewritten.retain(|path| *path != file);
@@ -81,7 +81,7 @@ impl Board {
         let swallowed =
             rewritten.iter().find(|path| held_back.contains(path) && !unstaged.contains(path));
         let still_passes = || {
-            Ok::<_, anyhow::Error>(proof::run_verifier(&Gate::open(&self.project)?, task)?.passed())
+            Ok::<_, anyhow::Error>(proof::run_verifier(&Gate::open(self.project)?, task)?.passed())
         };
         let fault = if paths != expected {
             // A hook added files, or someone else committed meanwhile.
@@ -116,9 +116,10 @@ impl Board {
         settle_index(&git, id)
     }
 
-    /// The commit that holds the task's file as it is now, if there is one. It finishes what a crash cut short.
+    /// The commit that holds the task's file as it is now, if there is one. It finishes what a
+    /// crash cut short.
     pub(crate) fn committed(&self, task: &Task) -> Result<Option<Commit>> {
-        let git = self.git()?;
+        let git = repository(self.project)?;
         let file = self.path_in(&git, task);
         if git.text(["rev-parse", &format!("HEAD:{file}")]).ok()
             != Some(git.text(["hash-object", "--", &file])?)
@@ -128,14 +129,14 @@ impl Board {
         let id = git.text(["log", "-1", "--format=%H", "--", &file])?;
         let unsettled =
             !git.bytes(["diff-index", "--cached", "--name-only", "HEAD", "--", &file])?.is_empty();
-        Ok(Some(match unsettled {
-            true => settle_index(&git, id)?,
-            false => Commit { paths: differing(&git, &base_of(&git, &id)?, &id)?, id },
-        }))
+        if unsettled {
+            return settle_index(&git, id).map(Some);
+        }
+        Ok(Some(Commit { paths: differing(&git, &base_of(&git, &id)?, &id)?, id }))
     }
 
     fn path_in(&self, git: &Git, task: &Task) -> String {
-        let path = self.path(&task.id);
+        let path = self.files.path(&task.id);
         path.strip_prefix(&git.root).unwrap_or(&path).to_string_lossy().into_owned()
     }
 }
@@ -144,24 +145,28 @@ fn message(task: &Task) -> String {
     let evidence = match (&task.overridden, &task.proof) {
         (Some(by_hand), _) => format!("Closed without proof by {}: {}", by_hand.by, by_hand.reason),
         (None, proof) => {
-            let (verify, result) =
-                (text::one_line(&task.verify, 200), proof.as_ref().map_or("", |it| &it.result));
+            let verify = text::one_line(&task.verify, 200);
+            let result = proof.as_ref().map_or("", |proof| &proof.result);
             format!("Red, then proven by `{verify}` ({result}).")
         }
     };
     text::printable(&format!("{}\n\n{evidence}\n\nTask: {}\n", task.title, task.id)).into_owned()
 }
 
-/// Bring the user's index up to a commit that was made beside it. What they staged stays staged, in these files too.
+/// Bring the user's index up to a commit that was made beside it. What they staged stays staged, in
+/// these files too.
 fn settle_index(git: &Git, id: String) -> Result<Commit> {
     let base = base_of(git, &id)?;
     let staged_against =
         |commit: &str| git.bytes(["diff-index", "--cached", "--name-only", "-z", commit]);
-    let (staged, behind) = (names(&staged_against(&base)?), names(&staged_against(&id)?));
-    let (paths, mut plain) = (differing(git, &base, &id)?, Vec::new());
+    let staged = names(&staged_against(&base)?);
+    let behind = names(&staged_against(&id)?);
+    let paths = differing(git, &base, &id)?;
+    let mut plain = Vec::new();
     for path in paths.iter().filter(|path| behind.binary_search(path).is_ok()) {
         if staged.binary_search(path).is_ok() {
-            let (trial, patch) = (Index::copy(git)?, diff(git, &base, &id, &[path])?);
+            let trial = Index::copy(git)?;
+            let patch = diff(git, &base, &id, &[path])?;
             if trial.apply(&patch).is_ok() {
                 let apply = ["apply", "--cached", "--3way", "--whitespace=nowarn"].map(OsStr::new);
                 change_index(git, &[&apply[..], &[trial.keep(&patch)?.as_os_str()]].concat(), "")?;
@@ -204,22 +209,25 @@ fn change_index(git: &Git, arguments: &[&OsStr], input: &str) -> Result<()> {
     })
 }
 
-/// For git that takes the repository's locks: however we die, it is asked to stop, and so lets go of them.
+/// For git that takes the repository's locks: however we die, it is asked to stop, and so lets go
+/// of them.
 pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
     let finished = Job::new(command, TIMEOUT).input(input).run()?;
     ensure!(finished.succeeded(), "git failed: {}", text::clip(finished.output.trim(), 2_000));
     Ok(())
 }
 
-/// A signing key or a hook may ask on the terminal, which would freeze it in a process group of its own.
+/// A signing key or a hook may ask on the terminal, which would freeze it in a process group of its
+/// own.
 fn attended(mut commit: Command) -> Result<()> {
-    let ran = match std::io::stdin().is_terminal() {
-        false => supervised(commit, ""),
-        true => commit.output().context("cannot run git").and_then(|output| {
+    let ran = if std::io::stdin().is_terminal() {
+        commit.output().context("cannot run git").and_then(|output| {
             let said = String::from_utf8_lossy(&output.stderr);
             ensure!(output.status.success(), "git failed: {}", text::clip(said.trim(), 2_000));
             Ok(())
-        }),
+        })
+    } else {
+        supervised(commit, "")
     };
     ran.map_err(|error| {
         if error.to_string().contains(UNWRITTEN) { Halt(error.to_string()).into() } else { error }

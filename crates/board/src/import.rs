@@ -9,53 +9,49 @@ use config::{Usage, toml_file};
 use formats::artifacts::Plan;
 use state::time;
 
-use crate::{Board, Task, Terms};
+use crate::board::Board;
+use crate::task::{Task, Terms};
 
-impl Board {
-    /// Add a plan's tasks, all or none, in dependency order. One that is on the board already, by title and verifier,
-    /// stays as it is. Returns each with whether it is new.
-    pub fn import(&self, file: &Path) -> Result<Vec<(Task, bool)>> {
-        let mistake = |why: String| Usage(format!("cannot import {}: {why}", file.display()));
-        let source =
-            toml_file::source(file)?.ok_or_else(|| mistake("there is no such file".into()))?;
-        let plan = Plan::parse(&source).map_err(mistake)?;
-        let (listing, now) = (self.list()?, time::now());
-        let known: HashMap<_, _> =
-            listing.tasks.iter().map(|task| ((&task.title, &task.verify), task)).collect();
+/// Add a plan's tasks, all or none, in dependency order. One that is on the board already, by
+/// title and verifier, stays as it is. Returns each with whether it is new.
+pub fn import(board: &Board, file: &Path) -> Result<Vec<(Task, bool)>> {
+    let mistake = |why: String| Usage(format!("cannot import {}: {why}", file.display()));
+    let source = toml_file::source(file)?.ok_or_else(|| mistake("there is no such file".into()))?;
+    let plan = Plan::parse(&source).map_err(mistake)?;
+    let listing = board.list()?;
+    let now = time::now();
+    let known: HashMap<_, _> =
+        listing.tasks.iter().map(|task| ((&task.title, &task.verify), task)).collect();
 
-        let (mut ids, mut tasks) = (HashMap::<&str, String>::new(), Vec::new());
-        for (planned, order) in plan.in_order().map_err(mistake)?.into_iter().zip(0..) {
-            let actions: String = planned
-                .files
-                .iter()
-                .map(|file| format!("- `{}`: {}\n", file.path, file.change))
-                .collect();
-            let sections =
-                [("Problem", &planned.details), ("Actions", &actions), ("Part of", &plan.goal)];
-            let after =
-                planned.after.iter().filter_map(|id| ids.get(id.as_str()).cloned()).collect();
-            let terms = Terms {
-                after: Some(after),
-                verify: Some(planned.verify.clone()),
-                ..Terms::default()
-            };
-            let (task, source) = self.draft(
-                &planned.title,
-                &contract(sections),
-                &terms,
-                now + Duration::from_micros(order),
-            )?;
-            let entry = known.get(&(&task.title, &task.verify)).map(|&old| (old.clone(), None));
-            let (task, source) = entry.unwrap_or((task, Some(source)));
-            ids.insert(&planned.id, task.id.clone());
-            tasks.push((task, source));
-        }
-        let write = |(task, source): (Task, Option<String>)| match source {
-            Some(source) => self.write(&task.id, &source).map(|()| (task, true)),
-            None => Ok((task, false)),
-        };
-        tasks.into_iter().map(write).collect()
+    let mut ids = HashMap::<&str, String>::new();
+    let mut tasks = Vec::new();
+    for (planned, order) in plan.in_order().map_err(mistake)?.into_iter().zip(0..) {
+        let actions: String = planned
+            .files
+            .iter()
+            .map(|file| format!("- `{}`: {}\n", file.path, file.change))
+            .collect();
+        let sections =
+            [("Problem", &planned.details), ("Actions", &actions), ("Part of", &plan.goal)];
+        let after = planned.after.iter().filter_map(|id| ids.get(id.as_str()).cloned()).collect();
+        let terms =
+            Terms { after: Some(after), verify: Some(planned.verify.clone()), ..Terms::default() };
+        let (task, source) = board.files.draft(
+            &planned.title,
+            &contract(sections),
+            &terms,
+            now + Duration::from_micros(order),
+        )?;
+        let entry = known.get(&(&task.title, &task.verify)).map(|&old| (old.clone(), None));
+        let (task, source) = entry.unwrap_or((task, Some(source)));
+        ids.insert(&planned.id, task.id.clone());
+        tasks.push((task, source));
     }
+    let write = |(task, source): (Task, Option<String>)| match source {
+        Some(source) => board.files.write(&task.id, &source).map(|()| (task, true)),
+        None => Ok((task, false)),
+    };
+    tasks.into_iter().map(write).collect()
 }
 
 /// The Markdown under a task's title, from headings and their text. Empty sections are left out.

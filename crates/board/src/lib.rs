@@ -1,25 +1,43 @@
-//! A task board that closes tasks on proof alone, and the loop that clears it.
+//! A task board that closes tasks on proof alone, and the scheduler that clears it.
+//!
+//! `Board` is the way in. It hands out its parts, each with one job:
+//!
+//! - `TaskFiles` reads and edits the tasks' Markdown files, and `Listing` is all of them at once.
+//! - `Claims` records who holds which task.
+//! - `Prover` runs a task's verifier before the work (red) and after it (proof).
+//! - `Closer` marks a proven task done, and commits its own changes.
+//! - `Lessons` keeps what outlasts a task.
+//!
+//! `work` holds the scheduler behind `tenter work`, which drives those parts without a person.
 
 mod board;
+mod briefing;
 mod claims;
-mod closing;
+mod closer;
 mod commit;
+mod files;
+mod halt;
 mod import;
+mod lessons;
 mod listing;
-mod memory;
 mod own;
 mod patch;
 mod pins;
 mod proof;
+mod prover;
+mod scratch;
 mod task;
 pub mod work;
 mod worktree;
 
-pub use board::Board;
-pub use claims::{Claim, Holder, in_hand};
-pub use closing::{Closed, Closing};
-pub use import::contract;
+pub use board::{Board, in_hand};
+pub use briefing::brief;
+pub use claims::{Claim, Claims, Holder};
+pub use closer::{Closed, Closer, Closing};
+pub use files::TaskFiles;
+pub use import::{contract, import};
+pub use lessons::Lessons;
 pub use listing::Listing;
-pub use memory::brief;
 pub use proof::NotRed;
+pub use prover::Prover;
 pub use task::{Status, Task, Terms, priority};

@@ -1,18 +1,16 @@
 //! The whole board at one moment: order, dependencies, and finding a task by what a person types.
 
 use std::collections::{BTreeMap, HashMap};
-use std::panic::resume_unwind;
 
 use anyhow::{Result, bail};
 use config::Usage;
 use config::toml_file::FileError;
 
-use crate::claims::Claim;
-use crate::{Board, Status, Task};
+use crate::claims::{Claim, Claims};
+use crate::files::TaskFiles;
+use crate::task::{Status, Task};
 
-/// Fewer are not worth starting one for.
-const FILES_A_THREAD: usize = 128;
-const MOST_CANDIDATES: usize = 10;
+const MAX_CANDIDATES: usize = 10;
 
 pub struct Listing {
     /// By priority, then oldest first.
@@ -21,17 +19,18 @@ pub struct Listing {
     broken: BTreeMap<String, FileError>,
     /// Dependencies that can never be met.
     unmet: Vec<FileError>,
-    pub(crate) claims: BTreeMap<String, Claim>,
+    claims: BTreeMap<String, Claim>,
     /// By id in lower case.
     positions: HashMap<String, usize>,
 }
 
-impl Board {
-    /// Reads each file once. A broken one hides no other: see `Listing::problems`.
-    pub fn list(&self) -> Result<Listing> {
-        let (mut tasks, mut broken) = (Vec::new(), BTreeMap::new());
-        let ids = self.ids()?;
-        for (id, loaded) in ids.iter().zip(self.load_all(&ids)) {
+impl Listing {
+    /// Reads each file once. A broken one hides no other: see `problems`.
+    pub(crate) fn read(files: &TaskFiles, claims: &Claims) -> Result<Self> {
+        let mut tasks = Vec::new();
+        let mut broken = BTreeMap::new();
+        let ids = files.ids()?;
+        for (id, loaded) in ids.iter().zip(files.load_all(&ids)) {
             match loaded {
                 Ok(task) => tasks.extend(task),
                 Err(error) => drop(broken.insert(id.clone(), error)),
@@ -40,7 +39,7 @@ impl Board {
         tasks.sort_by_cached_key(|task| {
             (task.priority, task.created.is_none(), task.created, task.id.clone())
         });
-        let claims = self.claims()?;
+        let claims = claims.standing()?;
         for task in tasks
             .iter_mut()
             .filter(|task| task.status == Status::Open && claims.contains_key(&task.id))
@@ -48,39 +47,14 @@ impl Board {
             task.status = Status::Claimed;
         }
         let positions = tasks.iter().map(|task| task.id.to_lowercase()).zip(0..).collect();
-        let mut listing = Listing { tasks, broken, unmet: Vec::new(), claims, positions };
+        let mut listing = Self { tasks, broken, unmet: Vec::new(), claims, positions };
         let mistakes = listing.missing().into_iter().chain(listing.cycles());
         listing.unmet = mistakes
-            .map(|(task, why)| FileError::new(&self.path(&task.id), task.after_line, why))
+            .map(|(task, why)| FileError::new(&files.path(&task.id), task.after_line, why))
             .collect();
         Ok(listing)
     }
 
-    /// On every core, since half of the time goes in system calls.
-    fn load_all(&self, ids: &[String]) -> Vec<Result<Option<Task>, FileError>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let load = |ids: &[String]| ids.iter().map(|id| self.load(id)).collect::<Vec<_>>();
-        std::thread::scope(|scope| {
-            let mut shares = ids.chunks(ids.len().div_ceil(cores).max(FILES_A_THREAD));
-            let own = shares.next().unwrap_or_default();
-            let others: Vec<_> = shares.map(|share| scope.spawn(move || load(share))).collect();
-            let joined = others
-                .into_iter()
-                .flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            load(own).into_iter().chain(joined).collect()
-        })
-    }
-
-    /// The task with this id, or else the only one whose id starts so or whose title holds these words.
-    pub fn find(&self, query: &str) -> Result<Task> {
-        match self.ids()?.iter().any(|id| id == query) {
-            true => self.get(query),
-            false => self.get(&self.list()?.find(query)?.id),
-        }
-    }
-}
-
-impl Listing {
     pub fn problems(&self) -> impl Iterator<Item = &FileError> {
         self.broken.values().chain(&self.unmet)
     }
@@ -90,13 +64,14 @@ impl Listing {
     }
 
     pub fn claim(&self, task: &Task) -> Option<&Claim> {
-        self.claims.get(&task.id).filter(|_| task.status == Status::Claimed)
+        if task.status == Status::Claimed { self.claims.get(&task.id) } else { None }
     }
 
-    /// The dependencies that are neither done nor dropped. One that is missing or broken blocks too.
+    /// The dependencies that are neither done nor dropped. One that is missing or broken blocks
+    /// too.
     pub fn blockers<'a>(&self, task: &'a Task) -> Vec<&'a str> {
         let blocks = |id: &&str| {
-            !task.status.is_closed() && self.get(id).is_none_or(|it| !it.status.is_closed())
+            !task.status.is_closed() && self.get(id).is_none_or(|first| !first.status.is_closed())
         };
         task.after.iter().map(String::as_str).filter(blocks).collect()
     }
@@ -138,7 +113,8 @@ impl Listing {
             "blocked",
             "broken",
         ];
-        let counts = order.map(|word| (all.iter().filter(|it| *it == word).count(), word));
+        let counts =
+            order.map(|word| (all.iter().filter(|standing| *standing == word).count(), word));
         let parts: Vec<_> =
             counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
         if parts.is_empty() { "the board is empty".into() } else { parts.join(", ") }
@@ -238,11 +214,11 @@ impl Listing {
 fn candidates(tasks: &[&Task]) -> String {
     let lines = tasks
         .iter()
-        .take(MOST_CANDIDATES)
+        .take(MAX_CANDIDATES)
         .map(|task| format!("\n  {} ({})", task.label(), task.status));
     let more = tasks
         .len()
-        .checked_sub(MOST_CANDIDATES + 1)
+        .checked_sub(MAX_CANDIDATES + 1)
         .map(|more| format!("\n  and {} more", more + 1));
     lines.chain(more).collect()
 }
@@ -250,8 +226,9 @@ fn candidates(tasks: &[&Task]) -> String {
 /// The first few cycles that walks from `starts` meet, each from the node at which it was entered.
 /// With a stack of its own, since a chain of tasks can be thousands deep.
 fn cycles(edges: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
-    let (mut taken, mut depth, mut found) =
-        (vec![0; edges.len()], vec![None; edges.len()], Vec::new());
+    let mut taken = vec![0; edges.len()];
+    let mut depth = vec![None; edges.len()];
+    let mut found = Vec::new();
     for start in starts {
         let mut path = vec![start];
         while let Some(&node) = path.last() {
@@ -259,12 +236,15 @@ fn cycles(edges: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<
             let next = edges[node].get(taken[node]);
             taken[node] += 1;
             match next.map(|&next| (next, depth[next])) {
-                Some((_, Some(entered))) if entered == 0 || found.len() < MOST_CANDIDATES => {
+                Some((_, Some(entered))) if entered == 0 || found.len() < MAX_CANDIDATES => {
                     found.push(path[entered..].to_vec());
                 }
                 Some((next, None)) if taken[next] == 0 => path.push(next),
                 Some(_) => {}
-                None => (depth[node], _) = (None, path.pop()),
+                None => {
+                    depth[node] = None;
+                    path.pop();
+                }
             }
         }
     }

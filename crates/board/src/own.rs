@@ -7,24 +7,36 @@ use anyhow::{Context, Result, ensure};
 use config::Globs;
 use done::{Gate, Start};
 use git::{Git, Standing};
+use project::Project;
 use routines::Author;
-use state::time;
+use state::{State, time};
 use timeline::activity::Record;
 use timeline::{Change, Snapshot, Tree};
 
-use crate::board::Edit;
-use crate::commit::unstage;
+use crate::commit::{repository, unstage};
+use crate::files::{Edit, TaskFiles};
 use crate::patch::{Index, Patch};
 use crate::pins::Verifier;
-use crate::task::Pin;
-use crate::{Board, Task, proof};
+use crate::proof;
+use crate::scratch::Scratch;
+use crate::task::{Pin, Task};
+use crate::worktree::Worktree;
 
-/// In a task's own folder, an empty file for each Claude Code session that has had a hand in it.
-const SESSIONS: &str = "sessions";
 const NAME_THEM: &str = "Name the files to commit whole, with `--path` for each";
 
-/// What is unsaved now and has changed since `start`. Where a file had unsaved changes even then, `before` is that
-/// version and not the commit's, so that those changes stay their author's.
+/// Tells a task's changes from other people's, in a tree that they share.
+pub struct OwnChanges<'a> {
+    pub project: &'a Project,
+    pub files: &'a TaskFiles,
+}
+
+/// The changes of parked tasks, as patches in git's folder, where `git clean` does not reach.
+pub struct ParkedChanges<'a> {
+    pub shared: &'a State,
+}
+
+/// What is unsaved now and has changed since `start`. Where a file had unsaved changes even then,
+/// `before` is that version and not the commit's, so that those changes stay their author's.
 pub fn unsaved_since(tree: &Tree, start: &Start) -> Result<Vec<Change>> {
     let (then, now) = (tree.kept(&start.snapshot)?, tree.snapshot()?);
     let then = then.context("the tree that this work started from is no longer kept")?;
@@ -57,15 +69,9 @@ fn by_path(changes: Vec<Change>) -> BTreeMap<String, Change> {
     changes.into_iter().map(|change| (change.path.clone(), change)).collect()
 }
 
-impl Board {
-    pub(crate) fn note_session(&self, id: &str) -> Result<()> {
-        let Some(session) = clients::calling_session() else {
-            return Ok(());
-        };
-        self.scratch(id).folder(SESSIONS).write(&text::file_name(&session), "")
-    }
-
-    /// The paths that changed while no call of the task's sessions could write them. None if no agent is on record.
+impl OwnChanges<'_> {
+    /// The paths that changed while no call of the task's sessions could write them. None if no
+    /// agent is on record.
     fn persons(
         &self,
         id: &str,
@@ -73,9 +79,10 @@ impl Board {
         start: &Start,
         changes: &[Change],
     ) -> Result<BTreeSet<String>> {
-        self.note_session(id)?;
+        let scratch = Scratch::of(self.project, id);
+        scratch.note_session()?;
         let mut calls = Vec::new();
-        for session in self.scratch(id).folder(SESSIONS).list() {
+        for session in scratch.sessions() {
             calls.extend(
                 Record::of_session(&session, &self.project.notices)?.with_ends(start.time)?,
             );
@@ -91,12 +98,13 @@ impl Board {
         Ok(changes.iter().filter(is_persons).map(|change| change.path.clone()).collect())
     }
 
-    /// For work that we did not watch: its red tests, and what changed since it began within its `paths`.
-    pub(crate) fn own_patch(&self, gate: &Gate, task: &Task, named: &Globs) -> Result<Patch> {
-        let (git, tree, now) = (self.git()?, &gate.tree, gate.tree.snapshot()?);
+    /// For work that we did not watch: its red tests, and what changed since it began within its
+    /// `paths`.
+    pub fn patch(&self, gate: &Gate, task: &Task, named: &Globs) -> Result<Patch> {
+        let (git, tree, now) = (repository(self.project)?, &gate.tree, gate.tree.snapshot()?);
         let mut unsaved = by_path(tree.changes(&now.committed(), &now)?);
-        let start = self
-            .begun(&task.id)?
+        let start = Scratch::of(self.project, &task.id)
+            .begun()?
             .start
             .filter(|it| tree.kept(&it.snapshot).is_ok_and(|it| it.is_some()));
         let then = start
@@ -117,9 +125,8 @@ impl Board {
             return Patch::of(tree, &own)?.with_submodules(tree, |path| whole.matches(path));
         };
 
-        let listing = self.list()?;
-        let others =
-            listing.tasks.iter().filter(|other| other.id != task.id && !other.status.is_closed());
+        let tasks = self.files.load_all(&self.files.ids()?).into_iter().flatten().flatten();
+        let others = tasks.filter(|other| other.id != task.id && !other.status.is_closed());
         let others: Vec<_> = others.filter(|other| other.red.is_some()).collect();
         let is_ours = |path: &str| match task.paths.is_empty() {
             true => !others.iter().any(|other| other.paths.matches(path) || pins(other, path)),
@@ -128,8 +135,9 @@ impl Board {
         let mut changed = unsaved_since(tree, &start)?;
         changed.retain(|change| pins(task, &change.path) || is_ours(&change.path));
 
-        // A file that no agent wrote, or that someone staged apart from the rest, is probably theirs, and one that was
-        // in no commit when the task began cannot be taken apart. We leave these out if the verifier does without them.
+        // A file that no agent wrote, or that someone staged apart from the rest, is probably
+        // theirs, and one that was in no commit when the task began cannot be taken apart. We leave
+        // these out if the verifier does without them.
         let persons = self.persons(&task.id, tree, &start, &changed)?;
         let staged = if task.paths.is_empty() { wholly_staged(&git)? } else { BTreeSet::new() };
         let all_staged = changed.iter().all(|change| staged.contains(&change.path_in_tree()));
@@ -154,17 +162,18 @@ impl Board {
         })?;
         let doubtful: Vec<_> = doubtful.iter().map(|change| &change.path).collect();
         ensure!(
-            doubtful.is_empty() || self.passes_alone(task, &patch)?,
-            "{} was staged apart, is older than the task or was not written by its agent, so it may be someone else's, \
-             yet the verifier does not pass without it. {NAME_THEM}",
+            doubtful.is_empty() || passes_alone(self.project, task, &patch)?,
+            "{} was staged apart, is older than the task or was not written by its agent, \
+             so it may be someone else's, yet the verifier does not pass without it. {NAME_THEM}",
             text::listing(&doubtful, 10)
         );
         Ok(patch)
     }
 
-    /// Take what changed since a task began out of the working tree. Returns how to bring it back, if anything did.
-    pub fn shelve(&self, task: &Task) -> Result<Option<String>> {
-        let Some(start) = self.begun(&task.id)?.start else {
+    /// Take what changed since a task began out of the working tree. Returns how to bring it back,
+    /// if anything did.
+    pub fn shelve(&self, task: &Task, parked: &ParkedChanges) -> Result<Option<String>> {
+        let Some(start) = Scratch::of(self.project, &task.id).begun()?.start else {
             return Ok(None);
         };
         let tree = Tree::open(&self.project.root, &self.project.notices)?;
@@ -174,18 +183,15 @@ impl Board {
         });
         let persons = self.persons(&task.id, &tree, &start, &changes)?;
         changes.retain(|change| !persons.contains(&change.path));
-        let saved = self.save_changes(&task.id, &tree, &changes)?;
+        let saved = parked.save(&task.id, &tree, &changes)?;
         take_back(&task.id, &tree, &changes)?;
-        self.edit(&task.id, [Edit::clear("red")]).map(|_| saved)
+        self.files.edit(&task.id, [Edit::clear("red")]).map(|_| saved)
     }
+}
 
-    /// Keep changes in git's folder, where `git clean` does not reach. Returns how to get them back.
-    pub(crate) fn save_changes(
-        &self,
-        id: &str,
-        tree: &Tree,
-        changes: &[Change],
-    ) -> Result<Option<String>> {
+impl ParkedChanges<'_> {
+    /// Returns how to get the changes back.
+    pub fn save(&self, id: &str, tree: &Tree, changes: &[Change]) -> Result<Option<String>> {
         let changes: Vec<_> =
             changes.iter().filter(|change| !change.is_in_submodule()).cloned().collect();
         if changes.is_empty() {
@@ -200,26 +206,28 @@ impl Board {
         let up = "../".repeat(tree.project.strip_prefix(&tree.root)?.iter().count());
         let from_top = if up.is_empty() { up } else { format!("-C {up} ") };
         Ok(Some(format!(
-            "Its changes are saved: `git {from_top}apply {}` brings them back; add --3way to merge a conflict.",
+            "Its changes are saved: `git {from_top}apply {}` brings them back; \
+             add --3way to merge a conflict.",
             text::quote(&path)
         )))
     }
-
-    /// Whether the verifier passes on the last commit and `patch`, with nothing else.
-    pub(crate) fn passes_alone(&self, task: &Task, patch: &Patch) -> Result<bool> {
-        let worktree = self.worktree(&format!("{}-trial", task.id))?;
-        let trial = || {
-            worktree.create()?;
-            patch.apply_to(&Git::at(&worktree.top))?;
-            worktree.set_up()?;
-            Ok(proof::run_verifier(&Gate::open(&worktree.project)?, task)?.passed())
-        };
-        let passes = trial();
-        worktree.remove().and(passes)
-    }
 }
 
-/// The pinned files whose pinned part was in no commit `then`: the task's tests, written before it began.
+/// Whether the verifier passes on the last commit and `patch`, with nothing else.
+pub fn passes_alone(project: &Project, task: &Task, patch: &Patch) -> Result<bool> {
+    let worktree = Worktree::named(project, &format!("{}-trial", task.id))?;
+    let trial = || {
+        worktree.create()?;
+        patch.apply_to(&Git::at(&worktree.top))?;
+        worktree.set_up()?;
+        Ok(proof::run_verifier(&Gate::open(&worktree.project)?, task)?.passed())
+    };
+    let passes = trial();
+    worktree.remove().and(passes)
+}
+
+/// The pinned files whose pinned part was in no commit `then`: the task's tests, written before it
+/// began.
 fn unsaved_tests(gate: &Gate, task: &Task, then: &Snapshot) -> Result<Vec<String>> {
     let (verifier, mut changes) =
         (Verifier::read(gate, task), gate.tree.changes(&then.committed(), then)?);

@@ -1,7 +1,6 @@
-//! A task's changes as one thing that can be saved, committed or carried to another worktree, apart from whatever else
-//! is in the same files. Git does the merging, in an index of our own.
+//! A task's changes as one thing that can be saved, committed or carried to another worktree, apart
+//! from whatever else is in the same files. Git does the merging, in an index of our own.
 
-use std::fmt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -19,16 +18,9 @@ pub struct Patch {
 }
 
 /// The error of a patch whose lines were also changed by someone else. Nothing was applied.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("its changes conflict with others in {}", text::listing(.0, 10))]
 pub struct Conflict(pub Vec<String>);
-
-impl fmt::Display for Conflict {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "its changes conflict with others in {}", text::listing(&self.0, 10))
-    }
-}
-
-impl std::error::Error for Conflict {}
 
 impl Patch {
     /// From each change's `before` to the file as it is now.
@@ -66,7 +58,8 @@ impl Patch {
         Ok(Self { bytes: diff(&git, &before, &index.tree()?, &[])?, paths, submodules: Vec::new() })
     }
 
-    /// With the submodules that are at another commit than the recorded one. `is_own` gets a path in the project.
+    /// With the submodules that are at another commit than the recorded one. `is_own` gets a path
+    /// in the project.
     pub fn with_submodules(mut self, tree: &Tree, is_own: impl Fn(&str) -> bool) -> Result<Self> {
         let entries = Git::at(&tree.root).status(["--untracked-files=no"])?.entries;
         let moved = entries
@@ -81,7 +74,8 @@ impl Patch {
     pub fn apply_to(&self, git: &Git) -> Result<()> {
         let index = Index::empty(git)?;
         index.add(&self.paths)?;
-        // A file that stands where the patch needs a folder is a conflict, which a checkout would settle by removing it.
+        // A file that stands where the patch needs a folder is a conflict, which a checkout would
+        // settle by removing it.
         let above =
             self.paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
         let is_no_folder =
@@ -173,7 +167,8 @@ impl<'a> Index<'a> {
         let mut paths: Vec<String> =
             unmerged.iter().filter_map(|entry| Some(entry.split_once('\t')?.1.into())).collect();
         paths.dedup();
-        // A file that one side deleted never gets as far as a merge, and only git's message names it.
+        // A file that one side deleted never gets as far as a merge, and only git's message names
+        // it.
         paths
             .extend(paths.is_empty().then(|| format!("a file that is gone or replaced ({error})")));
         Err(Conflict(paths).into())

@@ -1,7 +1,5 @@
 //! Running a task's verifier before the work and after it, and saying what that shows.
 
-use std::fmt;
-
 use anyhow::Result;
 use config::{Check, CheckKind};
 use done::{CheckRun, Gate, Outcome, Request, Standing, Start, Verdict};
@@ -12,19 +10,30 @@ use state::time;
 use crate::pins::Verifier;
 use crate::task::{Proof, Red, Task};
 
-const MOST_FAILING: usize = 50;
+const MAX_FAILING: usize = 50;
 const MISSING_NAME: &[&str] = &["No module named ", "Cannot find module ", "has no attribute "];
-/// How tools say that they were asked for tests that are not there, and that they could not even look.
+/// How tools say that they were asked for tests that are not there, and that they could not even
+/// look.
 const NO_TEST: &[&str] = &["no test target named", "directory not found", "no Go files in"];
-#[rustfmt::skip]
-const NO_START: &[&str] = &["did not match any packages", "could not find `Cargo.toml`", "go.mod file not found",
-    "does not contain main module", ": cd: ", "unexpected argument '-", ": bad option: "];
 
-#[derive(Debug)]
+const NO_START: &[&str] = &[
+    "did not match any packages",
+    "could not find `Cargo.toml`",
+    "go.mod file not found",
+    "does not contain main module",
+    ": cd: ",
+    "unexpected argument '-",
+    ": bad option: ",
+];
+
+#[derive(Debug, thiserror::Error)]
 pub enum NotRed {
+    #[error("the verifier is already green: the task is stale, or the check is empty")]
     Green,
     /// A tester can mend this.
+    #[error("the verifier matches no test, which is not red: {0}")]
     NoTest(String),
+    #[error("the verifier cannot start or finish, which is not red: {0}")]
     CannotRun(String),
 }
 
@@ -51,32 +60,18 @@ pub struct Baseline {
     pub failing: Vec<String>,
 }
 
-impl fmt::Display for NotRed {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Green => write!(
-                formatter,
-                "the verifier is already green: the task is stale, or the check is empty"
-            ),
-            Self::NoTest(why) => {
-                write!(formatter, "the verifier matches no test, which is not red: {why}")
-            }
-            Self::CannotRun(why) => {
-                write!(formatter, "the verifier cannot start or finish, which is not red: {why}")
-            }
-        }
-    }
-}
-
 impl Baseline {
     /// Runs the checks, unless they have run on this very tree.
     pub fn take(gate: &Gate) -> Result<Self> {
         let verdict = gate.judge(&Request::baseline())?;
         let results = || verdict.checks.iter().flat_map(|check| &check.run).map(|run| &run.result);
-        let mut failing: Vec<_> =
-            results().flat_map(|result| &result.failures).map(|it| it.id.clone()).collect();
+        let mut failing: Vec<_> = results()
+            .flat_map(|result| &result.failures)
+            .map(|failure| failure.id.clone())
+            .collect();
         // A test file that does not load fails with all its tests.
-        let (config, root) = (gate.project.config()?, &gate.tree.project);
+        let config = gate.project.config()?;
+        let root = &gate.tree.project;
         for file in results().flat_map(|result| &result.build_errors).flat_map(|error| &error.file)
         {
             let path = root.join(file);
@@ -96,19 +91,20 @@ pub fn run_verifier(gate: &Gate, task: &Task) -> Result<CheckRun> {
 }
 
 pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
-    let (run, verifier) = (run_verifier(gate, task)?, Verifier::read(gate, task));
+    let run = run_verifier(gate, task)?;
+    let verifier = Verifier::read(gate, task);
     if let Some(why) = not_red(gate, &verifier, &run) {
         return Ok(Err(why));
     }
     let failing =
-        run.result.failures.iter().take(MOST_FAILING).map(|failure| failure.id.clone()).collect();
-    let (time, result, verify) = (time::now(), summary(&run), task.verify.clone());
+        run.result.failures.iter().take(MAX_FAILING).map(|failure| failure.id.clone()).collect();
+    let time = time::now();
     let pins = verifier.pins(&run)?;
     let support = verifier.support(&pins)?;
     Ok(Ok(Red {
         time,
-        result,
-        verify,
+        result: summary(&run),
+        verify: task.verify.clone(),
         failing,
         ran: ran(&run),
         recipe: verifier.recipe(),
@@ -118,7 +114,8 @@ pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
 }
 
 fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
-    let (result, said) = (&run.result, text::one_line(&run.last_lines, 300));
+    let result = &run.result;
+    let said = text::one_line(&run.last_lines, 300);
     if run.passed() || run.exit_code.is_none() {
         return Some(if run.passed() {
             NotRed::Green
@@ -126,8 +123,10 @@ fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
             NotRed::CannotRun(format!("it {}", summary(run)))
         });
     }
-    let complaints =
-        result.build_errors.iter().fold(run.last_lines.clone(), |all, it| all + "\n" + &it.message);
+    let complaints = result
+        .build_errors
+        .iter()
+        .fold(run.last_lines.clone(), |all, error| all + "\n" + &error.message);
     let is_missed = |path: &String| {
         !gate.tree.project.join(path).exists()
             && complaints.contains(path.rsplit('/').next().unwrap_or(path))
@@ -140,7 +139,8 @@ fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
             NotRed::CannotRun(why)
         });
     }
-    // A name that is imported may be the one that the task is to write, but not one that the command itself starts.
+    // A name that is imported may be the one that the task is to write, but not one that the
+    // command itself starts.
     let missing = MISSING_NAME
         .iter()
         .find_map(|phrase| complaints.split_once(phrase)?.1.split_whitespace().next());
@@ -190,7 +190,8 @@ pub fn try_proof(
     if !loosened.is_empty() {
         let what = text::listing(&loosened, 5);
         return unproven(format!(
-            "what was red is pinned, and {what} changed. Put it back, and change the code instead"
+            "what was red is pinned, and {what} changed. \
+             Put it back, and change the code instead"
         ));
     }
     let mut run = run_verifier(gate, task)?;
@@ -212,20 +213,22 @@ pub fn try_proof(
             needs_person: verdict.standing == Standing::NeedsPerson,
         }));
     }
-    // A formatter among the checks, or anyone else, may have changed the files since the verifier saw them.
+    // A formatter among the checks, or anyone else, may have changed the files since the verifier
+    // saw them.
     if verdict.tree != run.tree {
         run = run_verifier(gate, task)?;
         if let Some(reason) = shortfall(red, &run) {
             return unproven(reason);
         }
     }
-    let (tree, result) =
-        (gate.tree.fingerprint_now()?, format!("{}; gate: {}", summary(&run), verdict.headline()));
+    let tree = gate.tree.fingerprint_now()?;
+    let result = format!("{}; gate: {}", summary(&run), verdict.headline());
     let proof = Proof { time: time::now(), result, seal: task.seal(&tree), tree };
     Ok(Ok(Proven { proof, remarks: verdict.for_person() }))
 }
 
-/// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed now.
+/// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed
+/// now.
 fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
     let result = &run.result;
     if !run.passed() {

@@ -1,7 +1,5 @@
 //! A task, as its file states it.
 
-use std::fmt;
-
 use config::Globs;
 use formats::task_file::{Field, Mistake, TaskFile, listed, quoted};
 use serde::de::DeserializeOwned;
@@ -43,8 +41,11 @@ pub struct Task {
     pub(crate) after_line: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Status {
     #[default]
     Open,
@@ -78,7 +79,8 @@ pub struct Red {
 pub struct Pin {
     /// Relative to the project.
     pub path: String,
-    /// The tests in the file that are pinned, so that others may come and go. Empty if the whole file is.
+    /// The tests in the file that are pinned, so that others may come and go. Empty if the whole
+    /// file is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<String>,
     /// Empty if there is to be no such file.
@@ -117,12 +119,6 @@ impl Status {
     /// Whether the tasks that come after it may go ahead.
     pub fn is_closed(self) -> bool {
         matches!(self, Self::Done | Self::Dropped)
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -174,7 +170,8 @@ impl Task {
         let expected = |what: &str| format!("`{}` is not {what}", text::one_line(&value, 40));
         match KEYS.into_iter().find(|key| field.is(key)) {
             None => {
-                let (key, known) = (text::one_line(field.key, 40), KEYS.join(", "));
+                let key = text::one_line(field.key, 40);
+                let known = KEYS.join(", ");
                 return Err(match text::closest(&key, KEYS) {
                     Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
                     None => format!("unknown key `{key}`; expected one of: {known}"),
@@ -195,12 +192,9 @@ impl Task {
                 );
             }
             Some("status") => {
-                use Status::*;
-                let named =
-                    [("open", Open), ("parked", Parked), ("done", Done), ("dropped", Dropped)];
-                let status = named.into_iter().find(|(name, _)| value.eq_ignore_ascii_case(name));
+                let stored = value.parse().ok().filter(|status| *status != Status::Claimed);
                 self.status =
-                    status.ok_or_else(|| expected("one of: open, parked, done, dropped"))?.1;
+                    stored.ok_or_else(|| expected("one of: open, parked, done, dropped"))?;
             }
             Some("priority") => self.priority = priority(&value)?,
             Some("after") => {
@@ -213,11 +207,12 @@ impl Task {
                 self.after_line = field.line;
             }
             Some("verify") => {
-                // Markdown's backticks around the whole would have the shell run what the command prints.
+                // Markdown's backticks around the whole would have the shell run what the command
+                // prints.
                 let code = value
                     .strip_prefix('`')
-                    .and_then(|it| it.strip_suffix('`'))
-                    .filter(|it| !it.contains('`'));
+                    .and_then(|rest| rest.strip_suffix('`'))
+                    .filter(|code| !code.contains('`'));
                 self.verify = code.unwrap_or(&value).into();
             }
             Some("paths") => self.paths = Globs::new(field.list())?,
@@ -238,7 +233,8 @@ impl Task {
         format!("---\n{fields}\n---\n{}\n", body.trim_end())
     }
 
-    /// A proof that is copied, or kept across another red or verifier, no longer fits. It stops slips, not forgers.
+    /// A proof that is copied, or kept across another red or verifier, no longer fits. It stops
+    /// slips, not forgers.
     pub(crate) fn seal(&self, tree: &str) -> String {
         let red = self.red.as_ref().map(|red| red.time.as_nanosecond()).unwrap_or_default();
         text::digest(format!("{}\0{}\0{red}\0{tree}", self.id, self.verify))
@@ -252,6 +248,20 @@ impl Task {
     /// The verifier as it is run: of several lines, every one must pass.
     pub(crate) fn script(&self) -> String {
         process::stopping_at_failure(&self.verify)
+    }
+
+    pub(crate) fn ensure_open(&self) -> anyhow::Result<()> {
+        let Self { id, status, .. } = self;
+        anyhow::ensure!(
+            *status == Status::Open,
+            "{id} is {status}; `tenter task reopen {id}` comes first"
+        );
+        Ok(())
+    }
+
+    /// The key under which it waits for a person while it is parked.
+    pub(crate) fn handover_key(&self) -> String {
+        format!("task:{}", self.id)
     }
 
     /// Oldest first.
@@ -317,7 +327,8 @@ fn notes_span(text: &str) -> Option<(usize, usize)> {
     Some((start, headings.into_iter().find(|&at| at > start).unwrap_or(text.len())))
 }
 
-/// `source` with one more note. Its further lines are indented, so that they stay a note whatever they hold.
+/// `source` with one more note. Its further lines are indented, so that they stay a note whatever
+/// they hold.
 pub(crate) fn with_note(source: &str, note: &str) -> String {
     let item = format!("- {}\n", note.trim().replace('\n', "\n  ").replace("\n  \n", "\n\n"));
     let Some((start, end)) = notes_span(source) else {

@@ -15,38 +15,32 @@ use state::State;
 use state::time::DAY;
 use timeline::Tree;
 
-use crate::Board;
-use crate::commit::supervised;
+use crate::commit::{repository, supervised};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 pub struct Worktree<'a> {
-    board: &'a Board,
+    /// The person's own checkout.
+    main: &'a Project,
     pub top: PathBuf,
     /// The project's folder in there, under the settings of the board's own.
     pub project: Project,
 }
 
-impl Board {
-    /// Where the worktree of this name is, or would be: outside the repository, whose test runners would find it.
-    pub(crate) fn worktree(&self, name: &str) -> Result<Worktree<'_>> {
-        let root = &self.project.root;
+impl<'a> Worktree<'a> {
+    /// Where the worktree of this name is, or would be: outside the repository, whose test runners
+    /// would find it.
+    pub fn named(main: &'a Project, name: &str) -> Result<Self> {
+        let root = &main.root;
         let all = state::user_folder()?.with_file_name("tenterhooks-worktrees");
         DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
         let digest = text::digest(root.as_os_str().as_encoded_bytes());
         let top = all.canonicalize()?.join(format!("{}-{}", &digest[..6], text::file_name(name)));
         let inside = root.strip_prefix(git::root_around(root).unwrap_or(root))?;
-        let project =
-            Project::at(&top.iter().chain(inside).collect::<PathBuf>(), &self.project.notices);
-        Ok(Worktree {
-            board: self,
-            top,
-            project: project.with_config(self.project.config()?.clone()),
-        })
+        let project = Project::at(&top.iter().chain(inside).collect::<PathBuf>(), &main.notices);
+        Ok(Self { main, top, project: project.with_config(main.config()?.clone()) })
     }
-}
 
-impl Worktree<'_> {
     /// Check out the last commit afresh, on no branch.
     pub fn create(&self) -> Result<()> {
         self.remove()?;
@@ -54,7 +48,7 @@ impl Worktree<'_> {
         self.top
             .parent()
             .inspect(|all| State::new(all, "", &self.project.notices).prune(90 * DAY, usize::MAX));
-        let mut add = self.board.git()?.users_command();
+        let mut add = repository(self.main)?.users_command();
         add.args(["worktree", "add", "--quiet", "--force", "--force", "--detach"])
             .arg(&self.top)
             .arg("HEAD");
@@ -66,9 +60,9 @@ impl Worktree<'_> {
     pub fn copy_unsaved(&self, tree: &Tree) -> Result<()> {
         let now = tree.snapshot()?;
         let unsaved = tree.changes(&now.committed(), &now)?;
-        let small = unsaved
-            .iter()
-            .filter(|it| !it.is_in_submodule() && it.after.iter().all(|file| file.was_read()));
+        let small = unsaved.iter().filter(|change| {
+            !change.is_in_submodule() && change.after.iter().all(|file| file.was_read())
+        });
         for path in small.map(|change| change.path.as_str()).chain([CONFIG_FILE, LESSONS]) {
             let to = self.project.root.join(path);
             // Through a committed symlink, the copy would be the user's own file.
@@ -84,7 +78,7 @@ impl Worktree<'_> {
             return Ok(());
         };
         let mut job = Job::shell(setup, &self.project.root, SETUP_TIMEOUT);
-        job.command.env("TENTER_MAIN", &self.board.project.root);
+        job.command.env("TENTER_MAIN", &self.main.root);
         let finished = job.run()?;
         ensure!(
             finished.succeeded(),
@@ -100,8 +94,9 @@ impl Worktree<'_> {
                 Tree::open(&self.top, &self.project.notices)?.forget()?;
             }
             fs_err::remove_dir_all(&self.top)?;
-            // Git forgets this one alone; `prune` would also forget the user's on a disk that is not mounted.
-            let mut forget = Git::at(&self.board.project.root).users_command();
+            // Git forgets this one alone; `prune` would also forget the user's on a disk that is
+            // not mounted.
+            let mut forget = Git::at(&self.main.root).users_command();
             let _ =
                 forget.args(["worktree", "remove", "--force", "--force"]).arg(&self.top).output();
         }
@@ -116,9 +111,10 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
         return Ok(());
     };
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-    match found.is_symlink() {
-        true => fs_err::os::unix::fs::symlink(fs_err::read_link(from)?, to)?,
-        false => drop(fs_err::copy(from, to)?),
+    if found.is_symlink() {
+        fs_err::os::unix::fs::symlink(fs_err::read_link(from)?, to)?;
+    } else {
+        fs_err::copy(from, to)?;
     }
     Ok(())
 }

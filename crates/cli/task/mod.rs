@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use board::{Board, Holder, Status, Task, Terms};
 use config::Globs;
+use formats::artifacts::Artifact;
 
 pub use self::view::listing;
 use crate::{Exit, Output, output};
@@ -79,7 +80,8 @@ Examples:
     Claim {
         /// [default: the next one]
         task: Option<String>,
-        /// The process that the claim lives and dies with [default: the Claude Code session, or else your shell]
+        /// The process that the claim lives and dies with [default: the Claude Code session, or
+        /// else your shell]
         #[arg(long)]
         pid: Option<u32>,
     },
@@ -111,7 +113,8 @@ Examples:
     Park {
         #[command(flatten)]
         args: Reasoned,
-        /// Also save what changed since its claim or red as a patch, and take that out of the working tree
+        /// Also save what changed since its claim or red as a patch, and take that out of the
+        /// working tree
         #[arg(long)]
         shelve: bool,
     },
@@ -189,7 +192,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         }
         Action::Release { task } => {
             let task = board.find(&task)?;
-            let claim = board.release(&task.id)?;
+            let claim = board.claims.release(&task.id)?;
             view::report(
                 board,
                 &task,
@@ -198,7 +201,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             )
         }
         Action::Note { task, text } => {
-            let task = board.note(&board.find(&task)?.id, &author(board), &text)?;
+            let task = board.note(&board.find(&task)?.id, &board.author(), &text)?;
             view::report(board, &task, out, &format!("Noted on {}", task.label()))
         }
         Action::Red(args) => proving::red(board, &args, out),
@@ -220,25 +223,9 @@ pub fn board(out: &Output) -> Result<Board> {
     Ok(Board::of(&crate::run::project(out)?))
 }
 
-/// Who signs a note.
-fn author(board: &Board) -> String {
-    let name = || {
-        git::Git::at(&board.project.root)
-            .text(["config", "user.name"])
-            .ok()
-            .or(std::env::var("USER").ok())
-    };
-    if clients::is_called_by_agent() {
-        return "agent".into();
-    }
-    name().map_or("person".into(), |name| text::one_line(&name, 60))
-}
-
 fn import(board: &Board, plan: Option<PathBuf>, out: &Output) -> Result<Exit> {
-    let tasks = board
-        .import(&plan.unwrap_or_else(|| {
-            board.project.state.path(formats::artifacts::Artifact::Plan.file())
-        }))?;
+    let plan = plan.unwrap_or_else(|| board.project.state.path(Artifact::Plan.file()));
+    let tasks = board::import(board, &plan)?;
     let listing = board.list()?;
     out.data(&tasks.iter().map(|(task, _)| view::View::of(&listing, task)).collect::<Vec<_>>());
     for (task, is_new) in &tasks {
@@ -251,27 +238,27 @@ fn claim(board: &Board, query: Option<String>, holder: &Holder, out: &Output) ->
     let task = match query {
         Some(query) => {
             let task = board.find(&query)?;
-            if let Some(old) = board.claim(&task.id, holder)? {
+            if let Some(old) = board.claim(&task, holder)? {
                 output::warn(&format!("took over {}: it was {old}, which has ended", task.id));
             }
             task
         }
         None => {
             let listing = view::listing(board)?;
-            let Some(task) = board.claim_first(listing.ready(), holder)? else {
+            let Some(task) = board.claim_next(&listing, holder)? else {
                 return view::none_ready(board, out);
             };
             task
         }
     };
-    out.notices.on_error(board.begin(&task));
+
     view::report(board, &task, out, &task.label())
 }
 
 impl Reasoned {
     fn mark(self, board: &Board, status: Status, out: &Output) -> Result<Exit> {
         let Task { id, .. } = board.find(&self.task)?;
-        let task = board.mark(&id, status, &author(board), &self.reason.unwrap_or_default())?;
+        let task = board.mark(&id, status, &board.author(), &self.reason.unwrap_or_default())?;
         view::report(board, &task, out, &format!("{} is {status}", task.label()))
     }
 }

@@ -5,14 +5,15 @@ use board::{Board, Closed, Closing, NotRed};
 use config::{Globs, Usage};
 use serde_json::json;
 
-use super::{author, view};
+use super::view;
 use crate::output::Tone;
 use crate::{Exit, Output};
 
 #[derive(clap::Args)]
 pub struct Red {
     task: String,
-    /// Pin its test anew, though that has changed since the last red; an agent needs your approval for this
+    /// Pin its test anew, though that has changed since the last red; an agent needs your approval
+    /// for this
     #[arg(long)]
     again: bool,
 }
@@ -23,7 +24,8 @@ pub struct Done {
     /// Commit the task's own changes and its file, whatever else is staged
     #[arg(long)]
     commit: bool,
-    /// Commit exactly these files, folders or patterns with the task's file and its pinned tests; repeat it for more
+    /// Commit exactly these files, folders or patterns with the task's file and its pinned tests;
+    /// repeat it for more
     #[arg(long = "path", value_name = "PATTERN", requires = "commit")]
     paths: Vec<String>,
     /// Close it without proof, for a reason that is recorded; an agent needs your approval for this
@@ -33,7 +35,7 @@ pub struct Done {
 
 pub fn red(board: &Board, args: &Red, out: &Output) -> Result<Exit> {
     let task = board.find(&args.task)?;
-    let task = match board.red(&task, &author(board), args.again)? {
+    let task = match board.prover().red(&task, &board.author(), args.again)? {
         Ok(task) => task,
         Err(not_red) => {
             let (outcome, next) = match not_red {
@@ -71,7 +73,7 @@ pub fn red(board: &Board, args: &Red, out: &Output) -> Result<Exit> {
 
 pub fn prove(board: &Board, query: &str, out: &Output) -> Result<Exit> {
     let task = board.find(query)?;
-    match board.prove(&task)? {
+    match board.prover().prove(&task)? {
         Ok(proven) => {
             view::report_with(
                 board,
@@ -105,10 +107,10 @@ pub fn prove(board: &Board, query: &str, out: &Output) -> Result<Exit> {
 }
 
 pub fn done(board: &Board, args: Done, out: &Output) -> Result<Exit> {
-    let overriding = args.overriding.map(|reason| (author(board), reason));
+    let overriding = args.overriding.map(|reason| (board.author(), reason));
     let closing =
         Closing { overriding, commit: args.commit, paths: Globs::new(args.paths).map_err(Usage)? };
-    let Closed { task, commit, left } = board.done(&board.find(&args.task)?, &closing)?;
+    let Closed { task, commit, left } = board.closer().done(&board.find(&args.task)?, &closing)?;
     view::report_with(board, &task, out, json!({"commit": commit, "left": left}))?;
     match task.overridden {
         Some(_) => out.labelled(Tone::Warning, "Done without proof:", task.label()),

@@ -55,8 +55,7 @@ pub fn listing(board: &Board) -> Result<Listing> {
 pub fn list(board: &Board, statuses: &[String], out: &Output) -> Result<Exit> {
     let listing = listing(board)?;
     let wanted = |task: &&Task| {
-        statuses.is_empty()
-            || statuses.iter().any(|status| status.eq_ignore_ascii_case(&task.status.to_string()))
+        statuses.is_empty() || statuses.iter().any(|status| status.parse() == Ok(task.status))
     };
     let mut views: Vec<_> =
         listing.tasks.iter().filter(wanted).map(|task| View::of(&listing, task)).collect();
@@ -117,9 +116,11 @@ pub fn show(board: &Board, task: &Task, out: &Output) -> Result<Exit> {
             .map(|proof| ("proof", format!("{}, {}", proof.result, time::ago(proof.time)))),
     );
     rows.extend(
-        task.overridden.iter().map(|it| ("override", format!("by {}: {}", it.by, it.reason))),
+        task.overridden
+            .iter()
+            .map(|by_hand| ("override", format!("by {}: {}", by_hand.by, by_hand.reason))),
     );
-    rows.push(("file", board.path(&task.id).display().to_string()));
+    rows.push(("file", board.files.path(&task.id).display().to_string()));
     out.table(&rows.into_iter().map(|(name, value)| [name.into(), value]).collect::<Vec<_>>());
     out.line(format!("\n{}", task.body.trim()));
     Ok(Exit::Success)
@@ -141,7 +142,11 @@ pub fn report_with(board: &Board, task: &Task, out: &Output, fields: Value) -> R
 }
 
 fn in_full(board: &Board, listing: &Listing, task: &Task) -> Value {
-    let more = json!({"file": board.path(&task.id).to_string_lossy(), "body": task.body.trim(), "notes": task.notes()});
+    let more = json!({
+        "file": board.files.path(&task.id).to_string_lossy(),
+        "body": task.body.trim(),
+        "notes": task.notes(),
+    });
     joined(json!(View::of(listing, task)), more)
 }
 

@@ -1,6 +1,7 @@
-//! What a fresh worker is told of its one task. The lessons, which last, reach it at session start instead.
+//! What a fresh worker is told of its one task. The lessons, which last, reach it at session start
+//! instead.
 
-use crate::Task;
+use crate::task::Task;
 
 const LONGEST_CONTRACT: usize = 30_000;
 
@@ -22,10 +23,17 @@ pub fn of(task: &Task) -> String {
         ),
         format!("\n    {}\n", task.verify.replace('\n', "\n    ")),
         list("These tests fail now:", &failing),
-        list("The tests in these files are pinned. Leave them, their imports and their helpers as they are:", &pinned),
+        list(
+            "The tests in these files are pinned. \
+             Leave them, their imports and their helpers as they are:",
+            &pinned,
+        ),
         list("Neither change nor add these, which those tests lean on:", &support),
         list("Read first:", &task.docs.iter().map(String::as_str).collect::<Vec<_>>()),
-        list("The change belongs in:", &task.paths.written().iter().map(String::as_str).collect::<Vec<_>>()),
+        list(
+            "The change belongs in:",
+            &task.paths.written().iter().map(String::as_str).collect::<Vec<_>>(),
+        ),
     ]
     .concat()
 }

@@ -36,6 +36,10 @@ impl Budget {
         self.account().spent
     }
 
+    pub fn dollars_left(&self) -> f64 {
+        self.dollars - self.spent()
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.began.elapsed()
     }
@@ -63,7 +67,8 @@ impl Budget {
         format!("its time of {} is up", time::brief(self.time))
     }
 
-    /// A fair share of what is neither spent nor promised, so that workers side by side stay within the whole.
+    /// A fair share of what is neither spent nor promised, so that workers side by side stay within
+    /// the whole.
     pub fn promise(&self) -> f64 {
         let mut account = self.account();
         let free = self.dollars - account.spent - account.promised.iter().sum::<f64>();
@@ -75,7 +80,7 @@ impl Budget {
     pub fn settle(&self, promised: f64, spent: f64) {
         let mut account = self.account();
         account.spent += spent;
-        if let Some(at) = account.promised.iter().position(|&it| it == promised) {
+        if let Some(at) = account.promised.iter().position(|&share| share == promised) {
             account.promised.swap_remove(at);
         }
     }

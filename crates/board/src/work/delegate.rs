@@ -1,16 +1,20 @@
-//! Handing a task to fresh workers: one run of a routine, within the budget, resumed if it was cut short.
+//! Handing a task to fresh workers: one run of a routine, within the budget, resumed if it was cut
+//! short.
+
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 use config::{Check, CheckKind, Span};
 use done::Gate;
 use project::Project;
 use routines::{Cause, DOLLARS, Dollars, Kit, Limits, Options, Outcome, Routine, Run, TIME};
-use serde::{Deserialize, Serialize};
 
-use super::attempt::Attempt;
-use super::{Event, brief};
-use crate::commit::Halt;
-use crate::proof;
+use super::brief;
+use super::budget::Budget;
+use super::events::{Event, Listener};
+use super::in_hand::TaskInHand;
+use crate::halt::Halt;
+use crate::prover::prove_and_record;
 
 pub const WRITE_TEST: &str = "task-test";
 pub const BUILD: &str = "task";
@@ -19,50 +23,47 @@ const VERIFIER: &str = "verifier";
 /// With less than this left, a run that outgrew its share of the budget is not given another.
 const WORTH_RESUMING: f64 = 1.0;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Delegated {
-    id: Option<String>,
-    dollars: f64,
-    succeeded: bool,
-    /// The client has failed on this task before.
-    stumbled: bool,
+/// What the tasks of one `tenter work` share to start their workers.
+pub struct Workers<'a> {
+    pub kit: &'a Kit,
     /// By role.
-    pub reasoning: Vec<(String, String)>,
-    pub failures: Vec<String>,
-    /// Files that the person edited as well.
-    pub shared: Vec<String>,
+    pub models: &'a BTreeMap<String, String>,
+    pub budget: Budget,
+    pub tell: Listener<'a>,
 }
 
-/// A mistake in a project's own copy of a routine is reported before anything is spent.
-pub fn check_routines(kit: &Kit, project: &Project) -> Result<()> {
-    [WRITE_TEST, BUILD].into_iter().try_for_each(|name| Routine::load(kit, project, name).map(drop))
-}
+impl Workers<'_> {
+    /// A mistake in a project's own copy of a routine is reported before anything is spent.
+    pub fn check_routines(&self, project: &Project) -> Result<()> {
+        [WRITE_TEST, BUILD]
+            .into_iter()
+            .try_for_each(|name| Routine::load(self.kit, project, name).map(drop))
+    }
 
-impl Attempt<'_> {
-    pub fn delegate(&mut self, routine: &str) -> Result<()> {
-        let budget = &self.shift.budget;
-        let (board, kit) = (self.shift.board, self.shift.kit);
+    pub fn delegate(&self, work: &mut TaskInHand, routine: &str) -> Result<()> {
+        let budget = &self.budget;
+
         let usual =
             Limits { dollars: Some(Dollars(DOLLARS)), time: Some(Span(TIME)), ..Limits::default() };
-        let most = Routine::load(kit, &board.project, routine)?.definition.limits;
-        let most = most.within(board.project.config()?.routines.limits).or(usual);
-        while !self.record(routine).succeeded {
+        let most = Routine::load(self.kit, &work.board.project, routine)?.definition.limits;
+        let most = most.within(work.board.project.config()?.routines.limits).or(usual);
+        while !work.saved.run(routine).succeeded {
             if let Some(reason) = budget.exhausted() {
                 bail!(Halt(reason));
             }
-            let (share, spent) = (budget.promise(), self.record(routine).dollars);
+            let share = budget.promise();
+            let spent = work.saved.run(routine).dollars;
             let ours = Limits {
                 dollars: Some(Dollars(spent + share)),
                 time: Some(Span(budget.time_left())),
                 ..most
             };
             let limits = ours.within(most);
-            let outcome = self.run(routine, limits);
+            let outcome = self.run(work, routine, limits);
             budget.settle(share, outcome.as_ref().map_or(0.0, |outcome| outcome.dollars - spent));
             let outcome = outcome.map_err(|error| Halt(format!("{error:#}")))?;
-            let stumbled = self.record(routine).stumbled;
-            self.keep(routine, &outcome)?;
+            let stumbled = work.saved.run(routine).stumbled;
+            keep(work, routine, &outcome)?;
 
             let Some(stop) = outcome.stop else { continue };
             let story = format!(
@@ -72,8 +73,7 @@ impl Attempt<'_> {
             );
             match stop.cause {
                 Cause::Budget if limits.dollars == ours.dollars => {
-                    let left = self.shift.orders.limits.budget() - budget.spent();
-                    ensure!(left >= WORTH_RESUMING, Halt(budget.spent_up()));
+                    ensure!(budget.dollars_left() >= WORTH_RESUMING, Halt(budget.spent_up()));
                 }
                 Cause::Time if limits.time == ours.time => bail!(Halt(budget.time_up())),
                 Cause::Client if stumbled => bail!(story),
@@ -83,27 +83,28 @@ impl Attempt<'_> {
                 _ => bail!(story),
             }
         }
-        let shared = &self.record(routine).shared;
+        let shared = &work.saved.run(routine).shared;
         ensure!(shared.is_empty(), "you and its worker both edited {}", text::listing(shared, 5));
         Ok(())
     }
 
-    fn run(&mut self, routine: &str, limits: Limits) -> Result<Outcome> {
-        let (shift, project) = (self.shift, self.project()?);
-        let params = [("title", self.task.title.clone()), ("goal", brief::of(&self.task))];
+    fn run(&self, work: &mut TaskInHand, routine: &str, limits: Limits) -> Result<Outcome> {
+        let project = work.project()?;
+        let params = [("title", work.task.title.clone()), ("goal", brief::of(&work.task))];
         let mut options = Options {
             params: params.map(|(name, value)| (name.into(), value)).into(),
             limits,
-            models: shift.orders.models.clone(),
-            costs_to: Some(shift.board.project.state.clone()),
+            models: self.models.clone(),
+            costs_to: Some(work.board.project.state.clone()),
             caller_hands_over: true,
             ..Options::default()
         };
-        if let Some(baseline) = self.saved.baseline.clone() {
-            let (board, task, gate) =
-                (shift.board.clone(), self.task.clone(), Gate::open(&project)?);
-            options.proof = Some(Box::new(move || {
-                match board.record_proof(&task, proof::try_proof(&gate, &task, &baseline)?)? {
+        if let Some(baseline) = work.saved.baseline.clone() {
+            let files = work.board.files.clone();
+            let task = work.task.clone();
+            let gate = Gate::open(&project)?;
+            options.proof =
+                Some(Box::new(move || match prove_and_record(&files, &gate, &task, &baseline)? {
                     Ok(_) => Ok(None),
                     Err(unproven) if unproven.needs_person => {
                         Err(Cause::Environment.because(unproven.reason).into())
@@ -111,53 +112,49 @@ impl Attempt<'_> {
                     Err(unproven) => {
                         Ok(Some(format!("The task is not proven: {}", unproven.reason)))
                     }
-                }
-            }));
+                }));
         }
         let mut config = project.config()?.clone();
         // Its red is its test.
         config.done.require_test = false;
         config.checks.retain(|check| check.name != VERIFIER);
-        config.checks.push(Check::new(VERIFIER, CheckKind::Test, &self.task.script()));
+        config.checks.push(Check::new(VERIFIER, CheckKind::Test, &work.task.script()));
         let project = project.with_config(config);
-        let run = match &self.record(routine).id {
-            Some(id) => Run::resume(shift.kit, &project, Some(id), options)?,
+        let run = match &work.saved.run(routine).id {
+            Some(id) => Run::resume(self.kit, &project, Some(id), options)?,
             None => Run::start(
-                shift.kit,
+                self.kit,
                 &project,
-                Routine::load(shift.kit, &shift.board.project, routine)?,
+                Routine::load(self.kit, &work.board.project, routine)?,
                 options,
             )?,
         };
-        self.record(routine).id = Some(run.id().into());
-        self.save()?;
-        run.finish(&|progress| (shift.tell)(Event::Worker(&self.task, progress)))
+        work.saved.run(routine).id = Some(run.id().into());
+        work.save()?;
+        run.finish(&|progress| (self.tell)(Event::Worker(&work.task, progress)))
     }
+}
 
-    fn keep(&mut self, routine: &str, outcome: &Outcome) -> Result<()> {
-        self.saved.written.extend(outcome.written.iter().cloned());
-        self.saved.unsure.extend(outcome.unsure.iter().cloned());
-        let record = self.record(routine);
-        (record.dollars, record.succeeded) = (outcome.dollars, outcome.stop.is_none());
-        record.stumbled |= outcome.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Client);
-        record.failures.clone_from(&outcome.failures);
-        record.shared.clone_from(&outcome.shared);
-        let review =
-            outcome.review.as_ref().map(|review| review.reasoning.clone()).unwrap_or_default();
-        let said = [
-            ("implementer", outcome.summary.clone()),
-            ("reviewer", review),
-            ("gate", outcome.notes.join("\n")),
-        ];
-        record.reasoning = said
-            .into_iter()
-            .filter(|(_, it)| !it.is_empty())
-            .map(|(by, it)| (by.into(), it))
-            .collect();
-        self.save()
-    }
-
-    fn record(&mut self, routine: &str) -> &mut Delegated {
-        self.saved.runs.entry(routine.into()).or_default()
-    }
+/// Save what a run did, however it ended.
+fn keep(work: &mut TaskInHand, routine: &str, outcome: &Outcome) -> Result<()> {
+    work.saved.written.extend(outcome.written.iter().cloned());
+    work.saved.unsure.extend(outcome.unsure.iter().cloned());
+    let record = work.saved.run(routine);
+    record.dollars = outcome.dollars;
+    record.succeeded = outcome.stop.is_none();
+    record.stumbled |= outcome.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Client);
+    record.failures.clone_from(&outcome.failures);
+    record.shared.clone_from(&outcome.shared);
+    let review = outcome.review.as_ref().map(|review| review.reasoning.clone()).unwrap_or_default();
+    let said = [
+        ("implementer", outcome.summary.clone()),
+        ("reviewer", review),
+        ("gate", outcome.notes.join("\n")),
+    ];
+    record.reasoning = said
+        .into_iter()
+        .filter(|(_, words)| !words.is_empty())
+        .map(|(by, words)| (by.into(), words))
+        .collect();
+    work.save()
 }

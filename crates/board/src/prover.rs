@@ -1,0 +1,104 @@
+//! A task's red and its proof. `proof` runs the verifier; this puts each result on record at once.
+
+use anyhow::{Result, ensure};
+use done::Gate;
+use project::Project;
+
+use crate::claims::Claims;
+use crate::files::{Edit, TaskFiles};
+use crate::pins::Verifier;
+use crate::proof::{self, Baseline, NotRed, Proven, Unproven};
+use crate::scratch::{Begun, Scratch};
+use crate::task::{Red, Status, Task};
+
+pub struct Prover<'a> {
+    pub(crate) project: &'a Project,
+    pub(crate) files: &'a TaskFiles,
+    pub(crate) claims: &'a Claims,
+}
+
+impl Prover<'_> {
+    /// Note the tree as a claim finds it, unless the work is under way already.
+    pub(crate) fn begin(&self, task: &Task) -> Result<()> {
+        let scratch = Scratch::of(self.project, &task.id);
+        scratch.note_session()?;
+        if task.red.is_some() && scratch.begun()?.start.is_some() {
+            return Ok(());
+        }
+        let start = Some(Gate::open(self.project)?.start()?);
+        scratch.set_begun(&Begun { start, baseline: None })
+    }
+
+    /// Run the verifier before the work. `again` lets a new red replace one whose pinned files have
+    /// changed.
+    pub fn red(&self, task: &Task, by: &str, again: bool) -> Result<Result<Task, NotRed>> {
+        task.ensure_open()?;
+        let scratch = Scratch::of(self.project, &task.id);
+        scratch.note_session()?;
+        let gate = Gate::open(self.project)?;
+        let red = match proof::try_red(&gate, task)? {
+            Ok(red) => red,
+            Err(not_red) => return Ok(Err(not_red)),
+        };
+        let note = task.red.as_ref().map_or(Ok(None), |old| repinning(&gate, task, old, again))?;
+        let under_way = task.red.is_some() || self.claims.standing()?.contains_key(&task.id);
+        let begun = if under_way { scratch.begun()? } else { Begun::default() };
+        let baseline = match begun.baseline {
+            // A second red in the middle of the work must not turn what the work broke into an old
+            // failure.
+            Some(baseline) if task.red.is_some() && note.is_none() => baseline,
+            _ => Baseline::take(&gate)?,
+        };
+        let start = begun.start.or(Some(baseline.start.clone()));
+        scratch.set_begun(&Begun { start, baseline: Some(baseline) })?;
+        let note = note.map(|note| Edit::Note(by.into(), note));
+        self.files.record_red(&task.id, &red, note).map(Ok)
+    }
+
+    /// Run the verifier and the gate.
+    pub fn prove(&self, task: &Task) -> Result<Result<Proven, Unproven>> {
+        ensure!(task.status != Status::Dropped, "{} is dropped", task.id);
+        let scratch = Scratch::of(self.project, &task.id);
+        scratch.note_session()?;
+        let gate = Gate::open(self.project)?;
+        let is_kept =
+            |baseline: &Baseline| matches!(gate.tree.kept(&baseline.start.snapshot), Ok(Some(_)));
+        let baseline = match scratch.begun()?.baseline.filter(is_kept) {
+            Some(baseline) => baseline,
+            // It was red in another clone, or weeks ago.
+            None => Baseline {
+                start: gate.start_from(&gate.tree.snapshot()?.committed())?,
+                failing: Vec::new(),
+            },
+        };
+        prove_and_record(self.files, &gate, task, &baseline)
+    }
+}
+
+/// Try for a proof on the gate's tree, which may be a worktree's. A failure takes an earlier proof
+/// off the record.
+pub(crate) fn prove_and_record(
+    files: &TaskFiles,
+    gate: &Gate,
+    task: &Task,
+    baseline: &Baseline,
+) -> Result<Result<Proven, Unproven>> {
+    let tried = proof::try_proof(gate, task, baseline)?;
+    if let Ok(proven) = &tried {
+        files.edit(&task.id, [Edit::record("proof", &proven.proof)?])?;
+    } else if task.status != Status::Done && task.proof.is_some() {
+        files.edit(&task.id, [Edit::clear("proof")])?;
+    }
+    Ok(tried)
+}
+
+/// The note that a second red leaves, if it pins something else than the first.
+pub fn repinning(gate: &Gate, task: &Task, old: &Red, again: bool) -> Result<Option<String>> {
+    if old.verify != task.verify {
+        return Ok(Some(format!("red again; the verifier was: {}", old.verify)));
+    }
+    let changed = text::listing(&Verifier::read(gate, task).loosened(old), 5);
+    let advice = "Put it back. If the test was wrong, a person can pin it anew with `--again`";
+    ensure!(again || changed.is_empty(), "{changed} changed since the first red. {advice}");
+    Ok((!changed.is_empty()).then(|| format!("red again, after changes to {changed}")))
+}
