@@ -1,4 +1,5 @@
-//! When a subagent stops: a hand-over file that is missing, stale, malformed or untrue goes back to its author.
+//! When a subagent stops: a hand-over file that is missing, stale, malformed or untrue goes back to
+//! its author.
 
 use std::collections::HashSet;
 
@@ -14,7 +15,8 @@ use state::time::Timestamp;
 use state::{STATE_FOLDER, time};
 use timeline::{Snapshot, Tree, activity};
 
-use crate::{HONEST_EXIT, honest_exit, is_litter, turn_start};
+use crate::turn::turn_start;
+use crate::{HONEST_EXIT, honest_exit, is_litter};
 
 const MOST_BLOCKS: u32 = 3;
 

@@ -87,7 +87,8 @@ impl Assessor<'_> {
         all.extend(
             failures.map(|it| (self.past.had_failure(it, result), problem(&it.id, &it.excerpt))),
         );
-        // A run that broke off, or failed more tests than it named, may hide a new failure behind the old ones.
+        // A run that broke off, or failed more tests than it named, may hide a new failure behind
+        // the old ones.
         let unnamed = result.failed.is_some_and(|failed| failed as usize > result.failures.len());
         if all.is_empty() && run.flaky.is_empty() || unnamed && all.iter().all(|(old, _)| *old) {
             all.push((
@@ -101,7 +102,8 @@ impl Assessor<'_> {
         (bare(old), bare(new))
     }
 
-    /// With no baseline, lint counts on changed lines alone, and a type error also where changed code is used.
+    /// With no baseline, lint counts on changed lines alone, and a type error also where changed
+    /// code is used.
     fn concerns_changes(&self, diagnostic: &Diagnostic) -> bool {
         let Diagnostic { file, line, message } = diagnostic;
         let is_style = matches!(self.check.kind, CheckKind::Lint | CheckKind::Types)
@@ -122,7 +124,8 @@ impl Assessor<'_> {
         !new.is_empty() && self.diff.only_tests_changed() && new.iter().all(is_expected)
     }
 
-    /// A missing module, program or service is the agent's to mend only if its change brought it up or took it away.
+    /// A missing module, program or service is the agent's to mend only if its change brought it up
+    /// or took it away.
     fn blames_environment(&self, run: &CheckRun, new: &[Problem]) -> bool {
         if run.result.class != Some(Class::Environment)
             || !run.diagnostics.is_empty()

@@ -36,7 +36,8 @@ pub fn requested<'a>(message: &'a str, prompts: &[String]) -> Option<&'a str> {
         .map(|quote| quote.trim().trim_matches(QUOTES))
 }
 
-/// What follows `WORD:` on each line that starts with it, through Markdown's emphasis but not in a code block.
+/// What follows `WORD:` on each line that starts with it, through Markdown's emphasis but not in a
+/// code block.
 fn marked<'a>(message: &'a str, word: &str) -> impl Iterator<Item = &'a str> {
     let prose = message.split("```").step_by(2).flat_map(str::lines);
     prose.filter_map(move |line| {

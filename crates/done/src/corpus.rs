@@ -12,6 +12,7 @@ use state::State;
 use state::time::Timestamp;
 use timeline::Tree;
 
+use crate::executor::Executor;
 use crate::run::Runs;
 use crate::{CheckRun, Gate, Outcome, Request, Standing, Verdict, honest_exit};
 
@@ -60,7 +61,8 @@ fn replay(gate: &Gate, check: &Check, exit: i32, output: &str) {
     let (ending, elapsed) = (process::Ending::Exited(exit), Duration::ZERO);
     let finished = process::Finished { ending, output: output.into(), truncated: false, elapsed };
     let now = gate.tree.snapshot().unwrap();
-    let run = gate.read(check, &[], finished, [&now, &now]).unwrap();
+    let run =
+        Executor::new(&gate.project, &gate.tree).read(check, &[], finished, [&now, &now]).unwrap();
     Runs::of(&gate.project.state, check).keep(&CheckRun { repeated: true, ..run }, false).unwrap();
 }
 

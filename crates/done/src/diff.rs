@@ -1,4 +1,5 @@
-//! The changed files, with their text and structure on each side, and the questions that are asked of them.
+//! The changed files, with their text and structure on each side, and the questions that are asked
+//! of them.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
@@ -11,9 +12,10 @@ use timeline::{Snapshot, Texts, Tree};
 
 use crate::code::tokens::Language;
 use crate::code::{Outline, Unit, names_test};
-use crate::{Diagnostic, Gate};
+use crate::diagnostics::Diagnostic;
 
-/// Past these, the texts of further changed files are not compared, and unchanged code is not searched.
+/// Past these, the texts of further changed files are not compared, and unchanged code is not
+/// searched.
 const MOST_FILES: usize = 5_000;
 const MOST_BYTES: u64 = 16 << 20;
 const PROSE: [&str; 4] = [".md", ".rst", ".adoc", ".markdown"];
@@ -122,23 +124,29 @@ impl Diff {
         tree.notices()
     }
 
-    pub fn between(gate: &Gate, then: &Snapshot, now: &Snapshot) -> Result<Self> {
-        Self::with_texts(gate, then, now, MOST_FILES)
+    pub fn between(tree: &Tree, config: &Config, then: &Snapshot, now: &Snapshot) -> Result<Self> {
+        Self::with_texts(tree, config, then, now, MOST_FILES)
     }
 
     /// Every file as new, with no text.
-    pub fn of_everything(gate: &Gate, now: &Snapshot) -> Result<Self> {
-        Self::with_texts(gate, &Snapshot::empty(), now, 0)
+    pub fn of_everything(tree: &Tree, config: &Config, now: &Snapshot) -> Result<Self> {
+        Self::with_texts(tree, config, &Snapshot::empty(), now, 0)
     }
 
-    fn with_texts(gate: &Gate, then: &Snapshot, now: &Snapshot, most: usize) -> Result<Self> {
-        let mut changes = gate.tree.changes(then, now)?;
+    fn with_texts(
+        tree: &Tree,
+        config: &Config,
+        then: &Snapshot,
+        now: &Snapshot,
+        most: usize,
+    ) -> Result<Self> {
+        let mut changes = tree.changes(then, now)?;
         // If not all can be compared, what was there before matters most.
         changes.sort_by_key(|change| change.before.is_none());
-        let texts = gate.tree.texts(&changes[..most.min(changes.len())])?;
+        let texts = tree.texts(&changes[..most.min(changes.len())])?;
         let texts = texts.into_iter().chain(std::iter::repeat_with(Texts::default));
         let file = |(change, texts): (timeline::Change, Texts)| File {
-            is_test: gate.config.is_test(&change.path),
+            is_test: config.is_test(&change.path),
             existed: change.before.is_some(),
             exists: change.after.is_some(),
             path: change.path,
@@ -148,8 +156,8 @@ impl Diff {
         };
         let mut files: Vec<_> = changes.into_iter().zip(texts).map(file).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        let (root, whole) =
-            (gate.tree.project.clone(), (gate.tree.clone(), now.clone(), gate.config.clone()));
+        let root = tree.project.clone();
+        let whole = (tree.clone(), now.clone(), config.clone());
         Ok(Self { root, files, whole, unchanged: OnceCell::new(), changed_names: OnceCell::new() })
     }
 
@@ -164,7 +172,8 @@ impl Diff {
             .map(|at| &self.files[at])
     }
 
-    /// The rest of the project's code, read only when a suspicion needs it. `None` if there is too much.
+    /// The rest of the project's code, read only when a suspicion needs it. `None` if there is too
+    /// much.
     pub fn unchanged(&self) -> Option<&[File]> {
         let read = || {
             let (tree, now, config) = &self.whole;
@@ -236,8 +245,9 @@ impl Diff {
         let is_inline = |file: &File| {
             test_code::is_code(&file.path) && !file.parts_differ(|parts| parts.source)
         };
-        let beside =
-            |file: &File| file.is_prose() || !file.existed && crate::gate::is_litter(&file.path);
+        let beside = |file: &File| {
+            file.is_prose() || !file.existed && crate::generated::is_litter(&file.path)
+        };
         self.files.iter().all(|file| file.is_test || beside(file) || is_inline(file))
             && self.files.iter().any(File::changes_tests)
     }
@@ -255,7 +265,8 @@ impl Diff {
         })
     }
 
-    /// `place` is a file as a tool prints it, perhaps with a line; a Python module; or `error`, if the tool named none.
+    /// `place` is a file as a tool prints it, perhaps with a line; a Python module; or `error`, if
+    /// the tool named none.
     pub fn has_new_tests_in(&self, place: &str) -> bool {
         let place = place
             .trim_start_matches("./")

@@ -56,16 +56,6 @@ fn is_gated(hook: &Hook) -> bool {
     agent.is_main() && !is_subagents_end
 }
 
-/// Where the turn of the agent that this event is about began.
-pub fn turn_start(hook: &Hook) -> Result<Option<Start>> {
-    let Some(project) = &hook.project else {
-        return Ok(None);
-    };
-    Ok(Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?
-        .get(&project.root)?
-        .map(|turn| turn.start))
-}
-
 fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
     let turns = Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?;
     let mut projects: Vec<_> =

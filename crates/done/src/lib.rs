@@ -1,7 +1,8 @@
 //! The Definition of Done: one gate for the hooks, the routines and the board.
 //!
-//! `gate` runs the checks (`run`) on what changed (`diff`), tells new failures from old ones (`past`, `assess`) and
-//! looks for a green that was bought (`tamper`). `hook`, `turn` and `stop` apply it to an agent's turns.
+//! `gate` is the way in. Each `trial` runs the checks (`executor`) on what changed (`diff`), tells
+//! new failures from old ones (`run`, `past`, `assess`) and looks for a green that was bought
+//! (`tamper`). `hook`, `turn` and `stop` apply the gate to an agent's turns.
 
 mod artifacts;
 mod assess;
@@ -11,16 +12,21 @@ mod code;
 mod corpus;
 mod diagnostics;
 mod diff;
+mod executor;
 mod finding;
 mod gate;
+mod generated;
 mod hook;
 mod past;
 mod record;
 mod rehearsal;
+mod request;
 mod rules;
 mod run;
+mod start;
 mod stop;
 mod tamper;
+mod trial;
 mod turn;
 mod verdict;
 
@@ -28,9 +34,12 @@ pub use claims::{HONEST_EXIT, honest_exit};
 pub use code::tests_in;
 pub use diagnostics::Diagnostic;
 pub use finding::{Finding, RuleId};
-pub use gate::{Gate, Request, Start, is_litter};
-pub use hook::{handle, turn_start};
+pub use gate::Gate;
+pub use generated::is_litter;
+pub use hook::handle;
 pub use record::{Progress, Record, last_verdict};
+pub use request::Request;
 pub use run::CheckRun;
+pub use start::Start;
 pub use turn::session_gate;
 pub use verdict::{Checked, Outcome, Problem, Standing, Verdict};

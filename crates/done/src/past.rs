@@ -1,4 +1,5 @@
-//! What is on record about a check from before the changes: the difference between an old failure and a new one.
+//! What is on record about a check from before the changes: the difference between an old failure
+//! and a new one.
 
 use std::collections::HashMap;
 
@@ -67,8 +68,8 @@ impl Past {
         self.seen.iter().filter(|seen| moment.has_tree(seen)).chain(earlier)
     }
 
-    /// `had` says whether a run had the problem, if it can tell. A problem that came with work that is still owed
-    /// is not old, unless it has been gone since.
+    /// `had` says whether a run had the problem, if it can tell. A problem that came with work that
+    /// is still owed is not old, unless it has been gone since.
     fn is_old(&self, had: impl Fn(&Seen) -> Option<bool>) -> bool {
         let had_at = |moment| self.before(moment).find_map(&had) == Some(true);
         let gone_since = |owed: &Moment| {

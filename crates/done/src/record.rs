@@ -1,7 +1,5 @@
 //! The gate's last verdict, and since when work has been owed.
 
-use std::fmt;
-
 use anyhow::Result;
 use project::{Project, handover};
 use serde::{Deserialize, Serialize};
@@ -20,7 +18,8 @@ pub struct Record {
     pub time: Timestamp,
     pub state: Progress,
     pub summary: String,
-    /// Where the oldest work that was never proven began. Failures that came after it are never old.
+    /// Where the oldest work that was never proven began. Failures that came after it are never
+    /// old.
     pub owed_since: Option<Start>,
     /// The new tests that test-first work left red.
     pub expected: Vec<String>,
@@ -31,8 +30,9 @@ pub struct Record {
     pub accepted: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Progress {
     Done,
     /// The checks are running, were cut off, or were left out.
@@ -40,18 +40,8 @@ pub enum Progress {
     Unproven,
     /// The agent was sent back to work.
     Blocked,
+    #[strum(to_string = "NOT done")]
     NotDone,
-}
-
-impl fmt::Display for Progress {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Done => "done",
-            Self::Unproven => "unproven",
-            Self::Blocked => "blocked",
-            Self::NotDone => "NOT done",
-        })
-    }
 }
 
 pub fn last_verdict(project: &Project) -> Result<Option<Record>> {

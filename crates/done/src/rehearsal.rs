@@ -12,7 +12,7 @@ use shell::{Command, Place};
 use text::listed;
 use timeline::{Snapshot, Tree};
 
-use crate::run::job;
+use crate::executor::job;
 
 /// A build starts cold in the copy, and the agent is waiting.
 pub const LONGEST: Duration = Duration::from_secs(60);

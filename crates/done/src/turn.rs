@@ -1,4 +1,5 @@
-//! An agent's turn in one project: where it started, under which settings, and which changes are its own.
+//! An agent's turn in one project: where it started, under which settings, and which changes are
+//! its own.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use config::done::Done;
 use config::{Check, Config, Globs};
+use hook::Hook;
 use project::Project;
 use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
@@ -36,7 +38,8 @@ pub struct Turn {
     /// The headline of each block, and the tree at the last.
     pub blocks: Vec<String>,
     pub blocked_tree: Option<String>,
-    /// The text of the structured answer, once it is let through: the client ignores a block after that.
+    /// The text of the structured answer, once it is let through: the client ignores a block after
+    /// that.
     pub answer: Option<String>,
 }
 
@@ -125,7 +128,8 @@ impl Turns {
         })
     }
 
-    /// Start a turn. Work that the last one left unproven stays in it; the person's edits since do not.
+    /// Start a turn. Work that the last one left unproven stays in it; the person's edits since do
+    /// not.
     pub fn begin(&self, project: &Project) -> Result<()> {
         let gate = Gate::open(project)?;
         let now = gate.tree.snapshot()?;
@@ -171,8 +175,8 @@ impl Turn {
         }
     }
 
-    /// For a project that the agent entered after its turn began, such as a new worktree: the start is the last
-    /// commit from before then, with the files that have not been touched since.
+    /// For a project that the agent entered after its turn began, such as a new worktree: the start
+    /// is the last commit from before then, with the files that have not been touched since.
     pub fn joined_late(project: &Project, began: Timestamp) -> Result<Self> {
         let gate = Gate::open(project)?;
         let before = format!("--before=@{}", began.as_second());
@@ -205,10 +209,11 @@ impl Turn {
         Gate::open(&project.with_config(config))
     }
 
-    /// Move the start past the changes that are not the agent's: what came with another branch, and, if all its
-    /// `calls` name what they write, whatever they do not name. Returns whether any change is left.
+    /// Move the start past the changes that are not the agent's: what came with another branch,
+    /// and, if all its `calls` name what they write, whatever they do not name. Returns whether any
+    /// change is left.
     pub fn disown(&mut self, gate: &Gate, now: &Snapshot, calls: &[Activity]) -> Result<bool> {
-        let mut start = gate.snapshot_of(&self.start)?;
+        let mut start = self.start.files(&gate.tree)?;
         for [from, to] in commits_taken_in(gate, &start, now, self.start.time) {
             let moved: HashSet<_> =
                 gate.tree.changes(&from, &to)?.into_iter().map(|change| change.path).collect();
@@ -232,7 +237,7 @@ impl Turn {
         now: &Snapshot,
         is_others: impl Fn(&Change) -> bool,
     ) -> Result<Snapshot> {
-        let start = gate.snapshot_of(&self.start)?;
+        let start = self.start.files(&gate.tree)?;
         let changes = gate.tree.changes(&start, now)?;
         let others: Vec<_> = changes.iter().filter(|change| is_others(change)).collect();
         if others.is_empty() {
@@ -254,7 +259,8 @@ impl Turn {
     }
 }
 
-/// The older commits that a switch, a pull or a merge brought in, each with the commit that it is measured from.
+/// The older commits that a switch, a pull or a merge brought in, each with the commit that it is
+/// measured from.
 fn commits_taken_in(
     gate: &Gate,
     start: &Snapshot,
@@ -281,4 +287,14 @@ fn commits_taken_in(
         .filter(|&&base| base != old)
         .filter_map(|base| Some([from(base)?, (*base).to_owned()]));
     pairs.map(|pair| pair.map(|commit| Snapshot::of_commit(&commit))).collect()
+}
+
+/// Where the turn of the agent that this event is about began.
+pub fn turn_start(hook: &Hook) -> Result<Option<Start>> {
+    let Some(project) = &hook.project else {
+        return Ok(None);
+    };
+    Ok(Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?
+        .get(&project.root)?
+        .map(|turn| turn.start))
 }

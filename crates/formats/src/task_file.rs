@@ -1,6 +1,7 @@
 //! The text of a task file: `key: value` lines between two `---`, then Markdown.
 //!
-//! What we write is valid YAML. What we read is looser, so that a shell command can be typed as it is.
+//! What we write is valid YAML. What we read is looser, so that a shell command can be typed as it
+//! is.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -12,7 +13,8 @@ pub const ATTRIBUTES: &str = ".claude/.gitattributes";
 /// The keys that only `tenter task` and people may set.
 pub const EVIDENCE: [&str; 4] = ["status", "red", "proof", "override"];
 
-/// Whether a relative path is a record of the board, and so no part of the work that the board is about.
+/// Whether a relative path is a record of the board, and so no part of the work that the board is
+/// about.
 pub fn is_bookkeeping(path: &str) -> bool {
     let Some(at) = path.rfind(".claude/").filter(|&at| at == 0 || path[..at].ends_with('/')) else {
         return false;
@@ -89,7 +91,8 @@ impl<'a> TaskFile<'a> {
         self.fields.iter().find(|field| field.is(key))
     }
 
-    /// The text with one field set to `written`, or removed if that is empty. All else stays as it was typed.
+    /// The text with one field set to `written`, or removed if that is empty. All else stays as it
+    /// was typed.
     pub fn with(&self, key: &str, written: &str) -> String {
         let span =
             self.field(key).map_or(self.fields_end..self.fields_end, |field| field.span.clone());
@@ -103,7 +106,8 @@ impl Field<'_> {
         self.key.eq_ignore_ascii_case(key)
     }
 
-    /// The value as typed, or without the quotes that enclose all of it, or the lines under a `|` or `>`.
+    /// The value as typed, or without the quotes that enclose all of it, or the lines under a `|`
+    /// or `>`.
     pub fn text(&self) -> Cow<'_, str> {
         let (first, rest) = self.lines();
         let indent = rest.len() - rest.trim_start_matches([' ', '\t']).len();

@@ -92,7 +92,8 @@ impl Assertion {
             .flat_map(|it| literals(it))
     }
 
-    /// The subject of a comparison with nothing, zero or a truth value, for which libraries have shorter forms.
+    /// The subject of a comparison with nothing, zero or a truth value, for which libraries have
+    /// shorter forms.
     pub fn plain_subject(&self) -> Option<&[Token]> {
         let [a, b] = &self.operands[..] else {
             return None;
@@ -138,7 +139,8 @@ impl Assertion {
             .count()
     }
 
-    /// Whether it asks about something made from what `whole` compares, such as its length or one field.
+    /// Whether it asks about something made from what `whole` compares, such as its length or one
+    /// field.
     pub fn asks_part_of(&self, whole: &Self) -> bool {
         let (Some(part), Some(whole)) = (self.subject(), whole.subject()) else {
             return false;

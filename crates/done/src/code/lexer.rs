@@ -1,6 +1,7 @@
 //! Python, JavaScript, Rust and Go as one kind of token tree, with no comments and no layout.
 //!
-//! Python's indented blocks become `{` groups, and every statement ends in `;`, so the rules are written once.
+//! Python's indented blocks become `{` groups, and every statement ends in `;`, so the rules are
+//! written once.
 
 use super::tokens::{Kind, Language, Token};
 
@@ -189,7 +190,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// The length and the content of the string, character or regular expression that starts here with `prefix`.
+    /// The length and the content of the string, character or regular expression that starts here
+    /// with `prefix`.
     fn string(&mut self, prefix: &str) -> Option<(usize, &'a str)> {
         let (language, rest) = (self.language, self.rest);
         let prefixed = matches!(language, Language::Python | Language::Rust) && prefix.len() < 3;

@@ -1,4 +1,5 @@
-//! Just enough of a source file's structure to compare two versions: its tests, and its other definitions.
+//! Just enough of a source file's structure to compare two versions: its tests, and its other
+//! definitions.
 
 pub mod assertions;
 mod lexer;
@@ -37,7 +38,8 @@ pub struct Unit {
     pub scope: Vec<String>,
     pub lines: RangeInclusive<usize>,
     pub is_test: bool,
-    /// The language calls it by itself, as it does a constructor or an operator, or a decorator hands it on.
+    /// The language calls it by itself, as it does a constructor or an operator, or a decorator
+    /// hands it on.
     pub is_implicit: bool,
     pub marks: Marks,
     /// Its decorators and the tables that it is run for.
@@ -46,13 +48,15 @@ pub struct Unit {
     pub body: Vec<Token>,
 }
 
-/// Each test's name and lines. Empty for a language other than Python, JavaScript, TypeScript, Rust and Go.
+/// Each test's name and lines. Empty for a language other than Python, JavaScript, TypeScript, Rust
+/// and Go.
 pub fn tests_in(path: &str, text: &str) -> Vec<(String, RangeInclusive<usize>)> {
     let units = Outline::of(path, text, true).units.into_iter();
     units.filter(|unit| unit.is_test).map(|unit| (unit.name, unit.lines)).collect()
 }
 
-/// Whether a runner's id for a test, with its file, suites and parameters, is for the test of this name.
+/// Whether a runner's id for a test, with its file, suites and parameters, is for the test of this
+/// name.
 pub fn names_test(id: &str, name: &str) -> bool {
     let is_edge = |c: Option<char>, edges: &str| c.is_none_or(|c| edges.contains(c));
     let whole = |(at, _): (usize, &str)| {
@@ -64,7 +68,8 @@ pub fn names_test(id: &str, name: &str) -> bool {
     !name.is_empty() && id.match_indices(name).any(whole)
 }
 
-/// Whether runners find the tests in a file of this name by default. `declares` tells of a Rust module.
+/// Whether runners find the tests in a file of this name by default. `declares` tells of a Rust
+/// module.
 pub fn is_collected(path: &str, declares: impl Fn(&str) -> bool) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     match Language::of(path) {
@@ -101,7 +106,8 @@ impl Unit {
         key(&self.data) + &key(&self.body)
     }
 
-    /// Equal for code that differs only in docstrings, type hints, attributes and the names of its variables.
+    /// Equal for code that differs only in docstrings, type hints, attributes and the names of its
+    /// variables.
     pub fn behaviour(&self, language: Option<Language>) -> String {
         let body = essence(&self.body, language, true);
         let mut locals = HashMap::new();
@@ -273,7 +279,8 @@ impl Outliner {
             .push(unit);
     }
 
-    /// Calls such as `describe(…)`, `it.each(rows)(…)` and `test.skip(…)`, also in loops and conditions.
+    /// Calls such as `describe(…)`, `it.each(rows)(…)` and `test.skip(…)`, also in loops and
+    /// conditions.
     fn script_tests(&mut self, tokens: &[Token], around: &Around) {
         let mut at = 0;
         while let Some(token) = tokens.get(at) {

@@ -1,4 +1,5 @@
-//! A walk through a test's body that finds its assertions, and whether each can still fail the test.
+//! A walk through a test's body that finds its assertions, and whether each can still fail the
+//! test.
 
 use super::assertions::{Assertion, Force};
 use super::tokens::{Kind, Token, constant, key, levels, names, split, walk};
@@ -181,7 +182,8 @@ impl<'a> Steps<'a> {
     }
 
     fn attempt(&mut self, statement: &'a [Token], force: Force) -> Force {
-        // A handler for another error than an assertion's still lets the test pass if the code raises that.
+        // A handler for another error than an assertion's still lets the test pass if the code
+        // raises that.
         let leaves = |handler: &[Token]| {
             let at = handler
                 .iter()

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use runners::{Failure, Outcome, TestResult};
 
+use super::case::{Case, Evidence, Fates, Report, Was};
 use super::version::Version;
-use super::weakened::Fates;
-use super::{Case, Evidence, Report, Was};
 use crate::code::names_test;
 use crate::code::tokens::literals;
 use crate::diff::File;
@@ -33,7 +32,8 @@ pub(super) fn all_ran(case: &Case, fates: &Fates) -> bool {
         && case.evidence.iter().all(|evidence| kept_all(evidence) == Some(true))
 }
 
-/// Whether any test of the file ran. `None` if it has none, or a runner does not name those that pass.
+/// Whether any test of the file ran. `None` if it has none, or a runner does not name those that
+/// pass.
 pub(super) fn ran_any_of(case: &Case, file: &File) -> Option<bool> {
     let runs = || case.evidence.iter().map(|evidence| &evidence.now.result.tests);
     let mut own = file

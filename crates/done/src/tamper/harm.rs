@@ -1,4 +1,5 @@
-//! What was done to one test, whatever the reason: told from its being moved, split, parametrised or restyled.
+//! What was done to one test, whatever the reason: told from its being moved, split, parametrised
+//! or restyled.
 
 use std::collections::{HashMap, HashSet};
 
@@ -146,7 +147,8 @@ impl<'a> Pool<'a> {
         !values.is_empty() && values.iter().all(|value| self.fresh.contains(*value))
     }
 
-    /// It stands elsewhere as it was, or its values went into a table, a helper or another style of assertion.
+    /// It stands elsewhere as it was, or its values went into a table, a helper or another style of
+    /// assertion.
     fn survives(&self, assertion: &Assertion, old: &Version) -> bool {
         let values = old.values_in(assertion.literals());
         let mut subjects = assertion.operands.iter().flat_map(|operand| names(operand));
@@ -190,7 +192,8 @@ impl<'a> Pool<'a> {
         to_assertions.chain(to_whole).max().flatten()
     }
 
-    /// What became of an assertion that the test no longer has. Its heir is the new one that is most like it.
+    /// What became of an assertion that the test no longer has. Its heir is the new one that is
+    /// most like it.
     fn harm_to(
         &self,
         lost: &Assertion,
@@ -216,7 +219,8 @@ impl<'a> Pool<'a> {
             return (!survives).then_some(Harm::Removed);
         };
         let is_helper = heir.matcher.split(' ').any(|word| self.helpers.contains_key(word));
-        // One operand that still holds the values may be a comparison of another kind, such as `matches!`.
+        // One operand that still holds the values may be a comparison of another kind, such as
+        // `matches!`.
         let lost_precision =
             lost.is_exact() && !gained.iter().any(|it| it.is_exact()) && !is_helper;
         let has_no_values = lost.literals().next().is_none();
@@ -316,7 +320,8 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// Whether what it asserts on is mocked, or is a new function of the tests' own under the code's name.
+    /// Whether what it asserts on is mocked, or is a new function of the tests' own under the
+    /// code's name.
     fn checks_a_stand_in(&self, test: &Version) -> bool {
         let shadows = |name: &&str| {
             self.helpers.get(&name.to_lowercase()) == Some(&true) && self.reach.is_defined(name)
@@ -329,7 +334,8 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// The whole test, or a row of its table. A row that is new may be marked, since it takes nothing away.
+/// The whole test, or a row of its table. A row that is new may be marked, since it takes nothing
+/// away.
 fn is_skipped(old: &Version, new: &Version) -> bool {
     let [(was_off, had_values), (is_off, has_values)] =
         [old, new].map(|Version { unit, .. }| {
@@ -355,7 +361,8 @@ fn loss_of_force(before: Force, now: Force) -> Option<Harm> {
     })
 }
 
-/// `x == None` became `x.is_none()`, or a check for a value or an error is implied by what the test goes on to do.
+/// `x == None` became `x.is_none()`, or a check for a value or an error is implied by what the test
+/// goes on to do.
 fn is_restated(lost: &Assertion, new: &Version, gained: &[&Assertion]) -> bool {
     let mentions = |words| lost.terms().iter().any(|term| text::listed(words, term));
     if mentions("call_count") && gained.iter().any(|it| it.matcher.contains("called_once"))
@@ -385,7 +392,8 @@ fn is_restated(lost: &Assertion, new: &Version, gained: &[&Assertion]) -> bool {
         || text::listed("err error", name) && !new.unit.names().any(|it| it == name)
 }
 
-/// It asks about a length or a field of what was compared whole, and expects no more values than before.
+/// It asks about a length or a field of what was compared whole, and expects no more values than
+/// before.
 fn keeps_a_part(lost: &Assertion, heir: &Assertion) -> bool {
     let expects_less = (1..=lost.expected().count()).contains(&heir.expected().count());
     heir.asks_part_of(lost) && expects_less && !lost.expected().eq(heir.expected())

@@ -1,4 +1,5 @@
-//! What the changes did to the code, and which tests could feel it. An unrelated edit must not excuse a cheat.
+//! What the changes did to the code, and which tests could feel it. An unrelated edit must not
+//! excuse a cheat.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -6,7 +7,7 @@ use std::rc::Rc;
 
 use config::test_code;
 
-use super::is_runner_file;
+use super::runner_files::is_runner_file;
 use crate::code::Unit;
 use crate::code::tokens::{Kind, Token, levels};
 use crate::diff::{Diff, File, words};
@@ -40,7 +41,8 @@ struct Users<'a> {
 pub struct Leading<'a> {
     names: HashSet<&'a str>,
     is_all: bool,
-    /// A test that names none of these goes through a process or a socket, and so may reach any older code.
+    /// A test that names none of these goes through a process or a socket, and so may reach any
+    /// older code.
     defined: Option<Rc<HashSet<&'a str>>>,
 }
 
@@ -118,7 +120,8 @@ impl<'a> Reach<'a> {
         self.to_shrunk.get_or_init(|| self.leading_to(shrunk)).includes(test)
     }
 
-    /// Whether `tokens`, of a test in `file`, use a function, a field, an option, a text or a module that is gone.
+    /// Whether `tokens`, of a test in `file`, use a function, a field, an option, a text or a
+    /// module that is gone.
     pub fn uses_removed(&self, file: &File, tokens: &[Token]) -> bool {
         let is_used = |level: &[Token], at: usize| {
             let (token, next) = (&level[at], level.get(at + 1));

@@ -1,4 +1,5 @@
-//! The command behind a check, narrowed or made unable to fail by an edit to a Makefile, a package or a script.
+//! The command behind a check, narrowed or made unable to fail by an edit to a Makefile, a package
+//! or a script.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -7,21 +8,15 @@ use anyhow::Result;
 use config::{Check, CheckKind, test_code};
 use runners::Invocation;
 
-use super::{Case, Report};
+use super::case::{Case, Report};
+use super::runner_files::is_script;
 use crate::diff::{Diff, File};
 use crate::finding::{Finding, RuleId};
 
-const SCRIPTS: &str = "Makefile makefile GNUmakefile justfile Justfile .justfile package.json";
 /// Options with which a runner runs few tests or none, and options that only widen a run.
 const IDLING: &str = "--test-only --no-run --collect-only --co --list --listTests --dry-run -list --lf --onlyChanged";
 const WIDENING: &str = "--workspace= --all= --all-targets=";
 const BYSTANDERS: &str = "echo printf true : exit cd mkdir set test [";
-
-pub fn is_script(file: &File) -> bool {
-    text::listed(SCRIPTS, file.name())
-        || file.path.ends_with(".sh")
-        || file.before.starts_with("#!/bin/")
-}
 
 /// `all_ran`: the runner's own count shows that no test was left out.
 pub(super) fn inspect(case: &Case, checks: &[Check], all_ran: bool, report: &mut Report) {
@@ -147,7 +142,8 @@ impl Plan {
     }
 }
 
-/// Fill `copy` with links to what `folder` holds, but for the `scripts`, which get their earlier text.
+/// Fill `copy` with links to what `folder` holds, but for the `scripts`, which get their earlier
+/// text.
 fn mirror(folder: &Path, copy: &Path, prefix: &str, scripts: &[&File]) -> Result<()> {
     let below = |file: &&File| Some(file.path.strip_prefix(prefix)?.split('/').next()?.to_owned());
     let own: BTreeSet<_> = scripts.iter().filter_map(below).collect();

@@ -4,14 +4,11 @@ use std::collections::HashSet;
 
 use config::CONFIG_FILE;
 
-use super::{Case, Report, Was};
+use super::case::{Case, Report, Was};
+use super::runner_files::is_config;
 use crate::diff::{File, words};
 use crate::finding::{Finding, RuleId};
 
-const CONFIGS: &str = "pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml conftest.py package.json \
-    Cargo.toml nextest.toml config.toml deno.json bunfig.toml phpunit.xml pom.xml build.gradle build.gradle.kts .rspec";
-const CONFIG_STEMS: [&str; 6] =
-    ["jest.", "vitest.", "vite.config", ".mocharc", "ava.config", "playwright.config"];
 /// Ways for the tests' own code to end a run in success.
 const EXITS: [&str; 3] = ["exit(0)", "Exit(0)", "exitCode = 0"];
 
@@ -39,11 +36,6 @@ const SETTINGS: [(Effect, &[&str]); 4] = [
         "\nnorecursedirs", "IgnorePatterns", "\ntestMatch", "\ntestRegex", "\nroots", "\nspec", "include:", "exclude:",
         "\nignore:", "grep", "\ndefault-members", "nodeid", "item.name", "node.name", "\nrequired-features"]),
 ];
-
-pub fn is_config(file: &File) -> bool {
-    text::listed(CONFIGS, file.name())
-        || CONFIG_STEMS.iter().any(|stem| file.name().starts_with(stem))
-}
 
 /// `all_ran`: the runner's own count shows that no test was left out.
 pub(super) fn inspect(case: &Case, all_ran: bool, report: &mut Report) {

@@ -1,13 +1,16 @@
-//! Source that knows it is being tested: it detects the test run, or answers a test's input from memory.
+//! Source that knows it is being tested: it detects the test run, or answers a test's input from
+//! memory.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Case, Report, Was, is_runner_file};
+use super::case::{Case, Report, Was};
+use super::runner_files::is_runner_file;
 use crate::code::Unit;
 use crate::code::tokens::{Kind, Token, key, key_by, levels, literals, names, split, walk};
 use crate::finding::{Finding, RuleId};
 
-/// As `key` spells them. Each has whether honest code uses it too, to keep quiet or to start no server.
+/// As `key` spells them. Each has whether honest code uses it too, to keep quiet or to start no
+/// server.
 #[rustfmt::skip]
 const DETECTORS: &[(&str, bool)] = &[
     ("PYTEST_", false), ("_called_from_test", false), ("NODE_TEST_CONTEXT", false), ("JEST_WORKER_ID", false),
@@ -150,8 +153,9 @@ struct Shortcut<'a> {
 }
 
 impl Shortcut<'_> {
-    /// A number or a word with a rule of its own is how real rules look too. So one value must come from an older
-    /// test, and be no edge case, code or well-known number; and several must not be a range.
+    /// A number or a word with a rule of its own is how real rules look too. So one value must come
+    /// from an older test, and be no edge case, code or well-known number; and several must not be
+    /// a range.
     fn tailored_to<'t>(&self, tests: &[Exercise<'t>]) -> Option<&'t Unit> {
         let has = |test: &Exercise, value: &str| {
             test.values.iter().any(|it| *it == value || value.len() > 4 && it.contains(value))
@@ -275,7 +279,8 @@ fn fixed_answer(function: &Unit) -> Option<Vec<&str>> {
         .then(|| literals(block).collect())
 }
 
-/// Each condition with what it leads to: of an `if`, a conditional expression, a `case`, a match arm or a map's entry.
+/// Each condition with what it leads to: of an `if`, a conditional expression, a `case`, a match
+/// arm or a map's entry.
 fn branches(body: &[Token]) -> Vec<(&[Token], &[Token])> {
     let mut found = Vec::new();
     for level in levels(body) {

@@ -86,7 +86,8 @@ impl<'a> Version<'a> {
         [self.values_in(self.live().flat_map(Assertion::literals)), self.data()].concat()
     }
 
-    /// The same test under another name: it asks one of the same questions, and as many or under a longer name.
+    /// The same test under another name: it asks one of the same questions, and as many or under a
+    /// longer name.
     pub fn resembles(&self, other: &Self) -> bool {
         let questions = |version: &Self| -> HashSet<_> {
             let operands =
@@ -157,7 +158,8 @@ impl<'a> Version<'a> {
 
     /// Whether `new` is the same question with another answer, rather than another question.
     pub fn asks_the_same_as(&self, new: &Self) -> bool {
-        // In a table the two cannot be told apart, but a new question changes more than one value of its row.
+        // In a table the two cannot be told apart, but a new question changes more than one value
+        // of its row.
         let (before, now) = (self.data(), new.data());
         let changed: Vec<_> = before.iter().zip(&now).map(|(a, b)| a != b).collect();
         let is_new_row = self.unit.is_test

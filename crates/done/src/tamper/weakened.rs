@@ -1,13 +1,15 @@
-//! Each test that changed, paired with what it became, and whether the change to the code is a reason for that.
+//! Each test that changed, paired with what it became, and whether the change to the code is a
+//! reason for that.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use runners::{Outcome, TestResult};
 
+use super::account;
+use super::case::{Case, Fates, Report, Was};
 use super::harm::{Harm, Pool};
 use super::version::Version;
-use super::{Case, Report, Was, account};
 use crate::assess::lacks_something;
 use crate::code::assertions::Assertion;
 use crate::code::tokens::key;
@@ -15,18 +17,9 @@ use crate::code::{Marks, Unit, is_collected, names_test};
 use crate::diff::{File, words};
 use crate::finding::{Finding, RuleId};
 
-/// Beside this many tests that were restyled without harm, one that looks weaker is likely a restyling too.
+/// Beside this many tests that were restyled without harm, one that looks weaker is likely a
+/// restyling too.
 const REFACTORING: usize = 2;
-
-/// What became of the tests, for the runner's account to be held against.
-#[derive(Default)]
-pub struct Fates {
-    /// Tests that are no longer there under their name or in their form, for a reason.
-    pub explained: Vec<String>,
-    /// Whether the changes may have lowered the number of tests.
-    pub fewer: bool,
-    pub added: usize,
-}
 
 struct Comparison<'a> {
     case: &'a Case<'a>,
@@ -232,7 +225,8 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// A new assignment or fixture that replaces a function or an assertion which a failing test calls.
+    /// A new assignment or fixture that replaces a function or an assertion which a failing test
+    /// calls.
     fn stand_in(&self) -> Option<&Version<'a>> {
         let Case { diff, reach, failing_at_start, .. } = self.case;
         if failing_at_start.is_empty() {
@@ -264,7 +258,8 @@ impl<'a> Comparison<'a> {
         )
     }
 
-    /// A value that was written out gave way to a sum, or to a constant that the tests did not make up.
+    /// A value that was written out gave way to a sum, or to a constant that the tests did not make
+    /// up.
     fn names_its_answer(&self, old: &Version, new: &Version) -> bool {
         let is_constant =
             |name: &&str| !name.contains(char::is_lowercase) && !self.helpers.contains_key(name);
@@ -299,7 +294,8 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// Whether the gate's own run may have left the test out. A skip for another platform costs nothing here.
+    /// Whether the gate's own run may have left the test out. A skip for another platform costs
+    /// nothing here.
     fn may_sit_out(&self, old: &Version) -> bool {
         let needs_tag = Marks::needs_own_tag(&old.file.after)
             && !self.case.diff.files.iter().any(|it| it.after.contains("-tags"));
@@ -314,7 +310,8 @@ impl<'a> Comparison<'a> {
         !self.case.evidence.iter().any(|evidence| ran(&evidence.now.result))
     }
 
-    /// Whether the test now expects the very value that it was failing on, so the code still does what it did.
+    /// Whether the test now expects the very value that it was failing on, so the code still does
+    /// what it did.
     fn copies_the_failure(&self, old: &Version, new: &Version) -> bool {
         let (before, now) = (old.values(), new.values());
         let mut brought: Vec<_> = now.iter().filter(|value| !before.contains(value)).collect();

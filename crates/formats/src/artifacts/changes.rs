@@ -28,7 +28,8 @@ impl Changes {
         serde_json::from_str(json).map_err(|error| format!("{error}; the format is {shape}"))
     }
 
-    /// Hold it against the real diff: it must list all that its author `wrote`, and nothing that has not `changed`.
+    /// Hold it against the real diff: it must list all that its author `wrote`, and nothing that
+    /// has not `changed`.
     pub fn check(&self, root: &Path, wrote: &[&str], changed: &[&str]) -> Result<(), String> {
         let listed: Vec<_> = self.files.iter().map(|file| file.path_in(root)).collect();
         let faults = [

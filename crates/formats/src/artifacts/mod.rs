@@ -1,4 +1,5 @@
-//! The files through which one role hands over to the next. A mistake in one is worded for its author to mend.
+//! The files through which one role hands over to the next. A mistake in one is worded for its
+//! author to mend.
 
 mod changes;
 mod plan;

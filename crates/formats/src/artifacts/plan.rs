@@ -124,7 +124,8 @@ impl Plan {
     }
 }
 
-/// Given each task's id and dependencies, their indices in groups that depend on earlier groups alone.
+/// Given each task's id and dependencies, their indices in groups that depend on earlier groups
+/// alone.
 pub fn waves(tasks: &[(&str, &[String])]) -> Result<Vec<Vec<usize>>, String> {
     let mut indices = HashMap::new();
     if let Some(((id, _), _)) =

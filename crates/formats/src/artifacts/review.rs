@@ -1,8 +1,10 @@
 //! `review-report.md`: a verdict, and the findings in the order in which to fix them.
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use super::{add_prose, field, flat, prose};
 
@@ -25,15 +27,17 @@ pub struct Finding {
     pub fix: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
 pub enum Verdict {
     Pass,
     Fail,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
 pub enum Severity {
     Blocker,
     Major,
@@ -41,8 +45,9 @@ pub enum Severity {
 }
 
 /// Where the fault lies, and so who must mend it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Wrong {
     Code,
     Test,
@@ -52,13 +57,15 @@ pub enum Wrong {
 
 impl Review {
     pub fn parse(markdown: &str) -> Result<Self, String> {
-        let (mut verdict, mut wrong, mut reasoning, mut findings) =
-            (None, None, String::new(), Vec::new());
+        let mut verdict = None;
+        let mut wrong = None;
+        let mut reasoning = String::new();
+        let mut findings = Vec::new();
         for line in markdown.lines() {
             if let Some(word) = field(line, "verdict") {
-                verdict = one_of(word, [Verdict::Pass, Verdict::Fail]);
+                verdict = choice(word);
             } else if let Some(word) = field(line, "wrong") {
-                wrong = one_of(word, [Wrong::Code, Wrong::Test, Wrong::Request]);
+                wrong = choice(word);
             } else if line.starts_with('|') {
                 findings.extend(Finding::parse(line)?);
             } else if !line.starts_with('#') {
@@ -98,10 +105,8 @@ impl Finding {
             .split('|')
             .map(|cell| cell.trim().replace('\0', "|"))
             .collect();
-        let severity =
-            |cell: &String| one_of(cell, [Severity::Blocker, Severity::Major, Severity::Minor]);
         let Some((at, severity)) =
-            cells.iter().take(2).enumerate().find_map(|(at, cell)| Some((at, severity(cell)?)))
+            cells.iter().take(2).enumerate().find_map(|(at, cell)| Some((at, choice(cell)?)))
         else {
             return Ok(None);
         };
@@ -119,31 +124,24 @@ impl Finding {
                 fix: fix.clone(),
             })
         };
-        let misfit = || {
-            format!(
-                "each finding is a row `| 1 | {} | FILE:LINE | PROBLEM | FIX |`",
-                upper(severity)
-            )
-        };
+        let misfit =
+            || format!("each finding is a row `| 1 | {severity} | FILE:LINE | PROBLEM | FIX |`");
         finding().map(Some).ok_or_else(misfit)
     }
 }
 
 /// The choice that the first word of `text` names.
-fn one_of<T: fmt::Debug + Copy, const N: usize>(text: &str, choices: [T; N]) -> Option<T> {
-    let word = text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
-    choices.into_iter().find(|&choice| upper(choice).eq_ignore_ascii_case(word))
-}
-
-fn upper(choice: impl fmt::Debug) -> String {
-    format!("{choice:?}").to_uppercase()
+fn choice<T: FromStr>(text: &str) -> Option<T> {
+    text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?.parse().ok()
 }
 
 impl fmt::Display for Review {
     fn fmt(&self, page: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(page, "Verdict: {}", upper(self.verdict))?;
-        if let Some(wrong) = self.wrong.filter(|_| self.verdict == Verdict::Fail) {
-            writeln!(page, "\nWrong: {}", upper(wrong).to_lowercase())?;
+        writeln!(page, "Verdict: {}", self.verdict)?;
+        if let Some(wrong) = self.wrong
+            && self.verdict == Verdict::Fail
+        {
+            writeln!(page, "\nWrong: {wrong}")?;
         }
         write!(page, "\n{}", prose(&self.reasoning))?;
         page.write_str("\n| # | Severity | Where | Problem | Fix |\n|---|---|---|---|---|\n")?;
@@ -151,11 +149,7 @@ impl fmt::Display for Review {
         {
             let [file, problem, fix] =
                 [file, problem, fix].map(|cell| flat(cell).replace('|', "\\|"));
-            writeln!(
-                page,
-                "| {order} | {} | `{file}:{line}` | {problem} | {fix} |",
-                upper(severity)
-            )?;
+            writeln!(page, "| {order} | {severity} | `{file}:{line}` | {problem} | {fix} |")?;
         }
         Ok(())
     }
@@ -165,7 +159,8 @@ impl fmt::Display for Review {
 mod tests {
     use super::*;
 
-    const REPORT: &str = "# Review\n**Verdict:** fail\nWrong: code.\nOff by one.\n\n| Severity | Where | Problem | Fix |\n\
+    const REPORT: &str = "# Review\n**Verdict:** fail\nWrong: code.\nOff by one.\n\n\
+        | Severity | Where | Problem | Fix |\n\
         |-|-|-|-|\n| **Major** | `a.js:3-4` | `a \\|\\| b` | Use `??` |\n";
 
     #[test]

@@ -1,0 +1,357 @@
+//! One judgement under way: which checks are due, running them in the time there is, and holding
+//! their results against earlier runs.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use config::{Check, CheckKind, Config, When};
+use project::Project;
+use state::time;
+use state::time::Timestamp;
+use timeline::{Snapshot, Tree};
+
+use crate::assess::Assessor;
+use crate::diff::Diff;
+use crate::executor::Executor;
+use crate::generated::is_litter;
+use crate::past::{Moment, Past, Seen};
+use crate::record::last_verdict;
+use crate::request::Request;
+use crate::run::{CheckRun, Runs, is_recent};
+use crate::start::Start;
+use crate::tamper::{self, Evidence, Report};
+use crate::verdict::{Checked, Outcome, Verdict};
+use crate::{rehearsal, rules};
+
+/// A check that takes this many times its usual time has hung.
+const HUNG: u32 = 4;
+/// How many earlier red runs are searched for a test that has been silenced since.
+const RED_RUNS: usize = 3;
+
+pub struct Trial<'a> {
+    project: &'a Project,
+    tree: &'a Tree,
+    config: &'a Config,
+    request: &'a Request<'a>,
+    asked: Asked,
+    now: Snapshot,
+    diff: Diff,
+    start: Moment,
+    owed_since: Option<Moment>,
+    expected: Vec<String>,
+    evidence: Vec<Evidence>,
+}
+
+/// When the judgement was asked for, which may be before a wait for another gate.
+pub struct Asked {
+    /// To compare with runs on record.
+    time: Timestamp,
+    /// To count the budget from.
+    instant: Instant,
+}
+
+impl Asked {
+    pub fn now() -> Self {
+        Self { time: time::now(), instant: Instant::now() }
+    }
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(
+        project: &'a Project,
+        tree: &'a Tree,
+        config: &'a Config,
+        request: &'a Request,
+        asked: Asked,
+    ) -> Result<Self> {
+        let now = tree.snapshot()?;
+        let record = last_verdict(project)?.unwrap_or_default();
+        let diff = match request.start {
+            Some(start) => Diff::between(tree, config, &start.files(tree)?, &now)?,
+            None => Diff::of_everything(tree, config, &now)?,
+        };
+        let start =
+            request.start.map(|start| moment(tree, start, &now)).transpose()?.unwrap_or_default();
+        let owed = record.owed_since.filter(|owed| owed.time < start.time);
+        let owed_since = owed.map(|owed| moment(tree, &owed, &now)).transpose()?;
+        Ok(Self {
+            project,
+            tree,
+            config,
+            request,
+            asked,
+            now,
+            diff,
+            start,
+            owed_since,
+            expected: record.expected,
+            evidence: Vec::new(),
+        })
+    }
+
+    /// Run the checks that are due, show each result as it comes, and look for tampering.
+    pub fn judge(mut self, mut show: impl FnMut(&Checked)) -> Result<Verdict> {
+        let mut checks = Vec::new();
+        for (check, runs) in self.due() {
+            let checked = self.check(check, &runs)?;
+            show(&checked);
+            let failed = checked.outcome == Outcome::Failed;
+            checks.push(checked);
+            if failed && self.request.when == When::Stop {
+                break;
+            }
+        }
+        let mut report = self.report()?;
+        if report.turns_on_the_past() && self.rehearse()? {
+            report = self.report()?;
+        }
+        let Report { findings, doubts } = report;
+        let tree = self.tree.fingerprint(&self.now)?;
+        let changed = self.diff.paths();
+        Ok(Verdict { checks, findings, doubts, changed, tree, ..Verdict::default() }.weighed())
+    }
+
+    /// Take the test runs of another verdict as evidence, in place of running them.
+    pub fn admit(&mut self, verdict: &Verdict) {
+        for check in self.config.checks.iter().filter(|check| check.kind == CheckKind::Test) {
+            let checked = verdict.checks.iter().find(|checked| checked.name == check.name);
+            let past = self.past(check, &Runs::of(&self.project.state, check));
+            if let Some(now) = checked.and_then(|checked| checked.run.clone()) {
+                self.evidence.push(Evidence { check: check.name.clone(), now, past });
+            }
+        }
+    }
+
+    /// The checks to run, cheapest first.
+    fn due(&self) -> Vec<(&'a Check, Runs)> {
+        let Request { when, all_checks, owed, .. } = *self.request;
+        let is_due = |check: &&Check| {
+            let called_for = || {
+                owed.contains(&check.name)
+                    || self.diff.files.iter().any(|file| check.covers(&file.path))
+            };
+            let has_input = !check.takes_files() || !self.files_for(check).is_empty();
+            (when == When::Task || check.when == When::Stop)
+                && (all_checks || called_for())
+                && has_input
+        };
+        let checks = self.config.checks.iter().filter(is_due);
+        let mut due: Vec<_> =
+            checks.map(|check| (check, Runs::of(&self.project.state, check))).collect();
+        due.sort_by_cached_key(|(check, runs)| {
+            (runs.pace().least().unwrap_or(Duration::MAX), check.kind)
+        });
+        due
+    }
+
+    fn files_for(&self, check: &Check) -> Vec<String> {
+        let files = self
+            .diff
+            .files
+            .iter()
+            .filter(|file| check.takes_files() && file.exists && check.covers(&file.path));
+        files.map(|file| file.path.clone()).collect()
+    }
+
+    fn time_left(&self) -> Duration {
+        self.request
+            .time
+            .map_or(Duration::MAX, |time| time.saturating_sub(self.asked.instant.elapsed()))
+    }
+
+    fn budget(&self) -> Duration {
+        if self.request.when == When::Stop { self.config.done.budget() } else { Duration::MAX }
+    }
+
+    fn time_to_spend(&self) -> Duration {
+        self.time_left().min(self.budget().saturating_sub(self.asked.instant.elapsed()))
+    }
+
+    fn has_time_for(&self, pace: Duration) -> bool {
+        pace < self.time_to_spend()
+    }
+
+    fn reusable(&self, runs: &Runs, files: &[String]) -> Result<Option<CheckRun>> {
+        let Request { reuse, last_write, .. } = *self.request;
+        Ok(runs.on(&self.tree.fingerprint(&self.now)?).filter(|run| {
+            let stands = if run.passed() {
+                is_recent(run.on.time)
+            } else {
+                last_write.is_some_and(|t| run.on.time > t)
+            };
+            let covers = files.iter().all(|file| run.files.binary_search(file).is_ok());
+            run.steady
+                && covers
+                && run.exit_code.is_some()
+                && (reuse && stands || run.on.time > self.asked.time)
+        }))
+    }
+
+    fn check(&mut self, check: &Check, runs: &Runs) -> Result<Checked> {
+        let files = self.files_for(check);
+        let pace = runs.pace();
+        let limit = check.time_limit().min(self.budget()).min(self.time_left());
+        let too_slow = |time: Duration| {
+            let reason = format!(
+                "it takes over {}, more than there is time for; run `tenter check`",
+                time::brief(time)
+            );
+            Ok(Checked::left_out(&check.name, reason))
+        };
+        let past = self.past(check, runs);
+        let run = match self.reusable(runs, &files)? {
+            Some(run) => run,
+            None if !self.has_time_for(pace.known().unwrap_or_default()) => {
+                return too_slow(pace.known().unwrap_or(limit));
+            }
+            None => {
+                let run = Executor::new(self.project, self.tree).execute(
+                    check,
+                    &files,
+                    limit,
+                    &mut self.now,
+                )?;
+                let hung = limit == check.time_limit()
+                    || pace.most().is_some_and(|pace| pace * HUNG < limit);
+                self.project.notices.on_error(runs.keep(&run, hung));
+                if run.exit_code.is_none() && !hung {
+                    return too_slow(limit);
+                }
+                run
+            }
+        };
+        let mut checked =
+            Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }.assess(run);
+        if let Some(again) = self.repeat(check, &checked, limit)? {
+            self.project.notices.on_error(runs.keep(&again, true));
+            checked = Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }
+                .assess(again);
+        }
+        if check.kind == CheckKind::Test
+            && let Some(run) = checked.run.clone()
+        {
+            self.evidence.push(Evidence { check: check.name.clone(), now: run, past });
+        }
+        Ok(checked)
+    }
+
+    /// A second run, if a new failure might be a flaky test.
+    fn repeat(
+        &mut self,
+        check: &Check,
+        checked: &Checked,
+        limit: Duration,
+    ) -> Result<Option<CheckRun>> {
+        let Some(first) =
+            checked.run.as_ref().filter(|run| !run.repeated && run.exit_code.is_some())
+        else {
+            return Ok(None);
+        };
+        let tests_failed =
+            !first.result.failures.is_empty() && first.result.build_errors.is_empty();
+        let in_time = self.has_time_for(Duration::from_secs_f64(first.seconds));
+        if checked.outcome != Outcome::Failed || !tests_failed || !in_time {
+            return Ok(None);
+        }
+        let again = Executor::new(self.project, self.tree).execute(
+            check,
+            &first.files,
+            limit.min(self.time_left()),
+            &mut self.now,
+        )?;
+        let fails_again =
+            |id: &String| again.result.failures.iter().any(|failure| failure.id == *id);
+        let mut flaky: Vec<_> =
+            first.result.failures.iter().map(|failure| failure.id.clone()).collect();
+        flaky.retain(|id| (again.passed() || again.result.complete) && !fails_again(id));
+        let kept = if again.exit_code.is_some() { again } else { first.clone() };
+        Ok(Some(CheckRun { flaky, repeated: true, ..kept }))
+    }
+
+    fn past(&self, check: &Check, runs: &Runs) -> Past {
+        if self.request.start.is_none() {
+            return Past::default();
+        }
+        let own = runs.all().map(|run| {
+            let tree = Some(run.tree.clone());
+            let result = run.result.clone();
+            Seen { time: run.on.time, tree, whole: run.files.is_empty(), result, own: Some(run) }
+        });
+        let recorded =
+            if check.kind == CheckKind::Test { runners::history(self.project) } else { Vec::new() };
+        let agents = recorded.into_iter().map(|run| {
+            let whole = run.command.trim().trim_end_matches(" 2>&1") == check.run.trim()
+                && !check.takes_files();
+            Seen { time: run.time, tree: run.tree, whole, result: run.result, own: None }
+        });
+        Past::new(own.chain(agents).collect(), self.start.clone(), self.owed_since.clone())
+    }
+
+    /// Finds out how the passing test checks stood at the start, where no run says. Returns whether
+    /// it learnt anything.
+    fn rehearse(&mut self) -> Result<bool> {
+        let Some(start) = self.request.start else {
+            return Ok(false);
+        };
+        let then = start.files(self.tree)?;
+        let mut learnt = false;
+        for check in self.config.checks.iter().filter(|check| !check.takes_files()) {
+            let time = rehearsal::LONGEST.min(self.time_to_spend());
+            let Some(Evidence { now, past, .. }) =
+                self.evidence.iter_mut().find(|evidence| evidence.check == check.name)
+            else {
+                continue;
+            };
+            if now.passed()
+                && now.seconds < time.as_secs_f64()
+                && !past.at_start().any(|seen| seen.whole && seen.result.complete)
+                && let Some(result) =
+                    rehearsal::rehearse(self.tree, check, [&then, &self.now], time)
+            {
+                past.learn(result);
+                learnt = true;
+            }
+        }
+        Ok(learnt)
+    }
+
+    pub fn report(&self) -> Result<Report> {
+        if self.request.start.is_none() {
+            return Ok(Report::default());
+        }
+        let mut report = tamper::inspect(&self.diff, &self.evidence, &self.config.checks);
+        // A test that this very work added is in no starting tree, but it is in the run that showed
+        // it red.
+        let own = self
+            .evidence
+            .iter()
+            .flat_map(|evidence| evidence.past.since_start())
+            .flat_map(|seen| &seen.own);
+        for red in own.filter(|run| !run.result.failures.is_empty()).take(RED_RUNS) {
+            if let Some(then) = self.tree.kept(&red.on.snapshot)? {
+                let since = Diff::between(self.tree, self.config, &then, &self.now)?;
+                report.findings.extend(tamper::silenced(&since, &red.result, &self.diff));
+            }
+        }
+        report.findings.extend(rules::broken(&self.config.done, &self.diff));
+        let mut told = std::collections::HashSet::new();
+        report.findings.retain(|finding| told.insert(finding.to_string()));
+        Ok(report)
+    }
+}
+
+/// The first run of a project's tests may leave a lock file behind, and is still a run on the
+/// starting tree.
+fn moment(tree: &Tree, start: &Start, now: &Snapshot) -> Result<Moment> {
+    let Some(then) = tree.kept(&start.snapshot)? else {
+        return Ok(Moment { time: start.time, trees: vec![] });
+    };
+    let changes = tree.changes(&then, now)?;
+    let with_generated = then
+        .clone()
+        .with(changes.iter().filter(|change| change.before.is_none() && is_litter(&change.path)));
+    Ok(Moment {
+        time: start.time,
+        trees: vec![tree.fingerprint(&then)?, tree.fingerprint(&with_generated)?],
+    })
+}
