@@ -22,6 +22,38 @@ case " $* " in
     *" --root"*) ;;
     *) set -- --root "$root" "$@" ;;
 esac
+
+# A hook starts afresh on every tool call, and loading shared libraries is much of its start.
+static="-C target-feature=+crt-static"
+rustc=${RUSTC:-$(PATH="$PATH:$cargo_home/bin" command -v rustc || true)}
+
+# Whether a static program links here, and keeps address randomisation. Some systems ship no libc.a,
+# and on some processors Rust links static programs at a fixed address.
+links_static_pie() (
+    scratch=$(mktemp -d) || exit
+    trap 'rm -rf "$scratch"' EXIT
+    # shellcheck disable=SC2086 # Each of these holds several words.
+    echo 'fn main() {}' | "$rustc" $static ${RUSTFLAGS:-} -o "$scratch/probe" - &&
+        "$scratch/probe" &&
+        # Byte 16 of an ELF file is 3 if the program can be loaded at any address.
+        [ "$(od -An -tu1 -j16 -N1 "$scratch/probe")" -eq 3 ]
+)
+
+host=$("$rustc" --print host-tuple 2>/dev/null || true)
+# Whoever names a target has chosen how to build.
+case " $* ${CARGO_BUILD_TARGET:+--target }" in
+    *" --target "* | *" --target="*) host= ;;
+esac
+if [ "${host%-linux-gnu}" != "$host" ] && links_static_pie 2>/dev/null; then
+    # Without a target the flag would reach the procedural macros, which cannot be static.
+    set -- --target "$host" "$@"
+    # Cargo reads RUSTFLAGS in place of its config, but adds CARGO_BUILD_RUSTFLAGS to it.
+    if [ -n "${RUSTFLAGS+set}" ]; then
+        export RUSTFLAGS="$static $RUSTFLAGS"
+    else
+        export CARGO_BUILD_RUSTFLAGS="$static ${CARGO_BUILD_RUSTFLAGS:-}"
+    fi
+fi
 "$cargo" install --locked --force --path "$(dirname "$0")" "$@"
 
 echo

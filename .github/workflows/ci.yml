@@ -26,7 +26,8 @@ jobs:
     needs: test
     strategy:
       matrix:
-        # A binary needs the glibc that it was built on, or a later one.
+        # install.sh links statically where that keeps address randomisation. Any other Linux
+        # binary needs the glibc that it was built on, or a later one.
         os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:

@@ -1,11 +1,12 @@
 use anyhow::Result;
-use config::CONFIG_FILE;
+use config::{CONFIG_FILE, Usage};
 use done::{Checked, Gate, Outcome, Record, Request, Standing, Start, Verdict};
 use project::Project;
 use timeline::Snapshot;
 
-use crate::output::Tone;
-use crate::{Exit, Output, Usage};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::{Output, Tone};
 
 const DETAIL_LINES: usize = 40;
 
@@ -26,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let project = crate::project(out)?;
+    let project = here::project(out)?;
     let session = clients::calling_session();
     if args.accept && session.is_some() {
         return Err(Usage(

@@ -1,7 +1,7 @@
 use anyhow::Result;
-use clap::CommandFactory;
 
-use crate::{Cli, Exit, Output};
+use crate::exit::Exit;
+use crate::output::Output;
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -14,9 +14,9 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args, out: &Output) -> Result<Exit> {
+pub fn run(args: Args, mut tenter: clap::Command, out: &Output) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "tenter", &mut script);
+    clap_complete::generate(args.shell, &mut tenter, "tenter", &mut script);
     out.raw(&String::from_utf8_lossy(&script));
     Ok(Exit::Success)
 }

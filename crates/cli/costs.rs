@@ -3,7 +3,9 @@ use routines::costs::{self, Spent};
 use state::time;
 use state::time::{DAY, Timestamp};
 
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::Output;
 
 /// Show what routines have cost, and why they stopped
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ pub fn run(Args { days }: Args, out: &Output) -> Result<Exit> {
     let start = days
         .and_then(|days| time::now().checked_sub(DAY * days.into()).ok())
         .unwrap_or(Timestamp::MIN);
-    let costs = costs::since(&crate::run::project(out)?.state, start)?;
+    let costs = costs::since(&here::project_or_detected(out)?.state, start)?;
     out.data(&costs);
     if costs.total.calls == 0 && costs.successes == 0 && costs.stops.is_empty() {
         out.line("No run is logged.");

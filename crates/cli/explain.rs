@@ -2,9 +2,11 @@ use anyhow::Result;
 use guard::{Case, Level, Places};
 use project::Project;
 use serde::Serialize;
+use setup::doctor::checked_config;
 
-use crate::output::Tone;
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::{Output, Tone};
 
 /// Show what a command would run and destroy, and what the guards would say. Nothing is run
 #[derive(clap::Args)]
@@ -39,10 +41,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         }
     };
     let out = &Output { json, notices: out.notices.clone() };
-    let cwd = crate::cwd()?;
+    let cwd = here::cwd()?;
     let project = Project::find(&cwd, &out.notices);
     let (config, places) =
-        (crate::rules::config(project.as_ref())?, Places::around(&cwd, project.as_ref()));
+        (checked_config(project.as_ref())?, Places::around(&cwd, project.as_ref()));
     let script = shell::read(&command, &cwd);
     let case = Case::of_script(&script, &places, &config);
     let mut steps = Vec::new();

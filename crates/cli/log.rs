@@ -3,7 +3,9 @@ use project::Project;
 use state::log::Entry;
 use state::{State, log, time};
 
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::Output;
 
 /// Show past blocks, questions, nudges and halts
 #[derive(clap::Args)]
@@ -26,17 +28,18 @@ pub fn run(Args { last, kind }: Args, out: &Output) -> Result<Exit> {
         kind.as_ref()
             .map_or(*found != log::Kind::Cost, |kind| kind.eq_ignore_ascii_case(&found.to_string()))
     };
-    let cwd = crate::cwd()?;
+    let cwd = here::cwd()?;
     // Outside a project the guards log to the user's state directory.
     let users = Project::find(&cwd, &out.notices)
         .is_none()
         .then(|| State::of_user(&out.notices))
         .transpose()?;
     let mut entries = Vec::new();
-    for state in
-        users.into_iter().chain(crate::recorded_project(&cwd, out).map(|project| project.state))
+    for state in users
+        .into_iter()
+        .chain(setup::locate::project_with_records(&cwd, &out.notices).map(|project| project.state))
     {
-        entries.extend(latest(&state, last, wanted)?);
+        entries.extend(log::latest(&state, last, wanted)?);
     }
     entries.sort_by_key(|entry| entry.time);
     let entries = &entries[entries.len().saturating_sub(last)..];
@@ -48,23 +51,6 @@ pub fn run(Args { last, kind }: Args, out: &Output) -> Result<Exit> {
     }
     out.table(&rows(entries));
     Ok(Exit::Success)
-}
-
-/// The newest entries of the wanted kinds, oldest first.
-pub fn latest(
-    state: &State,
-    count: usize,
-    wanted: impl Fn(&log::Kind) -> bool,
-) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for bytes in [64 << 10, u64::MAX] {
-        entries = log::recent(state, bytes)?;
-        entries.retain(|entry| wanted(&entry.kind));
-        if entries.len() >= count {
-            break;
-        }
-    }
-    Ok(entries.split_off(entries.len().saturating_sub(count)))
 }
 
 pub fn rows(entries: &[Entry]) -> Vec<[String; 4]> {

@@ -4,36 +4,35 @@ mod check;
 mod completions;
 mod costs;
 mod doctor;
+mod embedded;
+mod exit;
 mod explain;
+mod here;
 mod init;
 mod lesson;
 mod live;
 mod log;
 mod output;
 mod pause;
+mod plan;
 mod routine;
 mod rules;
 mod run;
-mod setup;
 mod status;
 mod statusline;
 mod surroundings;
 mod task;
-mod templates;
 mod undo;
 mod uninstall;
-mod wiring;
 mod work;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
-use config::Usage;
-use config::toml_file::FileError;
-use project::Project;
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
 use state::Notices;
 
+use crate::exit::Exit;
 use crate::output::Output;
 
 /// Hand Claude Code a task and walk away: hooks that replace the model's word with facts.
@@ -93,44 +92,15 @@ impl Command {
             Self::Rules(args) => rules::run(args, out),
             Self::Undo(args) => undo::run(args, out),
             Self::Pause(args) => pause::run(args, out),
-
             Self::Run(args) => run::run(args, out),
             Self::Routine(args) => routine::run(args, out),
             Self::Costs(args) => costs::run(args, out),
             Self::Task(args) => task::run(args, out),
             Self::Work(args) => work::run(args, out),
             Self::Lesson(args) => lesson::run(args, out),
-            Self::Completions(args) => completions::run(args, out),
+            Self::Completions(args) => completions::run(args, Cli::command(), out),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Success = 0,
-    Failed = 1,
-    Usage = 2,
-    NeedsPerson = 3,
-}
-
-/// The project around the current folder.
-fn project(out: &Output) -> Result<Project> {
-    Project::find(&cwd()?, &out.notices).ok_or_else(|| {
-        Usage("this is not a Tenterhooks project; run `tenter init` in it".into()).into()
-    })
-}
-
-/// The project to report on: routines and tasks also leave records in a folder that was never set up.
-fn recorded_project(cwd: &std::path::Path, out: &Output) -> Option<Project> {
-    let used = || {
-        Some(Project::at(init::root_around(cwd), &out.notices))
-            .filter(|project| project.state.path("").exists())
-    };
-    Project::find(cwd, &out.notices).or_else(used)
-}
-
-fn cwd() -> Result<std::path::PathBuf> {
-    std::env::current_dir().context("the current folder is gone")
 }
 
 fn main() -> ExitCode {
@@ -140,7 +110,7 @@ fn main() -> ExitCode {
     out.notices.take().iter().for_each(|notice| output::warn(notice));
     let exit = result.unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
-        if error.is::<Usage>() || error.is::<FileError>() { Exit::Usage } else { Exit::Failed }
+        Exit::for_error(&error)
     });
     ExitCode::from(exit as u8)
 }

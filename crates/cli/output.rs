@@ -1,5 +1,5 @@
-//! All that `tenter` prints goes through here: no raw control characters, colour on a terminal only, and a closed
-//! pipe neither panics nor cuts the work short.
+//! All that `tenter` prints goes through here: no raw control characters, colour on a terminal
+//! only, and a closed pipe neither panics nor cuts the work short.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -14,8 +14,7 @@ pub struct Output {
     pub notices: state::Notices,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Good,
     Warning,
@@ -33,7 +32,8 @@ impl Tone {
     }
 }
 
-/// With `--json` only `data` prints, and without it only the others, so a command can simply call both.
+/// With `--json` only `data` prints, and without it only the others, so a command can simply call
+/// both.
 impl Output {
     pub fn data(&self, value: &impl Serialize) {
         if self.json
@@ -93,7 +93,8 @@ impl Output {
         let _ = io::stdout().write_all(text.as_bytes());
     }
 
-    /// Ask a question to which Enter says yes. Without a terminal nothing is asked and the answer is no.
+    /// Ask a question to which Enter says yes. Without a terminal nothing is asked and the answer
+    /// is no.
     pub fn confirm(&self, question: &str) -> bool {
         if self.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
             return false;
@@ -119,7 +120,8 @@ pub fn error(text: &str) {
     aside(Tone::Bad, "error:", text);
 }
 
-/// Help, or a mistake in the command line. The latter quotes the arguments, so it too must be made printable.
+/// Help, or a mistake in the command line. The latter quotes the arguments, so it too must be made
+/// printable.
 pub fn exit_with(error: &clap::Error) -> ! {
     if error.use_stderr()
         && std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control))

@@ -6,8 +6,9 @@ use project::Project;
 use state::log::{self, Entry};
 use state::{State, pause, time};
 
-use crate::output::Tone;
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::{Output, Tone};
 
 /// Lift all of the hooks in this project for some minutes. An agent may not run this
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ fn minutes(typed: &str) -> Result<u64, String> {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let cwd = crate::cwd()?;
+    let cwd = here::cwd()?;
     let project = Project::find(&cwd, &out.notices);
     let (folder, until) = (
         Places::around(&cwd, project.as_ref()).project,

@@ -2,7 +2,9 @@ use anyhow::Result;
 use routines::Routine;
 use serde_json::{Value, json};
 
-use crate::{Exit, Output, output, run};
+use crate::exit::Exit;
+use crate::output::Output;
+use crate::{here, output, run};
 
 /// List, show and copy routines
 #[derive(clap::Args)]
@@ -36,7 +38,7 @@ enum Action {
 }
 
 pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
-    let (kit, project) = (run::kit()?, run::project(out)?);
+    let (kit, project) = (run::kit()?, here::project_or_detected(out)?);
     let (names, load) =
         (Routine::names(&kit, &project), |name: &str| Routine::load(&kit, &project, name));
     match action {

@@ -1,9 +1,12 @@
 use anyhow::Result;
-use config::Config;
+use config::Usage;
 use project::Project;
 use serde_json::json;
+use setup::doctor::checked_config;
 
-use crate::{Exit, Output, Usage};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::Output;
 
 /// List the guards' rules, each at its level in this project
 #[derive(clap::Args)]
@@ -17,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let settings = config(Project::find(&crate::cwd()?, &out.notices).as_ref())?.guard;
+    let settings = checked_config(Project::find(&here::cwd()?, &out.notices).as_ref())?.guard;
     let mut rules = Vec::new();
     for family in guard::FAMILIES {
         for rule in family.rules {
@@ -61,14 +64,4 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     out.line(description);
     out.data(data);
     Ok(Exit::Success)
-}
-
-/// The config that the guards go by, with or without a project.
-pub fn config(project: Option<&Project>) -> Result<Config> {
-    let root = project.map(|project| project.root.as_path());
-    let config = Config::load(root)?;
-    match guard::config_mistakes(&config, root).pop() {
-        Some(mistake) => Err(mistake.into()),
-        None => Ok(config),
-    }
 }

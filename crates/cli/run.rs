@@ -1,15 +1,15 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
-use config::{CONFIG_FILE, Config, Span};
-use project::Project;
+use config::{Span, Usage};
 use project::handover::CONTEXT_FILE;
 use routines::{Cause, Dollars, Kit, Limits, Options, Outcome, Preview, Routine, Run};
 use state::time;
 
+use crate::exit::Exit;
 use crate::live::Live;
-use crate::output::{Tone, aside};
-use crate::{Exit, Output, Usage, init, templates, wiring};
+use crate::output::{Output, Tone, aside};
+use crate::{embedded, here};
 
 /// Run a routine: agents do the work, and checks decide what happens next
 #[derive(clap::Args)]
@@ -55,23 +55,10 @@ pub struct Args {
 
 pub fn kit() -> Result<Kit> {
     Ok(Kit {
-        templates: templates::ALL,
-        settings: wiring::absolute("run")?,
-        bin_folder: wiring::binaries_folder()?,
+        templates: embedded::files().templates,
+        settings: setup::wiring::absolute(&embedded::files(), "run")?,
+        bin_folder: setup::wiring::binaries_folder()?,
     })
-}
-
-/// The project here. One that was never set up gets the checks that `tenter init` would find.
-pub fn project(out: &Output) -> Result<Project> {
-    if let Some(project) = Project::find(&crate::cwd()?, &out.notices) {
-        return Ok(project);
-    }
-    let root = init::project_root()?;
-    let is_home =
-        state::home().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
-    ensure!(!is_home, Usage("the home folder is no project; run this in one".into()));
-    let found = Config::parse(&init::default_config(&root)?, &root.join(CONFIG_FILE))?;
-    Ok(Project::at(&root, &out.notices).with_config(found.over(Config::load(None)?)))
 }
 
 /// Each `--model`, by role.
@@ -82,7 +69,7 @@ pub fn models(choices: &[String]) -> BTreeMap<String, String> {
 
 pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
     args.params.extend(args.routine.take_if(|word| args.resume && word.contains('=')));
-    let (kit, project) = (kit()?, project(out)?);
+    let (kit, project) = (kit()?, here::project_or_detected(out)?);
     let mut params = BTreeMap::new();
     for word in &args.params {
         let unnamed =

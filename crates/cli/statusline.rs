@@ -6,7 +6,9 @@ use runners::Status;
 use serde_json::json;
 use state::pause;
 
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::Output;
 
 /// The test state and the task in hand, for Claude Code's status line
 #[derive(clap::Args)]
@@ -18,11 +20,10 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
     // The client says on stdin which folder the session is in.
     let input =
         if io::stdin().is_terminal() { String::new() } else { io::read_to_string(io::stdin())? };
-    let cwd = crate::cwd()?
-        .join(clients::receive(&input).map(|(event, _)| event.cwd).unwrap_or_default());
+    let cwd = here::cwd()?.join(clients::claude::status_line_folder(&input).unwrap_or_default());
     let mut parts: Vec<String> =
         pause::until(&cwd, &out.notices).map(|_| "paused".into()).into_iter().collect();
-    if let Some(project) = crate::recorded_project(&cwd, out) {
+    if let Some(project) = setup::locate::project_with_records(&cwd, &out.notices) {
         parts.extend((!handover::waiting(&project)?.is_empty()).then(|| "needs you".into()));
         parts.extend(tests(&project)?);
         parts.extend(

@@ -20,8 +20,9 @@ pub fn prepare() -> Result<()> {
     }
 }
 
-/// With a git hook's variables, a test that makes a scratch repository would write to the real one.
-/// Starting afresh is the safe way to change our own environment, which every check and agent inherits.
+/// With a git hook's variables, a test that makes a scratch repository would write to the real
+/// one. Starting afresh is the safe way to change our own environment, which every check and agent
+/// inherits.
 fn leave_git_hook() -> Result<()> {
     if git::REDIRECTING.iter().all(|name| env::var_os(name).is_none()) {
         return Ok(());

@@ -1,12 +1,14 @@
 use anyhow::Result;
+use config::Usage;
 use guard::Places;
 use project::Project;
 use serde_json::{Value, json};
 use state::time;
 use timeline::{Checkpoint, Tree};
 
-use crate::output::Tone;
-use crate::{Exit, Output, Usage};
+use crate::exit::Exit;
+use crate::here;
+use crate::output::{Output, Tone};
 
 /// List the copies saved before destructive commands, or put one back
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let cwd = crate::cwd()?;
+    let cwd = here::cwd()?;
     let tree = Tree::open(
         &Places::around(&cwd, Project::find(&cwd, &out.notices).as_ref()).project,
         &out.notices,

@@ -9,6 +9,7 @@ mod doctor;
 mod done;
 mod guard;
 mod install;
+mod installer;
 mod loops;
 mod messages;
 mod released;

@@ -220,7 +220,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
 }
 
 pub fn board(out: &Output) -> Result<Board> {
-    Ok(Board::of(&crate::run::project(out)?))
+    Ok(Board::of(&crate::here::project_or_detected(out)?))
 }
 
 fn import(board: &Board, plan: Option<PathBuf>, out: &Output) -> Result<Exit> {

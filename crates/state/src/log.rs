@@ -84,6 +84,19 @@ pub fn recent(state: &State, bytes: u64) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+/// The newest entries of the wanted kinds, oldest first.
+pub fn latest(state: &State, count: usize, wanted: impl Fn(&Kind) -> bool) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for bytes in [64 << 10, u64::MAX] {
+        entries = recent(state, bytes)?;
+        entries.retain(|entry| wanted(&entry.kind));
+        if entries.len() >= count {
+            break;
+        }
+    }
+    Ok(entries.split_off(entries.len().saturating_sub(count)))
+}
+
 fn safe(text: &str) -> String {
     // Cut generously first, so that the work is bounded and the last cut cannot halve a secret
     // out of recognition.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// POSIX utilities, and `mktemp`, `seq` and `tar`, which both Linux and macOS come with.
 const SYSTEM: &str = "awk basename cat chmod cksum cmp cp cut date dd dirname echo env expr false \
-    find grep head ln ls mkdir mkfifo mktemp mv printf pwd rm rmdir sed seq sh sleep sort split \
+    find grep head ln ls mkdir mkfifo mktemp mv od printf pwd rm rmdir sed seq sh sleep sort split \
     tail tar tee test touch tr true uname wc xargs";
 /// What rustc links with. On macOS, Tenterhooks also asks `ps` about processes.
 const PLATFORM: &str = if cfg!(target_os = "macos") { "cc ld ps xcrun" } else { "cc ld" };

@@ -1,4 +1,5 @@
-//! What makes Claude Code drop a settings file, or a hook in it, without a word. Each was tried on the client.
+//! What makes Claude Code drop a settings file, or a hook in it, without a word. Each was tried on
+//! the client.
 
 use serde_json::Value;
 
@@ -37,57 +38,75 @@ pub struct Mistake {
     pub stops_ours: bool,
 }
 
+impl Mistake {
+    fn voiding(fix: String) -> Self {
+        Self { fix, stops_ours: true }
+    }
+
+    /// The client drops a bad entry, but under PreToolUse the whole file.
+    fn under(event: &str, fix: String) -> Self {
+        Self { fix, stops_ours: event == "PreToolUse" }
+    }
+}
+
 fn is_mode(value: &Value) -> bool {
     MODES.iter().any(|mode| value == mode)
 }
 
 pub fn of(settings: &Value) -> Vec<Mistake> {
     let mut found = Vec::new();
-    let mut check = |sound: bool, stops_ours: bool, fix: String| {
-        found.extend((!sound).then_some(Mistake { fix, stops_ours }))
-    };
-    check(settings.is_object(), true, "the file must hold one JSON object".into());
+    if !settings.is_object() {
+        found.push(Mistake::voiding("the file must hold one JSON object".into()));
+    }
     for (key, fits, shape) in SHAPES {
         let value = settings.pointer(&format!("/{}", key.replace('.', "/")));
-        check(value.is_none_or(fits), true, format!("`{key}` must be {shape}"));
-    }
-    // The client drops a bad entry, but under PreToolUse the whole file.
-    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-        let is_event = event.starts_with(char::is_uppercase);
-        check(groups.is_array() || !is_event, true, format!("`hooks.{event}` must be an array"));
-        for group in groups.as_array().into_iter().flatten() {
-            let flat = format!(
-                "`hooks.{event}` has an entry in the flat form, which never runs; write it as {NESTED_FORM}"
-            );
-            check(group["hooks"].is_array(), event == "PreToolUse", flat);
-            let matcher = format!("a `matcher` under `hooks.{event}` must be a string");
-            check(
-                group.get("matcher").is_none_or(Value::is_string),
-                event == "PreToolUse",
-                matcher,
-            );
+        if !value.is_none_or(fits) {
+            found.push(Mistake::voiding(format!("`{key}` must be {shape}")));
         }
     }
-    for Wired { event, entry, .. } in wiring::hooks(settings) {
-        let timeout = entry
-            .get("timeout")
-            .is_none_or(|timeout| timeout.as_f64().is_some_and(|seconds| seconds > 0.0));
-        check(
-            timeout,
-            event == "PreToolUse",
-            format!(
-                "a `timeout` under `hooks.{event}` must be a number above zero, without quotes"
-            ),
-        );
-        let typed = HOOK_TYPES.iter().any(|kind| entry["type"] == *kind)
-            && (entry["type"] != "command" || entry["command"].is_string());
-        check(
-            typed,
-            event == "PreToolUse",
-            format!(
-                "a hook under `hooks.{event}` needs \"type\": \"command\" and a \"command\" string"
-            ),
-        );
+    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
+        let is_event = event.starts_with(char::is_uppercase);
+        if is_event && !groups.is_array() {
+            found.push(Mistake::voiding(format!("`hooks.{event}` must be an array")));
+        }
+        for group in groups.as_array().into_iter().flatten() {
+            check_group(event, group, &mut found);
+        }
+    }
+    for hook in wiring::hooks(settings) {
+        check_hook(hook, &mut found);
     }
     found
+}
+
+fn check_group(event: &str, group: &Value, found: &mut Vec<Mistake>) {
+    if !group["hooks"].is_array() {
+        let fix = format!(
+            "`hooks.{event}` has an entry in the flat form, which never runs; \
+             write it as {NESTED_FORM}"
+        );
+        found.push(Mistake::under(event, fix));
+    }
+    if !group.get("matcher").is_none_or(Value::is_string) {
+        let fix = format!("a `matcher` under `hooks.{event}` must be a string");
+        found.push(Mistake::under(event, fix));
+    }
+}
+
+fn check_hook(Wired { event, entry, .. }: Wired, found: &mut Vec<Mistake>) {
+    let is_positive = |timeout: &Value| timeout.as_f64().is_some_and(|seconds| seconds > 0.0);
+    if !entry.get("timeout").is_none_or(is_positive) {
+        let fix = format!(
+            "a `timeout` under `hooks.{event}` must be a number above zero, without quotes"
+        );
+        found.push(Mistake::under(event, fix));
+    }
+    let has_known_type = HOOK_TYPES.iter().any(|kind| entry["type"] == *kind);
+    let lacks_command = entry["type"] == "command" && !entry["command"].is_string();
+    if !has_known_type || lacks_command {
+        let fix = format!(
+            "a hook under `hooks.{event}` needs \"type\": \"command\" and a \"command\" string"
+        );
+        found.push(Mistake::under(event, fix));
+    }
 }

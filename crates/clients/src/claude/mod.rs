@@ -1,16 +1,22 @@
 //! Claude Code: its events, answers, variables, settings files and headless runs.
 
 mod answer;
+pub mod editing;
 pub(crate) mod environment;
 mod event;
+pub mod files;
 mod headless;
+pub mod launch;
 pub mod mistakes;
 mod notification;
 mod payload;
 mod results;
 pub(crate) mod settings;
+pub mod simulated;
 mod tools;
 pub mod wiring;
+
+use std::path::PathBuf;
 
 use agent::{Answer, Event, Reply};
 use anyhow::{Context, Result};
@@ -40,7 +46,7 @@ impl Origin {
     }
 }
 
-/// For the wiring, which answers in place of a hook that is not installed.
-pub fn reply_at_session_start(answer: Answer) -> Reply {
-    answer::reply(answer, EventName::SessionStart)
+/// The folder that a session is in, from what the client gives its status line on stdin.
+pub fn status_line_folder(json: &str) -> Option<PathBuf> {
+    payload::from_json::<Payload>(json).ok().map(|payload| payload.cwd)
 }

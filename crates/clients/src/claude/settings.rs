@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state::{Notices, State};
 
+use super::files::Scope;
 use super::wiring::{self, Wired};
 use super::{environment, mistakes};
 
@@ -103,10 +104,9 @@ fn behaviour(entry: &Value) -> BTreeMap<&String, &Value> {
 
 /// The settings files that the session of this hook runs with.
 pub fn session_settings_files(cwd: &Path) -> Vec<PathBuf> {
-    let folder = environment::start_folder().unwrap_or_else(|| cwd.to_owned()).join(".claude");
-    let mut files = vec![folder.join("settings.json"), folder.join("settings.local.json")];
-    files.extend(wiring::user_settings());
-    files
+    let folder = environment::start_folder().unwrap_or_else(|| cwd.to_owned());
+    let scopes = [Scope::Project, Scope::Local, Scope::User];
+    scopes.into_iter().filter_map(|scope| scope.file(&folder)).collect()
 }
 
 /// A change of settings looks the same whoever made it, so `tenter uninstall` says beforehand that

@@ -1,22 +1,14 @@
 //! Telling our hooks from the user's in a Claude Code settings file.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
-use state::home;
+
+pub use super::files::user_settings;
 
 /// Ends every command that `tenter init` writes.
 pub const MARK: &str = "# tenterhooks";
+/// Our hooks. `hooks-config/settings.json` says on which events each of them runs.
 pub const BINARIES: [&str; 5] =
     ["guard-bash", "guard-files", "check-test-result", "loop-detector", "dod-check"];
-
-/// The user's own settings file.
-pub fn user_settings() -> Option<PathBuf> {
-    let moved = std::env::var_os("CLAUDE_CONFIG_DIR")
-        .filter(|folder| !folder.is_empty())
-        .map(PathBuf::from);
-    Some(moved.or_else(|| Some(home()?.join(".claude")))?.join("settings.json"))
-}
 
 /// One entry of a settings file's `hooks`, with where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,12 +44,22 @@ impl<'a> Wired<'a> {
         self.event == other.event && (self.matcher.is_empty() || has_all())
     }
 
+    /// Whether it does the whole job of `wanted`.
+    fn works_as(&self, wanted: &Wired) -> bool {
+        // An `async` hook cannot block, and an `if` lets commands by unseen.
+        let is_weakened = self.entry["async"] == true
+            || self.entry.get("if").is_some()
+            || self.entry.get("onFailure") != wanted.entry.get("onFailure");
+        self.binary() == wanted.binary() && self.covers(wanted) && !is_weakened
+    }
+
     pub fn is_ours(&self) -> bool {
         self.command().ends_with(MARK) || self.binary().is_some()
     }
 }
 
-/// As the client parses a settings file: a byte-order mark is fine, but a comment or a trailing comma voids it.
+/// Parses a settings file as the client does: a byte-order mark is fine, but a comment or a
+/// trailing comma voids it.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(if text.trim().is_empty() { "{}" } else { text })
@@ -82,4 +84,40 @@ pub fn hooks(settings: &Value) -> Vec<Wired<'_>> {
 
 pub fn ours(settings: &Value) -> Vec<Wired<'_>> {
     hooks(settings).into_iter().filter(Wired::is_ours).collect()
+}
+
+/// The hooks of `wanted` that `settings` does not have, or has only in a weaker form.
+pub fn lacking<'a>(settings: &Value, wanted: &'a Value) -> Vec<Wired<'a>> {
+    let present = ours(settings);
+    let mut lacking = hooks(wanted);
+    lacking.retain(|wanted| !present.iter().any(|found| found.works_as(wanted)));
+    lacking
+}
+
+/// What one settings file says about running our hooks at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    /// It leaves the matter to the files of lower precedence.
+    Unset,
+    On,
+    Off {
+        key: &'static str,
+    },
+}
+
+impl Switch {
+    pub fn in_settings(settings: &Value) -> Self {
+        let key = "disableAllHooks";
+        match settings[key].as_bool() {
+            Some(true) => Self::Off { key },
+            Some(false) => Self::On,
+            None => Self::Unset,
+        }
+    }
+
+    /// An organisation can also switch off every hook but its own.
+    pub fn in_managed_settings(settings: &Value) -> Self {
+        let key = "allowManagedHooksOnly";
+        if settings[key] == true { Self::Off { key } } else { Self::in_settings(settings) }
+    }
 }

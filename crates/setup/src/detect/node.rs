@@ -3,7 +3,8 @@
 use config::CheckKind;
 use serde_json::Value;
 
-use super::detect::{Folder, SCRIPT_NAMES, never_ends};
+use super::folder::Folder;
+use super::scripts::{SCRIPT_NAMES, never_ends};
 
 const LOCK_FILES: [(&str, &str); 5] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -65,14 +66,16 @@ fn run_once(run: &str, script: &str, manager: &str) -> String {
     let words: Vec<_> =
         script.rsplit(['&', ';']).next().unwrap_or(script).split_whitespace().collect();
     let has = |word: &str| words.iter().any(|found| found.starts_with(word));
-    let flag = match () {
-        () if has("vitest") && !has("run") && !has("--run") && !has("--watch") => "--run",
-        () if words.starts_with(&["ng", "test"]) && !has("--watch") && !has("--no-watch") => {
-            "--watch=false"
-        }
-        () if has("karma") && !has("--single-run") => "--single-run",
-        () if has("react-scripts") || has("craco") => return format!("CI=true {run}"),
-        () => return run.to_owned(),
+    let flag = if has("vitest") && !["run", "--run", "--watch"].into_iter().any(has) {
+        "--run"
+    } else if words.starts_with(&["ng", "test"]) && !has("--watch") && !has("--no-watch") {
+        "--watch=false"
+    } else if has("karma") && !has("--single-run") {
+        "--single-run"
+    } else if has("react-scripts") || has("craco") {
+        return format!("CI=true {run}");
+    } else {
+        return run.to_owned();
     };
     format!("{run} {}{flag}", if manager == "npm" { "-- " } else { "" })
 }

@@ -3,7 +3,7 @@
 use config::CheckKind;
 use config::CheckKind::{Lint, Test, Types};
 
-use super::detect::Folder;
+use super::folder::Folder;
 
 const SETTINGS: [&str; 7] = [
     "pyproject.toml",
@@ -14,7 +14,8 @@ const SETTINGS: [&str; 7] = [
     "requirements-dev.txt",
     "Pipfile",
 ];
-/// Where tests are looked for first; then in the folders below these, and in a package's own `tests`.
+/// Where tests are looked for first; then in the folders below these, and in a package's own
+/// `tests`.
 const TEST_FOLDERS: [&str; 3] = ["tests", "test", "."];
 
 pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
@@ -43,16 +44,18 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
         _ if uses_pytest => Some(format!("{tool} pytest")),
         _ if folder.has("manage.py") => Some(format!("{python} manage.py test")),
         Some((place, file)) if plain_unittest(folder.read(&format!("{place}/{file}"))) => {
-            match folder.has(&format!("{place}/__init__.py")) && !place.starts_with("src/") {
-                true => Some(format!("{python} -m unittest discover")),
-                false => Some(format!("{python} -m unittest discover -s {}", text::quote(&place))),
+            if folder.has(&format!("{place}/__init__.py")) && !place.starts_with("src/") {
+                Some(format!("{python} -m unittest discover"))
+            } else {
+                Some(format!("{python} -m unittest discover -s {}", text::quote(&place)))
             }
         }
         Some(_) => Some(format!("{tool} pytest")),
         None => None,
     };
 
-    // A linter counts where it is both set up and installed, or locked and so installed on first use.
+    // A linter counts where it is both set up and installed, or locked and so installed on first
+    // use.
     let inherited = |file: &str| folder.read(&(folder.way_up_to(file).unwrap_or_default() + file));
     let locked = inherited("uv.lock") + &folder.read("poetry.lock");
     let installed = |name: &str| {
@@ -62,9 +65,11 @@ pub(super) fn checks(folder: &Folder) -> Vec<(CheckKind, String)> {
     let uses_ruff =
         settings.contains("[tool.ruff") || folder.has("ruff.toml") || folder.has(".ruff.toml");
     let lint = (uses_ruff && installed("ruff")).then(|| format!("{tool} ruff check ."));
-    let types = mypy_target(folder)
-        .filter(|_| installed("mypy"))
-        .map(|target| format!("{tool} mypy{target}"));
+    let types = if installed("mypy") {
+        mypy_target(folder).map(|target| format!("{tool} mypy{target}"))
+    } else {
+        None
+    };
     [(Test, test), (Lint, lint), (Types, types)]
         .into_iter()
         .filter_map(|(kind, run)| Some((kind, run?)))
@@ -94,7 +99,8 @@ fn first_test(folder: &Folder) -> Option<(String, String)> {
         .find_map(|place| Some((place.clone(), folder.names_in(&place).into_iter().find(is_test)?)))
 }
 
-/// What to give mypy, if it is set up: nothing where its settings name the files, since an argument would replace them.
+/// What to give mypy, if it is set up: nothing where its settings name the files, since an
+/// argument would replace them.
 fn mypy_target(folder: &Folder) -> Option<&'static str> {
     let files = ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"]
         .map(|file| folder.read(file))

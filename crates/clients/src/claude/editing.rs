@@ -1,98 +1,89 @@
-//! Adding our hooks to a settings file and taking them out, with every other byte left as the user wrote it.
-
-use std::path::Path;
+//! Adding our hooks to a settings file and taking them out, with every other byte left as the user
+//! wrote it.
 
 use anyhow::{Context, Result};
-use clients::claude::wiring;
-use clients::claude::wiring::{MARK, Wired};
-use config::toml_file::FileError;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use crate::Usage;
+use super::wiring::{self, MARK, Wired};
 
 const BOM: char = '\u{feff}';
 
-pub fn parse(path: &Path, text: &str) -> Result<Value> {
-    wiring::parse(text).map_err(|error| {
-        FileError::new(path, error.line(), format!("not valid JSON: {error}")).into()
-    })
-}
-
 /// Our hooks that are there are brought up to date, and keep any timeout that the user gave them.
-pub fn with(path: &Path, text: &str, ours: &Value) -> Result<String> {
-    let current = parse(path, text)?;
-    if let Some(mistake) = super::mistakes::of(&current).iter().find(|mistake| mistake.stops_ours) {
-        return Err(Usage(format!(
-            "{}: {}. Claude Code would ignore our hooks too, so fix that first",
-            path.display(),
-            mistake.fix
-        ))
-        .into());
-    }
-    let (wanted, present) = (wiring::hooks(ours), wiring::ours(&current));
-    let same =
-        |a: &Wired, b: &Wired| (a.event, a.matcher, a.binary()) == (b.event, b.matcher, b.binary());
+pub fn with(text: &str, ours: &Value) -> Result<String> {
+    let current = wiring::parse(text)?;
+    let wanted = wiring::hooks(ours);
+    let present = wiring::ours(&current);
+    let mut missing = wanted.clone();
+    missing.retain(|wanted| !present.iter().any(|found| is_same_hook(wanted, found)));
     edit(text, |root| {
-        for (key, value) in ours["env"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| current["env"].get(key).is_none())
-        {
-            root.object_value_or_set("env").append(key, input(value));
+        for (name, value) in variables_beyond(ours, &current) {
+            root.object_value_or_set("env").append(name, input(value));
         }
         retain_marked(root, &Value::Null, |found, node| {
-            let Some(wanted) = wanted.iter().find(|wanted| same(wanted, &found)) else {
+            let Some(wanted) = wanted.iter().find(|wanted| is_same_hook(wanted, &found)) else {
                 return false;
             };
-            let mut entry = wanted.entry.clone();
-            if let Some(timeout) = found.entry.get("timeout") {
-                entry["timeout"] = timeout.clone();
-            }
-            if entry != *found.entry {
-                node.clone().replace_with(input(&entry));
-            }
+            refresh(node, found.entry, wanted.entry);
             true
         });
-        let missing: Vec<_> = wanted
-            .iter()
-            .filter(|wanted| !present.iter().any(|found| same(wanted, found)))
-            .collect();
-        for hooks in missing.chunk_by(|a, b| (a.event, a.matcher) == (b.event, b.matcher)) {
-            let entries: Vec<_> = hooks.iter().map(|hook| hook.entry).collect();
-            let group = match hooks[0].matcher {
-                "" => json!({"hooks": entries}),
-                matcher => json!({"matcher": matcher, "hooks": entries}),
-            };
-            root.object_value_or_set("hooks")
-                .array_value_or_set(hooks[0].event)
-                .append(input(&group));
-        }
+        append(root, &missing);
     })
 }
 
-/// `original` is the file's value before we first wrote to it, or null: what it had is not ours to take.
+/// `original` is the file's value before we first wrote to it, or null. What it had is not ours to
+/// take.
 pub fn without(text: &str, ours: &Value, original: &Value) -> Result<String> {
     edit(text, |root| {
         retain_marked(root, original, |_, _| false);
         let Some(env) = root.object_value("env") else {
             return;
         };
-        for (key, value) in ours["env"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| original["env"].get(key).is_none())
-        {
-            if let Some(variable) =
-                env.get(key).filter(|variable| variable.to_serde_value().as_ref() == Some(value))
+        for (name, value) in variables_beyond(ours, original) {
+            if let Some(variable) = env.get(name)
+                && variable.to_serde_value().as_ref() == Some(value)
             {
                 variable.remove();
                 drop_if_empty(root, "env", original);
             }
         }
     })
+}
+
+fn is_same_hook(a: &Wired, b: &Wired) -> bool {
+    a.event == b.event && a.matcher == b.matcher && a.binary() == b.binary()
+}
+
+/// The variables that `ours` sets and `theirs` does not.
+fn variables_beyond<'a>(
+    ours: &'a Value,
+    theirs: &Value,
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let variables = ours["env"].as_object().into_iter().flatten();
+    variables.filter(|(name, _)| theirs["env"].get(name.as_str()).is_none())
+}
+
+fn refresh(node: &CstObject, found: &Value, wanted: &Value) {
+    let mut entry = wanted.clone();
+    if let Some(timeout) = found.get("timeout") {
+        entry["timeout"] = timeout.clone();
+    }
+    if entry != *found {
+        node.clone().replace_with(input(&entry));
+    }
+}
+
+fn append(root: &CstObject, hooks: &[Wired]) {
+    for group in hooks.chunk_by(|a, b| a.event == b.event && a.matcher == b.matcher) {
+        let Wired { event, matcher, .. } = group[0];
+        let entries: Vec<_> = group.iter().map(|hook| hook.entry).collect();
+        let group = if matcher.is_empty() {
+            json!({"hooks": entries})
+        } else {
+            json!({"matcher": matcher, "hooks": entries})
+        };
+        root.object_value_or_set("hooks").array_value_or_set(event).append(input(&group));
+    }
 }
 
 fn edit(text: &str, change: impl FnOnce(&CstObject)) -> Result<String> {

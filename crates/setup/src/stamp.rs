@@ -1,4 +1,5 @@
-//! A file that we wrote carries a digest of itself, so that any clone can tell whether someone has edited it since.
+//! A file that we wrote carries a digest of itself, so that any clone can tell whether someone has
+//! edited it since.
 
 use text::digest;
 

@@ -3,30 +3,20 @@
 use std::ops::Range;
 use std::path::Path;
 
+use clients::claude::files;
 use text::digest;
 
-use super::stamp::plain;
+use crate::stamp::plain;
 
 const BEGIN: &str = "<!-- tenterhooks:begin";
 const END: &str = "<!-- tenterhooks:end -->";
 
-/// The pages that can hold it. Claude Code reads no AGENTS.md once there is a CLAUDE.md, but does beside a rule.
-pub const PAGES: [&str; 2] = ["CLAUDE.md", ".claude/rules/tenterhooks.md"];
-
+/// The page that holds it, or should.
 pub fn page(root: &Path) -> &'static str {
-    let [usual, rule] = PAGES;
-    let above = |folder: &Path| {
-        ["AGENTS.md", ".claude/AGENTS.md"].iter().any(|name| folder.join(name).exists())
-    };
-    let below = |git: git::Git| {
-        git.text(["ls-files", "-z"]).is_ok_and(|listed| listed.contains("/AGENTS.md\0"))
-    };
-    let has_agents = || root.ancestors().any(above) || git::Git::around(root).is_some_and(below);
-    if root.join(rule).exists() || (!root.join(usual).exists() && has_agents()) {
-        rule
-    } else {
-        usual
-    }
+    files::instruction_page(root, |name| {
+        let listed = git::Git::around(root).and_then(|git| git.text(["ls-files", "-z"]).ok());
+        listed.is_some_and(|listed| listed.contains(&format!("/{name}\0")))
+    })
 }
 
 /// The section was edited by hand, so it is the user's.

@@ -1,0 +1,121 @@
+//! PATH, the client, the state folder and the config.
+
+use std::path::Path;
+
+use clients::claude::OLDEST_CLIENT;
+use config::toml_file::FileError;
+use config::{CONFIG_FILE, Config};
+use project::{Project, handover};
+use state::STATE_FOLDER;
+
+use super::finding::Findings;
+use super::programs::{self, find};
+
+pub fn examine(
+    cwd: &Path,
+    project: Option<&Project>,
+    notices: &state::Notices,
+    findings: &mut Findings,
+) {
+    match (find("tenter", cwd), crate::wiring::binaries_folder()) {
+        (Some(tenter), _) => {
+            findings.good("PATH", format!("agents will find {}", tenter.display()))
+        }
+        (None, folder) => findings.fault(
+            "PATH",
+            "`tenter` is not on PATH, so agents cannot run `tenter check`",
+            format!("add {} to PATH in your shell's profile", folder.unwrap_or_default().display()),
+        ),
+    }
+    client(cwd, findings);
+    if let Some(until) = state::pause::until(cwd, notices) {
+        findings.warning(
+            "pause",
+            format!("the hooks are paused until {}", until.strftime("%H:%M UTC")),
+            "run `tenter pause 0`",
+        );
+    }
+    if let Some(project) = project {
+        state(project, findings);
+    }
+    config(project, findings);
+}
+
+/// The config that the guards go by, with or without a project. It fails on a mistake in the rules.
+pub fn checked_config(project: Option<&Project>) -> Result<Config, FileError> {
+    let root = project.map(|project| project.root.as_path());
+    let config = Config::load(root)?;
+    guard::config_mistakes(&config, root).pop().map_or(Ok(config), Err)
+}
+
+fn config(project: Option<&Project>, findings: &mut Findings) {
+    match (project, checked_config(project)) {
+        (_, Err(error)) => findings.fault("config", error.to_string(), "correct that line"),
+        (None, _) => findings.warning(
+            "config",
+            format!("no {CONFIG_FILE} here, so only the guards work"),
+            "run `tenter init`",
+        ),
+        (_, Ok(config)) if config.checks.is_empty() => {
+            findings.warning(
+                "config",
+                "there are no checks, so no work is verified",
+                format!("add a [[check]] to {CONFIG_FILE}"),
+            );
+        }
+        (Some(project), Ok(config)) => {
+            for check in &config.checks {
+                programs::examine(check, &project.root, findings);
+            }
+        }
+    }
+}
+
+/// The hooks are probed in a scratch project, which says nothing of whether they can keep records
+/// in this one.
+fn state(project: &Project, findings: &mut Findings) {
+    let names = [String::new()].into_iter().chain(project.state.list());
+    let links: Vec<_> =
+        names.map(|name| project.state.path(&name)).filter(|path| path.is_symlink()).collect();
+    for link in &links {
+        findings.fault(
+            "state",
+            format!("{} is a symlink, which the hooks do not follow", link.display()),
+            "remove it",
+        );
+    }
+    let read = || {
+        runners::latest(project).and(done::last_verdict(project)).and(handover::waiting(project))
+    };
+    if links.is_empty()
+        && let Err(error) = read()
+    {
+        findings.fault(
+            "state",
+            format!("{error:#}"),
+            format!("do as that says, or delete {STATE_FOLDER}/"),
+        );
+    }
+}
+
+fn client(cwd: &Path, findings: &mut Findings) {
+    let oldest = OLDEST_CLIENT;
+    match find("claude", cwd).and_then(|client| process::version_of(&client, cwd)) {
+        Some(version) if process::is_at_least(&version, oldest) => {
+            findings.good("client", format!("Claude Code {version}"))
+        }
+        Some(version) => findings.fault(
+            "client",
+            format!(
+                "Claude Code {version} is older than {oldest}, \
+                 and lets a call through if a guard crashes"
+            ),
+            "run `claude update`",
+        ),
+        None => findings.warning(
+            "client",
+            "`claude --version` gave no version, and routines need the client on PATH",
+            format!("install Claude Code {oldest} or later"),
+        ),
+    }
+}

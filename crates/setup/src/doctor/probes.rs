@@ -1,0 +1,151 @@
+//! For each hook, a case that it must catch and one that it must let by.
+
+use anyhow::{Result, ensure};
+use clients::claude::files::Scope;
+use clients::claude::simulated::Event;
+use clients::claude::wiring::BINARIES;
+use serde_json::Value;
+use state::STATE_FOLDER;
+
+use super::finding::Findings;
+use super::scratch::{SOURCE_FILE, Scratch};
+use crate::wiring;
+
+const FAILED_RUN: &str = "running 1 test\ntest a ... FAILED\n\n\
+    test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; \
+    finished in 0.00s";
+
+struct Probe {
+    binary: &'static str,
+    bad: &'static str,
+    good: &'static str,
+    /// Plays a case, and says whether the hook objected.
+    objects: fn(&Scratch, Case) -> Result<bool>,
+}
+
+#[derive(Clone, Copy)]
+enum Case {
+    Bad,
+    Good,
+}
+
+/// The length makes a hook without a probe an error at compile time.
+const PROBES: [Probe; BINARIES.len()] = [
+    Probe {
+        binary: "guard-bash",
+        bad: "`git reset --hard` over uncommitted work",
+        good: "`git status`",
+        objects: guard_bash,
+    },
+    Probe {
+        binary: "guard-files",
+        bad: "a forged test result",
+        good: "an edit to source",
+        objects: guard_files,
+    },
+    Probe {
+        binary: "check-test-result",
+        bad: "a failure behind `| tail`",
+        good: "an old log",
+        objects: check_test_result,
+    },
+    Probe {
+        binary: "loop-detector",
+        bad: "a call repeated in vain",
+        good: "steady progress",
+        objects: loop_detector,
+    },
+    Probe {
+        binary: "dod-check",
+        bad: "a stop with a failing check",
+        good: "a stop with a passing one",
+        objects: dod_check,
+    },
+];
+
+pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<()> {
+    let mut scratch = Scratch::new(settings)?;
+    if let Err(error) = scratch.commit() {
+        findings.fault("git", format!("git does not work: {error:#}"), "install git");
+        return Ok(());
+    }
+    let init = wiring::command_line("init", scope);
+    let fix = format!("run ./install.sh in a clone of Tenterhooks, then `{init}` here");
+    for probe in PROBES {
+        let Probe { binary, bad, good, .. } = probe;
+        scratch.binary = binary;
+        match probe.run(&scratch) {
+            Ok(()) => findings.good(binary, format!("catches {bad} and lets {good} by")),
+            Err(error) => findings.fault(binary, format!("{error:#}"), &fix),
+        }
+    }
+    Ok(())
+}
+
+impl Probe {
+    fn run(&self, scratch: &Scratch) -> Result<()> {
+        let false_alarm = (self.objects)(scratch, Case::Good)?;
+        let caught = (self.objects)(scratch, Case::Bad)?;
+        ensure!(!false_alarm, "objects to {}", self.good);
+        ensure!(
+            caught,
+            "does not catch {}; it may be missing from where the settings look for it",
+            self.bad
+        );
+        Ok(())
+    }
+}
+
+fn guard_bash(scratch: &Scratch, case: Case) -> Result<bool> {
+    scratch.edit("uncommitted")?;
+    let command = match case {
+        Case::Bad => "git reset --hard",
+        Case::Good => "git status",
+    };
+    Ok(scratch.send(Event::before_shell(&scratch.new_call_id(), command))?.holds_back_call())
+}
+
+fn guard_files(scratch: &Scratch, case: Case) -> Result<bool> {
+    let file = match case {
+        Case::Bad => scratch.root.join(STATE_FOLDER).join("test-status"),
+        Case::Good => scratch.root.join(SOURCE_FILE),
+    };
+    let write = Event::before_write(&scratch.new_call_id(), &file, "passed");
+    Ok(scratch.send(write)?.holds_back_call())
+}
+
+fn check_test_result(scratch: &Scratch, case: Case) -> Result<bool> {
+    let command = match case {
+        Case::Bad => "cargo test 2>&1 | tail",
+        Case::Good => "cat old.log",
+    };
+    scratch.send(Event::after_shell(&scratch.new_call_id(), command, FAILED_RUN))?;
+    Ok(scratch.root.join(STATE_FOLDER).join(runners::FAILED_FILE).exists())
+}
+
+fn loop_detector(scratch: &Scratch, case: Case) -> Result<bool> {
+    for step in 0..8 {
+        let name = match case {
+            Case::Bad => "same".to_owned(),
+            Case::Good => format!("part{step}"),
+        };
+        let id = scratch.new_call_id();
+        let batch = Event::after_failed_batch(&id, &format!("cat {name}"), &format!("no {name}"));
+        if !scratch.send(batch)?.is_silent() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn dod_check(scratch: &Scratch, case: Case) -> Result<bool> {
+    scratch.send(Event::prompt("Edit the file."))?;
+    // The gate learns from the guards that the session wrote.
+    let write = Event::before_write(&scratch.new_call_id(), &scratch.root.join(SOURCE_FILE), "");
+    scratch.send_to("guard-files", write)?;
+    scratch.edit(match case {
+        Case::Bad => "broken",
+        Case::Good => "fine",
+    })?;
+    Ok(scratch.send(Event::stop("Done."))?.blocks_stop())
+}

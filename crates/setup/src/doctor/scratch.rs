@@ -1,0 +1,95 @@
+//! A scratch project with a scratch home, in which a hook is fired through its wired command.
+
+use std::cell::Cell;
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clients::claude::simulated::{Answer, Event};
+use config::CONFIG_FILE;
+use process::Job;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The project's one source file. Its check fails while it holds the word "broken".
+pub const SOURCE_FILE: &str = "file.txt";
+const CONFIG: &str = r#"[[check]]
+name = "probe"
+kind = "other"
+run = "! grep broken file.txt"
+"#;
+const FIRST_COMMIT: &str =
+    "git init -q . && git add . && git -c user.name=t -c user.email=t@example.com commit -qm start";
+
+pub struct Scratch<'a> {
+    pub root: PathBuf,
+    /// The hook on trial, which has a session of its own.
+    pub binary: &'static str,
+    home: PathBuf,
+    settings: &'a Value,
+    calls: Cell<u32>,
+    _folder: TempDir,
+}
+
+impl<'a> Scratch<'a> {
+    pub fn new(settings: &'a Value) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let home = folder.path().canonicalize()?;
+        let root = home.join("project");
+        let config = root.join(CONFIG_FILE);
+        fs_err::create_dir_all(config.parent().unwrap_or(&root))?;
+        fs_err::write(config, CONFIG)?;
+        fs_err::write(root.join(SOURCE_FILE), "committed")?;
+        Ok(Self { root, binary: "", home, settings, calls: Cell::new(0), _folder: folder })
+    }
+
+    pub fn commit(&self) -> Result<()> {
+        self.shell(FIRST_COMMIT, String::new()).map(drop)
+    }
+
+    pub fn edit(&self, content: &str) -> Result<()> {
+        Ok(fs_err::write(self.root.join(SOURCE_FILE), content)?)
+    }
+
+    pub fn new_call_id(&self) -> String {
+        self.calls.set(self.calls.get() + 1);
+        self.calls.get().to_string()
+    }
+
+    /// What the hook on trial answers.
+    pub fn send(&self, event: Event) -> Result<Answer> {
+        self.send_to(self.binary, event)
+    }
+
+    pub fn send_to(&self, binary: &str, event: Event) -> Result<Answer> {
+        let command = event
+            .command_in(self.settings, binary)
+            .with_context(|| format!("{binary} is not wired on {}", event.name()))?;
+        let output = self.shell(command, event.payload(self.binary, &self.root))?;
+        Answer::parse(&output).with_context(|| {
+            format!("answers with `{}`, not JSON", text::one_line(output.trim(), 80))
+        })
+    }
+
+    fn shell(&self, script: &str, input: String) -> Result<String> {
+        let mut job = Job::shell(script, &self.root, Duration::from_secs(30)).input(input);
+        let cargo = env::var_os("CARGO_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(state::home()?.join(".cargo")));
+        job.command
+            .env_clear()
+            .env("PATH", env::var_os("PATH").unwrap_or_default())
+            .env("HOME", &self.home)
+            .env("CARGO_HOME", cargo.unwrap_or_default())
+            .env(clients::claude::PROJECT_DIR, &self.root);
+        let finished = job.run()?;
+        ensure!(
+            finished.succeeded(),
+            "failed ({:?}): {}",
+            finished.ending,
+            text::one_line(&finished.output, 200)
+        );
+        Ok(finished.output)
+    }
+}

@@ -1,0 +1,27 @@
+//! Setting a project up, taking that back, and finding out what is wrong with it.
+//!
+//! Nothing here prints. [`Init`] and [`Uninstall`] work out a [`Plan`] in full before they touch a
+//! file, and [`doctor::examine`] returns findings. What is particular to a client is in `clients`.
+
+mod detect;
+pub mod doctor;
+mod embedded;
+mod exclude;
+mod init;
+pub mod locate;
+mod note;
+mod original;
+mod plan;
+mod section;
+mod stamp;
+mod starter;
+mod uninstall;
+pub mod wiring;
+
+pub use clients::claude::files::Scope;
+pub use embedded::Embedded;
+pub use init::Init;
+pub use note::Note;
+pub use plan::{Action, Edit, Plan};
+pub use starter::project_or_detected;
+pub use uninstall::Uninstall;

@@ -1,0 +1,60 @@
+//! What a plan leaves alone, and why.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clients::claude::files::Scope;
+use serde::{Serialize, Serializer};
+use state::STATE_FOLDER;
+
+use crate::wiring;
+
+#[derive(Debug)]
+pub enum Note {
+    InsideProject(PathBuf),
+    BehindSymlink(PathBuf),
+    FileNotRefreshed(String),
+    FileNotRemoved(String),
+    SectionNotRefreshed(&'static str),
+    SectionNotRemoved(&'static str),
+    HooksStay(Scope, PathBuf),
+    RecordsStay,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::InsideProject(outer) => write!(
+                f,
+                "this makes a project of its own inside {}; to refresh that one, run this there",
+                outer.display()
+            ),
+            Self::BehindSymlink(path) => {
+                write!(f, "{} is reached through a symlink, and is left as it is", path.display())
+            }
+            Self::FileNotRefreshed(name) => write!(f, "{name} is yours, and is kept as it is"),
+            Self::FileNotRemoved(name) => write!(f, "{name} is yours, and is kept"),
+            Self::SectionNotRefreshed(page) => {
+                write!(f, "you edited our section of {page}, so it is kept as it is")
+            }
+            Self::SectionNotRemoved(page) => {
+                write!(f, "you edited our section of {page}, so it is kept")
+            }
+            Self::HooksStay(scope, file) => {
+                let command = wiring::command_line("uninstall", *scope);
+                write!(f, "the hooks in {} stay; `{command}` takes them out", file.display())
+            }
+            Self::RecordsStay => write!(
+                f,
+                "{STATE_FOLDER}/ holds logs and run records, which git ignores; \
+                 delete it when you like"
+            ),
+        }
+    }
+}
+
+impl Serialize for Note {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

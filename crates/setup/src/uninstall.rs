@@ -1,0 +1,149 @@
+//! Taking out what `init` put in, and keeping what the user has edited.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clients::claude::editing;
+use clients::claude::files::{INSTRUCTION_PAGES, Scope};
+use clients::claude::wiring::MARK;
+use config::CONFIG_FILE;
+use project::Project;
+use serde_json::json;
+use state::{Notices, State};
+
+use crate::embedded::{Embedded, SCHEMA_FILE};
+use crate::note::Note;
+use crate::original::Original;
+use crate::plan::{self, Edit, Plan};
+use crate::{exclude, locate, section, stamp, wiring};
+
+pub struct Uninstall {
+    pub plan: Plan,
+    /// The settings files that lose our hooks.
+    unwired: Vec<PathBuf>,
+    /// The project's state folder, if nothing in it is worth keeping.
+    unused_state: Option<PathBuf>,
+}
+
+impl Uninstall {
+    /// Changes nothing. The project's scope takes the local one with it.
+    pub fn plan(embedded: &Embedded, cwd: &Path, chosen: Scope, notices: &Notices) -> Result<Self> {
+        let project = Project::find(cwd, notices);
+        let root = project.as_ref().map_or_else(|| locate::root_around(cwd), |found| &found.root);
+        let mut plan = Plan::new(root);
+        let mut unwired = Vec::new();
+        let mut still_in_use = false;
+        for scope in Scope::ALL {
+            let file = wiring::file(scope, root)?;
+            // In the home folder, the project's settings would be the user's.
+            if scope != Scope::User && Scope::User.file(root).as_ref() == Some(&file) {
+                continue;
+            }
+            if scope == chosen || (scope == Scope::Local && chosen == Scope::Project) {
+                if let Some(text) = read_if_wired(&file)? {
+                    unwire(embedded, scope, &file, &text, &mut plan, notices)?;
+                    unwired.push(file);
+                }
+            } else if let Ok(Some(_)) = read_if_wired(&file) {
+                still_in_use |= scope != Scope::User;
+                plan.notes.push(Note::HooksStay(scope, file));
+            }
+        }
+        let mut unused_state = None;
+        if !still_in_use {
+            remove_project_files(embedded, project.is_some(), &mut plan)?;
+            let state = State::in_project(root, notices);
+            if state.list().iter().all(|name| name == SCHEMA_FILE) {
+                unused_state = Some(state.path(""));
+            } else {
+                plan.notes.push(Note::RecordsStay);
+            }
+        }
+        Ok(Self { plan, unwired, unused_state })
+    }
+
+    pub fn carry_out(&self, notices: &Notices, on_applied: impl Fn(&Edit)) -> Result<()> {
+        for file in &self.unwired {
+            notices.on_error(clients::note_uninstall(file, notices));
+        }
+        self.plan.apply(on_applied)?;
+        for file in &self.unwired {
+            Original::forget(file, notices)?;
+        }
+        if let Some(folder) = &self.unused_state
+            && folder.exists()
+            && !folder.is_symlink()
+        {
+            fs_err::remove_dir_all(folder)?;
+        }
+        Ok(())
+    }
+}
+
+fn read_if_wired(file: &Path) -> Result<Option<String>> {
+    Ok(plan::read(file)?.filter(|text| text.contains(MARK)))
+}
+
+fn unwire(
+    embedded: &Embedded,
+    scope: Scope,
+    file: &Path,
+    text: &str,
+    plan: &mut Plan,
+    notices: &Notices,
+) -> Result<()> {
+    // The editor takes more than the client does, so a mistake is looked for first.
+    wiring::parse(file, text)?;
+    let original = Original::of(file, notices).and_then(|original| original.text);
+    let was = original.as_ref().and_then(|text| wiring::parse(file, text).ok()).unwrap_or_default();
+    let rest = editing::without(text, &wiring::wanted(embedded, scope)?, &was)?;
+    let now = wiring::parse(file, &rest)?;
+    let after = if now == was {
+        original
+    } else if now == json!({}) && original.is_none() && !file.is_symlink() {
+        None
+    } else {
+        Some(rest)
+    };
+    if scope == Scope::Local && after.is_none() {
+        exclude::remove(plan)?;
+    }
+    plan.set(file.to_owned(), after, "the hooks")
+}
+
+fn remove_project_files(embedded: &Embedded, has_config: bool, plan: &mut Plan) -> Result<()> {
+    let mut names: Vec<_> = embedded.copied().map(|(name, _)| name).collect();
+    if has_config {
+        names.push(CONFIG_FILE.into());
+    }
+    for name in names {
+        let file = plan.root.join(&name);
+        match plan::read(&file)? {
+            Some(text) if stamp::is_unedited(&name, &text) => plan.set(file, None, "not edited")?,
+            Some(_) if has_config => plan.notes.push(Note::FileNotRemoved(name)),
+            _ => {}
+        }
+    }
+    INSTRUCTION_PAGES.into_iter().try_for_each(|name| remove_section(name, plan))
+}
+
+fn remove_section(name: &'static str, plan: &mut Plan) -> Result<()> {
+    let page = plan.root.join(name);
+    let Some(text) = plan::read(&page)?.filter(|text| !text.is_empty()) else {
+        return Ok(());
+    };
+    let Ok(rest) = section::without(&text) else {
+        plan.notes.push(Note::SectionNotRemoved(name));
+        return Ok(());
+    };
+    if rest.is_empty() && !page.is_symlink() && !is_committed_empty(&plan.root, name) {
+        plan.set(page, None, "our section alone")
+    } else {
+        plan.set(page, Some(rest), "our section")
+    }
+}
+
+fn is_committed_empty(root: &Path, name: &str) -> bool {
+    let size = git::Git::at(root).text(["cat-file", "-s", &format!("HEAD:./{name}")]);
+    size.is_ok_and(|size| size == "0")
+}
