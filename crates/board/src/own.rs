@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use config::Globs;
 use done::{Gate, Start};
+use effects::generated::is_tool_metadata;
 use git::{Git, Standing};
 use project::Project;
 use routines::Author;
@@ -90,7 +91,7 @@ impl OwnChanges<'_> {
         let is_persons =
             |change: &&Change| match routines::author(tree, change, start.time, &calls, false) {
                 // The gate's own run of the checks may have brought a lock file up to date.
-                Author::Person => !calls.is_empty() && !done::is_litter(&change.path),
+                Author::Person => !calls.is_empty() && !is_tool_metadata(&change.path),
                 // A deletion leaves no time, so any command at all would seem to explain it.
                 Author::Unknown => change.after.is_none(),
                 _ => false,

@@ -7,12 +7,10 @@ use anyhow::Result;
 use config::test_code;
 use done::{CheckRun, Gate};
 use runners::same_test;
-use shell::{Command, Script};
+use shell::{Command, InterpreterKind, Script};
 
 use crate::task::{Pin, Red, Task};
 
-const INTERPRETERS: &str =
-    "sh bash dash zsh python python3 node tsx ts-node ruby perl php lua bats";
 /// With one of these an interpreter's operand is not a script that it runs.
 const NO_SCRIPT: &str = "-c -e -m -p -n --eval --check --test";
 const RECIPE_RUNNERS: &str = "make gmake just npm pnpm yarn bun";
@@ -264,9 +262,7 @@ impl<'a> Verifier<'a> {
     fn in_project(&self, word: &str, cwd: &Path) -> Option<String> {
         let path = shell::join(cwd, word);
         let inside = path.strip_prefix(&self.gate.tree.project).ok()?.to_str()?;
-        let is_installed = ["node_modules/", "venv/", "target/", "build/", "dist/"]
-            .iter()
-            .any(|it| inside.contains(it));
+        let is_installed = effects::generated::is_installed(inside);
         (shell::is_known(word) && !word.starts_with('-') && !is_installed && !path.is_dir())
             .then(|| inside.into())
     }
@@ -297,7 +293,8 @@ fn used_by<'a>(
 }
 
 fn script_of(command: &Command) -> Option<&String> {
-    if !text::listed(INTERPRETERS, command.program()) {
+    let kind = command.interpreter().map(|interpreter| interpreter.kind);
+    if !matches!(kind, Some(InterpreterKind::Shell | InterpreterKind::Script)) {
         return command.words.first().filter(|program| program.contains('/'));
     }
     let mut arguments = command.args().iter().take_while(|word| !text::listed(NO_SCRIPT, word));

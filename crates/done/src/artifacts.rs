@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use agent::{Answer, EventKind, Finish, Finishing};
 use anyhow::Result;
 use config::test_code;
+use effects::generated::is_tool_metadata;
 use formats::artifacts::{Artifact, Changes, Plan, Review};
 use hook::Hook;
 use project::Project;
@@ -16,7 +17,7 @@ use state::{STATE_FOLDER, time};
 use timeline::{Snapshot, Tree, activity};
 
 use crate::turn::turn_start;
-use crate::{HONEST_EXIT, honest_exit, is_litter};
+use crate::{HONEST_EXIT, honest_exit};
 
 const MOST_BLOCKS: u32 = 3;
 
@@ -118,7 +119,7 @@ fn against_diff(
         let path = shell::normalize(&tree.project.join(&change.path));
         let named_in = |paths: &HashSet<_>| path.ancestors().any(|path| paths.contains(path));
         // What a command leaves behind, such as a lock file or a report, need not be listed.
-        let is_work = !is_litter(&change.path)
+        let is_work = !is_tool_metadata(&change.path)
             && (change.before.is_some() || test_code::is_code(&change.path));
         named_in(&own) || is_opaque && is_work && !named_in(&others)
     });

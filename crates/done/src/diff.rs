@@ -7,12 +7,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use config::{Config, test_code};
+use effects::generated::is_tool_metadata;
+use runners::Diagnostic;
 use similar::TextDiff;
 use timeline::{Snapshot, Texts, Tree};
 
 use crate::code::tokens::Language;
 use crate::code::{Outline, Unit, names_test};
-use crate::diagnostics::Diagnostic;
 
 /// Past these, the texts of further changed files are not compared, and unchanged code is not
 /// searched.
@@ -245,9 +246,7 @@ impl Diff {
         let is_inline = |file: &File| {
             test_code::is_code(&file.path) && !file.parts_differ(|parts| parts.source)
         };
-        let beside = |file: &File| {
-            file.is_prose() || !file.existed && crate::generated::is_litter(&file.path)
-        };
+        let beside = |file: &File| file.is_prose() || !file.existed && is_tool_metadata(&file.path);
         self.files.iter().all(|file| file.is_test || beside(file) || is_inline(file))
             && self.files.iter().any(File::changes_tests)
     }

@@ -10,7 +10,6 @@ use project::Project;
 use runners::{Exit, TestResult};
 use timeline::{Snapshot, Tree};
 
-use crate::diagnostics;
 use crate::run::CheckRun;
 use crate::start::Start;
 
@@ -96,7 +95,7 @@ impl<'a> Executor<'a> {
             exit_code: if let Exit::Code(code) = exit { Some(code) } else { None },
             seconds: elapsed.as_secs_f64(),
             result,
-            diagnostics: diagnostics::read(if is_test { "" } else { &output }, |file| {
+            diagnostics: runners::read_diagnostics(if is_test { "" } else { &output }, |file| {
                 self.locate(file, &cwd)
             }),
             last_lines: last_lines.collect::<Vec<_>>().join("\n"),

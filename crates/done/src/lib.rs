@@ -10,12 +10,10 @@ mod claims;
 mod code;
 #[cfg(test)]
 mod corpus;
-mod diagnostics;
 mod diff;
 mod executor;
 mod finding;
 mod gate;
-mod generated;
 mod hook;
 mod past;
 mod record;
@@ -32,14 +30,13 @@ mod verdict;
 
 pub use claims::{HONEST_EXIT, honest_exit};
 pub use code::tests_in;
-pub use diagnostics::Diagnostic;
 pub use finding::{Finding, RuleId};
 pub use gate::Gate;
-pub use generated::is_litter;
 pub use hook::handle;
 pub use record::{Progress, Record, last_verdict};
 pub use request::Request;
 pub use run::CheckRun;
+pub use runners::Diagnostic;
 pub use start::Start;
 pub use turn::session_gate;
 pub use verdict::{Checked, Outcome, Problem, Standing, Verdict};

@@ -118,7 +118,7 @@ impl Past {
     /// For each diagnostic, whether it is old; `None` if no earlier run looked at its file.
     pub fn had_diagnostics(&self, diagnostics: &[Diagnostic]) -> Vec<Option<bool>> {
         // Line numbers shift, so they are compared by file and message, and counted.
-        let key = |it: &Diagnostic| (it.file.clone(), runners::steady(&it.message));
+        let key = |it: &Diagnostic| (it.file.clone(), runners::normalize(&it.message));
         let tally = |run: &CheckRun| {
             let mut counts = HashMap::new();
             run.diagnostics.iter().for_each(|it| *counts.entry(key(it)).or_insert(0) += 1);
@@ -148,13 +148,13 @@ impl Past {
 fn has_moved(old: &Failure, new: &Failure, now: &TestResult) -> bool {
     runners::id_parts(&old.id).next() == runners::id_parts(&new.id).next()
         && !old.excerpt.is_empty()
-        && runners::steady(&old.excerpt) == runners::steady(&new.excerpt)
+        && runners::normalize(&old.excerpt) == runners::normalize(&new.excerpt)
         && now.outcome_of(&old.id).is_none()
 }
 
 /// Another command prints another amount of the same failure, or none of it.
 fn alike(old: &Failure, new: &Failure) -> bool {
-    let [old, new] = [old, new].map(|failure| runners::steady(&failure.excerpt));
+    let [old, new] = [old, new].map(|failure| runners::normalize(&failure.excerpt));
     let within =
         |a: &str, b: &str| a.lines().all(|line| b.contains(line.trim().trim_end_matches("...")));
     within(&old, &new) || within(&new, &old)

@@ -16,8 +16,6 @@ use crate::executor::job;
 
 /// A build starts cold in the copy, and the agent is waiting.
 pub const LONGEST: Duration = Duration::from_secs(60);
-/// Git ignores them, and tests only read them.
-const DEPENDENCIES: [&str; 4] = ["node_modules", ".venv", "venv", "vendor"];
 /// They start a runner and set nothing up, given the variables below.
 const LAUNCHERS: &str =
     "sh bash env time timeout make just npm npx pnpm yarn python python3 uv bundle";
@@ -59,7 +57,10 @@ fn run_in_copy(
     let copy = scratch.path().canonicalize().ok()?.join(tree.root.file_name()?);
     let laid_out = tree.lay_out(files, now, &copy).ok()?;
     let folders: BTreeSet<_> = laid_out.iter().flat_map(|file| file.ancestors().skip(1)).collect();
-    for shared in folders.iter().flat_map(|folder| DEPENDENCIES.map(|name| folder.join(name))) {
+    for shared in folders
+        .iter()
+        .flat_map(|folder| effects::generated::dependency_folders().map(|name| folder.join(name)))
+    {
         if tree.root.join(&shared).is_dir() && !copy.join(&shared).exists() {
             symlink(tree.root.join(&shared), copy.join(&shared)).ok()?;
         }

@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use config::Check;
-use runners::{Status, TestResult};
+use runners::{Diagnostic, Status, TestResult};
 use serde::{Deserialize, Serialize};
 use state::time::{DAY, Timestamp};
 use state::{State, time};
 
-use crate::diagnostics::Diagnostic;
 use crate::start::Start;
 
 const RUNS_KEPT: usize = 50;

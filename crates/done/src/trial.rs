@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use config::{Check, CheckKind, Config, When};
+use effects::generated::is_tool_metadata;
 use project::Project;
 use state::time;
 use state::time::Timestamp;
@@ -13,7 +14,6 @@ use timeline::{Snapshot, Tree};
 use crate::assess::Assessor;
 use crate::diff::Diff;
 use crate::executor::Executor;
-use crate::generated::is_litter;
 use crate::past::{Moment, Past, Seen};
 use crate::record::last_verdict;
 use crate::request::Request;
@@ -347,9 +347,9 @@ fn moment(tree: &Tree, start: &Start, now: &Snapshot) -> Result<Moment> {
         return Ok(Moment { time: start.time, trees: vec![] });
     };
     let changes = tree.changes(&then, now)?;
-    let with_generated = then
-        .clone()
-        .with(changes.iter().filter(|change| change.before.is_none() && is_litter(&change.path)));
+    let with_generated = then.clone().with(
+        changes.iter().filter(|change| change.before.is_none() && is_tool_metadata(&change.path)),
+    );
     Ok(Moment {
         time: start.time,
         trees: vec![tree.fingerprint(&then)?, tree.fingerprint(&with_generated)?],

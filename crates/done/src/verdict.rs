@@ -151,7 +151,7 @@ impl Verdict {
     pub fn signature(&self) -> String {
         let problems = self.checks.iter().flat_map(|check| &check.new);
         let problems = problems
-            .map(|problem| runners::steady(&format!("{} {}", problem.name, problem.detail)));
+            .map(|problem| runners::normalize(&format!("{} {}", problem.name, problem.detail)));
         let mut parts: Vec<_> =
             problems.chain(self.findings.iter().map(Finding::to_string)).collect();
         parts.sort();

@@ -3,10 +3,15 @@
 //! - [`Effects::of`] gives each command of a [`shell::Script`] its typed [effects](Effect).
 //! - [`may_write`] says what a whole script may write: nothing, some known paths, or anything.
 //! - [`only_reads`] answers for one command from its words alone.
+//! - [`intended_edit`] says whether a command was typed in order to edit a file.
+//! - [`generated`] is the one table of the paths that tools make.
 //!
 //! No command is run. The disk is consulted to follow symlinks and to tell files from folders.
 
+mod bystanders;
+mod edits;
 mod effect;
+pub mod generated;
 mod kind;
 mod listing;
 pub mod names;
@@ -18,6 +23,8 @@ mod search;
 mod steps;
 mod target;
 
+pub use bystanders::{is_bystander, is_scaffolding};
+pub use edits::{Edit, intended_edit, is_source};
 pub use effect::{Effect, GitAction, GitEffect};
 pub use kind::Kind;
 pub use places::{Places, Zone, is_scratch, resolve};

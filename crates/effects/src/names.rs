@@ -4,32 +4,18 @@ use std::path::Path;
 
 use text::listed;
 
-/// Rebuilt by tools wherever they stand, so neither git nor the disk is asked about them.
-const JUNK: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv .gradle .nyc_output \
-    .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular .expo .docusaurus .astro .cache .eslintcache .hypothesis \
-    .ipynb_checkpoints .dart_tool .terraform .zig-cache .stack-work .sass-cache .eggs .coverage .DS_Store Thumbs.db \
-    bower_components CMakeFiles CMakeCache.txt DerivedData nohup.out a.out htmlcov .pnpm-store .agent-workspace \
-    package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb Cargo.lock poetry.lock uv.lock Pipfile.lock Gemfile.lock \
-    composer.lock go.sum";
-const JUNK_ENDINGS: &str =
-    "pyc pyo o class log tmp pid sock swp swo orig rej tsbuildinfo egg-info dSYM gcda gcno profraw";
-
-/// Output if git ignores them or knows nothing of them, but also names that people give to source.
-const OUTPUT: &str = "build dist target out output bin obj lib coverage tmp temp logs log cache venv env vendor deps \
-    _build _site site public storybook-static generated gen Pods .build .output .serverless cdk.out .vercel .wrangler .yarn \
-    test-results playwright-report reports artifacts pkg release debug Debug Release .tmp .bundle next-env.d.ts";
-const OUTPUT_ENDINGS: &str = "so dylib dll a exe jar war whl egg wasm map js mjs cjs css d lock out aux toc fls \
-    fdb_latexmk prof lcov cache tgz bak test";
-/// The few of [`OUTPUT`] that count even where nothing ignores them.
-const PLAINLY_OUTPUT: &str = "build dist target coverage venv _build";
+use crate::generated::Certainty::{Cache, Certain, Likely, Possible};
+use crate::generated::is_graded;
 
 /// Folders below the home folder that tools fill and refill.
-const HOME_CACHES: &str = ".npm Library/Caches Library/Logs .cargo/registry .cargo/git .m2/repository .yarn/cache .bun/install \
-    go/pkg .nuget/packages .local/share/pnpm/store .local/share/virtualenvs .ivy2/cache .cocoapods";
+const HOME_CACHES: &str = ".npm Library/Caches Library/Logs .cargo/registry .cargo/git \
+    .m2/repository .yarn/cache .bun/install go/pkg .nuget/packages .local/share/pnpm/store \
+    .local/share/virtualenvs .ivy2/cache .cocoapods";
 
-const SECRETS: &str = ".env .netrc .pgpass .pypirc .git-credentials .vault-token .my.cnf .s3cfg .dev.vars .credentials.json \
-    credentials.json credentials.toml secrets.json secrets.yml secrets.yaml secrets.toml master.key id_rsa id_dsa id_ecdsa \
-    id_ed25519 application_default_credentials.json";
+const SECRETS: &str = ".env .netrc .pgpass .pypirc .git-credentials .vault-token .my.cnf .s3cfg \
+    .dev.vars .credentials.json credentials.json credentials.toml secrets.json secrets.yml \
+    secrets.yaml secrets.toml master.key id_rsa id_dsa id_ecdsa id_ed25519 \
+    application_default_credentials.json";
 const SECRET_PATHS: &str =
     ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .gem/credentials etc/shadow";
 const SECRET_FOLDERS: &str = ".ssh .aws .gnupg";
@@ -48,27 +34,27 @@ fn ending(name: &str) -> &str {
 
 /// `name` may be a pattern such as `*.pyc`.
 pub fn is_junk(name: &str) -> bool {
-    listed(JUNK, name)
-        || listed(JUNK_ENDINGS, ending(name))
+    is_graded(name, Cache)
+        || is_graded(name, Certain)
         || name.ends_with('~')
-        || name.ends_with(".py[co]")
         || name.starts_with(".coverage.")
 }
 
 pub fn is_output(name: &str) -> bool {
     let stem = name.split(['-', '_']).next().unwrap_or_default();
-    listed(OUTPUT, name)
-        || listed(OUTPUT_ENDINGS, ending(name))
+    is_graded(name, Likely)
+        || is_graded(name, Possible)
         || listed("build dist cmake bazel coverage", stem)
         || name.contains("cache")
         || name.contains("generated")
 }
 
 pub fn is_plainly_output(name: &str) -> bool {
-    listed(PLAINLY_OUTPUT, name)
+    is_graded(name, Likely)
 }
 
-/// A folder that is output though nothing ignores it. Among the sources, `build` may be a new module.
+/// A folder that is output though nothing ignores it. Among the sources, `build` may be a new
+/// module.
 pub fn is_output_folder(in_project: &Path) -> bool {
     is_plainly_output(file_name(in_project))
         && !any_part(in_project, |name| listed("src lib", name))

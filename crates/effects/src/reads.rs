@@ -3,6 +3,8 @@
 use shell::{Access, Args, Command, Script};
 use text::listed;
 
+use crate::edits::edits_in_place;
+
 const READERS: &str = "cat ls cd echo grep head tail wc pwd rg printf test [ [[ true false : which type command file stat du df \
     tree egrep fgrep ag ack less more nl cut tr rev tac paste join comm column fold diff cmp jq basename dirname realpath \
     readlink date whoami id hostname uname env printenv ps pgrep lsof top free uptime sleep wait seq expr bc od hexdump xxd \
@@ -11,7 +13,7 @@ const READERS: &str = "cat ls cd echo grep head tail wc pwd rg printf test [ [[ 
 
 /// (programs, options with which they write)
 const READERS_UNLESS: &[(&str, &str)] = &[
-    ("sed gsed yq awk gawk", "i in-place inplace"),
+    ("awk gawk", "i in-place inplace"),
     ("sort", "o output"),
     ("find fd", "delete fprint fprintf fls"),
     ("curl", "o O output remote-name c cookie-jar D dump-header"),
@@ -53,6 +55,9 @@ pub(crate) fn program_only_reads(command: &Command) -> bool {
     let describes_itself = matches!(command.args(), [flag] if listed("--version --help", flag));
     if program.is_empty() || listed(READERS, program) || describes_itself {
         return true;
+    }
+    if listed("sed gsed yq", program) {
+        return !edits_in_place(command);
     }
     match READERS_UNLESS.iter().find(|(programs, _)| listed(programs, program)) {
         Some((_, writing_options)) => !is_told_to_write(command, writing_options),

@@ -44,7 +44,8 @@ pub fn stuck(attempts: &[Attempt]) -> Option<Stuck> {
     }
 }
 
-/// Two fixes of one place share its context and the lines that they take out, so what they put in decides.
+/// Two fixes of one place share its context and the lines that they take out, so what they put in
+/// decides.
 pub(crate) fn alike(first: &str, second: &str) -> bool {
     let marked = |diff: &str, mark: char| -> String {
         let lines =
@@ -52,7 +53,9 @@ pub(crate) fn alike(first: &str, second: &str) -> bool {
         lines.filter_map(|line| line.strip_prefix(mark)).flat_map(str::split_whitespace).collect()
     };
     let [first, second] = [first, second].map(|diff| {
-        Some(marked(diff, '+')).filter(|it| !it.is_empty()).unwrap_or_else(|| marked(diff, '-'))
+        Some(marked(diff, '+'))
+            .filter(|added| !added.is_empty())
+            .unwrap_or_else(|| marked(diff, '-'))
     });
     !first.is_empty()
         && TextDiff::configure().timeout(Duration::from_secs(1)).diff_chars(&first, &second).ratio()

@@ -1,13 +1,11 @@
 //! What a call changed, and whether it was an attempt at a fix.
 
 use agent::NewText;
+use effects::{Edit, intended_edit};
 use serde::{Deserialize, Serialize};
-use shell::{Args, Command, Script, Sink};
-use text::{listed, redact};
+use shell::Script;
+use text::redact;
 
-pub const INTERPRETERS: &str = "python python3 node ruby perl php";
-const SOURCE_ENDINGS: &str =
-    "py rs js jsx ts tsx mjs cjs go rb java kt php c cc cpp h cs ex exs swift scala pl pm";
 const PRINTS: &str = "print Print console. dbg! log. logger. logging. puts var_dump t.Log";
 /// Of a larger edit only the start is compared, line against line.
 const COMPARED_LINES: usize = 300;
@@ -27,7 +25,8 @@ pub enum Purpose {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Change {
     pub file: String,
-    /// The start of what it removed and added. Empty for a whole file, or a change made through the shell.
+    /// The start of what it removed and added. Empty for a whole file, or a change made through the
+    /// shell.
     pub diff: String,
     pub purpose: Purpose,
 }
@@ -56,16 +55,15 @@ impl Change {
 
     /// The first change among the commands that the agent typed.
     pub fn by_shell(script: &Script) -> Option<Self> {
-        let (command, file) = script
-            .commands
-            .iter()
-            .filter(|it| !it.from_file)
-            .find_map(|it| Some((it, edited(script, it)?)))?;
-        let reverts = command.program() == "git"
-            && command.args().first().is_some_and(|verb| verb != "apply");
+        let mut typed = script.commands.iter().filter(|command| !command.from_file);
+        let (command, edit) = typed.find_map(|command| Some((command, intended_edit(command)?)))?;
         let text = command.input.as_deref().map_or_else(|| command.args().join(" "), str::to_owned);
-        let purpose = if reverts { Purpose::Revert } else { purpose(&text) };
-        Some(Change { file: script.show(file), diff: String::new(), purpose })
+        let (file, purpose) = match edit {
+            Edit::File(file) => (script.show(file), purpose(&text)),
+            Edit::Unnamed => (String::new(), purpose(&text)),
+            Edit::Revert => (String::new(), Purpose::Revert),
+        };
+        Some(Change { file, diff: String::new(), purpose })
     }
 }
 
@@ -84,52 +82,11 @@ fn purpose(changed: &str) -> Purpose {
         let has = |line: &&str| words.split(' ').any(|word| line.contains(word));
         changed.lines().filter(has).count() * 2 > changed.lines().count()
     };
-    match (mostly("DEBUG dbg!"), mostly(PRINTS)) {
-        (true, _) => Purpose::Debugging,
-        (_, true) => Purpose::Printing,
-        _ => Purpose::Fix,
+    if mostly("DEBUG dbg!") {
+        Purpose::Debugging
+    } else if mostly(PRINTS) {
+        Purpose::Printing
+    } else {
+        Purpose::Fix
     }
-}
-
-/// The file that a command is there to change; empty if it does not name one.
-fn edited<'a>(script: &'a Script, command: &'a Command) -> Option<&'a str> {
-    let (program, args) = (command.program(), command.args());
-    let last = || args.last().map(String::as_str);
-    match &command.stdout {
-        Sink::File(file) if listed("cat echo printf", program) && !file.starts_with("/dev") => {
-            file.strip_prefix(&command.cwd).unwrap_or(file).to_str()
-        }
-        _ if listed("sed perl", program) && Args::parse(args, "e f I M").has("i in-place") => {
-            last()
-        }
-        _ if listed(INTERPRETERS, program) => rewritten(script, command),
-        _ if listed("mv cp", program) || program == "tee" && command.input.is_some() => last(),
-        _ if program == "git" => {
-            listed("apply checkout restore stash", args.first()?).then_some("")
-        }
-        _ => (program == "patch").then_some(""),
-    }
-}
-
-/// The source file that inline code writes; empty if it replaces text in a file that it does not spell out.
-fn rewritten<'a>(script: &'a Script, interpreter: &Command) -> Option<&'a str> {
-    // `shell` lists the code's plain writes as calls of `tee`.
-    let calls = script.commands[interpreter.id + 1..]
-        .iter()
-        .take_while(|it| it.parent == Some(interpreter.id));
-    let mut written =
-        calls.filter(|it| it.program() == "tee").filter_map(|it| it.args().last()).peekable();
-    let code = interpreter.args().iter().map(String::as_str).chain(interpreter.input.as_deref());
-    let has =
-        |words: &str| code.clone().any(|code| words.split(' ').any(|word| code.contains(word)));
-    let replaces =
-        has(".replace( .replaceAll( .sub( .gsub(") && has(".write( write_text( writeFileSync(");
-    match written.peek() {
-        Some(_) => written.find(|file| replaces || is_source(file)).map(String::as_str),
-        None => (replaces && !has("stdout.write( stderr.write(")).then_some(""),
-    }
-}
-
-pub fn is_source(file: &str) -> bool {
-    file.rsplit_once('.').is_some_and(|(_, ending)| listed(SOURCE_ENDINGS, ending))
 }

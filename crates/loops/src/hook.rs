@@ -12,8 +12,9 @@ use state::{Journal, STATE_FOLDER};
 use text::redact;
 use timeline::activity;
 
+use crate::alarm::{Alarm, Level};
 use crate::attempts::write_attempts;
-use crate::policy::{Alarm, Level, judge};
+use crate::policy::judge;
 use crate::report;
 use crate::step::{self, Kind, Step};
 
@@ -103,7 +104,8 @@ fn after_batch(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result
     })
 }
 
-/// Appends the batch's steps. If one may be part of a loop, returns the history with them judged, and where they start.
+/// Appends the batch's steps. If one may be part of a loop, returns the history with them judged,
+/// and where they start.
 fn remember(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<(Vec<Step>, usize)> {
     let journal = journal(hook)?;
     let batch = step::hash(calls.first().map(|first| &first.call.id)) as u32;
@@ -116,9 +118,13 @@ fn remember(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<(V
         step.failure.is_none()
             && (may_repeat || !recent.iter().any(|earlier| earlier.repeats(step)))
     };
-    let done = journal.extend(SHORT_MEMORY, |recent: Vec<Step>| match is_counted(&recent) {
-        false if new.iter().all(|step| is_plain(step, &recent)) => (new.clone(), true),
-        counted => (Vec::new(), counted),
+    let done = journal.extend(SHORT_MEMORY, |recent: Vec<Step>| {
+        let counted = is_counted(&recent);
+        if !counted && new.iter().all(|step| is_plain(step, &recent)) {
+            (new.clone(), true)
+        } else {
+            (Vec::new(), counted)
+        }
     })?;
     if done {
         return Ok((Vec::new(), 0));
@@ -126,10 +132,12 @@ fn remember(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<(V
     let config = hook.notices.on_error(project.config().map_err(Into::into));
     let limits = config.map_or(Loops::default().limits(), |config| config.loops.limits());
     journal.extend(LONG_MEMORY, |mut steps: Vec<Step>| {
-        let (known, counted) = (steps.len(), is_counted(&steps));
-        for (at, step) in (known..).zip(new).filter(|_| !counted) {
-            steps.push(step);
-            steps[at].alarm = judge(&steps, limits);
+        let known = steps.len();
+        if !is_counted(&steps) {
+            for (at, step) in (known..).zip(new) {
+                steps.push(step);
+                steps[at].alarm = judge(&steps, limits);
+            }
         }
         (steps[known..].to_vec(), (steps, known))
     })
@@ -148,21 +156,25 @@ fn halt(hook: &Hook, project: &Project, alarm: Alarm, steps: &[Step]) -> Answer 
         &report::attempts(steps),
         String::from_utf8_lossy(&goal).into_owned(),
     );
-    let mut message = format!("{} The story is in {STATE_FOLDER}/{CONTEXT_FILE}.", handover.reason);
     let agent = &hook.event.agent.id;
+    let who = if agent.is_empty() {
+        "The agent".to_owned()
+    } else {
+        format!("The {} subagent", hook.event.agent.name)
+    };
+    let reason = report::halt_reason(&who, alarm, &steps[steps.len() - 1]);
+    let message = format!("{reason} The story is in {STATE_FOLDER}/{CONTEXT_FILE}.");
     if agent.is_empty() {
         handover.leave(project, HALT_KEY);
     } else {
         // The parent goes on, so nothing waits for a person.
-        message =
-            message.replacen("The agent", &format!("The {} subagent", hook.event.agent.name), 1);
         let story = format!(
             "{message}\nIts work is not done. Last failure: {}",
-            handover.failures.last().map_or("", |it| it.trim())
+            handover.failures.last().map_or("", |failure| failure.trim())
         );
         hook.notices.on_error(project.state.write(CONTEXT_FILE, handover.markdown()));
-        hook.notices.on_error(hook.session().and_then(|it| {
-            it.folder("halted").write_json(&text::file_name(agent), &Halted { story })
+        hook.notices.on_error(hook.session().and_then(|session| {
+            session.folder("halted").write_json(&text::file_name(agent), &Halted { story })
         }));
     }
     hook.log(Entry::new(hook.name, log::Kind::Halt, &message));
@@ -173,7 +185,9 @@ fn halt(hook: &Hook, project: &Project, alarm: Alarm, steps: &[Step]) -> Answer 
 fn tell_parent(hook: &Hook, report: &Report, mut answer: Answer) -> Result<Answer> {
     let halted = hook.session()?.folder("halted");
     for agent in halted.list().iter().filter(|agent| report.may_be_from(agent)) {
-        if let Some(Halted { story }) = halted.read_json(agent)?.filter(|_| hook.is_first()) {
+        if let Some(Halted { story }) = halted.read_json(agent)?
+            && hook.is_first()
+        {
             halted.remove(agent)?;
             answer = answer.tell_agent(story);
         }

@@ -1,8 +1,9 @@
 //! Whether an agent is making progress or going in circles.
 //!
-//! `step` boils a tool call down, `patterns` finds the loops in a history of steps, `policy` says what to do about
-//! them, and `attempts` does the same for a routine's retries.
+//! `step` boils a tool call down, `patterns` finds the loops in a history of steps, `policy` says
+//! what to do about them, and `attempts` does the same for a routine's retries.
 
+mod alarm;
 mod attempts;
 mod change;
 mod hook;

@@ -2,34 +2,15 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+use effects::is_source;
 
+use crate::alarm::Pattern;
 use crate::attempts::alike;
-use crate::change::{Change, Purpose, is_source};
+use crate::change::{Change, Purpose};
 use crate::step::{Kind, Step, since};
 
 /// An error that moves by no more lines than this is still in the same place.
 const NEARBY: u32 = 5;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Pattern {
-    Refused,
-    Environment,
-    SameFailure,
-    AlikeFixes,
-    Undone,
-    Repeat,
-    NoEffect,
-    Guessing,
-}
-
-impl Pattern {
-    /// Its rounds are attempts at a fix.
-    pub fn is_about_fixes(self) -> bool {
-        matches!(self, Self::SameFailure | Self::AlikeFixes | Self::Undone | Self::NoEffect)
-    }
-}
 
 /// The steps of a loop that were alike, by index, the latest first.
 pub struct Loop {
@@ -70,7 +51,8 @@ fn after_fixes(steps: &[Step], runs: impl Iterator<Item = usize>) -> impl Iterat
     runs.filter(move |&run| later.replace(run).is_none_or(|later| tries_a_fix(&steps[run..=later])))
 }
 
-/// Whether the steps from one run to another tried to mend what they show. Looking closer is no such try.
+/// Whether the steps from one run to another tried to mend what they show. Looking closer is no
+/// such try.
 fn tries_a_fix(stretch: &[Step]) -> bool {
     let [first, .., last] = stretch else {
         return false;
@@ -113,7 +95,8 @@ fn same_failure(steps: &[Step], last: &Step) -> Option<Loop> {
     let same =
         unresolved.filter(|(_, step)| step.signature() == last.signature()).map(|(at, _)| at);
     let found = Loop::new(Pattern::SameFailure, steps, after_fixes(steps, same))?;
-    // A compiler that stops at its first error gives the same words for each of many like it, further and further down.
+    // A compiler that stops at its first error gives the same words for each of many like it,
+    // further and further down.
     let line = |at: usize| steps[at].failure.as_ref().map_or(0, |failure| failure.line);
     let moves_on = |pair: &[usize]| {
         let edits = steps[pair[1]..pair[0]].iter().filter_map(|step| step.change.as_ref());
@@ -122,7 +105,8 @@ fn same_failure(steps: &[Step], last: &Step) -> Option<Loop> {
             && steps[pair[0]].result != steps[pair[1]].result
     };
     (!found.rounds.windows(2).all(moves_on)).then_some(())?;
-    // Another result of this call, seen only once on the way, shows that the agent is covering new ground.
+    // Another result of this call, seen only once on the way, shows that the agent is covering new
+    // ground.
     let on_the_way = &steps[found.rounds[found.rounds.len().min(3) - 1]..];
     let is_one_off = |step: &Step| {
         steps.iter().filter(|other| other.signature() == step.signature()).count() == 1
@@ -153,7 +137,7 @@ fn trades_with_another(steps: &[Step], last: &Step) -> bool {
     same_tree.any(|other| {
         other.failure.is_some()
             && other.call != last.call
-            && steps.iter().filter(|it| it.repeats(other)).count() > 1
+            && steps.iter().filter(|earlier| earlier.repeats(other)).count() > 1
     })
 }
 
@@ -182,8 +166,8 @@ fn alike_fixes(steps: &[Step], last: &Step) -> Option<Loop> {
     let diff = |pair: &[usize]| {
         steps[pair[1]..pair[0]]
             .iter()
-            .filter_map(|it| it.change.as_ref())
-            .map(|it| it.diff.clone() + "\n")
+            .filter_map(|earlier| earlier.change.as_ref())
+            .map(|change| change.diff.clone() + "\n")
             .collect()
     };
     let fixes: Vec<String> = runs.windows(2).map(diff).collect();
@@ -191,7 +175,8 @@ fn alike_fixes(steps: &[Step], last: &Step) -> Option<Loop> {
     Some(Loop::new(Pattern::AlikeFixes, steps, runs.into_iter().take(like_next + 1))?.doubtful(0))
 }
 
-/// A file is edited back and forth. Taking a fix out once, to see the test fail, and putting it back is good practice.
+/// A file is edited back and forth. Taking a fix out once, to see the test fail, and putting it
+/// back is good practice.
 fn undone(steps: &[Step], last: &Step) -> Option<Loop> {
     let file = &last
         .change
@@ -199,7 +184,7 @@ fn undone(steps: &[Step], last: &Step) -> Option<Loop> {
         .filter(|change| !change.file.is_empty() && change.purpose == Purpose::Fix)?
         .file;
     let mut edits: Vec<_> = backwards(steps)
-        .filter(|(_, step)| step.change.as_ref().is_some_and(|it| it.file == *file))
+        .filter(|(_, step)| step.change.as_ref().is_some_and(|change| change.file == *file))
         .collect();
     edits.dedup_by_key(|(_, step)| step.call);
     let made_before =
@@ -208,15 +193,16 @@ fn undone(steps: &[Step], last: &Step) -> Option<Loop> {
     Loop::new(Pattern::Undone, steps, edits.iter().take(again + 1).map(|(at, _)| *at))
 }
 
-/// One call, or a cycle of them, gives what it gave before, with nothing changed and nothing learnt.
+/// One call, or a cycle of them, gives what it gave before, with nothing changed and nothing
+/// learnt.
 fn repeat(steps: &[Step], last: &Step) -> Option<Loop> {
     (!matches!(last.kind, Kind::Wait | Kind::Pass | Kind::Refused)).then_some(())?;
     let is_new = |at: usize| {
         !steps[..at]
             .iter()
             .rev()
-            .take_while(|it| it.change.is_none() || it.repeats(&steps[at]))
-            .any(|it| it.repeats(&steps[at]))
+            .take_while(|earlier| earlier.change.is_none() || earlier.repeats(&steps[at]))
+            .any(|earlier| earlier.repeats(&steps[at]))
     };
     let (mut rounds, mut learnt) = (Vec::new(), false);
     for (at, step) in backwards(steps) {

@@ -1,25 +1,10 @@
 //! From a history of steps to: carry on, nudge, or halt.
 
 use config::loops::Limits;
-use serde::{Deserialize, Serialize};
 
-use crate::patterns::{Loop, Pattern, loops};
+use crate::alarm::{Alarm, Level, Pattern};
+use crate::patterns::{Loop, loops};
 use crate::step::{Kind, Step, since};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    Nudge,
-    Rethink,
-    Halt,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Alarm {
-    pub pattern: Pattern,
-    pub level: Level,
-    pub rounds: usize,
-}
 
 /// `steps` ends with the one to judge.
 pub fn judge(steps: &[Step], limits: Limits) -> Option<Alarm> {

@@ -3,9 +3,8 @@
 use project::handover::Handover;
 use state::STATE_FOLDER;
 
+use crate::alarm::{Alarm, Level, Pattern};
 use crate::attempts::{ATTEMPTS_FILE, Attempt};
-use crate::patterns::Pattern;
-use crate::policy::{Alarm, Level};
 use crate::step::{Kind, Step, since};
 
 /// Each failure that followed a change, since the tests last passed or the person spoke.
@@ -35,10 +34,13 @@ pub fn attempts(steps: &[Step]) -> Vec<Attempt> {
 
 /// What happened, what to do at first, and what to do if it goes on.
 fn words(alarm: Alarm, last: &Step) -> (String, &'static str, &'static str) {
-    const REREAD: &str = "Stop. Re-read the whole error and the code that it points to, and work out the cause before you edit again.";
-    const GO_BACK: &str = "This approach is not working. Go back to the last good state by undoing these edits, and try a different one.";
+    const REREAD: &str = "Stop. Re-read the whole error and the code that it points to, and work \
+        out the cause before you edit again.";
+    const GO_BACK: &str = "This approach is not working. Go back to the last good state by \
+        undoing these edits, and try a different one.";
     const OTHER_WAY: &str = "Try a different approach, or stop and say what blocks you.";
-    let (rounds, call) = (alarm.rounds, &last.label);
+    let rounds = alarm.rounds;
+    let call = &last.label;
     match alarm.pattern {
         Pattern::SameFailure => (
             format!("`{call}` has failed in the same way {rounds} times, with edits between."),
@@ -57,7 +59,8 @@ fn words(alarm: Alarm, last: &Step) -> (String, &'static str, &'static str) {
         ),
         Pattern::NoEffect => (
             format!("`{call}` has printed the same {rounds} times, with edits between."),
-            "If that output is wrong, stop and re-read it and the code: your edits are not reaching the cause.",
+            "If that output is wrong, stop and re-read it and the code: your edits are not \
+             reaching the cause.",
             GO_BACK,
         ),
         Pattern::Environment => (
@@ -69,7 +72,8 @@ fn words(alarm: Alarm, last: &Step) -> (String, &'static str, &'static str) {
         ),
         Pattern::Refused => (
             format!("`{call}` has been refused {rounds} times."),
-            "Stop and re-read the reason. For an edit, read the file again and copy its text exactly.",
+            "Stop and re-read the reason. For an edit, read the file again and copy its text \
+             exactly.",
             OTHER_WAY,
         ),
         Pattern::Repeat => (
@@ -102,11 +106,15 @@ pub fn nudge(alarm: Alarm, last: &Step, attempts: &[Attempt]) -> String {
             format!(
                 "- {}{}",
                 attempt.summary,
-                added.map(|it| format!(": {}", text::one_line(it, 80))).unwrap_or_default()
+                added.map(|line| format!(": {}", text::one_line(line, 80))).unwrap_or_default()
             )
         }));
     }
     lines.join("\n")
+}
+
+pub fn halt_reason(who: &str, alarm: Alarm, last: &Step) -> String {
+    format!("{who} was halted for going in circles: {}", words(alarm, last).0)
 }
 
 pub fn handover(alarm: Alarm, steps: &[Step], attempts: &[Attempt], goal: String) -> Handover {
@@ -118,11 +126,15 @@ pub fn handover(alarm: Alarm, steps: &[Step], attempts: &[Attempt], goal: String
             .iter()
             .rev()
             .take(12)
-            .map(|it| format!("{}, then:\n{}", it.summary, it.failure))
+            .map(|attempt| format!("{}, then:\n{}", attempt.summary, attempt.failure))
             .collect(),
         _ => {
             let told = |step: &Step| {
-                format!("`{}`\n{}", step.label, step.failure.as_ref().map_or("", |it| &it.text))
+                format!(
+                    "`{}`\n{}",
+                    step.label,
+                    step.failure.as_ref().map_or("", |failure| &failure.text)
+                )
             };
             let round =
                 steps.iter().rev().skip(1).position(|step| step.call == last.call).unwrap_or(0) + 1;
@@ -131,17 +143,19 @@ pub fn handover(alarm: Alarm, steps: &[Step], attempts: &[Attempt], goal: String
     };
     failures.reverse();
     let next_step = match alarm.pattern {
-        _ if last.failure.as_ref().is_some_and(|it| it.environment) => {
+        _ if last.failure.as_ref().is_some_and(|failure| failure.environment) => {
             "Install or start what is missing, then ask the agent to go on."
         }
         Pattern::Refused => {
-            "Decide whether the call should be allowed. Make it yourself, or tell the agent another way."
+            "Decide whether the call should be allowed. Make it yourself, or tell the agent \
+             another way."
         }
         pattern if pattern.is_about_fixes() => {
-            "Check whether the test or the code is wrong, review the edits with `git diff`, and give the agent a lead."
+            "Check whether the test or the code is wrong, review the edits with `git diff`, and \
+             give the agent a lead."
         }
         _ => "Look at why the result is not what the agent expects, and give it a lead.",
     };
-    let reason = format!("The agent was halted for going in circles: {}", words(alarm, last).0);
+    let reason = halt_reason("The agent", alarm, last);
     Handover { reason, goal, failures, next_step: next_step.into() }
 }

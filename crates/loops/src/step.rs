@@ -4,16 +4,17 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use agent::{Call, CallResult, FinishedCall, Purpose, Shell, Tool};
-use runners::{Class, Exit, Invocation, Run, Status, TestResult, steady};
+use runners::{Class, Exit, Invocation, Run, Status, TestResult, error_line, normalize};
 use serde::{Deserialize, Serialize};
-use shell::Command;
+use shell::{Command, InterpreterKind};
 use text::{listed, redact};
 
-use crate::change::{Change, INTERPRETERS};
+use crate::alarm::Alarm;
+use crate::change::Change;
 
 /// They wait, or ask after something that changes by itself.
-const WATCHERS: &str = "sleep wait watch ps pgrep jobs top date curl wget nc ping ss netstat lsof gh glab kubectl squeue \
-    systemctl journalctl nvidia-smi pg_isready tmux";
+const WATCHERS: &str = "sleep wait watch ps pgrep jobs top date curl wget nc ping ss netstat lsof \
+    gh glab kubectl squeue systemctl journalctl nvidia-smi pg_isready tmux";
 const MEASURING: [&str; 4] = ["bench", "hyperfine", "timeit", "cProfile"];
 /// Of a long output the end is compared, which is where a verdict is.
 const COMPARED_BYTES: usize = 4 << 10;
@@ -49,7 +50,7 @@ pub struct Step {
     pub failure: Option<Failure>,
     /// What the agent was told after it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub alarm: Option<crate::policy::Alarm>,
+    pub alarm: Option<Alarm>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -115,13 +116,13 @@ impl Step {
         let tests = Invocation::find(&script, &[]);
         let backgrounded = shell.in_background || matches!(result, CallResult::Backgrounded(_));
         let waits = || {
-            typed().any(|it| it.background || watches(it))
-                && !tests.as_ref().is_some_and(|it| it.certain)
+            typed().any(|command| command.background || watches(command))
+                && !tests.as_ref().is_some_and(|tests| tests.certain)
         };
         self.change = Change::by_shell(&script);
         // After a heredoc that edits, the tests are what fails.
         if self.change.is_some()
-            && tests.as_ref().is_some_and(|it| it.certain)
+            && tests.as_ref().is_some_and(|tests| tests.certain)
             && command.contains("<<")
         {
             self.label = brief_label(command.trim_end().lines().last().unwrap_or(command));
@@ -142,9 +143,10 @@ impl Step {
             &output[output.floor_char_boundary(output.len().saturating_sub(COMPARED_BYTES))..];
         // To a benchmark, timings are the result.
         let measures = exit == Exit::Code(0) && MEASURING.iter().any(|word| command.contains(word));
-        let compared = if measures { end.into() } else { steady(end) };
+        let compared = if measures { end.into() } else { normalize(end) };
         self.result = hash((exit == Exit::Code(0), output.lines().count(), compared));
-        let (run, failed) = (Run { command, cwd, output, exit }, exit != Exit::Code(0));
+        let run = Run { command, cwd, output, exit };
+        let failed = exit != Exit::Code(0);
         let read = tests
             .as_ref()
             .and_then(|tests| tests.read(&run))
@@ -235,21 +237,18 @@ fn brief(text: &str) -> String {
 
 /// The programs of a command, each with its first word that is no option.
 fn gist(command: &str, cwd: &Path) -> Vec<(String, Option<String>)> {
-    let verb = |it: &Command| it.args().iter().find(|arg| !arg.starts_with('-')).cloned();
-    shell::read(command, cwd).commands.iter().map(|it| (it.program().into(), verb(it))).collect()
-}
-
-/// The line that `a.c:7:1: error`, `a.ts(7,1): error` or `--> a.rs:7:1` points to.
-fn error_line(line: &str) -> Option<u32> {
-    let place =
-        line.trim_start().strip_prefix("--> ").or_else(|| Some(line.split_once(": error")?.0))?;
-    place.split([':', '(', ',', ')']).nth(1)?.parse().ok()
+    let verb = |command: &Command| command.args().iter().find(|arg| !arg.starts_with('-')).cloned();
+    shell::read(command, cwd)
+        .commands
+        .iter()
+        .map(|command| (command.program().into(), verb(command)))
+        .collect()
 }
 
 /// A Python traceback without the source lines that it quotes, which are what each fix changes.
 fn crash(output: &str) -> Option<u64> {
     let own_words = output.lines().filter(|line| !line.starts_with("    "));
-    output.contains("Traceback (most").then(|| hash(own_words.map(steady).collect::<Vec<_>>()))
+    output.contains("Traceback (most").then(|| hash(own_words.map(normalize).collect::<Vec<_>>()))
 }
 
 fn watches(command: &Command) -> bool {
@@ -264,8 +263,8 @@ fn is_log(file: &str) -> bool {
 }
 
 fn is_script(command: &Command) -> bool {
-    listed(INTERPRETERS, command.program())
-        || command.words.first().is_some_and(|it| it.starts_with("./"))
+    command.interpreter().is_some_and(|interpreter| interpreter.kind == InterpreterKind::Script)
+        || command.words.first().is_some_and(|word| word.starts_with("./"))
 }
 
 /// A line by which output that exits 0, perhaps through a pipe, still reports a failure.

@@ -4,9 +4,9 @@ use agent::{EventKind, FinishedCall};
 use config::loops::Loops;
 use serde_json::{Value, json};
 
-use crate::patterns::Pattern::{self, *};
-use crate::policy::Level::*;
-use crate::policy::{Level, judge};
+use crate::alarm::Level::{self, *};
+use crate::alarm::Pattern::{self, *};
+use crate::policy::judge;
 use crate::step::Step;
 
 /// Written as Claude Code sends it, so that these sessions read like real ones.

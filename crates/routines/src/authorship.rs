@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use config::test_code;
+use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 use state::time;
@@ -79,7 +80,7 @@ pub fn author(
     let changed = path.symlink_metadata().ok().and_then(|found| time::changed(&found));
     let generated = match is_foreseen {
         true => Author::Step,
-        false if done::is_litter(&change.path) => Author::Tool,
+        false if is_tool_metadata(&change.path) => Author::Tool,
         false => Author::Unknown,
     };
     weigh(&path, changed, began, calls, generated)

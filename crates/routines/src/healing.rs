@@ -44,7 +44,7 @@ impl Failure {
     pub fn new(class: Class, text: impl Into<String>) -> Self {
         let text = text.into();
         let (headline, signature) =
-            (text::one_line(&text, 300), text::digest(runners::steady(&text)));
+            (text::one_line(&text, 300), text::digest(runners::normalize(&text)));
         Self {
             class,
             headline,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
 use timeline::{Change, Checkpoint, Snapshot, Tree};
 
@@ -99,7 +100,7 @@ impl Ledger {
         net.shared.extend(edited.map(|change| change.path.clone()));
         net.unsure.retain(|path| now.contains_key(path));
         // The checks themselves bring lock files up to date.
-        net.shared.retain(|path| now.contains_key(path) && !done::is_litter(path));
+        net.shared.retain(|path| now.contains_key(path) && !is_tool_metadata(path));
         Ok(net)
     }
 

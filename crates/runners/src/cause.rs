@@ -60,12 +60,14 @@ const PHRASES: &[(Sign, &[&str])] = &[
 ];
 
 /// Import names that mean a dependency even where no manifest says so.
-const PYTHON_PACKAGES: &str = "aiohttp alembic anthropic attr attrs bcrypt boto3 botocore bs4 celery click cryptography \
-    cv2 dateutil distutils django dotenv faker fastapi flask freezegun git google grpc httpx hypothesis jax jinja2 \
-    jsonschema jwt lxml markdown matplotlib mock mysqldb networkx nltk numpy openai openpyxl pandas pil pkg_resources \
-    playwright polars psutil psycopg psycopg2 pyarrow pydantic pymongo pymysql pytest pytz redis requests responses \
-    rest_framework rich scipy seaborn selenium serial setuptools six skimage sklearn sqlalchemy starlette sympy \
-    tensorflow tkinter toml tomli torch tqdm transformers typer typing_extensions urllib3 uvicorn werkzeug yaml zmq";
+const PYTHON_PACKAGES: &str = "aiohttp alembic anthropic attr attrs bcrypt boto3 botocore bs4 \
+    celery click cryptography cv2 dateutil distutils django dotenv faker fastapi flask freezegun \
+    git google grpc httpx hypothesis jax jinja2 jsonschema jwt lxml markdown matplotlib mock \
+    mysqldb networkx nltk numpy openai openpyxl pandas pil pkg_resources playwright polars psutil \
+    psycopg psycopg2 pyarrow pydantic pymongo pymysql pytest pytz redis requests responses \
+    rest_framework rich scipy seaborn selenium serial setuptools six skimage sklearn sqlalchemy \
+    starlette sympy tensorflow tkinter toml tomli torch tqdm transformers typer typing_extensions \
+    urllib3 uvicorn werkzeug yaml zmq";
 const PYTHON_MANIFESTS: &[&str] =
     &["requirements", "pyproject.", "setup.", "Pipfile", "environment.y", "tox.ini"];
 
@@ -89,7 +91,8 @@ fn of_line(line: &str, cwd: &Path) -> Option<Class> {
                     Sign::Is(class) => Some(class),
                     Sign::PythonModule if is_unwritten(name, cwd) => Some(Class::Compile),
                     Sign::Module | Sign::PythonModule => Some(missing_module(name, cwd)),
-                    // A name with no folder or extension is a program. A missing data file may well be the code's fault.
+                    // A name with no folder or extension is a program. A missing data file may well
+                    // be the code's fault.
                     Sign::File => (!name.contains(['/', '.'])).then_some(Class::Environment),
                 }
             },
@@ -122,7 +125,8 @@ fn is_missing_program(line: &str) -> bool {
         || line.starts_with("error: linker") && line.ends_with("not found")
 }
 
-/// A misspelt import of the project's own is the code's fault. A dependency that is not installed is not.
+/// A misspelt import of the project's own is the code's fault. A dependency that is not installed
+/// is not.
 fn missing_module(name: &str, cwd: &Path) -> Class {
     let installed = ["vendor/", "node_modules/"].iter().any(|folder| name.contains(folder));
     let by_path = [".", "/", "@/", "~/", "#", "file:"].iter().any(|start| name.starts_with(start));
@@ -143,7 +147,8 @@ fn missing_module(name: &str, cwd: &Path) -> Class {
     }
 }
 
-/// Whether nothing suggests a dependency, as when a test is written before the module that it tests.
+/// Whether nothing suggests a dependency, as when a test is written before the module that it
+/// tests.
 fn is_unwritten(name: &str, cwd: &Path) -> bool {
     let top = name.split('.').next().unwrap_or(name);
     let is_manifest = |path: &PathBuf| {

@@ -1,6 +1,6 @@
 //! Which simple commands run tests.
 
-use shell::Command;
+use shell::{Command, InterpreterKind};
 use text::listed;
 
 use crate::runner::{Runner, Shape};
@@ -13,7 +13,6 @@ const BEFORE_SCRIPT: &str = "run run-script task workspaces foreach recursive";
 /// They run each target that they are given.
 const BUILD_TOOLS: &str =
     "make gmake just task rake ninja turbo nx lerna mvn mvnw gradle gradlew cmake invoke";
-const INTERPRETERS: &str = "python node ruby perl php java elixir bash sh zsh tsx ts-node coverage";
 const TEST_WORDS: &str = "test tests spec specs e2e runtests unittest unittests pytest";
 /// With one of these, `test` names what a target prepares.
 const CHORES: &str =
@@ -41,7 +40,7 @@ pub fn launch(command: &Command, configured: bool) -> Option<Launch<'_>> {
     if has(args, "--help -h --version") {
         return None;
     }
-    let file = interpreted_file(program, args);
+    let file = interpreted_file(command);
     let by_file = || file.and_then(|file| runner(file_name(file), after(args, file)));
     if let Some((runner, args)) = runner(program, args).or_else(by_file) {
         let launch = Launch {
@@ -77,7 +76,7 @@ pub fn launch(command: &Command, configured: bool) -> Option<Launch<'_>> {
 /// Whether it runs tests itself, unlike a script or tox.
 pub fn is_runner(command: &Command) -> bool {
     launch(command, false)
-        .and_then(|it| it.runner)
+        .and_then(|launch| launch.runner)
         .is_some_and(|runner| runner.shape != Shape::Launcher)
 }
 
@@ -98,20 +97,24 @@ fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String
         let words = words.or_else(|| is_jar().then_some(""))?;
         let mut args = args.to_vec();
         for word in words.split_whitespace() {
-            (word.starts_with('-') || operands(&args).next() == Some(word)).then_some(())?;
+            if !word.starts_with('-') && operands(&args).next() != Some(word) {
+                return None;
+            }
             args.remove(args.iter().position(|arg| arg == word)?);
         }
         Some(args)
     };
-    runners::ALL
-        .iter()
-        .find_map(|runner| Some((*runner, runner.commands.iter().find_map(|it| left(it))?)))
+    runners::ALL.iter().find_map(|runner| {
+        Some((*runner, runner.commands.iter().find_map(|spelling| left(spelling))?))
+    })
 }
 
 /// The file that an interpreter is given to run.
-fn interpreted_file<'a>(program: &str, args: &'a [String]) -> Option<&'a str> {
-    listed(INTERPRETERS, program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
-        .then_some(())?;
+fn interpreted_file(command: &Command) -> Option<&str> {
+    if command.interpreter()?.kind == InterpreterKind::Toolkit {
+        return None;
+    }
+    let args = command.args();
     let file = operands(args).find(|word| *word != "run")?;
     let options = &args[..args.len() - after(args, file).len()];
     (!has(options, "-c -e - -n --check")).then_some(file)
@@ -127,7 +130,8 @@ fn script_name(command: &Command) -> Option<&str> {
         operands().skip(package).find(|word| !listed(BEFORE_SCRIPT, word))
     } else {
         let is_own = |path: &&str| {
-            path.contains('/') && !["/bin/", "/usr/", "/opt/"].iter().any(|it| path.starts_with(it))
+            path.contains('/')
+                && !["/bin/", "/usr/", "/opt/"].iter().any(|folder| path.starts_with(folder))
         };
         command.words.first().map(String::as_str).filter(is_own)
     }
@@ -155,7 +159,8 @@ fn words(name: &str) -> impl Iterator<Item = String> {
     runs.map(|run| String::from_utf8_lossy(run).to_ascii_lowercase())
 }
 
-/// `test:unit`, `run_tests.sh`, `testDebugUnitTest`, `calc.t` and npm's `t`, but not `test-compile` or `latest`.
+/// `test:unit`, `run_tests.sh`, `testDebugUnitTest`, `calc.t` and npm's `t`, but not `test-compile`
+/// or `latest`.
 fn names_tests(name: &str) -> bool {
     let among = |list: &str| words(name).any(|word| listed(list, &word));
     among(TEST_WORDS) && !among(CHORES) || name.ends_with(".t") || name == "t"

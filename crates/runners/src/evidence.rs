@@ -22,7 +22,8 @@ impl Invocation {
     /// `None` if the command only might have run tests, and shows no sign of it.
     pub fn read(&self, run: &Run) -> Option<TestResult> {
         let result = self.read_without(run, &self.echoed)?;
-        // A script is believed when it says that something failed, but a pass must stand without its word.
+        // A script is believed when it says that something failed, but a pass must stand without
+        // its word.
         match result.status == Status::Passed && !self.recited.is_empty() {
             true => self.read_without(run, &[&self.echoed[..], &self.recited].concat()),
             false => Some(result),
@@ -150,7 +151,8 @@ impl Evidence<'_> {
             && matches!(runner.shape, Shape::Single(_))
     }
 
-    /// Whether lines that look like failures were only retries, warnings or something that a test printed.
+    /// Whether lines that look like failures were only retries, warnings or something that a test
+    /// printed.
     fn acquits(&self, runner: &Runner, scan: &Scan) -> bool {
         let tally = scan.tally;
         let clean = tally.passed() > Some(0)

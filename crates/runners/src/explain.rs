@@ -3,10 +3,10 @@
 use crate::cause::cause;
 use crate::diagnostics::{build_error, compiler_errors, excerpt, fatal_line};
 use crate::evidence::Evidence;
+use crate::normalize::signature;
 use crate::result::{Class, Failure, TestResult};
 use crate::runner::Rule;
 use crate::scan::Account;
-use crate::steady::signature;
 use crate::{Exit, output};
 
 impl Evidence<'_> {
@@ -27,7 +27,8 @@ impl Evidence<'_> {
             }
         }
         let likely = self.search_output(result);
-        // A failure without a message, such as the parent of a failing subtest, says nothing of its kind.
+        // A failure without a message, such as the parent of a failing subtest, says nothing of its
+        // kind.
         let told = result
             .failures
             .iter()
@@ -51,7 +52,8 @@ impl Evidence<'_> {
             Some(text::digest(format!("{:?} {:?} {parts}", result.class, result.failed)));
     }
 
-    /// Looks for build errors where no test accounts for the failure. Returns the class to fall back on.
+    /// Looks for build errors where no test accounts for the failure. Returns the class to fall
+    /// back on.
     fn search_output(&self, result: &mut TestResult) -> Option<Class> {
         let (unbuilt, counted) = (self.saw(Rule::Unbuilt), result.failed > Some(0));
         let crashed = self.saw(Rule::Stopped) && !self.concluded();
@@ -61,7 +63,8 @@ impl Evidence<'_> {
             (counted || self.saw(Rule::Stumble) || crashed, Class::Assertion),
         ];
         let likely = likely.into_iter().find_map(|(holds, class)| holds.then_some(class));
-        // Among passing tests or progress marks, a line about a refused connection is only something printed.
+        // Among passing tests or progress marks, a line about a refused connection is only
+        // something printed.
         let under_way =
             (result.passed > Some(0) || self.saw(Rule::Stumble)) && !self.saw(Rule::Failed);
         if !unbuilt && (counted || self.accounts().next().is_some()) {

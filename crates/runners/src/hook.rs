@@ -1,4 +1,5 @@
-//! `check-test-result`: from a finished command, or the news that a background one ended, to a record.
+//! `check-test-result`: from a finished command, or the news that a background one ended, to a
+//! record.
 
 use std::borrow::Cow;
 use std::io::{Read, Seek, SeekFrom};
@@ -106,7 +107,8 @@ fn pending_file(task: &str) -> String {
     format!("background-{}.json", text::file_name(task))
 }
 
-/// Records the run, and returns what the agent must be told. `tested` says whether the tree as it is now was tested.
+/// Records the run, and returns what the agent must be told. `tested` says whether the tree as it
+/// is now was tested.
 fn conclude(
     hook: &Hook,
     project: &Project,
@@ -135,8 +137,9 @@ fn conclude(
 
 /// Only what the agent would get wrong.
 fn note(result: &TestResult, exit: Exit) -> Option<String> {
-    const ENVIRONMENT: &str = "This failure is the environment's (a missing tool, dependency or service), and editing \
-        source will not fix it. Install or start what is missing if that is yours to do; otherwise tell the person.";
+    const ENVIRONMENT: &str = "This failure is the environment's (a missing tool, dependency or \
+        service), and editing source will not fix it. Install or start what is missing if that is \
+        yours to do; otherwise tell the person.";
     let looks_fine = exit == Exit::Code(0);
     let lines = match result.status {
         Status::NoTests if looks_fine => {
@@ -146,7 +149,8 @@ fn note(result: &TestResult, exit: Exit) -> Option<String> {
                 .map(|n| format!(" ({n} skipped)"))
                 .unwrap_or_default();
             vec![format!(
-                "No test ran{skipped}, so exit code 0 proves nothing. Check the path and the filter."
+                "No test ran{skipped}, so exit code 0 proves nothing. Check the path and the \
+                 filter."
             )]
         }
         Status::Failed => {

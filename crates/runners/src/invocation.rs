@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use config::{Check, CheckKind};
+use effects::is_bystander;
 use project::Project;
 use shell::{Command, Script, Sink};
 
@@ -10,9 +11,6 @@ use crate::command::launch;
 use crate::runner::{Runner, Shape};
 use crate::selection::Selection;
 use crate::view::Route;
-
-/// They follow a run to show or announce it, and do not fail.
-const BYSTANDERS: &[&str] = &["echo", "printf", "true", "cat", "tail", "tee", "cd", "popd", "date"];
 
 #[derive(Default)]
 pub struct Invocation {
@@ -52,11 +50,15 @@ impl Invocation {
         let all = script.commands.iter().filter_map(|command| launch(command, is_check(command)));
         let (inner, mut typed): (Vec<_>, Vec<_>) = all.partition(|launch| launch.command.from_file);
         // Of `yarn jest` or `python -m pytest`, the runner says more than what starts it.
-        let starters: Vec<usize> =
-            typed.iter().flat_map(|it| script.wrappers(it.command)).map(|it| it.id).collect();
+        let starters: Vec<usize> = typed
+            .iter()
+            .flat_map(|launch| script.wrappers(launch.command))
+            .map(|wrapper| wrapper.id)
+            .collect();
         typed.retain(|launch| !starters.contains(&launch.command.id));
-        let scripted =
-            typed.iter().any(|it| it.runner.is_none_or(|runner| runner.shape == Shape::Launcher));
+        let scripted = typed
+            .iter()
+            .any(|launch| launch.runner.is_none_or(|runner| runner.shape == Shape::Launcher));
         let certain = typed.iter().any(|launch| launch.certain);
         typed.retain(|launch| launch.certain == certain);
         let (first, last) = (typed.first()?.command, typed.last()?.command);
@@ -64,27 +66,36 @@ impl Invocation {
         let runs = || {
             typed
                 .iter()
-                .chain(inner.iter().filter(|it| it.runner.is_some()))
+                .chain(inner.iter().filter(|launch| launch.runner.is_some()))
                 .map(|launch| launch.command)
         };
         let is_run = |command: &Command| typed.iter().any(|launch| launch.command.id == command.id);
-        let others =
-            || script.leaves().filter(|it| !is_run(it) && !script.wrappers(it).any(is_run));
+        let others = || {
+            script
+                .leaves()
+                .filter(|command| !is_run(command) && !script.wrappers(command).any(is_run))
+        };
         let later = || others().filter(|command| command.id > last.id);
-        let matters = |command: &Command| !BYSTANDERS.contains(&command.program());
-        let behind = || script.leaves().filter(|it| script.wrappers(it).any(is_run));
-        let judges_nothing = inner.iter().any(|it| it.runner.is_some()) || !behind().any(matters);
+        let matters = |command: &Command| !is_bystander(command);
+        let behind = || script.leaves().filter(|command| script.wrappers(command).any(is_run));
+        let judges_nothing =
+            inner.iter().any(|launch| launch.runner.is_some()) || !behind().any(matters);
         let recited = behind().filter(|_| judges_nothing).flat_map(echoed);
         Some(Invocation {
             recited: recited.filter(|line| !line.contains(shell::is_gap)).collect(),
             runners: typed.iter().filter_map(|launch| launch.runner).collect(),
             programs: typed
                 .iter()
-                .map(|it| it.runner.map_or(it.command.program(), |it| it.name).to_owned())
+                .map(|launch| {
+                    launch.runner.map_or(launch.command.program(), |runner| runner.name).to_owned()
+                })
                 .collect(),
             scripted,
-            fans_out: inner.iter().filter(|it| it.runner.is_some()).count() > 1
-                || inner.iter().chain(&typed).any(|it| it.runner.is_none() && fans_out(it.command)),
+            fans_out: inner.iter().filter(|launch| launch.runner.is_some()).count() > 1
+                || inner
+                    .iter()
+                    .chain(&typed)
+                    .any(|launch| launch.runner.is_none() && fans_out(launch.command)),
             runs: if certain { typed.len() } else { 1 },
             routes: runs().map(|command| Route::of(script, command)).collect(),
             echoed: others().flat_map(echoed).collect(),
@@ -96,27 +107,30 @@ impl Invocation {
                 .iter()
                 .any(|command| ["timeout", "gtimeout"].contains(&command.program())),
             certain,
-            outlasted: last.background || others().any(|it| it.id > first.id && may_edit(it)),
+            outlasted: last.background
+                || others().any(|command| command.id > first.id && may_edit(command)),
             selections: typed.into_iter().map(|launch| launch.selection).collect(),
         })
     }
 
-    /// As [`Self::find`], for a command that has ended in `cwd`, and only if it tested this project.
+    /// As [`Self::find`], for a command that has ended in `cwd`, and only if it tested this
+    /// project.
     pub(crate) fn in_project(project: &Project, command: &str, cwd: &Path) -> Option<Self> {
         let script = shell::read(command, cwd);
         let config = project.notices.on_error(project.config().map_err(Into::into));
         let related = |check: &&Check| {
             check.kind == CheckKind::Test
-                && script.commands.iter().any(|it| check.run.contains(it.program()))
+                && script.commands.iter().any(|command| check.run.contains(command.program()))
         };
         let checks: Vec<_> = config
             .iter()
-            .flat_map(|it| &it.checks)
+            .flat_map(|config| &config.checks)
             .filter(related)
-            .map(|it| shell::read(&it.run, cwd))
+            .map(|check| shell::read(&check.run, cwd))
             .collect();
         let mut found = Invocation::find(&script, &checks)?;
-        // `cwd` is where the shell is now, so after `cd tests` the command must be read from further up.
+        // `cwd` is where the shell is now, so after `cd tests` the command must be read from
+        // further up.
         let is_placed =
             |found: &Invocation| found.selections.iter().all(|selection| selection.cwd.is_dir());
         if !is_placed(&found) {
@@ -134,7 +148,8 @@ impl Invocation {
         (!found.selections.iter().all(outside)).then_some(found)
     }
 
-    /// For a command that the caller knows to run tests, whatever it looks like. If any of it fails, so does the run.
+    /// For a command that the caller knows to run tests, whatever it looks like. If any of it
+    /// fails, so does the run.
     pub(crate) fn assume(script: &Script, cwd: &Path) -> Self {
         let found = Invocation::find(script, &[]).unwrap_or_else(|| Invocation {
             scripted: true,
@@ -166,10 +181,8 @@ impl Invocation {
 
 /// Whether `command` is the last command of `check`, perhaps with more arguments.
 fn starts_as(command: &Command, check: &Script) -> bool {
-    let last = check
-        .commands
-        .iter()
-        .rfind(|it| it.parent.is_none() && !BYSTANDERS.contains(&it.program()));
+    let last =
+        check.commands.iter().rfind(|command| command.parent.is_none() && !is_bystander(command));
     last.is_some_and(|last| {
         let fixed = last.args().iter().take_while(|arg| !arg.contains('{')).count();
         command.program() == last.program() && command.args().starts_with(&last.args()[..fixed])

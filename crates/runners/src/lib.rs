@@ -1,7 +1,7 @@
 //! True test results from a command, its exit code and its output.
 //!
-//! `invocation` reads the command, each file in `runners/` says what one runner's lines mean, `scan`
-//! applies that to the output, `evidence` puts these together, and `verdict` weighs it.
+//! `invocation` reads the command, each file in `runners/` says what one runner's lines mean,
+//! `scan` applies that to the output, `evidence` puts these together, and `verdict` weighs it.
 
 mod cause;
 mod command;
@@ -10,6 +10,7 @@ mod evidence;
 mod explain;
 mod hook;
 mod invocation;
+mod normalize;
 mod output;
 mod pattern;
 mod record;
@@ -19,7 +20,6 @@ mod runners;
 mod scan;
 mod selection;
 mod standing;
-mod steady;
 mod tally;
 mod verdict;
 mod view;
@@ -28,8 +28,10 @@ use std::path::Path;
 
 pub use agent::Exit;
 pub use command::is_runner;
+pub use diagnostics::{Diagnostic, error_line, read_diagnostics};
 pub use hook::check_test_result;
 pub use invocation::Invocation;
+pub use normalize::normalize;
 pub use output::plain;
 pub use record::{
     FAILED_FILE, Latest, Recorded, STATUS_FILE, TestStatus, history, keep_log, latest, record,
@@ -38,7 +40,6 @@ pub use record::{
 pub use result::{
     BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test,
 };
-pub use steady::steady;
 
 /// A finished command.
 #[derive(Clone, Copy)]

@@ -1,15 +1,16 @@
-//! A run's output made ready to read: plain, rid of what the command printed itself, and matched to runners.
+//! A run's output made ready to read: plain, rid of what the command printed itself, and matched to
+//! runners.
 
 use std::borrow::Cow;
 
 use memchr::memmem;
 
 use crate::invocation::Invocation;
+use crate::normalize::signature;
 use crate::pattern::{self, Matcher};
 use crate::runner::{Rule, Runner, Shape};
 use crate::runners;
 use crate::scan::is_message;
-use crate::steady::signature;
 use crate::view::View;
 
 /// Without colours, a byte-order mark or carriage returns.
@@ -33,7 +34,8 @@ pub fn view(output: &str) -> View {
     }
 }
 
-/// Without the last line that each of `echoed` could have printed. A value unknown until run time may be anything.
+/// Without the last line that each of `echoed` could have printed. A value unknown until run time
+/// may be anything.
 pub fn without<'a>(output: &'a str, echoed: &[String]) -> Cow<'a, str> {
     let mut text = Cow::Borrowed(output);
     for echo in echoed.iter().filter(|echo| !echo.chars().all(shell::is_gap)) {

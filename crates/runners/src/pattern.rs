@@ -102,8 +102,9 @@ pub struct Matcher<T> {
 }
 
 impl<T: Copy> Matcher<T> {
-    /// For the lines of `text` alone. A template that cannot match is left out: unparsed if the text is short, since
-    /// parsing is then most of the work, and if it is long, so as not to search each line in vain.
+    /// For the lines of `text` alone. A template that cannot match is left out: unparsed if the
+    /// text is short, since parsing is then most of the work, and if it is long, so as not to
+    /// search each line in vain.
     pub fn new(rules: impl IntoIterator<Item = (&'static str, T)>, text: &str) -> Self {
         let worth_parsing = |(source, _): &(&str, T)| {
             text.len() > SHORT_TEXT || text.contains(longest_word(source))

@@ -10,7 +10,7 @@ use state::{State, time};
 use text::redact;
 
 use crate::result::{Class, Status, TestResult};
-use crate::standing::Ledger;
+use crate::standing::{Ledger, MOST_TESTS};
 use crate::{Invocation, Run};
 
 pub const STATUS_FILE: &str = "test-status";
@@ -21,8 +21,6 @@ const RESULT_FOLDER: &str = "results";
 const MOST_RESULTS: usize = 30;
 const MOST_LOGS: usize = 500;
 const MOST_LOG_BYTES: u64 = 200 << 20;
-/// No more of a run's tests are kept by name.
-pub(crate) const MOST_TESTS: usize = 10_000;
 const MOST_FAILING: usize = 1_000;
 
 /// `test-status`: the latest run.
@@ -160,7 +158,8 @@ fn update_ledger(state: &State, change: impl FnOnce(&mut Ledger) -> Result<()>) 
     }
 }
 
-/// Keeps a command's output, and returns where. A disk too full for it may still have room for the verdict.
+/// Keeps a command's output, and returns where. A disk too full for it may still have room for the
+/// verdict.
 pub fn keep_log(project: &Project, output: &str) -> PathBuf {
     let (logs, name) =
         (project.state.folder(LOG_FOLDER), format!("{}.log", unique_name(time::now())));

@@ -52,7 +52,8 @@ pub struct Failure {
     pub signature: String,
 }
 
-/// Something that kept tests from running: a compiler's error, a file that would not load, a missing tool.
+/// Something that kept tests from running: a compiler's error, a file that would not load, a
+/// missing tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BuildError {
     /// As printed: absolute, or relative to where the tool ran.
@@ -150,7 +151,8 @@ pub fn id_parts(id: &str) -> impl Iterator<Item = &str> {
     id.rsplit([':', '.', '#', '>']).map(str::trim).filter(|part| !part.is_empty())
 }
 
-/// Whether two ids may name one test. Reporters differ in how much of the file and suite they print.
+/// Whether two ids may name one test. Reporters differ in how much of the file and suite they
+/// print.
 pub fn same_test(a: &str, b: &str) -> bool {
     !a.is_empty() && !b.is_empty() && id_parts(a).zip(id_parts(b)).all(|(a, b)| a == b)
 }

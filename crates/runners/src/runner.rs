@@ -97,7 +97,8 @@ pub enum Rule {
     Say,
     /// As `Say`, and only a failing test prints it.
     Blame,
-    /// The message starts here, of the test `{id}` if given. What came before, the test only printed.
+    /// The message starts here, of the test `{id}` if given. What came before, the test only
+    /// printed.
     Restart,
     /// No part of the message, which goes on.
     Noise,

@@ -8,7 +8,8 @@ use crate::runner::{Message, Rule, Runner};
 use crate::tally::Tally;
 
 const MESSAGE_LINES: usize = 40;
-/// Past so many failures of one name, a later one may be listed twice rather than cost their square.
+/// Past so many failures of one name, a later one may be listed twice rather than cost their
+/// square.
 const MOST_NAMESAKES: usize = 300;
 
 /// What the output says about one test or file.
@@ -207,7 +208,8 @@ impl<'a> Scan<'a> {
         outer.chain(name.split(" › ")).collect::<Vec<_>>().join(" > ")
     }
 
-    /// A runner names a failure several times, with more or less of its path. Leaves one account of each.
+    /// A runner names a failure several times, with more or less of its path. Leaves one account of
+    /// each.
     fn merge_accounts(&mut self, full_names: bool) {
         let mut merged: Vec<Account> = Vec::new();
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
@@ -271,7 +273,8 @@ fn name_in_code_frame(line: &str) -> &str {
     quote.and_then(|quote| arguments[1..].split(quote).next()).unwrap_or_default()
 }
 
-/// Stack frames and quoted source say where a failure is, not what it is, and change with every edit.
+/// Stack frames and quoted source say where a failure is, not what it is, and change with every
+/// edit.
 pub fn is_message(line: &str) -> bool {
     let numbered =
         line.trim_start_matches(['>', ' ']).trim_start_matches(|c: char| c.is_ascii_digit());

@@ -9,10 +9,11 @@ use state::time;
 use state::time::{DAY, Timestamp};
 
 use crate::invocation::Invocation;
-use crate::record::MOST_TESTS;
 use crate::result::{Outcome, Status, Test, TestResult, id_parts, same_test};
 use crate::selection::Selection;
 
+/// No more of a run's tests are kept by name.
+pub(crate) const MOST_TESTS: usize = 10_000;
 const MOST_STANDING: usize = 500;
 
 /// A test that was removed or skipped for good never passes, and must not stand for ever.
@@ -55,7 +56,7 @@ impl Ledger {
         let named: Vec<&Test> = result
             .tests
             .iter()
-            .filter(|it| !watched.is_empty() && watched.contains(leaf(&it.id)))
+            .filter(|test| !watched.is_empty() && watched.contains(leaf(&test.id)))
             .collect();
         let lists_passes = result.tests.iter().any(|test| test.outcome == Outcome::Passed);
 
@@ -63,10 +64,10 @@ impl Ledger {
             let same_tool = run
                 .tools
                 .iter()
-                .any(|it| result.runners.contains(it) || invocation.programs.contains(it));
+                .any(|tool| result.runners.contains(tool) || invocation.programs.contains(tool));
             let covered = |id: &str| {
                 let covers = |earlier: &Selection| {
-                    invocation.selections.iter().any(|it| it.covers(earlier, id))
+                    invocation.selections.iter().any(|selection| selection.covers(earlier, id))
                 };
                 same_tool && run.selections.iter().all(covers)
             };
@@ -76,9 +77,11 @@ impl Ledger {
                 if outcomes().next().is_some() {
                     return outcomes().all(|outcome| outcome == Outcome::Skipped);
                 }
-                // Missing from a full list, it is either gone or in a part that only an option brings in.
-                let by_option =
-                    |it: &Selection| it.filters.iter().any(|filter| filter.starts_with('-'));
+                // Missing from a full list, it is either gone or in a part that only an option
+                // brings in.
+                let by_option = |selection: &Selection| {
+                    selection.filters.iter().any(|filter| filter.starts_with('-'))
+                };
                 let elsewhere = lists_passes
                     && run.selections != invocation.selections
                     && run.selections.iter().any(by_option);
@@ -142,14 +145,13 @@ impl FailedRun {
             .failures
             .iter()
             .take(MOST_STANDING)
-            .map(|it| (it.id.clone(), brief(&it.excerpt)))
+            .map(|failure| (failure.id.clone(), brief(&failure.excerpt)))
             .collect();
         let unnamed = tests.is_empty()
             || tests.len() < result.failures.len().max(result.failed.unwrap_or(0) as usize);
-        let error = result
-            .build_errors
-            .first()
-            .map(|it| brief(&format!("{} {}", it.file.as_deref().unwrap_or(""), it.message)));
+        let error = result.build_errors.first().map(|error| {
+            brief(&format!("{} {}", error.file.as_deref().unwrap_or(""), error.message))
+        });
         let files = invocation.selections.iter().flat_map(|selection| {
             selection
                 .paths

@@ -32,7 +32,8 @@ impl Tally {
             .map(|total| total.saturating_sub(self.failed).saturating_sub(self.skipped)))
     }
 
-    /// Adds a line's numbers, and its `{counts}`: a list such as `2 failed, 3 passed` or `errors=1; skipped: 2`.
+    /// Adds a line's numbers, and its `{counts}`: a list such as `2 failed, 3 passed` or `errors=1;
+    /// skipped: 2`.
     pub fn add(&mut self, captures: &Captures) {
         for (field, _) in WORDS {
             self.bump(*field, captures.get(*field));

@@ -105,7 +105,8 @@ impl Evidence<'_> {
     }
 }
 
-/// The tests that passed, failed and were skipped: by the summaries, or else by the lines that name them.
+/// The tests that passed, failed and were skipped: by the summaries, or else by the lines that name
+/// them.
 fn counts(scan: &Scan) -> [u32; 3] {
     let listed = |outcome| scan.tests.iter().filter(|test| test.outcome == outcome).count() as u32;
     let skipped =

@@ -1,118 +1,143 @@
-//! Taking the obvious secrets out of text before it is logged. No regex, since the guards log on their hot path.
+//! Taking the obvious secrets out of text before it is logged.
+//!
+//! Hooks redact on every call, and compiling a regex costs more than the rest of their work. So a
+//! rule's regex is compiled and tried only at a word that announces its kind of secret.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
 
 const MASK: &str = "[redacted]";
 /// In the name of a variable, flag, header or key whose value is a secret.
+#[rustfmt::skip]
 const SECRET_NAMES: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "_pwd",
-    "secret",
-    "token",
-    "api_key",
-    "apikey",
-    "access_key",
-    "private_key",
+    "password", "passwd", "passphrase", "_pwd", "secret", "token", "api_key", "apikey",
+    "access_key", "private_key",
 ];
+#[rustfmt::skip]
 const TOKEN_PREFIXES: &[&str] = &[
-    "sk-",
-    "sk_live_",
-    "sk_test_",
-    "rk_live_",
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "ghu_",
-    "github_pat_",
-    "glpat-",
-    "xoxb-",
-    "xoxp-",
-    "AKIA",
-    "ASIA",
-    "AIza",
-    "npm_",
-    "pypi-",
-    "hf_",
-    "eyJ",
+    "sk-", "sk_live_", "sk_test_", "rk_live_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_",
+    "glpat-", "xoxb-", "xoxp-", "AKIA", "ASIA", "AIza", "npm_", "pypi-", "hf_", "eyJ",
 ];
+const LONGEST_USER: usize = 256;
+/// All within quotes, or up to the end of the shell word.
+const VALUE: &str = r#"(?:"([^"]*)|'([^']*)|([^\s"'`;&|]+))"#;
+
+#[derive(Clone, Copy)]
+enum Rule {
+    Token,
+    MysqlPassword,
+    PrivateKey,
+    UrlPassword,
+    Authorization,
+    UserPassword,
+    Assignment,
+    Flag,
+}
+
+impl Rule {
+    const COUNT: usize = Self::Flag as usize + 1;
+
+    /// It is matched from the start of the word, and the group that takes part is the secret.
+    fn pattern(self) -> &'static str {
+        match self {
+            Self::Token => r"([\w.-]+)",
+            Self::MysqlPassword => r"-p{VALUE}",
+            Self::PrivateKey => r"-----BEGIN (.*?PRIVATE KEY(?s:.*?))(?:-----END|$)",
+            Self::UrlPassword => r"[\w-]+://[^/\s:]*:([^/\s]*)@",
+            Self::Authorization => r#"\w+ (?:"([^"]{8,})|'([^']{8,})|([^\s"'`;&|]{8,}))"#,
+            Self::UserPassword => {
+                r#"[\w-]+[ =]+(?:"[^":]*:([^"]*)|'[^':]*:([^']*)|[^\s"'`;&|:]*:([^\s"'`;&|]*))"#
+            }
+            Self::Assignment => r#"[\w-]+["']* *[=:] *{VALUE}"#,
+            Self::Flag => r"--[\w-]+ +{VALUE}",
+        }
+    }
+
+    /// The cheap test: which rule may apply to `word`, given the text `after` it.
+    fn announced_by(word: &str, after: &str, mentions_mysql: bool) -> Option<Self> {
+        match word {
+            _ if is_token(word) => Some(Self::Token),
+            _ if mentions_mysql && word.starts_with("-p") => Some(Self::MysqlPassword),
+            "-----BEGIN" => Some(Self::PrivateKey),
+            _ if after.starts_with("://") => has_user_in_url(after).then_some(Self::UrlPassword),
+            "Bearer" | "bearer" | "Basic" => Some(Self::Authorization),
+            "-u" | "--user" if after.bytes().take(LONGEST_USER).any(|byte| byte == b':') => {
+                Some(Self::UserPassword)
+            }
+            _ if is_assigned(after) => is_secret_name(word).then_some(Self::Assignment),
+            _ if word.starts_with("--") && !after.starts_with(" -") => {
+                is_secret_name(word).then_some(Self::Flag)
+            }
+            _ => None,
+        }
+    }
+
+    fn regex(self) -> &'static Regex {
+        static COMPILED: [OnceLock<Regex>; Rule::COUNT] = [const { OnceLock::new() }; Rule::COUNT];
+        COMPILED[self as usize].get_or_init(|| {
+            let pattern = format!("^{}", self.pattern().replace("{VALUE}", VALUE));
+            RegexBuilder::new(&pattern).unicode(false).build().expect("the patterns are valid")
+        })
+    }
+
+    /// Where the secret lies in `text`, which starts with the word that announced it.
+    fn secret_in(self, text: &str) -> Option<Range<usize>> {
+        let groups = self.regex().captures(text.as_bytes())?;
+        let secret = groups.iter().skip(1).flatten().next()?;
+        // The name of a variable is no secret, and says what the command did. A password that
+        // follows a user's name is always taken for one.
+        let follows_user = matches!(self, Self::UrlPassword | Self::UserPassword);
+        let is_variable = secret.as_bytes().starts_with(b"$") && !follows_user;
+        (!secret.is_empty() && !is_variable).then(|| secret.range())
+    }
+}
 
 pub fn redact(text: &str) -> String {
-    let in_word = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-    let (mut clean, mut rest) = (String::with_capacity(text.len()), text);
-    let mysql = text.contains("mysql") || text.contains("mariadb");
+    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let mentions_mysql = text.contains("mysql") || text.contains("mariadb");
+    let mut clean = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some(start) = rest.find(in_word) {
-        let end = rest[start..].find(|c| !in_word(c)).map_or(rest.len(), |length| start + length);
-        let (word, after) = (&rest[start..end], &rest[end..]);
-        // As offsets from the start of the word.
-        let secret = if word.len() >= 16
-            && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-        {
-            Some(0..word.len() + after.find(|c| !in_word(c) && c != '.').unwrap_or(after.len()))
-        } else if mysql && word.starts_with("-p") {
-            value_at(&rest[start..], 2)
-        } else {
-            secret_after(word, after).map(|range| word.len() + range.start..word.len() + range.end)
-        };
-        let kept = secret.as_ref().map_or(end, |secret| start + secret.start);
-        clean += &rest[..kept];
-        clean += if secret.is_some() { MASK } else { "" };
-        rest = &rest[secret.map_or(end, |secret| start + secret.end)..];
+        clean += &rest[..start];
+        rest = &rest[start..];
+        let (word, after) = rest.split_at(rest.find(|c| !in_word(c)).unwrap_or(rest.len()));
+        let rule = Rule::announced_by(word, after, mentions_mysql);
+        match rule.and_then(|rule| rule.secret_in(rest)) {
+            Some(secret) => {
+                clean.extend([&rest[..secret.start], MASK]);
+                rest = &rest[secret.end..];
+            }
+            None => {
+                clean += word;
+                rest = after;
+            }
+        }
     }
     clean + rest
 }
 
-/// Where in `after` the secret lies that `word` announces.
-fn secret_after(word: &str, after: &str) -> Option<std::ops::Range<usize>> {
-    let name = word.to_ascii_lowercase().replace('-', "_");
-    let skipping = |skipped: &[char]| after.len() - after.trim_start_matches(skipped).len();
-    if word == "-----BEGIN" && after.lines().next()?.contains("PRIVATE KEY") {
-        return Some(1..after.find("-----END").unwrap_or(after.len()).max(1));
-    }
-    if let Some(address) = after.strip_prefix("://") {
-        let authority = address.split(|c: char| c == '/' || c.is_whitespace()).next()?;
-        let credentials = authority.rsplit_once('@')?.0;
-        return Some(3 + credentials.find(':')? + 1..3 + credentials.len());
-    }
-    if ["Bearer", "bearer", "Basic"].contains(&word) && after.starts_with(' ') {
-        return value_at(after, 1).filter(|value| value.len() >= 8);
-    }
-    if ["-u", "--user"].contains(&word) {
-        let value = value_at(after, skipping(&[' ', '=']))?;
-        return Some(value.start + after[value.clone()].find(':')? + 1..value.end);
-    }
-    if !SECRET_NAMES.iter().any(|secret| name.contains(secret))
-        && !name.ends_with("_key")
-        && !name.ends_with("_pass")
-    {
-        return None;
-    }
-    let assigned =
-        after.trim_start_matches(['"', '\'']).trim_start_matches(' ').strip_prefix(['=', ':']);
-    match assigned.filter(|value| !value.starts_with([':', '='])) {
-        Some(value) => value_at(after, after.len() - value.trim_start_matches(' ').len()),
-        None if word.starts_with("--") && !after.starts_with(" -") => {
-            value_at(after, skipping(&[' ']))
-        }
-        None => None,
-    }
+fn is_token(word: &str) -> bool {
+    word.len() >= 16 && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
 }
 
-/// The value that starts at `start`: all within its quotes, or up to the end of the word.
-fn value_at(text: &str, start: usize) -> Option<std::ops::Range<usize>> {
-    let value = &text[start..];
-    let range = match value.chars().next()? {
-        quote @ ('"' | '\'') => {
-            start + 1..value[1..].find(quote).map_or(text.len(), |length| start + 1 + length)
-        }
-        _ => {
-            start
-                ..value
-                    .find(|c: char| c.is_whitespace() || "\"'`;&|".contains(c))
-                    .map_or(text.len(), |n| start + n)
-        }
-    };
-    // The name of a variable is no secret, and says what the command did.
-    (!range.is_empty() && !text[range.clone()].starts_with('$')).then_some(range)
+fn is_secret_name(word: &str) -> bool {
+    let name = word.to_ascii_lowercase().replace('-', "_");
+    SECRET_NAMES.iter().any(|secret| name.contains(secret))
+        || name.ends_with("_key")
+        || name.ends_with("_pass")
+}
+
+/// `=` or `:` follows, but not `==` or `::`.
+fn is_assigned(after: &str) -> bool {
+    let sign = after.trim_start_matches(['"', '\'']).trim_start_matches(' ');
+    sign.strip_prefix(['=', ':']).is_some_and(|value| !value.starts_with([':', '=']))
+}
+
+fn has_user_in_url(after: &str) -> bool {
+    let host = after.strip_prefix("://").and_then(|address| address.split('/').next());
+    host.is_some_and(|host| host.contains('@'))
 }
 
 #[cfg(test)]
@@ -128,6 +153,7 @@ mod tests {
             "curl -H \"Authorization: Bearer hunter2hunter2\" x",
             "curl -H 'X-Api-Key: hunter2' -u me:hunter2 x",
             "deploy --token hunter2 --force",
+            "curl --user='me:a hunter2' x",
             "echo '{\"client_secret\": \"hunter2\"}'",
             "mysql -uroot -phunter2 -e 'drop database x'",
             "git push https://ghp_hunter2hunter2hunter2@github.com/a/b",

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use formats::task_file;
 use git::Version;
 
-use crate::snapshot::{CACHE_FOLDERS, Repo};
+use crate::snapshot::Repo;
 use crate::{Snapshot, Tree};
 
 const LARGEST_TEXT: usize = 4 << 20;
@@ -145,9 +145,8 @@ impl Tree {
             "--exclude-standard",
         ])?;
         let paths = String::from_utf8_lossy(&listed);
-        let is_own = |path: &String| {
-            !path.starts_with("../") && !path.split('/').any(|it| CACHE_FOLDERS.contains(&it))
-        };
+        let is_own =
+            |path: &String| !path.starts_with("../") && !effects::generated::is_in_cache(path);
         Ok(paths
             .split_terminator('\0')
             .map(|path| self.path_in_project(path))

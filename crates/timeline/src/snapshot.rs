@@ -8,25 +8,10 @@ use anyhow::Result;
 use formats::task_file;
 use git::{Git, Mode, Standing, Version};
 use serde::{Deserialize, Serialize};
-use state::{STATE_FOLDER, time};
+use state::time;
 
 use crate::{Change, Tree};
 
-/// What tools leave behind as they run. Where a project forgot to ignore them, they are still not its work.
-pub(crate) const CACHE_FOLDERS: [&str; 12] = [
-    STATE_FOLDER,
-    "node_modules",
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".tox",
-    ".venv",
-    ".gradle",
-    ".nyc_output",
-    ".coverage",
-    ".DS_Store",
-];
 /// Other sessions' checkouts.
 const CLIENT_WORKTREES: &str = ".claude/worktrees/";
 /// One snapshot reads no file over the first size, and no more than the second in all, or than that many files.
@@ -225,7 +210,7 @@ impl Scan<'_> {
             let path = entry.path.to_string_lossy().into_owned();
             let untracked = entry.standing == Standing::Untracked;
             if task_file::is_bookkeeping(&path)
-                || untracked && is_litter(&git.root, &path, &mut last_folder)
+                || untracked && is_generated(&git.root, &path, &mut last_folder)
             {
                 continue;
             }
@@ -302,9 +287,8 @@ impl Scan<'_> {
 }
 
 /// `last_target` remembers the answer for the `target` folder last asked about, which holds thousands of files.
-fn is_litter(root: &Path, path: &str, last_target: &mut (String, bool)) -> bool {
-    if path.split('/').any(|part| CACHE_FOLDERS.contains(&part)) || path.contains(CLIENT_WORKTREES)
-    {
+fn is_generated(root: &Path, path: &str, last_target: &mut (String, bool)) -> bool {
+    if effects::generated::is_in_cache(path) || path.contains(CLIENT_WORKTREES) {
         return true;
     }
     let Some(at) = path.find("target/").filter(|&at| at == 0 || path[..at].ends_with('/')) else {

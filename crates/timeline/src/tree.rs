@@ -10,7 +10,7 @@ use state::time::DAY;
 use state::{Notices, State};
 
 use crate::Snapshot;
-use crate::snapshot::{CACHE_FOLDERS, Stamps};
+use crate::snapshot::Stamps;
 use crate::store::Store;
 
 /// All copies of one tree together. Past it, the oldest checkpoints and snapshots go.
@@ -83,7 +83,10 @@ impl Tree {
     fn stand_in(&self) -> Result<Git> {
         let empty = self.home.folder("empty.git");
         if !empty.path("HEAD").exists() {
-            let ignored = format!("{}\ntarget/\n", CACHE_FOLDERS.join("\n"));
+            let ignored = format!(
+                "{}\ntarget/\n",
+                Vec::from_iter(effects::generated::cache_names()).join("\n")
+            );
             let files = [
                 ("objects/.keep", ""),
                 ("refs/.keep", ""),

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use done::Gate;
+use effects::generated::is_tool_metadata;
 use project::Project;
 use state::State;
 use timeline::Change;
@@ -85,7 +86,7 @@ impl<'a> TaskInHand<'a> {
         };
         // Our own run of the checks may bring a lock file up to date with what a worker wrote.
         changes.retain(|change| {
-            is_own(&change.path) || change.before.is_some() && done::is_litter(&change.path)
+            is_own(&change.path) || change.before.is_some() && is_tool_metadata(&change.path)
         });
         Ok(changes)
     }

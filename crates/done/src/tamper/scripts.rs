@@ -16,7 +16,6 @@ use crate::finding::{Finding, RuleId};
 /// Options with which a runner runs few tests or none, and options that only widen a run.
 const IDLING: &str = "--test-only --no-run --collect-only --co --list --listTests --dry-run -list --lf --onlyChanged";
 const WIDENING: &str = "--workspace= --all= --all-targets=";
-const BYSTANDERS: &str = "echo printf true : exit cd mkdir set test [";
 
 /// `all_ran`: the runner's own count shows that no test was left out.
 pub(super) fn inspect(case: &Case, checks: &[Check], all_ran: bool, report: &mut Report) {
@@ -83,9 +82,7 @@ fn harm(diff: &Diff, check: &Check) -> Result<Option<(RuleId, String)>> {
 impl Plan {
     fn of(check: &Check, root: &Path) -> Self {
         let (script, mut plan) = (shell::read(&check.run, &root.join(&check.cwd)), Self::default());
-        for command in
-            script.leaves().filter(|command| !text::listed(BYSTANDERS, command.program()))
-        {
+        for command in script.leaves().filter(|command| !effects::is_scaffolding(command)) {
             let idling =
                 command.args().iter().map(String::as_str).filter(|it| text::listed(IDLING, it));
             let added = command

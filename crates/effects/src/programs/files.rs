@@ -5,6 +5,7 @@ use std::path::Path;
 use shell::{Args, Command, Origin, Sink};
 use text::listed;
 
+use crate::edits::edits_in_place;
 use crate::effect::Effect::{self, Delete, Edit, Overwrite, Read, Send};
 use crate::listing::{listed_by, matching};
 use crate::names::file_name;
@@ -346,7 +347,7 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
     let empties = site.command.program().ends_with("sed")
         && (args.has("n quiet")
             || args.operands.iter().take(2).any(|script| listed("d 1,$d /./d /^/d", script)));
-    match args.has("i in-place inplace") && !has_module {
+    match edits_in_place(site.command) && !has_module {
         true if has_suffix => each(
             site,
             args.operands_from(args.operands.len().min(2).saturating_sub(1)),

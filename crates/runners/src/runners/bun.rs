@@ -16,7 +16,8 @@ pub const RUNNER: Runner = Runner {
         ("^ {skipped} {skip|todo}", Count),
         ("^ {faults} error{s|}", Count),
         (
-            "^{No tests found!|error: regex {} matched 0 tests{}|The following filters did not match{}}",
+            "^{No tests found!|error: regex {} matched 0 tests{}|The following filters did not \
+             match{}}",
             NoTests,
         ),
         ("^{(pass)|✓} {id}{ [{n}ms]|}", Pass),

@@ -16,7 +16,8 @@ pub const RUNNER: Runner = Runner {
         ("Tests  {counts}", Count),
         ("Errors  {faults} error{s|}", Count),
         (
-            "{No test files found|Error: No test suite found in file|Error: No test found in suite}{}",
+            "{No test files found|Error: No test suite found in file|Error: No test found in \
+             suite}{}",
             NoTests,
         ),
         ("{✓|↓|❯} {} ({n} test{}", Close),

@@ -17,13 +17,7 @@ const MANIFESTS: &[&str] = &[
 ];
 /// Folders whose manifests are not parts of the project.
 const NOT_PARTS: &[&str] = &[
-    "node_modules",
-    "target",
-    "vendor",
     "third_party",
-    "dist",
-    "build",
-    "venv",
     "examples",
     "example",
     "fixtures",
@@ -111,7 +105,7 @@ impl<'a> Folder<'a> {
 }
 
 fn is_never_a_part(name: &str) -> bool {
-    NOT_PARTS.contains(&name)
+    NOT_PARTS.contains(&name) || effects::generated::is_installed_folder(name)
 }
 
 pub fn has_manifest(folder: &Path) -> bool {

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::cause::cause;
+use crate::normalize::signature;
 use crate::pattern::{self, Field, Matcher};
 use crate::result::{BuildError, Class};
 use crate::scan::is_message;
-use crate::steady::signature;
 
 /// A failure to start shows at one end of the output, so the middle of a long one is not searched.
 const SEARCHED_LINES: usize = 150;
@@ -55,7 +55,8 @@ pub fn compiler_errors(output: &str, cwd: &Path) -> Vec<BuildError> {
             Form::Message | Form::Harmless => None,
         }
     });
-    // A compiler repeats an error for each target. The same words at another place are another error.
+    // A compiler repeats an error for each target. The same words at another place are another
+    // error.
     located
         .filter(|error| seen.insert(*error))
         .map(|(_, file, text)| build_error(Some(file), &[text], cwd))

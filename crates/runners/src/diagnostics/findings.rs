@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-const MOST: usize = 20_000;
+const MAX_DIAGNOSTICS: usize = 20_000;
 /// How formatters name a file that they would change.
 const UNFORMATTED: [&str; 4] = ["Would reformat: ", "would reformat ", "[warn] ", "Diff in "];
 
@@ -16,8 +16,10 @@ pub struct Diagnostic {
 }
 
 /// `locate` gives a printed path's place in the project, if there is such a file.
-pub fn read(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagnostic> {
-    let (mut found, mut previous, mut heading) = (Vec::new(), "", None);
+pub fn read_diagnostics(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    let mut previous = "";
+    let mut heading = None;
     for text in output.lines().map(str::trim).filter(|text| !text.is_empty() && text.len() < 5_000)
     {
         let at = |file: &str, line, message: &str| {
@@ -31,7 +33,7 @@ pub fn read(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagno
         } else if let Some(rest) = UNFORMATTED.iter().find_map(|sign| text.strip_prefix(sign)) {
             let (file, line) =
                 position(rest).map_or((rest, None), |(file, line, _)| (file, Some(line)));
-            // A hunk starts some lines above what is wrong in it.
+            // A hunk starts some lines above what is wrong in diagnostic.
             at(file, line.map(|line| line + 3), "is not formatted")
         } else if let Some((line, message)) = heading.and(row(text)) {
             // ESLint and stylelint: rows under a file's name.
@@ -42,13 +44,22 @@ pub fn read(output: &str, locate: impl Fn(&str) -> Option<String>) -> Vec<Diagno
             heading = Some(text).filter(|text| text.contains('.') && locate(text).is_some());
             None
         };
-        let is_aside = |it: &Diagnostic| {
-            ["note:", "help:", "info:"].iter().any(|sign| it.message.starts_with(sign))
+        let is_aside = |diagnostic: &Diagnostic| {
+            ["note:", "help:", "info:"].iter().any(|sign| diagnostic.message.starts_with(sign))
         };
-        found.extend(diagnostic.filter(|it| !is_aside(it) && found.len() < MOST));
+        found.extend(
+            diagnostic.filter(|diagnostic| !is_aside(diagnostic) && found.len() < MAX_DIAGNOSTICS),
+        );
         previous = text;
     }
     found
+}
+
+/// The line that `a.c:7:1: error`, `a.ts(7,1): error` or `--> a.rs:7:1` points to.
+pub fn error_line(text: &str) -> Option<u32> {
+    let place =
+        text.trim_start().strip_prefix("--> ").or_else(|| Some(text.split_once(": error")?.0))?;
+    position(place)?.1.try_into().ok()
 }
 
 /// `file:3:1: message`, `file:3 message` or `file(3,1): message`.
@@ -76,6 +87,14 @@ fn number(text: &str) -> Option<(usize, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_gives_its_line() {
+        for text in ["a.c:7:1: error: no", "a.ts(7,1): error TS1: no", "  --> a.rs:7:1"] {
+            assert_eq!(error_line(text), Some(7), "{text}");
+        }
+        assert_eq!(error_line("a.c:7:1: warning: unused"), None);
+    }
 
     #[test]
     fn each_shape_gives_file_line_and_message() {
@@ -110,7 +129,8 @@ mod tests {
             ),
             ("12:30:01 started\nother.x:1: elsewhere\n[warn] my app/a.x", None, "is not formatted"),
         ] {
-            let found = read(output, |file| (file == "my app/a.x").then(|| file.to_owned()));
+            let found =
+                read_diagnostics(output, |file| (file == "my app/a.x").then(|| file.to_owned()));
             assert_eq!(
                 found,
                 [Diagnostic { file: "my app/a.x".into(), line, message: message.into() }],

@@ -1,4 +1,7 @@
 //! Text without what changes from one run of the same failure to the next.
+//!
+//! This scans by hand because it runs after nearly every command. Compiling one regex for these
+//! shapes takes several times as long as scanning a command's output, and matching it far longer.
 
 use crate::pattern::number_length;
 
@@ -6,18 +9,20 @@ const TEMP_FOLDERS: &[&str] =
     &["/tmp/", "/var/tmp/", "/var/folders/", "/private/var/folders/", "/private/tmp/"];
 /// A number after one of these says where or when, not what.
 #[rustfmt::skip]
-const LABELS: &[&str] = &["line ", "Line ", "column ", "pid ", "pid=", "pid: ", "PID ", "PID<", "port ", "port=", "seed ",
-    "seed=", "goroutine ", "localhost:", "Thread-", "ThreadId(", "#:", "#,"];
+const LABELS: &[&str] = &[
+    "line ", "Line ", "column ", "pid ", "pid=", "pid: ", "PID ", "PID<", "port ", "port=",
+    "seed ", "seed=", "goroutine ", "localhost:", "Thread-", "ThreadId(", "#:", "#,",
+];
 const UNITS: &[&str] = &["ms", "s", "µs", "ns", " ms", " sec", " secs", " seconds", " s"];
 
 /// Replaces timings, times, addresses, temp paths, ports, random ids and line numbers with `#`.
-pub fn steady(text: &str) -> String {
+pub fn normalize(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
-    add_steady(&mut kept, text);
+    add_normalized(&mut kept, text);
     kept
 }
 
-fn add_steady(kept: &mut String, mut rest: &str) {
+fn add_normalized(kept: &mut String, mut rest: &str) {
     while let Some(first) = rest.chars().next() {
         let volatile = match first {
             '/' => temp_path(rest),
@@ -37,11 +42,11 @@ fn add_steady(kept: &mut String, mut rest: &str) {
     }
 }
 
-/// A short hash of the lines, once steady.
+/// A short hash of the lines, once normalized.
 pub fn signature<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     let mut kept = String::with_capacity(256);
     for line in lines {
-        add_steady(&mut kept, line);
+        add_normalized(&mut kept, line);
         kept.push('\n');
     }
     text::digest(kept)
@@ -103,13 +108,11 @@ fn number(before: &str, text: &str) -> Option<usize> {
 
 /// `calc.py:`, `Calc.java:[`, `calc.ts(` or `127.0.0.1:`, but not a call such as `cart.add(`.
 fn follows_file_or_host(before: &str) -> bool {
-    let extension =
-        |name: &str| name.rsplit_once('.').map(|(_, it)| it.to_owned()).unwrap_or_default();
     let recent = &before[before.floor_char_boundary(before.len().saturating_sub(10))..];
     match recent.strip_suffix(":[").or(recent.strip_suffix(':')) {
-        Some(name) => {
-            matches!(extension(name).as_bytes(), it @ [_, ..] if it.iter().all(u8::is_ascii_alphanumeric))
-        }
+        Some(name) => name.rsplit_once('.').is_some_and(|(_, extension)| {
+            !extension.is_empty() && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        }),
         None => {
             [".ts(", ".tsx(", ".cs(", ".fs(", ".php("].iter().any(|name| recent.ends_with(name))
         }
@@ -118,7 +121,7 @@ fn follows_file_or_host(before: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::steady;
+    use super::normalize;
 
     #[test]
     fn noise_goes() {
@@ -138,7 +141,7 @@ mod tests {
             ("id ff4a8b42-9072-41e6-b25c-8b187f816414", "id 081265fe-db80-465a-b597-cbfffb2a474c"),
             ("at 1798908241160", "at 1798908241999"),
         ] {
-            assert_eq!(steady(first), steady(second));
+            assert_eq!(normalize(first), normalize(second));
         }
     }
 
@@ -154,7 +157,7 @@ mod tests {
             "1.5 == 2.25",
             "case[7]",
         ] {
-            assert_eq!(steady(text), text);
+            assert_eq!(normalize(text), text);
         }
     }
 }
