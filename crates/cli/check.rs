@@ -1,8 +1,6 @@
 use anyhow::Result;
-use config::{CONFIG_FILE, Usage};
-use done::{Checked, Gate, Outcome, Record, Request, Standing, Start, Verdict};
-use project::Project;
-use timeline::Snapshot;
+use config::Usage;
+use done::{Checked, OnDemand, Outcome, Record, Standing, Verdict};
 
 use crate::exit::Exit;
 use crate::here;
@@ -35,38 +33,18 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         )
         .into());
     }
-    // An agent is shown what its stop will be judged by.
-    let turn = session
-        .filter(|_| args.base.is_none())
-        .map(|id| done::session_gate(&project, &id))
-        .transpose()?;
-    let (gate, start) = match turn.flatten() {
-        Some((gate, start)) => (gate, Some(start)),
-        None => since(&project, args.base.as_deref())?,
+    let on_checked = |checked: &Checked| show(checked, out);
+    let OnDemand { verdict, settles } = match &args.base {
+        Some(base) => OnDemand::of_branch(&project, base, on_checked)?,
+        None => OnDemand::of_tree(&project, session.as_deref(), on_checked)?,
     };
-    if gate.project.config()?.checks.is_empty() && args.base.is_none() {
-        return Err(Usage(format!("there are no checks; add a [[check]] to {CONFIG_FILE}")).into());
-    }
-    process::catch_interrupts()?;
-    let request = Request { start: start.as_ref(), reuse: false, ..Request::baseline() };
-    let mut verdict = gate.judge_as_it_goes(&request, |checked| show(checked, out))?;
-    let owed = if args.base.is_none() {
-        gate.owed_tampering(&verdict, start.as_ref())?
-    } else {
-        Vec::new()
-    };
-    let settles = verdict.is_done() && owed.is_empty() && args.base.is_none();
-    // An agent does not answer for what came before its turn.
-    if start.is_some() { &mut verdict.doubts } else { &mut verdict.findings }.extend(owed);
-    let verdict = verdict.weighed();
     out.data(&verdict);
-    verdict.findings.iter().for_each(|finding| {
-        out.labelled(Tone::Bad, &finding.rule.to_string(), finding.to_string())
-    });
-    verdict
-        .doubts
-        .iter()
-        .for_each(|doubt| out.labelled(Tone::Warning, "worth a look", doubt.to_string()));
+    for finding in &verdict.findings {
+        out.labelled(Tone::Bad, &finding.rule.to_string(), finding.to_string());
+    }
+    for doubt in &verdict.doubts {
+        out.labelled(Tone::Warning, "worth a look", doubt.to_string());
+    }
 
     if args.accept {
         Record::accept(&project)?;
@@ -77,19 +55,6 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         Record::settle(&project, &verdict.headline())?;
     }
     Ok(exit(&verdict, args.base.is_some()))
-}
-
-fn since(project: &Project, base: Option<&str>) -> Result<(Gate, Option<Start>)> {
-    let gate = Gate::open(project)?;
-    let Some(base) = base else {
-        return Ok((gate, None));
-    };
-    let git = gate.tree.git().ok_or_else(|| Usage("--base needs a git repository".into()))?;
-    let fork = git.text(["merge-base", "--end-of-options", base, "HEAD"]).map_err(|_| {
-        Usage(format!("`{base}` is no commit that shares history with HEAD; a shallow clone must fetch it first"))
-    })?;
-    let start = gate.start_from(&Snapshot::of_commit(&fork))?;
-    Ok((gate, Some(start)))
 }
 
 /// A git hook or CI needs every check green, however old its failure.

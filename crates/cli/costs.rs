@@ -39,7 +39,7 @@ pub fn run(Args { days }: Args, out: &Output) -> Result<Exit> {
         rows.extend(
             sums.into_iter()
                 .enumerate()
-                .map(|(at, (name, it))| row(if at == 0 { group } else { "" }, name, it)),
+                .map(|(at, (name, spent))| row(if at == 0 { group } else { "" }, name, spent)),
         );
     }
     rows.push(row("total", "", &costs.total));

@@ -1,4 +1,5 @@
-//! The progress of a run, on stderr: a live line for each step on a terminal, and plain lines elsewhere.
+//! The progress of a run, on stderr: a live line for each step on a terminal, and plain lines
+//! elsewhere.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

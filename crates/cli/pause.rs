@@ -25,9 +25,11 @@ pub struct Args {
 
 fn minutes(typed: &str) -> Result<u64, String> {
     // A bare number is minutes here, where a span would take it for seconds.
-    let span =
-        || typed.parse::<config::Span>().ok().filter(|_| typed.contains(char::is_alphabetic));
-    let minutes = typed.parse().ok().or_else(|| Some(span()?.0.as_secs().div_ceil(60)));
+    let minutes = if typed.contains(char::is_alphabetic) {
+        typed.parse::<config::Span>().ok().map(|span| span.0.as_secs().div_ceil(60))
+    } else {
+        typed.parse().ok()
+    };
     minutes
         .filter(|&minutes| minutes <= 24 * 60)
         .ok_or_else(|| "give up to a day, such as 30 or 2h".into())
@@ -36,16 +38,14 @@ fn minutes(typed: &str) -> Result<u64, String> {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let cwd = here::cwd()?;
     let project = Project::find(&cwd, &out.notices);
-    let (folder, until) = (
-        Places::around(&cwd, project.as_ref()).project,
-        time::now() + Duration::from_secs(60 * args.minutes),
-    );
+    let folder = Places::around(&cwd, project.as_ref()).project;
+    let until = time::now() + Duration::from_secs(60 * args.minutes);
     pause::set(&folder, until, &out.notices)?;
     let (tone, label, message) = match args.minutes {
         0 => (Tone::Good, "Resumed:", format!("the hooks are not paused in {}.", folder.display())),
         minutes => {
-            let (span, clock) =
-                (text::count(minutes as usize, "minute"), until.strftime("%H:%M UTC"));
+            let span = text::count(minutes as usize, "minute");
+            let clock = until.strftime("%H:%M UTC");
             (
                 Tone::Warning,
                 "Paused:",

@@ -52,13 +52,14 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
             out.table(
                 &routines
                     .iter()
-                    .map(|it| [usage(it), it.definition.description.clone()])
+                    .map(|routine| [usage(routine), routine.definition.description.clone()])
                     .collect::<Vec<_>>(),
             );
         }
         Action::Show { name } => {
             let routine = load(&name)?;
-            let (source, mut facts) = (routine.source(), facts(&routine));
+            let source = routine.source();
+            let mut facts = facts(&routine);
             facts["source"] = json!(source.text);
             out.data(&facts);
             out.line(format!(
@@ -79,7 +80,8 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
             let needed: String = needed.map(|(name, _)| format!(" {name}=…")).collect();
             out.data(&json!({"id": name, "from": from, "folder": folder}));
             out.line(format!(
-                "Copied `{from}` to {}.\nEdit it, and try it with `tenter run {name}{needed} --dry-run`.",
+                "Copied `{from}` to {}.\n\
+                 Edit it, and try it with `tenter run {name}{needed} --dry-run`.",
                 folder.display()
             ));
         }
@@ -90,9 +92,13 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
 fn facts(routine: &Routine) -> Value {
     let definition = &routine.definition;
     let steps: Vec<_> = definition.steps.iter().map(|step| step.name()).collect();
-    let (description, params, path) =
-        (&definition.description, &definition.params, &routine.source().path);
-    json!({"id": routine.name, "description": description, "params": params, "steps": steps, "path": path})
+    json!({
+        "id": routine.name,
+        "description": definition.description,
+        "params": definition.params,
+        "steps": steps,
+        "path": routine.source().path,
+    })
 }
 
 /// Such as `refactor path=… [aim=…]`.

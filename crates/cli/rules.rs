@@ -26,8 +26,13 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         for rule in family.rules {
             let level = settings.level(rule.id).unwrap_or(rule.level);
             let data = json!({
-                "id": rule.id, "family": family.name, "level": level, "harm": rule.harm, "hint": rule.instead,
-                "catches": rule.catches, "spares": rule.spares,
+                "id": rule.id,
+                "family": family.name,
+                "level": level,
+                "harm": rule.harm,
+                "hint": rule.instead,
+                "catches": rule.catches,
+                "spares": rule.spares,
             });
             rules.push((
                 [rule.id.to_owned(), level.to_string(), rule.harm.to_owned()],
@@ -37,9 +42,15 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         }
     }
     for rule in &settings.custom {
-        let (level, harm) =
-            (settings.level(&rule.id).unwrap_or(rule.level), format!("run `{}`", rule.command));
-        let data = json!({"id": rule.id, "family": "Custom", "level": level, "harm": harm, "hint": rule.message});
+        let level = settings.level(&rule.id).unwrap_or(rule.level);
+        let harm = format!("run `{}`", rule.command);
+        let data = json!({
+            "id": rule.id,
+            "family": "Custom",
+            "level": level,
+            "harm": harm,
+            "hint": rule.message,
+        });
         rules.push((
             [rule.id.clone(), level.to_string(), harm.clone()],
             format!("{level}: {harm}\n\nHint: {}", rule.message),

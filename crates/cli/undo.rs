@@ -72,5 +72,10 @@ fn files(checkpoint: &Checkpoint) -> String {
 }
 
 fn data(checkpoint: &Checkpoint) -> Value {
-    json!({"id": checkpoint.id, "time": checkpoint.time, "command": checkpoint.label, "files": checkpoint.paths().collect::<Vec<_>>()})
+    json!({
+        "id": checkpoint.id,
+        "time": checkpoint.time,
+        "command": checkpoint.label,
+        "files": checkpoint.paths().collect::<Vec<_>>(),
+    })
 }

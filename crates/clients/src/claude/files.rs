@@ -52,7 +52,8 @@ pub fn user_settings() -> Option<PathBuf> {
 }
 
 /// The page for our instructions. The client reads no AGENTS.md once there is a CLAUDE.md, but does
-/// beside a rule. `is_in_a_subfolder` says whether the project has a file of some name below `root`.
+/// beside a rule. `is_in_a_subfolder` says whether the project has a file of some name below
+/// `root`.
 pub fn instruction_page(root: &Path, is_in_a_subfolder: impl Fn(&str) -> bool) -> &'static str {
     if root.join(RULE_PAGE).exists() {
         return RULE_PAGE;
