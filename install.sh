@@ -40,9 +40,12 @@ links_static_pie() (
 )
 
 host=$("$rustc" --print host-tuple 2>/dev/null || true)
-# Whoever names a target has chosen how to build.
+# Whoever names a target, or turns crt-static off, has chosen how to build.
 case " $* ${CARGO_BUILD_TARGET:+--target }" in
     *" --target "* | *" --target="*) host= ;;
+esac
+case "${RUSTFLAGS:-} ${CARGO_BUILD_RUSTFLAGS:-}" in
+    *-crt-static*) host= ;;
 esac
 if [ "${host%-linux-gnu}" != "$host" ] && links_static_pie 2>/dev/null; then
     # Without a target the flag would reach the procedural macros, which cannot be static.

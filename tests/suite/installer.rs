@@ -46,9 +46,13 @@ fn glibc_gets_static_binaries_with_a_target_that_spares_the_macros() {
 }
 
 #[test]
-fn the_users_flags_come_last_and_so_win() {
+fn the_users_flags_hold() {
     let got = cargo_gets(GLIBC, Linker::StaticPie, "RUSTFLAGS=-Dwarnings ./install.sh");
     assert_eq!(got, format!("target: {GLIBC}\nRUSTFLAGS: {STATIC} -Dwarnings"));
+    // Given both, rustc would link statically whichever comes last.
+    let dynamic = "-Ctarget-feature=-crt-static";
+    let got = cargo_gets(GLIBC, Linker::StaticPie, &format!("RUSTFLAGS={dynamic} ./install.sh"));
+    assert_eq!(got, format!("RUSTFLAGS: {dynamic}"));
 }
 
 #[test]
