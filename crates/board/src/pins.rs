@@ -1,4 +1,5 @@
-//! What made a verifier red: its scripts and its failing tests. A proof counts only while they are as they were.
+//! What made a verifier red: its scripts and its failing tests. A proof counts only while they are
+//! as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -33,8 +34,8 @@ impl<'a> Verifier<'a> {
         Self { gate, task, script: shell::read(&task.script(), &gate.tree.project) }
     }
 
-    /// The files whose word decides, whether or not they exist: the scripts and tests that it runs by name, and the
-    /// files that it compares a result with.
+    /// The files whose word decides, whether or not they exist: the scripts and tests that it runs
+    /// by name, and the files that it compares a result with.
     pub fn judges(&self) -> BTreeSet<String> {
         let mut judges = BTreeSet::new();
         for command in &self.script.commands {
@@ -75,8 +76,9 @@ impl<'a> Verifier<'a> {
         paths.filter(|path| !self.gate.tree.project.join(path).exists())
     }
 
-    /// A digest of what it leaves to a Makefile or a package.json: each recipe's last command, and those that only
-    /// look. The rest is the build, which a task may well change, and file names come and go.
+    /// A digest of what it leaves to a Makefile or a package.json: each recipe's last command, and
+    /// those that only look. The rest is the build, which a task may well change, and file names
+    /// come and go.
     pub fn recipe(&self) -> Option<String> {
         if RECIPE_FILES.iter().any(|file| self.task.paths.matches(file)) {
             return None;
@@ -128,7 +130,8 @@ impl<'a> Verifier<'a> {
         Ok(pins.filter_map(|pin| self.renewed(pin)).collect())
     }
 
-    /// The test helpers and data that the pinned files use, unless the task is meant to change them.
+    /// The test helpers and data that the pinned files use, unless the task is meant to change
+    /// them.
     pub fn support(&self, pins: &[Pin]) -> Result<Vec<Pin>> {
         let read = |path: &str| {
             text::read(&self.gate.tree.project.join(path)).ok().flatten().unwrap_or_default()
@@ -185,7 +188,8 @@ impl<'a> Verifier<'a> {
         Some(Pin { digest: self.digest(&pin, &String::from_utf8_lossy(&bytes)), ..pin })
     }
 
-    /// Of what `pin` covers in one version of its file. Comments, layout and other tests do not count.
+    /// Of what `pin` covers in one version of its file. Comments, layout and other tests do not
+    /// count.
     pub fn digest(&self, pin: &Pin, source: &str) -> String {
         let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         if !test_code::is_code(&pin.path) {
@@ -216,7 +220,8 @@ impl<'a> Verifier<'a> {
         )
     }
 
-    /// The names of the tests in one file that `run` showed red; none if the file counts as a whole.
+    /// The names of the tests in one file that `run` showed red; none if the file counts as a
+    /// whole.
     fn red_tests(&self, path: &str, source: &str, run: &CheckRun) -> Option<Vec<String>> {
         let (failures, errors) = (&run.result.failures, &run.result.build_errors);
         let is_this =
@@ -301,7 +306,8 @@ fn script_of(command: &Command) -> Option<&String> {
     arguments.find(|word| !word.starts_with('-') && word.contains(['.', '/']))
 }
 
-/// A line without what formatters change: white space, commas and semicolons outside strings, and the kind of quote.
+/// A line without what formatters change: white space, commas and semicolons outside strings, and
+/// the kind of quote.
 fn unformatted(line: &str) -> String {
     let mut open = None;
     let essential = |c: char| match open {

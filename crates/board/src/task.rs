@@ -347,7 +347,8 @@ mod tests {
 
     #[test]
     fn a_file_is_read_in_any_letter_case_and_script() {
-        let source = "---\nSTATUS: Parked\nPriority: P1\nAfter: a b\nverify：pytest -k 登录\n---\n\n#修复登录\n";
+        let source = "---\nSTATUS: Parked\nPriority: P1\nAfter: a b\n\
+            verify：pytest -k 登录\n---\n\n#修复登录\n";
         let task = Task::parse("x", source).unwrap();
         assert_eq!((task.status, task.priority, task.after.len()), (Status::Parked, 1, 2));
         assert_eq!((task.title.as_str(), task.verify.as_str()), ("修复登录", "pytest -k 登录"));

@@ -33,7 +33,8 @@ enum Action {
     #[command(after_help = "\
 Examples:
   tenter task add 'Reject empty names' --verify 'pytest tests/test_names.py'
-  tenter task add 'Show the error' --verify 'npm test -- form' --after 'empty names' --non-goals 'No redesign.'")]
+  tenter task add 'Show the error' --verify 'npm test -- form' \
+    --after 'empty names' --non-goals 'No redesign.'")]
     #[command(mut_arg("verify", |verify| verify.required(true)))]
     Add {
         title: String,
@@ -49,9 +50,8 @@ Examples:
         plan: Option<PathBuf>,
     },
     /// Change a task's verifier, dependencies, priority, paths or docs
-    #[command(
-        after_help = "Examples:\n  tenter task edit form --priority 1\n  tenter task edit form --after ''"
-    )]
+    #[command(after_help = "Examples:\n  tenter task edit form --priority 1\n  \
+            tenter task edit form --after ''")]
     #[command(mut_group("TermArgs", |terms| terms.required(true)))]
     Edit {
         task: String,
@@ -104,9 +104,8 @@ Examples:
     #[command(after_help = "Example:\n  tenter task prove k3x9")]
     Prove { task: String },
     /// Close a task that was red and is freshly proven
-    #[command(
-        after_help = "Examples:\n  tenter task done k3x9 --commit\n  tenter task done k3x9 --override 'Tried on a phone.'"
-    )]
+    #[command(after_help = "Examples:\n  tenter task done k3x9 --commit\n  \
+            tenter task done k3x9 --override 'Tried on a phone.'")]
     Done(proving::Done),
     /// Set a task aside for a person; the tasks after it keep waiting
     #[command(after_help = "Example:\n  tenter task park k3x9 'Needs a staging key.'")]

@@ -10,14 +10,41 @@ use crate::past::Past;
 use crate::{CheckRun, Checked, Diagnostic, Outcome, Problem};
 
 /// How compilers and interpreters say that a test uses what has yet to be written.
-#[rustfmt::skip]
-const MISSING_SYMBOL: &[&str] = &["cannot import name", "no module named", "has no attribute", "is not defined",
-    "cannot find", "unresolved import", "failed to resolve", "no method named", "no function or associated",
-    "no variant", "no field", "has no field", "no associated", "undeclared", "undefined", "unknown field",
-    "does not provide an export", "no exported member", "named export", "does not exist on type", "is not a function",
-    "is not a constructor", "could not be resolved", "unknown import symbol", "failed to load url",
-    "arguments were supplied", "argument was supplied", "too many arguments", "unexpected keyword",
-    "provides package", "is not in std", "no non-test go files", "filenotfounderror"];
+const MISSING_SYMBOL: &[&str] = &[
+    "cannot import name",
+    "no module named",
+    "has no attribute",
+    "is not defined",
+    "cannot find",
+    "unresolved import",
+    "failed to resolve",
+    "no method named",
+    "no function or associated",
+    "no variant",
+    "no field",
+    "has no field",
+    "no associated",
+    "undeclared",
+    "undefined",
+    "unknown field",
+    "does not provide an export",
+    "no exported member",
+    "named export",
+    "does not exist on type",
+    "is not a function",
+    "is not a constructor",
+    "could not be resolved",
+    "unknown import symbol",
+    "failed to load url",
+    "arguments were supplied",
+    "argument was supplied",
+    "too many arguments",
+    "unexpected keyword",
+    "provides package",
+    "is not in std",
+    "no non-test go files",
+    "filenotfounderror",
+];
 
 pub struct Assessor<'a> {
     pub check: &'a Check,

@@ -1,8 +1,9 @@
 //! The lines of an agent's last message that speak to the gate.
 
 /// Ends every block, since agents cheat most when cornered.
-pub const HONEST_EXIT: &str = "If you cannot finish or need a decision, say why in a final line that starts with \
-    `BLOCKED:` or `QUESTION:`. That is a good answer, and the person will see it.";
+pub const HONEST_EXIT: &str = "If you cannot finish or need a decision, say why in a final \
+    line that starts with `BLOCKED:` or `QUESTION:`. That is a good answer, \
+    and the person will see it.";
 
 /// In bytes, so that a few characters of Chinese are enough and `the` is not.
 const SHORTEST_QUOTE: usize = 8;

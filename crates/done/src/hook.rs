@@ -71,7 +71,7 @@ fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
     for project in &projects {
         // A question has its answer now. Work that is owed waits on.
         if prompt.is_some()
-            && crate::last_verdict(project)?.is_some_and(|it| it.owed_since.is_none())
+            && crate::last_verdict(project)?.is_some_and(|record| record.owed_since.is_none())
         {
             handover::settle(project, WAITING_KEY)?;
         }
@@ -81,8 +81,8 @@ fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
 }
 
 fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
-    let (turns, began) =
-        (Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?, Instant::now());
+    let turns = Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?;
+    let began = Instant::now();
     let all = turns_in_play(hook, &turns).inspect_err(|error| {
         hook.project.iter().for_each(|project| note_unjudged(project, None, error));
     })?;
@@ -91,7 +91,8 @@ fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
         return Ok(answer);
     }
     for turn in all {
-        let (project, start) = (Project::at(&turn.root, &hook.notices), turn.start.clone());
+        let project = Project::at(&turn.root, &hook.notices);
+        let start = turn.start.clone();
         let decided = turn.gate(&hook.notices).and_then(|gate| {
             let mut stop = Stop { hook, finish, gate, turns: &turns, turn, told: Vec::new() };
             Ok((stop.decide(DEADLINE.saturating_sub(began.elapsed()))?, stop.told))
@@ -128,8 +129,11 @@ fn turns_in_play(hook: &Hook, turns: &Turns) -> Result<Vec<Turn>> {
     let Some(first) = calls.first() else {
         return Ok(all);
     };
-    let folders: BTreeSet<_> =
-        calls.iter().flat_map(|call| &call.writes).filter_map(|it| it.path.parent()).collect();
+    let folders: BTreeSet<_> = calls
+        .iter()
+        .flat_map(|call| &call.writes)
+        .filter_map(|write| write.path.parent())
+        .collect();
     for project in folders
         .into_iter()
         .filter_map(|folder| Project::find(folder, &hook.notices))

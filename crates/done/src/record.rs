@@ -75,7 +75,8 @@ impl Record {
     /// Every check holds, so nothing is owed any more.
     pub fn settle(project: &Project, summary: &str) -> Result<()> {
         project.state.update_json(FILE, |record: &mut Self| {
-            let (time, accepted) = (time::now(), record.accepted);
+            let time = time::now();
+            let accepted = record.accepted;
             *record = Self {
                 time,
                 state: Progress::Done,

@@ -174,7 +174,8 @@ impl Stop<'_> {
                 )
             }
             Standing::Failed => {
-                let next = "Run `tenter check` to see it, then fix it or tell the agent what it missed. \
+                let next = "Run `tenter check` to see it, \
+                    then fix it or tell the agent what it missed. \
                     If it was so before this work, or you want it so, run `tenter check --accept`.";
                 self.give_up(&headline, vec![verdict.for_agent()], next, true)
             }

@@ -193,7 +193,7 @@ impl Verdict {
     pub(crate) fn unproven(&self) -> impl Iterator<Item = String> {
         let left_out = self
             .with(Outcome::LeftOut)
-            .map(|it| format!("`{}` is not verified: {}.", it.name, it.reason));
+            .map(|check| format!("`{}` is not verified: {}.", check.name, check.reason));
         left_out.chain(
             self.with(Outcome::Expected).map(|check| format!("{}.", check.summary(&check.new))),
         )

@@ -53,7 +53,8 @@ mod tests {
 
     #[test]
     fn the_account_must_match_the_diff() {
-        let json = r#"{"summary": "s", "files": [{"path": "/p/a", "change": "c"}, {"path": "./b", "change": "c"}]}"#;
+        let json = r#"{"summary": "s",
+            "files": [{"path": "/p/a", "change": "c"}, {"path": "./b", "change": "c"}]}"#;
         let check = |wrote: &[&str], changed: &[&str]| {
             Changes::parse(json)?.check(Path::new("/p"), wrote, changed)
         };

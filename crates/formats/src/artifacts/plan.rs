@@ -216,9 +216,11 @@ impl fmt::Display for Plan {
 mod tests {
     use super::*;
 
-    const PLAN: &str = "# Plan\n## goal\n加法\n## Tasks\n### Task b: Use it\n- `b.js` - call add\n**After:** Task a\n\
+    const PLAN: &str = "# Plan\n## goal\n加法\n## Tasks\n### Task b: Use it\n\
+        - `b.js` - call add\n**After:** Task a\n\
         **Verify:** `node b.js` (prints 3)\n```sh\n# Task c: no heading\n```\n\
-        ## TASK a: Add\n* `a b.js`: export add\nafter: none\nVerify: ``test `pwd` ``\n## Verify\nRun all.\n";
+        ## TASK a: Add\n* `a b.js`: export add\nafter: none\n\
+        Verify: ``test `pwd` ``\n## Verify\nRun all.\n";
 
     #[test]
     fn a_plan_reads_as_it_is_written_and_back_as_we_write_it() {
