@@ -2,7 +2,8 @@ use anyhow::Result;
 use formats::task_file::LESSONS;
 use serde_json::json;
 
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::output::Output;
 
 /// Record a lasting lesson, which later sessions are told
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use config::Span;
 use config::board::Work;
 use routines::Dollars;
 
-use crate::output::{Tone, aside};
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::output::{Output, Tone, aside};
 
 /// Clear the task board: hand each task to a fresh worker, prove it, review it and commit it
 #[derive(clap::Args)]

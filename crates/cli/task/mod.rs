@@ -9,7 +9,8 @@ use config::Globs;
 use formats::artifacts::Artifact;
 
 pub use self::view::listing;
-use crate::{Exit, Output, output};
+use crate::exit::Exit;
+use crate::output::{self, Output};
 
 /// Keep a board of tasks that close on proof alone
 #[derive(clap::Args)]

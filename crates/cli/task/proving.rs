@@ -6,8 +6,8 @@ use config::{Globs, Usage};
 use serde_json::json;
 
 use super::view;
-use crate::output::Tone;
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::output::{Output, Tone};
 
 #[derive(clap::Args)]
 pub struct Red {

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use state::time;
 
-use crate::{Exit, Output, output};
+use crate::exit::Exit;
+use crate::output::{self, Output};
 
 pub const STATUSES: [&str; 5] = ["open", "claimed", "parked", "done", "dropped"];
 
