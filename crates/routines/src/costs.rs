@@ -50,6 +50,10 @@ impl Spent {
         entry.with("run", run).record(state);
     }
 
+    fn dollars_per_token(&self) -> f64 {
+        self.dollars / (self.input_tokens + self.output_tokens).max(1) as f64
+    }
+
     fn add(&mut self, more: &Self) {
         self.calls += more.calls;
         self.retries += more.retries;
@@ -69,13 +73,12 @@ pub(crate) fn record_end(state: &State, run: &str, routine: &str, stop: Option<&
     entry.with("routine", routine).with("run", run).record(state);
 }
 
-/// By model, what a token has cost of late. We keep no price list, which would go stale and miss a gateway's.
+/// By model, what a token has cost of late. We keep no price list, which would go stale and miss a
+/// gateway's.
 pub(crate) fn prices(state: &State) -> BTreeMap<String, f64> {
     let by_model =
         sum(state, Timestamp::MIN, RECENT_BYTES).unwrap_or_default().by_model.into_iter();
-    by_model
-        .map(|(model, it)| (model, it.dollars / (it.input_tokens + it.output_tokens).max(1) as f64))
-        .collect()
+    by_model.map(|(model, spent)| (model, spent.dollars_per_token())).collect()
 }
 
 pub fn since(state: &State, start: Timestamp) -> Result<Costs> {
@@ -92,7 +95,7 @@ fn sum(state: &State, start: Timestamp, bytes: u64) -> Result<Costs> {
         match entry.kind {
             log::Kind::Success => costs.successes += 1,
             log::Kind::Stop => *costs.stops.entry(detail("cause")).or_default() += 1,
-            _ => {
+            log::Kind::Cost => {
                 let spent = Spent::deserialize(&details).unwrap_or_default();
                 let Costs { total, by_routine, by_role, by_model, .. } = &mut costs;
                 total.add(&spent);
@@ -101,6 +104,7 @@ fn sum(state: &State, start: Timestamp, bytes: u64) -> Result<Costs> {
                     sums.entry(detail(key)).or_default().add(&spent);
                 }
             }
+            _ => {}
         }
     }
     Ok(costs)

@@ -16,7 +16,8 @@ const TIME_FOR_A_FILE: Duration = Duration::from_millis(200);
 #[derive(Debug, Default)]
 pub struct Diff {
     pub unified: String,
-    /// With each line's number in the new file. A removed line has that of the line that follows it.
+    /// With each line's number in the new file. A removed line has that of the line that follows
+    /// it.
     pub numbered: String,
     pub added: String,
     /// The numbers of the changed lines, by file.
@@ -67,7 +68,7 @@ impl Diff {
         );
         for hunk in diff.grouped_ops(CONTEXT_LINES) {
             for (operation, line) in
-                hunk.iter().flat_map(|it| diff.iter_changes(it).map(move |line| (it, line)))
+                hunk.iter().flat_map(|op| diff.iter_changes(op).map(move |line| (op, line)))
             {
                 let index = if exists { line.new_index() } else { line.old_index() };
                 let (number, text) =
@@ -84,7 +85,8 @@ impl Diff {
         }
         if lines.is_empty() {
             lines.insert(1);
-            self.numbered += "    1 + (no text to show: the file is binary, secret, huge or empty, or its mode changed)\n";
+            self.numbered += "    1 + (no text to show: the file is binary, secret, huge or \
+                              empty, or its mode changed)\n";
         }
     }
 }

@@ -25,6 +25,13 @@ pub enum Class {
     Scope,
 }
 
+impl Class {
+    /// Whether the agent broke the rules of its step, which says nothing about the code.
+    pub fn is_slip(self) -> bool {
+        matches!(self, Self::Answer | Self::Scope)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
     pub class: Class,
@@ -43,13 +50,11 @@ pub struct Failure {
 impl Failure {
     pub fn new(class: Class, text: impl Into<String>) -> Self {
         let text = text.into();
-        let (headline, signature) =
-            (text::one_line(&text, 300), text::digest(runners::normalize(&text)));
         Self {
             class,
-            headline,
+            headline: text::one_line(&text, 300),
+            signature: text::digest(runners::normalize(&text)),
             text,
-            signature,
             count: 1,
             wrong: None,
             undo: class == Class::Tampering,
@@ -84,14 +89,14 @@ pub enum Move {
 
 /// The retries spent on one piece of work.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Struggle {
+pub struct Retries {
     /// How each retry ended.
     pub attempts: Vec<Attempt>,
     /// The class and count of the failure that each retry was for.
     retries: Vec<(Class, usize)>,
 }
 
-impl Struggle {
+impl Retries {
     /// Whether the last retry left things better: the code builds now, or fewer tests fail.
     pub fn is_gaining(&self, failure: &Failure) -> bool {
         match self.retries.last() {
@@ -138,16 +143,17 @@ mod tests {
 
     /// Each failure is its class, its count, its text, and the fix that came before it.
     fn moves(failures: &[(Class, usize, &str, &str)]) -> (Vec<Move>, Option<Cause>) {
-        let (mut struggle, mut moves) = (Struggle::default(), Vec::new());
+        let mut retries = Retries::default();
+        let mut moves = Vec::new();
         for &(class, count, text, fix) in failures {
-            if struggle.has_begun() {
-                struggle.attempts.push(Attempt {
+            if retries.has_begun() {
+                retries.attempts.push(Attempt {
                     diff: format!("+{fix}"),
                     signature: text.into(),
                     ..Attempt::default()
                 });
             }
-            match struggle.retry(&Failure { count, ..Failure::new(class, text) }, 3, 5) {
+            match retries.retry(&Failure { count, ..Failure::new(class, text) }, 3, 5) {
                 Ok(next) => moves.push(next),
                 Err(cause) => return (moves, Some(cause)),
             }

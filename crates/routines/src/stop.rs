@@ -1,13 +1,14 @@
 //! The ways in which a run ends without success.
 
-use std::fmt;
-
+use clients::claude::headless::words;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Cause {
-    /// A step with `on_fail = "fail"` failed: an answer, such as a review's FAIL, and no call for a person.
+    /// A step with `on_fail = "fail"` failed: an answer, such as a review's FAIL, and no call for a
+    /// person.
     Failed,
     /// A step failed that has no way to try again.
     Step,
@@ -39,7 +40,8 @@ pub enum Cause {
 }
 
 /// Raised as an error from anywhere in a run, and caught at its top.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}")]
 pub struct Stop {
     pub cause: Cause,
     pub reason: String,
@@ -48,18 +50,19 @@ pub struct Stop {
 
 impl Cause {
     pub fn because(self, reason: impl Into<String>) -> Stop {
-        Stop { cause: self, reason: reason.into(), next_step: self.next_step().into() }
+        Stop { cause: self, reason: reason.into(), next_step: self.next_step() }
     }
 
     pub fn needs_person(self) -> bool {
         !matches!(self, Self::Failed | Self::Interrupted | Self::Fault)
     }
 
-    fn next_step(self) -> &'static str {
-        match self {
+    fn next_step(self) -> String {
+        let advice = match self {
             Self::Failed | Self::Step | Self::Fault => "Put right what failed.",
             Self::Retries | Self::Rounds | Self::SameFailure | Self::AlikeFixes => {
-                "Read what was tried, then fix it by hand or give the role a stronger model with `--model ROLE=MODEL`."
+                "Read what was tried, then fix it by hand or give the role a stronger model \
+                 with `--model ROLE=MODEL`."
             }
             Self::Environment => "Mend the environment: no change to the code would help.",
             Self::Request => {
@@ -71,33 +74,35 @@ impl Cause {
             Self::Permission => "Allow what was denied, as noted, or do that part yourself.",
             Self::Halted => "Look at the step's log to see where the agent went wrong.",
             Self::Unsure => {
-                "Look at those files, and take back what is not yours. A resumed run leaves them alone."
+                "Look at those files, and take back what is not yours. A resumed run leaves \
+                 them alone."
             }
             Self::Budget => "Resume with a higher `--budget`.",
             Self::Time => "Resume with a longer `--time`.",
-            Self::Deadline => {
-                "Split the work, or raise the step's `timeout` or the agent's `maxTurns`."
-            }
-            Self::Credentials => {
-                "Sign in with `claude auth login`, or correct ANTHROPIC_API_KEY or the gateway's token."
-            }
+            Self::Deadline => &format!(
+                "Split the work, or raise the step's `timeout` or the agent's `{}`.",
+                words::TURN_LIMIT
+            ),
+            Self::Credentials => words::HOW_TO_SIGN_IN,
             Self::RateLimit => "Wait for the limit to lift, and resume with a longer `--time`.",
-            Self::Client => "See whether `claude -p hello` works in this folder.",
+            Self::Client => words::HOW_TO_TRY_IT,
             Self::Interrupted => "The work so far is in place.",
+        };
+        advice.into()
+    }
+}
+
+impl Stop {
+    pub(crate) fn interrupted() -> Self {
+        Cause::Interrupted.because("It was interrupted.")
+    }
+
+    /// Any error that ends a run is told as a stop.
+    pub(crate) fn from_error(error: anyhow::Error) -> Self {
+        match error.downcast() {
+            Ok(stop) => stop,
+            Err(_) if process::interrupted() => Self::interrupted(),
+            Err(error) => Cause::Fault.because(format!("{error:#}")),
         }
     }
 }
-
-impl fmt::Display for Cause {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.reason.fmt(formatter)
-    }
-}
-
-impl std::error::Error for Stop {}

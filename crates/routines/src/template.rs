@@ -1,4 +1,5 @@
-//! Jinja templates and expressions. A value is put in once and never read again as a template, or as shell.
+//! Jinja templates and expressions. A value is put in once and never read again as a template, or
+//! as shell.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
@@ -9,7 +10,13 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
 use crate::quoting::Quoting;
 
-pub type Variables = BTreeMap<String, Value>;
+pub type Values = BTreeMap<String, Value>;
+
+#[derive(Clone, Copy)]
+pub enum Syntax {
+    Template,
+    Expression,
+}
 
 static TEXT: LazyLock<Environment> = LazyLock::new(environment);
 
@@ -58,19 +65,23 @@ pub fn fenced(text: &str) -> String {
 }
 
 /// The variables that a template or an expression uses. Fails on a mistake of syntax.
-pub fn variables(source: &str, is_expression: bool) -> Result<Vec<String>, Error> {
-    let used = match is_expression {
-        true => TEXT.compile_expression_owned(source.to_owned())?.undeclared_variables(false),
-        false => TEXT.template_from_str(source)?.undeclared_variables(false),
+pub fn variables(source: &str, syntax: Syntax) -> Result<Vec<String>, Error> {
+    let used = match syntax {
+        Syntax::Expression => {
+            TEXT.compile_expression_owned(source.to_owned())?.undeclared_variables(false)
+        }
+        Syntax::Template => TEXT.template_from_str(source)?.undeclared_variables(false),
     };
     Ok(used.into_iter().filter(|name| TEXT.globals().all(|(global, _)| global != name)).collect())
 }
 
 /// Each variable of which a field is read, with that field.
-pub fn fields(source: &str, is_expression: bool) -> Result<BTreeSet<(String, String)>, Error> {
-    let used = match is_expression {
-        true => TEXT.compile_expression_owned(source.to_owned())?.undeclared_variables(true),
-        false => TEXT.template_from_str(source)?.undeclared_variables(true),
+pub fn fields(source: &str, syntax: Syntax) -> Result<BTreeSet<(String, String)>, Error> {
+    let used = match syntax {
+        Syntax::Expression => {
+            TEXT.compile_expression_owned(source.to_owned())?.undeclared_variables(true)
+        }
+        Syntax::Template => TEXT.template_from_str(source)?.undeclared_variables(true),
     };
     let split = used.iter().filter_map(|path| path.split_once('.'));
     Ok(split
@@ -78,21 +89,20 @@ pub fn fields(source: &str, is_expression: bool) -> Result<BTreeSet<(String, Str
         .collect())
 }
 
-pub fn render(source: &str, variables: &Variables) -> Result<String, Error> {
+pub fn render(source: &str, variables: &Values) -> Result<String, Error> {
     TEXT.render_str(source, variables)
 }
 
-pub fn evaluate(source: &str, variables: &Variables) -> Result<Value, Error> {
+pub fn evaluate(source: &str, variables: &Values) -> Result<Value, Error> {
     TEXT.compile_expression_owned(source.to_owned())?.eval(variables)
 }
 
-/// A shell script, and the environment that holds its values. Unlike quoting, this keeps a value from running even
-/// where the template has put it inside quotes of its own.
-pub fn command(
-    source: &str,
-    variables: &Variables,
-) -> Result<(String, Vec<(String, String)>), Error> {
-    let (mut script, mut values, mut quoting) = (String::new(), Vec::new(), Quoting::default());
+/// A shell script, and the environment that holds its values. Unlike quoting, this keeps a value
+/// from running even where the template has put it inside quotes of its own.
+pub fn command(source: &str, variables: &Values) -> Result<(String, Vec<(String, String)>), Error> {
+    let mut script = String::new();
+    let mut values = Vec::new();
+    let mut quoting = Quoting::default();
     for (index, piece) in SHELL.render_str(source, variables)?.split('\0').enumerate() {
         if index % 2 == 0 {
             script += piece;
@@ -146,7 +156,7 @@ mod tests {
     #[test]
     fn a_value_stays_text_however_the_command_quotes_it() {
         let variables =
-            Variables::from([("x".into(), NASTY.into()), ("xs".into(), vec![NASTY, ""].into())]);
+            Values::from([("x".into(), NASTY.into()), ("xs".into(), vec![NASTY, ""].into())]);
         let source =
             "true # don't\nprintf '[%s]' {{ x }} \"<{{ x }}\" '<{{ x }}' \\\"{{ x }} {{ xs }}";
         let (script, values) = command(source, &variables).unwrap();
@@ -162,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_value_stays_whole_in_substitutions_and_here_documents() {
-        let variables = Variables::from([("x".into(), NASTY.into())]);
+        let variables = Values::from([("x".into(), NASTY.into())]);
         for (source, expected) in [
             (r#"printf %s "$(printf '[%s]' {{ x }} "{{ x }}") {{ x }}""#, "[X][X] X"),
             (r#"printf %s "`printf '[%s]' {{ x }}` $((1 << 2)) {{ x }}""#, "[X] 4 X"),

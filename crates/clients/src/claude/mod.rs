@@ -5,7 +5,7 @@ pub mod editing;
 pub(crate) mod environment;
 mod event;
 pub mod files;
-mod headless;
+pub mod headless;
 pub mod launch;
 pub mod mistakes;
 mod notification;
@@ -22,7 +22,7 @@ use agent::{Answer, Event, Reply};
 use anyhow::{Context, Result};
 
 pub use self::environment::PROJECT_DIR;
-pub use self::headless::{Denier, Ended, OLDEST_CLIENT, Streamed, Tokens};
+pub use self::headless::OLDEST_CLIENT;
 use self::payload::{EventName, Payload};
 
 /// What is needed to answer the event that was received.

@@ -55,7 +55,8 @@ pub enum ParamKind {
     Ref,
 }
 
-/// An agent or a command does the work; a check and expectations then verify it. Each part may stand alone.
+/// An agent or a command does the work; a check and expectations then verify it. Each part may
+/// stand alone.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -74,7 +75,7 @@ pub struct Step {
     pub answer: Option<Text>,
     pub model: Option<String>,
     pub tools: Option<Vec<String>>,
-    /// Claude Code permission rules.
+    /// The client's permission rules.
     #[serde(default)]
     pub allow: Vec<String>,
 
@@ -117,8 +118,9 @@ pub struct Expectation {
 }
 
 /// What happens once no retry is left.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum OnFail {
     /// For a person.
     #[default]

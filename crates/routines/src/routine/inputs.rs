@@ -51,7 +51,8 @@ impl Routine {
         Ok(values)
     }
 
-    /// The commit at which the current branch left `reference`, so that later work on that one is not in the diff.
+    /// The commit at which the current branch left `reference`, so that later work on that one is
+    /// not in the diff.
     pub(crate) fn fork_point(project: &Project, reference: &str) -> Result<String> {
         let commit = commit_of(project, reference)
             .map_err(|error| Usage(format!("{reference}: {error}")))?;
@@ -59,7 +60,8 @@ impl Routine {
             .and_then(|git| git.text(["merge-base", &commit, "HEAD"]).ok());
         let shallow = || {
             Usage(format!(
-                "{reference} shares no history with HEAD; a shallow clone needs `git fetch --unshallow`"
+                "{reference} shares no history with HEAD; a shallow clone needs \
+                 `git fetch --unshallow`"
             ))
         };
         Ok(fork.ok_or_else(shallow)?)

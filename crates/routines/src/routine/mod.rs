@@ -2,27 +2,23 @@
 
 mod format;
 mod inputs;
+mod library;
 mod validate;
+mod vocabulary;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use config::toml_file::FileError;
-use config::{Usage, toml_file};
-use project::Project;
 use serde::Serialize;
+use serde_json::Value;
 
 pub use self::format::{Definition, Expectation, OnFail, Step, Text};
 pub use self::inputs::require;
-pub use self::validate::{schema, variable};
-use crate::Kit;
+pub use self::vocabulary::{ARTIFACTS, variable};
 
-const FOLDER: &str = ".claude/routines";
 const DEFINITION: &str = "routine.toml";
-/// Among the built-in routines, the files that any routine may use, or replace with its own.
-const SHARED: &str = "shared";
-const HEALING: &str = "healing.toml";
 /// Wraps the prompt of every agent step.
 pub const FRAME: &str = "step.md";
 
@@ -66,93 +62,28 @@ impl Source {
 }
 
 impl Routine {
-    /// The project's own, the user's and the built-in ones.
-    pub fn names(kit: &Kit, project: &Project) -> BTreeSet<String> {
-        let paths = kit.templates.iter().map(|(path, _)| path);
-        let built_in =
-            paths.filter_map(|path| path.strip_prefix("routines/")?.strip_suffix("/routine.toml"));
-        let own = folders(project)
-            .flat_map(|folder| entries(&folder))
-            .filter(|(_, path)| path.join(DEFINITION).exists());
-        built_in.map(String::from).chain(own.map(|(name, _)| name)).collect()
-    }
-
-    /// Read a routine and find every mistake that can be found without running it.
-    pub fn load(kit: &Kit, project: &Project, name: &str) -> Result<Self> {
-        let names = Self::names(kit, project);
-        let Some(name) =
-            names.get(name).or_else(|| names.iter().find(|known| known.eq_ignore_ascii_case(name)))
-        else {
-            return Err(Usage(unknown("routine", name, names.iter().map(String::as_str))).into());
-        };
-        let mut files = built_in(kit, SHARED);
-        match folders(project)
-            .map(|folder| folder.join(name))
-            .find(|folder| folder.join(DEFINITION).exists())
-        {
-            None => files.extend(built_in(kit, name)),
-            Some(folder) => {
-                let is_ours =
-                    |name: &str| [".toml", ".md", ".json"].iter().any(|end| name.ends_with(end));
-                for (name, path) in entries(&folder).into_iter().filter(|(name, _)| is_ours(name)) {
-                    files.extend(
-                        toml_file::source(&path)?.map(|text| (name, Source::file(path, text))),
-                    );
-                }
-            }
-        }
-        let parse =
-            |name: &str| toml_file::parse::<Definition>(&files[name].text, &files[name].path);
-        let routine = Self {
-            name: name.clone(),
-            definition: parse(DEFINITION)?,
-            healers: parse(HEALING)?.steps,
-            files,
-        };
-        routine.validate(kit, project).map(|()| routine)
-    }
-
     /// Its `routine.toml`.
     pub fn source(&self) -> &Source {
         &self.files[DEFINITION]
     }
 
-    /// Copy it into the project under `name`, with the shared prompts that its steps use, and return the folder.
-    pub fn copy(&self, project: &Project, name: &str) -> Result<PathBuf> {
-        let folder = project.root.join(FOLDER).join(name);
-        let is_plain =
-            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-        ensure!(
-            is_plain,
-            Usage(format!("`{name}` cannot name a routine; use letters, digits, - and _"))
-        );
-        ensure!(
-            !folder.exists(),
-            Usage(format!("{} exists already; edit it there", folder.display()))
-        );
-        project::ensure_inside(&project.root, &folder)?;
-        fs_err::create_dir_all(&folder)?;
-        let is_prompt = |file: &str| {
-            self.definition.steps.iter().any(|step| step.prompt_file().get_ref() == file)
-        };
-        for (file, source) in &self.files {
-            if source.path.parent() == self.source().path.parent() || is_prompt(file) {
-                fs_err::write(folder.join(file), &source.text)?;
-            }
-        }
-        Ok(folder)
+    pub(crate) fn step(&self, name: &str) -> Result<&Step> {
+        let mut steps = self.definition.steps.iter().chain(&self.healers);
+        steps
+            .find(|step| step.name() == name)
+            .with_context(|| format!("the routine no longer has the step `{name}`"))
     }
 
-    pub(crate) fn step(&self, name: &str) -> Option<&Step> {
-        self.definition.steps.iter().chain(&self.healers).find(|step| step.name() == name)
+    pub(crate) fn is_healer(&self, step: &Step) -> bool {
+        self.position(step.name()).is_none()
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.definition.steps.iter().position(|step| step.name() == name)
     }
 
-    pub(crate) fn file(&self, name: &str) -> Option<&Source> {
-        self.files.get(name)
+    pub(crate) fn needed_file(&self, name: &str) -> Result<&Source> {
+        self.files.get(name).with_context(|| format!("the routine has no file {name}"))
     }
 
     /// The file that a value in `routine.toml` names.
@@ -161,7 +92,7 @@ impl Routine {
             self.piece(name)
                 .mistake(format!("there is no file `{}` beside this one", name.get_ref()))
         };
-        self.file(name.get_ref()).ok_or_else(missing)
+        self.files.get(name.get_ref()).ok_or_else(missing)
     }
 
     /// A value in `routine.toml`, with its line.
@@ -184,25 +115,11 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     }
 }
 
-fn folders(project: &Project) -> impl Iterator<Item = PathBuf> {
-    [project.root.clone()].into_iter().chain(state::home()).map(|root| root.join(FOLDER))
-}
-
-/// The name and path of each entry of a folder that is not hidden.
-pub fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let named =
-        entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
-    named.filter(|(name, _)| !name.starts_with('.')).collect()
-}
-
-fn built_in(kit: &Kit, routine: &str) -> BTreeMap<String, Source> {
-    let prefix = format!("routines/{routine}/");
-    let file = |(path, text): &(&str, &str)| {
-        Some((
-            path.strip_prefix(&prefix)?.into(),
-            Source::file(Path::new("built-in").join(path), (*text).into()),
-        ))
-    };
-    kit.templates.iter().filter_map(file).collect()
+pub fn schema(source: &Source) -> Result<Value, FileError> {
+    let schema: Value = serde_json::from_str(&source.text)
+        .map_err(|error| FileError::new(&source.path, error.line(), &error))?;
+    let is_object = schema["type"] == "object" && schema["properties"].is_object();
+    is_object
+        .then_some(schema)
+        .ok_or_else(|| source.mistake("a schema needs \"type\": \"object\" and \"properties\""))
 }

@@ -4,15 +4,11 @@ use anyhow::{Result, ensure};
 use config::toml_file::FileError;
 use minijinja::ErrorKind::{UnknownFilter, UnknownFunction, UnknownTest};
 use project::Project;
-use serde_json::Value;
 
-use super::{Expectation, Routine, Source, Step, Text, unknown};
-use crate::agent::Agent;
-use crate::run::{ARTIFACTS, DIFF_FIELDS, FACTS, STEP_FIELDS};
-use crate::{Kit, template};
-
-/// Variables that exist in some places only.
-const LOCALS: [&str; 3] = ["item", "this", "it"];
+use super::vocabulary::{ARTIFACTS, DIFF_FIELDS, FACTS, LOCALS, STEP_FIELDS, variable};
+use super::{Expectation, Routine, Source, Step, Text, schema, unknown};
+use crate::kit::Kit;
+use crate::template::{self, Syntax};
 
 impl Routine {
     pub(super) fn validate(&self, kit: &Kit, project: &Project) -> Result<()> {
@@ -23,12 +19,12 @@ impl Routine {
         self.definition
             .base
             .iter()
-            .try_for_each(|base| self.check(&self.piece(base), false, &known))?;
+            .try_for_each(|base| self.check(&self.piece(base), Syntax::Template, &known))?;
         for step in &self.definition.steps {
             self.check_parts(step)?;
             self.check_templates(step, &known)?;
             if let Some(agent) = &step.agent {
-                Agent::find(kit, project, self, agent.get_ref())
+                self.agent(kit, project, agent.get_ref())
                     .map_err(|error| self.piece(agent).mistake(error))?;
             }
             self.declare(&step.name, &mut known)?;
@@ -44,7 +40,7 @@ impl Routine {
         self.definition
             .report
             .iter()
-            .try_for_each(|report| self.check(self.named_file(report)?, false, &known))
+            .try_for_each(|report| self.check(self.named_file(report)?, Syntax::Template, &known))
     }
 
     /// Parameters and steps become variables, so they share one set of names.
@@ -93,7 +89,7 @@ impl Routine {
                 "has a `back_to` that names no earlier step",
             ),
             (
-                step.expect.iter().any(|it| it.that.is_some() == it.none.is_some()),
+                step.expect.iter().any(|expect| expect.that.is_some() == expect.none.is_some()),
                 "needs either `that` or `none` in each `expect`",
             ),
         ];
@@ -110,13 +106,13 @@ impl Routine {
         step.condition
             .iter()
             .chain(&step.for_each)
-            .try_for_each(|it| self.check(&self.piece(it), true, known))?;
+            .try_for_each(|code| self.check(&self.piece(code), Syntax::Expression, known))?;
         let known = &[known, if step.for_each.is_some() { &["item"] } else { &[] }].concat();
         step.command
             .iter()
-            .try_for_each(|command| self.check(&self.piece(command), false, known))?;
+            .try_for_each(|command| self.check(&self.piece(command), Syntax::Template, known))?;
         if step.agent.is_some() {
-            self.check(self.named_file(&step.prompt_file())?, false, known)?;
+            self.check(self.named_file(&step.prompt_file())?, Syntax::Template, known)?;
         }
         step.answer.iter().try_for_each(|file| schema(self.named_file(file)?).map(drop))?;
         let earlier =
@@ -132,16 +128,18 @@ impl Routine {
         }
         let known = &[known, &LOCALS[1..]].concat();
         for Expectation { that, none, otherwise, .. } in &step.expect {
-            that.iter().chain(none).try_for_each(|it| self.check(&self.piece(it), true, known))?;
-            self.check(&self.piece(otherwise), false, known)?;
+            that.iter()
+                .chain(none)
+                .try_for_each(|code| self.check(&self.piece(code), Syntax::Expression, known))?;
+            self.check(&self.piece(otherwise), Syntax::Template, known)?;
         }
         Ok(())
     }
 
-    fn check(&self, source: &Source, is_expression: bool, known: &[&str]) -> Result<()> {
+    fn check(&self, source: &Source, syntax: Syntax, known: &[&str]) -> Result<()> {
         let known: Vec<_> = known.iter().copied().map(variable).collect();
-        let used = template::variables(&source.text, is_expression)
-            .map_err(|error| source.blame(error))?;
+        let used =
+            template::variables(&source.text, syntax).map_err(|error| source.blame(error))?;
         let misspelt = |what: &str, name: &str, known: Vec<&str>| {
             let holds = |code: &str| {
                 code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
@@ -158,7 +156,7 @@ impl Routine {
         }
         // A field that is not there is false, so that a step would be skipped without a word.
         for (name, field) in
-            template::fields(&source.text, is_expression).map_err(|error| source.blame(error))?
+            template::fields(&source.text, syntax).map_err(|error| source.blame(error))?
         {
             let is_step = name == "this"
                 || self.definition.steps.iter().any(|step| variable(step.name()) == name);
@@ -174,26 +172,12 @@ impl Routine {
         // Filters are looked up only when they run.
         let variables =
             used.into_iter().map(|name| (name.clone(), template::placeholder(&name))).collect();
-        let error = match is_expression {
-            true => template::evaluate(&source.text, &variables).err(),
-            false => template::render(&source.text, &variables).err(),
+        let error = match syntax {
+            Syntax::Expression => template::evaluate(&source.text, &variables).err(),
+            Syntax::Template => template::render(&source.text, &variables).err(),
         };
         let error = error
             .filter(|error| matches!(error.kind(), UnknownFilter | UnknownTest | UnknownFunction));
         error.map_or(Ok(()), |error| Err(source.blame(error).into()))
     }
-}
-
-/// A name as a template spells it.
-pub fn variable(name: &str) -> String {
-    name.replace('-', "_")
-}
-
-pub fn schema(source: &Source) -> Result<Value, FileError> {
-    let schema: Value = serde_json::from_str(&source.text)
-        .map_err(|error| FileError::new(&source.path, error.line(), &error))?;
-    let is_object = schema["type"] == "object" && schema["properties"].is_object();
-    is_object
-        .then_some(schema)
-        .ok_or_else(|| source.mistake("a schema needs \"type\": \"object\" and \"properties\""))
 }

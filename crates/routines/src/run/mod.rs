@@ -1,203 +1,192 @@
 //! One run of a routine, from its start or its resumption to its outcome.
+//!
+//! A run is a queue of jobs, and [`Run::advance`] takes the first through three phases:
+//!
+//! 1. **Open.** `expand` turns a step into its jobs.
+//! 2. **Work.** The `Executor` makes its process ready, `watch` runs it, and the `Settler` accounts
+//!    for what it cost and wrote.
+//! 3. **Verify.** The `Verifier` runs its check, and `Recovery` decides what comes next.
+//!
+//! Each of those borrows the parts of the run that it needs, and none knows of [`Run`].
 
 mod answer;
+mod brief;
+mod budget;
 mod checks;
+mod executor;
+mod expand;
+mod folder;
+mod history;
+mod job;
+mod options;
+mod outcome;
+mod preflight;
 mod preview;
+mod progress;
 mod prompt;
 mod record;
-mod recover;
+mod recovery;
+mod reply;
+mod results;
 mod settle;
-mod setup;
 mod variables;
-mod verify;
-mod work;
-mod writes;
+mod verifier;
+mod watch;
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use config::Config;
-use config::routines::Limits;
-use formats::artifacts::{Changes, Review};
-use project::handover::{CONTEXT_FILE, Handover};
-use project::{Project, handover};
-use serde::Serialize;
-use state::time::Timestamp;
-use state::{Lock, State, time};
-use timeline::{Snapshot, Tree};
+use anyhow::{Result, ensure};
+use process::Finished;
+use project::Project;
+use state::Lock;
 
+use self::brief::{Brief, Inputs};
+use self::budget::Budget;
+pub use self::budget::{DOLLARS, TIME};
+use self::executor::Executor;
+use self::folder::RunFolder;
+use self::history::{History, Past, WatchedTree};
+use self::job::{Job, Phase, Queue};
+pub use self::options::{Options, Proof};
+pub use self::outcome::Outcome;
 pub use self::preview::Preview;
-pub use self::prompt::ARTIFACTS;
-pub use self::record::Worker;
-use self::record::{Job, Phase, RECORD, Record, Status};
-pub use self::variables::{DIFF_FIELDS, FACTS, STEP_FIELDS};
-use crate::authorship::Author;
-use crate::routine::Step;
-use crate::{Cause, Kit, Routine, Stop, costs};
+pub use self::progress::Progress;
+use self::progress::Show;
+use self::record::{Record, Status};
+use self::recovery::{Healing, Recovery};
+pub use self::results::Worker;
+use self::results::{Logbook, Results};
+use self::settle::Settler;
+use self::variables::Variables;
+use self::verifier::Verifier;
+use self::watch::News;
+use crate::costs;
+use crate::kit::Kit;
+use crate::routine::{Routine, Step};
+use crate::stop::{Cause, Stop};
 
-/// What a run may spend where nothing says otherwise.
-pub const DOLLARS: f64 = 10.0;
-pub const TIME: Duration = Duration::from_secs(60 * 60);
-const RETRIES: u32 = 3;
-const ROUNDS: u32 = 5;
-const PARALLEL: u32 = 4;
-const FAILURES_TOLD: usize = 12;
-
-/// A caller's own test of success. `Some` is what failed.
-pub type Proof = Box<dyn Fn() -> Result<Option<String>> + Send + Sync>;
-type Show<'a> = &'a dyn Fn(&Progress);
-
-#[derive(Default)]
-pub struct Options {
-    pub params: BTreeMap<String, String>,
-    /// Over those of the routine and the config.
-    pub limits: Limits,
-    /// By role; `*` stands for every role.
-    pub models: BTreeMap<String, String>,
-    pub skip_review: bool,
-    /// Where costs are logged, if not in the project's own state.
-    pub costs_to: Option<State>,
-    /// A stop then writes `context.md`, but neither waits for a person nor notifies one.
-    pub caller_hands_over: bool,
-    /// Every `check` step runs it once the gate has passed.
-    pub proof: Option<Proof>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
-    /// Tells apart the steps that run at once.
-    pub id: String,
-    pub step: String,
-    /// An agent's role, `command` or `check`.
-    pub role: String,
-    /// What it is doing, or at its end what it came to.
-    pub action: String,
-    pub elapsed: Duration,
-    /// Of this step.
-    pub tokens: u64,
-    /// Of this step. The client prices it only when it ends; until then this is an estimate, or zero.
-    pub cost: f64,
-    /// Of the steps that have ended.
-    pub dollars: f64,
-    /// Once it has ended, whether it went well.
-    pub ended: Option<bool>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Outcome {
-    pub id: String,
-    pub folder: PathBuf,
-    /// `None` is success.
-    pub stop: Option<Stop>,
-    pub dollars: f64,
-    pub seconds: f64,
-    /// What the steps' own calls changed, relative to the project.
-    pub written: Vec<String>,
-    /// What else changed while their commands ran.
-    pub unsure: Vec<String>,
-    /// Those of `written` that the person has edited too.
-    pub shared: Vec<String>,
-    /// The implementer's account of its work.
-    pub summary: String,
-    pub review: Option<Review>,
-    /// What failed on the way, oldest first.
-    pub failures: Vec<String>,
-    pub workers: Vec<Worker>,
-    pub report: Option<String>,
-    /// What the person should know, whatever the outcome.
-    pub notes: Vec<String>,
-}
+/// How long the children of a killed run take to die.
+const DYING: Duration = Duration::from_millis(2_200);
 
 pub struct Run {
-    kit: Kit,
-    project: Project,
-    config: Config,
-    routine: Routine,
-    options: Options,
-    tree: Tree,
-    /// Empty in a preview, where placeholders stand for all that a run would find out.
-    id: String,
-    folder: State,
-    record: Record,
-    /// Time before it is in the record.
-    clock: Instant,
-    /// The tree, and when it was looked at, until something runs that may change it. A look is a `git status`.
-    seen: OnceCell<(Timestamp, Snapshot)>,
-    locks: Vec<Lock>,
+    brief: Brief,
+    budget: Budget,
+    folder: RunFolder,
+    history: History,
+    queue: Queue,
+    results: Results,
+    healing: Healing,
+    logbook: Logbook,
+    status: Status,
+    stop: Option<Stop>,
+    /// Keeps out other runs that would write.
+    _writing: Option<Lock>,
 }
 
 impl Run {
-    pub fn id(&self) -> &str {
-        &self.id
+    /// What a run would do. Nothing is run or written.
+    pub fn preview(
+        kit: &Kit,
+        project: &Project,
+        routine: Routine,
+        options: Options,
+    ) -> Result<Preview> {
+        Preview::of(&Brief::new(kit, project, routine, options, Inputs::default())?)
     }
 
-    /// Go on until the routine has succeeded or stopped.
-    pub fn finish(mut self, show: &dyn Fn(&Progress)) -> Result<Outcome> {
-        let as_stop = |error: anyhow::Error| match error.downcast::<Stop>() {
-            Ok(stop) => stop,
-            Err(_) if process::interrupted() => Cause::Interrupted.because("It was interrupted."),
-            Err(error) => Cause::Fault.because(format!("{error:#}")),
+    pub fn start(kit: &Kit, project: &Project, routine: Routine, options: Options) -> Result<Self> {
+        let brief = Brief::new(kit, project, routine, options, Inputs::default())?;
+        let tree = WatchedTree::open(project)?;
+        let base = preflight::base(&brief)?;
+        let writing = preflight::check(&brief)?;
+        let record = Record {
+            past: Past::begin(&tree, base)?,
+            todo: Queue::of(&brief.routine.definition.steps),
+            ..Record::default()
         };
-        let is_news = self.record.status != Status::Succeeded;
-        let mut stop = self.advance(show).err().map(as_stop);
-        let report = match stop.as_ref().map(|stop| stop.cause) {
-            None => self.report().map_err(|error| stop = Some(as_stop(error))).ok().flatten(),
-            // The steps that it speaks of may not all have run.
-            Some(Cause::Failed) => self.report().ok().flatten(),
-            Some(_) => None,
-        };
-        self.record.status = if stop.is_some() { Status::Stopped } else { Status::Succeeded };
-        self.record.stop.clone_from(&stop);
-        let saved = self.save();
-        self.project.notices.on_error(saved);
-        stop.iter().for_each(|stop| self.hand_over(stop));
-        if is_news {
-            costs::record_end(self.costs(), &self.id, &self.routine.name, stop.as_ref());
+        let folder = RunFolder::create(project, &brief.routine.name, record.past.started)?;
+        Self::enter(brief, tree, folder, record, writing)
+    }
+
+    /// `which` is a run's id, or a routine's name for its latest run; with neither, the latest of
+    /// all.
+    pub fn resume(
+        kit: &Kit,
+        project: &Project,
+        which: Option<&str>,
+        options: Options,
+    ) -> Result<Self> {
+        let (id, mut record) = Record::to_resume(project, which)?;
+        let routine = Routine::load(kit, project, &record.routine)?;
+        let has_new_params = !options.params.is_empty();
+        let brief = Brief::new(kit, project, routine, options, record.inputs.clone())?;
+        let tree = WatchedTree::open(project)?;
+        if record.past.base.is_none() || has_new_params {
+            record.past.base = preflight::base(&brief)?.or(record.past.base);
         }
-        let changed = self.own_changes()?;
-        let written = self.record.ledger.paths(0, |author| author != Author::Unknown);
-        let (written, unsure) =
-            changed.into_iter().map(|it| it.path).partition(|it| written.contains(&**it));
-        let shared = Vec::from_iter(self.record.ledger.standing(&self.tree, 0)?.shared);
-        let Record {
-            dollars,
-            seconds,
-            changes: Changes { summary, .. },
-            review,
-            failures,
-            workers,
-            mut notes,
-            caveats,
-            ..
-        } = self.record;
-        notes.extend(caveats);
-        let (id, folder) = (self.id, self.folder.path(""));
-        Ok(Outcome {
-            id,
+        let writing = preflight::check(&brief)?;
+        record.reopen();
+        let folder = RunFolder::open(project, id, record.folders)?;
+        Self::enter(brief, tree, folder, record, writing)
+    }
+
+    fn enter(
+        brief: Brief,
+        tree: WatchedTree,
+        folder: RunFolder,
+        record: Record,
+        writing: Option<Lock>,
+    ) -> Result<Self> {
+        preflight::share_checks(&brief, &folder)?;
+        outcome::end_wait(&brief);
+        let run = Self {
+            budget: Budget::new(brief.limits(), record.used),
+            history: History::new(tree, record.past, &folder),
+            queue: record.todo,
+            results: record.results,
+            healing: record.healing,
+            logbook: record.logbook,
+            status: record.status,
+            stop: record.stop,
+            brief,
             folder,
-            stop,
-            dollars,
-            seconds,
-            written,
-            unsure,
-            shared,
-            summary,
-            review,
-            failures,
-            workers,
-            report,
-            notes,
-        })
+            _writing: writing,
+        };
+        run.save()?;
+        Ok(run)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.folder.id
+    }
+
+    /// Goes on until the routine has succeeded or stopped.
+    pub fn finish(mut self, show: &dyn Fn(&Progress)) -> Result<Outcome> {
+        let was_over = self.status == Status::Succeeded;
+        let ended = self.advance(show).and_then(|()| self.report());
+        let (report, stop) = match ended.map_err(Stop::from_error) {
+            Ok(report) => (report, None),
+            // The steps that the report speaks of may not all have run.
+            Err(stop) if stop.cause == Cause::Failed => (self.report().ok().flatten(), Some(stop)),
+            Err(stop) => (None, Some(stop)),
+        };
+        self.status = if stop.is_some() { Status::Stopped } else { Status::Succeeded };
+        self.stop = stop;
+
+        let record = self.record();
+        self.brief.project.notices.on_error(record.save(&self.folder));
+        outcome::hand_over(&self.brief, &self.folder, &record);
+        if !was_over {
+            costs::record_end(&self.brief.costs, self.id(), &record.routine, record.stop.as_ref());
+        }
+        Ok(Outcome::new(&self.folder, record, self.history.footprint()?, report))
     }
 
     fn advance(&mut self, show: Show) -> Result<()> {
         self.settle_killed_work(show)?;
-        while let Some(job) = self.record.todo.front().cloned() {
-            ensure!(!process::interrupted(), Cause::Interrupted.because("It was interrupted."));
-            let step = self.step(&job.step)?;
+        while let Some(job) = self.queue.jobs.front().cloned() {
+            ensure!(!process::interrupted(), Stop::interrupted());
+            let step = self.brief.routine.step(&job.step)?.clone();
             match job.phase {
                 Phase::Open => self.open(&step, job)?,
                 Phase::Work => self.work(&step, show)?,
@@ -208,117 +197,117 @@ impl Run {
         Ok(())
     }
 
-    fn save(&mut self) -> Result<()> {
-        self.record.seconds +=
-            std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
-        self.folder.write_json(RECORD, &self.record)
+    fn open(&mut self, step: &Step, job: Job) -> Result<()> {
+        let jobs = expand::jobs(step, job, self.variables())?;
+        self.history.begin_step(step.name());
+        self.results.begin_step(step.name());
+        self.queue.replace_first(jobs);
+        Ok(())
     }
 
-    fn look(&self) -> Result<&(Timestamp, Snapshot)> {
-        if let Some(seen) = self.seen.get() {
-            return Ok(seen);
-        }
-        let seen = (time::now(), self.tree.snapshot()?);
-        Ok(self.seen.get_or_init(|| seen))
-    }
-
-    fn step(&self, name: &str) -> Result<Step> {
-        self.routine
-            .step(name)
-            .cloned()
-            .with_context(|| format!("the routine no longer has the step `{name}`"))
-    }
-
-    /// A folder that no step has had, even one that was killed before it could be noted.
-    fn new_folder(&mut self, job: &Job) -> String {
-        loop {
-            self.record.folders += 1;
-            let name = format!("{:02}-{}", self.record.folders, job.step);
-            if !self.folder.path(&name).exists() {
-                return name;
+    fn work(&mut self, step: &Step, show: Show) -> Result<()> {
+        let mut executor = Executor {
+            brief: &self.brief,
+            budget: &self.budget,
+            results: &self.results,
+            attempts: &self.healing.retries.attempts,
+            history: &mut self.history,
+            folder: &mut self.folder,
+        };
+        let batch = executor.prepare(step, &mut self.queue, show)?;
+        self.save()?;
+        let prices = costs::prices(&self.brief.costs);
+        watch::run(batch, |at, news| match news {
+            News::Action { action, model, tokens } => {
+                let cost = prices.get(&model).map_or(0.0, |price| price * tokens as f64);
+                let progress = Progress::of(step, &self.queue.jobs[at], &self.budget);
+                show(&Progress { action, tokens, cost, ..progress });
+                Ok(())
             }
+            // Each is settled and saved as it ends, whatever becomes of the others.
+            News::Ended(finished) => {
+                let settled = finished.and_then(|ended| self.settle(step, at, Some(ended), show));
+                settled.and(self.save())
+            }
+        })
+    }
+
+    /// Accounts for what the jobs of a killed run wrote. One whose log holds its answer is not
+    /// repeated.
+    fn settle_killed_work(&mut self, show: Show) -> Result<()> {
+        let jobs = &self.queue.jobs;
+        let killed: Vec<_> = (0..jobs.len()).filter(|&at| jobs[at].begun.is_some()).collect();
+        if !killed.is_empty() {
+            std::thread::sleep(DYING);
         }
+        for at in killed {
+            let step = self.brief.routine.step(&self.queue.jobs[at].step)?.clone();
+            self.settle(&step, at, None, show)?;
+        }
+        self.save()
     }
 
-    fn limits(&self) -> Limits {
-        self.record.limits.or(self.routine.definition.limits.within(self.config.routines.limits))
+    fn settle(&mut self, step: &Step, at: usize, end: Option<Finished>, show: Show) -> Result<()> {
+        let mut settler = Settler {
+            brief: &self.brief,
+            folder: &self.folder,
+            budget: &mut self.budget,
+            history: &mut self.history,
+            results: &mut self.results,
+            logbook: &mut self.logbook,
+        };
+        settler.settle(step, &mut self.queue.jobs[at], end, show)
     }
 
-    fn budget(&self) -> (f64, Duration) {
-        let Limits { dollars, time, .. } = self.limits();
-        (dollars.map_or(DOLLARS, |dollars| dollars.0), time.map_or(TIME, |time| time.0))
-    }
-
-    fn retries_and_rounds(&self) -> (u32, u32) {
-        let retries = self.limits().retries.unwrap_or(RETRIES);
-        (retries, self.limits().rounds.unwrap_or(ROUNDS.max(retries)))
-    }
-
-    fn out_of_time(&self) -> Stop {
-        Cause::Time.because(format!(
-            "The run's time of {} is too short for the rest.",
-            time::brief(self.budget().1)
-        ))
-    }
-
-    fn time_left(&self) -> Result<Duration, Stop> {
-        let spent = Duration::from_secs_f64(self.record.seconds) + self.clock.elapsed();
-        self.budget().1.checked_sub(spent).ok_or_else(|| self.out_of_time())
-    }
-
-    fn out_of_money(&self) -> Stop {
-        Cause::Budget.because(format!(
-            "The run has spent ${:.2} of its ${}.",
-            self.record.dollars,
-            self.budget().0
-        ))
-    }
-
-    fn costs(&self) -> &State {
-        self.options.costs_to.as_ref().unwrap_or(&self.project.state)
+    fn verify(&mut self, step: &Step, mut job: Job, show: Show) -> Result<()> {
+        let mut verifier = Verifier {
+            brief: &self.brief,
+            budget: &self.budget,
+            history: &mut self.history,
+            results: &mut self.results,
+            folder: &mut self.folder,
+        };
+        let failure = verifier.verify(step, &mut job, show)?;
+        let mut recovery = Recovery {
+            brief: &self.brief,
+            budget: &self.budget,
+            healing: &mut self.healing,
+            queue: &mut self.queue,
+            history: &mut self.history,
+            results: &mut self.results,
+            logbook: &mut self.logbook,
+        };
+        match failure {
+            Some(failure) => recovery.after_failure(step, job, &failure),
+            None => recovery.after_success(step, job),
+        }
     }
 
     fn report(&self) -> Result<Option<String>> {
-        let Some(file) = &self.routine.definition.report else {
-            return Ok(None);
-        };
-        let report =
-            self.render(self.routine.named_file(file)?, &Job::default(), [])?.trim().to_owned()
-                + "\n";
-        self.folder.write("report.md", &report).map(|()| Some(report))
+        outcome::report(self.variables(), &self.folder)
     }
 
-    fn waiting_key(&self) -> String {
-        format!("run:{}", self.routine.name)
+    fn variables(&self) -> Variables<'_> {
+        Variables::new(&self.brief, &self.history, &self.results, &self.folder)
     }
 
-    fn hand_over(&self, stop: &Stop) {
-        let Record { failures, notes, todo, .. } = &self.record;
-        let place = todo.front().map(|job| format!(" at `{}`", job.label())).unwrap_or_default();
-        let resume = format!(
-            "{} Then go on with `tenter run {} --resume`. Each step's prompt, output, diff and log are in {}.",
-            stop.next_step,
-            self.id,
-            self.folder.path("").display()
-        );
-        let handover = Handover {
-            reason: format!("`{}` stopped{place}. {}", self.routine.name, stop.reason),
-            goal: text::clip(&self.request(), 2_000).into_owned(),
-            failures: failures[failures.len().saturating_sub(FAILURES_TOLD)..].to_vec(),
-            next_step: notes.iter().fold(resume, |page, note| format!("{page}\n\n{note}")),
-        };
-        self.project.notices.on_error(self.folder.write(CONTEXT_FILE, handover.markdown()));
-        match stop.cause.needs_person() && !self.options.caller_hands_over {
-            true => handover.leave(&self.project, &self.waiting_key()),
-            false => drop(
-                self.project
-                    .notices
-                    .on_error(self.project.state.write(CONTEXT_FILE, handover.markdown())),
-            ),
+    fn save(&self) -> Result<()> {
+        self.record().save(&self.folder)
+    }
+
+    fn record(&self) -> Record {
+        Record {
+            routine: self.brief.routine.name.clone(),
+            status: self.status,
+            stop: self.stop.clone(),
+            inputs: self.brief.inputs.clone(),
+            used: self.budget.used(),
+            past: self.history.past().clone(),
+            results: self.results.clone(),
+            todo: self.queue.clone(),
+            folders: self.folder.steps,
+            healing: self.healing.clone(),
+            logbook: self.logbook.clone(),
         }
-    }
-
-    fn end_wait(&self) {
-        self.project.notices.on_error(handover::settle(&self.project, &self.waiting_key()));
     }
 }

@@ -1,15 +1,16 @@
 //! `--dry-run`: the steps and their prompts, with nothing run and nothing written.
 
 use anyhow::Result;
-use project::Project;
+use clients::claude::headless::{Permission, Request};
 use serde::Serialize;
 use serde_json::Value;
-use state::time;
 
-use super::record::{Job, Record};
-use super::{Options, Run};
+use super::brief::Brief;
+use super::budget::{Budget, Used};
+use super::job::Job;
+use super::prompt::{self, Prompter};
+use super::variables::Variables;
 use crate::routine::{OnFail, Step, Text};
-use crate::{Kit, Routine};
 
 #[derive(Debug, Serialize)]
 pub struct Preview {
@@ -28,81 +29,101 @@ pub struct StepPreview {
     pub schema: Option<Value>,
 }
 
-impl Run {
-    pub fn preview(
-        kit: &Kit,
-        project: &Project,
-        routine: Routine,
-        options: Options,
-    ) -> Result<Preview> {
-        let run = Self::new(kit, project, routine, options, Record::default())?;
-        let steps = &run.routine.definition.steps;
-        let healers = run.routine.healers.iter().filter(|_| steps.iter().any(|step| step.heal));
-        let steps = steps
-            .iter()
-            .chain(healers)
-            .filter(|step| !run.is_skipped(step))
-            .map(|step| run.foresee(step));
-        let ((dollars, time), (retries, rounds)) = (run.budget(), run.retries_and_rounds());
-        let limits = format!(
-            "${dollars}, {}, {retries} retries for each class, {rounds} rounds",
-            time::brief(time)
-        );
-        Ok(Preview { limits, steps: steps.collect::<Result<_>>()? })
+impl Preview {
+    pub(super) fn of(brief: &Brief) -> Result<Self> {
+        let mut steps: Vec<_> = brief.routine.definition.steps.iter().collect();
+        if steps.iter().any(|step| step.heal) {
+            steps.extend(&brief.routine.healers);
+        }
+        steps.retain(|step| !brief.is_skipped(step));
+        Ok(Self {
+            limits: Budget::new(brief.limits(), Used::default()).to_string(),
+            steps: steps.into_iter().map(|step| foresee(brief, step)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+fn foresee(brief: &Brief, step: &Step) -> Result<StepPreview> {
+    let request = step.agent().map(|_| prompt::request(brief, step)).transpose()?;
+    let prompter = Prompter { variables: Variables::before_the_run(brief), attempts: &[] };
+    let prompt = step.agent().map(|_| prompter.prompt(step, &Job::of(step.name()))).transpose()?;
+    let mut settings = Settings::default();
+    settings.add_work(brief, step, request.as_ref());
+    settings.add_verification(brief, step);
+    Ok(StepPreview {
+        id: step.name().into(),
+        settings: settings.lines,
+        prompt,
+        schema: request.map(|request| request.schema),
+    })
+}
+
+#[derive(Default)]
+struct Settings {
+    lines: Vec<String>,
+}
+
+impl Settings {
+    fn add(&mut self, key: &str, value: &str) {
+        self.lines.push(format!("{key}: {}", value.trim()));
     }
 
-    fn foresee(&self, step: &Step) -> Result<StepPreview> {
-        let (job, mut settings) = (Job::of(step.name()), Vec::new());
-        let launch = step.agent().map(|role| self.launch(step, role)).transpose()?;
-        let written = |text: &Option<Text>| text.as_ref().map(|text| text.get_ref().clone());
-        let mut set = |key: &str, value: Option<String>| {
-            settings.extend(value.map(|it| format!("{key}: {}", it.trim())))
-        };
-        set(
-            "if",
-            self.routine.position(step.name()).is_none().then(|| "healing calls for it".into()),
-        );
-        set("if", written(&step.condition));
-        set("for each", written(&step.for_each));
-        set("agent", written(&step.agent));
-        if let Some(launch) = &launch {
-            set("model", launch.model.clone());
-            set("tools", Some(launch.tools.join(", ")));
-            set("may run", Some(launch.allow.join(", ")));
+    fn add_written(&mut self, key: &str, value: &Option<Text>) {
+        if let Some(value) = value {
+            self.add(key, value.get_ref());
+        }
+    }
+
+    fn add_work(&mut self, brief: &Brief, step: &Step, request: Option<&Request>) {
+        if brief.routine.is_healer(step) {
+            self.add("if", "healing calls for it");
+        }
+        self.add_written("if", &step.condition);
+        self.add_written("for each", &step.for_each);
+        self.add_written("agent", &step.agent);
+        if let Some(request) = request {
+            if let Some(model) = &request.model {
+                self.add("model", model);
+            }
+            self.add("tools", &request.tools.join(", "));
+            let allow: Vec<_> = request.allow.iter().map(Permission::to_string).collect();
+            self.add("may run", &allow.join(", "));
         }
         if let Some(command) = &step.command {
-            let (script, values) =
-                self.script(command, &job).unwrap_or_else(|_| (command.get_ref().clone(), vec![]));
-            values.iter().for_each(|(name, value)| {
-                set("with", Some(format!("{name}={}", text::quote(value))))
-            });
-            set("command", Some(script));
+            let (script, values) = Variables::before_the_run(brief)
+                .script(command, &Job::of(step.name()))
+                .unwrap_or_else(|_| (command.get_ref().clone(), Vec::new()));
+            for (name, value) in values {
+                self.add("with", &format!("{name}={}", text::quote(&value)));
+            }
+            self.add("command", &script);
         }
-        set("may write", step.has_work().then(|| self.scope_in_words(step)));
-        for check in step.check.iter().flat_map(|which| self.checks_named(which.get_ref())) {
-            set(if step.strict { "strict check" } else { "check" }, Some(check.run));
+        if step.has_work() {
+            self.add("may write", &brief.scope_in_words(step));
         }
-        let lacking = written(&step.check).filter(|which| self.checks_named(which).is_empty());
-        set(
-            "check",
-            lacking.map(|which| format!("the project has none for `{which}`, and a run needs one")),
-        );
+    }
+
+    fn add_verification(&mut self, brief: &Brief, step: &Step) {
+        if let Some(which) = step.check.as_ref().map(Text::get_ref) {
+            let checks = brief.checks_named(which);
+            for check in &checks {
+                self.add(if step.strict { "strict check" } else { "check" }, &check.run);
+            }
+            if checks.is_empty() {
+                let lack = format!("the project has none for `{which}`, and a run needs one");
+                self.add("check", &lack);
+            }
+        }
         for expectation in &step.expect {
-            set("expect", written(&expectation.that));
-            set("expect none of", written(&expectation.none));
+            self.add_written("expect", &expectation.that);
+            self.add_written("expect none of", &expectation.none);
         }
-        set("on failure", step.heal.then(|| "heal".into()));
-        set("then back to", written(&step.back_to));
-        set(
-            "if it still fails",
-            (step.on_fail != OnFail::Stop).then(|| format!("{:?}", step.on_fail).to_lowercase()),
-        );
-        let prompt = launch.as_ref().map(|_| self.prompt(step, &job, "")).transpose()?;
-        Ok(StepPreview {
-            id: step.name().into(),
-            settings,
-            prompt,
-            schema: launch.map(|launch| launch.schema),
-        })
+        if step.heal {
+            self.add("on failure", "heal");
+        }
+        self.add_written("then back to", &step.back_to);
+        if step.on_fail != OnFail::Stop {
+            self.add("if it still fails", &step.on_fail.to_string());
+        }
     }
 }

@@ -1,168 +1,132 @@
 //! What an agent is given: its prompt, its artifacts, its model and its permissions.
 
-use anyhow::{Context, Result, anyhow};
-use config::roles::{Role, Scope};
+use anyhow::{Result, anyhow};
+use clients::claude::headless::{Permission, Request};
 use formats::artifacts::Artifact;
-use loops::ATTEMPTS_FILE;
+use loops::{ATTEMPTS_FILE, Attempt};
 use minijinja::Value;
 
-use super::Run;
-use super::record::{Job, Product};
-use crate::agent::{Agent, Launch};
-use crate::routine::{FRAME, Source, Step, Text, schema};
+use super::brief::Brief;
+use super::folder::RunFolder;
+use super::job::{Job, LONGEST_PROBLEM};
+use super::variables::{Facts, Knowledge, Variables};
+use crate::routine::{ARTIFACTS, FRAME, Step, Text, schema};
 
-/// What `reads` may name, besides an earlier step.
-pub const ARTIFACTS: [&str; 8] = [
-    "request",
-    "diff",
-    "checks",
-    "checklist",
-    Artifact::Plan.file(),
-    Artifact::Changes.file(),
-    Artifact::Review.file(),
-    ATTEMPTS_FILE,
-];
-pub const OUTPUT: &str = "output.txt";
 const CHECKLIST: &str = "review-checklist.md";
 /// The rest of a longer artifact is left in a file for the agent to read.
 const LONGEST_ARTIFACT: usize = 60_000;
-pub const LONGEST_PROBLEM: usize = 8_000;
 
-impl Run {
-    pub(super) fn role(&self, step: &Step) -> Role {
-        step.agent().and_then(|agent| self.config.roles.get(agent)).unwrap_or_default()
+/// The agent of a step, with no more tools and permissions than it needs.
+pub fn request(brief: &Brief, step: &Step) -> Result<Request> {
+    let Brief { kit, project, config, routine, .. } = brief;
+    let role = step.agent().unwrap_or_default();
+    let agent = routine.agent(kit, project, role).map_err(|error| anyhow!(error))?;
+    let may_edit = brief.may_write(step);
+
+    let mut allow = vec![Permission::Command("tenter check".into())];
+    if may_edit {
+        let commands = config.checks.iter().filter_map(|check| check.run.split("{files}").next());
+        allow.extend(commands.map(|command| Permission::Command(command.trim().into())));
+        allow.extend(config.routines.allow.iter().cloned().map(Permission::Rule));
     }
+    allow.extend(step.allow.iter().cloned().map(Permission::Rule));
 
-    pub(super) fn may_write(&self, step: &Step) -> bool {
-        step.has_work() && self.role(step).writes_code() && step.writes != Some(Scope::Nothing)
-    }
+    let schema_file = match (&step.answer, brief.hands_over(step)) {
+        (Some(own), _) => own.get_ref().as_str(),
+        (None, Some(Artifact::Plan)) => "plan.json",
+        (None, Some(Artifact::Changes)) => "changes.json",
+        (None, Some(Artifact::Review)) => "review.json",
+        (None, None) => "summary.json",
+    };
+    Ok(Request {
+        model: brief.model(step).or(agent.model()),
+        tools: step.tools.clone().unwrap_or_else(|| agent.tools(may_edit)),
+        agent,
+        may_edit,
+        allow,
+        refused_git: &["commit", "push"],
+        schema: schema(routine.needed_file(schema_file)?)?,
+    })
+}
 
-    /// What the step's answer is turned into.
-    pub(super) fn hands_over(&self, step: &Step) -> Option<Artifact> {
-        self.role(step).hands_over.filter(|_| step.answer.is_none())
-    }
+pub struct Prompter<'a> {
+    pub variables: Variables<'a>,
+    /// The repairs that have been tried.
+    pub attempts: &'a [Attempt],
+}
 
-    pub(super) fn is_skipped(&self, step: &Step) -> bool {
-        self.record.skip_review && self.hands_over(step) == Some(Artifact::Review)
-    }
-
-    pub(super) fn scope_in_words(&self, step: &Step) -> String {
-        match (self.role(step).writes(), &step.writes) {
-            (Scope::Project, Some(scope)) | (scope, None) => scope.to_string(),
-            (roles, Some(own)) => format!("{own}, and of that {roles}"),
-        }
-    }
-
-    pub(super) fn launch(&self, step: &Step, role: &str) -> Result<Launch> {
-        let agent = Agent::find(&self.kit, &self.project, &self.routine, role)
-            .map_err(|error| anyhow!(error))?;
-        let given =
-            self.record.models.get(&role.to_lowercase()).or(self.record.models.get("*")).cloned();
-        let model = given.or(step.model.clone()).or(self.role(step).model).or(agent.model());
-        let may_edit = self.may_write(step);
-        let mut allow = vec!["Bash(tenter check *)".to_owned()];
-        if may_edit {
-            let commands =
-                self.config.checks.iter().filter_map(|check| check.run.split("{files}").next());
-            allow.extend(commands.map(|command| format!("Bash({} *)", command.trim())));
-            allow.extend(self.config.routines.allow.clone());
-        }
-        allow.extend(step.allow.clone());
-        let usual = match self.hands_over(step) {
-            Some(Artifact::Plan) => "plan.json",
-            Some(Artifact::Changes) => "changes.json",
-            Some(Artifact::Review) => "review.json",
-            None => "summary.json",
-        };
-        let schema =
-            schema(self.shared(step.answer.as_ref().map_or(usual, |file| file.get_ref()))?)?;
-        let tools = step.tools.clone().unwrap_or_else(|| agent.tools(may_edit));
-        Ok(Launch { agent, model, tools, allow, may_edit, schema })
-    }
-
-    fn shared(&self, file: &str) -> Result<&Source> {
-        self.routine.file(file).with_context(|| format!("the routine has no file {file}"))
-    }
-
+impl Prompter<'_> {
     /// Its size depends on the step and its artifacts, and not on how many steps came before.
-    pub(super) fn prompt(&self, step: &Step, job: &Job, folder: &str) -> Result<String> {
+    pub fn prompt(&self, step: &Step, job: &Job) -> Result<String> {
+        let Variables { brief, knowledge } = self.variables;
         let mut artifacts = Vec::new();
         for name in step.reads.iter().map(Text::get_ref) {
-            let mut content =
-                if self.id.is_empty() { self.foreseen(name)? } else { self.artifact(name)? };
-            if content.len() > LONGEST_ARTIFACT && !self.id.is_empty() {
-                let (file, end) = (
-                    format!("{folder}/whole-{name}"),
-                    content.floor_char_boundary(LONGEST_ARTIFACT),
-                );
-                self.folder.write(&file, &content)?;
-                content.replace_range(
-                    end..,
-                    &format!("\n… Read the rest in {}", self.folder.path(&file).display()),
-                );
+            let mut content = self.artifact(name)?;
+            if let (Knowledge::Facts(facts), Some(begun)) = (knowledge, &job.begun) {
+                shorten(&mut content, facts.folder, &format!("{}/whole-{name}", begun.folder))?;
             }
-            artifacts.extend((!content.trim().is_empty()).then_some((name, content)));
+            if !content.trim().is_empty() {
+                artifacts.push((name, content));
+            }
         }
-        let task = self.render(self.routine.named_file(&step.prompt_file())?, job, [])?;
+        let task = brief.routine.named_file(&step.prompt_file())?;
+        let task = self.variables.render(task, job, &[])?;
+        let in_place = match (knowledge, job.mark) {
+            (Knowledge::Facts(facts), Some(mark)) => facts.history.changed_since(mark)?,
+            _ => Vec::new(),
+        };
         let frame = [
-            ("routine", Value::from(&self.routine.name)),
+            ("routine", Value::from(&brief.routine.name)),
             ("step", step.name().into()),
             ("task", task.trim().into()),
             ("artifacts", Value::from_serialize(artifacts)),
             ("problem", text::clip(&job.problem, LONGEST_PROBLEM).into()),
-            ("in_place", self.changed_since(job.mark.unwrap_or(usize::MAX))?.into()),
+            ("in_place", in_place.into()),
             ("why", Value::from_serialize(job.why)),
-            ("scope", self.scope_in_words(step).into()),
+            ("scope", brief.scope_in_words(step).into()),
         ];
-        Ok(self.render(self.shared(FRAME)?, job, frame)? + "\n")
-    }
-
-    fn foreseen(&self, name: &str) -> Result<String> {
-        if ["request", "checklist"].contains(&name) {
-            self.artifact(name)
-        } else {
-            Ok(format!("<{name}>"))
-        }
+        Ok(self.variables.render(brief.routine.needed_file(FRAME)?, job, &frame)? + "\n")
     }
 
     fn artifact(&self, name: &str) -> Result<String> {
+        let brief = self.variables.brief;
+        match (name, self.variables.knowledge) {
+            ("request", _) => Ok(brief.request()),
+            ("checklist", _) => {
+                let own = text::read(&brief.project.root.join(".claude").join(CHECKLIST))?;
+                Ok(own.unwrap_or_else(|| brief.kit.template(CHECKLIST).unwrap_or_default().into()))
+            }
+            (_, Knowledge::Placeholders) => Ok(format!("<{name}>")),
+            (_, Knowledge::Facts(facts)) => self.artifact_of_the_run(name, facts),
+        }
+    }
+
+    fn artifact_of_the_run(&self, name: &str, facts: Facts) -> Result<String> {
+        let Facts { history, results, folder } = facts;
         Ok(match name {
-            "request" => self.request(),
-            "diff" => self.diff()?.numbered.trim_start().into(),
-            "checks" => self.record.checks.clone(),
-            "checklist" => text::read(&self.project.root.join(".claude").join(CHECKLIST))?
-                .unwrap_or_else(|| self.kit.template(CHECKLIST).unwrap_or_default().into()),
-            ATTEMPTS_FILE if self.record.healing.attempts.is_empty() => String::new(),
-            ATTEMPTS_FILE => loops::attempts_page(&self.record.healing.attempts),
+            "diff" => history.diff()?.numbered.trim_start().into(),
+            "checks" => results.checks.clone(),
+            ATTEMPTS_FILE if self.attempts.is_empty() => String::new(),
+            ATTEMPTS_FILE => loops::attempts_page(self.attempts),
             // This run's own, else one that was there before it.
-            _ if ARTIFACTS.contains(&name) => text::read(&self.folder.path(name))?
-                .or(text::read(&self.project.state.path(name))?)
+            _ if ARTIFACTS.contains(&name) => text::read(&folder.files.path(name))?
+                .or(text::read(&self.variables.brief.project.state.path(name))?)
                 .unwrap_or_default(),
-            _ => {
-                let products = self
-                    .record
-                    .products
-                    .get(name)
-                    .into_iter()
-                    .flat_map(|it| it.each.iter().chain([it]));
-                products.map(|product| self.output(product)).collect::<Result<_>>()?
+            step => {
+                let whole = results.products.get(step).into_iter();
+                let products = whole.flat_map(|whole| whole.each.iter().chain([whole]));
+                products.map(|product| folder.output(product)).collect::<Result<_>>()?
             }
         })
     }
+}
 
-    pub(super) fn output(&self, product: &Product) -> Result<String> {
-        let file = format!("{}/{OUTPUT}", product.folder);
-        let bytes = if product.folder.is_empty() { None } else { self.folder.read(&file)? };
-        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+/// Cuts an artifact that is too long, and leaves all of it in `file`.
+fn shorten(content: &mut String, folder: &RunFolder, file: &str) -> Result<()> {
+    if content.len() > LONGEST_ARTIFACT {
+        folder.files.write(file, &*content)?;
+        content.truncate(content.floor_char_boundary(LONGEST_ARTIFACT));
+        *content += &format!("\n… Read the rest in {}", folder.files.path(file).display());
     }
-
-    /// The parameter `goal`, or else the routine's description with its parameters.
-    pub(super) fn request(&self) -> String {
-        let Run { routine, record, .. } = self;
-        let with_params = || {
-            let params = record.params.iter().map(|(name, value)| format!("\n{name}: {value}"));
-            routine.definition.description.clone() + &params.collect::<String>()
-        };
-        record.params.get("goal").cloned().unwrap_or_else(with_params)
-    }
+    Ok(())
 }

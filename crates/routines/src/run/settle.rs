@@ -1,187 +1,218 @@
 //! When a job's process has ended: what it cost, what it wrote, and whether it did its work.
 
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use clients::claude::headless::Transcript;
 use process::{Ending, Finished};
 use runners::Exit;
 
-use super::prompt::OUTPUT;
-use super::record::{Job, Phase, Product, Worker};
-use super::work::LOG;
-use super::{Progress, Run, Show};
-use crate::agent::{Reply, Transcript};
+use super::answer::{self, Answers};
+use super::brief::Brief;
+use super::budget::Budget;
+use super::folder::{LOG, OUTPUT, RunFolder};
+use super::history::History;
+use super::job::{Begun, Job, Phase, Product};
+use super::progress::{Progress, Show};
+use super::reply::{self, Reply};
+use super::results::{Logbook, Results, Worker};
+use super::variables::Variables;
 use crate::costs::Spent;
 use crate::healing::{Class, Failure};
-use crate::routine::Step;
-use crate::{Cause, Stop};
+use crate::routine::{Step, Text};
+use crate::stop::{Cause, Stop};
 
-/// For an API that is down or out of reach. A rate limit is waited out for as long as the run has time.
+/// For an API that is down or out of reach. A rate limit is waited out for as long as the run has
+/// time.
 const MOST_WAITS: u32 = 3;
-/// How long the children of a killed run take to die.
-const DYING: Duration = Duration::from_millis(2_200);
 
-impl Run {
-    /// Account for what the jobs of a killed run wrote. One whose log holds its answer is not repeated.
-    pub(super) fn settle_killed_work(&mut self, show: Show) -> Result<()> {
-        let killed: Vec<_> = (0..self.record.todo.len())
-            .filter(|&at| self.record.todo[at].begun.is_some())
-            .collect();
-        if !killed.is_empty() {
-            std::thread::sleep(DYING);
-        }
-        for at in killed {
-            self.settle(&self.step(&self.record.todo[at].step)?, at, None, show)?;
-        }
-        self.save()
-    }
+pub struct Settler<'a> {
+    pub brief: &'a Brief,
+    pub folder: &'a RunFolder,
+    pub budget: &'a mut Budget,
+    pub history: &'a mut History,
+    pub results: &'a mut Results,
+    pub logbook: &'a mut Logbook,
+}
 
+impl Settler<'_> {
+    /// Moves the job on to its verification, unless its work must be done again as it is.
     /// `finished` is `None` if the run was killed meanwhile.
-    pub(super) fn settle(
+    pub fn settle(
         &mut self,
         step: &Step,
-        at: usize,
+        job: &mut Job,
         finished: Option<Finished>,
         show: Show,
     ) -> Result<()> {
-        let mut job = self.record.todo[at].clone();
-        let (mut progress, Some(begun)) = (self.progress(step, &job), job.begun.take()) else {
+        let progress = Progress::of(step, job, self.budget);
+        let Some(begun) = job.begun.clone() else {
             return Ok(());
         };
-        let log = self.folder.folder(&begun.folder).read(LOG)?.unwrap_or_default();
+        let log = self.folder.step(&begun.folder).read(LOG)?.unwrap_or_default();
         let transcript = Transcript::of(&String::from_utf8_lossy(&log));
+        self.account(step, job, &transcript);
+        if step.command.is_some() && finished.is_some() {
+            self.history.note_own_writes(begun.time)?;
+        }
+        job.begun = None;
         job.product = Product {
             ran: true,
             item: job.item.clone(),
             folder: begun.folder.clone(),
             ..Product::default()
         };
-        self.account(step, &job, &transcript);
-        let ending = finished.as_ref().map(|it| it.ending);
-        if step.command.is_some() && ending.is_some() {
-            self.note_own_writes(begun.time)?;
-        }
-        let judged = self.judge_writes(step, &mut job, &begun, &transcript).and_then(|overreach| {
-            let own = match (step.agent(), finished) {
-                (Some(_), _) => self.hear(step, &mut job, &transcript, ending, overreach.is_some()),
-                (None, Some(finished)) => self.judge_command(step, &mut job, &finished),
-                (None, None) => Ok(None),
-            };
-            let own = own.inspect_err(|_| {
-                self.record.failures.extend(overreach.as_ref().map(|it| it.text.clone()))
-            })?;
-            job.failure = overreach.or(own).filter(|_| job.phase == Phase::Verify);
-            Ok(())
-        });
-        progress.action = match (&judged, &job.failure, job.phase) {
+
+        let judged = self.judge(step, job, &begun, &transcript, finished);
+        let went_well = judged.is_ok() && job.failure.is_none() && job.phase == Phase::Verify;
+        let action = match (&judged, &job.failure, job.phase) {
             (Err(error), ..) => text::one_line(&error.to_string(), 200),
             (_, Some(failure), _) => failure.headline.clone(),
-            (_, _, Phase::Verify) => super::answer::summary(&job.product.answer),
+            (_, _, Phase::Verify) => answer::summary(&job.product.answer),
             _ => "did not finish".into(),
         };
-        let went_well = judged.is_ok() && job.failure.is_none() && job.phase == Phase::Verify;
-        let tokens = transcript.tokens().total();
         show(&Progress {
+            action,
             ended: Some(went_well),
-            dollars: self.record.dollars,
+            dollars: self.budget.used().dollars,
             cost: transcript.dollars(),
-            tokens,
+            tokens: transcript.tokens().total(),
             ..progress
         });
-        if went_well && self.routine.position(step.name()).is_some() {
-            self.record.good = self.record.ledger.mark();
+        if went_well && !self.brief.routine.is_healer(step) {
+            self.history.take_as_good();
         }
-        self.record.todo[at] = job;
         judged
     }
 
     fn account(&mut self, step: &Step, job: &Job, transcript: &Transcript) {
-        let Some(role) = step.agent().filter(|_| !transcript.session.is_empty()) else {
+        let Some(role) = step.agent() else { return };
+        if transcript.session.is_empty() {
             return;
-        };
-        let (tokens, dollars, retries) =
-            (transcript.tokens(), transcript.dollars(), u64::from(!job.problem.is_empty()));
+        }
         let spent = Spent {
             calls: 1,
-            retries,
-            input_tokens: tokens.input,
-            output_tokens: tokens.output,
-            dollars,
+            retries: u64::from(!job.problem.is_empty()),
+            input_tokens: transcript.tokens().input,
+            output_tokens: transcript.tokens().output,
+            dollars: transcript.dollars(),
         };
-        spent.record(self.costs(), &self.id, [&self.routine.name, role, &transcript.model]);
-        self.record.dollars += dollars;
-        self.record.workers.push(Worker {
+        let routine = &self.brief.routine.name;
+        spent.record(&self.brief.costs, &self.folder.id, [routine, role, &transcript.model]);
+        self.budget.spend(spent.dollars);
+        self.logbook.workers.push(Worker {
             role: role.into(),
             session: transcript.session.clone(),
             cwd: transcript.cwd.clone(),
         });
-        transcript.denials.iter().for_each(|denial| self.record.note(denial.clone()));
+        for note in reply::denial_notes(transcript) {
+            self.logbook.note(note);
+        }
     }
 
-    /// Moves the job on to its verification, unless its work must be done again as it is.
-    fn hear(
+    /// Sets the job's `failure`. A write that is out of scope outweighs any other.
+    fn judge(
         &mut self,
         step: &Step,
         job: &mut Job,
-        heard: &Transcript,
-        ending: Option<Ending>,
-        is_void: bool,
-    ) -> Result<Option<Failure>> {
-        let is_here =
-            |cwd: &str| Path::new(cwd).canonicalize().is_ok_and(|cwd| cwd == self.tree.project);
-        let failure = match heard.reply(ending.unwrap_or(Ending::Exited(0))) {
-            Reply::Answer(_) if !is_here(&heard.cwd) => {
-                return Err(Cause::Client
-                    .because(format!("The agent ran in `{}`, not in the project.", heard.cwd))
-                    .into());
+        begun: &Begun,
+        transcript: &Transcript,
+        finished: Option<Finished>,
+    ) -> Result<()> {
+        let overreach =
+            self.history.end_work(self.brief, step, job, begun, transcript, self.logbook)?;
+        let failure = match (&step.command, finished) {
+            (Some(command), Some(finished)) => self.judge_command(command, job, &finished),
+            (Some(_), None) => Ok(None),
+            (None, finished) => {
+                let ending = finished.map(|finished| finished.ending);
+                self.judge_agent(step, job, transcript, ending, overreach.is_some())
             }
-            Reply::Answer(_) if is_void => None,
-            Reply::Answer(answer) => self.accept(step, job, answer)?,
+        };
+        if let (Err(_), Some(overreach)) = (&failure, &overreach) {
+            self.logbook.failures.push(overreach.text.clone());
+        }
+        let failure = overreach.or(failure?);
+        job.failure = if job.phase == Phase::Verify { failure } else { None };
+        Ok(())
+    }
+
+    fn judge_agent(
+        &mut self,
+        step: &Step,
+        job: &mut Job,
+        transcript: &Transcript,
+        ending: Option<Ending>,
+        was_rolled_back: bool,
+    ) -> Result<Option<Failure>> {
+        let cwd = &transcript.cwd;
+        let failure = match Reply::of(transcript, ending.unwrap_or(Ending::Exited(0))) {
+            Reply::Answer(_) if !self.is_project(Path::new(cwd)) => {
+                let reason = format!("The agent ran in `{cwd}`, not in the project.");
+                bail!(Cause::Client.because(reason));
+            }
+            Reply::Answer(_) if was_rolled_back => None,
+            Reply::Answer(answer) => self.answers().accept(step, job, answer)?,
+            // The run was killed before there was an answer.
             _ if ending.is_none() => return Ok(None),
             Reply::Misfit(complaint) => Some(Failure::new(Class::Answer, complaint)),
             Reply::Busy(stop) if stop.cause == Cause::RateLimit || job.waits < MOST_WAITS => {
                 job.waits += 1;
                 return Ok(None);
             }
-            Reply::Busy(stop) | Reply::Stop(stop) => return Err(self.in_context(stop).into()),
+            Reply::Busy(stop) | Reply::Stop(stop) => bail!(self.for_the_run(stop)),
         };
-        (job.phase, job.waits) = (Phase::Verify, 0);
+        job.phase = Phase::Verify;
+        job.waits = 0;
         Ok(failure)
     }
 
-    fn in_context(&self, stop: Stop) -> Stop {
+    fn is_project(&self, folder: &Path) -> bool {
+        folder.canonicalize().is_ok_and(|folder| folder == self.history.tree().project)
+    }
+
+    fn answers(&mut self) -> Answers<'_> {
+        Answers {
+            brief: self.brief,
+            folder: self.folder,
+            history: self.history,
+            results: self.results,
+        }
+    }
+
+    /// The limit that an agent met may be the whole run's.
+    fn for_the_run(&self, stop: Stop) -> Stop {
         match stop.cause {
-            Cause::Budget => self.out_of_money(),
-            Cause::Deadline => self.time_left().err().unwrap_or(stop),
+            Cause::Budget => self.budget.out_of_money(),
+            Cause::Deadline => self.budget.time_left().err().unwrap_or(stop),
             _ => stop,
         }
     }
 
     fn judge_command(
         &self,
-        step: &Step,
+        command: &Text,
         job: &mut Job,
         finished: &Finished,
     ) -> Result<Option<Failure>> {
-        self.folder.folder(&job.product.folder).write(OUTPUT, &finished.output)?;
+        self.folder.step(&job.product.folder).write(OUTPUT, &finished.output)?;
         let (exit, ending) = match finished.ending {
             Ending::Exited(code) => (Exit::Code(code), format!("exited with {code}")),
             Ending::TimedOut => {
-                self.time_left().map(|_| (Exit::TimedOut, "ran past its deadline".into()))?
+                self.budget.time_left()?;
+                (Exit::TimedOut, "ran past its deadline".into())
             }
-            Ending::Interrupted => {
-                return Err(Cause::Interrupted.because("It was interrupted.").into());
-            }
+            Ending::Interrupted => bail!(Stop::interrupted()),
         };
         job.phase = Phase::Verify;
-        let Some(command) = step.command.as_ref().filter(|_| !finished.succeeded()) else {
+        if finished.succeeded() {
             return Ok(None);
-        };
-        let (command, _) = self.script(command, job)?;
+        }
+        let variables = Variables::new(self.brief, self.history, self.results, self.folder);
+        let (script, _) = variables.script(command, job)?;
         let result = runners::read(&runners::Run {
-            command: &command,
-            cwd: &self.project.root,
+            command: &script,
+            cwd: &self.brief.project.root,
             output: &finished.output,
             exit,
         });

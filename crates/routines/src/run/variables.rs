@@ -1,151 +1,152 @@
 //! What templates and expressions see: parameters, earlier steps and facts about the tree.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use config::Globs;
-use minijinja::{Value, context};
-use timeline::{Change, Snapshot};
+use minijinja::value::Rest;
+use minijinja::{ErrorKind, Value, context};
 
-use super::Run;
-use super::record::{Job, Product};
+use super::brief::Brief;
+use super::checks;
+use super::folder::RunFolder;
+use super::history::History;
+use super::job::{Job, Product};
+use super::results::Results;
 use crate::diff::Diff;
-use crate::ledger::kept;
 use crate::routine::{Source, Text, variable};
-use crate::template::{self, Variables};
+use crate::template::{self, Syntax, Values};
 
-/// What every template may use, besides the parameters and the earlier steps.
-pub const FACTS: [&str; 4] = ["diff", "files", "suppressions", "time"];
-pub const DIFF_FIELDS: &[&str] = &["text", "added", "files"];
-pub const STEP_FIELDS: &[&str] = &[
-    "ran", "ok", "problem", "item", "answer", "page", "changed", "passed", "passing", "output",
-    "lines", "each",
-];
+/// What only a run that is under way knows.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub history: &'a History,
+    pub results: &'a Results,
+    pub folder: &'a RunFolder,
+}
 
-impl Run {
-    /// The starting tree against the tree now, for the files that this run had a hand in.
-    pub(super) fn own_changes(&self) -> Result<Vec<Change>> {
-        let own = self.record.ledger.paths(0, |_| true);
-        if own.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut changes =
-            self.tree.changes(&kept(&self.tree, &self.record.start)?, &self.look()?.1)?;
-        changes.retain(|change| own.contains(change.path.as_str()));
-        Ok(changes)
+#[derive(Clone, Copy)]
+pub enum Knowledge<'a> {
+    /// Nothing has run, so placeholders stand for all that a run would find out.
+    Placeholders,
+    Facts(Facts<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Variables<'a> {
+    pub brief: &'a Brief,
+    pub knowledge: Knowledge<'a>,
+}
+
+impl<'a> Variables<'a> {
+    pub fn before_the_run(brief: &'a Brief) -> Self {
+        Self { brief, knowledge: Knowledge::Placeholders }
     }
 
-    fn diff_changes(&self) -> Result<Vec<Change>> {
-        match &self.record.base {
-            Some(commit) => self.tree.changes(&Snapshot::of_commit(commit), &self.look()?.1),
-            None => self.own_changes(),
-        }
+    pub fn new(
+        brief: &'a Brief,
+        history: &'a History,
+        results: &'a Results,
+        folder: &'a RunFolder,
+    ) -> Self {
+        Self { brief, knowledge: Knowledge::Facts(Facts { history, results, folder }) }
     }
 
-    pub(super) fn diff(&self) -> Result<Diff> {
-        Diff::of(&self.tree, &self.diff_changes()?)
-    }
-
-    pub(super) fn render<const N: usize>(
-        &self,
-        source: &Source,
-        job: &Job,
-        more: [(&str, Value); N],
-    ) -> Result<String> {
-        let variables = self.variables(source, false, job, more)?;
-        match template::render(&source.text, &variables) {
+    /// `locals` are the variables that this template alone has.
+    pub fn render(&self, source: &Source, job: &Job, locals: &[(&str, Value)]) -> Result<String> {
+        let values = self.values(source, Syntax::Template, job, locals)?;
+        match (template::render(&source.text, &values), self.knowledge) {
+            (Ok(rendered), _) => Ok(rendered),
             // A placeholder does not fit everywhere that its value will.
-            Err(_) if self.id.is_empty() => Ok(source.text.clone()),
-            rendered => Ok(rendered.map_err(|error| source.blame(error))?),
+            (Err(_), Knowledge::Placeholders) => Ok(source.text.clone()),
+            (Err(error), Knowledge::Facts(_)) => Err(source.blame(error).into()),
         }
     }
 
-    pub(super) fn evaluate(&self, expression: &Text, job: &Job) -> Result<Value> {
-        let source = self.routine.piece(expression);
-        let variables = self.variables(&source, true, job, [])?;
-        Ok(template::evaluate(&source.text, &variables).map_err(|error| source.blame(error))?)
+    pub fn evaluate(&self, expression: &Text, job: &Job) -> Result<Value> {
+        let source = self.brief.routine.piece(expression);
+        let values = self.values(&source, Syntax::Expression, job, &[])?;
+        Ok(template::evaluate(&source.text, &values).map_err(|error| source.blame(error))?)
     }
 
-    pub(super) fn list(&self, expression: &Text, job: &Job) -> Result<Vec<Value>> {
+    pub fn list(&self, expression: &Text, job: &Job) -> Result<Vec<Value>> {
         let value = self.evaluate(expression, job)?;
-        let items = value.try_iter().ok().filter(|_| value.as_object().is_some());
-        Ok(items
-            .ok_or_else(|| {
-                self.routine
-                    .piece(expression)
-                    .mistake(format!("this is {}, not a list", value.kind()))
-            })?
-            .collect())
+        if value.as_object().is_some()
+            && let Ok(items) = value.try_iter()
+        {
+            return Ok(items.collect());
+        }
+        let complaint = format!("this is {}, not a list", value.kind());
+        Err(self.brief.routine.piece(expression).mistake(complaint).into())
+    }
+
+    /// A shell script, and the environment that holds its values.
+    pub fn script(&self, command: &Text, job: &Job) -> Result<(String, Vec<(String, String)>)> {
+        let source = self.brief.routine.piece(command);
+        let values = self.values(&source, Syntax::Template, job, &[])?;
+        Ok(template::command(&source.text, &values).map_err(|error| source.blame(error))?)
     }
 
     /// Only those that `source` uses are worked out.
-    pub(super) fn variables<const N: usize>(
+    fn values(
         &self,
         source: &Source,
-        is_expression: bool,
+        syntax: Syntax,
         job: &Job,
-        more: [(&str, Value); N],
-    ) -> Result<Variables> {
-        let mut variables: BTreeMap<_, _> =
-            more.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        for name in
-            template::variables(&source.text, is_expression).map_err(|error| source.blame(error))?
-        {
-            if !variables.contains_key(&name) {
-                variables.insert(name.clone(), self.variable(&name, job)?);
+        locals: &[(&str, Value)],
+    ) -> Result<Values> {
+        let mut values: Values =
+            locals.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
+        let used =
+            template::variables(&source.text, syntax).map_err(|error| source.blame(error))?;
+        for name in used {
+            if !values.contains_key(&name) {
+                values.insert(name.clone(), self.value(&name, job)?);
             }
         }
-        Ok(variables)
+        Ok(values)
     }
 
-    fn variable(&self, name: &str, job: &Job) -> Result<Value> {
-        if let Some((_, value)) =
-            self.record.params.iter().find(|(param, _)| variable(param) == name)
-        {
+    fn value(&self, name: &str, job: &Job) -> Result<Value> {
+        let params = &self.brief.inputs.params;
+        if let Some((_, value)) = params.iter().find(|(param, _)| variable(param) == name) {
             return Ok(value.into());
         }
+        let Knowledge::Facts(Facts { history, results, folder }) = self.knowledge else {
+            return Ok(template::placeholder(name));
+        };
         Ok(match name {
-            _ if self.id.is_empty() => template::placeholder(name),
             "item" => Value::from_serialize(&job.item),
-            "this" => self.view(&job.product)?,
-            "time" => self.record.started.strftime("%Y-%m-%d %H:%M UTC").to_string().into(),
+            "this" => view(&job.product, folder)?,
+            "time" => history.past().started.strftime("%Y-%m-%d %H:%M UTC").to_string().into(),
             "diff" => {
-                let Diff { unified, added, lines, .. } = self.diff()?;
+                let Diff { unified, added, lines, .. } = history.diff()?;
                 context! { text => unified, added, files => Vec::from_iter(lines.into_keys()) }
             }
-            "suppressions" => self.suppressions()?.into(),
-            "files" => {
-                let paths = self
-                    .tree
-                    .changes(&Snapshot::empty(), &self.look()?.1)?
-                    .into_iter()
-                    .map(|it| it.path);
-                let paths: Vec<_> = paths.filter(|path| !path.starts_with("../")).collect();
-                Value::from_function(move |patterns: minijinja::value::Rest<String>| {
-                    let globs = Globs::new(patterns.0);
-                    let globs = globs.map_err(|why| {
-                        minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, why)
-                    })?;
-                    Ok(Value::from_iter(paths.iter().filter(|path| globs.matches(path)).cloned()))
-                })
-            }
-            _ => match self.record.products.iter().find(|(step, _)| variable(step) == name) {
-                Some((_, product)) => self.view(product)?,
+            "suppressions" => checks::suppressions(self.brief, history)?.into(),
+            "files" => file_finder(history.files()?),
+            _ => match results.products.iter().find(|(step, _)| variable(step) == name) {
+                Some((_, product)) => view(product, folder)?,
                 None => Value::UNDEFINED,
             },
         })
     }
+}
 
-    fn view(&self, product: &Product) -> Result<Value> {
-        let output = self.output(product)?;
-        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-        let each =
-            product.each.iter().map(|product| self.view(product)).collect::<Result<Vec<_>>>()?;
-        let Product { ran, ok, problem, item, answer, page, changed, passed, passing, .. } =
-            product;
-        let output = output.trim_end();
-        Ok(
-            context! { ran, ok, problem, item, answer, page, changed, passed, passing, output, lines, each },
-        )
-    }
+/// A function from globs to those of `paths` that they match.
+fn file_finder(paths: Vec<String>) -> Value {
+    Value::from_function(move |patterns: Rest<String>| -> Result<Value, minijinja::Error> {
+        let globs = Globs::new(patterns.0)
+            .map_err(|why| minijinja::Error::new(ErrorKind::InvalidOperation, why))?;
+        Ok(Value::from_iter(paths.iter().filter(|path| globs.matches(path)).cloned()))
+    })
+}
+
+fn view(product: &Product, folder: &RunFolder) -> Result<Value> {
+    let output = folder.output(product)?;
+    let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let output = output.trim_end();
+    let each = product.each.iter().map(|item| view(item, folder)).collect::<Result<Vec<_>>>()?;
+    let Product { ran, ok, problem, item, answer, page, changed, passed, passing, .. } = product;
+    Ok(context! {
+        ran, ok, problem, item, answer, page, changed, passed, passing, output, lines, each
+    })
 }

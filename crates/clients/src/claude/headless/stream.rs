@@ -2,10 +2,7 @@
 
 use serde_json::Value;
 
-use super::payload::from_json;
-
-/// Before it, a guard that crashes lets the call through.
-pub const OLDEST_CLIENT: &str = "2.1.295";
+use crate::claude::payload::from_json;
 
 /// One thing that a line of the stream tells.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +29,8 @@ pub enum Streamed {
         by: Denier,
         reason: String,
     },
-    /// The API refused a request, which the client may go on to repeat. `kind` is such as `rate_limit`.
+    /// The API refused a request, which the client may go on to repeat. `kind` is such as
+    /// `rate_limit`.
     ApiError {
         kind: String,
     },
@@ -53,10 +51,12 @@ pub enum Denier {
     Nobody,
 }
 
-/// The result. The client exits 0 and says `success` after many failures, so only `reason` can be trusted.
+/// The result. The client exits 0 and says `success` after many failures, so only `reason` can be
+/// trusted.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ended {
-    /// `completed`, `hook_stopped`, `api_error`, `budget_exhausted` and so on; empty if a hook stopped the prompt.
+    /// `completed`, `hook_stopped`, `api_error`, `budget_exhausted` and so on; empty if a hook
+    /// stopped the prompt.
     pub reason: String,
     pub is_error: bool,
     pub api_status: Option<u64>,
@@ -88,11 +88,7 @@ impl Streamed {
             },
             ("system", "permission_denied") => Self::Denied {
                 id: field("tool_use_id"),
-                by: match line["decision_reason_type"] == "hook" {
-                    true => Denier::Hook,
-                    false if field("message").starts_with("Permission to use") => Denier::Rule,
-                    false => Denier::Nobody,
-                },
+                by: Denier::of(&line),
                 reason: field("message"),
             },
             ("system", "hook_response") => {
@@ -131,6 +127,18 @@ fn message(message: &Value) -> Vec<Streamed> {
             _ => None,
         });
     [used].into_iter().chain(blocks).collect()
+}
+
+impl Denier {
+    fn of(denial: &Value) -> Self {
+        if denial["decision_reason_type"] == "hook" {
+            Self::Hook
+        } else if text(&denial["message"]).starts_with("Permission to use") {
+            Self::Rule
+        } else {
+            Self::Nobody
+        }
+    }
 }
 
 impl Ended {

@@ -1,0 +1,14 @@
+//! One fresh `claude -p`: a typed [`Request`] goes in, and a [`Conclusion`] comes out.
+
+mod agent_file;
+mod permissions;
+mod request;
+mod stream;
+mod transcript;
+pub mod words;
+
+pub use self::agent_file::AgentFile;
+pub use self::permissions::Permission;
+pub use self::request::{Launch, OLDEST_CLIENT, PROGRAM, Request};
+pub use self::stream::{Denier, Tokens};
+pub use self::transcript::{Conclusion, Denial, Remark, Transcript};

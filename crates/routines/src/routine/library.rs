@@ -1,0 +1,135 @@
+//! Where routines and their agents are found: the project's own, the user's and the built-in ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clients::claude::headless::AgentFile;
+use config::{Usage, toml_file};
+use project::Project;
+
+use super::{DEFINITION, Definition, Routine, Source, unknown};
+use crate::kit::Kit;
+
+const FOLDER: &str = ".claude/routines";
+/// Among the built-in routines, the files that any routine may use, or replace with its own.
+const SHARED: &str = "shared";
+const HEALING: &str = "healing.toml";
+
+impl Routine {
+    /// The project's own, the user's and the built-in ones.
+    pub fn names(kit: &Kit, project: &Project) -> BTreeSet<String> {
+        let paths = kit.templates.iter().map(|(path, _)| path);
+        let built_in =
+            paths.filter_map(|path| path.strip_prefix("routines/")?.strip_suffix("/routine.toml"));
+        let own = folders(project)
+            .flat_map(|folder| entries(&folder))
+            .filter(|(_, path)| path.join(DEFINITION).exists());
+        built_in.map(String::from).chain(own.map(|(name, _)| name)).collect()
+    }
+
+    /// Read a routine and find every mistake that can be found without running it.
+    pub fn load(kit: &Kit, project: &Project, name: &str) -> Result<Self> {
+        let names = Self::names(kit, project);
+        let Some(name) =
+            names.get(name).or_else(|| names.iter().find(|known| known.eq_ignore_ascii_case(name)))
+        else {
+            return Err(Usage(unknown("routine", name, names.iter().map(String::as_str))).into());
+        };
+        let mut files = built_in(kit, SHARED);
+        match folders(project)
+            .map(|folder| folder.join(name))
+            .find(|folder| folder.join(DEFINITION).exists())
+        {
+            None => files.extend(built_in(kit, name)),
+            Some(folder) => {
+                let is_ours =
+                    |name: &str| [".toml", ".md", ".json"].iter().any(|end| name.ends_with(end));
+                for (name, path) in entries(&folder).into_iter().filter(|(name, _)| is_ours(name)) {
+                    files.extend(
+                        toml_file::source(&path)?.map(|text| (name, Source::file(path, text))),
+                    );
+                }
+            }
+        }
+        let parse =
+            |name: &str| toml_file::parse::<Definition>(&files[name].text, &files[name].path);
+        let routine = Self {
+            name: name.clone(),
+            definition: parse(DEFINITION)?,
+            healers: parse(HEALING)?.steps,
+            files,
+        };
+        routine.validate(kit, project).map(|()| routine)
+    }
+
+    /// Copy it into the project under `name`, with the shared prompts that its steps use, and
+    /// return the folder.
+    pub fn copy(&self, project: &Project, name: &str) -> Result<PathBuf> {
+        let folder = project.root.join(FOLDER).join(name);
+        let is_plain =
+            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+        ensure!(
+            is_plain,
+            Usage(format!("`{name}` cannot name a routine; use letters, digits, - and _"))
+        );
+        ensure!(
+            !folder.exists(),
+            Usage(format!("{} exists already; edit it there", folder.display()))
+        );
+        project::ensure_inside(&project.root, &folder)?;
+        fs_err::create_dir_all(&folder)?;
+        let is_prompt = |file: &str| {
+            self.definition.steps.iter().any(|step| step.prompt_file().get_ref() == file)
+        };
+        for (file, source) in &self.files {
+            if source.path.parent() == self.source().path.parent() || is_prompt(file) {
+                fs_err::write(folder.join(file), &source.text)?;
+            }
+        }
+        Ok(folder)
+    }
+
+    /// The routine's own `NAME.agent.md`, else the project's, the user's or the built-in agent.
+    pub(crate) fn agent(
+        &self,
+        kit: &Kit,
+        project: &Project,
+        name: &str,
+    ) -> Result<AgentFile, String> {
+        if let Some(own) = self.files.get(&format!("{name}.agent.md")) {
+            return Ok(AgentFile::parse(name, &own.text));
+        }
+        let mut agents = AgentFile::installed(&project.root);
+        let built_in = kit.templates.iter().filter(|(path, _)| path.starts_with("agents/"));
+        agents.extend(built_in.map(|(_, page)| AgentFile::parse(name, page)));
+        if let Some(agent) = agents.iter().find(|agent| agent.name.eq_ignore_ascii_case(name)) {
+            return Ok(agent.clone());
+        }
+        let known: BTreeSet<_> = agents.iter().map(|agent| agent.name.as_str()).collect();
+        Err(unknown("agent", name, known))
+    }
+}
+
+fn folders(project: &Project) -> impl Iterator<Item = PathBuf> {
+    [project.root.clone()].into_iter().chain(state::home()).map(|root| root.join(FOLDER))
+}
+
+/// The name and path of each entry of a folder that is not hidden.
+fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let named =
+        entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
+    named.filter(|(name, _)| !name.starts_with('.')).collect()
+}
+
+fn built_in(kit: &Kit, routine: &str) -> BTreeMap<String, Source> {
+    let prefix = format!("routines/{routine}/");
+    let file = |(path, text): &(&str, &str)| {
+        Some((
+            path.strip_prefix(&prefix)?.into(),
+            Source::file(Path::new("built-in").join(path), (*text).into()),
+        ))
+    };
+    kit.templates.iter().filter_map(file).collect()
+}

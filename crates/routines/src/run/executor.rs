@@ -1,0 +1,132 @@
+//! Making ready the process that does a job's work: its agent or its command.
+
+use std::env;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clients::claude::headless::Launch;
+use loops::Attempt;
+use state::{RUN_VARIABLE, State, time};
+
+use super::brief::Brief;
+use super::budget::Budget;
+use super::folder::RunFolder;
+use super::history::History;
+use super::job::{Job, Queue};
+use super::progress::{Progress, Show};
+use super::prompt::{self, Prompter};
+use super::reply;
+use super::results::Results;
+use super::variables::Variables;
+use super::watch::Work;
+use crate::routine::{Step, Text};
+use crate::stop::Cause;
+
+const STEP_TIME: Duration = Duration::from_secs(30 * 60);
+const LONGEST_WAIT: Duration = Duration::from_secs(5 * 60);
+
+pub struct Executor<'a> {
+    pub brief: &'a Brief,
+    pub budget: &'a Budget,
+    pub results: &'a Results,
+    pub attempts: &'a [Attempt],
+    pub history: &'a mut History,
+    pub folder: &'a mut RunFolder,
+}
+
+impl Executor<'_> {
+    /// The work of the first job, and of those beside it if it only reads. They are marked as
+    /// begun.
+    pub fn prepare(&mut self, step: &Step, queue: &mut Queue, show: Show) -> Result<Vec<Work>> {
+        let most = if self.brief.may_write(step) { 1 } else { self.budget.parallel };
+        let width = queue.ready_together().min(most);
+        self.wait_for_api(step, &queue.jobs[0], show)?;
+        let dollars = self.budget.dollars_left() / width as f64;
+        ensure!(dollars > 0.0 || step.agent.is_none(), self.budget.out_of_money());
+
+        // The queue stays as it is unless all of them can start.
+        let mut jobs: Vec<_> = queue.jobs.iter().take(width).cloned().collect();
+        let mut batch = Vec::new();
+        for job in &mut jobs {
+            let name = self.folder.name_step(job);
+            let files = self.folder.step(&name);
+            job.begun = Some(self.history.begin_work(name)?);
+            job.mark.get_or_insert(self.history.mark());
+            batch.push(match &step.command {
+                Some(command) => self.command(step, command, job, &files)?,
+                None => self.agent(step, job, files, dollars)?,
+            });
+        }
+        for (queued, job) in queue.jobs.iter_mut().zip(jobs) {
+            *queued = job;
+        }
+        Ok(batch)
+    }
+
+    /// Each wait is twice as long as the last.
+    fn wait_for_api(&mut self, step: &Step, job: &Job, show: Show) -> Result<()> {
+        if job.waits == 0 {
+            return Ok(());
+        }
+        let pause = Duration::from_secs(1 << job.waits.min(16)).min(LONGEST_WAIT);
+        ensure!(
+            self.budget.time_left().is_ok_and(|left| pause < left),
+            Cause::RateLimit
+                .because("The API was still refusing requests when the run's time ran out.")
+        );
+        let progress = Progress::of(step, job, self.budget);
+        let action = format!("waiting {} for the API", time::brief(pause));
+        show(&Progress { action, ..progress.clone() });
+        let end = Instant::now() + pause;
+        while Instant::now() < end && !process::interrupted() {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        self.history.look_again();
+        let action = "trying again".into();
+        show(&Progress { action, ended: Some(true), elapsed: pause, ..progress });
+        Ok(())
+    }
+
+    fn command(&self, step: &Step, command: &Text, job: &Job, files: &State) -> Result<Work> {
+        let timeout = self.timeout(step)?;
+        let (script, values) = self.variables().script(command, job)?;
+        let script = process::stopping_at_failure(&script);
+        let settings =
+            values.iter().map(|(name, value)| format!("{name}={}\n", text::quote(value)));
+        files.write("command.sh", settings.collect::<String>() + &script)?;
+        let mut process = process::Job::shell(&script, &self.brief.project.root, timeout);
+        process.command.envs(values);
+        Ok(Work::Command(process))
+    }
+
+    fn agent(&self, step: &Step, job: &Job, files: State, dollars: f64) -> Result<Work> {
+        let Brief { kit, project, .. } = self.brief;
+        let timeout = self.timeout(step)?;
+        let prompter = Prompter { variables: self.variables(), attempts: self.attempts };
+        let prompt = prompter.prompt(step, job)?;
+        files.write("prompt.md", &prompt)?;
+        let mut request = prompt::request(self.brief, step)?;
+        reply::offer_honest_exit(&mut request.schema);
+        let mut process = request.process(Launch {
+            prompt,
+            cwd: &project.root,
+            folder: &files,
+            wiring: &kit.settings,
+            dollars,
+            timeout,
+        })?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths(env::split_paths(&path).chain([kit.bin_folder.clone()]))
+            .context("the folder of tenter cannot go on PATH")?;
+        process.command.env("PATH", path).env(RUN_VARIABLE, self.folder.files.path(""));
+        Ok(Work::Agent { process, files })
+    }
+
+    fn timeout(&self, step: &Step) -> Result<Duration> {
+        Ok(step.timeout.map_or(STEP_TIME, |timeout| timeout.0).min(self.budget.time_left()?))
+    }
+
+    fn variables(&self) -> Variables<'_> {
+        Variables::new(self.brief, self.history, self.results, self.folder)
+    }
+}
