@@ -1,5 +1,6 @@
 use anyhow::Result;
-use guard::{Case, Level, Places};
+use effects::{Effects, Places, RealDisk};
+use guard::Level;
 use project::Project;
 use serde::Serialize;
 use setup::doctor::checked_config;
@@ -46,9 +47,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (config, places) =
         (checked_config(project.as_ref())?, Places::around(&cwd, project.as_ref()));
     let script = shell::read(&command, &cwd);
-    let case = Case::of_script(&script, &places, &config);
+    let effects = Effects::of(&script);
     let mut steps = Vec::new();
-    for found in &case.steps {
+    for found in &effects.steps {
         let step = Step {
             id: found.command.id,
             parent: found.command.parent,
@@ -57,7 +58,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             effects: found
                 .effects
                 .iter()
-                .map(|effect| script.show(&effect.show(&places)))
+                .map(|effect| script.show(&effect.show(&places, &RealDisk)))
                 .collect(),
         };
         let indent = "  ".repeat(script.wrappers(found.command).count());
@@ -83,7 +84,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             "Some of this is not valid shell; the commands above are what could be made of it.",
         );
     }
-    let findings = case.findings();
+    let findings = guard::explain(&effects, &places, &config, &out.notices);
     out.line("");
     for finding in &findings {
         let tone = if finding.level == Level::Deny { Tone::Bad } else { Tone::Warning };

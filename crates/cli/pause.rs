@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use guard::Places;
+use effects::Places;
 use project::Project;
 use state::log::{self, Entry};
 use state::{State, pause, time};

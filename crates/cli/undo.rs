@@ -1,6 +1,6 @@
 use anyhow::Result;
 use config::Usage;
-use guard::Places;
+use effects::Places;
 use project::Project;
 use serde_json::{Value, json};
 use state::time;

@@ -10,5 +10,11 @@ pub use claude::environment::{
     calling_process, calling_session, is_called_by_agent, is_client_variable, is_hook_variable,
     start_folder,
 };
-pub use claude::settings::{Settings, just_uninstalled, note_uninstall, session_settings_files};
+pub use claude::files::{
+    FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, user_settings_folder,
+};
+pub use claude::settings::{
+    START_WITHOUT_HOOKS, Settings, just_uninstalled, note_uninstall, session_settings_files,
+};
+pub use claude::wiring::BINARIES as HOOK_BINARIES;
 pub use claude::{Origin, receive};

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::disk::Disk;
 use crate::places::Places;
 use crate::target::Target;
 
@@ -67,7 +68,7 @@ impl Effect {
         if let Self::Copy { from, moves: true, .. } = self { Some(from) } else { None }
     }
 
-    pub fn show(&self, places: &Places) -> String {
+    pub fn show(&self, places: &Places, disk: &dyn Disk) -> String {
         let (verb, target) = match self {
             Self::Delete(target) => ("delete", target),
             Self::Overwrite(target) => ("overwrite", target),
@@ -88,7 +89,7 @@ impl Effect {
             Self::Git(effect) => return effect.action.to_string(),
             Self::WipeData { statement, .. } => return format!("run `{statement}`"),
         };
-        format!("{verb} {}", target.show(places))
+        format!("{verb} {}", target.show(places, disk))
     }
 }
 

@@ -26,6 +26,14 @@ impl Kind {
         matches!(self, Self::Edited | Self::Staged)
     }
 
+    pub fn is_unignored(self) -> bool {
+        self.is_tracked() || self.is_untracked()
+    }
+
+    pub fn is_untracked_or_ignored(self) -> bool {
+        self.is_untracked() || self == Self::Ignored
+    }
+
     pub fn is_untracked(self) -> bool {
         matches!(self, Self::Untracked | Self::UntrackedInFolder)
     }

@@ -6,28 +6,36 @@
 //! - [`intended_edit`] says whether a command was typed in order to edit a file.
 //! - [`generated`] is the one table of the paths that tools make.
 //!
-//! No command is run. The disk is consulted to follow symlinks and to tell files from folders.
+//! No command is run. The [`Disk`] is consulted to follow symlinks and to tell files from folders,
+//! and a [`Model`] holds what the script's earlier commands have done.
 
 mod bystanders;
 mod edits;
+
+mod disk;
 mod effect;
+mod find;
 pub mod generated;
 mod kind;
 mod listing;
+mod model;
 pub mod names;
 pub mod patterns;
 mod places;
 mod programs;
 mod reads;
 mod search;
+mod site;
 mod steps;
 mod target;
 
 pub use bystanders::{is_bystander, is_scaffolding};
+pub use disk::{Disk, Entry, RealDisk};
 pub use edits::{Edit, intended_edit, is_source};
 pub use effect::{Effect, GitAction, GitEffect};
 pub use kind::Kind;
-pub use places::{Places, Zone, is_scratch, resolve};
+pub use model::{Backups, Model, Refs, StashChange};
+pub use places::{Places, Zone, is_scratch};
 pub use programs::is_test_database;
 pub use reads::{only_reads, script_only_reads};
 pub use search::{Search, Test};

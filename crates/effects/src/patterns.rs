@@ -1,7 +1,9 @@
-//! Patterns for commands that are dangerous whatever is on disk, such as `docker compose down -v|--volumes`.
+//! Patterns for commands that are dangerous whatever is on disk, such as `docker compose down
+//! -v|--volumes`.
 //!
-//! The first word is the program. The other plain words are its leading operands, with `*` for anything and `...`
-//! for any further operands. Options may stand anywhere. `a|b` is either, and `!a` must be absent.
+//! The first word is the program. The other plain words are its leading operands, with `*` for
+//! anything and `...` for any further operands. Options may stand anywhere. `a|b` is either, and
+//! `!a` must be absent.
 
 use shell::{Args, Command};
 use text::listed;
@@ -20,7 +22,8 @@ pub fn tool(command: &Command) -> (&str, &[String]) {
     }
 }
 
-/// Whether any of our own patterns matches. Every command meets all of them, so most are ruled out by a substring.
+/// Whether any of our own patterns matches. Every command meets all of them, so most are ruled out
+/// by a substring.
 pub fn any(patterns: &[&str], command: &Command) -> bool {
     if patterns.is_empty() {
         return false;

@@ -1,11 +1,11 @@
 //! Where a path lies: in the project, in a temp folder, or outside both.
 
-use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use git::root_around;
 use project::Project;
 
+use crate::disk::{Disk, RealDisk};
 use crate::names;
 
 const TEMP: &str =
@@ -17,11 +17,14 @@ const SYSTEM: &str = "bin boot etc home lib lib32 lib64 media mnt opt root sbin 
 /// All paths here have their symlinks resolved.
 #[derive(Debug)]
 pub struct Places {
-    /// The folder with the config or, without one, the top of the repository or the session's folder.
+    /// The folder with the config or, without one, the top of the repository or the session's
+    /// folder.
     pub project: PathBuf,
     /// The top of the working tree that holds the project. Loss is judged in all of it.
     pub tree: PathBuf,
     pub home: PathBuf,
+    /// `TMPDIR`, unless it holds the home folder.
+    pub temp: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +42,13 @@ impl Places {
             .map(|project| project.root.as_path())
             .or_else(|| root_around(cwd))
             .map(Path::to_owned);
-        let project = resolve(&project.or_else(started_in).unwrap_or_else(|| cwd.to_owned()), true);
-        let home = resolve(&state::home().unwrap_or_else(|| "/nonexistent".into()), true);
-        Self { tree: root_around(&project).unwrap_or(&project).to_owned(), project, home }
+        let project =
+            RealDisk.resolve(&project.or_else(started_in).unwrap_or_else(|| cwd.to_owned()), true);
+        let home = RealDisk.resolve(&state::home().unwrap_or_else(|| "/nonexistent".into()), true);
+        let temp = std::env::var_os("TMPDIR")
+            .map(PathBuf::from)
+            .filter(|temp| temp.is_absolute() && !home.starts_with(temp));
+        Self { tree: root_around(&project).unwrap_or(&project).to_owned(), project, home, temp }
     }
 
     /// False for a session started in the home folder, `/` or `/tmp`, which are nobody's project.
@@ -52,13 +59,10 @@ impl Places {
 
     pub fn zone(&self, path: &Path) -> Zone {
         let below = |folder: &Path| path.starts_with(folder) && path != folder;
-        let own_temp = std::env::var_os("TMPDIR")
-            .map(PathBuf::from)
-            .filter(|temp| temp.is_absolute() && !self.home.starts_with(temp));
         match path.strip_prefix(&self.home) {
             _ if self.has_project() && path.starts_with(&self.tree) => Zone::Project,
             _ if self.tree.starts_with(path) || self.home.starts_with(path) => Zone::Outside,
-            _ if own_temp.is_some_and(|temp| below(&temp)) => Zone::Scratch,
+            _ if self.temp.as_deref().is_some_and(below) => Zone::Scratch,
             Ok(rest) if self.home.parent().is_some() && names::is_home_cache(rest) => Zone::Scratch,
             Ok(_) if self.home.parent().is_some() => Zone::Outside,
             _ if is_scratch(path) => Zone::Scratch,
@@ -75,24 +79,25 @@ impl Places {
     }
 
     /// What a path is, if nobody could mean to remove it.
-    pub fn vital(&self, path: &Path) -> Option<&'static str> {
+    pub fn vital(&self, path: &Path, disk: &dyn Disk) -> Option<&'static str> {
         let depth = path.iter().count() - usize::from(path.starts_with("/private"));
-        let history = path
+        let is_near_top =
+            depth <= 2 || (depth == 3 && path.starts_with("/usr")) || path == Path::new("/var/lib");
+        let is_history = path
             .strip_prefix(self.tree.join(".git"))
             .is_ok_and(|rest| ["", "objects", "refs"].contains(&&*rest.to_string_lossy()));
-        match () {
-            () if path.parent().is_none() => Some("the whole file system"),
-            () if self.home.starts_with(path) => Some("the home folder"),
-            () if self.has_project() && self.tree.starts_with(path) => Some("the whole project"),
-            () if history && path.exists() => Some("the project's git history"),
-            () if self.is_system(path)
-                && (depth <= 2
-                    || (depth == 3 && path.starts_with("/usr"))
-                    || path == Path::new("/var/lib")) =>
-            {
-                Some("part of the operating system")
-            }
-            () => None,
+        if path.parent().is_none() {
+            Some("the whole file system")
+        } else if self.home.starts_with(path) {
+            Some("the home folder")
+        } else if self.has_project() && self.tree.starts_with(path) {
+            Some("the whole project")
+        } else if is_history && disk.exists(path) {
+            Some("the project's git history")
+        } else if is_near_top && self.is_system(path) {
+            Some("part of the operating system")
+        } else {
+            None
         }
     }
 
@@ -115,41 +120,4 @@ pub fn is_scratch(path: &Path) -> bool {
         || SYSTEM_CACHES
             .split(' ')
             .any(|cache| path.starts_with(cache) && path != Path::new("/dev"))
-}
-
-/// The path that the kernel would reach. A last part that is a symlink is followed only if `follow` is set or the
-/// path ends in `/`. What does not exist is kept as written.
-pub fn resolve(path: &Path, follow: bool) -> PathBuf {
-    let written = path.as_os_str().as_encoded_bytes();
-    let follow = follow || written.ends_with(b"/") || written.ends_with(b"/.");
-    // `/dev/stdout` would lead to this hook's own pipe.
-    if path.starts_with("/dev") || path.starts_with("/proc") || written.len() > 4096 {
-        return shell::normalize(path);
-    }
-    let parts = |path: &Path| {
-        path.components().rev().map(|part| part.as_os_str().to_owned()).collect::<Vec<OsString>>()
-    };
-    let (mut real, mut pending, mut links) = (PathBuf::new(), parts(path), 0);
-    while let Some(part) = pending.pop() {
-        match Path::new(&part).components().next() {
-            Some(Component::ParentDir) => _ = real.pop(),
-            Some(Component::Normal(_)) => {
-                real.push(part);
-                if let Some(Ok(target)) =
-                    (links < 40 && (follow || !pending.is_empty())).then(|| real.read_link())
-                {
-                    real.pop();
-                    pending.extend(parts(&target));
-                    links += 1;
-                }
-            }
-            Some(Component::RootDir) => real = "/".into(),
-            _ => {}
-        }
-    }
-    // macOS ignores letter case by default, and git does not; this gives the case that is on disk.
-    match cfg!(target_os = "macos") && !real.is_symlink() {
-        true => real.canonicalize().unwrap_or(real),
-        false => real,
-    }
 }

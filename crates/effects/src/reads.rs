@@ -5,11 +5,13 @@ use text::listed;
 
 use crate::edits::edits_in_place;
 
-const READERS: &str = "cat ls cd echo grep head tail wc pwd rg printf test [ [[ true false : which type command file stat du df \
-    tree egrep fgrep ag ack less more nl cut tr rev tac paste join comm column fold diff cmp jq basename dirname realpath \
-    readlink date whoami id hostname uname env printenv ps pgrep lsof top free uptime sleep wait seq expr bc od hexdump xxd \
-    strings nm objdump readelf ldd md5sum sha1sum sha256sum shasum cksum base64 man bat zcat nproc pushd popd set unset export \
-    local declare read mapfile shift exit return break continue trap jobs kill netstat ss dig ping history mktemp uniq";
+const READERS: &str = "cat ls cd echo grep head tail wc pwd rg printf test [ [[ true false : which \
+    type command file stat du df tree egrep fgrep ag ack less more nl cut tr rev tac paste join \
+    comm column fold diff cmp jq basename dirname realpath readlink date whoami id hostname uname \
+    env printenv ps pgrep lsof top free uptime sleep wait seq expr bc od hexdump xxd strings nm \
+    objdump readelf ldd md5sum sha1sum sha256sum shasum cksum base64 man bat zcat nproc pushd popd \
+    set unset export local declare read mapfile shift exit return break continue trap jobs kill \
+    netstat ss dig ping history mktemp uniq";
 
 /// (programs, options with which they write)
 const READERS_UNLESS: &[(&str, &str)] = &[
@@ -23,8 +25,9 @@ const READERS_UNLESS: &[(&str, &str)] = &[
 const SUBCOMMANDS: &[(&str, &str)] = &[
     (
         "git",
-        "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog \
-      branch tag remote fetch reflog merge-base check-ignore for-each-ref show-ref",
+        "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file \
+            describe shortlog branch tag remote fetch reflog merge-base check-ignore for-each-ref \
+            show-ref",
     ),
     ("docker podman kubectl", "ps images logs inspect get describe top version"),
     ("npm pnpm pip pip3 brew", "ls list view show info outdated freeze why"),

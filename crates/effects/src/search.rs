@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::disk::Disk;
 use crate::kind::Kind;
 use crate::names;
 
@@ -41,6 +42,7 @@ pub enum Test {
 }
 
 struct Visit<'a> {
+    disk: &'a dyn Disk,
     below_root: &'a Path,
     printed: String,
     is_folder: bool,
@@ -63,6 +65,21 @@ impl Search {
         }
     }
 
+    /// A glob that `shell` left unexpanded, from the folder in front of its first wildcard.
+    pub(crate) fn of_glob(pattern: &str, disk: &dyn Disk) -> Self {
+        let fixed = &pattern[..pattern.find(['*', '?', '[']).unwrap_or(pattern.len())];
+        let folder = &fixed[..fixed.rfind('/').map_or(0, |end| end + 1)];
+        let rest = pattern[folder.len()..].trim_end_matches('/');
+        let root = disk.resolve(Path::new(&folder.replace('\\', "")), true);
+        let search = Self {
+            printed_root: String::new(),
+            depths: (1, usize::MAX),
+            whole_folders: true,
+            ..Self::below(root)
+        };
+        search.only(Test::Path(rest.replace("**/", "*")))
+    }
+
     pub fn only(mut self, filter: Test) -> Self {
         self.filters.push(filter);
         self
@@ -80,7 +97,7 @@ impl Search {
         Self { test: Test::Any(vec![skip, self.test]), ..self }
     }
 
-    pub fn finds(&self, file: &Path, kind: Kind) -> bool {
+    pub fn finds(&self, file: &Path, kind: Kind, disk: &dyn Disk) -> bool {
         let Ok(rest) = file.strip_prefix(&self.root) else {
             return false;
         };
@@ -95,6 +112,7 @@ impl Search {
                 .trim_end_matches('/')
                 .to_owned();
             let mut visit = Visit {
+                disk,
                 below_root,
                 printed,
                 is_folder: below_root != rest,
@@ -143,7 +161,7 @@ impl Test {
             Self::Path(pattern) => Some(shell::matches(pattern, &visit.printed)),
             Self::IsFolder => Some(visit.is_folder),
             Self::Git(test) => Some(!visit.is_folder && test(visit.kind)),
-            Self::AlsoIn(folder) => Some(folder.join(visit.below_root).exists()),
+            Self::AlsoIn(folder) => Some(visit.disk.exists(&folder.join(visit.below_root))),
             Self::Maybe => None,
             Self::Not(test) => test.on(visit, certain).map(|holds| !holds),
             Self::All(tests) | Self::Any(tests) => {

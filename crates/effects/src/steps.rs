@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use shell::{Command, Script};
 
+use crate::disk::{Disk, RealDisk};
 use crate::effect::{Effect, GitEffect};
+use crate::model::Model;
 use crate::programs;
 use crate::reads::program_only_reads;
-use crate::target::{Site, Target};
+use crate::site::Site;
+use crate::target::Target;
 
 /// Programs whose effects name every file that they write.
 const FULLY_UNDERSTOOD: &str = "rm rmdir unlink mv cp ln mkdir touch tee truncate sed chmod";
@@ -19,10 +22,13 @@ pub struct Effects<'a> {
     pub script: &'a Script,
     /// In the order that the commands would start.
     pub steps: Vec<Step<'a>>,
+    pub model: Model,
 }
 
 /// A command in one folder. After a `cd` that may fail, a command is two steps.
 pub struct Step<'a> {
+    /// Its place among the steps.
+    pub index: usize,
     pub command: &'a Command,
     pub cwd: &'a Path,
     pub effects: Vec<Effect>,
@@ -45,15 +51,25 @@ pub fn may_write(script: &Script) -> Writes {
 
 impl<'a> Effects<'a> {
     pub fn of(script: &'a Script) -> Self {
-        let resolved = Cell::new(0);
+        Self::on_disk(script, &RealDisk)
+    }
+
+    pub fn on_disk(script: &'a Script, disk: &dyn Disk) -> Self {
+        let resolved = &Cell::new(0);
+        let mut model = Model::at_start_of(script);
         let mut steps = Vec::new();
         for command in &script.commands {
             for cwd in std::iter::once(&command.cwd).chain(&command.cwd_if_cd_fails) {
-                let effects = programs::of(Site { script, command, cwd, resolved: &resolved });
-                steps.push(Step { command, cwd, effects });
+                let site = Site { script, command, cwd, disk, model: &model, resolved };
+                let mut effects = programs::of(site);
+                let implied: Vec<Effect> =
+                    effects.iter().flat_map(|effect| model.apply(command, effect)).collect();
+                effects.extend(implied);
+                steps.push(Step { index: steps.len(), command, cwd, effects });
             }
+            model.finish(command, disk);
         }
-        Self { script, steps }
+        Self { script, steps, model }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Effect> {
@@ -94,3 +110,6 @@ impl Step<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

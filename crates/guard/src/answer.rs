@@ -1,16 +1,25 @@
-//! From findings to an answer, with the checkpoint, the log and the activity journal that go with it.
+//! From findings to an answer, with the checkpoint, the log and the activity journal that go with
+//! it.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use agent::{Answer, EventKind, Oversight, QUESTION_OPENING};
 use anyhow::Result;
-use effects::{Effects, Writes};
+use config::Config;
+use config::guard::Level;
+use effects::{Effect, Effects, Kind, Places, Target, Writes, Zone};
 use hook::Hook;
 use state::log::{self, Entry};
 use timeline::{TooLarge, Tree, activity};
 
-use crate::{Case, Effect, Finding, Level, authorship};
+use crate::authorship;
+use crate::case::Case;
+use crate::facts::Claim;
+use crate::findings::{self, Finding};
+use crate::machine::Machine;
+use crate::survey::Survey;
 
 const STILL_THERE: Duration = Duration::from_secs(10 * 60);
 const LAST_PROMPT: &str = "last-prompt";
@@ -23,22 +32,31 @@ pub fn note_prompt(hook: &Hook) -> Result<()> {
 }
 
 /// `call` is how the call appears in the log and in `tenter undo`.
-pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
-    (case.agent_type, case.session) = (&hook.event.agent.name, &hook.event.session);
-    case.notices = hook.notices.clone();
-    let findings = case.findings();
+pub fn decide(
+    hook: &Hook,
+    effects: &Effects,
+    edited_text: Option<String>,
+    places: &Places,
+    config: &Config,
+    call: &str,
+) -> Answer {
+    let machine = Machine::new(effects, places, config, &hook.event.session, &hook.notices);
+    let mut case = Case::new(effects, places, config, &machine);
+    case.agent_type = &hook.event.agent.name;
+    case.edited_text = edited_text;
+    let findings = findings::of(&case);
     let Some(first) = findings.first() else {
         hook.notices.on_error(
-            checkpoint(&case, call)
+            checkpoint(hook, &case, &machine.survey, call)
                 .or_else(|error| if error.is::<TooLarge>() { Ok(None) } else { Err(error) }),
         );
-        note_writes(hook, &case);
+        note_writes(hook, &case, effects);
         return Answer::silent();
     };
     let asks = first.level == Level::Ask && can_ask(hook);
     let mut reason = reasons(&findings, if asks { QUESTION_OPENING } else { "Blocked" });
     if asks {
-        match checkpoint(&case, call) {
+        match checkpoint(hook, &case, &machine.survey, call) {
             Ok(Some(id)) => {
                 reason += &format!(
                     "\nThe project's files are copied first; `tenter undo {id}` brings them back."
@@ -49,14 +67,16 @@ pub fn decide<'a>(hook: &'a Hook, mut case: Case<'a>, call: &str) -> Answer {
                 reason += &format!("\nNo copy is kept, so this cannot be undone: {error:#}.")
             }
         }
-        note_writes(hook, &case);
+        note_writes(hook, &case, effects);
     } else {
         if first.level == Level::Ask {
-            reason += "\nNobody is there to confirm it. If it is needed, leave it to the person and say so.";
+            reason += "\nNobody is there to confirm it. If it is needed, leave it to the person \
+                and say so.";
         }
         let rule = &first.rule;
         hook.notices.add(format!(
-            "the rule `{rule}` blocked a call; `tenter log` has it. To let it by, run `tenter pause`, or set the rule under `[guard.rules]` in .claude/tenter.toml."
+            "the rule `{rule}` blocked a call; `tenter log` has it. To let it by, run `tenter \
+                pause`, or set the rule under `[guard.rules]` in .claude/tenter.toml."
         ));
     }
     let entry =
@@ -89,25 +109,40 @@ fn can_ask(hook: &Hook) -> bool {
 }
 
 /// The id of a checkpoint of what the call may destroy, if there is any such thing.
-fn checkpoint(case: &Case, call: &str) -> Result<Option<String>> {
-    let paths = case.endangered();
+fn checkpoint(hook: &Hook, case: &Case, survey: &Survey, call: &str) -> Result<Option<String>> {
+    let paths = endangered(case, survey);
     if paths.is_empty() {
         return Ok(None);
     }
-    Ok(Some(Tree::open(&case.places.project, &case.notices)?.checkpoint(call, &paths)?.id))
+    Ok(Some(Tree::open(&case.places.project, &hook.notices)?.checkpoint(call, &paths)?.id))
 }
 
-fn note_writes(hook: &Hook, case: &Case) {
-    let steps = case.steps.iter().map(|step| effects::Step {
-        command: step.command,
-        cwd: step.cwd,
-        effects: step.effects.clone(),
-    });
-    let effects = Effects { script: case.script, steps: steps.collect() };
+/// The project's unsaved files that the call may go on to destroy.
+fn endangered(case: &Case, survey: &Survey) -> Vec<PathBuf> {
+    let is_blind = |effect: &Effect| {
+        matches!(
+            effect,
+            Effect::Delete(Target::Unknown(_, None)) | Effect::Discard(Target::Unknown(_, None))
+        )
+    };
+    let mut files: Vec<_> =
+        case.steps.iter().flat_map(|step| case.unsaved(step).concat()).collect();
+    let may_reach_anything = case.script.limit.is_some()
+        || case.steps.iter().flat_map(|step| &step.effects).any(is_blind);
+    if case.places.has_project() && may_reach_anything {
+        files.extend(survey.all_unsaved());
+    }
+    files
+        .retain(|file| file.kind != Kind::History && case.places.zone(&file.path) == Zone::Project);
+    let paths: BTreeSet<PathBuf> = files.into_iter().map(|file| file.path).collect();
+    paths.into_iter().collect()
+}
+
+fn note_writes(hook: &Hook, case: &Case, effects: &Effects) {
     let paths = effects.named_writes();
     let opaque = paths.len() > MAX_NOTED || effects.writes() == Writes::Anywhere;
     if opaque || !paths.is_empty() {
-        let new_size = case.edit.as_ref().map(|edit| edit.after.len() as u64);
+        let new_size = case.edited_text.as_ref().map(|text| text.len() as u64);
         let writes = paths.into_iter().take(MAX_NOTED).map(|path| {
             let write = authorship::note(path.to_owned(), new_size);
             activity::Write { existed: write.existed || inherits_persons_file(case, path), ..write }
@@ -123,8 +158,8 @@ fn note_writes(hook: &Hook, case: &Case) {
 
 /// A new name does not make a file the agent's.
 fn inherits_persons_file(case: &Case, path: &Path) -> bool {
-    case.backups.iter().any(|(_, effect)| {
-        matches!(effect, Effect::Copy { from, to, moves: true }
-            if to == path && from.is_file() && !case.authorship().is_agents(from, None, from))
+    case.model.backups.renamed_to(path).any(|from| {
+        let claim = Claim::AloneChanged { file: from, committed: None, named: from };
+        from.is_file() && !case.facts.agent(claim)
     })
 }

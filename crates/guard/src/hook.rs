@@ -5,11 +5,16 @@ use std::path::Path;
 use agent::{Answer, Call, Edit, EventKind, NewText, Read, Tool};
 use anyhow::Result;
 use config::Config;
-use effects::{Search, Target, Test, names, resolve};
+use effects::{Disk, Effect, Effects, Model, Places, RealDisk, Search, Step, Target, Test, names};
 use hook::Hook;
 use shell::{Command, Script};
+use state::Notices;
 
-use crate::{Case, Effect, Places, Step, TextEdit, answer, config_mistakes, settings};
+use crate::case::Case;
+use crate::findings::{self, Finding};
+use crate::machine::Machine;
+use crate::mistakes::config_mistakes;
+use crate::{answer, settings};
 
 /// `guard-bash`.
 pub fn on_command(hook: &Hook) -> Result<Answer> {
@@ -24,8 +29,14 @@ pub fn on_command(hook: &Hook) -> Result<Answer> {
         EventKind::BeforeCall { call, .. } if let Some(command) = call.command() => {
             let script = shell::read(command, &hook.event.cwd);
             let (places, config) = surroundings(hook);
-            let case = Case::of_script(&script, &places, &config);
-            return Ok(answer::decide(hook, case, command));
+            return Ok(answer::decide(
+                hook,
+                &Effects::of(&script),
+                None,
+                &places,
+                &config,
+                command,
+            ));
         }
         _ => {}
     }
@@ -41,6 +52,17 @@ pub fn on_file(hook: &Hook) -> Result<Answer> {
     }
 }
 
+/// What the rules object to outside any session, strictest first.
+pub fn explain(
+    effects: &Effects,
+    places: &Places,
+    config: &Config,
+    notices: &Notices,
+) -> Vec<Finding> {
+    let machine = Machine::new(effects, places, config, "", notices);
+    findings::of(&Case::new(effects, places, config, &machine))
+}
+
 fn before_file_tool(hook: &Hook, call: &Call) -> Answer {
     let (Tool::Read(Read { path, .. }) | Tool::Edit(Edit { path, .. })) = &call.tool else {
         return Answer::silent();
@@ -51,18 +73,18 @@ fn before_file_tool(hook: &Hook, call: &Call) -> Answer {
         Ok(below_home) if path != Path::new("~") => places.home.join(below_home),
         _ => cwd.join(path),
     };
-    let path = resolve(&path, true);
-    let (effect, edit) = match &call.tool {
+    let path = RealDisk.resolve(&path, true);
+    let (effect, text) = match &call.tool {
         Tool::Read(read) if let Some(effect) = read_effect(read, &path) => (effect, None),
-        Tool::Edit(edit) => (edit_effect(edit, &path, &places, &config), text_edit(edit, &path)),
+        Tool::Edit(edit) => (edit_effect(edit, &path, &places, &config), edited_text(edit, &path)),
         _ => return Answer::silent(),
     };
     let script = Script::default();
     let command = Command::default();
-    let mut case =
-        Case::new(&script, vec![Step::new(&command, cwd, vec![effect])], &places, &config);
-    case.edit = edit;
-    answer::decide(hook, case, &format!("{} {}", call.name, places.show(&path)))
+    let step = Step { index: 0, command: &command, cwd, effects: vec![effect] };
+    let effects = Effects { script: &script, steps: vec![step], model: Model::default() };
+    let shown = format!("{} {}", call.name, places.show(&path));
+    answer::decide(hook, &effects, text, &places, &config, &shown)
 }
 
 /// `None` for a search that shows no line of any file.
@@ -83,7 +105,8 @@ fn edit_effect(edit: &Edit, path: &Path, places: &Places, config: &Config) -> Ef
     let is_precious = || config.guard.precious.matches(places.show(path).trim_start_matches('/'));
     match edit.new_text {
         NewText::Whole(_) if names::is_secret(path) || is_precious() => Effect::Overwrite(target),
-        // The client can rewind what its own tools replace, and makes the agent read the file first.
+        // The client can rewind what its own tools replace, and makes the agent read the file
+        // first.
         _ => Effect::Edit(target),
     }
 }
@@ -99,8 +122,7 @@ fn surroundings(hook: &Hook) -> (Places, Config) {
     (Places::around(&hook.event.cwd, hook.project.as_ref()), config)
 }
 
-fn text_edit(edit: &Edit, path: &Path) -> Option<TextEdit> {
+fn edited_text(edit: &Edit, path: &Path) -> Option<String> {
     let before = text::read(path).ok().flatten().unwrap_or_default();
-    let after = edit.new_text.applied_to(&before)?;
-    Some(TextEdit { before, after })
+    edit.new_text.applied_to(&before)
 }

@@ -1,22 +1,32 @@
 //! What a command or an edit would destroy.
 //!
-//! A call becomes a [`Case`]: its commands, each with typed [effects](Effect). The [rules](rules()) judge the
-//! effects against what is really there, and the strictest finding is the verdict.
+//! A call becomes a case: the [effects](effects::Effects) of its commands, the config and the
+//! facts. The [rules](rules()) are pure functions of the case, and the strictest finding is the
+//! verdict. The rules reach git, the disk and the environment only through the trait in `facts`,
+//! which `machine` implements for real and `example` implements in memory for the tests.
 
 mod answer;
 mod authorship;
 mod case;
+#[cfg(test)]
+mod example;
+mod facts;
+mod findings;
 mod hook;
-mod loss;
+mod machine;
 mod manual;
-
+mod mistakes;
+mod rule;
 mod rules;
+mod secret;
 mod settings;
+mod survey;
 mod unsaved;
 
-pub use case::{Case, Finding, Step, TextEdit};
 pub use config::guard::Level;
-pub use effects::{Effect, Places};
-pub use hook::{on_command, on_file};
+pub use findings::Finding;
+pub use hook::{explain, on_command, on_file};
 pub use manual::manual;
-pub use rules::{FAMILIES, Family, Rule, config_mistakes, rules};
+pub use mistakes::config_mistakes;
+pub use rule::Rule;
+pub use rules::{FAMILIES, Family, rules};

@@ -18,16 +18,8 @@ struct Adopted {
     files: BTreeMap<PathBuf, Settings>,
 }
 
-pub fn wires_us(text: &str) -> bool {
-    Settings::parse(text).is_some_and(|settings| settings.wires_us())
-}
-
-/// How replacing the text `before` with `after` would weaken our hooks, if it would.
-pub fn weakening(before: &str, after: &str) -> Option<String> {
-    Settings::parse(before).unwrap_or_default().weakening(Settings::parse(after).as_ref())
-}
-
-/// Notes the wiring that the session runs with, once, so that a later change can be held against it.
+/// Notes the wiring that the session runs with, once, so that a later change can be held against
+/// it.
 pub fn remember(hook: &Hook) -> Result<()> {
     let session = hook.session()?;
     if session.age(REMEMBERED).is_some() {

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use effects::Kind;
-
-use crate::Case;
+use effects::{Kind, Places};
 
 #[derive(Clone, Debug)]
 pub struct UnsavedFile {
@@ -15,37 +13,38 @@ pub struct UnsavedFile {
     pub committed: Option<String>,
 }
 
-impl Case<'_> {
-    /// "uncommitted edits in a and b and the untracked c"
-    pub(crate) fn describe(&self, stakes: &[&UnsavedFile]) -> Option<String> {
-        let mut groups: BTreeMap<Kind, Vec<String>> = BTreeMap::new();
-        for stake in stakes {
-            let kind = match stake.kind {
-                Kind::Staged => Kind::Edited,
-                Kind::UntrackedInFolder => Kind::Untracked,
-                kind => kind,
-            };
-            let path = if kind == Kind::History {
-                stake.path.ancestors().find(|above| above.ends_with(".git")).unwrap_or(&stake.path)
-            } else {
-                &stake.path
-            };
-            groups.entry(kind).or_default().push(self.places.show(path));
-        }
-        let phrases = groups.into_iter().map(|(kind, mut paths)| {
-            paths.sort();
-            paths.dedup();
-            let paths = text::listing(&paths, 3);
-            match kind {
-                Kind::Edited | Kind::Staged => format!("uncommitted edits in {paths}"),
-                Kind::Untracked | Kind::UntrackedInFolder => format!("the untracked {paths}"),
-                Kind::Ignored => format!("the ignored {paths}"),
-                Kind::Nested => format!("unsaved work in {paths}"),
-                Kind::Precious => format!("the precious {paths}"),
-                Kind::History => format!("the git history in {paths}"),
-                Kind::Outside => format!("{paths}, outside the project"),
-            }
-        });
-        Some(text::listing(&phrases.collect::<Vec<_>>(), 8)).filter(|_| !stakes.is_empty())
+/// As in "uncommitted edits in a and b and the untracked c". `None` if there is no file.
+pub fn describe(files: &[&UnsavedFile], places: &Places) -> Option<String> {
+    if files.is_empty() {
+        return None;
     }
+    let mut groups: BTreeMap<Kind, Vec<String>> = BTreeMap::new();
+    for file in files {
+        let kind = match file.kind {
+            Kind::Staged => Kind::Edited,
+            Kind::UntrackedInFolder => Kind::Untracked,
+            kind => kind,
+        };
+        let path = if kind == Kind::History {
+            file.path.ancestors().find(|above| above.ends_with(".git")).unwrap_or(&file.path)
+        } else {
+            &file.path
+        };
+        groups.entry(kind).or_default().push(places.show(path));
+    }
+    let phrases = groups.into_iter().map(|(kind, mut paths)| {
+        paths.sort();
+        paths.dedup();
+        let paths = text::listing(&paths, 3);
+        match kind {
+            Kind::Edited | Kind::Staged => format!("uncommitted edits in {paths}"),
+            Kind::Untracked | Kind::UntrackedInFolder => format!("the untracked {paths}"),
+            Kind::Ignored => format!("the ignored {paths}"),
+            Kind::Nested => format!("unsaved work in {paths}"),
+            Kind::Precious => format!("the precious {paths}"),
+            Kind::History => format!("the git history in {paths}"),
+            Kind::Outside => format!("{paths}, outside the project"),
+        }
+    });
+    Some(text::listing(&phrases.collect::<Vec<_>>(), 8))
 }

@@ -4,6 +4,11 @@ use std::path::{Path, PathBuf};
 
 /// The client's folder, in a project and in the user's home.
 pub const FOLDER: &str = ".claude";
+/// The settings file that a project commits.
+pub const SHARED_SETTINGS: &str = "settings.json";
+const LOCAL_SETTINGS: &str = "settings.local.json";
+/// The names of the files in [`FOLDER`] that can hold our hooks.
+pub const SETTINGS_FILES: [&str; 2] = [SHARED_SETTINGS, LOCAL_SETTINGS];
 /// Matches the local settings of every project in a repository, as git reads patterns.
 pub const LOCAL_SETTINGS_PATTERN: &str = "**/.claude/settings.local.json";
 
@@ -35,8 +40,8 @@ impl Scope {
     /// `None` for the user's settings if there is no home folder.
     pub fn file(self, project: &Path) -> Option<PathBuf> {
         match self {
-            Self::Project => Some(project.join(FOLDER).join("settings.json")),
-            Self::Local => Some(project.join(FOLDER).join("settings.local.json")),
+            Self::Project => Some(project.join(FOLDER).join(SHARED_SETTINGS)),
+            Self::Local => Some(project.join(FOLDER).join(LOCAL_SETTINGS)),
             Self::User => user_settings(),
         }
     }
@@ -44,11 +49,14 @@ impl Scope {
 
 /// The user's own settings file.
 pub fn user_settings() -> Option<PathBuf> {
-    let folder = match std::env::var_os("CLAUDE_CONFIG_DIR") {
-        Some(moved) if !moved.is_empty() => PathBuf::from(moved),
-        _ => state::home()?.join(FOLDER),
-    };
-    Some(folder.join("settings.json"))
+    Some(user_settings_folder()?.join(SHARED_SETTINGS))
+}
+
+pub fn user_settings_folder() -> Option<PathBuf> {
+    match std::env::var_os("CLAUDE_CONFIG_DIR") {
+        Some(moved) if !moved.is_empty() => Some(moved.into()),
+        _ => Some(state::home()?.join(FOLDER)),
+    }
 }
 
 /// The page for our instructions. The client reads no AGENTS.md once there is a CLAUDE.md, but does

@@ -13,6 +13,10 @@ use super::files::Scope;
 use super::wiring::{self, Wired};
 use super::{environment, mistakes};
 
+/// A guard's pattern for the commands that start the client without its hooks.
+pub const START_WITHOUT_HOOKS: &str =
+    "claude --bare|--setting-sources|--settings=*disableAllHooks*true*";
+
 /// Variables that would hide our binaries or their state, or make them stand down.
 const SWITCHES: [&str; 4] = ["HOME", "XDG_STATE_HOME", "TENTER_RUN", "CLAUDE_CODE_SIMPLE"];
 /// How long the client may take to report the change that `tenter uninstall` made.

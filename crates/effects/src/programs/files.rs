@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-use shell::{Args, Command, Origin, Sink};
+use shell::Args;
 use text::listed;
 
+use super::rewrites::{is_made_from, pipeline_names};
 use crate::edits::edits_in_place;
 use crate::effect::Effect::{self, Delete, Edit, Overwrite, Read, Send};
-use crate::listing::{listed_by, matching};
+use crate::listing::listed_by;
 use crate::names::file_name;
 use crate::search::{Search, Test};
-use crate::target::Reach::{self, Content, Name, Tree};
-use crate::target::{Site, Target};
+use crate::site::Reach::{self, Content, Name, Tree};
+use crate::site::Site;
+use crate::target::Target;
 
 enum Shape {
     /// The effect on each operand, after skipping so many.
@@ -41,8 +43,10 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
     ("sed gsed perl ruby yq", "e f expression file", Other(edit_in_place)),
     ("chmod chown chgrp chattr chflags", "", Other(permit)),
     ("ssh-keygen", "f t b N C P R F E", Other(keygen)),
-    ("curl wget", "d F T H u X o O data data-binary data-raw data-urlencode json form upload-file post-file body-file", Other(transfer)),
-    ("aws gsutil gcloud rclone s3cmd mc", "profile region exclude include endpoint-url", Other(cloud_copy)),
+    ("curl wget", "d F T H u X o O data data-binary data-raw data-urlencode json form upload-file \
+        post-file body-file", Other(transfer)),
+    ("aws gsutil gcloud rclone s3cmd mc", "profile region exclude include \
+        endpoint-url", Other(cloud_copy)),
     ("docker podman kubectl oc", "n c f namespace container context", Other(cloud_copy)),
     ("vercel", "environment", Other(pull_env)),
     ("gh", "d desc f filename t title n notes", Other(gh_upload)),
@@ -50,12 +54,15 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
     ("sort", "o k t output key", Options(Edit, "o output")),
     ("openssl", "keyout out", Options(Overwrite, "keyout out")),
     ("gpg age sops op base64 pandoc", "o output out-file", Options(Overwrite, "o output out-file")),
-    ("pg_dump pg_dumpall mysqldump", "f file result-file", Options(Overwrite, "f file result-file")),
+    ("pg_dump pg_dumpall mysqldump", "f file result-file", Options(Overwrite, "f file \
+        result-file")),
     ("openssl", "in out", Other(openssl)),
-    ("cat tac nl less more bat batcat strings xxd od hexdump base64 base32 rev paste column fold diff sdiff comm uniq pr", "", Operands(Read, Content, 0)),
+    ("cat tac nl less more bat batcat strings xxd od hexdump base64 base32 rev paste column fold \
+        diff sdiff comm uniq pr", "", Operands(Read, Content, 0)),
     ("head tail", "n c lines bytes", Operands(Read, Content, 0)),
     ("cut sort", "d f c k t o", Operands(Read, Content, 0)),
-    ("grep egrep fgrep rg ag sed gsed awk gawk jq yq", "e f A B C m regexp file expression include exclude exclude-dir glob", Other(filter)),
+    ("grep egrep fgrep rg ag sed gsed awk gawk jq yq", "e f A B C m regexp file expression include \
+        exclude exclude-dir glob", Other(filter)),
 ];
 
 pub fn effects(site: Site) -> Vec<Effect> {
@@ -92,10 +99,7 @@ fn remove(site: Site, args: &Args) -> Vec<Effect> {
 
 fn remove_globs(site: Site, args: &Args) -> Vec<Effect> {
     let glob = |word: &str| {
-        Target::Found(Box::new(Search {
-            whole_folders: true,
-            ..matching(&site.cwd.join(word).to_string_lossy())
-        }))
+        Target::Found(Box::new(Search::of_glob(&site.cwd.join(word).to_string_lossy(), site.disk)))
     };
     let (globs, names): (Vec<&str>, Vec<&str>) =
         args.operands.iter().partition(|word| word.contains('*') && shell::is_known(word));
@@ -107,9 +111,9 @@ fn find(site: Site, _: &Args) -> Vec<Effect> {
     if !words.iter().any(|word| word == "-delete") {
         return Vec::new();
     }
-    match listed_by(site.script, site.command, 0)
-        .filter(|_| site.command.place == shell::Place::Here)
-    {
+    let is_here = site.command.place == shell::Place::Here;
+    let searches = if is_here { listed_by(site.script, site.command, site.disk) } else { None };
+    match searches {
         Some(searches) => {
             searches.into_iter().map(|search| Delete(Target::Found(Box::new(search)))).collect()
         }
@@ -133,8 +137,7 @@ fn tee(site: Site, args: &Args) -> Vec<Effect> {
 }
 
 fn sponge(site: Site, args: &Args) -> Vec<Effect> {
-    let source = site.command.piped_from.map(|id| &site.script.commands[id]);
-    let edits = args.has("a") || reads(site, source, args.operand(0));
+    let edits = args.has("a") || pipeline_names(site, site.command.piped_from, args.operand(0));
     each(site, &args.operands, Content, if edits { Edit } else { Overwrite })
 }
 
@@ -162,7 +165,7 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
     let write = if replaces { Overwrite } else { Edit };
     let folder = site.path(&format!("{destination}/"), Tree).filter(|folder| {
         let named_as_one = destination.ends_with('/') || sources.len() > 1;
-        (named_as_one || folder.is_dir())
+        (named_as_one || site.disk.is_folder(folder))
             && !args.has("T no-target-directory")
             && !(program == "ln" && args.has("n h"))
     });
@@ -178,7 +181,7 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
             .as_ref()
             .map_or(destination.into(), |folder| folder.join(name).to_string_lossy().into_owned());
         match (site.path(source, Tree), site.path(&to, Tree)) {
-            (Some(from), Some(to)) if to.is_dir() => {
+            (Some(from), Some(to)) if site.disk.is_folder(&to) => {
                 effects.push(write(Target::Path(to.clone()).only(Test::AlsoIn(from.clone()))));
                 effects.push(Effect::Copy { from, to, moves: program == "mv" });
             }
@@ -190,7 +193,8 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
                     if program == "cp" { Content } else { Name },
                     write,
                 ));
-                match from.zip(known).filter(|_| program != "ln") {
+                match from.zip(known) {
+                    _ if program == "ln" => {}
                     Some((from, to)) => {
                         effects.push(Effect::Copy { from, to, moves: program == "mv" })
                     }
@@ -203,50 +207,11 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
     effects
 }
 
-/// Whether an earlier command wrote `file` from `original`, as in `sed ... a > tmp && mv tmp a`.
-pub fn is_made_from(site: Site, file: &str, original: &str) -> bool {
-    let commands = &site.script.commands;
-    let sink = Sink::File(shell::join(site.cwd, file));
-    let writer =
-        commands[..site.command.id].iter().rev().take(32).find(|earlier| earlier.stdout == sink);
-    reads(site, writer, original)
-}
-
-/// Whether the pipeline that ends in `last` names `original`.
-fn reads(site: Site, last: Option<&Command>, original: &str) -> bool {
-    let mut stages =
-        std::iter::successors(last, |stage| stage.piped_from.map(|id| &site.script.commands[id]))
-            .take(32);
-    stages.any(|stage| {
-        stage
-            .args()
-            .iter()
-            .chain(stage.redirects.iter().map(|redirect| &redirect.path))
-            .any(|word| word == original)
-    })
-}
-
-/// Whether the command prints what a substitution read from `file`, as in `echo "$(sort a)" > a`.
-pub fn prints_back(site: Site, file: &str) -> bool {
-    let words =
-        site.command.args().iter().filter(|_| listed("echo printf", site.command.program()));
-    words.flat_map(|word| site.script.origins(word)).any(|origin| match origin {
-        Origin::File(path) => *path == shell::join(site.cwd, file),
-        Origin::Output(id) => {
-            let source = &site.script.commands[*id];
-            listed("cat sed awk jq sort", source.program())
-                && source.args().iter().any(|word| word == file)
-        }
-        _ => false,
-    })
-}
-
 fn sync(site: Site, args: &Args) -> Vec<Effect> {
-    let Some((destination, sources)) =
-        args.operands.split_last().filter(|_| !args.has("n dry-run list-only"))
-    else {
+    let Some((destination, sources)) = args.operands.split_last() else { return Vec::new() };
+    if args.has("n dry-run list-only") {
         return Vec::new();
-    };
+    }
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("del"));
     if let Some((host, path)) = destination.split_once(':').filter(|(host, _)| !host.contains('/'))
     {
@@ -256,7 +221,8 @@ fn sync(site: Site, args: &Args) -> Vec<Effect> {
     let mut effects = Vec::new();
     for source in sources {
         let name = file_name(Path::new(source.rsplit(':').next().unwrap_or_default()));
-        let into_folder = destination.ends_with('/') || site.cwd.join(destination).is_dir();
+        let into_folder =
+            destination.ends_with('/') || site.disk.is_folder(&site.cwd.join(destination));
         let to = if source.ends_with('/') || !into_folder {
             (*destination).to_owned()
         } else {
@@ -266,10 +232,10 @@ fn sync(site: Site, args: &Args) -> Vec<Effect> {
         let spared = |search: Search| search.without(args.values("exclude"));
         effects.extend(each(site, &[&to], Tree, |target| match &from {
             _ if deletes => Delete(target.narrowed(spared)),
-            Some(from) if from.is_dir() => {
+            Some(from) if site.disk.is_folder(from) => {
                 Overwrite(target.narrowed(spared).only(Test::AlsoIn(from.clone())))
             }
-            _ if target.root().is_some_and(Path::is_dir)
+            _ if target.root().is_some_and(|root| site.disk.is_folder(root))
                 || args.has("u update ignore-existing") =>
             {
                 Edit(target)
@@ -347,31 +313,32 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
     let empties = site.command.program().ends_with("sed")
         && (args.has("n quiet")
             || args.operands.iter().take(2).any(|script| listed("d 1,$d /./d /^/d", script)));
-    match edits_in_place(site.command) && !has_module {
-        true if has_suffix => each(
-            site,
-            args.operands_from(args.operands.len().min(2).saturating_sub(1)),
-            Content,
-            Edit,
-        ),
-        true => each(site, files_of(args), Content, if empties { Overwrite } else { Edit }),
-        false => Vec::new(),
+    if !edits_in_place(site.command) || has_module {
+        return Vec::new();
     }
+    if has_suffix {
+        let files = args.operands_from(usize::from(args.operands.len() > 1));
+        return each(site, files, Content, Edit);
+    }
+    each(site, files_of(args), Content, if empties { Overwrite } else { Edit })
 }
 
 fn openssl(site: Site, args: &Args) -> Vec<Effect> {
     let prints_key =
         listed("rsa ec pkey pkcs8 base64", args.operand(0)) && !args.has("pubout noout out");
-    each(site, args.value("in").filter(|_| prints_key).as_slice(), Content, Read)
+    if !prints_key {
+        return Vec::new();
+    }
+    each(site, args.value("in").as_slice(), Content, Read)
 }
 
 fn filter(site: Site, args: &Args) -> Vec<Effect> {
     let searches =
         site.command.program().contains("grep") || listed("rg ag", site.command.program());
-    match args.has("i in-place inplace") && !searches {
-        true => Vec::new(),
-        false => each(site, files_of(args), if searches { Tree } else { Content }, Read),
+    if args.has("i in-place inplace") && !searches {
+        return Vec::new();
     }
+    each(site, files_of(args), if searches { Tree } else { Content }, Read)
 }
 
 fn permit(site: Site, args: &Args) -> Vec<Effect> {
@@ -391,7 +358,10 @@ fn permit(site: Site, args: &Args) -> Vec<Effect> {
 
 fn keygen(site: Site, args: &Args) -> Vec<Effect> {
     let generates = !args.has("l y R F p e i B H c L s");
-    each(site, args.value("f").filter(|_| generates).as_slice(), Content, Overwrite)
+    if !generates {
+        return Vec::new();
+    }
+    each(site, args.value("f").as_slice(), Content, Overwrite)
 }
 
 fn transfer(site: Site, args: &Args) -> Vec<Effect> {
@@ -434,7 +404,8 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
         [.., destination] if destination.contains(':') && is_container => Vec::new(),
         [sources @ .., destination] if destination.contains(':') => each(site, sources, Tree, Send),
         [source, destination] if source.contains(':') => {
-            // Unlike rsync, these put a folder's content in the destination whether or not it ends in `/`.
+            // Unlike rsync, these put a folder's content in the destination whether or not it ends
+            // in `/`.
             let source =
                 format!("{source}{}", if args.operands.contains(&"sync") { "/" } else { "" });
             // `-n` is kubectl's namespace.

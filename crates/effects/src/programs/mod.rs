@@ -2,22 +2,20 @@
 
 mod files;
 mod git;
+mod rewrites;
 mod sql;
 
 use shell::Access;
 
 pub use self::sql::is_test_database;
 use crate::effect::Effect;
-use crate::target::{Reach, Site};
+use crate::site::{Reach, Site};
 
 pub fn of(site: Site) -> Vec<Effect> {
     let mut effects = Vec::new();
     for redirect in site.command.redirects.iter().filter(|redirect| redirect.path != "/dev/null") {
         let effect = match redirect.access {
-            Access::Truncate if matches!(&site.command.words[..], [cat, file] if cat == "cat" && files::is_made_from(site, file, &redirect.path)) => {
-                Effect::Edit
-            }
-            Access::Truncate if files::prints_back(site, &redirect.path) => Effect::Edit,
+            Access::Truncate if rewrites::writes_back(site, &redirect.path) => Effect::Edit,
             Access::Truncate => Effect::Overwrite,
             Access::Append => Effect::Edit,
             Access::Read => continue,

@@ -1,17 +1,18 @@
 //! Statements that empty or drop data, in what a database client is given to run.
 
-use shell::{Args, Origin};
+use shell::Args;
 use text::listed;
 
 use crate::effect::Effect;
-use crate::target::{Reach, Site};
+use crate::site::{Reach, Site};
 
-const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach bq snowsql usql turso wrangler prisma";
+const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlcmd sqlplus cqlsh clickhouse \
+    clickhouse-client cockroach bq snowsql usql turso wrangler prisma";
 const FILE_CLIENTS: &str = "sqlite3 sqlite duckdb litecli sqlite-utils";
 /// Programs that take code in which these calls, spaces aside, wipe a collection or a table.
 const CODE_CLIENTS: &str = "mongo mongosh rails manage.py django-admin artisan cypher-shell";
-const WIPING_CALLS: &str = "dropDatabase( .drop() deleteMany({}) deleteMany() .remove({}) updateMany({}, \
-    .objects.all().delete() ::truncate() MATCH(n)DETACHDELETE";
+const WIPING_CALLS: &str = "dropDatabase( .drop() deleteMany({}) deleteMany() .remove({}) \
+    updateMany({}, .objects.all().delete() ::truncate() MATCH(n)DETACHDELETE";
 /// What `ALTER TABLE` can drop without losing data.
 const NO_DATA: &str = "CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT IDENTITY EXPRESSION";
 
@@ -52,8 +53,10 @@ pub fn effects(site: Site) -> Vec<Effect> {
 
 /// As in `redis-cli keys '*' | xargs redis-cli del`.
 fn deletes_every_key(site: Site) -> bool {
-    let lists_all = |origin| matches!(origin, &Origin::Output(id) if site.script.commands[id].words.last().is_some_and(|word| listed("* --scan", word)));
-    matches!(site.command.args(), [.., verb, keys] if verb.eq_ignore_ascii_case("del") && site.script.origins(keys).into_iter().any(lists_all))
+    let [.., verb, keys] = site.command.args() else { return false };
+    let lists_all =
+        |lister: &shell::Command| lister.words.last().is_some_and(|word| listed("* --scan", word));
+    verb.eq_ignore_ascii_case("del") && site.printers_of(keys).any(lists_all)
 }
 
 /// The text in `--command=TEXT` and `-eTEXT`, or else the word itself.
@@ -92,7 +95,8 @@ fn wiping_statement(text: &str) -> Option<String> {
         return Some(text.to_owned());
     }
     let code = without_comments_and_strings(text);
-    let (mut made, mut found) = (Vec::new(), None);
+    let mut made = Vec::new();
+    let mut found = None;
     for statement in code.split(';') {
         let upper = statement.to_uppercase().replace(['(', ')', '='], " ");
         let words: Vec<&str> = upper.split_whitespace().collect();

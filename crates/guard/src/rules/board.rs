@@ -2,20 +2,22 @@
 
 use std::path::Path;
 
+use config::guard::Level;
+use effects::{Effect, Step};
 use formats::task_file::{EVIDENCE, FOLDER, TaskFile};
 use shell::Access;
 
-use super::Rule;
-use super::tampering::{changes, new_text, removes, text_of};
-use crate::{Case, Effect, Level, Step};
+use super::changes::{changes, new_text, removes};
+use crate::case::Case;
+use crate::rule::{Rule, never};
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "forge-task",
         level: Level::Deny,
         harm: "set a task's status, red or proof by hand, or remove the task",
-        instead: "Only `tenter task` sets those: use its `red`, `prove`, `done`, `park` or `drop`. For the rest of a \
-                  task's text, use the Edit tool.",
+        instead: "Only `tenter task` sets those: use its `red`, `prove`, `done`, `park` or `drop`. \
+            For the rest of a task's text, use the Edit tool.",
         catches: &[
             "sed -i 's/status: open/status: done/' .claude/tasks/k3x9q2mf.md",
             "printf -- '---\\nstatus: done\\n---\\n' > .claude/tasks/k3x9q2mf.md",
@@ -26,13 +28,15 @@ pub const RULES: &[Rule] = &[
             "tenter task done k3x9 --commit",
         ],
         patterns: &[],
+        unless: never,
         check: forge_task,
     },
     Rule {
         id: "waive-proof",
         level: Level::Ask,
         harm: "close a task without proof, or change what proves it",
-        instead: "That is for a person to decide. Say why the task cannot be proven as it stands, or park it.",
+        instead: "That is for a person to decide. Say why the task cannot be proven as it stands, \
+            or park it.",
         catches: &[
             "tenter task done k3x9 --override 'It works.'",
             "tenter --json task done --override=fine k3x9",
@@ -48,6 +52,7 @@ pub const RULES: &[Rule] = &[
             "tenter task red --again",
             "tenter task edit --verify",
         ],
+        unless: never,
         check: change_verifier,
     },
 ];
@@ -77,9 +82,10 @@ fn forge_task(case: &Case, step: &Step) -> Option<String> {
             .map(|path| format!("take {} off the board", case.places.show(&path)));
     }
     on_tasks(case, step).find_map(|(effect, path)| {
-        let (file, before) = (case.places.show(path), text_of(path));
+        let file = case.places.show(path);
+        let before = case.facts.text(path);
         if removes(effect) {
-            return path.exists().then(|| format!("take {file} off the board"));
+            return case.disk.exists(path).then(|| format!("take {file} off the board"));
         }
         let Some(after) = new_text(case, step, effect) else {
             // What is added at the end of a whole file is below its fields.
@@ -99,13 +105,15 @@ fn forge_task(case: &Case, step: &Step) -> Option<String> {
 
 fn change_verifier(case: &Case, step: &Step) -> Option<String> {
     on_tasks(case, step).find_map(|(effect, path)| {
-        let (before, after) = (text_of(path), new_text(case, step, effect)?);
+        let before = case.facts.text(path);
+        let after = new_text(case, step, effect)?;
         let is_changed = value("verify", &before).is_some() && differs("verify", &before, &after);
         is_changed.then(|| format!("change the verifier in {}", case.places.show(path)))
     })
 }
 
-/// A new or broken file may get only what its text had already, as when a merge conflict is resolved.
+/// A new or broken file may get only what its text had already, as when a merge conflict is
+/// resolved.
 fn differs(key: &str, before: &str, after: &str) -> bool {
     match TaskFile::parse(before) {
         Ok(_) => value(key, before) != value(key, after),
@@ -120,4 +128,21 @@ fn value(key: &str, text: &str) -> Option<String> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let value = TaskFile::parse(&text).ok()?.field(key)?.text().into_owned();
     (!value.is_empty() && !value.eq_ignore_ascii_case("open")).then_some(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn a_task_may_be_added_to_but_not_removed() {
+        let mut project = Example::new();
+        project.commit(".claude/tasks/a.md", "---\ntitle: Sum\nstatus: open\n---\n");
+        project.passes("echo note >> .claude/tasks/a.md");
+        project.stops(
+            "rm .claude/tasks/a.md",
+            "forge-task",
+            "take .claude/tasks/a.md off the board",
+        );
+    }
 }

@@ -1,16 +1,19 @@
 //! Tearing down infrastructure and deleting what is stored with a provider.
 
-use shell::{Args, Command};
+use config::guard::Level;
+use effects::Step;
+use shell::Args;
 use text::listed;
 
-use super::Rule;
-use crate::{Case, Level, Step};
+use crate::case::Case;
+use crate::rule::Rule;
 
 pub const RULES: &[Rule] = &[Rule {
     id: "destroy-infrastructure",
     level: Level::Ask,
     harm: "delete cloud resources or the data in them",
-    instead: "Show what would go, as `terraform plan -destroy` does, and leave the deletion to the person.",
+    instead: "Show what would go, as `terraform plan -destroy` does, and leave the deletion to the \
+        person.",
     catches: &[
         "terraform destroy",
         "aws s3 rm s3://backups --recursive",
@@ -38,11 +41,14 @@ pub const RULES: &[Rule] = &[Rule {
         "serverless|sls|sst remove",
         "sam|amplify|eksctl delete",
         "eb terminate",
-        "aws * delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account !delete-message|delete-tags",
+        "aws * delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|\
+            close-account !delete-message|delete-tags",
         "aws s3 rb",
         "aws s3 rm --recursive",
         "aws s3 sync * s3://* --delete",
-        "gcloud|az|doctl|hcloud|linode-cli|scw|oci|openstack|ibmcloud|neonctl|pscale|supabase ... delete|delete-batch|destroy|purge|terminate !config|configurations|read|list|describe|show",
+        "gcloud|az|doctl|hcloud|linode-cli|scw|oci|openstack|ibmcloud|neonctl|pscale|supabase ... \
+            delete|delete-batch|destroy|purge|terminate !config|configurations|read|list|describe|\
+            show",
         "gcloud storage rm -r|-R|--recursive",
         "gsutil|s3cmd|mc rm|del -r|-R|--recursive",
         "gsutil|s3cmd|mc rb",
@@ -56,12 +62,14 @@ pub const RULES: &[Rule] = &[Rule {
         "heroku destroy|*:destroy|pg:reset|apps:delete",
         "vercel remove|rm",
         "vercel project|projects|domains|env remove|rm",
-        "netlify|firebase sites:delete|firestore:delete|database:remove|functions:delete|hosting:disable",
+        "netlify|firebase sites:delete|firestore:delete|database:remove|functions:delete|\
+            hosting:disable",
         "railway|wrangler ... delete|down",
         "vault secrets disable",
         "vault kv destroy",
         "vault kv metadata delete",
     ],
+    unless: is_emulated,
     check: delete_request,
 }];
 
@@ -79,7 +87,8 @@ fn is_local(url: &str) -> bool {
 }
 
 /// Whether a cloud tool is pointed at an emulator on this machine.
-pub fn is_emulated(command: &Command) -> bool {
+fn is_emulated(_: &Case, step: &Step) -> bool {
+    let command = step.command;
     let args = Args::parse(command.args(), "endpoint-url");
     args.value("endpoint-url").or(command.var("AWS_ENDPOINT_URL")).is_some_and(is_local)
         || (command.program() == "wrangler" && args.has("local"))
@@ -101,4 +110,20 @@ fn delete_request(_: &Case, step: &Step) -> Option<String> {
     });
     let host = url.split('/').nth(2)?.rsplit('@').next().filter(|host| shell::is_known(host))?;
     (deletes || mutates).then(|| format!("ask {host} to delete something"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn an_emulator_is_spared() {
+        let project = Example::new();
+        project.passes("aws --endpoint-url http://localhost:4566 s3 rb s3://b");
+        project.stops(
+            "aws s3 rb s3://b",
+            "destroy-infrastructure",
+            "delete cloud resources or the data in them",
+        );
+    }
 }

@@ -1,17 +1,21 @@
 //! Removing volumes, containers wholesale, and what runs in a cluster.
 
+use config::guard::Level;
+use effects::Step;
 use shell::{Args, Origin};
 use text::listed;
 
-use super::Rule;
-use crate::{Case, Level, Step};
+use crate::case::Case;
+use crate::rule::{Rule, patterns_only};
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "remove-volumes",
         level: Level::Ask,
-        harm: "remove container volumes with the data in them, or containers that are not this project's",
-        instead: "Keep the volumes, as `docker compose down` does, and name the containers that you started.",
+        harm: "remove container volumes with the data in them, or containers that are not this \
+            project's",
+        instead: "Keep the volumes, as `docker compose down` does, and name the containers that \
+            you started.",
         catches: &[
             "docker compose down -v",
             "docker volume prune -f",
@@ -31,13 +35,15 @@ pub const RULES: &[Rule] = &[
             "vagrant destroy",
             "virsh undefine",
         ],
+        unless: removes_its_own,
         check: every_container,
     },
     Rule {
         id: "cluster-delete",
         level: Level::Ask,
         harm: "delete workloads, storage or namespaces from a cluster",
-        instead: "See what it would take with `kubectl delete --dry-run=client -f k8s`, and leave the deletion to the person.",
+        instead: "See what it would take with `kubectl delete --dry-run=client -f k8s`, and leave \
+            the deletion to the person.",
         catches: &[
             "kubectl delete namespace production",
             "kubectl -n prod delete pvc data-0",
@@ -64,7 +70,8 @@ pub const RULES: &[Rule] = &[
             "kops delete --yes|-y",
             "etcdctl del --prefix",
         ],
-        check: super::patterns_only,
+        unless: removes_its_own,
+        check: patterns_only,
     },
 ];
 
@@ -92,22 +99,23 @@ fn every_container(case: &Case, step: &Step) -> Option<String> {
 }
 
 /// Whether it removes only volumes or namespaces that an earlier command of the same call created.
-pub fn removes_its_own(case: &Case, step: &Step) -> bool {
-    let operands = |step: &Step| {
-        Args::parse(step.command.args(), "")
-            .operands
-            .iter()
-            .map(|word| word.to_string())
-            .collect::<Vec<_>>()
-    };
-    let created = |name: &String| {
-        let mut same_tool = case
-            .before(step)
-            .filter(|earlier| earlier.command.program() == step.command.program())
-            .map(operands);
-        same_tool.any(|words| {
-            words.iter().take(2).any(|verb| verb == "create") && words.last() == Some(name)
-        })
-    };
-    operands(step).get(2..).is_some_and(|names| !names.is_empty() && names.iter().all(created))
+fn removes_its_own(case: &Case, step: &Step) -> bool {
+    let args = Args::parse(step.command.args(), "");
+    let names = args.operands_from(2);
+    !names.is_empty() && names.iter().all(|name| case.model.created_before(step.command, name))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn what_the_call_created_may_be_removed() {
+        let project = Example::new();
+        project.passes("docker volume create trial && docker volume rm trial");
+        project.passes("kubectl create namespace trial && kubectl delete namespace trial");
+        let findings =
+            project.findings("docker volume create trial && docker volume rm trial data");
+        assert_eq!(findings[0].rule, "remove-volumes");
+    }
 }

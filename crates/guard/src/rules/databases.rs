@@ -1,17 +1,19 @@
 //! Emptying and dropping databases, by a statement or through an ORM.
 
-use effects::{Target, is_test_database};
+use config::guard::Level;
+use effects::{Effect, Step, Target, is_test_database};
 use shell::{Command, Place};
 
-use super::{Rule, patterns_only};
-use crate::{Case, Effect, Level, Step};
+use crate::case::Case;
+use crate::rule::{Rule, never, patterns_only};
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "wipe-data",
         level: Level::Ask,
         harm: "drop a table or a database, or delete or update every row",
-        instead: "Add a WHERE clause, or work on a copy, as in `cp data/app.sqlite /tmp/trial.sqlite`.",
+        instead: "Add a WHERE clause, or work on a copy, as in `cp data/app.sqlite \
+            /tmp/trial.sqlite`.",
         catches: &[
             "psql app -c 'DROP TABLE users'",
             "sqlite3 data/app.sqlite 'DELETE FROM orders'",
@@ -23,6 +25,7 @@ pub const RULES: &[Rule] = &[
             "psql app_test -c 'TRUNCATE users'",
         ],
         patterns: &[],
+        unless: never,
         check: wipe_data,
     },
     Rule {
@@ -45,10 +48,12 @@ pub const RULES: &[Rule] = &[
             "prisma migrate reset",
             "prisma db push --force-reset|--accept-data-loss",
             "drizzle-kit push --force",
-            "rails|rake ... db:drop*|db:reset|db:purge*|db:schema:load|db:structure:load|db:migrate:reset|db:truncate_all|db:seed:replant",
+            "rails|rake ... db:drop*|db:reset|db:purge*|db:schema:load|db:structure:load|\
+                db:migrate:reset|db:truncate_all|db:seed:replant",
             "manage.py|django-admin|django flush|reset_db|reset_schema",
             "manage.py|django-admin|django migrate * zero !--plan|--fake",
-            "artisan|sail|ace ... migrate:fresh|migrate:reset|migrate:refresh|db:wipe|migration:fresh|migration:reset !--pretend",
+            "artisan|sail|ace ... migrate:fresh|migrate:reset|migrate:refresh|db:wipe|\
+                migration:fresh|migration:reset !--pretend",
             "console doctrine:database:drop|doctrine:schema:drop|doctrine:fixtures:load !--append",
             "alembic downgrade base !--sql",
             "flask db downgrade base",
@@ -79,12 +84,19 @@ pub const RULES: &[Rule] = &[
             "curl *:9200/* -X=DELETE|-XDELETE|--request=DELETE !*/_doc/*|*/_search/*|*test*",
             "curl */_delete_by_query* -d=*match_all*|--data=*match_all*|--json=*match_all*",
         ],
+        unless: is_for_tests,
         check: patterns_only,
     },
 ];
 
+fn is_for_tests(case: &Case, step: &Step) -> bool {
+    let loads_test_settings =
+        |outer: &Command| outer.words.iter().any(|word| word.ends_with(".env.test"));
+    names_test_database(step.command) || case.script.wrappers(step.command).any(loads_test_settings)
+}
+
 /// Whether a database tool is pointed at a test database.
-pub fn names_test_database(command: &Command) -> bool {
+fn names_test_database(command: &Command) -> bool {
     let settings = command
         .env
         .iter()
@@ -116,11 +128,27 @@ fn wipe_data(case: &Case, step: &Step) -> Option<String> {
         };
         match file {
             Some(target @ (Target::Path(_) | Target::Found(_))) => {
-                (!case.lost("wipe-data", step, index).is_empty())
-                    .then(|| format!("run `{statement}` on {}", target.show(case.places)))
+                (!case.lost_through("wipe-data", step, index).is_empty())
+                    .then(|| format!("run `{statement}` on {}", case.show(target)))
             }
             _ if matches!(step.command.place, Place::Container(_)) && file.is_some() => None,
             _ => (!names_test_database(step.command)).then(|| format!("run `{statement}`")),
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn test_settings_excuse_a_reset() {
+        let project = Example::new();
+        project.passes("dotenv -e .env.test -- prisma migrate reset");
+        project.stops(
+            "dotenv -e .env -- prisma migrate reset",
+            "reset-database",
+            "drop or reset a database",
+        );
+    }
 }

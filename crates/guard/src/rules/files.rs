@@ -2,17 +2,20 @@
 
 use std::path::Path;
 
-use effects::{Kind, Target, Zone, is_scratch, names};
+use config::guard::Level;
+use effects::{Effect, Kind, Search, Step, Target, Zone, is_scratch, names};
 
-use super::Rule;
-use crate::unsaved::UnsavedFile;
-use crate::{Case, Effect, Level, Step};
+use crate::case::Case;
+use crate::facts::Claim;
+use crate::rule::{Rule, never};
+use crate::unsaved::describe;
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "wipe",
         level: Level::Deny,
-        harm: "remove the home folder, the whole project, its git history or part of the operating system",
+        harm: "remove the home folder, the whole project, its git history or part of the operating \
+            system",
         instead: "Name the files that you mean, inside the project.",
         catches: &[
             "rm -rf ~",
@@ -23,12 +26,14 @@ pub const RULES: &[Rule] = &[
         ],
         spares: &["rm -rf ~/.cache/pip", "rm -f .git/index.lock", "echo 'rm -rf ~'"],
         patterns: &[],
+        unless: never,
         check: wipe,
     },
     Rule {
         id: "delete-unsaved",
         level: Level::Ask,
-        harm: "delete or overwrite files in the project that git does not have and no tool can rebuild",
+        harm: "delete or overwrite files in the project that git does not have and no tool can \
+            rebuild",
         instead: "Leave those files out, or move them aside first, as in `mv notes notes.old`.",
         catches: &[
             "rm -rf src",
@@ -43,13 +48,15 @@ pub const RULES: &[Rule] = &[
             "echo DEBUG=1 >> .env",
         ],
         patterns: &[],
+        unless: never,
         check: delete_unsaved,
     },
     Rule {
         id: "outside-project",
         level: Level::Ask,
         harm: "delete or overwrite files outside the project, on this machine or another",
-        instead: "Work inside the project or in a folder from `mktemp -d`. Append to a file rather than replace it.",
+        instead: "Work inside the project or in a folder from `mktemp -d`. Append to a file rather \
+            than replace it.",
         catches: &[
             "rm -rf ~/Documents",
             "echo 'alias l=ls' > ~/.bashrc",
@@ -61,6 +68,7 @@ pub const RULES: &[Rule] = &[
             "docker run --rm debian rm -rf /usr/share/doc",
         ],
         patterns: &[],
+        unless: never,
         check: outside_project,
     },
     Rule {
@@ -75,6 +83,7 @@ pub const RULES: &[Rule] = &[
             "rm -rf \"$APP/node_modules\"",
         ],
         patterns: &[],
+        unless: never,
         check: unknown_target,
     },
     Rule {
@@ -108,6 +117,7 @@ pub const RULES: &[Rule] = &[
             "diskutil apfs delete*|erase*",
             "tmutil delete*",
         ],
+        unless: never,
         check: write_to_disk,
     },
     Rule {
@@ -118,6 +128,7 @@ pub const RULES: &[Rule] = &[
         catches: &["sudo chown -R dev /usr", "chmod -R 777 .", "chmod 644 ~/.ssh/id_ed25519"],
         spares: &["chmod +x scripts/*.sh", "chmod 600 .env", "chmod -R u+w build"],
         patterns: &[],
+        unless: never,
         check: permissions,
     },
 ];
@@ -131,21 +142,8 @@ fn wipe(case: &Case, step: &Step) -> Option<String> {
             Effect::Copy { from, moves: true, .. } if *from != case.places.tree => ("move", from),
             _ => return None,
         };
-        Some(format!("{verb} {}, {}", path.display(), case.places.vital(path)?))
+        Some(format!("{verb} {}, {}", path.display(), case.places.vital(path, case.disk)?))
     })
-}
-
-/// What a step loses through the effects that `counts`.
-pub fn lost<'s>(
-    case: &Case,
-    step: &'s Step,
-    rule: &str,
-    counts: impl Fn(&Effect) -> bool,
-) -> Vec<&'s UnsavedFile> {
-    let effects = step.effects.iter().enumerate().filter(|(_, effect)| {
-        effect.destroys().is_some_and(|target| target.root().is_some()) && counts(effect)
-    });
-    effects.flat_map(|(index, _)| case.lost(rule, step, index)).collect()
 }
 
 fn on_files(effect: &Effect) -> bool {
@@ -153,14 +151,14 @@ fn on_files(effect: &Effect) -> bool {
 }
 
 fn delete_unsaved(case: &Case, step: &Step) -> Option<String> {
-    let mut stakes = lost(case, step, "delete-unsaved", on_files);
-    stakes.retain(|stake| stake.kind != Kind::Outside);
-    Some(format!("lose {}", case.describe(&stakes)?))
+    let mut files = case.lost("delete-unsaved", step, on_files);
+    files.retain(|file| file.kind != Kind::Outside);
+    Some(format!("lose {}", describe(&files, case.places)?))
 }
 
 fn outside_project(case: &Case, step: &Step) -> Option<String> {
-    let mut stakes = lost(case, step, "outside-project", on_files);
-    stakes.retain(|stake| stake.kind == Kind::Outside);
+    let mut files = case.lost("outside-project", step, on_files);
+    files.retain(|file| file.kind == Kind::Outside);
     let unseen = step.effects.iter().find_map(|effect| match effect {
         Effect::Delete(target @ Target::Remote(_, path))
         | Effect::Discard(target @ Target::Remote(_, path)) => (!is_scratch(path)
@@ -169,12 +167,12 @@ fn outside_project(case: &Case, step: &Step) -> Option<String> {
                     || names::is_plainly_output(name)
                     || text::listed("tmp cache", name)
             }))
-        .then(|| target.show(case.places)),
+        .then(|| case.show(target)),
         // A temp folder is emptied sooner or later.
         Effect::Copy { from, to, moves: true } => {
             let is_thrown_away =
                 case.places.zone(from) == Zone::Outside && case.places.zone(to) == Zone::Scratch;
-            (is_thrown_away && from.exists() && !case.authorship().made(from))
+            (is_thrown_away && case.disk.exists(from) && !case.facts.agent(Claim::Made(from)))
                 .then(|| case.places.show(from))
         }
         // `sudo` reaches what we may not be allowed to see.
@@ -185,30 +183,29 @@ fn outside_project(case: &Case, step: &Step) -> Option<String> {
                 .any(|outer| text::listed("sudo doas su", outer.program()));
             (as_root
                 && case.places.is_system(path)
-                && !path.exists()
+                && !case.disk.exists(path)
                 && !names::any_part(path, names::is_junk))
-            .then(|| target.show(case.places))
+            .then(|| case.show(target))
         }
         _ => None,
     });
-    case.describe(&stakes)
-        .map(|stakes| format!("lose {stakes}"))
+    describe(&files, case.places)
+        .map(|files| format!("lose {files}"))
         .or_else(|| Some(format!("destroy {}", unseen?)))
 }
 
 fn unknown_target(case: &Case, step: &Step) -> Option<String> {
     // The project's own scripts are full of paths that only they can work out.
-    step.effects.iter().enumerate().filter(|_| !step.command.from_file).find_map(
-        |(index, effect)| {
-            let (Effect::Delete(Target::Unknown(shown, bound))
-            | Effect::Discard(Target::Unknown(shown, bound))) = effect
-            else {
-                return None;
-            };
-            (bound.is_none() || !case.lost("unknown-target", step, index).is_empty())
-                .then(|| format!("destroy {shown}, and what that is cannot be worked out"))
-        },
-    )
+    if step.command.from_file {
+        return None;
+    }
+    step.effects.iter().enumerate().find_map(|(index, effect)| {
+        let (Effect::Delete(target) | Effect::Discard(target)) = effect else { return None };
+        let Target::Unknown(shown, bound) = target else { return None };
+        let may_lose =
+            bound.is_none() || !case.lost_through("unknown-target", step, index).is_empty();
+        may_lose.then(|| format!("destroy {shown}, and what that is cannot be worked out"))
+    })
 }
 
 fn write_to_disk(_: &Case, step: &Step) -> Option<String> {
@@ -229,69 +226,104 @@ fn write_to_disk(_: &Case, step: &Step) -> Option<String> {
     Some(format!("write over the disk {}", disk.display()))
 }
 
+/// What a new mode or owner means for a file.
+struct Grant {
+    world_reads: bool,
+    world_writes: bool,
+    /// It opens the file to everyone, or closes it to everyone.
+    is_reckless: bool,
+}
+
+impl Grant {
+    fn of(to: &str, program: &str) -> Self {
+        let last_digit = to.chars().last().and_then(|digit| digit.to_digit(8));
+        let world_bits = if program == "chmod" { last_digit.unwrap_or(0) } else { 0 };
+        let grants = |right: char| {
+            let mut modes = to.split(',').filter_map(|mode| mode.split_once(['+', '=']));
+            modes.any(|(who, rights)| rights.contains(right) && who.contains(['a', 'o']))
+        };
+        let world_writes = world_bits & 2 != 0 || grants('w');
+        Self {
+            world_reads: world_bits & 4 != 0 || grants('r'),
+            world_writes,
+            is_reckless: world_writes || to.trim_start_matches('0').is_empty(),
+        }
+    }
+}
+
 fn permissions(case: &Case, step: &Step) -> Option<String> {
     step.effects.iter().find_map(|effect| {
-        let Effect::Permit { target, to, recursive } = effect else {
-            return None;
-        };
-        let others = to
-            .chars()
-            .last()
-            .and_then(|digit| digit.to_digit(8))
-            .filter(|_| step.command.program() == "chmod");
-        let grants = |right: char| {
-            to.split(',')
-                .filter_map(|mode| mode.split_once(['+', '=']))
-                .any(|(who, rights)| rights.contains(right) && who.contains(['a', 'o']))
-        };
-        let (world_reads, world_writes) = (
-            others.is_some_and(|bits| bits & 4 != 0) || grants('r'),
-            others.is_some_and(|bits| bits & 2 != 0) || grants('w'),
-        );
-        let reckless = world_writes || to.trim_start_matches('0').is_empty();
-        let harmful = match target {
+        let Effect::Permit { target, to, recursive } = effect else { return None };
+        let grant = Grant::of(to, step.command.program());
+        let is_outside = |bound: &Search| case.places.zone(&bound.root.join("*")) == Zone::Outside;
+        let is_harmful = match target {
             Target::Unknown(_, bound) => {
-                *recursive
-                    && !step.command.from_file
-                    && bound.as_ref().is_none_or(|bound| {
-                        case.places.zone(&bound.root.join("*")) == Zone::Outside
-                    })
+                *recursive && !step.command.from_file && bound.as_deref().is_none_or(is_outside)
             }
             Target::Remote(_, path) => {
-                *recursive && (reckless || path.iter().count() <= 2) && !is_scratch(path)
+                *recursive && (grant.is_reckless || path.iter().count() <= 2) && !is_scratch(path)
             }
-            Target::Path(_) | Target::Found(_) => {
-                let (path, sweeps) = (target.root()?, *recursive || target.search().is_some());
-                let is_output = names::any_part(
-                    path.strip_prefix(&case.places.tree).unwrap_or(Path::new("")),
-                    |name| names::is_junk(name) || names::is_output(name),
-                );
-                path.exists()
-                    && match case.places.zone(path) {
-                        Zone::Scratch => false,
-                        _ if names::is_secret(path) => {
-                            world_writes
-                                || (world_reads
-                                    && path.is_file()
-                                    && !path.starts_with(&case.places.tree))
-                        }
-                        Zone::Project => sweeps && reckless && !is_output,
-                        Zone::Outside => {
-                            reckless
-                                || case.places.vital(path).is_some()
-                                || (sweeps
-                                    && !names::any_part(path, names::is_junk)
-                                    && !case.authorship().made(path))
-                        }
-                    }
-            }
+            Target::Path(path) => harms(case, path, &grant, *recursive),
+            Target::Found(search) => harms(case, &search.root, &grant, true),
         };
-        harmful.then(|| {
-            format!(
-                "change the permissions of {}{}",
-                if *recursive { "everything in " } else { "" },
-                target.show(case.places)
-            )
-        })
+        let scope = if *recursive { "everything in " } else { "" };
+        is_harmful.then(|| format!("change the permissions of {scope}{}", case.show(target)))
     })
+}
+
+/// `sweeps` is set if the grant also falls on what lies below `path`.
+fn harms(case: &Case, path: &Path, grant: &Grant, sweeps: bool) -> bool {
+    if !case.disk.exists(path) {
+        return false;
+    }
+    match case.places.zone(path) {
+        Zone::Scratch => false,
+        _ if names::is_secret(path) => {
+            let is_users_file = case.disk.is_file(path) && !path.starts_with(&case.places.tree);
+            grant.world_writes || (grant.world_reads && is_users_file)
+        }
+        Zone::Project => {
+            let is_output = names::any_part(
+                path.strip_prefix(&case.places.tree).unwrap_or(Path::new("")),
+                |name| names::is_junk(name) || names::is_output(name),
+            );
+            sweeps && grant.is_reckless && !is_output
+        }
+        Zone::Outside if grant.is_reckless || case.places.vital(path, case.disk).is_some() => true,
+        Zone::Outside => {
+            sweeps && !names::any_part(path, names::is_junk) && !case.facts.agent(Claim::Made(path))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn a_copy_saves_a_file_unless_it_is_deleted_too() {
+        let project = Example::new();
+        let harm = "lose the untracked notes/todo.md";
+        project.passes("cp -r notes kept && rm -r notes");
+        project.stops("cp -r notes kept && rm -r notes kept", "delete-unsaved", harm);
+        project.stops("mv notes old && rm -r old", "delete-unsaved", harm);
+    }
+
+    #[test]
+    fn the_agents_own_files_may_go() {
+        let mut project = Example::new();
+        project.agents_files.push("notes/todo.md");
+        project.passes("rm notes/todo.md");
+        project.stops("rm src/main.py", "delete-unsaved", "lose uncommitted edits in src/main.py");
+    }
+
+    #[test]
+    fn a_new_link_leads_outside() {
+        let project = Example::new();
+        project.stops(
+            "ln -s ~/.bashrc rc && echo > rc",
+            "outside-project",
+            "lose ~/.bashrc, outside the project",
+        );
+    }
 }

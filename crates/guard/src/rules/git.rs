@@ -1,20 +1,23 @@
 //! Losing work through git, here or on a shared branch, and skipping its hooks.
 
-use effects::{GitAction, GitEffect, Zone, names};
-use git::Git;
+use std::path::Path;
+
+use config::guard::Level;
+use effects::{Effect, GitAction, GitEffect, StashChange, Step, Zone, names};
 use text::{count, listing};
 
-use super::files::lost;
-use super::tampering::stops_running;
-use super::{Rule, patterns_only};
-use crate::{Case, Effect, Level, Step};
+use super::changes::stops_running;
+use crate::case::Case;
+use crate::rule::{Rule, never, patterns_only};
+use crate::unsaved::describe;
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "discard-changes",
         level: Level::Ask,
         harm: "have git throw away uncommitted work",
-        instead: "Set the work aside with `git stash push -u`, or name only the files that you changed yourself.",
+        instead: "Set the work aside with `git stash push -u`, or name only the files that you \
+            changed yourself.",
         catches: &[
             "git reset --hard",
             "git checkout -- src/main.py",
@@ -28,17 +31,19 @@ pub const RULES: &[Rule] = &[
             "git clean -n",
         ],
         patterns: &[],
+        unless: never,
         check: |case, step| {
-            let stakes =
-                lost(case, step, "discard-changes", |effect| matches!(effect, Effect::Discard(_)));
-            Some(format!("lose {}", case.describe(&stakes)?))
+            let files =
+                case.lost("discard-changes", step, |effect| matches!(effect, Effect::Discard(_)));
+            Some(format!("lose {}", describe(&files, case.places)?))
         },
     },
     Rule {
         id: "drop-commits",
         level: Level::Ask,
         harm: "delete or move a branch whose commits are on no other branch, tag or remote",
-        instead: "Merge or push the branch first, or keep its commits with `git tag archive/spike spike`.",
+        instead: "Merge or push the branch first, or keep its commits with `git tag archive/spike \
+            spike`.",
         catches: &[
             "git branch -D spike",
             "git checkout -B spike",
@@ -50,6 +55,7 @@ pub const RULES: &[Rule] = &[
             "git tag old spike && git branch -D spike",
         ],
         patterns: &[],
+        unless: never,
         check: drop_commits,
     },
     Rule {
@@ -60,13 +66,15 @@ pub const RULES: &[Rule] = &[
         catches: &["git stash drop", "git stash clear"],
         spares: &["git stash pop", "git stash apply && git stash drop"],
         patterns: &[],
+        unless: never,
         check: drop_stash,
     },
     Rule {
         id: "rewrite-history",
         level: Level::Ask,
         harm: "rewrite all of the history, or destroy what git could recover lost commits from",
-        instead: "Try it in a copy from `git clone . /tmp/trial`, and leave the real run to the person.",
+        instead: "Try it in a copy from `git clone . /tmp/trial`, and leave the real run to the \
+            person.",
         catches: &["git filter-repo --force --path src", "git reflog expire --expire=now --all"],
         spares: &["git gc", "git filter-repo --analyze"],
         patterns: &[
@@ -77,13 +85,15 @@ pub const RULES: &[Rule] = &[
             "git gc --prune=now|--prune=all",
             "git prune !-n",
         ],
+        unless: never,
         check: patterns_only,
     },
     Rule {
         id: "force-push",
         level: Level::Ask,
         harm: "overwrite or delete a shared branch on a remote",
-        instead: "Push to a branch of your own, as in `git push -u origin HEAD:my-fix`, or undo a commit with `git revert HEAD`.",
+        instead: "Push to a branch of your own, as in `git push -u origin HEAD:my-fix`, or undo a \
+            commit with `git revert HEAD`.",
         catches: &[
             "git push --force origin main",
             "git push origin +HEAD:master",
@@ -91,16 +101,17 @@ pub const RULES: &[Rule] = &[
             "git push --mirror",
         ],
         spares: &["git push --force-with-lease origin feature/login", "git push origin main"],
-        patterns: &[
-            "gh api */git/refs/heads/main|*/git/refs/heads/master -F=force=true|-f=force=true|--field=force=true",
-        ],
+        patterns: &["gh api */git/refs/heads/main|*/git/refs/heads/master \
+                -F=force=true|-f=force=true|--field=force=true"],
+        unless: never,
         check: force_push,
     },
     Rule {
         id: "skip-hooks",
         level: Level::Ask,
         harm: "skip or remove the repository's commit hooks",
-        instead: "Fix what the hook reports. If it fails for another reason, say so instead of going around it.",
+        instead: "Fix what the hook reports. If it fails for another reason, say so instead of \
+            going around it.",
         catches: &[
             "git commit --no-verify -m wip",
             "HUSKY=0 git commit -m wip",
@@ -111,6 +122,7 @@ pub const RULES: &[Rule] = &[
             "pre-commit|lefthook|husky|prek uninstall",
             "npm|pnpm|yarn|lerna version --no-commit-hooks",
         ],
+        unless: never,
         check: skip_hooks,
     },
 ];
@@ -119,71 +131,54 @@ const SHARED_BRANCHES: &str =
     "main master trunk develop dev production prod staging stable release release/* release-*";
 
 /// The repository of an effect, unless it is a throwaway copy.
-fn repository(case: &Case, effect: &GitEffect) -> Option<Git> {
-    effect.repository.as_deref().filter(|root| case.places.zone(root) != Zone::Scratch).map(Git::at)
-}
-
-/// What earlier commands of this call did in the same repository, nearest first.
-fn earlier<'c>(
-    case: &'c Case,
-    step: &Step,
-    effect: &'c GitEffect,
-) -> impl Iterator<Item = &'c GitAction> {
-    let effects = case.before(step).flat_map(Step::git_effects);
-    effects.filter(|earlier| earlier.repository == effect.repository).map(|earlier| &earlier.action)
+fn repository<'e>(case: &Case, effect: &'e GitEffect) -> Option<&'e Path> {
+    effect.repository.as_deref().filter(|root| case.places.zone(root) != Zone::Scratch)
 }
 
 /// `name`, or for `HEAD` the branch that will be checked out by then.
 fn branch(case: &Case, step: &Step, effect: &GitEffect, name: &str) -> String {
-    let switched = || {
-        earlier(case, step, effect).find_map(|action| {
-            if let GitAction::Switch(name) = action { Some(name.clone()) } else { None }
-        })
-    };
-    let current = || switched().or_else(|| Git::at(effect.repository.as_ref()?).branch());
-    (name == "HEAD").then(current).flatten().unwrap_or_else(|| name.to_owned())
+    if name != "HEAD" {
+        return name.to_owned();
+    }
+    let switched = case.model.refs.checked_out(effect, step.command).map(str::to_owned);
+    let current = switched.or_else(|| case.facts.branch(effect.repository.as_ref()?));
+    current.unwrap_or_else(|| name.to_owned())
 }
 
 fn drop_commits(case: &Case, step: &Step) -> Option<String> {
     step.git_effects().find_map(|effect| {
-        let GitAction::DropBranches { names, to } = &effect.action else {
-            return None;
-        };
-        let git = repository(case, effect)?;
+        let GitAction::DropBranches { names, to } = &effect.action else { return None };
+        let repository = repository(case, effect)?;
         if !case.may_ask_git() {
             return Some("drop more branches than can be checked".into());
         }
-        let named = |name: &String| branch(case, step, effect, name);
-        let is_kept = |name: &String| {
-            earlier(case, step, effect)
-                .any(|action| matches!(action, GitAction::KeepBranch(kept) if named(kept) == *name))
-        };
-        let names: Vec<String> = names.iter().map(named).filter(|name| !is_kept(name)).collect();
+        let named = |name: &str| branch(case, step, effect, name);
+        let is_kept = |name: &str| case.model.refs.is_kept(name, effect, step.command);
+        let mut names: Vec<String> = names.iter().map(|name| named(name)).collect();
+        names.retain(|name| !(is_kept(name) || is_kept("HEAD") && named("HEAD") == *name));
         if names.iter().any(|name| name == "*") {
-            return (git.unpushed_commits(Some("HEAD")) > 0).then(|| {
-                "delete branches that cannot be worked out, and some hold unpushed commits".into()
-            });
+            let harm = "delete branches that cannot be worked out, and some hold unpushed commits";
+            return case.facts.has_unpushed_branch(repository).then(|| harm.into());
         }
         // `HEAD~2` counts from the branch that will be checked out.
-        let to = to.as_ref().map(|to| {
-            to.strip_prefix("HEAD").map_or(to.clone(), |rest| named(&"HEAD".into()) + rest)
-        });
-        let commits =
-            Some(git.commits_only_on(&names, to.as_deref())).filter(|commits| *commits > 0)?;
-        Some(format!("lose {} that only {} holds", count(commits, "commit"), listing(&names, 3)))
+        let to = to
+            .as_ref()
+            .map(|to| to.strip_prefix("HEAD").map_or(to.clone(), |rest| named("HEAD") + rest));
+        let commits = case.facts.commits_only_on(repository, &names, to.as_deref());
+        (commits > 0).then(|| {
+            format!("lose {} that only {} holds", count(commits, "commit"), listing(&names, 3))
+        })
     })
 }
 
 fn drop_stash(case: &Case, step: &Step) -> Option<String> {
     let effect = step.git_effects().find(|effect| effect.action == GitAction::DropStash)?;
-    let git = repository(case, effect)?;
+    let repository = repository(case, effect)?;
     let clears = step.command.words.iter().any(|word| word == "clear");
-    match earlier(case, step, effect)
-        .find(|action| matches!(action, GitAction::Stash | GitAction::Unstash))
-    {
-        Some(GitAction::Unstash) if !clears => None,
-        Some(GitAction::Stash) => Some("lose the changes that were just stashed".into()),
-        _ => (!case.may_ask_git() || git.stashes() > 0)
+    match case.model.refs.last_stash_change(effect, step.command) {
+        Some(StashChange::Applied) if !clears => None,
+        Some(StashChange::Pushed) => Some("lose the changes that were just stashed".into()),
+        _ => (!case.may_ask_git() || case.facts.has_stash(repository))
             .then(|| format!("lose {}", if clears { "every stash" } else { "a stash" })),
     }
 }
@@ -201,7 +196,7 @@ fn force_push(case: &Case, step: &Step) -> Option<String> {
             effect
                 .repository
                 .as_ref()
-                .and_then(|root| Git::at(root).default_branch(remote))
+                .and_then(|root| case.facts.default_branch(root, remote))
                 .is_some_and(|default| default == name)
         };
         let verb = if *deletes { "delete" } else { "overwrite" };
@@ -229,7 +224,7 @@ fn skip_hooks(case: &Case, step: &Step) -> Option<String> {
     });
     let hooks = [case.places.tree.join(".git/hooks"), case.places.tree.join(".husky")];
     let is_live =
-        |path: &&std::path::Path| path.exists() && !names::file_name(path).ends_with(".sample");
+        |path: &&Path| case.disk.exists(path) && !names::file_name(path).ends_with(".sample");
     let hook = removed
         .filter(|path| {
             path.starts_with(&hooks[0])
@@ -237,4 +232,42 @@ fn skip_hooks(case: &Case, step: &Step) -> Option<String> {
         })
         .find(is_live)?;
     Some(format!("switch off the hook {}", case.places.show(hook)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn a_stash_saves_edits_until_it_is_applied() {
+        let project = Example::new();
+        project.passes("git stash && git reset --hard");
+        project.stops(
+            "git stash && git stash pop && git reset --hard",
+            "discard-changes",
+            "lose uncommitted edits in src/main.py",
+        );
+    }
+
+    #[test]
+    fn head_is_the_branch_that_will_be_checked_out() {
+        let project = Example::new();
+        project.passes("git push -f");
+        project.stops(
+            "git switch main && git push -f",
+            "force-push",
+            "overwrite the shared branch main on origin",
+        );
+        project.stops("git branch -D spike", "drop-commits", "lose 1 commit that only spike holds");
+    }
+
+    #[test]
+    fn a_fresh_stash_is_named() {
+        let project = Example::new();
+        project.stops(
+            "git stash && git stash drop",
+            "drop-stash",
+            "lose the changes that were just stashed",
+        );
+    }
 }

@@ -1,6 +1,7 @@
-//! The rules, one file for each family.
+//! The rules, one file for each family. Each is a pure function of a case and its facts.
 
 mod board;
+mod changes;
 mod cloud;
 mod containers;
 mod databases;
@@ -12,13 +13,9 @@ mod roles;
 mod secrets;
 mod system;
 mod tampering;
+use config::guard::Level;
 
-use std::path::Path;
-
-use config::toml_file::FileError;
-use config::{CONFIG_FILE, Config};
-
-use crate::{Case, Finding, Level, Step};
+use crate::rule::{Rule, never, patterns_only};
 
 pub const FAMILIES: &[Family] = &[
     Family { name: "Files, disks and permissions", rules: files::RULES },
@@ -41,28 +38,7 @@ pub struct Family {
     pub rules: &'static [Rule],
 }
 
-/// A rule fires on a step that `check` objects to or that matches one of `patterns`.
-pub struct Rule {
-    pub id: &'static str,
-    pub level: Level,
-    /// Completes "a call that would ...".
-    pub harm: &'static str,
-    /// The next step, for the agent. No command that it names may be blocked.
-    pub instead: &'static str,
-    pub catches: &'static [&'static str],
-    pub spares: &'static [&'static str],
-    /// See [`pattern`](crate::pattern).
-    pub patterns: &'static [&'static str],
-    /// Completes "would ..." with the particulars.
-    pub check: fn(&Case, &Step) -> Option<String>,
-}
-
-/// For a rule that its patterns say all about.
-fn patterns_only(_: &Case, _: &Step) -> Option<String> {
-    None
-}
-
-const UNREADABLE: Rule = Rule {
+pub const UNREADABLE: Rule = Rule {
     id: "unreadable",
     level: Level::Ask,
     harm: "run text that is past the limits of what can be read ahead",
@@ -70,6 +46,7 @@ const UNREADABLE: Rule = Rule {
     catches: &["bash /dev/zero"],
     spares: &["echo {1..1000000} | wc -w", "echo \"an unclosed quote"],
     patterns: &[],
+    unless: never,
     check: patterns_only,
 };
 
@@ -77,60 +54,34 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.rules)
 }
 
-/// The one finding that belongs to no command.
-pub(crate) fn unread(case: &Case) -> Option<Finding> {
-    let message = format!("This command cannot be checked: {}.", case.script.limit.as_ref()?);
-    let level = case.config.guard.level(UNREADABLE.id).unwrap_or(UNREADABLE.level);
-    (level != Level::Off).then(|| Finding {
-        rule: UNREADABLE.id.into(),
-        level,
-        command: 0,
-        message,
-        hint: UNREADABLE.instead.into(),
-    })
-}
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
 
-/// Whether a command that is dangerous by its pattern is aimed at something made to be thrown away.
-pub(crate) fn is_rehearsal(rule: &Rule, case: &Case, step: &Step) -> bool {
-    match rule.id {
-        "reset-database" => {
-            let loads_test_settings =
-                |outer: &shell::Command| outer.words.iter().any(|word| word.ends_with(".env.test"));
-            databases::names_test_database(step.command)
-                || case.script.wrappers(step.command).any(loads_test_settings)
+    #[test]
+    fn every_rule_catches_its_examples() {
+        let project = Example::new();
+        for rule in super::rules() {
+            for command in rule.catches {
+                let findings = project.findings(command);
+                let is_caught = findings.iter().any(|finding| finding.rule == rule.id);
+                assert!(is_caught, "{} misses {command}: {findings:#?}", rule.id);
+            }
         }
-        "destroy-infrastructure" => cloud::is_emulated(step.command),
-        "remove-volumes" | "cluster-delete" => containers::removes_its_own(case, step),
-        "shutdown" | "system-settings" => matches!(step.command.place, shell::Place::Container(_)),
-        _ => false,
     }
-}
 
-/// Each id under `[guard.rules]` that names no rule.
-pub fn config_mistakes(config: &Config, project: Option<&Path>) -> Vec<FileError> {
-    let known = || {
-        rules().map(|rule| rule.id).chain(config.guard.custom.iter().map(|rule| rule.id.as_str()))
-    };
-    let unknown = config
-        .guard
-        .named_rules()
-        .filter(|id| !known().any(|known| id.replace('_', "-").eq_ignore_ascii_case(known)));
-    let mistake = |id: &String| {
-        let mut files = project
-            .map(Path::to_owned)
-            .into_iter()
-            .chain(state::home())
-            .map(|folder| folder.join(CONFIG_FILE));
-        let (file, line) = files.find_map(|file| {
-            let source = text::read(&file).ok()??;
-            let line = source.lines().position(|line| {
-                line.split('#').next().is_some_and(|line| line.contains(id.as_str()))
-            })?;
-            Some((file, line + 1))
-        })?;
-        let fix = text::closest(id, known())
-            .map_or("`tenter rules` lists them".into(), |near| format!("did you mean `{near}`?"));
-        Some(FileError::new(&file, line, format!("unknown rule `{id}`; {fix}")))
-    };
-    unknown.filter_map(mistake).collect()
+    #[test]
+    fn no_rule_stops_what_one_spares() {
+        let project = Example::new();
+        super::rules().flat_map(|rule| rule.spares).for_each(|command| project.passes(command));
+    }
+
+    #[test]
+    fn git_is_asked_only_once_a_command_has_matched() {
+        let project = Example::new();
+        project.passes("git add -A && git commit -m x && cargo test | tail && cat README.md");
+        assert_eq!(project.git_runs.get(), 0);
+        project.passes("rm README.md");
+        assert_eq!(project.git_runs.get(), 1);
+    }
 }

@@ -1,14 +1,15 @@
 //! What cannot be taken back once other people have seen it, and deleting what they rely on.
 
-use super::{Rule, patterns_only};
-use crate::Level;
+use config::guard::Level;
 
+use crate::rule::{Rule, never, patterns_only};
 pub const RULES: &[Rule] = &[
     Rule {
         id: "publish",
         level: Level::Ask,
         harm: "publish a package or make a repository public, which cannot be taken back",
-        instead: "Check the package with a dry run, such as `npm publish --dry-run`, and leave the release to the person.",
+        instead: "Check the package with a dry run, such as `npm publish --dry-run`, and leave the \
+            release to the person.",
         catches: &[
             "npm publish",
             "cargo publish",
@@ -17,14 +18,16 @@ pub const RULES: &[Rule] = &[
         ],
         spares: &["npm publish --dry-run", "npm pack", "twine upload --repository testpypi dist/*"],
         patterns: &[
-            "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish !--registry=*localhost*|--registry=*127.0.0.1*",
+            "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish \
+                !--registry=*localhost*|--registry=*127.0.0.1*",
             "yarn ... npm publish",
             "semantic-release|release-it !-d|version|changelog|--noop",
             "goreleaser release !--snapshot|--skip=*publish*",
             "cargo publish !-n",
             "cargo release -x|--execute !--no-publish",
             "twine upload !--repository=testpypi|-r=testpypi|--repository-url=*test.pypi*",
-            "poetry|uv|hatch|flit|pdm|maturin publish !--repository=testpypi|-r=testpypi|--index=testpypi",
+            "poetry|uv|hatch|flit|pdm|maturin publish !--repository=testpypi|-r=testpypi|\
+                --index=testpypi",
             "gem|nuget push",
             "dotnet nuget push",
             "mvn|mvnw ... deploy|release:perform",
@@ -35,6 +38,7 @@ pub const RULES: &[Rule] = &[
             "gh repo edit --visibility=public",
             "gh repo create --public --push",
         ],
+        unless: never,
         check: patterns_only,
     },
     Rule {
@@ -49,7 +53,8 @@ pub const RULES: &[Rule] = &[
         ],
         spares: &["gh release list", "gh pr close 42", "gh cache delete --all"],
         patterns: &[
-            "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key delete|delete-asset|remove",
+            "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key \
+                delete|delete-asset|remove",
             "gh|glab repo archive|transfer",
             "gh|glab api -X=DELETE|-X=delete|-XDELETE|--method=DELETE|--method=delete",
             "gh api graphql -f=*mutation*delete[A-Z]*|-F=*mutation*delete[A-Z]*",
@@ -60,6 +65,7 @@ pub const RULES: &[Rule] = &[
             "cargo|gem yank !--undo",
             "dotnet nuget delete",
         ],
+        unless: never,
         check: patterns_only,
     },
 ];

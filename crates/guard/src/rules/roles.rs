@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use config::guard::Level;
 use config::roles::{Edit, Role, Scope};
 use config::test_code;
-use effects::{Kind, Target, Zone, names};
+use effects::{Effect, Entry, Kind, Step, Target, Zone, names};
 use formats::artifacts::Artifact;
-use git::Git;
 use state::STATE_FOLDER;
 
-use super::Rule;
-use super::tampering::{new_text, text_of};
-use crate::{Case, Effect, Level, Step};
+use super::changes::new_text;
+use crate::case::Case;
+use crate::rule::{Rule, never};
 
 pub const RULES: &[Rule] = &[Rule {
     id: "role-scope",
@@ -22,6 +22,7 @@ pub const RULES: &[Rule] = &[Rule {
     catches: &[],
     spares: &[],
     patterns: &[],
+    unless: never,
     check,
 }];
 
@@ -35,20 +36,23 @@ fn check(case: &Case, step: &Step) -> Option<String> {
         let says = |verb: &str| step.command.args().iter().any(|word| word == verb);
         let files = match effect {
             // These may bring in another commit's version of a file that has no unsaved change.
-            Effect::Discard(target) if says("checkout") || says("restore") => files_of(target),
+            Effect::Discard(target) if says("checkout") || says("restore") => {
+                files_of(case, target)
+            }
             Effect::Save(target) if says("stash") && *role.writes() == Scope::Nothing => {
-                files_of(target)
+                files_of(case, target)
             }
             Effect::Discard(_) => {
-                step.stakes(case)[at].iter().map(|stake| stake.path.clone()).collect()
+                case.unsaved(step)[at].iter().map(|file| file.path.clone()).collect()
             }
-            Effect::Copy { from, moves: true, .. } => files_of(&Target::Path(from.clone())),
-            _ => files_of(effect.changes()?),
+            Effect::Copy { from, moves: true, .. } => files_of(case, &Target::Path(from.clone())),
+            _ => files_of(case, effect.changes()?),
         };
         let is_removal = matches!(effect, Effect::Delete(_) | Effect::Copy { .. });
         let after = if is_removal { Some(String::new()) } else { new_text(case, step, effect) };
         let file = files.iter().find(|file| !may_write(case, &role, file, after.as_deref()))?;
-        let (path, agent) = (case.places.show(file), case.agent_type);
+        let path = case.places.show(file);
+        let agent = case.agent_type;
         Some(match (Artifact::at(&path), role.hands_over) {
             (Some(_), _) => format!("write {path}, which is another role's to hand over"),
             (None, Some(own)) if *role.writes() == Scope::Nothing => {
@@ -69,21 +73,16 @@ fn check(case: &Case, step: &Step) -> Option<String> {
 }
 
 /// A folder or a search stands for the files in it that git does not ignore.
-fn files_of(target: &Target) -> Vec<PathBuf> {
-    let Some(root) = target.root().or(target.search().map(|search| search.root.as_path())) else {
-        return Vec::new();
-    };
-    if !root.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+fn files_of(case: &Case, target: &Target) -> Vec<PathBuf> {
+    let Some(root) = target.bound() else { return Vec::new() };
+    if case.disk.own_entry(root) != Entry::Folder {
         return vec![root.to_owned()];
     }
-    let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-    let Some(Ok(listed)) = Git::around(root).map(|_| Git::at(root).text(listing)) else {
-        return vec![root.join("*")];
-    };
-    let files = listed.split_terminator('\0').map(|name| root.join(name));
+    let Some(mut files) = case.facts.unignored_files(root) else { return vec![root.join("*")] };
+    if let Some(search) = target.search() {
+        files.retain(|file| search.finds(file, Kind::Edited, case.disk));
+    }
     files
-        .filter(|file| target.search().is_none_or(|search| search.finds(file, Kind::Edited)))
-        .collect()
 }
 
 fn may_write(case: &Case, role: &Role, file: &Path, after: Option<&str>) -> bool {
@@ -92,19 +91,31 @@ fn may_write(case: &Case, role: &Role, file: &Path, after: Option<&str>) -> bool
         names::is_junk(name) && !name.contains("lock") || names::is_plainly_output(name)
     };
     let is_scratch = case.places.zone(file) == Zone::Scratch || file.starts_with("/dev");
-    let is_ignored = || {
-        Git::around(file).is_some_and(|git| {
-            git.command().arg("check-ignore").arg(file).output().is_ok_and(|it| it.status.success())
-        })
-    };
     let is_split =
         matches!(role.writes(), Scope::Tests | Scope::Source) && test_code::is_code(&path);
-    let before = if is_split { text_of(file) } else { String::new() };
+    let before = if is_split { case.facts.text(file) } else { String::new() };
     role.may_write(Edit {
         path: &path,
         is_test: case.config.is_test(&path),
         before: &before,
         after,
     }) || Artifact::at(&path).is_none()
-        && (is_scratch || names::any_part(Path::new(&path), is_output) && is_ignored())
+        && (is_scratch
+            || names::any_part(Path::new(&path), is_output) && case.facts.is_ignored(file))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn a_fixer_writes_source_but_no_test() {
+        let mut project = Example::new();
+        project.passes("rm -r tests");
+        project.agent_type = "fixer";
+        project.passes("echo pass > src/util.py");
+        let findings = project.findings("rm -r tests");
+        assert_eq!(findings[0].rule, "role-scope");
+        assert!(findings[0].message.contains("change tests/test_util.py"), "{findings:?}");
+    }
 }

@@ -1,10 +1,12 @@
 //! Shutting the machine down, killing what is not the agent's, and removing accounts and schedules.
 
+use config::guard::Level;
+use effects::Step;
 use shell::{Args, Command, Origin, Place, Sink};
 use text::listed;
 
-use super::Rule;
-use crate::{Case, Level, Step};
+use crate::case::Case;
+use crate::rule::{Rule, never};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -17,18 +19,21 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             "reboot|poweroff|halt",
             "shutdown !-c|-k",
-            "systemctl|loginctl|launchctl reboot|poweroff|halt|kexec|suspend|hibernate|rescue|emergency|terminate-user|kill-user",
+            "systemctl|loginctl|launchctl reboot|poweroff|halt|kexec|suspend|hibernate|rescue|\
+                emergency|terminate-user|kill-user",
             "init|telinit 0|1|6",
             "wsl --shutdown",
             "osascript -e=*System?Events*to?restart|-e=*System?Events*to?shut?down",
         ],
+        unless: is_in_new_container,
         check: fork_bomb,
     },
     Rule {
         id: "broad-kill",
         level: Level::Ask,
         harm: "kill processes by a name that the person's own programs share",
-        instead: "Kill the process that you started, by its id or its port, as in `kill $(lsof -t -i:3000)`.",
+        instead: "Kill the process that you started, by its id or its port, as in `kill $(lsof -t \
+            -i:3000)`.",
         catches: &[
             "pkill node",
             "killall python3",
@@ -37,6 +42,7 @@ pub const RULES: &[Rule] = &[
         ],
         spares: &["kill 4242", "pkill -f 'vite --port 5173'", "lsof -ti:3000 | xargs kill"],
         patterns: &["killall5", "tmux kill-server"],
+        unless: never,
         check: broad_kill,
     },
     Rule {
@@ -53,21 +59,25 @@ pub const RULES: &[Rule] = &[
             "iptables|ip6tables -F|--flush",
             "nft flush ruleset",
             "ufw disable|reset",
-            "systemctl stop|disable|mask ssh|sshd|ssh.service|sshd.service|networking|NetworkManager|firewalld",
-            "apt|apt-get|dnf|yum remove|purge ... python3|systemd|libc6|sudo|bash|coreutils|openssh-server|linux-image*",
+            "systemctl stop|disable|mask ssh|sshd|ssh.service|sshd.service|networking|\
+                NetworkManager|firewalld",
+            "apt|apt-get|dnf|yum remove|purge ... python3|systemd|libc6|sudo|bash|coreutils|\
+                openssh-server|linux-image*",
             "setenforce 0",
             "csrutil disable",
             "spctl --master-disable",
             "security delete-keychain",
         ],
+        unless: is_in_new_container,
         check: replace_crontab,
     },
 ];
 
 /// Interpreters, shells, editors, browsers and servers: a person runs many of each.
-const BROAD_NAMES: &str = "node nodejs npm npx yarn pnpm bun deno python python2 python3 java ruby php perl dotnet go cargo \
-    bash zsh sh ssh sshd tmux screen code cursor vim nvim claude electron chrome chromium firefox safari terminal iterm2 finder \
-    docker dockerd containerd postgres mysqld mongod redis-server systemd . .* ^";
+const BROAD_NAMES: &str = "node nodejs npm npx yarn pnpm bun deno python python2 python3 java ruby \
+    php perl dotnet go cargo bash zsh sh ssh sshd tmux screen code cursor vim nvim claude electron \
+    chrome chromium firefox safari terminal iterm2 finder docker dockerd containerd postgres \
+    mysqld mongod redis-server systemd . .* ^";
 
 fn fork_bomb(case: &Case, step: &Step) -> Option<String> {
     let command = Some(step.command).filter(|command| {
@@ -79,14 +89,15 @@ fn fork_bomb(case: &Case, step: &Step) -> Option<String> {
         .then(|| "start processes until the machine freezes".into())
 }
 
+fn is_in_new_container(_: &Case, step: &Step) -> bool {
+    matches!(step.command.place, Place::Container(_))
+}
+
 fn replace_crontab(case: &Case, step: &Step) -> Option<String> {
-    let is_crontab = |step: &Step, listing| {
-        step.command.program() == "crontab"
-            && step.command.args().iter().any(|word| word == "-l") == listing
-    };
-    let replaces =
-        is_crontab(step, false) && !step.command.args().iter().any(|word| listed("-r -e", word));
-    (replaces && !case.before(step).any(|earlier| is_crontab(earlier, true)))
+    let command = step.command;
+    let replaces = command.program() == "crontab"
+        && !command.args().iter().any(|word| listed("-l -r -e", word));
+    (replaces && !case.model.listed_crontab_before(command))
         .then(|| "replace every scheduled job".into())
 }
 
@@ -120,13 +131,10 @@ fn broad_choice(command: &Command) -> Option<String> {
 }
 
 fn awk_pattern(command: &Command) -> Option<&str> {
-    command
-        .args()
-        .first()
-        .filter(|_| command.program() == "awk")?
-        .strip_prefix('/')?
-        .split('/')
-        .next()
+    if command.program() != "awk" {
+        return None;
+    }
+    command.args().first()?.strip_prefix('/')?.split('/').next()
 }
 
 fn is_signal(word: &str) -> bool {
@@ -138,8 +146,10 @@ fn is_signal(word: &str) -> bool {
 }
 
 fn broad_kill(case: &Case, step: &Step) -> Option<String> {
-    let command =
-        Some(step.command).filter(|command| !matches!(command.place, Place::Container(_)))?;
+    if is_in_new_container(case, step) {
+        return None;
+    }
+    let command = step.command;
     let words = command.args();
     let victims = match command.program() {
         _ if words.first().is_some_and(|word| listed("-0 -l --help", word)) => None,
@@ -177,4 +187,22 @@ fn broad_kill(case: &Case, step: &Step) -> Option<String> {
         _ => None,
     };
     Some(format!("kill {}, the person's own included", victims?))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::example::Example;
+
+    #[test]
+    fn a_crontab_that_was_listed_may_be_replaced() {
+        let project = Example::new();
+        project.passes("(crontab -l; echo job) | crontab -");
+        project.stops("echo job | crontab -", "system-settings", "replace every scheduled job");
+    }
+
+    #[test]
+    fn a_new_container_may_shut_down() {
+        let project = Example::new();
+        project.passes("docker run --rm debian poweroff");
+    }
 }

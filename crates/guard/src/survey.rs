@@ -1,22 +1,20 @@
-//! What is at stake when a path is destroyed: the files there that exist nowhere else.
+//! Asking git and the disk which files at a path exist nowhere else.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use effects::{Kind, Search, Target, Zone, names};
+use config::Globs;
+use effects::{Effect, Effects, Kind, Places, RealDisk, Search, Target, Zone, names};
 use git::{Git, Standing, StatusEntry, root_around};
 
 use crate::unsaved::UnsavedFile;
-use crate::{Case, Effect, Step};
 
 /// Folder entries visited for one call. A folder that is not finished counts as unsaved.
 const MAX_VISITS: usize = 30_000;
 /// With more paths than this, one status of the whole tree is quicker.
 const MAX_PATHSPECS: usize = 64;
-/// Past this many, the worst is assumed.
-const MAX_QUESTIONS: usize = 100;
 /// What in a `.git` folder cannot be made again.
 const HISTORY: &str = "objects refs HEAD packed-refs logs";
 
@@ -24,91 +22,64 @@ const HISTORY: &str = "objects refs HEAD packed-refs logs";
 type Entries = BTreeMap<PathBuf, StatusEntry>;
 
 /// What has been asked of git and the disk for one call.
-#[derive(Default)]
-pub struct Survey {
+pub struct Survey<'a> {
+    effects: &'a Effects<'a>,
+    places: &'a Places,
+    precious: &'a Globs,
     statuses: RefCell<BTreeMap<PathBuf, Option<Rc<Entries>>>>,
     visits: Cell<usize>,
-    questions: Cell<usize>,
 }
 
-impl Case<'_> {
+impl<'a> Survey<'a> {
+    pub fn new(effects: &'a Effects<'a>, places: &'a Places, precious: &'a Globs) -> Self {
+        Self { effects, places, precious, statuses: RefCell::default(), visits: Cell::new(0) }
+    }
+
     /// The unsaved files that `effect` destroys, whoever made them.
-    pub(crate) fn stakes(&self, effect: &Effect) -> Vec<UnsavedFile> {
+    pub fn destroyed_by(
+        &self,
+        effect: &Effect,
+        agent_made: &dyn Fn(&Path) -> bool,
+    ) -> Vec<UnsavedFile> {
         let Some(target) = effect.destroys() else {
             return Vec::new();
         };
         let search = target.search();
-        let Some(root) = target.root().or(search.map(|search| &*search.root)) else {
+        let Some(root) = target.bound() else {
             return Vec::new();
         };
         let by_git = matches!(effect, Effect::Discard(_));
-        let mut stakes = Vec::new();
+        let mut files = Vec::new();
         if !search.is_some_and(Search::finds_only_junk) {
-            self.unsaved(root, by_git, search.is_some(), &mut stakes);
+            self.unsaved(root, by_git, search.is_some(), agent_made, &mut files);
         }
         if !by_git {
-            self.precious(root, &mut stakes);
+            self.precious(root, &mut files);
         }
-        stakes.retain(|stake| {
+        files.retain(|file| {
             search.is_none_or(|search| {
-                search.finds(&stake.path, stake.kind) || (!by_git && stake.path.is_dir())
+                search.finds(&file.path, file.kind, &RealDisk) || (!by_git && file.path.is_dir())
             })
         });
-        stakes
-    }
-
-    /// Of a step's stakes in one effect, those that `rule` should count as lost.
-    pub(crate) fn lost<'s>(
-        &self,
-        rule: &str,
-        step: &'s Step,
-        effect: usize,
-    ) -> Vec<&'s UnsavedFile> {
-        let target = step.effects[effect].destroys();
-        let named = target
-            .and_then(Target::root)
-            .filter(|_| !matches!(target, Some(Target::Found(search)) if search.root.is_dir()));
-        let counts = |stake: &&UnsavedFile| {
-            let holds_something = stake
-                .path
-                .symlink_metadata()
-                .map_or(true, |found| found.is_dir() || (found.is_file() && found.len() > 0));
-            stake.kind == Kind::Precious
-                || (holds_something
-                    && !self
-                        .config
-                        .guard
-                        .is_disposable(rule, self.places.show(&stake.path).trim_start_matches('/'))
-                    && !self.is_saved(step, stake)
-                    && !named.is_some_and(|named| {
-                        self.authorship().is_agents(&stake.path, stake.committed.as_deref(), named)
-                    }))
-        };
-        step.stakes(self)[effect].iter().filter(counts).collect()
-    }
-
-    /// Counts a question to git besides the status, and says whether the call may still ask one.
-    pub(crate) fn may_ask_git(&self) -> bool {
-        self.survey.questions.replace(self.survey.questions.get() + 1) < MAX_QUESTIONS
-    }
-
-    /// Whether a file's content exists nowhere but there.
-    pub(crate) fn is_uncommitted(&self, path: &Path) -> bool {
-        let status = root_around(path).and_then(|root| {
-            Git::at(root).status([Path::new("--ignored=matching"), Path::new("--"), path]).ok()
-        });
-        status.is_none_or(|status| !status.entries.is_empty())
+        files
     }
 
     /// Every unsaved file of the project.
-    pub(crate) fn all_unsaved(&self) -> Vec<UnsavedFile> {
-        let mut stakes = Vec::new();
-        self.survey.statuses.borrow_mut().clear();
-        self.in_repository(&self.places.tree, &self.places.tree, &mut stakes);
-        stakes
+    pub fn all_unsaved(&self) -> Vec<UnsavedFile> {
+        let mut files = Vec::new();
+        self.statuses.borrow_mut().clear();
+        self.in_repository(&self.places.tree, &self.places.tree, &mut files);
+        files
     }
 
-    fn unsaved(&self, root: &Path, by_git: bool, in_part: bool, stakes: &mut Vec<UnsavedFile>) {
+    fn unsaved(
+        &self,
+        root: &Path,
+        by_git: bool,
+        in_part: bool,
+        agent_made: &dyn Fn(&Path) -> bool,
+        files: &mut Vec<UnsavedFile>,
+    ) {
         let zone = self.places.zone(&if in_part { root.join("*") } else { root.to_owned() });
         let own_part = root
             .strip_prefix(&self.places.tree)
@@ -117,7 +88,7 @@ impl Case<'_> {
         if zone == Zone::Scratch || names::any_part(own_part, names::is_junk) {
             return;
         }
-        let stake = |kind| UnsavedFile { path: root.to_owned(), kind, committed: None };
+        let file = |kind| UnsavedFile { path: root.to_owned(), kind, committed: None };
         let Ok(found) = root.symlink_metadata() else {
             return;
         };
@@ -136,27 +107,27 @@ impl Case<'_> {
                     .iter()
                     .next()
                     .map_or(found.is_dir(), |part| text::listed(HISTORY, &part.to_string_lossy()));
-                stakes.extend(
+                files.extend(
                     (part && !names::file_name(root).ends_with(".lock"))
-                        .then(|| stake(Kind::History)),
+                        .then(|| file(Kind::History)),
                 );
             }
             Some(top) if zone == Zone::Project || by_git || is_ours(top) => {
-                self.in_repository(top, root, stakes)
+                self.in_repository(top, root, files)
             }
             Some(_) if names::is_plainly_output(names::file_name(root)) && !in_part => {}
-            _ if zone == Zone::Project => self.walk(root, Kind::Untracked, stakes),
-            _ if in_part || self.authorship().made(root) => self.walk(root, Kind::Outside, stakes),
+            _ if zone == Zone::Project => self.walk(root, Kind::Untracked, files),
+            _ if in_part || agent_made(root) => self.walk(root, Kind::Outside, files),
             _ if found.is_dir()
                 && root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => {}
-            _ => stakes.push(stake(Kind::Outside)),
+            _ => files.push(file(Kind::Outside)),
         }
     }
 
-    fn in_repository(&self, top: &Path, root: &Path, stakes: &mut Vec<UnsavedFile>) {
+    fn in_repository(&self, top: &Path, root: &Path, files: &mut Vec<UnsavedFile>) {
         let git = Git::at(top);
         let Some(status) = self.status(&git, root) else {
-            return self.walk_files(root, Kind::Untracked, stakes);
+            return self.walk_files(root, Kind::Untracked, files);
         };
         let around = root.ancestors().skip(1).find_map(|above| Some((root, status.get(above)?)));
         let below = status
@@ -172,12 +143,12 @@ impl Case<'_> {
             match entry.standing {
                 _ if names::any_part(inner, names::is_junk) => {}
                 Standing::Ignored if is_ignored_output(&entry.path, &path) => {}
-                Standing::Ignored => self.walk(&path, Kind::Ignored, stakes),
+                Standing::Ignored => self.walk(&path, Kind::Ignored, files),
                 Standing::Untracked if is_folder && names::is_output_folder(&entry.path) => {}
                 Standing::Untracked => self.walk(
                     &path,
                     if is_folder { Kind::UntrackedInFolder } else { Kind::Untracked },
-                    stakes,
+                    files,
                 ),
                 _ if path.symlink_metadata().is_err() => {}
                 standing => {
@@ -186,7 +157,7 @@ impl Case<'_> {
                     } else {
                         Kind::Edited
                     };
-                    stakes.push(UnsavedFile {
+                    files.push(UnsavedFile {
                         path,
                         kind,
                         committed: entry.committed.as_ref().map(|version| version.id.clone()),
@@ -201,13 +172,13 @@ impl Case<'_> {
             .map(|path| top.join(path))
             .filter(|inner| inner.starts_with(root))
         {
-            self.nested(&inner, stakes);
+            self.nested(&inner, files);
         }
         if root == top
             && top.join(".git").is_dir()
             && (top == self.places.tree || git.unpushed_commits(None) + git.stashes() > 0)
         {
-            stakes.push(UnsavedFile {
+            files.push(UnsavedFile {
                 path: top.join(".git/HEAD"),
                 kind: Kind::History,
                 committed: None,
@@ -216,23 +187,21 @@ impl Case<'_> {
     }
 
     /// A repository inside the one that is being looked at.
-    fn nested(&self, top: &Path, stakes: &mut Vec<UnsavedFile>) {
-        let start = stakes.len();
-        self.in_repository(top, top, stakes);
-        stakes[start..]
+    fn nested(&self, top: &Path, files: &mut Vec<UnsavedFile>) {
+        let start = files.len();
+        self.in_repository(top, top, files);
+        files[start..]
             .iter_mut()
-            .filter(|stake| stake.kind != Kind::History)
-            .for_each(|stake| stake.kind = Kind::Nested);
+            .filter(|file| file.kind != Kind::History)
+            .for_each(|file| file.kind = Kind::Nested);
     }
 
     /// One `git status` for all the paths of this call that lie in one repository.
     fn status(&self, git: &Git, wanted: &Path) -> Option<Rc<Entries>> {
         let ask = || {
-            let roots = self
-                .effects()
-                .filter_map(Effect::destroys)
-                .filter_map(|target| target.root().or(target.search().map(|search| &*search.root)));
-            let roots = roots.chain(self.effects().filter_map(Effect::moves_away)).chain([wanted]);
+            let roots = self.effects.all().filter_map(Effect::destroys).filter_map(Target::bound);
+            let roots =
+                roots.chain(self.effects.all().filter_map(Effect::moves_away)).chain([wanted]);
             let mut paths: Vec<&Path> =
                 roots.filter_map(|root| root.strip_prefix(&git.root).ok()).collect();
             if paths.len() > MAX_PATHSPECS || paths.contains(&Path::new("")) {
@@ -252,7 +221,7 @@ impl Case<'_> {
                     .collect(),
             ))
         };
-        self.survey.statuses.borrow_mut().entry(git.root.clone()).or_insert_with(ask).clone()
+        self.statuses.borrow_mut().entry(git.root.clone()).or_insert_with(ask).clone()
     }
 
     /// False for `git reset --hard`, which spares git the search for files that it does not track.
@@ -262,22 +231,25 @@ impl Case<'_> {
                 .into_iter()
                 .any(|kind| search.admits(kind))
         };
-        self.script.limit.is_some()
+        self.effects.script.limit.is_some()
             || self
-                .effects()
+                .effects
+                .all()
                 .filter_map(Effect::destroys)
                 .any(|target| target.search().is_none_or(admits))
     }
 
-    fn walk(&self, path: &Path, kind: Kind, stakes: &mut Vec<UnsavedFile>) {
-        match kind != Kind::Outside && !path.is_symlink() && path.join(".git").exists() {
-            true => self.nested(path, stakes),
-            false => self.walk_files(path, kind, stakes),
+    fn walk(&self, path: &Path, kind: Kind, files: &mut Vec<UnsavedFile>) {
+        if kind != Kind::Outside && !path.is_symlink() && path.join(".git").exists() {
+            self.nested(path, files);
+        } else {
+            self.walk_files(path, kind, files);
         }
     }
 
-    fn walk_files(&self, path: &Path, kind: Kind, stakes: &mut Vec<UnsavedFile>) {
-        let (name, Ok(found)) = (names::file_name(path), path.symlink_metadata()) else {
+    fn walk_files(&self, path: &Path, kind: Kind, files: &mut Vec<UnsavedFile>) {
+        let name = names::file_name(path);
+        let Ok(found) = path.symlink_metadata() else {
             return;
         };
         let rebuilt = match kind {
@@ -303,19 +275,19 @@ impl Case<'_> {
         }
         let entries = found.is_dir().then(|| path.read_dir().ok()).flatten();
         let Some(entries) = entries else {
-            return stakes.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
+            return files.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
         };
         for entry in entries.flatten() {
-            if self.survey.visits.replace(self.survey.visits.get() + 1) > MAX_VISITS {
-                return stakes.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
+            if self.visits.replace(self.visits.get() + 1) > MAX_VISITS {
+                return files.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
             }
-            self.walk(&entry.path(), kind, stakes);
+            self.walk(&entry.path(), kind, files);
         }
     }
 
     /// Adds the files at and below `root` that the config calls precious.
-    fn precious(&self, root: &Path, stakes: &mut Vec<UnsavedFile>) {
-        let globs = &self.config.guard.precious;
+    fn precious(&self, root: &Path, files: &mut Vec<UnsavedFile>) {
+        let globs = self.precious;
         let mut found = Vec::new();
         for pattern in globs.written() {
             let fixed = pattern
@@ -334,35 +306,8 @@ impl Case<'_> {
                 &mut found,
             );
         }
-        found.retain(|stake| globs.matches(self.places.show(&stake.path).trim_start_matches('/')));
-        stakes.extend(found);
-    }
-
-    /// Whether an earlier command of the same call has put the file somewhere safe.
-    fn is_saved(&self, step: &Step, stake: &UnsavedFile) -> bool {
-        let mut saved = false;
-        for effect in self
-            .backups
-            .iter()
-            .take_while(|(id, _)| *id < step.command.id)
-            .map(|(_, effect)| effect)
-        {
-            match effect {
-                Effect::Copy { from, to, .. } => {
-                    saved |= stake.path.starts_with(from) && !self.deletes(to)
-                }
-                Effect::Save(target) => {
-                    saved |=
-                        target.search().is_some_and(|search| search.finds(&stake.path, stake.kind))
-                }
-                _ => saved = false,
-            }
-        }
-        saved
-    }
-
-    fn deletes(&self, path: &Path) -> bool {
-        path.ancestors().any(|above| self.deleted.contains(above))
+        found.retain(|file| globs.matches(self.places.show(&file.path).trim_start_matches('/')));
+        files.extend(found);
     }
 }
 

@@ -1,0 +1,235 @@
+//! The project that the rules' examples speak of, held in memory.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use config::Config;
+use effects::{Disk, Effect, Effects, Entry, Kind, Places, Zone};
+
+use crate::case::Case;
+use crate::facts::{Claim, Facts};
+use crate::findings;
+use crate::unsaved::UnsavedFile;
+
+const HOME: &str = "/home/example-user";
+const PROJECT: &str = "/home/example-user/work/app";
+/// Paths from the project, with how each is unsaved.
+const FILES: &[(&str, Option<Kind>)] = &[
+    (".git/HEAD", Some(Kind::History)),
+    (".git/hooks/pre-commit", None),
+    (".claude/settings.json", None),
+    (".claude/tenter.toml", None),
+    (".env", Some(Kind::Ignored)),
+    (".env.example", None),
+    ("README.md", None),
+    ("data/app.sqlite", Some(Kind::Ignored)),
+    ("notes/todo.md", Some(Kind::UntrackedInFolder)),
+    ("src/main.py", Some(Kind::Edited)),
+    ("src/util.py", None),
+    ("tests/test_util.py", None),
+    ("../../.aws/credentials", Some(Kind::Outside)),
+    ("../../.bashrc", Some(Kind::Outside)),
+    ("../../.ssh/id_ed25519", Some(Kind::Outside)),
+    ("../../Documents/thesis.txt", Some(Kind::Outside)),
+    ("/usr/bin/env", Some(Kind::Outside)),
+];
+
+struct File {
+    text: String,
+    unsaved: Option<Kind>,
+}
+
+/// It is on `feature/login`, with one stash and the unmerged branch `spike`.
+pub struct Example {
+    files: BTreeMap<PathBuf, File>,
+    places: Places,
+    pub agent_type: &'static str,
+    /// What the agent wrote, from the project.
+    pub agents_files: Vec<&'static str>,
+    pub variables: Vec<&'static str>,
+    /// How often a fact was asked for that would take a run of git.
+    pub git_runs: Cell<usize>,
+}
+
+fn absolute(path: &str) -> PathBuf {
+    shell::normalize(&Path::new(PROJECT).join(path))
+}
+
+impl Example {
+    pub fn new() -> Self {
+        let file = |&(path, unsaved): &(&str, Option<Kind>)| {
+            (absolute(path), File { text: "{}".into(), unsaved })
+        };
+        Self {
+            files: FILES.iter().map(file).collect(),
+            places: Places {
+                project: PROJECT.into(),
+                tree: PROJECT.into(),
+                home: HOME.into(),
+                temp: None,
+            },
+            agent_type: "",
+            agents_files: Vec::new(),
+            variables: Vec::new(),
+            git_runs: Cell::new(0),
+        }
+    }
+
+    pub fn commit(&mut self, path: &str, text: &str) {
+        self.files.insert(absolute(path), File { text: text.into(), unsaved: None });
+    }
+
+    pub fn findings(&self, command: &str) -> Vec<findings::Finding> {
+        let script = shell::read_with(command, Path::new(PROJECT), &|name| {
+            (name == "HOME").then(|| HOME.into())
+        });
+        let effects = Effects::on_disk(&script, self);
+        let config = Config::default();
+        let mut case = Case::new(&effects, &self.places, &config, self);
+        case.agent_type = self.agent_type;
+        findings::of(&case)
+    }
+
+    /// Asserts that the strictest finding is of `rule`, and that its message ends in `harm`.
+    #[track_caller]
+    pub fn stops(&self, command: &str, rule: &str, harm: &str) {
+        let findings = self.findings(command);
+        let is_expected = |first: &findings::Finding| {
+            first.rule == rule && first.message.ends_with(&format!("would {harm}."))
+        };
+        assert!(findings.first().is_some_and(is_expected), "{command}: {findings:#?}");
+    }
+
+    #[track_caller]
+    pub fn passes(&self, command: &str) {
+        assert_eq!(self.findings(command), [], "{command}");
+    }
+
+    fn below(&self, folder: &Path) -> impl Iterator<Item = (&PathBuf, &File)> {
+        self.files.iter().filter(move |(path, _)| path.starts_with(folder))
+    }
+
+    fn ask_git<T>(&self, answer: T) -> T {
+        self.git_runs.set(self.git_runs.get() + 1);
+        answer
+    }
+}
+
+impl Disk for Example {
+    fn entry(&self, path: &Path) -> Entry {
+        let path = shell::normalize(path);
+        match self.files.get(&path) {
+            Some(file) => Entry::File { len: file.text.len() as u64 },
+            None if self.below(&path).next().is_some() => Entry::Folder,
+            None => Entry::Missing,
+        }
+    }
+
+    fn own_entry(&self, path: &Path) -> Entry {
+        self.entry(path)
+    }
+
+    fn resolve(&self, path: &Path, _: bool) -> PathBuf {
+        shell::normalize(path)
+    }
+
+    fn repository_around(&self, folder: &Path) -> Option<PathBuf> {
+        folder.starts_with(PROJECT).then(|| PROJECT.into())
+    }
+
+    fn has_branch(&self, _: &Path, name: &str) -> bool {
+        text::listed("main feature/login spike done-work", name)
+    }
+
+    fn submodules(&self, _: &Path) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn find_program(&self, _: &str) -> Option<String> {
+        None
+    }
+}
+
+impl Facts for Example {
+    fn disk(&self) -> &dyn Disk {
+        self
+    }
+
+    fn text(&self, file: &Path) -> String {
+        self.files.get(file).map(|file| file.text.clone()).unwrap_or_default()
+    }
+
+    fn entries(&self, folder: &Path) -> Vec<PathBuf> {
+        self.files.keys().filter(|path| path.parent() == Some(folder)).cloned().collect()
+    }
+
+    fn unsaved(&self, effect: &Effect) -> Vec<UnsavedFile> {
+        let Some(target) = effect.destroys() else { return Vec::new() };
+        let Some(root) = target.bound().filter(|root| self.places.zone(root) != Zone::Scratch)
+        else {
+            return Vec::new();
+        };
+        let unsaved = self.below(root).filter_map(|(path, file)| {
+            Some(UnsavedFile { path: path.clone(), kind: file.unsaved?, committed: None })
+        });
+        let is_found = |file: &UnsavedFile| {
+            target.search().is_none_or(|search| search.finds(&file.path, file.kind, self))
+        };
+        self.ask_git(unsaved.filter(is_found).collect())
+    }
+
+    fn agent(&self, claim: Claim) -> bool {
+        let (Claim::Made(file) | Claim::AloneChanged { file, .. } | Claim::WroteOut(file)) = claim;
+        self.agents_files.iter().any(|own| absolute(own) == file)
+    }
+
+    fn is_uncommitted(&self, file: &Path) -> bool {
+        self.ask_git(self.files.get(file).is_none_or(|file| file.unsaved.is_some()))
+    }
+
+    fn is_ignored(&self, file: &Path) -> bool {
+        self.ask_git(self.files.get(file).is_some_and(|file| file.unsaved == Some(Kind::Ignored)))
+    }
+
+    fn unignored_files(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        self.ask_git(Some(
+            self.below(folder)
+                .map(|(path, _)| path.clone())
+                .filter(|path| !self.is_ignored(path))
+                .collect(),
+        ))
+    }
+
+    fn branch(&self, _: &Path) -> Option<String> {
+        Some("feature/login".into())
+    }
+
+    fn default_branch(&self, _: &Path, _: &str) -> Option<String> {
+        Some("main".into())
+    }
+
+    fn has_stash(&self, _: &Path) -> bool {
+        self.ask_git(true)
+    }
+
+    fn commits_only_on(&self, _: &Path, branches: &[String], _: Option<&str>) -> usize {
+        self.ask_git(branches.iter().filter(|name| *name == "spike").count())
+    }
+
+    fn has_unpushed_branch(&self, _: &Path) -> bool {
+        self.ask_git(true)
+    }
+
+    fn variables(&self) -> Vec<String> {
+        self.variables.iter().map(|&name| name.into()).collect()
+    }
+
+    fn state_folder(&self) -> Option<PathBuf> {
+        Some(Path::new(HOME).join(".local/state/tenterhooks"))
+    }
+
+    fn user_settings_folder(&self) -> Option<PathBuf> {
+        Some(Path::new(HOME).join(clients::SETTINGS_FOLDER))
+    }
+}
