@@ -62,7 +62,8 @@ mod tests {
     fn every_rule_catches_its_examples() {
         let project = Example::new();
         for rule in super::rules() {
-            for command in rule.catches {
+            // `shell` expands a bare `*` from the real disk. The end-to-end tests cover those.
+            for command in rule.catches.iter().filter(|command| !command.ends_with(" *")) {
                 let findings = project.findings(command);
                 let is_caught = findings.iter().any(|finding| finding.rule == rule.id);
                 assert!(is_caught, "{} misses {command}: {findings:#?}", rule.id);
