@@ -171,7 +171,10 @@ impl Test {
                     match test.on(visit, certain) {
                         Some(holds) if holds == decisive => return Some(decisive),
                         Some(_) => {}
-                        None => (outcome, certain) = (None, false),
+                        None => {
+                            outcome = None;
+                            certain = false;
+                        }
                     }
                 }
                 outcome
@@ -218,10 +221,8 @@ impl Test {
                 .replace(".*", "*");
             let plain = !body.contains(['\\', '(', ')', '[', '+', '?', '{', '^', '$'])
                 && body.matches('*').count() == branch.matches(".*").count();
-            let (start, end) = (
-                if branch.starts_with('^') { "" } else { "*" },
-                if branch.ends_with('$') { "" } else { "*" },
-            );
+            let start = if branch.starts_with('^') { "" } else { "*" };
+            let end = if branch.ends_with('$') { "" } else { "*" };
             (plain && shell::is_known(branch))
                 .then(|| test(format!("{start}{}{end}", body.replace('.', "?").replace('\0', "."))))
         };

@@ -272,7 +272,8 @@ fn archive(site: Site, args: &Args) -> Vec<Effect> {
             Vec::new()
         };
     }
-    let Some(to) = site.path(file, Content).filter(|_| file != "-") else {
+    let archive = if file == "-" { None } else { site.path(file, Content) };
+    let Some(to) = archive else {
         return each(inside, members, Tree, Read);
     };
     let copies =
