@@ -82,8 +82,9 @@ fn of_line(line: &str, cwd: &Path) -> Option<Class> {
     }
     let line = line.to_ascii_lowercase();
     let decided = word_starts(&line).find_map(|rest| {
-        let mut phrases =
-            PHRASES.iter().flat_map(|(sign, phrases)| phrases.iter().map(move |it| (*sign, *it)));
+        let mut phrases = PHRASES
+            .iter()
+            .flat_map(|(sign, phrases)| phrases.iter().map(move |phrase| (*sign, *phrase)));
         phrases.find_map(|(sign, phrase)| Some((sign, rest.strip_prefix(phrase)?))).and_then(
             |(sign, rest)| {
                 let name = rest.trim_start_matches(['\'', '"']).split(['\'', '"', ' ']).next()?;

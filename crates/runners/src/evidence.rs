@@ -36,8 +36,10 @@ impl Invocation {
         let hidden = views.iter().min() == Some(&View::Hidden);
         let own = output::without(if hidden { "" } else { &plain }, echoed);
         let own = if self.fans_out { output::unlabelled(&own).into() } else { own };
-        let texts: Vec<_> =
-            output::runners(self, &own).into_iter().map(|it| (it, (it.prepare)(&own))).collect();
+        let texts: Vec<_> = output::runners(self, &own)
+            .into_iter()
+            .map(|runner| (runner, (runner.prepare)(&own)))
+            .collect();
         let mut evidence = Evidence {
             invocation: self,
             exit: run.exit,
@@ -91,7 +93,8 @@ impl Evidence<'_> {
     /// Every run that the command asked for, and every part that started, has its summary.
     pub fn concluded(&self) -> bool {
         let runs_ended = self.scans.iter().map(|(runner, scan)| {
-            let named = self.invocation.runners.iter().filter(|it| it.name == runner.name).count();
+            let named =
+                self.invocation.runners.iter().filter(|other| other.name == runner.name).count();
             if matches!(runner.shape, Shape::Parts(_)) {
                 scan.summaries.min(named.max(1))
             } else {

@@ -32,16 +32,22 @@ impl Evidence<'_> {
         let told = result
             .failures
             .iter()
-            .filter(|it| !it.excerpt.is_empty() || it.class != Class::Assertion);
-        let shown =
-            told.map(|it| it.class).chain(result.build_errors.iter().map(|it| it.class)).min();
+            .filter(|failure| !failure.excerpt.is_empty() || failure.class != Class::Assertion);
+        let shown = told
+            .map(|failure| failure.class)
+            .chain(result.build_errors.iter().map(|error| error.class))
+            .min();
         let no_program = matches!(self.exit, Exit::Code(126 | 127)).then_some(Class::Environment);
         result.class =
             if self.timed_out() { Some(Class::Timeout) } else { shown.or(no_program).or(likely) };
 
-        let errors = result.build_errors.iter().map(|it| it.signature.as_str());
-        let mut parts: Vec<_> =
-            result.failures.iter().map(|it| it.signature.as_str()).chain(errors).collect();
+        let errors = result.build_errors.iter().map(|error| error.signature.as_str());
+        let mut parts: Vec<_> = result
+            .failures
+            .iter()
+            .map(|failure| failure.signature.as_str())
+            .chain(errors)
+            .collect();
         parts.sort_unstable();
         let parts = if parts.is_empty() && !self.timed_out() {
             output::last_words(self.output)

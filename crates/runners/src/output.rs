@@ -79,8 +79,9 @@ pub fn runners(invocation: &Invocation, output: &str) -> Vec<&'static Runner> {
     }
     let mut found = recognised(runners::ALL, output);
     let reports_otherwise =
-        invocation.runs == 1 && found.iter().any(|it| it.shape != Shape::Launcher);
-    named.retain(|runner| !reports_otherwise && found.iter().all(|it| it.name != runner.name));
+        invocation.runs == 1 && found.iter().any(|shown| shown.shape != Shape::Launcher);
+    named
+        .retain(|runner| !reports_otherwise && found.iter().all(|shown| shown.name != runner.name));
     found.extend(named);
     let wrapped: Vec<_> = found.iter().map(|runner| runner.wraps).collect();
     found.retain(|runner| !wrapped.contains(&runner.name));

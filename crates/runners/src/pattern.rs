@@ -116,9 +116,9 @@ impl<T: Copy> Matcher<T> {
             .collect();
         if text.len() > LONG_TEXT {
             let mut occurs = HashMap::new();
-            templates.retain(|it| {
-                it.ends[0].is_some_and(|first| first != b'0')
-                    || *occurs.entry(it.needle).or_insert_with(|| it.could_be_in(text))
+            templates.retain(|template| {
+                template.ends[0].is_some_and(|first| first != b'0')
+                    || *occurs.entry(template.needle).or_insert_with(|| template.could_be_in(text))
             });
         }
         Matcher { templates, candidates: vec![OnceCell::new(); 256] }
@@ -129,11 +129,11 @@ impl<T: Copy> Matcher<T> {
         let (first, last) = (fold_digit(*bytes.first()?), fold_digit(*bytes.last()?));
         let candidates = self.candidates[usize::from(first)].get_or_init(|| {
             (0..self.templates.len())
-                .filter(|&at| self.templates[at].ends[0].is_none_or(|it| it == first))
+                .filter(|&at| self.templates[at].ends[0].is_none_or(|end| end == first))
                 .collect()
         });
         candidates.iter().map(|&at| &self.templates[at]).find_map(|template| {
-            let possible = template.ends[1].is_none_or(|it| it == last)
+            let possible = template.ends[1].is_none_or(|end| end == last)
                 && template.indent.contains(&line.indent)
                 && template.could_be_in(line.text);
             Some((template.meaning, possible.then(|| capture(&template.pieces, line.text))??))
@@ -156,10 +156,9 @@ impl<T: Copy> Template<T> {
                 piece => matches!(piece, Piece::Number(_)).then_some(b'0'),
             };
             let ends = [end(pieces.first(), <[u8]>::first), end(pieces.last(), <[u8]>::last)];
-            let literals = pieces
-                .iter()
-                .skip(1)
-                .filter_map(|it| if let Piece::Literal(text) = it { Some(*text) } else { None });
+            let literals = pieces.iter().skip(1).filter_map(|piece| {
+                if let Piece::Literal(text) = piece { Some(*text) } else { None }
+            });
             let needle = literals.max_by_key(|text| text.len()).unwrap_or_default();
             Template {
                 indent: indent.clone(),
@@ -210,7 +209,7 @@ fn parse(mut source: &'static str) -> Vec<Vec<Piece>> {
                 let choices: Vec<_> = token[1..length - 1].split('|').flat_map(parse).collect();
                 variants = variants
                     .iter()
-                    .flat_map(|head| choices.iter().map(|it| [&head[..], it].concat()))
+                    .flat_map(|head| choices.iter().map(|choice| [&head[..], choice].concat()))
                     .collect();
                 continue;
             }

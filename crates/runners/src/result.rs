@@ -128,8 +128,9 @@ impl TestResult {
             .build_errors
             .iter()
             .map(|error| (error.file.as_deref().unwrap_or("error"), &error.message));
-        let entries: Vec<_> =
-            builds.chain(self.failures.iter().map(|it| (it.id.as_str(), &it.excerpt))).collect();
+        let entries: Vec<_> = builds
+            .chain(self.failures.iter().map(|failure| (failure.id.as_str(), &failure.excerpt)))
+            .collect();
         let shown = entries.len().min((max_lines.saturating_sub(1) / 4).max(1));
         let each = max_lines.saturating_sub(1) / shown.max(1);
         let mut lines = Vec::new();

@@ -246,7 +246,7 @@ impl<'a> Scan<'a> {
 
     fn place_fragment(&mut self) {
         let Some(fragment) =
-            self.fragment.take().filter(|it| !it.lines.is_empty() && self.starts == 0)
+            self.fragment.take().filter(|fragment| !fragment.lines.is_empty() && self.starts == 0)
         else {
             return;
         };

@@ -77,7 +77,7 @@ impl Selection {
     pub fn covers(&self, earlier: &Selection, id: &str) -> bool {
         let within = |path: &String| {
             !earlier.paths.is_empty()
-                && earlier.paths.iter().all(|it| Path::new(it).starts_with(path))
+                && earlier.paths.iter().all(|given| Path::new(given).starts_with(path))
                 || id
                     .strip_prefix(path.as_str())
                     .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))

@@ -38,8 +38,10 @@ impl Tally {
         for (field, _) in WORDS {
             self.bump(*field, captures.get(*field));
         }
-        let outside_brackets =
-            captures.get(Field::Counts).split('(').map(|it| it.rsplit(')').next().unwrap_or(it));
+        let outside_brackets = captures
+            .get(Field::Counts)
+            .split('(')
+            .map(|piece| piece.rsplit(')').next().unwrap_or(piece));
         for item in outside_brackets.flat_map(|part| part.split([',', ';', '|'])) {
             let (number, label): (String, String) = item.chars().partition(char::is_ascii_digit);
             let label = label.trim_matches([' ', ':', '=', '.']).to_ascii_lowercase();

@@ -53,7 +53,10 @@ impl Evidence<'_> {
         result.tests = others.reduce(|all, more| [all, more].concat()).unwrap_or_default();
         result.tests.splice(
             ..0,
-            result.failures.iter().map(|it| Test { id: it.id.clone(), outcome: Outcome::Failed }),
+            result
+                .failures
+                .iter()
+                .map(|failure| Test { id: failure.id.clone(), outcome: Outcome::Failed }),
         );
         result
     }
@@ -119,7 +122,7 @@ fn counts(scan: &Scan) -> [u32; 3] {
         ],
         false => [
             listed(Outcome::Passed),
-            scan.accounts.iter().filter(|it| !it.unloaded).count() as u32,
+            scan.accounts.iter().filter(|account| !account.unloaded).count() as u32,
             skipped,
         ],
     }

@@ -64,16 +64,16 @@ impl Route {
                 files.extend(reads(next));
                 reads(next)
                     .filter(|_| !next.args().iter().any(|arg| arg == "-a"))
-                    .for_each(|it| route.keep(next, &it));
+                    .for_each(|kept| route.keep(next, &kept));
             }
             route.cuts.push(cut(next));
             stage = next;
         }
-        let prints_another = |it: &Command| {
-            PRINTERS.contains(&it.program()) && reads(it).any(|path| !files.contains(&path))
+        let prints_another = |other: &Command| {
+            PRINTERS.contains(&other.program()) && reads(other).any(|path| !files.contains(&path))
         };
         let typed = || script.commands.iter().filter(|command| !command.from_file);
-        let doubt = match typed().any(|it| !it.followed && prints_another(it)) {
+        let doubt = match typed().any(|other| !other.followed && prints_another(other)) {
             true => View::Hidden,
             false if typed().any(shows_inline_code) => View::Altered,
             false => View::Gappy,
@@ -117,8 +117,11 @@ fn reads(command: &Command) -> impl Iterator<Item = PathBuf> {
         .args()
         .iter()
         .filter(|arg| !arg.starts_with(['-', '+']) && arg.parse::<usize>().is_err());
-    let redirected =
-        command.redirects.iter().filter(|it| it.access == shell::Access::Read).map(|it| &it.path);
+    let redirected = command
+        .redirects
+        .iter()
+        .filter(|redirect| redirect.access == shell::Access::Read)
+        .map(|redirect| &redirect.path);
     let prints = !["rm", "echo", "ls", "mv", "cp"].contains(&command.program());
     named.chain(redirected).filter(move |_| prints).map(|path| command.cwd.join(path))
 }
@@ -137,8 +140,8 @@ fn cut(stage: &Command) -> (View, usize) {
     let from_line_start =
         |range: &str| !range.contains(',') && (range.starts_with('-') || range.starts_with("1-"));
     let substitutes = |script: &String| {
-        ["s/", "s|", "s#"].iter().any(|it| script.contains(it))
-            && !COLOUR.iter().any(|it| script.contains(it))
+        ["s/", "s|", "s#"].iter().any(|sign| script.contains(sign))
+            && !COLOUR.iter().any(|sign| script.contains(sign))
     };
     match stage.program() {
         "cat" | "tee" => (View::Whole, 0),

@@ -41,7 +41,7 @@ fn from_json(output: &str) -> Option<String> {
         output: String,
     }
     let plain = |line: &str| {
-        serde_json::from_str(line).map_or_else(|_| format!("{line}\n"), |it: Event| it.output)
+        serde_json::from_str(line).map_or_else(|_| format!("{line}\n"), |event: Event| event.output)
     };
     output.contains("\"Action\":\"").then(|| output.lines().map(plain).collect())
 }
