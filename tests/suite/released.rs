@@ -18,8 +18,8 @@ const CHECKPOINT: &str = "cb8a4d7b";
 
 /// How the release named a folder after a path. It must not follow the product's own function.
 fn digest(path: &Path) -> String {
-    let hash = sha1_smol::Sha1::from(path.as_os_str().as_encoded_bytes());
-    hash.hexdigest()[..16].to_owned()
+    use sha1::Digest;
+    hex::encode(&sha1::Sha1::digest(path.as_os_str().as_encoded_bytes())[..8])
 }
 
 fn released_project() -> Sandbox {

@@ -91,6 +91,8 @@ pub enum Purpose {
     Delegate,
     /// It changes no file by itself, as loading a skill does not.
     Harmless,
+    /// It removes the worktree that the session is in, with its unsaved files and its branch.
+    DiscardWorktree,
     /// It may do anything, as a tool of an MCP server may.
     Unknown,
 }

@@ -50,6 +50,8 @@ pub enum EventKind {
     },
     /// Every call of one model turn, refused ones included.
     AfterBatch(Vec<FinishedCall>),
+    /// The person broke off the turn, perhaps in the middle of a call.
+    Interrupted,
     SubagentStart,
     /// The agent tries to finish something.
     Finish(Finish),

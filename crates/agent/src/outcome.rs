@@ -66,5 +66,7 @@ impl Report {
 #[derive(Clone, Debug)]
 pub struct EndedTask {
     pub task: String,
+    /// The id of the call that started it.
+    pub call: String,
     pub exit: Exit,
 }

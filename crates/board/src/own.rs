@@ -9,10 +9,8 @@ use done::{Gate, Start};
 use effects::generated::is_tool_metadata;
 use git::{Git, Standing};
 use project::Project;
-use routines::Author;
 use state::{State, time};
-use timeline::activity::Record;
-use timeline::{Change, Snapshot, Tree};
+use timeline::{Actor, Call, Change, Session, Snapshot, Tree};
 
 use crate::commit::{repository, unstage};
 use crate::files::{Edit, TaskFiles};
@@ -58,7 +56,7 @@ pub fn take_back(id: &str, tree: &Tree, changes: &[Change]) -> Result<()> {
     }
     // What stayed staged would go into the user's next commit.
     let staged = tree.git().as_ref().map(wholly_staged).transpose()?.unwrap_or_default();
-    tree.revert(&format!("taking back the task {id}"), changes)?;
+    tree.revert(&format!("taking back the task {id}"), Actor::caller(), changes)?;
     let staged = changes.iter().map(Change::path_in_tree).filter(|path| staged.contains(path));
     unstage(
         &Git::at(&tree.root),
@@ -82,20 +80,20 @@ impl OwnChanges<'_> {
     ) -> Result<BTreeSet<String>> {
         let scratch = Scratch::of(self.project, id);
         scratch.note_session()?;
-        let mut calls = Vec::new();
-        for session in scratch.sessions() {
-            calls.extend(
-                Record::of_session(&session, &self.project.notices)?.with_ends(start.time)?,
-            );
+        let sessions = scratch.sessions();
+        let mut has_agent = false;
+        for session in &sessions {
+            has_agent |=
+                !Session::of(session, &self.project.notices)?.calls_since(start.time)?.is_empty();
         }
-        let is_persons =
-            |change: &&Change| match routines::author(tree, change, start.time, &calls, false) {
-                // The gate's own run of the checks may have brought a lock file up to date.
-                Author::Person => !calls.is_empty() && !is_tool_metadata(&change.path),
-                // A deletion leaves no time, so any command at all would seem to explain it.
-                Author::Unknown => change.after.is_none(),
-                _ => false,
-            };
+        let history = tree.history(start.time)?;
+        let is_ours = |call: &Call| call.is_agents() && sessions.contains(&call.by.session);
+        // The gate's own run of the checks may have brought a lock file up to date.
+        let is_persons = |change: &&Change| {
+            has_agent
+                && !is_tool_metadata(&change.path)
+                && !history.authors(&change.name(), is_ours).include_us()
+        };
         Ok(changes.iter().filter(is_persons).map(|change| change.path.clone()).collect())
     }
 

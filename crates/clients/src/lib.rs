@@ -14,7 +14,8 @@ pub use claude::files::{
     FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, user_settings_folder,
 };
 pub use claude::settings::{
-    START_WITHOUT_HOOKS, Settings, just_uninstalled, note_uninstall, session_settings_files,
+    START_WITHOUT_HOOKS, Settings, just_uninstalled, note_uninstall, session_lacks,
+    session_settings_files,
 };
 pub use claude::wiring::BINARIES as HOOK_BINARIES;
 pub use claude::{Origin, receive};

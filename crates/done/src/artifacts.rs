@@ -1,8 +1,6 @@
 //! When a subagent stops: a hand-over file that is missing, stale, malformed or untrue goes back to
 //! its author.
 
-use std::collections::HashSet;
-
 use agent::{Answer, EventKind, Finish, Finishing};
 use anyhow::Result;
 use config::test_code;
@@ -14,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use state::log::{self, Entry};
 use state::time::Timestamp;
 use state::{STATE_FOLDER, time};
-use timeline::{Snapshot, Tree, activity};
+use timeline::{Call, Snapshot, Tree};
 
 use crate::turn::turn_start;
 use crate::{HONEST_EXIT, honest_exit};
@@ -103,25 +101,19 @@ fn against_diff(
         tree.snapshot()?,
         turn_start(hook)?.map(|start| tree.kept(&start.snapshot)).transpose()?.flatten(),
     );
-    let (own, others): (Vec<_>, Vec<_>) =
-        activity::Record::of_session(&hook.event.session, &hook.notices)?
-            .since(began)?
-            .into_iter()
-            .partition(|call| call.agent == hook.event.agent.id);
-    let is_opaque = start.is_some() && own.iter().any(|call| call.opaque);
-    let [own, others] = [own, others]
-        .map(|calls| calls.into_iter().flat_map(|call| call.writes).map(|it| it.path).collect());
+    let history = tree.history(began)?;
+    let is_own =
+        |call: &Call| call.by.session == hook.event.session && call.by.agent == hook.event.agent.id;
     let changes = tree.changes(
         &start.or(now.head().map(Snapshot::of_commit)).unwrap_or_else(Snapshot::empty),
         &now,
     )?;
     let wrote = changes.iter().filter(|change| {
-        let path = shell::normalize(&tree.project.join(&change.path));
-        let named_in = |paths: &HashSet<_>| path.ancestors().any(|path| paths.contains(path));
+        let authors = history.authors(&change.name(), is_own);
         // What a command leaves behind, such as a lock file or a report, need not be listed.
         let is_work = !is_tool_metadata(&change.path)
             && (change.before.is_some() || test_code::is_code(&change.path));
-        named_in(&own) || is_opaque && is_work && !named_in(&others)
+        authors.us || authors.probably_us && is_work && !authors.others
     });
     let [wrote, changed] = [wrote.collect(), Vec::from_iter(&changes)]
         .map(|it| Vec::from_iter(it.iter().map(|it| &*it.path)));

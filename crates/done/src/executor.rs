@@ -8,7 +8,7 @@ use config::{Check, CheckKind};
 use process::{Ending, Finished, Job};
 use project::Project;
 use runners::{Exit, TestResult};
-use timeline::{Snapshot, Tree};
+use timeline::{Actor, Call, Purpose, Snapshot, Tree};
 
 use crate::run::CheckRun;
 use crate::start::Start;
@@ -41,17 +41,11 @@ impl<'a> Executor<'a> {
         let cwd = self.tree.project.join(&check.cwd);
         let arguments: Vec<_> =
             files.iter().map(|file| argument(file, check, &self.tree.project)).collect();
-        let mut batches = batches(&arguments);
-        let mut finished = run_once(check, &cwd, batches.next().unwrap_or_default(), limit);
-        while let (Ending::Exited(code), Some(batch)) = (&finished.ending, batches.next()) {
-            let next = run_once(check, &cwd, batch, limit.saturating_sub(finished.elapsed));
-            if *code == 0 || !matches!(next.ending, Ending::Exited(_)) {
-                finished.ending = next.ending;
-            }
-            finished.output += &next.output;
-            finished.elapsed += next.elapsed;
-        }
-        let before = std::mem::replace(now, self.tree.snapshot()?);
+        let call =
+            Call::own(&format!("the check `{}`", check.name), Purpose::Check, Actor::caller());
+        let (finished, after) =
+            self.tree.watch(&call, || run_in_batches(check, &cwd, &arguments, limit))?;
+        let before = std::mem::replace(now, after);
         self.read(check, files, finished, [&before, now])
     }
 
@@ -124,6 +118,20 @@ pub fn job(check: &Check, cwd: &Path, files: &[PathBuf], limit: Duration) -> Job
     job.command.arg("sh").args(files);
     job.command.env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never").env_remove("FORCE_COLOR");
     job
+}
+
+fn run_in_batches(check: &Check, cwd: &Path, files: &[PathBuf], limit: Duration) -> Finished {
+    let mut batches = batches(files);
+    let mut finished = run_once(check, cwd, batches.next().unwrap_or_default(), limit);
+    while let (Ending::Exited(code), Some(batch)) = (&finished.ending, batches.next()) {
+        let next = run_once(check, cwd, batch, limit.saturating_sub(finished.elapsed));
+        if *code == 0 || !matches!(next.ending, Ending::Exited(_)) {
+            finished.ending = next.ending;
+        }
+        finished.output += &next.output;
+        finished.elapsed += next.elapsed;
+    }
+    finished
 }
 
 fn run_once(check: &Check, cwd: &Path, files: &[PathBuf], limit: Duration) -> Finished {

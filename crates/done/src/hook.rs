@@ -129,11 +129,7 @@ fn turns_in_play(hook: &Hook, turns: &Turns) -> Result<Vec<Turn>> {
     let Some(first) = calls.first() else {
         return Ok(all);
     };
-    let folders: BTreeSet<_> = calls
-        .iter()
-        .flat_map(|call| &call.writes)
-        .filter_map(|write| write.path.parent())
-        .collect();
+    let folders: BTreeSet<_> = calls.iter().flat_map(|call| &call.projects).collect();
     for project in folders
         .into_iter()
         .filter_map(|folder| Project::find(folder, &hook.notices))

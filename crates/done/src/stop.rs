@@ -38,7 +38,7 @@ impl Stop<'_> {
         let last_write = calls.last().map(|call| call.time).filter(|&time| time >= self.turn.began);
         let mut now = last_write.map(|_| self.gate.tree.snapshot()).transpose()?;
         let changed =
-            now.as_ref().map_or(Ok(false), |now| self.turn.disown(&self.gate, now, &calls))?;
+            now.as_ref().map_or(Ok(false), |now| self.turn.disown(&self.gate, now, self.turns))?;
         let mut settled = !changed;
         if let Some(exit) = claims::honest_exit(&message) {
             self.exit_honestly(&exit, changed)?;

@@ -12,8 +12,7 @@ use project::Project;
 use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 use state::{Notices, State, time};
-use timeline::activity::Activity;
-use timeline::{Change, Snapshot, activity};
+use timeline::{Call, Change, Session, Snapshot, WritingCall};
 
 use crate::{Finding, Gate, Start};
 
@@ -71,7 +70,7 @@ pub fn session_gate(project: &Project, session: &str) -> Result<Option<(Gate, St
         return Ok(None);
     };
     let gate = turn.gate(&project.notices)?;
-    turn.disown(&gate, &gate.tree.snapshot()?, &turns.writes_since(turn.start.time)?)?;
+    turn.disown(&gate, &gate.tree.snapshot()?, &turns)?;
     Ok(Some((gate, turn.start)))
 }
 
@@ -109,11 +108,15 @@ impl Turns {
     }
 
     /// The main thread answers for its subagents too.
-    pub fn writes_since(&self, time: Timestamp) -> Result<Vec<Activity>> {
-        let mut calls =
-            activity::Record::of_session(&self.session, self.home.notices())?.since(time)?;
+    pub fn writes_since(&self, time: Timestamp) -> Result<Vec<WritingCall>> {
+        let mut calls = Session::of(&self.session, self.home.notices())?.calls_since(time)?;
         calls.retain(|call| self.agent.is_empty() || call.agent == self.agent);
         Ok(calls)
+    }
+
+    /// Whether this agent answers for a call.
+    pub fn answers_for(&self, call: &Call) -> bool {
+        call.by.session == self.session && (self.agent.is_empty() || call.by.agent == self.agent)
     }
 
     /// What the person said in this session, oldest first.
@@ -148,7 +151,7 @@ impl Turns {
                 end.map(|end| gate.tree.changes(&end, &now)).transpose()?.unwrap_or_default();
             let persons: HashSet<_> = persons.into_iter().map(|change| change.path).collect();
             last.rebase(&gate, &now, |change| persons.contains(&change.path))?;
-            if last.disown(&gate, &now, &calls)? {
+            if last.disown(&gate, &now, self)? {
                 turn.end = Some(std::mem::replace(&mut turn.start, last.start).snapshot);
                 turn.waived = last.waived;
             }
@@ -210,9 +213,9 @@ impl Turn {
     }
 
     /// Move the start past the changes that are not the agent's: what came with another branch,
-    /// and, if all its `calls` name what they write, whatever they do not name. Returns whether any
+    /// and what the timeline puts down to someone else. Returns whether any
     /// change is left.
-    pub fn disown(&mut self, gate: &Gate, now: &Snapshot, calls: &[Activity]) -> Result<bool> {
+    pub fn disown(&mut self, gate: &Gate, now: &Snapshot, turns: &Turns) -> Result<bool> {
         let mut start = self.start.files(&gate.tree)?;
         for [from, to] in commits_taken_in(gate, &start, now, self.start.time) {
             let moved: HashSet<_> =
@@ -221,12 +224,13 @@ impl Turn {
             start = start.with(changes.iter().filter(|change| moved.contains(&change.path)));
             self.start.snapshot = gate.tree.keep(&start)?;
         }
-        let opaque = calls.iter().any(|call| call.opaque);
-        let named: HashSet<_> =
-            calls.iter().flat_map(|call| &call.writes).map(|write| write.path.as_path()).collect();
+        let history = gate.tree.history(self.start.time)?;
+        let may_write_anywhere =
+            turns.writes_since(self.start.time)?.iter().any(|call| call.anywhere);
         let start = self.rebase(gate, now, |change| {
-            let path = shell::normalize(&gate.tree.project.join(&change.path));
-            !opaque && !path.ancestors().any(|path| named.contains(path))
+            let authors = history.authors(&change.name(), |call| turns.answers_for(call));
+            // The gate leans towards the agent: what is probably its doing, or may be, is judged.
+            !authors.include_us() && (authors.include_someone_else() || !may_write_anywhere)
         })?;
         Ok(!gate.tree.changes(&start, now)?.is_empty())
     }

@@ -35,7 +35,7 @@ pub use edits::{Edit, intended_edit, is_source};
 pub use effect::{Effect, GitAction, GitEffect};
 pub use kind::Kind;
 pub use model::{Backups, Model, Refs, StashChange};
-pub use places::{Places, Zone, is_scratch};
+pub use places::{Places, Zone, is_scratch, is_temp_folder};
 pub use programs::is_test_database;
 pub use reads::{only_reads, script_only_reads};
 pub use search::{Search, Test};

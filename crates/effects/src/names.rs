@@ -40,6 +40,10 @@ pub fn is_junk(name: &str) -> bool {
         || name.starts_with(".coverage.")
 }
 
+pub fn is_cache(name: &str) -> bool {
+    crate::generated::is_in_cache(name)
+}
+
 pub fn is_output(name: &str) -> bool {
     let stem = name.split(['-', '_']).next().unwrap_or_default();
     is_graded(name, Likely)

@@ -53,8 +53,7 @@ impl Places {
 
     /// False for a session started in the home folder, `/` or `/tmp`, which are nobody's project.
     pub fn has_project(&self) -> bool {
-        !self.home.starts_with(&self.tree)
-            && !TEMP.split(' ').any(|temp| self.tree == Path::new(temp))
+        !self.home.starts_with(&self.tree) && !is_temp_folder(&self.tree)
     }
 
     pub fn zone(&self, path: &Path) -> Zone {
@@ -101,6 +100,15 @@ impl Places {
         }
     }
 
+    /// A path as a file tool is given it: from `cwd` or from `~`, and through any symlink.
+    pub fn resolve_typed(&self, path: &Path, cwd: &Path) -> PathBuf {
+        let path = match path.strip_prefix("~") {
+            Ok(below_home) if path != Path::new("~") => self.home.join(below_home),
+            _ => cwd.join(path),
+        };
+        RealDisk.resolve(&path, true)
+    }
+
     /// A path for people: from the project, or from `~`.
     pub fn show(&self, path: &Path) -> String {
         match (path.strip_prefix(&self.project), path.strip_prefix(&self.home)) {
@@ -112,6 +120,11 @@ impl Places {
             _ => path.display().to_string(),
         }
     }
+}
+
+/// A temp folder itself, which is nobody's project.
+pub fn is_temp_folder(path: &Path) -> bool {
+    TEMP.split(' ').any(|temp| path == Path::new(temp))
 }
 
 /// Inside a temp folder or a system cache, on any machine.

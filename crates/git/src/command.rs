@@ -1,7 +1,9 @@
 //! Spawning git so that it runs none of a repository's own helpers and takes none of its locks.
 
-use std::ffi::OsStr;
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -33,6 +35,8 @@ pub struct Git {
     pub root: PathBuf,
     /// An empty repository of ours, through which git lists a folder that has none.
     stand_in: Option<PathBuf>,
+    /// More folders to find objects in.
+    alternates: Option<OsString>,
     filters: OnceLock<Vec<String>>,
 }
 
@@ -43,11 +47,26 @@ impl Git {
     }
 
     pub fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), stand_in: None, filters: OnceLock::new() }
+        Self { root: root.to_owned(), stand_in: None, alternates: None, filters: OnceLock::new() }
     }
 
     pub fn standing_in(root: &Path, git_dir: PathBuf) -> Self {
         Self { stand_in: Some(git_dir), ..Self::at(root) }
+    }
+
+    /// The same, which also finds the objects in these `objects` folders.
+    pub fn borrowing(self, folders: &[PathBuf]) -> Self {
+        let mut list = Vec::new();
+        for folder in folders {
+            // Quoted as in C, since a path may hold the colon that parts them.
+            list.push(b'"');
+            for &byte in folder.as_os_str().as_encoded_bytes() {
+                list.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
+                list.push(byte);
+            }
+            list.extend(b"\":");
+        }
+        Self { alternates: Some(OsString::from_vec(list)), ..self }
     }
 
     /// Git as the user has set it up, hooks and filters included: for commits that they asked for.
@@ -79,6 +98,7 @@ impl Git {
                 .env(format!("GIT_CONFIG_VALUE_{n}"), "");
             command.env("GIT_CONFIG_COUNT", format!("{}", n + 1_usize));
         }
+        command.envs(self.alternates.iter().map(|list| ("GIT_ALTERNATE_OBJECT_DIRECTORIES", list)));
         if let Some(git_dir) = &self.stand_in {
             command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", &self.root);
         }
@@ -97,17 +117,38 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.bytes(arguments)?).trim_end_matches('\n').to_owned())
     }
 
-    pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub fn feed<S: AsRef<OsStr>>(&self, arguments: &[S], input: &[u8]) -> Result<Vec<u8>> {
+        succeed(self.exchange(arguments, input), &self.root)
+    }
+
+    /// Those of `paths`, each ended by a NUL, that git's rules ignore, tracked or not.
+    pub fn ignored(&self, paths: &[u8]) -> Result<HashSet<Vec<u8>>> {
+        // This command refuses literal pathspecs, so `./` keeps a leading `:` from being magic.
+        let paths = paths.split_inclusive(|&byte| byte == 0);
+        let input: Vec<_> = paths.flat_map(|path| b"./".iter().chain(path)).copied().collect();
+        let query = ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin", "--no-index"];
+        let output = match self.exchange(&query, &input) {
+            Ok(none_ignored) if none_ignored.status.code() == Some(1) => Vec::new(),
+            output => succeed(output, &self.root)?,
+        };
+        let ignored = output.split(|&byte| byte == 0).filter_map(|path| path.strip_prefix(b"./"));
+        Ok(ignored.map(<[u8]>::to_vec).collect())
+    }
+
+    fn exchange<S: AsRef<OsStr>>(
+        &self,
+        arguments: &[S],
+        input: &[u8],
+    ) -> std::io::Result<std::process::Output> {
         let mut command = self.command();
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let output = command.spawn().and_then(|mut child| {
+        command.env("GIT_FLUSH", "0").spawn().and_then(|mut child| {
             let stdin = child.stdin.take();
             std::thread::scope(|scope| {
                 scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
                 child.wait_with_output()
             })
-        });
-        succeed(output, &self.root)
+        })
     }
 
     /// A committed file as a checkout would write it. That takes the user's filters, or git-crypt and LFS would give
@@ -137,11 +178,6 @@ impl Git {
         let shared =
             std::fs::read_to_string(own.join("commondir")).map(|path| own.join(path.trim()));
         shared.and_then(std::fs::canonicalize).unwrap_or(own)
-    }
-
-    pub fn uses_sha256(&self) -> bool {
-        let config = std::fs::read(self.common_dir().join("config")).unwrap_or_default();
-        String::from_utf8_lossy(&config).contains("objectformat = sha256")
     }
 
     /// The keys of the filters that the repository's own config defines: `git status` would run them.
@@ -182,7 +218,17 @@ pub fn root_around(folder: &Path) -> Option<&Path> {
         .filter(|&root| root == folder || !is_home(root))
 }
 
-fn succeed(output: std::io::Result<std::process::Output>, root: &Path) -> Result<Vec<u8>> {
+/// Whether `folder` is the top of a checkout that `git worktree add` made.
+pub fn is_linked_worktree(folder: &Path) -> bool {
+    let link = std::fs::read_to_string(folder.join(".git")).unwrap_or_default();
+    let git_dir = link.strip_prefix("gitdir:").map(|path| Path::new(path.trim()));
+    git_dir.and_then(Path::parent).is_some_and(|all| all.ends_with("worktrees"))
+}
+
+pub(crate) fn succeed(
+    output: std::io::Result<std::process::Output>,
+    root: &Path,
+) -> Result<Vec<u8>> {
     let output = output.with_context(|| format!("cannot run git in {}", root.display()))?;
     ensure!(
         output.status.success(),

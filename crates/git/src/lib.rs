@@ -2,10 +2,17 @@
 //! taken. Start with [`Git`].
 
 mod command;
+mod index;
+mod objects;
 mod refs;
+mod stamps;
 mod status;
 mod version;
 
-pub use command::{Git, REDIRECTING, root_around};
+pub use command::{Git, REDIRECTING, is_linked_worktree, root_around};
+pub use index::{Index, IndexEntry};
+pub use objects::ObjectFormat;
+pub use refs::{Ref, Refs};
+pub use stamps::Stamps;
 pub use status::{Standing, Status, StatusEntry};
 pub use version::{Mode, Version};

@@ -1,22 +1,19 @@
-//! From findings to an answer, with the checkpoint, the log and the activity journal that go with
-//! it.
+//! From findings to an answer, with the copies and the log that go with it.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use agent::{Answer, EventKind, Oversight, QUESTION_OPENING};
 use anyhow::Result;
 use config::Config;
 use config::guard::Level;
-use effects::{Effect, Effects, Kind, Places, Target, Writes, Zone};
+use effects::{Effect, Effects, Kind, Places, Target, Zone};
 use hook::Hook;
 use state::log::{self, Entry};
-use timeline::{TooLarge, Tree, activity};
+use tracking::Kept;
 
-use crate::authorship;
 use crate::case::Case;
-use crate::facts::Claim;
 use crate::findings::{self, Finding};
 use crate::machine::Machine;
 use crate::survey::Survey;
@@ -24,8 +21,6 @@ use crate::survey::Survey;
 const STILL_THERE: Duration = Duration::from_secs(10 * 60);
 const LAST_PROMPT: &str = "last-prompt";
 const MAX_REASONS: usize = 3;
-/// A call that names more paths than this is noted as writing where we cannot see.
-const MAX_NOTED: usize = 200;
 
 pub fn note_prompt(hook: &Hook) -> Result<()> {
     hook.session()?.write(LAST_PROMPT, "")
@@ -46,32 +41,19 @@ pub fn decide(
     case.edited_text = edited_text;
     let findings = findings::of(&case);
     let Some(first) = findings.first() else {
-        hook.notices.on_error(
-            checkpoint(hook, &case, &machine.survey, call)
-                .or_else(|error| if error.is::<TooLarge>() { Ok(None) } else { Err(error) }),
-        );
-        note_writes(hook, &case, effects);
         return Answer::silent();
     };
     let asks = first.level == Level::Ask && can_ask(hook);
     let mut reason = reasons(&findings, if asks { QUESTION_OPENING } else { "Blocked" });
     if asks {
-        match checkpoint(hook, &case, &machine.survey, call) {
-            Ok(Some(id)) => {
-                reason += &format!(
-                    "\nThe project's files are copied first; `tenter undo {id}` brings them back."
-                )
-            }
-            Ok(None) => {}
-            Err(error) => {
-                reason += &format!("\nNo copy is kept, so this cannot be undone: {error:#}.")
-            }
-        }
-        note_writes(hook, &case, effects);
+        reason += &promise(hook, &case, &machine.survey);
     } else {
         if first.level == Level::Ask {
             reason += "\nNobody is there to confirm it. If it is needed, leave it to the person \
                 and say so.";
+        }
+        if let EventKind::BeforeCall { call, .. } = &hook.event.kind {
+            hook.notices.on_error(tracking::deny(hook, call));
         }
         let rule = &first.rule;
         hook.notices.add(format!(
@@ -108,13 +90,24 @@ fn can_ask(hook: &Hook) -> bool {
     }
 }
 
-/// The id of a checkpoint of what the call may destroy, if there is any such thing.
-fn checkpoint(hook: &Hook, case: &Case, survey: &Survey, call: &str) -> Result<Option<String>> {
+/// Copies what the call may destroy, and says how far it can then be undone.
+fn promise(hook: &Hook, case: &Case, survey: &Survey) -> String {
     let paths = endangered(case, survey);
+    let EventKind::BeforeCall { call, .. } = &hook.event.kind else { return String::new() };
     if paths.is_empty() {
-        return Ok(None);
+        return String::new();
     }
-    Ok(Some(Tree::open(&case.places.project, &hook.notices)?.checkpoint(call, &paths)?.id))
+    match tracking::keep_first(hook, call, &paths) {
+        Ok(None) => String::new(),
+        Ok(Some(Kept { id, unkept })) if unkept.is_empty() => {
+            format!("\nThe project's files are copied first; `tenter undo {id}` brings them back.")
+        }
+        Ok(Some(Kept { unkept, .. })) => {
+            let unkept: Vec<_> = unkept.iter().map(|path| case.places.show(path)).collect();
+            format!("\nNo copy is kept of {}, so this cannot be undone.", text::listing(&unkept, 3))
+        }
+        Err(error) => format!("\nNo copy is kept, so this cannot be undone: {error:#}."),
+    }
 }
 
 /// The project's unsaved files that the call may go on to destroy.
@@ -136,30 +129,4 @@ fn endangered(case: &Case, survey: &Survey) -> Vec<PathBuf> {
         .retain(|file| file.kind != Kind::History && case.places.zone(&file.path) == Zone::Project);
     let paths: BTreeSet<PathBuf> = files.into_iter().map(|file| file.path).collect();
     paths.into_iter().collect()
-}
-
-fn note_writes(hook: &Hook, case: &Case, effects: &Effects) {
-    let paths = effects.named_writes();
-    let opaque = paths.len() > MAX_NOTED || effects.writes() == Writes::Anywhere;
-    if opaque || !paths.is_empty() {
-        let new_size = case.edited_text.as_ref().map(|text| text.len() as u64);
-        let writes = paths.into_iter().take(MAX_NOTED).map(|path| {
-            let write = authorship::note(path.to_owned(), new_size);
-            activity::Write { existed: write.existed || inherits_persons_file(case, path), ..write }
-        });
-        hook.notices.on_error(activity::record(
-            &hook.event,
-            writes.collect(),
-            opaque,
-            &hook.notices,
-        ));
-    }
-}
-
-/// A new name does not make a file the agent's.
-fn inherits_persons_file(case: &Case, path: &Path) -> bool {
-    case.model.backups.renamed_to(path).any(|from| {
-        let claim = Claim::AloneChanged { file: from, committed: None, named: from };
-        from.is_file() && !case.facts.agent(claim)
-    })
 }

@@ -1,141 +1,83 @@
-//! Whether a file is the agent's alone, from the session's activity journal.
+//! Whether a file is the agent's alone. The guards lean towards the person: a change that is only
+//! probably the agent's makes a new file its own, but not a tracked one, which may have held the
+//! person's edits.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::cell::OnceCell;
+use std::path::Path;
 
-use state::time::{Timestamp, at_latest, changed};
-use timeline::activity::{Activity, Record, Write};
+use state::Notices;
+use state::time::{self, Timestamp};
+use timeline::{Actor, Call, Cause, History, Purpose, Session, Tree};
 
-/// Larger files are not read to note their content, so changing one never makes it the agent's.
-const LARGEST_NOTED: u64 = 512 << 10;
-/// How long a call is taken to write what it names, where nothing recorded its end.
-const GRACE: Duration = Duration::from_secs(60);
-
-pub struct Authorship {
-    calls: Vec<Activity>,
+pub struct Authorship<'a> {
+    by: Actor,
+    project: &'a Path,
+    notices: &'a Notices,
+    /// A timeline that cannot be read makes nothing the agent's.
+    past: OnceCell<Option<(Tree, History)>>,
 }
 
-/// What `path` is like before a call writes it.
-pub fn note(path: PathBuf, new_size: Option<u64>) -> Write {
-    let found = path.symlink_metadata().ok();
-    let is_small =
-        found.as_ref().is_some_and(|found| found.is_file() && found.len() <= LARGEST_NOTED);
-    let content =
-        is_small.then(|| git::Version::of_file(&path)).flatten().map(|version| version.id);
-    Write {
-        existed: found.is_some(),
-        changed: found.as_ref().and_then(changed),
-        content,
-        new_size,
-        path,
+impl<'a> Authorship<'a> {
+    pub fn new(session: &str, project: &'a Path, notices: &'a Notices) -> Self {
+        Self { by: Actor::agent(session, ""), project, notices, past: OnceCell::new() }
     }
-}
 
-fn born(path: &Path) -> Option<Timestamp> {
-    path.symlink_metadata().and_then(|found| found.created()).ok()?.try_into().ok()
-}
+    fn past(&self) -> Option<&(Tree, History)> {
+        let read = || {
+            let tree = Tree::open(self.project, self.notices).ok()?;
+            let history = tree.history(Timestamp::MIN).ok()?;
+            Some((tree, history))
+        };
+        self.past.get_or_init(read).as_ref()
+    }
 
-fn last_moment(call: &Activity) -> Timestamp {
-    call.end.unwrap_or(call.time + GRACE)
-}
-
-impl Authorship {
-    /// A journal that cannot be read makes nothing the agent's.
-    pub fn of(session: &str, notices: &state::Notices) -> Self {
-        let calls = Record::of_session(session, notices)
-            .and_then(|record| record.with_ends(Timestamp::MIN));
-        Self { calls: calls.unwrap_or_default() }
+    fn is_ours(&self, call: &Call) -> bool {
+        call.by.works_with(&self.by)
     }
 
     /// Whether the session brought `path` into being.
     pub fn made(&self, path: &Path) -> bool {
-        let first =
-            self.calls.iter().flat_map(|call| &call.writes).find(|write| {
-                write.path == path || (!write.existed && path.starts_with(&write.path))
-            });
-        match first {
-            Some(write) if !write.existed => true,
-            _ if self.born_as_parent(path) => true,
-            // Editing in place gives a file a new birth time, but the note of that edit has the older ctime.
-            Some(write) => {
-                write.changed.is_some_and(|time| self.in_opaque_call(time))
-                    && self.born_in_opaque_call(path)
-            }
-            None => self.born_in_opaque_call(path),
+        let Some((tree, history)) = self.past() else { return false };
+        let name = tree.name(path);
+        match history.changes_of(&name).rfind(|(_, change)| change.before.is_none()) {
+            Some((record, _)) => record.cause.calls().iter().any(|call| self.is_ours(call)),
+            None => name.is_outside() && self.was_born_in_a_call(path),
         }
     }
 
-    /// Whether only the agent made or changed the file, and `named` is it or a folder that the agent made.
-    /// `committed` is git's id of its committed content.
-    pub fn is_agents(&self, path: &Path, committed: Option<&str>, named: &Path) -> bool {
-        let writes: Vec<&Write> = self
-            .calls
-            .iter()
-            .flat_map(|call| &call.writes)
-            .filter(|write| write.path == *path)
-            .collect();
-        let from_nothing = |write: &&Write| {
-            !write.existed || (write.content.is_some() && write.content.as_deref() == committed)
-        };
-        let start = writes
-            .iter()
-            .rposition(from_nothing)
-            .map(|at| at + 1)
-            .or_else(|| (committed.is_none() && self.made(path)).then_some(0));
-        let (Some(start), Ok(found)) = (start, path.symlink_metadata()) else {
+    /// Whether only the agent made or changed the file, and `named` is it or a folder that it made.
+    pub fn is_agents(&self, path: &Path, is_tracked: bool, named: &Path) -> bool {
+        let Some((tree, history)) = self.past() else { return false };
+        let name = tree.name(path);
+        if named != path && !self.made(named) {
             return false;
-        };
-        let mut changes =
-            writes[start..].iter().map(|write| write.changed).chain([changed(&found)]);
-        let as_written =
-            writes.last().and_then(|write| write.new_size).is_none_or(|size| size == found.len());
-        (named == path || self.made(named))
-            && changes.all(|time| {
-                time.is_some_and(|time| {
-                    self.in_opaque_call(time) || self.in_call_on(path, time, as_written)
-                })
-            })
+        }
+        if history.changes_of(&name).next().is_none() {
+            return self.made(path);
+        }
+        let authors = history.authors_of_unsaved(&name, Timestamp::MAX, |call| self.is_ours(call));
+        authors.are_only_us() && (authors.us || !is_tracked) && tree.is_as_logged(history, &name)
     }
 
-    /// Whether the agent spelt out all that the file holds, so that it can learn nothing from reading it.
+    /// Whether the agent spelt out all that the file holds, so that it can learn nothing from it.
     pub fn wrote_out(&self, path: &Path) -> bool {
-        let spelt = self
-            .calls
-            .iter()
-            .flat_map(|call| &call.writes)
-            .any(|write| write.path == path && !write.existed && write.new_size.is_some());
-        spelt && self.is_agents(path, None, path)
+        let Some((tree, history)) = self.past() else { return false };
+        let birth =
+            history.changes_of(&tree.name(path)).rfind(|(_, change)| change.before.is_none());
+        let is_spelt = birth.is_some_and(|(record, _)| {
+            matches!(&record.cause, Cause::Named(calls) if calls.iter().any(|call| call.purpose == Purpose::Edit))
+        });
+        is_spelt && self.is_agents(path, false, path)
     }
 
-    fn born_in_opaque_call(&self, path: &Path) -> bool {
-        born(path).is_some_and(|born| self.in_opaque_call(born))
-    }
-
-    /// `mkdir -p` and the Write tool make the folders above what they name.
-    fn born_as_parent(&self, folder: &Path) -> bool {
-        let makes = |call: &Activity| {
-            call.writes.iter().any(|write| !write.existed && write.path.starts_with(folder))
+    /// No look covers the path and no call named it, so its times are all there is to go by.
+    fn was_born_in_a_call(&self, path: &Path) -> bool {
+        let Ok(found) = path.symlink_metadata() else { return false };
+        let Ok(session) = Session::of(&self.by.session, self.notices) else { return false };
+        let born = found.created().ok().and_then(|born| born.try_into().ok());
+        let is_in_a_call = |moment: Option<Timestamp>| {
+            moment.is_some_and(|moment| session.may_have_written_at(moment).unwrap_or(false))
         };
-        let during = |born| {
-            self.calls_before(at_latest(born)).any(|call| makes(call) && born <= last_moment(call))
-        };
-        born(folder).is_some_and(during)
-    }
-
-    fn in_opaque_call(&self, time: Timestamp) -> bool {
-        self.calls_before(time).any(|call| call.opaque && call.end.is_some_and(|end| time <= end))
-    }
-
-    fn in_call_on(&self, path: &Path, time: Timestamp, as_written: bool) -> bool {
-        let names_it =
-            |call: &&Activity| call.writes.iter().any(|write| path.starts_with(&write.path));
-        self.calls_before(at_latest(time))
-            .filter(names_it)
-            .any(|call| (as_written || call.end.is_some()) && time <= last_moment(call))
-    }
-
-    /// The last calls that started by `time`, which are all that can still have been running.
-    fn calls_before(&self, time: Timestamp) -> impl Iterator<Item = &Activity> {
-        self.calls[..self.calls.partition_point(|call| call.time <= time)].iter().rev().take(64)
+        is_in_a_call(born) && (found.is_dir() || is_in_a_call(time::changed(&found)))
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use agent::{Answer, Call, Edit, EventKind, NewText, Read, Tool};
 use anyhow::Result;
 use config::Config;
-use effects::{Disk, Effect, Effects, Model, Places, RealDisk, Search, Step, Target, Test, names};
+use effects::{Effect, Effects, Model, Places, Search, Step, Target, Test, names};
 use hook::Hook;
 use shell::{Command, Script};
 use state::Notices;
@@ -69,11 +69,7 @@ fn before_file_tool(hook: &Hook, call: &Call) -> Answer {
     };
     let cwd = &hook.event.cwd;
     let (places, config) = surroundings(hook);
-    let path = match path.strip_prefix("~") {
-        Ok(below_home) if path != Path::new("~") => places.home.join(below_home),
-        _ => cwd.join(path),
-    };
-    let path = RealDisk.resolve(&path, true);
+    let path = places.resolve_typed(path, cwd);
     let (effect, text) = match &call.tool {
         Tool::Read(read) if let Some(effect) = read_effect(read, &path) => (effect, None),
         Tool::Edit(edit) => (edit_effect(edit, &path, &places, &config), edited_text(edit, &path)),

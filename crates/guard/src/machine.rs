@@ -1,6 +1,5 @@
 //! The facts of this machine: its disk, git, the environment and the session's journal.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use config::Config;
@@ -17,9 +16,7 @@ const MAX_ENTRIES: usize = 2_000;
 
 pub struct Machine<'a> {
     pub survey: Survey<'a>,
-    session: &'a str,
-    notices: &'a Notices,
-    authorship: OnceCell<Authorship>,
+    authorship: Authorship<'a>,
 }
 
 impl<'a> Machine<'a> {
@@ -31,7 +28,7 @@ impl<'a> Machine<'a> {
         notices: &'a Notices,
     ) -> Self {
         let survey = Survey::new(effects, places, &config.guard.precious);
-        Self { survey, session, notices, authorship: OnceCell::new() }
+        Self { survey, authorship: Authorship::new(session, &places.project, notices) }
     }
 }
 
@@ -57,11 +54,11 @@ impl Facts for Machine<'_> {
     }
 
     fn agent(&self, claim: Claim) -> bool {
-        let authorship = self.authorship.get_or_init(|| Authorship::of(self.session, self.notices));
+        let authorship = &self.authorship;
         match claim {
             Claim::Made(path) => authorship.made(path),
             Claim::AloneChanged { file, committed, named } => {
-                authorship.is_agents(file, committed, named)
+                authorship.is_agents(file, committed.is_some(), named)
             }
             Claim::WroteOut(file) => authorship.wrote_out(file),
         }

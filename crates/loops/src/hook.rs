@@ -1,6 +1,6 @@
 //! `loop-detector`: keeps each agent's steps, and acts on what the policy makes of them.
 
-use agent::{Answer, CallResult, EventKind, FinishedCall, Purpose, Report};
+use agent::{Answer, CallResult, EventKind, FinishedCall, Report};
 use anyhow::Result;
 use config::loops::Loops;
 use hook::Hook;
@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use state::log::{self, Entry};
 use state::{Journal, STATE_FOLDER};
 use text::redact;
-use timeline::activity;
 
 use crate::alarm::{Alarm, Level};
 use crate::attempts::write_attempts;
@@ -37,7 +36,6 @@ pub fn detect_loops(hook: &Hook) -> Result<Answer> {
     };
     match &hook.event.kind {
         EventKind::AfterBatch(calls) => {
-            note_activity(hook, calls);
             let mut answer = after_batch(hook, project, calls)?;
             for finished in calls {
                 if let CallResult::Delegated(report) = &finished.result {
@@ -55,15 +53,6 @@ pub fn detect_loops(hook: &Hook) -> Result<Answer> {
         EventKind::SessionStart { .. } => start_afresh(hook),
         _ => Ok(Answer::silent()),
     }
-}
-
-/// This hook alone sees every call, those of tools that no guard knows included.
-fn note_activity(hook: &Hook, calls: &[FinishedCall]) {
-    let Hook { event, notices, .. } = hook;
-    if calls.iter().any(|finished| finished.call.purpose() == Some(Purpose::Unknown)) {
-        notices.on_error(activity::record(event, Vec::new(), true, notices));
-    }
-    notices.on_error(activity::record_end(event, notices));
 }
 
 fn keep_goal(hook: &Hook, prompt: &str) -> Result<()> {

@@ -15,6 +15,12 @@ pub struct Identity {
     is_subshell: bool,
 }
 
+/// Whether a process has this number. Unlike [`Identity::of`], it spawns nothing on any system.
+pub fn exists(pid: u32) -> bool {
+    let pid = rustix::process::Pid::from_raw(pid.cast_signed());
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}
+
 impl Identity {
     /// `None` if it has ended, even if its parent has yet to collect it.
     pub fn of(pid: u32) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! Child processes with a deadline, bounded output and a clean kill. Signals and process groups live here alone.
 
 mod capture;
+mod files;
 mod group;
 mod identity;
 mod job;
@@ -10,8 +11,9 @@ use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+pub use files::is_open;
 pub use group::{catch_interrupts, interrupted};
-pub use identity::Identity;
+pub use identity::{Identity, exists};
 pub use job::{Ending, Finished, Job};
 pub use version::{is_at_least, version_of};
 

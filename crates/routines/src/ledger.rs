@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
-use timeline::{Change, Checkpoint, Snapshot, Tree};
+use timeline::{Actor, Change, Reverted, Snapshot, Tree};
 
 use crate::Cause;
 use crate::authorship::{Author, is_harmless};
@@ -110,7 +110,8 @@ impl Ledger {
         tree: &Tree,
         mark: usize,
         label: &str,
-    ) -> Result<Option<Checkpoint>> {
+        by: Actor,
+    ) -> Result<Option<Reverted>> {
         let Net { changes, unsure, shared } = self.standing(tree, mark)?;
         let doubtful: Vec<_> = unsure.union(&shared).cloned().collect();
         if !doubtful.is_empty() {
@@ -121,7 +122,7 @@ impl Ledger {
             );
             return Err(Cause::Unsure.because(reason).into());
         }
-        let saved = (!changes.is_empty()).then(|| tree.revert(label, &changes)).transpose()?;
+        let saved = (!changes.is_empty()).then(|| tree.revert(label, by, &changes)).transpose()?;
         self.0.truncate(mark);
         Ok(saved)
     }

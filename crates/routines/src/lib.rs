@@ -17,7 +17,6 @@ mod run;
 mod stop;
 mod template;
 
-pub use authorship::{Author, author};
 pub use config::routines::{Dollars, Limits};
 pub use kit::Kit;
 pub use routine::{Routine, Source};

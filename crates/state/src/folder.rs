@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::OFlags;
@@ -111,8 +111,30 @@ impl State {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        let path = self.reach(name, true).with_context(|| self.cannot("write", name))?;
-        write_atomically(&path, content.as_ref(), 0o600)
+        write_atomically(&self.prepare(name)?, content.as_ref(), 0o600)
+    }
+
+    /// The path of `name` with its folders made, for a file that is not written in one piece.
+    pub fn prepare(&self, name: &str) -> Result<PathBuf> {
+        self.reach(name, true).with_context(|| self.cannot("write", name))
+    }
+
+    /// Makes an entry new again for [`Self::prune`]. False if it is not there.
+    pub fn touch(&self, name: &str) -> bool {
+        let touched = self.open(name, false).and_then(|file| file.set_modified(SystemTime::now()));
+        touched.is_ok()
+    }
+
+    /// Removes what writers that were killed have left in this folder.
+    pub fn remove_unfinished(&self) {
+        let entries = self.reach("_", false).and_then(|_| std::fs::read_dir(self.path("")));
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with(".tmp") && self.age(&name).is_some_and(|age| age.as_secs() > 600) {
+                // The next time tries again.
+                let _ = self.remove(&name);
+            }
+        }
     }
 
     /// Remove a file or a whole folder, if it is there.
@@ -230,7 +252,7 @@ impl State {
     }
 
     /// Open for reading, or for appending too. Neither a symlink nor a FIFO in the file's place is used.
-    pub(crate) fn open(&self, name: &str, append: bool) -> io::Result<File> {
+    pub fn open(&self, name: &str, append: bool) -> io::Result<File> {
         let mut options = OpenOptions::new();
         options.read(true).append(append).create(append).mode(0o600);
         options.custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed());
@@ -242,7 +264,7 @@ impl State {
         })
     }
 
-    pub(crate) fn cannot(&self, verb: &str, name: &str) -> String {
+    pub fn cannot(&self, verb: &str, name: &str) -> String {
         format!("cannot {verb} {}", self.path(name).display())
     }
 
@@ -289,15 +311,35 @@ fn ignores_itself(folder: &Path) -> bool {
 
 /// Readers see the old content or the new, never a part. A symlink at `path` is replaced, not followed.
 pub fn write_atomically(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    replace_with(path, mode, |file| file.write_all(content))
+}
+
+/// As [`write_atomically`], with the content written by `fill`.
+pub fn replace_with(
+    path: &Path,
+    mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
     let Some(folder) = path.parent() else { bail!("{} is not a file", path.display()) };
     let write = || -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.as_file_mut().write_all(content)?;
+        fill(file.as_file_mut())?;
         file.as_file().set_permissions(Permissions::from_mode(mode))?;
         file.persist(path)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Reads at most `most` bytes. A symlink or a FIFO that has taken the file's place is not used.
+pub fn read_regular(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+    let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+    let found = file.metadata()?;
+    ensure!(found.is_file(), "{} is not a regular file", path.display());
+    let mut content = Vec::with_capacity(found.len().min(most) as usize + 1);
+    file.take(most).read_to_end(&mut content)?;
+    Ok(content)
 }
 
 #[cfg(test)]

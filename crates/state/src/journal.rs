@@ -18,15 +18,45 @@ const LAST_RECORD: u64 = 4 << 10;
 pub struct Journal {
     state: State,
     name: String,
+    rotate_at: u64,
 }
 
 impl State {
     pub fn journal(&self, name: &str) -> Journal {
-        Journal { state: self.clone(), name: name.to_owned() }
+        Journal { state: self.clone(), name: name.to_owned(), rotate_at: ROTATE_AT }
     }
 }
 
 impl Journal {
+    /// For a journal whose owner prunes it.
+    pub fn without_rotation(self) -> Self {
+        Self { rotate_at: u64::MAX, ..self }
+    }
+
+    /// The records after the last that `is_older`, oldest first. Only those, and of those only the
+    /// lines that are `wanted`, are parsed.
+    pub fn back_to<T: DeserializeOwned>(
+        &self,
+        wanted: impl Fn(&[u8]) -> bool,
+        is_older: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>> {
+        let mut records = Vec::new();
+        'files: for name in [self.name.clone(), self.old_name()] {
+            let text = self.state.read(&name)?.unwrap_or_default();
+            for line in text.rsplit(|&byte| byte == b'\n').filter(|line| wanted(line)) {
+                self.state.refuse_newer(&name, line)?;
+                match serde_json::from_slice(line) {
+                    Ok(record) if is_older(&record) => break 'files,
+                    Ok(record) => records.push(record),
+                    // Half a line is a record that was never finished.
+                    Err(_) => {}
+                }
+            }
+        }
+        records.reverse();
+        Ok(records)
+    }
+
     /// `record` must serialise as an object.
     pub fn append<T: Serialize>(&self, record: &T) -> Result<()> {
         self.write(&self.locked()?, record)
@@ -68,7 +98,7 @@ impl Journal {
                 let file = self.state.open(&self.name, true)?;
                 file.lock()?;
                 let (opened, path) = (file.metadata()?, self.state.path(&self.name));
-                if opened.len() < ROTATE_AT {
+                if opened.len() < self.rotate_at {
                     return Ok(file);
                 }
                 // Another writer may have rotated it while we waited.

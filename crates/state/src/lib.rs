@@ -11,7 +11,7 @@ mod notices;
 pub mod pause;
 pub mod time;
 
-pub use folder::{Lock, State, write_atomically};
+pub use folder::{Lock, State, read_regular, replace_with, write_atomically};
 pub use journal::Journal;
 pub use locations::{
     RUN_VARIABLE, STATE_FOLDER, current_run, home, is_home, run_folder, user_folder,

@@ -38,6 +38,8 @@ pub enum Kind {
     Nudge,
     /// The loop detector ended an agent's turn.
     Halt,
+    /// Unsaved work vanished.
+    Loss,
     /// An agent was let go with its work unproven.
     NotDone,
     /// The gate accepted a change because the person had asked for it.

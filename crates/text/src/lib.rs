@@ -3,6 +3,7 @@
 mod quote;
 mod redact;
 
+use sha1::{Digest, Sha1};
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -47,8 +48,7 @@ pub fn last_lines(text: &str, most: usize) -> &str {
 
 /// A short hash that is the same in every release.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
-    let bytes = sha1_smol::Sha1::from(content).digest().bytes();
-    format!("{:016x}", u64::from_be_bytes(std::array::from_fn(|at| bytes[at])))
+    hex::encode(&Sha1::digest(content)[..8])
 }
 
 /// An id from outside as a safe file name: itself if it is plain, else its digest.

@@ -1,15 +1,45 @@
-//! What the files of a working tree were, and who changed them: snapshots, checkpoints, and each
-//! session's [`activity`]. Start with [`Tree`]. Nothing here touches the user's index, stash or refs.
+//! What the files of a working tree were before and after every call, and who changed them.
+//!
+//! Start with [`Tree`]. A *look* compares a `table` of stamps with the disk, copies what git could
+//! not bring back into the `store`, and adds what changed to the log, as [`Record`]s. Whichever
+//! [`Call`]s are open at the time are the changes' [`Cause`]. All else reads those: [`History`] says
+//! who wrote a file, a [`Plan`] takes an [`Entry`] back, and a [`Snapshot`] is a look as git would
+//! see it. Only an undo touches the user's files, index or refs.
 
-pub mod activity;
+mod call;
+mod calls;
 mod changes;
-mod checkpoint;
-mod copy;
+mod checkpoints;
+mod choice;
+mod file;
+mod history;
+mod kept;
+mod location;
+mod look;
+mod mirror;
+mod name;
+mod objects;
+mod prune;
+mod record;
+mod scratch;
+mod session;
 mod snapshot;
 mod store;
+mod table;
 mod tree;
+mod undo;
+mod worth;
 
-pub use changes::{Change, Texts};
-pub use checkpoint::{Checkpoint, TooLarge};
-pub use snapshot::Snapshot;
-pub use tree::Tree;
+pub use call::{Actor, Call, Purpose, Reach, Turn};
+pub use calls::{Closed, Ending};
+pub use changes::Texts;
+pub use choice::Choice;
+pub use file::{File, Id, Kind, Standing};
+pub use history::{Authors, Entry, History};
+pub use name::Name;
+pub use record::{Cause, FileChange, GitChange, GitPart, Record};
+pub use session::{Session, WritingCall};
+pub use snapshot::{Change, Snapshot};
+pub use store::LARGEST_COPY;
+pub use tree::{Reverted, Tree};
+pub use undo::{FileStep, GitStep, LeftAlone, Plan, Reason};

@@ -1,35 +1,47 @@
-//! A project's working tree, with the folder in the user's state directory that keeps its past.
+//! A working tree and its past: all that other crates ask of the timeline.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::Result;
-use git::Git;
-use state::time::DAY;
+use anyhow::{Context, Result, bail};
+use git::{Git, Version};
+use state::time::Timestamp;
 use state::{Notices, State};
 
-use crate::Snapshot;
-use crate::snapshot::Stamps;
-use crate::store::Store;
-
-/// All copies of one tree together. Past it, the oldest checkpoints and snapshots go.
-const STORE_CAP: u64 = 1 << 30;
-const MOST_TREES: usize = 200;
-const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
+use crate::call::{Actor, Call, Purpose, Reach};
+use crate::calls::{self, Closed, Ending};
+use crate::changes::{self, Texts};
+use crate::file::{File, Id, Standing};
+use crate::history::{Entry, History};
+use crate::location::Location;
+use crate::look::{Look, Scope, outside};
+use crate::name::Name;
+use crate::objects::Objects;
+use crate::record::GitPart;
+use crate::snapshot::{Change, Snapshot};
+use crate::undo::{self, FileStep, Plan, Reason};
+use crate::{checkpoints, kept, prune, scratch, store};
 
 #[derive(Clone, Debug)]
 pub struct Tree {
-    /// The project's folder, to which the paths of changes are relative.
+    /// The project's folder, to which the path of a [`Change`] is relative.
     pub project: PathBuf,
-    /// The top of the git working tree, or the project's folder if there is none. Snapshots cover all of it, since a
-    /// project in a monorepo depends on its neighbours.
+    /// The top of the git working tree, or the project's folder if there is none. Looks cover all of
+    /// it, since a project in a monorepo depends on its neighbours.
     pub root: PathBuf,
-    pub(crate) home: State,
-    pub(crate) store: Store,
-    trees: State,
+    place: Location,
 }
 
+/// An undo or a rollback that was made.
+#[derive(Clone, Debug)]
+pub struct Reverted {
+    /// What `tenter undo` takes it back by.
+    pub id: String,
+    /// From the top of the tree.
+    pub paths: Vec<String>,
+}
+
+/// Finding a tree.
 impl Tree {
     /// Spawns and writes nothing.
     pub fn open(project: &Path, notices: &Notices) -> Result<Self> {
@@ -40,13 +52,16 @@ impl Tree {
     pub fn kept_in(project: &Path, state: &State) -> Result<Self> {
         let project = fs_err::canonicalize(project)?;
         let root = git::root_around(&project).unwrap_or(&project).to_owned();
-        let trees = state.folder("trees");
-        let home = trees.folder(&text::digest(root.as_os_str().as_encoded_bytes()));
-        Ok(Self { project, root, store: Store(home.folder("copies")), home, trees })
+        Ok(Self::at(project, root, state))
+    }
+
+    /// A tree that was opened before, and may have lost its `.git` or its whole folder since.
+    pub fn at(project: PathBuf, root: PathBuf, state: &State) -> Self {
+        Self { place: Location::find(project.clone(), root.clone(), state), project, root }
     }
 
     pub fn notices(&self) -> &Notices {
-        self.home.notices()
+        self.place.home.notices()
     }
 
     /// `None` outside git.
@@ -54,99 +69,270 @@ impl Tree {
         self.root.join(".git").exists().then(|| Git::at(&self.root))
     }
 
-    /// Store a snapshot for later, under the id that is returned. It is kept for two weeks.
+    /// The log's name for an absolute path whose symlinks are resolved.
+    pub fn name(&self, path: &Path) -> Name {
+        Name::within(&self.root, path)
+    }
+
+    pub fn path(&self, name: &Name) -> PathBuf {
+        self.place.path(name)
+    }
+
+    /// A path from the top of the working tree, as a [`Change`] has it.
+    pub fn path_in_project(&self, in_tree: &str) -> String {
+        self.place.path_in_project(in_tree)
+    }
+
+    /// Drops all that is kept of this tree, for a scratch worktree that is about to go.
+    pub fn forget(&self) -> Result<()> {
+        self.place.home.remove("")
+    }
+}
+
+/// Calls, and the looks around them.
+impl Tree {
+    /// Looks at what the call can reach. From now on what changes there is taken for its doing.
+    /// Opening it again adds to its reach.
+    pub fn open_call(&self, call: &Call, reach: &Reach) -> Result<Closed> {
+        calls::open(&self.place, call, reach)
+    }
+
+    /// `ending` is given each of the agent's open calls, and whether it is in the background.
+    pub fn close_calls(
+        &self,
+        by: &Actor,
+        ending: impl Fn(&Call, bool) -> Ending,
+    ) -> Result<Closed> {
+        calls::close(&self.place, by, ending, false)
+    }
+
+    /// Closes what the agent left open, and looks at everything.
+    pub fn begin_turn(&self, by: &Actor) -> Result<Closed> {
+        // Between turns the person is at work, whatever still runs in the background.
+        let ending = |_: &Call, in_background| {
+            if in_background { Ending::Dropped } else { Ending::Returned }
+        };
+        calls::close(&self.place, by, ending, true)
+    }
+
+    /// Ends a call of our own.
+    pub fn close_call(&self, call: &Call) -> Result<()> {
+        calls::close_own(&self.place, call).map(drop)
+    }
+
+    pub fn deny_call(&self, id: &str) -> Result<()> {
+        calls::deny(&self.place, id)
+    }
+
+    /// The files at and below `paths` that the open call `id` would destroy for good.
+    pub fn unkept(&self, id: &str, paths: &[PathBuf]) -> Vec<Name> {
+        let names: Vec<_> = paths.iter().map(|path| self.name(path)).collect();
+        Vec::from_iter(calls::unkept(&self.place, &Look::open(&self.place).table, id, names.iter()))
+    }
+
+    /// Does work of our own that may write anywhere, with a look before and after it. Returns its
+    /// result and the tree as it left it. A store that cannot be written does not stop the work.
+    pub fn watch<T>(&self, call: &Call, work: impl FnOnce() -> T) -> Result<(T, Snapshot)> {
+        self.notices().on_error(self.open_call(call, &Reach::anywhere()));
+        let result = work();
+        match self.notices().on_error(calls::close_own(&self.place, call)) {
+            Some(look) => Ok((result, Snapshot::of(&look.table)?)),
+            None => Ok((result, self.snapshot()?)),
+        }
+    }
+}
+
+/// The log.
+impl Tree {
+    /// Up to the last look.
+    pub fn history(&self, since: Timestamp) -> Result<History> {
+        Ok(History::new(self.place.log().since(since, |_| true)?))
+    }
+
+    /// Like `history`, but right only for these files. It is much quicker if they are few.
+    pub fn history_of(&self, names: &[Name], since: Timestamp) -> Result<History> {
+        const FEW: usize = 20;
+        if names.len() > FEW {
+            return self.history(since);
+        }
+        let spellings = names.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
+        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
+        let mentions_one = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some());
+        let history = History::new(self.place.log().since(since, mentions_one)?);
+        // A file that was renamed has a past under another name.
+        if names.iter().any(|name| history.was_renamed(name)) {
+            self.history(since)
+        } else {
+            Ok(history)
+        }
+    }
+
+    /// Whether the file still is what `history` last saw. If not, nobody is known to have changed it.
+    pub fn is_as_logged(&self, history: &History, name: &Name) -> bool {
+        let Some(logged) =
+            history.changes_of(name).next_back().and_then(|(_, change)| change.after)
+        else {
+            return false;
+        };
+        outside::unread(&self.place, name).is_some_and(|now| {
+            now.id == logged.id
+                || outside::read(&self.place, name, now, Some(logged.id)).id == logged.id
+        })
+    }
+
+    /// What a call changed, if anything.
+    pub fn entry_of(&self, call: &Call) -> Result<Option<Entry>> {
+        let mentions_it = |line: &[u8]| memchr::memmem::find(line, call.id.as_bytes()).is_some();
+        let during = History::new(self.place.log().since(call.time, mentions_it)?);
+        let Some(mut entry) = during.entries().into_iter().find(|entry| entry.id == call.id) else {
+            return Ok(None);
+        };
+        let lost =
+            entry.files.iter().filter(|change| change.lost).map(|change| change.name.clone());
+        let history =
+            if entry.git.iter().any(|change| change.lost && change.part == GitPart::Folder) {
+                self.history(Timestamp::MIN)?
+            } else {
+                self.history_of(&Vec::from_iter(lost), Timestamp::MIN)?
+            };
+        history.excuse_own_losses(&mut entry);
+        Ok(Some(entry))
+    }
+
+    /// All that can be undone, oldest first.
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        let history = self.history(Timestamp::MIN)?;
+        let mut entries = history.entries();
+        entries.iter_mut().for_each(|entry| history.excuse_own_losses(entry));
+        entries.extend(checkpoints::entries(&self.place)?);
+        entries.sort_by_key(|entry| entry.time);
+        Ok(entries)
+    }
+
+    /// What files in the log held, as far as that can still be had.
+    pub fn contents<'a>(
+        &self,
+        files: impl Iterator<Item = &'a File>,
+    ) -> Result<HashMap<Id, Vec<u8>>> {
+        let look = Look::open(&self.place);
+        let ids: Vec<_> = files.filter(|file| !file.is_folder()).map(|file| file.id).collect();
+        Objects::new(&self.place, look.table.memory.repositories.keys()).read(&ids)
+    }
+
+    /// What the file that a step would replace holds.
+    pub fn present_content(&self, step: &FileStep) -> Option<Vec<u8>> {
+        let read = store::read(&self.path(&step.name), step.now?.kind, Default::default());
+        read.ok().map(|(_, content)| content)
+    }
+
+    /// The unsaved files that were too large to copy, or their folder where there are many.
+    pub fn not_copied(&self) -> Vec<Name> {
+        calls::not_copied(&Look::open(&self.place).table)
+    }
+
+    /// Takes a look if a call is open, so that the log has what it has changed so far.
+    pub fn catch_up(&self) {
+        if !self.place.home.path("").exists() {
+            return;
+        }
+        let mut look = Look::open(&self.place);
+        if !look.table.calls.open.is_empty() {
+            let logged = look.take(Scope::Everything, None);
+            self.notices().on_error(logged.and_then(|()| look.save()));
+        }
+    }
+
+    /// Those of these files that have no copy.
+    pub fn without_copy<'a>(&self, files: impl Iterator<Item = &'a File>) -> Vec<&'a File> {
+        let objects = Objects::new(&self.place, std::iter::empty());
+        let is_unsaved = |file: &&File| file.size > 0 && file.standing != Standing::Committed;
+        files.filter(is_unsaved).filter(|file| objects.copy_of(file.id).is_none()).collect()
+    }
+}
+
+/// Taking changes back.
+impl Tree {
+    /// For `entries`, oldest first, as a whole. With `only`, just for the files at and below those.
+    pub fn plan_undo(&self, entries: &[&Entry], only: &[Name]) -> Result<Plan> {
+        undo::plan(&self.place, entries, only)
+    }
+
+    /// Whatever is replaced is saved first, under the id that is returned. Afterwards `plan` holds
+    /// what was done and what was left.
+    pub fn undo(&self, label: &str, by: Actor, plan: &mut Plan) -> Result<String> {
+        let call = Call::own(label, Purpose::Undo, by);
+        undo::carry_out(&self.place, &call, plan)
+            .context("what would be overwritten cannot be saved")?;
+        Ok(call.id)
+    }
+
+    /// Takes back changes between two snapshots. Nothing is touched if the earlier version of one
+    /// cannot be had.
+    pub fn revert(&self, label: &str, by: Actor, changes: &[Change]) -> Result<Reverted> {
+        let mut plan = undo::plan_of(&self.place, changes)?;
+        let id = self.undo(label, by, &mut plan)?;
+        match plan.left.first().map(|left| (&left.what, &left.reason)) {
+            Some((what, Reason::Failed(why))) => bail!("{what} cannot be put back: {why}"),
+            Some((what, _)) => bail!("{what} is too large to save first, so it is left as it is"),
+            None => Ok(Reverted {
+                id,
+                paths: plan.files.iter().map(|step| step.name.to_string()).collect(),
+            }),
+        }
+    }
+}
+
+/// Snapshots.
+impl Tree {
+    /// Takes a look.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let mut look = Look::open(&self.place);
+        let logged = look.take(Scope::Everything, None);
+        prune::now_and_then(&mut look, &self.place);
+        self.notices().on_error(logged.and_then(|()| look.save()));
+        Snapshot::of(&look.table)
+    }
+
+    /// Stores a snapshot for two weeks, under the id that is returned.
     pub fn keep(&self, snapshot: &Snapshot) -> Result<String> {
-        let id = snapshot.id();
-        self.home.write_json(&format!("snapshots/{id}"), snapshot)?;
-        self.prune_now_and_then();
-        Ok(id)
+        kept::keep(&self.place, snapshot)
     }
 
     pub fn kept(&self, id: &str) -> Result<Option<Snapshot>> {
-        self.home.read_json(&format!("snapshots/{id}"))
+        kept::get(&self.place, id)
     }
 
-    /// Drop all that is kept of this tree, for a scratch worktree that is about to go.
-    pub fn forget(&self) -> Result<()> {
-        self.home.remove("")
+    /// Differs whenever the files do. Staging or committing them leaves it as it is.
+    pub fn fingerprint(&self, snapshot: &Snapshot) -> Result<String> {
+        changes::fingerprint(&self.place, snapshot)
     }
 
-    /// Git for the repository at `prefix`: empty for the tree itself, else a submodule's path with its final `/`.
-    pub(crate) fn git_at(&self, prefix: &str) -> Result<Git> {
-        if !prefix.is_empty() {
-            return Ok(Git::at(&self.root.join(prefix)));
-        }
-        self.git().map_or_else(|| self.stand_in(), Ok)
+    pub fn fingerprint_now(&self) -> Result<String> {
+        self.fingerprint(&self.snapshot()?)
     }
 
-    /// Outside git, every file is an untracked file of an empty repository, and `.gitignore` still holds.
-    fn stand_in(&self) -> Result<Git> {
-        let empty = self.home.folder("empty.git");
-        if !empty.path("HEAD").exists() {
-            let ignored = format!(
-                "{}\ntarget/\n",
-                Vec::from_iter(effects::generated::cache_names()).join("\n")
-            );
-            let files = [
-                ("objects/.keep", ""),
-                ("refs/.keep", ""),
-                ("info/exclude", &ignored),
-                ("HEAD", "ref: refs/heads/main\n"),
-            ];
-            files.into_iter().try_for_each(|(name, content)| empty.write(name, content))?;
-        }
-        Ok(Git::standing_in(&self.root, empty.path("")))
+    /// Sorted by path, without the board's files. Spawns nothing unless the commit differs.
+    pub fn changes(&self, before: &Snapshot, after: &Snapshot) -> Result<Vec<Change>> {
+        changes::changes(&self.place, before, after)
     }
 
-    pub(crate) fn prune_now_and_then(&self) {
-        if self.home.age("pruned").is_none_or(|age| age > PRUNE_EVERY) {
-            self.prune();
-        }
+    pub fn texts(&self, changes: &[Change]) -> Result<Vec<Texts>> {
+        changes::texts(&self.place, changes)
     }
 
-    /// Best effort: what fails now is tried again within the hour.
-    pub(crate) fn prune(&self) {
-        let _ = self.home.write("pruned", "").and_then(|()| self.prune_within(STORE_CAP));
-        self.trees.prune(90 * DAY, MOST_TREES);
+    /// Our copy of an unsaved version. `None` for one that git has, or that was too large to keep.
+    pub fn copy_of(&self, version: &Version) -> Option<Vec<u8>> {
+        self.place.store.get(&version.id)
     }
 
-    /// A record that cannot be read, such as a newer release's, stops the sweep: its copies must stay.
-    fn prune_within(&self, cap: u64) -> Result<()> {
-        let mut records = Vec::new();
-        for (folder, days, most) in
-            [("checkpoints", 30, 500), ("snapshots", 14, 500), ("commits", 14, 100)]
-        {
-            self.home.folder(folder).prune(days * DAY, most);
-            let names =
-                self.home.folder(folder).list().into_iter().filter(|name| !name.contains('.'));
-            records.extend(
-                names.map(|name| (self.home.age(&format!("{folder}/{name}")), folder, name)),
-            );
-        }
-        records.sort();
-        let mut live: HashSet<_> = Stamps::load(self).ids().collect();
-        let mut total = 0;
-        for (_, folder, name) in records {
-            let ids: Vec<_> = match folder {
-                "checkpoints" => {
-                    self.checkpoint_named(&name)?.iter().flat_map(|saved| saved.ids()).collect()
-                }
-                "snapshots" => {
-                    self.kept(&name)?.iter().flat_map(|snapshot| snapshot.ids()).collect()
-                }
-                _ => continue,
-            };
-            total += ids
-                .iter()
-                .filter(|id| !live.contains(*id))
-                .map(|id| self.store.size(id))
-                .sum::<u64>();
-            match total > cap {
-                true => self.home.remove(&format!("{folder}/{name}"))?,
-                false => live.extend(ids),
-            }
-        }
-        self.store.sweep(&live);
-        Ok(())
+    /// Every file in the project's folder that git does not ignore, relative to it.
+    pub fn files(&self) -> Result<Vec<String>> {
+        changes::files(&self.place)
+    }
+
+    /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its files.
+    /// `now` is the tree as it is, which has most of them at hand.
+    pub fn lay_out(&self, then: &Snapshot, now: &Snapshot, to: &Path) -> Result<Vec<PathBuf>> {
+        scratch::lay_out(&self.place, then, now, to)
     }
 }

@@ -1,10 +1,10 @@
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
 use state::State;
-use tenterhooks_timeline::{Snapshot, TooLarge, Tree};
+use tenterhooks_timeline::{Snapshot, Tree};
 
 const COMMITTED: &str = "git init -q -b main . && mkdir src && echo a >src/a && echo b >b && git add . && git commit -qm 1";
 
@@ -158,32 +158,19 @@ fn git_runs_none_of_the_repositorys_helpers() {
 }
 
 #[test]
-fn a_restore_brings_back_modes_and_links_and_can_itself_be_undone() {
-    let repo = Scratch::new(&format!(
-        "{COMMITTED}; echo work >src/a; chmod 750 src/a; ln -s ../b src/link"
-    ));
-    let tree = repo.tree();
-    let saved = tree.checkpoint("TOKEN=abc rm -rf src", &["src".into()]).unwrap();
-    repo.sh("mv src ../gone; mkdir ../outside");
-    symlink("../outside", repo.root.join("src")).unwrap();
-    let overwritten = tree.restore(&saved).unwrap();
-    assert_eq!((repo.read("src/a").as_str(), repo.read("src/link").as_str()), ("work\n", "b\n"));
-    assert_eq!(repo.root.join("src/a").metadata().unwrap().permissions().mode() & 0o777, 0o750);
-    assert!(!repo.root.join("../outside/a").exists());
-    assert_eq!(tree.checkpoints().unwrap()[1].label, "TOKEN=[redacted] rm -rf src");
-    tree.restore(&overwritten).unwrap();
-    assert!(repo.root.join("src").is_symlink());
-}
-
-#[test]
 fn a_revert_returns_to_the_unsaved_state() {
     let repo = Scratch::new(&format!("{COMMITTED}; echo mine >b"));
     let (tree, before) = (repo.tree(), repo.tree().snapshot().unwrap());
     repo.sh("echo agent | tee b src/a new");
-    let saved =
-        tree.revert("step", &tree.changes(&before, &tree.snapshot().unwrap()).unwrap()).unwrap();
+    let saved = tree
+        .revert(
+            "step",
+            Default::default(),
+            &tree.changes(&before, &tree.snapshot().unwrap()).unwrap(),
+        )
+        .unwrap();
     assert_eq!(describe(&tree, &before), [""; 0]);
-    assert_eq!(saved.paths().collect::<Vec<_>>(), ["b", "new", "src/a"]);
+    assert_eq!(saved.paths, ["b", "new", "src/a"]);
 }
 
 #[test]
@@ -201,7 +188,8 @@ fn a_revert_keeps_a_private_file_private_and_decodes_a_filtered_one() {
         let changes = tree.changes(since, &tree.snapshot().unwrap()).unwrap();
         changes.into_iter().filter(|change| change.path == path).collect::<Vec<_>>()
     };
-    tree.revert("step", &[gone(&before, "b"), gone(&with_key, "key")].concat()).unwrap();
+    tree.revert("step", Default::default(), &[gone(&before, "b"), gone(&with_key, "key")].concat())
+        .unwrap();
     assert_eq!(repo.read("b"), "plain\n");
     assert_eq!(repo.root.join("key").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
@@ -213,7 +201,11 @@ fn a_revert_invents_no_file_for_a_name_that_is_not_utf8() {
     let (tree, before) = (repo.tree(), repo.tree().snapshot().unwrap());
     repo.sh("echo new | tee caf*");
     let refusal = tree
-        .revert("step", &tree.changes(&before, &tree.snapshot().unwrap()).unwrap())
+        .revert(
+            "step",
+            Default::default(),
+            &tree.changes(&before, &tree.snapshot().unwrap()).unwrap(),
+        )
         .unwrap_err();
     assert!(refusal.to_string().contains("not UTF-8"));
 }
@@ -225,7 +217,12 @@ fn a_revert_gives_a_committed_file_the_line_ends_of_a_checkout() {
     ));
     let (tree, before) = (repo.tree(), repo.tree().snapshot().unwrap());
     repo.sh("echo b >twin; echo x >b");
-    tree.revert("step", &tree.changes(&before, &tree.snapshot().unwrap()).unwrap()).unwrap();
+    tree.revert(
+        "step",
+        Default::default(),
+        &tree.changes(&before, &tree.snapshot().unwrap()).unwrap(),
+    )
+    .unwrap();
     assert_eq!(repo.read("b"), "b\r\n");
 }
 
@@ -240,11 +237,4 @@ fn refs_are_read_in_either_format_and_what_git_cannot_count_is_not_nothing() {
     );
     repo.sh("echo '[broken' >>.git/config");
     assert!(git.stashes() > 0 && git.commits_only_on(&["x".into()], None) > 0);
-}
-
-#[test]
-fn too_much_to_save_is_said() {
-    let repo = Scratch::new(COMMITTED);
-    fs::File::create(repo.root.join("huge")).unwrap().set_len(200 << 20).unwrap();
-    assert!(repo.tree().checkpoint("rm huge", &["huge".into()]).unwrap_err().is::<TooLarge>());
 }

@@ -59,6 +59,7 @@ fn kind(payload: Payload) -> EventKind {
             finish(Finishing::WaitingTurn)
         }
         EventName::Stop => finish(Finishing::Turn),
+        EventName::Interrupt => EventKind::Interrupted,
         EventName::SubagentStart => EventKind::SubagentStart,
         EventName::SubagentStop => finish(Finishing::Subagent),
         EventName::TaskCompleted => finish(Finishing::Task),
@@ -71,6 +72,7 @@ fn kind(payload: Payload) -> EventKind {
 fn prompt(text: String) -> EventKind {
     let ended = |notification: Notification| EndedTask {
         task: notification.field("task-id").unwrap_or_default().to_owned(),
+        call: notification.field("tool-use-id").unwrap_or_default().to_owned(),
         exit: notification.exit_code().map_or(Exit::Unknown, Exit::Code),
     };
     let tasks: Vec<_> = Notification::all_in(&text).map(ended).collect();

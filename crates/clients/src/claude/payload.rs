@@ -17,6 +17,7 @@ pub enum EventName {
     PostToolUseFailure,
     PostToolBatch,
     Stop,
+    Interrupt,
     SubagentStart,
     SubagentStop,
     TaskCompleted,

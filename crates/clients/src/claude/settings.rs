@@ -113,6 +113,15 @@ pub fn session_settings_files(cwd: &Path) -> Vec<PathBuf> {
     scopes.into_iter().filter_map(|scope| scope.file(&folder)).collect()
 }
 
+/// Whether the session of this hook has our guards wired but not `binary`, as after an upgrade. This
+/// runs at every call, so the files are searched and not parsed.
+pub fn session_lacks(binary: &str, cwd: &Path) -> bool {
+    let files = session_settings_files(cwd).into_iter().filter(|file| file.is_file());
+    let texts: Vec<_> = files.filter_map(|file| std::fs::read_to_string(file).ok()).collect();
+    let wires = |name: &str| texts.iter().any(|text| text.contains(name));
+    wires("guard-bash") && !wires(binary)
+}
+
 /// A change of settings looks the same whoever made it, so `tenter uninstall` says beforehand that
 /// it is its own.
 pub fn note_uninstall(settings: &Path, notices: &Notices) -> Result<()> {

@@ -59,8 +59,14 @@ fn known_tool(name: &str, input: &Value) -> Option<Tool> {
 
 fn other_tool(name: &str, input: &Value) -> Tool {
     let known = PURPOSES.iter().find(|(_, tools)| listed(tools, name));
+    let discards = input["action"] == "remove" && input["discard_changes"] == true;
+    let purpose = match known {
+        Some((purpose, _)) => *purpose,
+        None if name == "ExitWorktree" && discards => Purpose::DiscardWorktree,
+        None => Purpose::Unknown,
+    };
     Tool::Other(Other {
-        purpose: known.map_or(Purpose::Unknown, |(purpose, _)| *purpose),
+        purpose,
         command: text(input, "command"),
         file: file(input),
         pattern: text(input, "pattern"),

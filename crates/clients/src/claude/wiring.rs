@@ -7,8 +7,14 @@ pub use super::files::user_settings;
 /// Ends every command that `tenter init` writes.
 pub const MARK: &str = "# tenterhooks";
 /// Our hooks. `hooks-config/settings.json` says on which events each of them runs.
-pub const BINARIES: [&str; 5] =
-    ["guard-bash", "guard-files", "check-test-result", "loop-detector", "dod-check"];
+pub const BINARIES: [&str; 6] = [
+    "guard-bash",
+    "guard-files",
+    "track-changes",
+    "check-test-result",
+    "loop-detector",
+    "dod-check",
+];
 
 /// One entry of a settings file's `hooks`, with where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]

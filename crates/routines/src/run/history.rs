@@ -10,7 +10,7 @@ use project::Project;
 use serde::{Deserialize, Serialize};
 use state::State;
 use state::time::{self, Timestamp};
-use timeline::{Change, Snapshot, Tree, activity};
+use timeline::{Actor, Call, Change, Purpose, Snapshot, Tree};
 
 use super::brief::Brief;
 use super::folder::RunFolder;
@@ -246,21 +246,22 @@ impl History {
         self.look_again();
         let tree = &self.watched.tree;
         let changes = self.watched.changes_from(&kept(tree, &begun.before)?)?;
-        let mut calls = Vec::new();
-        if step.command.is_some() || heard.has_unwatched_calls() {
-            calls.push(activity::Activity::opaque(begun.time));
-        }
-        if step.agent.is_some() {
-            let of_the_run = self.activity()?.with_ends(begun.time)?.into_iter();
-            calls.extend(of_the_run.filter(|call| call.agent.starts_with(&heard.session)));
-        }
+        let history = tree.history(begun.time)?;
+        let run = self.actor();
         let mut diff = Diff::default();
         let mut authors = BTreeMap::new();
         let mut outside = Vec::new();
         for (change, texts) in changes.iter().zip(tree.texts(&changes)?) {
             let is_foreseen = step.generates.matches(&change.path)
                 || authorship::is_dictated(change, &texts, &heard.typed);
-            let author = authorship::author(tree, change, begun.time, &calls, is_foreseen);
+            let author = authorship::author(
+                change,
+                history.authors(&change.name(), |call| {
+                    call.by.works_with(&run)
+                        && (step.command.is_some() || call.by.session == heard.session)
+                }),
+                is_foreseen,
+            );
             let is_by_product = author == Author::Tool
                 || author == Author::Unknown && authorship::is_harmless(change);
             // What a step that only reads leaves behind is not the run's work.
@@ -291,14 +292,19 @@ impl History {
     /// Returns whether anything was taken back.
     pub fn roll_back(&mut self, mark: usize, job: &Job, logbook: &mut Logbook) -> Result<bool> {
         let label = format!("the rollback at `{}` of {}", job.label(), self.run_id);
-        let began = time::now();
+
         self.look_again();
-        let saved = self.past.ledger.roll_back(&self.watched.tree, mark, &label)?;
+        let saved = self.past.ledger.roll_back(
+            &self.watched.tree,
+            mark,
+            &label,
+            Actor::run(&self.run_folder.path("")),
+        )?;
         if let Some(saved) = &saved {
-            let files = text::listing(&Vec::from_iter(saved.paths()), 5);
+            let files = text::listing(&saved.paths, 5);
             let told = format!("Rolled back {files}; `tenter undo {}` brings that back.", saved.id);
             logbook.failures.push(told);
-            self.note_own_writes(began)?;
+            self.past.unsettled = true;
         }
         // The gate must not miss the tests of the abandoned work.
         if mark < self.past.good {
@@ -308,15 +314,21 @@ impl History {
         Ok(saved.is_some())
     }
 
-    /// So that the guards do not take them for the person's, nor the gate rely on what it saw
-    /// before them.
-    pub fn note_own_writes(&mut self, since: Timestamp) -> Result<()> {
-        self.past.unsettled = true;
-        self.activity()?.add_own(since)
+    /// What changes from now until `end_command` is put down to the step's command.
+    pub fn begin_command(&self, label: &str) -> Call {
+        let call = Call::own(label, Purpose::Step, self.actor());
+        self.tree().notices().on_error(self.tree().open_call(&call, &timeline::Reach::anywhere()));
+        call
     }
 
-    fn activity(&self) -> Result<activity::Record> {
-        activity::Record::of_run(&self.run_folder.path(""), self.run_folder.notices())
+    /// The gate must not rely on what it saw before the command.
+    pub fn end_command(&mut self, call: &Call) {
+        self.past.unsettled = true;
+        self.tree().notices().on_error(self.tree().close_call(call));
+    }
+
+    fn actor(&self) -> Actor {
+        Actor::run(&self.run_folder.path(""))
     }
 }
 

@@ -217,7 +217,9 @@ impl Run {
         let batch = executor.prepare(step, &mut self.queue, show)?;
         self.save()?;
         let prices = costs::prices(&self.brief.costs);
-        watch::run(batch, |at, news| match news {
+        let label = format!("the step `{}` of {}", step.name(), self.folder.id);
+        let command = step.command.is_some().then(|| self.history.begin_command(&label));
+        let watched = watch::run(batch, |at, news| match news {
             News::Action { action, model, tokens } => {
                 let cost = prices.get(&model).map_or(0.0, |price| price * tokens as f64);
                 let progress = Progress::of(step, &self.queue.jobs[at], &self.budget);
@@ -229,7 +231,9 @@ impl Run {
                 let settled = finished.and_then(|ended| self.settle(step, at, Some(ended), show));
                 settled.and(self.save())
             }
-        })
+        });
+        command.iter().for_each(|call| self.history.end_command(call));
+        watched
     }
 
     /// Accounts for what the jobs of a killed run wrote. One whose log holds its answer is not

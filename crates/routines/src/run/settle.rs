@@ -52,9 +52,7 @@ impl Settler<'_> {
         let log = self.folder.step(&begun.folder).read(LOG)?.unwrap_or_default();
         let transcript = Transcript::of(&String::from_utf8_lossy(&log));
         self.account(step, job, &transcript);
-        if step.command.is_some() && finished.is_some() {
-            self.history.note_own_writes(begun.time)?;
-        }
+
         job.begun = None;
         job.product = Product {
             ran: true,

@@ -44,6 +44,12 @@ const PROBES: [Probe; BINARIES.len()] = [
         objects: guard_files,
     },
     Probe {
+        binary: "track-changes",
+        bad: "a script that wipes unsaved work",
+        good: "one that adds to it",
+        objects: track_changes,
+    },
+    Probe {
         binary: "check-test-result",
         bad: "a failure behind `| tail`",
         good: "an old log",
@@ -114,6 +120,17 @@ fn guard_files(scratch: &Scratch, case: Case) -> Result<bool> {
     Ok(scratch.send(write)?.holds_back_call())
 }
 
+fn track_changes(scratch: &Scratch, case: Case) -> Result<bool> {
+    scratch.edit("uncommitted")?;
+    let id = scratch.new_call_id();
+    scratch.send(Event::before_shell(&id, "tidy"))?;
+    scratch.edit(match case {
+        Case::Bad => "",
+        Case::Good => "uncommitted, and more",
+    })?;
+    Ok(!scratch.send(Event::after_failed_batch(&id, "tidy", ""))?.is_silent())
+}
+
 fn check_test_result(scratch: &Scratch, case: Case) -> Result<bool> {
     let command = match case {
         Case::Bad => "cargo test 2>&1 | tail",
@@ -140,9 +157,9 @@ fn loop_detector(scratch: &Scratch, case: Case) -> Result<bool> {
 
 fn dod_check(scratch: &Scratch, case: Case) -> Result<bool> {
     scratch.send(Event::prompt("Edit the file."))?;
-    // The gate learns from the guards that the session wrote.
+    // The gate learns from the timeline that the session wrote.
     let write = Event::before_write(&scratch.new_call_id(), &scratch.root.join(SOURCE_FILE), "");
-    scratch.send_to("guard-files", write)?;
+    scratch.send_to("track-changes", write)?;
     scratch.edit(match case {
         Case::Bad => "broken",
         Case::Good => "fine",

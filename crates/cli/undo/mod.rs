@@ -1,0 +1,103 @@
+//! `tenter undo`: choosing what to take back, and doing it.
+
+mod list;
+mod outcome;
+mod words;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use config::Usage;
+use effects::{Disk, Places, RealDisk};
+use project::Project;
+use timeline::{Actor, Choice, Entry, Tree};
+
+use self::words::Words;
+use crate::exit::Exit;
+use crate::output::Output;
+
+/// List the calls that changed files, or take one back
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tenter undo                    list the calls that changed something, newest first
+  tenter undo 3fa2c91b           take one back; what that overwrites is saved first
+  tenter undo last               the latest loss, or with none the latest change
+  tenter undo last notes/        only these files
+  tenter undo --turn --diff      show what taking back the last turn would do")]
+pub struct Args {
+    /// A call's id, its first characters, or `last`
+    id: Option<PathBuf>,
+    /// Only the files at and below these paths
+    paths: Vec<PathBuf>,
+    /// Take back the last turn that changed something; all arguments are then paths
+    #[arg(long)]
+    turn: bool,
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    diff: bool,
+    /// List everything that is kept, your own changes between calls included
+    #[arg(long, conflicts_with_all = ["id", "turn", "diff"])]
+    all: bool,
+}
+
+pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
+    let cwd = crate::here::cwd()?;
+    let places = Places::around(&cwd, Project::find(&cwd, &out.notices).as_ref());
+    let tree = Tree::open(&places.project, &out.notices)?;
+    let words = Words { tree: &tree, places: &places };
+    if args.turn {
+        args.paths.extend(args.id.take());
+    }
+    let name = |path: &PathBuf| tree.name(&RealDisk.resolve(&cwd.join(path), false));
+    let paths: Vec<_> = args.paths.iter().map(name).collect();
+    // A call that never reported its end has changes that no look has seen yet.
+    tree.catch_up();
+    let entries = tree.entries()?;
+    let choice = Choice { entries: &entries, paths: &paths };
+    if args.id.is_none() && !args.turn && !args.diff {
+        list::show(&choice, args.all, &words, out);
+        return Ok(Exit::Success);
+    }
+    let chosen = choose(&args, &choice)?;
+    let mut plan = tree.plan_undo(&chosen, &paths)?;
+    let subject =
+        outcome::Subject { entries: &chosen, is_turn: args.turn, is_narrowed: !paths.is_empty() };
+    if args.diff {
+        return outcome::preview(&plan, &subject, &words, out);
+    }
+    let mut undo_id = None;
+    if !plan.is_empty() {
+        let label = if args.turn { "--turn" } else { &chosen[0].id };
+        undo_id = Some(tree.undo(&format!("tenter undo {label}"), Actor::caller(), &mut plan)?);
+    }
+    Ok(outcome::report(&plan, &subject, undo_id.as_deref(), &words, out))
+}
+
+/// Never empty.
+fn choose<'a>(args: &Args, choice: &Choice<'a>) -> Result<Vec<&'a Entry>> {
+    let id = args.id.as_ref().map_or("last".into(), |id| id.to_string_lossy().to_lowercase());
+    let there = if choice.paths.is_empty() { "" } else { " there" };
+    let (chosen, if_none) = if args.turn {
+        (choice.last_turn(), format!("no turn has changed anything{there}"))
+    } else if id == "last" {
+        (Vec::from_iter(choice.last()), format!("no call has changed anything{there}"))
+    } else if args.id.as_ref().is_some_and(|id| id.exists()) && choice.by_id(&id).is_empty() {
+        let path =
+            text::quote(&args.id.as_deref().unwrap_or(id.as_ref()).to_string_lossy()).into_owned();
+        return Err(Usage(format!("say which call first, as in `tenter undo last {path}`")).into());
+    } else {
+        let named = if id.is_empty() { Vec::new() } else { choice.by_id(&id) };
+        if named.len() > 1 {
+            return Err(Usage(format!(
+                "the ids of several calls start with `{id}`; `tenter undo` lists them"
+            ))
+            .into());
+        }
+        (named, format!("no call that changed something has the id `{id}`"))
+    };
+    if chosen.is_empty() {
+        return Err(Usage(format!("{if_none}; `tenter undo` lists what can be taken back")).into());
+    }
+    Ok(chosen)
+}

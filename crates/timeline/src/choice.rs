@@ -1,0 +1,104 @@
+//! Which entries a person means by `last`, by `--turn` and by an id.
+
+use crate::call::{Call, Purpose};
+use crate::file::File;
+use crate::history::Entry;
+use crate::name::Name;
+use crate::record::{FileChange, GitChange};
+
+/// All entries, oldest first, narrowed to some paths if any are given.
+pub struct Choice<'a> {
+    pub entries: &'a [Entry],
+    pub paths: &'a [Name],
+}
+
+impl<'a> Choice<'a> {
+    /// Whether the entry is a call that changed something worth showing. A live file changes during
+    /// every call, and a file in a temp folder is nobody's work.
+    pub fn counts(&self, entry: &Entry) -> bool {
+        let counts = |change: &FileChange| {
+            if !self.paths.is_empty() {
+                return self.includes(change) && !change.is_void();
+            }
+            let is_scratch = change.name.is_outside()
+                && change.before.is_none()
+                && effects::is_scratch(change.name.path());
+            change.lost || change.live.is_none() && !is_scratch
+        };
+        let has_git_changes = self.paths.is_empty() && !entry.git.is_empty();
+        entry.call.is_some() && (has_git_changes || entry.files.iter().any(counts))
+    }
+
+    fn includes(&self, change: &FileChange) -> bool {
+        self.paths.is_empty() || self.paths.iter().any(|path| change.name.is_within(path))
+    }
+
+    fn newest_first(&self) -> impl Iterator<Item = (usize, &'a Entry)> {
+        self.entries.iter().enumerate().rev().filter(|(_, entry)| self.counts(entry))
+    }
+
+    /// The latest loss that has not been made good, or with none the latest change. Straight after an
+    /// undo, that undo.
+    pub fn last(&self) -> Option<&'a Entry> {
+        let (_, latest) = self.newest_first().next()?;
+        let is_undo =
+            |entry: &Entry| entry.call.as_ref().is_some_and(|call| call.purpose == Purpose::Undo);
+        if is_undo(latest) {
+            return Some(latest);
+        }
+        let loss =
+            self.newest_first().find(|(at, entry)| !is_undo(entry) && self.has_standing_loss(*at));
+        Some(loss.map_or(latest, |(_, entry)| entry))
+    }
+
+    /// Whether the entry at this place lost something that no later one brought back.
+    pub fn has_standing_loss(&self, at: usize) -> bool {
+        let entry = &self.entries[at];
+        let later = &self.entries[at + 1..];
+        let file_is_back = |lost: &FileChange| {
+            later.iter().any(|entry| {
+                let found = entry.files.binary_search_by(|change| change.name.cmp(&lost.name));
+                found.is_ok_and(|at| {
+                    File::is_like(entry.files[at].after.as_ref(), lost.before.as_ref())
+                })
+            })
+        };
+        let git_is_back = |lost: &GitChange| {
+            let mut changes = later.iter().flat_map(|entry| &entry.git);
+            changes.any(|change| {
+                change.repository == lost.repository
+                    && change.part == lost.part
+                    && change.after.is_some()
+            })
+        };
+        entry
+            .files
+            .iter()
+            .any(|change| change.lost && self.includes(change) && !file_is_back(change))
+            || self.paths.is_empty()
+                && entry.git.iter().any(|change| change.lost && !git_is_back(change))
+    }
+
+    /// The calls of the last turn that changed something, oldest first.
+    pub fn last_turn(&self) -> Vec<&'a Entry> {
+        let turn_of = |entry: &'a Entry| {
+            let call = entry.call.as_ref().filter(|call| Call::is_agents(call))?;
+            Some((&call.by.session, call.turn.as_ref().map(|turn| turn.began)))
+        };
+        let Some(turn) = self.newest_first().find_map(|(_, entry)| turn_of(entry)) else {
+            return Vec::new();
+        };
+        self.entries.iter().filter(|entry| turn_of(entry) == Some(turn)).collect()
+    }
+
+    /// Those whose id starts so. Of several with one id, the latest.
+    pub fn by_id(&self, start: &str) -> Vec<&'a Entry> {
+        let mut found = Vec::<&Entry>::new();
+        for entry in self.entries.iter().rev().filter(|entry| entry.id.starts_with(start)) {
+            if found.iter().all(|later| later.id != entry.id) {
+                found.push(entry);
+            }
+        }
+        found
+    }
+}

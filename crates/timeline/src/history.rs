@@ -1,0 +1,230 @@
+//! The log read back: who changed a file, and what each call did.
+
+use std::collections::{BTreeMap, HashMap};
+
+use state::time::Timestamp;
+
+use crate::call::{Call, Purpose};
+use crate::file::{Id, Standing};
+use crate::name::Name;
+use crate::record::{Cause, FileChange, GitChange, Record};
+
+/// A stretch of the log.
+#[derive(Default)]
+pub struct History {
+    records: Vec<Record>,
+    /// For each path, the record and the change in it, oldest first.
+    by_name: BTreeMap<Name, Vec<(usize, usize)>>,
+    /// The unsaved files that went, by the time of their record and their content.
+    departed: HashMap<(Timestamp, Id), Name>,
+}
+
+/// Who had a hand in a file, seen from one piece of work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Authors {
+    /// One of our calls named it, and changed it.
+    pub us: bool,
+    /// It changed during one of our calls that may write anywhere. The person or another session may
+    /// have written then too, so each caller decides what this means to it.
+    pub probably_us: bool,
+    /// It changed between calls.
+    pub person: bool,
+    /// It changed during a call that is not ours.
+    pub others: bool,
+}
+
+impl Authors {
+    /// We named it or probably changed it, whoever else did too.
+    pub fn include_us(self) -> bool {
+        self.us || self.probably_us
+    }
+
+    /// Someone else is known to have changed it.
+    pub fn include_someone_else(self) -> bool {
+        self.person || self.others
+    }
+
+    pub fn are_only_us(self) -> bool {
+        self.include_us() && !self.include_someone_else()
+    }
+
+    fn add(&mut self, cause: &Cause, is_ours: &impl Fn(&Call) -> bool) {
+        let hand = match cause {
+            Cause::Person => &mut self.person,
+            Cause::Named(calls) if calls.iter().any(is_ours) => &mut self.us,
+            Cause::During(calls) if calls.iter().any(is_ours) => &mut self.probably_us,
+            Cause::Named(_) | Cause::During(_) => &mut self.others,
+        };
+        *hand = true;
+    }
+}
+
+/// All that one call changed, or that changed between two calls.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub id: String,
+    /// When its last change was seen.
+    pub time: Timestamp,
+    /// `None` for the person's own changes.
+    pub call: Option<Call>,
+    pub files: Vec<FileChange>,
+    pub git: Vec<GitChange>,
+}
+
+impl History {
+    pub(crate) fn new(records: Vec<Record>) -> Self {
+        let mut by_name = BTreeMap::<Name, Vec<_>>::new();
+        let mut departed = HashMap::new();
+        for (record_at, record) in records.iter().enumerate() {
+            for (change_at, change) in record.files.iter().enumerate() {
+                by_name.entry(change.name.clone()).or_default().push((record_at, change_at));
+                if let (Some(before), None) = (change.before, change.after)
+                    && before.size > 0
+                    && before.standing != Standing::Committed
+                {
+                    departed.insert((record.time, before.id), change.name.clone());
+                }
+            }
+        }
+        Self { records, by_name, departed }
+    }
+
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// Oldest first.
+    pub fn changes_of(
+        &self,
+        name: &Name,
+    ) -> impl DoubleEndedIterator<Item = (&Record, &FileChange)> {
+        let places = self.by_name.get(name).into_iter().flatten();
+        places.map(|&(record, change)| (&self.records[record], &self.records[record].files[change]))
+    }
+
+    pub(crate) fn was_renamed(&self, name: &Name) -> bool {
+        let arrivals = self
+            .changes_of(name)
+            .filter_map(|(record, change)| Some((record.time, change.after?.id)));
+        arrivals.into_iter().any(|arrival| self.departed.contains_key(&arrival))
+    }
+
+    /// Who changed the file in this stretch. If nobody is named, no change of it was seen.
+    pub fn authors(&self, name: &Name, is_ours: impl Fn(&Call) -> bool) -> Authors {
+        let mut authors = Authors::default();
+        self.changes_of(name).for_each(|(record, _)| authors.add(&record.cause, &is_ours));
+        authors
+    }
+
+    /// Who wrote what was unsaved in the file just before `time`: all who changed it since it was
+    /// last committed or absent. What it held before this stretch is the person's.
+    pub fn authors_of_unsaved(
+        &self,
+        name: &Name,
+        time: Timestamp,
+        is_ours: impl Fn(&Call) -> bool,
+    ) -> Authors {
+        let mut authors = Authors::default();
+        let mut trail = (name, time);
+        loop {
+            let (name, time) = trail;
+            let mut earlier = self.changes_of(name).rev().filter(|(record, _)| record.time < time);
+            let origin = earlier.find(|(record, change)| {
+                authors.add(&record.cause, &is_ours);
+                // What an undo brings back may be anyone's.
+                authors.person |=
+                    record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo);
+                change.before.is_none_or(|before| before.standing == Standing::Committed)
+            });
+            let Some((record, change)) = origin else { return Authors { person: true, ..authors } };
+            // A new name does not make a file the mover's.
+            match change.after.and_then(|after| self.departed.get(&(record.time, after.id))) {
+                Some(former) => trail = (former, record.time),
+                None => return authors,
+            }
+        }
+    }
+
+    /// What only the entry's own session, or our checks, had written is no loss of the person's.
+    pub(crate) fn excuse_own_losses(&self, entry: &mut Entry) {
+        let Some(call) = &entry.call else { return };
+        let is_ours =
+            |other: &Call| other.by.works_with(&call.by) || other.purpose == Purpose::Check;
+        for change in entry.files.iter_mut().filter(|change| change.lost) {
+            let mut changes = self.changes_of(&change.name);
+            let went = changes.find(|(record, _)| record.cause.calls().contains(call));
+            let went = went.map_or(entry.time, |(record, _)| record.time);
+            change.lost =
+                self.authors_of_unsaved(&change.name, went, is_ours).include_someone_else();
+        }
+        for change in entry.git.iter_mut().filter(|change| change.lost) {
+            let ours =
+                self.records.iter().filter(|record| record.cause.calls().iter().any(is_ours));
+            let is_its_making = |made: &GitChange| {
+                made.part == change.part && made.before.is_none() && made.after == change.before
+            };
+            change.lost = !ours.flat_map(|record| &record.git).any(is_its_making);
+        }
+    }
+
+    /// Oldest first. A change that several calls may have made is in the entry of each.
+    pub(crate) fn entries(&self) -> Vec<Entry> {
+        let mut entries = Vec::<Entry>::new();
+        let mut by_id = BTreeMap::new();
+        for record in &self.records {
+            let persons = (record.cause == Cause::Person).then_some(None);
+            for call in record.cause.calls().iter().map(Some).chain(persons) {
+                let id = call
+                    .map_or_else(|| Call::id_of(&record.time.to_string()), |call| call.id.clone());
+                let at =
+                    *by_id.entry((id.clone(), call.map(|call| call.time))).or_insert(entries.len());
+                if at == entries.len() {
+                    entries.push(Entry {
+                        id,
+                        time: record.time,
+                        call: call.cloned(),
+                        files: Vec::new(),
+                        git: Vec::new(),
+                    });
+                }
+                entries[at].time = record.time;
+                entries[at].files.extend(record.files.iter().cloned());
+                entries[at].git.extend(record.git.iter().cloned());
+            }
+        }
+        for entry in &mut entries {
+            entry.files = net_files(std::mem::take(&mut entry.files));
+            entry.git = net_git(std::mem::take(&mut entry.git));
+        }
+        entries.retain(|entry| !entry.files.is_empty() || !entry.git.is_empty());
+        entries.sort_by_key(|entry| entry.time);
+        entries
+    }
+}
+
+/// From each path's first state to its last.
+pub(crate) fn net_files(changes: impl IntoIterator<Item = FileChange>) -> Vec<FileChange> {
+    let mut net = BTreeMap::<Name, FileChange>::new();
+    for change in changes {
+        match net.get_mut(&change.name) {
+            Some(whole) => {
+                whole.after = change.after;
+                whole.lost |= change.lost && whole.before.is_some();
+            }
+            None => drop(net.insert(change.name.clone(), change)),
+        }
+    }
+    // A database's journals go back with it, whether or not they changed.
+    net.into_values().filter(|change| !change.is_void() || change.live.is_some()).collect()
+}
+
+pub(crate) fn net_git(changes: impl IntoIterator<Item = GitChange>) -> Vec<GitChange> {
+    let mut net = BTreeMap::<_, GitChange>::new();
+    for change in changes {
+        let key = (change.repository.clone(), change.part.clone());
+        let whole = net.entry(key).or_insert_with(|| change.clone());
+        whole.after = change.after;
+        whole.lost = change.lost;
+    }
+    net.into_values().filter(|change| change.before != change.after).collect()
+}

@@ -1,0 +1,155 @@
+//! Where a tree is, and where its past is kept.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use git::Git;
+use serde::{Deserialize, Serialize};
+use state::State;
+
+use crate::name::Name;
+use crate::record::Log;
+use crate::store::Store;
+
+const OWNER: &str = "owner.json";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Location {
+    pub project: PathBuf,
+    pub root: PathBuf,
+    /// This tree's folder in the user's state directory.
+    pub home: State,
+    pub store: Store,
+    /// The few versions of live files, which come and go without touching the store.
+    pub live_store: Store,
+    /// The user's state directory.
+    pub state: State,
+    /// To be written with the first look, if the home is new or the tree was renamed.
+    claim: Option<Owner>,
+}
+
+/// The folder whose past a home holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Owner {
+    path: Name,
+    identity: Option<String>,
+}
+
+/// What a folder keeps when it is renamed, and no later folder has. `None` where the file system
+/// keeps no birth times, since inodes alone are used again.
+pub(crate) fn identity(folder: &Path) -> Option<String> {
+    let found = folder.symlink_metadata().ok()?;
+    let born = found.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(format!("{:x}-{:x}", found.ino(), born.as_nanos()))
+}
+
+impl Location {
+    pub fn find(project: PathBuf, root: PathBuf, state: &State) -> Self {
+        let here = Owner { path: Name::within(Path::new("."), &root), identity: identity(&root) };
+        let home = home_of(&here, state);
+        let is_claimed = owner_of(&home).is_some_and(|owner| owner == here);
+        Self {
+            project,
+            root,
+            store: Store(home.folder("copies")),
+            live_store: Store(home.folder("live")),
+            home,
+            state: state.clone(),
+            claim: (!is_claimed).then_some(here),
+        }
+    }
+
+    /// Leaves the signs by which the home is found again after a rename.
+    pub fn claim(&self) -> Result<()> {
+        let Some(owner) = &self.claim else { return Ok(()) };
+        if let (Some(identity), Some(home)) = (&owner.identity, self.home.path("").file_name()) {
+            self.state.write(&format!("roots/{identity}"), home.as_encoded_bytes())?;
+        }
+        self.home.write_json(OWNER, owner)
+    }
+
+    /// False for `/`, a temp folder and the like, where only what a call names is looked at.
+    pub fn is_watched(&self) -> bool {
+        let is_above_home = state::home()
+            .is_some_and(|home| home.parent().is_some_and(|above| above.starts_with(&self.root)));
+        !is_above_home && self.root.parent().is_some() && !effects::is_temp_folder(&self.root)
+    }
+
+    pub fn path(&self, name: &Name) -> PathBuf {
+        if name.is_top() { self.root.clone() } else { self.root.join(name.path()) }
+    }
+
+    pub fn log(&self) -> Log {
+        Log(self.home.folder("log"))
+    }
+
+    /// Git for the repository whose working tree starts at `top`.
+    pub fn git_at(&self, top: &Name) -> Result<Git> {
+        if top.is_top() && !self.root.join(".git").exists() {
+            // Every file is then an untracked file of an empty repository, and `.gitignore` holds.
+            return Ok(Git::standing_in(&self.root, self.empty_repository("sha1")?));
+        }
+        Ok(Git::at(&self.path(top)))
+    }
+
+    /// As [`Self::git_at`], for a snapshot's name of a repository: its top with a final `/`.
+    pub fn git_of(&self, prefix: &str) -> Result<Git> {
+        self.git_at(&Name::new(prefix.trim_end_matches('/')))
+    }
+
+    pub fn empty_repository(&self, object_format: &str) -> Result<PathBuf> {
+        let empty = self.home.folder(&format!("empty-{object_format}.git"));
+        if !empty.path("HEAD").exists() {
+            let config = format!(
+                "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {object_format}\n"
+            );
+            empty.write("objects/.keep", "")?;
+            empty.write("refs/.keep", "")?;
+            empty.write("config", config)?;
+            empty.write("HEAD", "ref: refs/heads/main\n")?;
+        }
+        Ok(empty.path(""))
+    }
+
+    /// A path from the top of the working tree, as seen from the project.
+    pub fn path_in_project(&self, in_tree: &str) -> String {
+        let project = self.project.strip_prefix(&self.root).unwrap_or(&self.project);
+        let mut path = in_tree;
+        let mut climbs = 0;
+        for folder in project {
+            let below = path.strip_prefix(&*folder.to_string_lossy());
+            match below.and_then(|rest| rest.strip_prefix('/')) {
+                Some(rest) if climbs == 0 => path = rest,
+                _ => climbs += 1,
+            }
+        }
+        "../".repeat(climbs) + path
+    }
+}
+
+fn owner_of(home: &State) -> Option<Owner> {
+    home.read_json(OWNER).ok()?
+}
+
+/// A home is named after the path that its tree first had.
+fn home_of(here: &Owner, state: &State) -> State {
+    let trees = state.folder("trees");
+    let by_path = trees.folder(&text::digest(here.path.bytes()));
+    let by_path_owner = owner_of(&by_path);
+    if by_path_owner.as_ref() == Some(here) {
+        return by_path;
+    }
+    let Some(identity) = &here.identity else { return by_path };
+    if let Ok(Some(name)) = state.read(&format!("roots/{identity}")) {
+        let followed = trees.folder(&text::file_name(&String::from_utf8_lossy(&name)));
+        if owner_of(&followed).is_some_and(|owner| owner.identity == here.identity) {
+            return followed;
+        }
+    }
+    match by_path_owner {
+        // That home went with a tree that was renamed.
+        Some(owner) if owner.path != here.path => trees.folder(&text::digest(identity)),
+        _ => by_path,
+    }
+}

@@ -1,0 +1,230 @@
+//! Reading the files that changed and copying them, within a budget and the most precious first.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, Instant};
+
+use git::ObjectFormat;
+
+use super::walk::Touched;
+use crate::file::{Found, Standing};
+use crate::location::Location;
+use crate::name::Name;
+use crate::store::{self, LARGEST_COPY};
+use crate::table::{Keeping, Row, Table};
+use crate::worth::Worth;
+
+/// Each round, with the time and the bytes that the look may have spent when it ends.
+const ROUNDS: [(Round, Duration, u64); 5] = [
+    (Round::Named, Duration::from_secs(10), 512 << 20),
+    (Round::Worth(Worth::Precious), Duration::from_secs(4), 256 << 20),
+    (Round::Worth(Worth::Untracked), Duration::from_secs(2), 256 << 20),
+    (Round::Worth(Worth::Ignored), Duration::from_secs(1), 128 << 20),
+    (Round::Worth(Worth::Replaceable), Duration::from_millis(100), 16 << 20),
+];
+/// The copies of files as they are now may take this much of the store. Past it, only precious and
+/// named files, and the few that have just changed, are copied.
+const MAX_KEPT: u64 = 768 << 20;
+/// A part of an ignored folder that is larger than this would be of little use, so none is copied.
+const BULK: u64 = 512 << 20;
+const FEW_CHANGES: usize = 100;
+const SMALL_FILE: u64 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// What the call that is about to run names.
+    Named,
+    Worth(Worth),
+}
+
+pub struct Copier<'a> {
+    place: &'a Location,
+    table: &'a mut Table,
+    touched: &'a Touched,
+    named: &'a BTreeSet<Name>,
+    began: Instant,
+    bytes_read: u64,
+    kept_bytes: u64,
+    is_full: bool,
+    formats: HashMap<Name, ObjectFormat>,
+    bulky: HashMap<Name, bool>,
+}
+
+impl<'a> Copier<'a> {
+    pub fn new(
+        place: &'a Location,
+        table: &'a mut Table,
+        touched: &'a Touched,
+        named: &'a BTreeSet<Name>,
+    ) -> Self {
+        Self {
+            kept_bytes: table.total(|totals| totals.kept_bytes),
+            place,
+            table,
+            touched,
+            named,
+            began: Instant::now(),
+            bytes_read: 0,
+            is_full: false,
+            formats: HashMap::new(),
+            bulky: HashMap::new(),
+        }
+    }
+
+    /// Leaves no file of `folders` unread: what the budget does not reach is left waiting.
+    pub fn run(&mut self, folders: &BTreeSet<Name>) {
+        for (round, time, bytes) in ROUNDS {
+            let has_budget =
+                |copier: &Self| copier.began.elapsed() < time && copier.bytes_read < bytes;
+            for folder in folders {
+                let is_open = |known: &crate::table::Folder| match round {
+                    Round::Named => !self.named.is_empty(),
+                    Round::Worth(_) => known.totals.waiting > 0,
+                };
+                if !has_budget(self) || !self.table.folder(folder.bytes()).is_some_and(is_open) {
+                    continue;
+                }
+                let mut rows = self.table.rows(folder);
+                for (entry, row) in rows.iter_mut().filter(|(_, row)| is_due(row, round)) {
+                    let name = folder.join(entry);
+                    if self.is_of_round(&name, row, round) && has_budget(self) {
+                        self.keep(&name, row, round);
+                    }
+                }
+                self.table.set_rows(folder, &rows);
+            }
+        }
+        for folder in folders {
+            self.leave_waiting(folder);
+        }
+    }
+
+    fn leave_waiting(&mut self, folder: &Name) {
+        if self.table.folder(folder.bytes()).is_none_or(|known| known.totals.waiting == 0) {
+            return;
+        }
+        let mut rows = self.table.rows(folder);
+        for (entry, row) in rows.iter_mut().filter(|(_, row)| row.keeping == Keeping::Unread) {
+            let is_worthless = Worth::of(&folder.join(entry), row.file.standing) == Worth::Nothing;
+            row.keeping = if is_worthless { Keeping::Skipped } else { Keeping::Waiting };
+        }
+        self.table.set_rows(folder, &rows);
+    }
+
+    fn is_of_round(&self, name: &Name, row: &Row, round: Round) -> bool {
+        let worth = || Worth::of(name, row.file.standing);
+        match round {
+            Round::Named => {
+                let is_named = name.ancestors().any(|above| self.named.contains(above));
+                let is_live = self.table.memory.is_live(name);
+                is_named && !is_live && (self.named.contains(name) || worth() < Worth::Replaceable)
+            }
+            // The gate needs the content of whatever git would show as changed.
+            Round::Worth(Worth::Untracked) if row.file.standing == Standing::Untracked => true,
+            Round::Worth(wanted) => worth() == wanted,
+        }
+    }
+
+    fn keep(&mut self, name: &Name, row: &mut Row, round: Round) {
+        let path = self.place.path(name);
+        if row.file.size > LARGEST_COPY {
+            let is_wanted = round != Round::Worth(Worth::Replaceable);
+            let is_cloned = is_wanted && self.place.store.clone_file(&path, &row.file);
+            row.keeping = if is_cloned { Keeping::Kept } else { Keeping::Skipped };
+            return;
+        }
+        if !self.has_room_for(name, row, round) {
+            row.keeping = Keeping::Skipped;
+            return;
+        }
+        let top = self.table.memory.repository_of(&name.split().0);
+        let format = *self.formats.entry(top.clone()).or_insert_with(|| {
+            self.place.git_at(&top).map(|git| git.object_format()).unwrap_or_default()
+        });
+        let Ok((id, content)) = store::read(&path, row.file.kind, format) else {
+            row.keeping = Keeping::Skipped;
+            return;
+        };
+        self.bytes_read += content.len() as u64;
+        // A file keeps the short id that an earlier look gave it, or it would seem to have changed.
+        let earlier = self.touched.get(name).copied().flatten().map(|before| before.file.id);
+        if row.keeping == Keeping::Unread && earlier != Some(row.file.id) {
+            row.file.id = id;
+            row.file.size = content.len() as u64;
+        }
+        let unread_id = || Some(Found::at(&path)?.file()?.id);
+        if row.file.id != id && unread_id() != Some(row.file.id) {
+            // It has changed since it was listed, which the next look will see.
+            row.keeping = Keeping::Waiting;
+            return;
+        }
+        if !self.is_as_committed(&top, name, row) {
+            self.store(row, id, &content);
+        }
+    }
+
+    /// Whether the file is back to what the last commit has. If so, its row now says that.
+    fn is_as_committed(&mut self, top: &Name, name: &Name, row: &mut Row) -> bool {
+        let Some(repository) = self.table.memory.repositories.get_mut(top) else { return false };
+        if repository.committed.get(name) != Some(&Some(row.file.version())) {
+            return false;
+        }
+        repository.committed.remove(name);
+        row.file.standing = Standing::Committed;
+        row.keeping = Keeping::InGit;
+        true
+    }
+
+    fn store(&mut self, row: &mut Row, id: crate::file::Id, content: &[u8]) {
+        let store = &self.place.store;
+        row.keeping = Keeping::Waiting;
+        if self.is_full {
+            return;
+        }
+        match store
+            .put(id, content)
+            .and_then(|added| store.link(row.file.id, store, id).map(|()| added))
+        {
+            Ok(added) => {
+                self.table.calls.bytes_added += added;
+                self.kept_bytes += row.file.size;
+                row.keeping = Keeping::Kept;
+            }
+            Err(_) => {
+                self.is_full = true;
+                let folder = store.0.path("");
+                let notice = format!("cannot keep copies of changed files in {}", folder.display());
+                self.place.home.notices().add(notice);
+            }
+        }
+    }
+
+    fn has_room_for(&mut self, name: &Name, row: &Row, round: Round) -> bool {
+        let is_fresh = self.touched.len() <= FEW_CHANGES && self.touched.contains_key(name);
+        if matches!(round, Round::Named | Round::Worth(Worth::Precious))
+            || is_fresh && row.file.size <= SMALL_FILE
+        {
+            return true;
+        }
+        self.kept_bytes < MAX_KEPT && !self.is_in_bulk(name)
+    }
+
+    fn is_in_bulk(&mut self, name: &Name) -> bool {
+        let is_ignored =
+            |above: &&[u8]| self.table.folder(above).is_some_and(|known| known.ignored);
+        let Some(outermost) = name.ancestors().filter(is_ignored).last() else { return false };
+        *self.bulky.entry(Name::new(outermost)).or_insert_with_key(|outermost| {
+            let folders = self.table.folders_within(outermost).flat_map(|(_, known)| known.rows());
+            let sizes = folders.map(|(_, row)| row.file.size).filter(|size| *size <= LARGEST_COPY);
+            sizes.sum::<u64>() > BULK
+        })
+    }
+}
+
+fn is_due(row: &Row, round: Round) -> bool {
+    !row.file.is_folder()
+        && match row.keeping {
+            Keeping::Unread | Keeping::Waiting => true,
+            Keeping::Skipped => round == Round::Named,
+            Keeping::Kept | Keeping::InGit => false,
+        }
+}

@@ -1,0 +1,126 @@
+//! What a look remembers besides the files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use git::Version;
+use serde::{Deserialize, Serialize};
+use state::time::Timestamp;
+
+use crate::call::Call;
+use crate::file::File;
+use crate::name::Name;
+use crate::worth;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    /// By the top of each one's working tree. The tree's own top is always there, git or no git.
+    pub repositories: BTreeMap<Name, Repository>,
+    /// By the name of the main file, which its journals go with.
+    pub live: BTreeMap<Name, Live>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Repository {
+    /// Tells its `.git` from another in the same place. `None` for a top that has no repository.
+    pub identity: Option<String>,
+    /// Of git's own files when it was last asked. `None` until it has answered.
+    pub stamps: Option<git::Stamps>,
+    /// Of the entries of its index, which a mere refresh of the index leaves as they are.
+    pub index_digest: u64,
+    /// Why git could not be asked.
+    pub fault: Option<String>,
+    pub head: Option<String>,
+    /// The tracked paths that may not be as the last commit has them, each with that version.
+    pub committed: BTreeMap<Name, Option<Version>>,
+}
+
+/// An ignored file that changes between calls, such as a running server's database.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Live {
+    pub last_change: Timestamp,
+    pub changes: u32,
+    /// Oldest first.
+    pub versions: Vec<LiveVersion>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LiveVersion {
+    pub time: Timestamp,
+    /// The main file and its journals, copied together.
+    pub files: BTreeMap<Name, File>,
+}
+
+/// Kept apart from [`Memory`], since it changes at every call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Calls {
+    pub open: Vec<OpenCall>,
+    /// The ids of the last calls that a guard denied. It may do so before they are opened.
+    pub denied: Vec<String>,
+    /// In a tree that is too large for a look at every call: when the last ended, and what it took.
+    pub last_look: Option<(Timestamp, Duration)>,
+    /// What the store has grown by since it was last pruned.
+    pub bytes_added: u64,
+}
+
+/// A call whose changes may not all have been seen yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenCall {
+    pub call: Call,
+    pub named: BTreeSet<Name>,
+    pub anywhere: bool,
+    /// Those of `named` that the table does not cover.
+    pub uncovered: BTreeSet<Name>,
+    /// What stood at and below the uncovered paths before the call.
+    pub outside: BTreeMap<Name, File>,
+    /// The process that would close it, if it is known.
+    pub owner: Option<u32>,
+    pub in_background: bool,
+    /// It has returned, but no look has been taken since.
+    pub ended: bool,
+    pub lost_something: bool,
+}
+
+impl OpenCall {
+    /// It has no reach yet.
+    pub fn new(call: &Call) -> Self {
+        Self {
+            call: call.clone(),
+            named: BTreeSet::new(),
+            anywhere: false,
+            uncovered: BTreeSet::new(),
+            outside: BTreeMap::new(),
+            owner: if call.is_agents() {
+                clients::calling_process()
+            } else {
+                Some(std::process::id())
+            },
+            in_background: false,
+            ended: false,
+            lost_something: false,
+        }
+    }
+
+    pub fn names(&self, name: &Name) -> bool {
+        name.ancestors().any(|above| self.named.contains(above))
+    }
+}
+
+impl Memory {
+    pub fn is_live(&self, name: &Name) -> bool {
+        let group = || self.live.get(&worth::database_of(name));
+        !self.live.is_empty() && group().is_some_and(|live| !live.versions.is_empty())
+    }
+
+    /// Every version of every live file.
+    pub fn live_files(&self) -> impl Iterator<Item = &File> {
+        let versions = self.live.values().flat_map(|live| &live.versions);
+        versions.flat_map(|version| version.files.values())
+    }
+
+    /// The top of the innermost repository around `folder`.
+    pub fn repository_of(&self, folder: &Name) -> Name {
+        let top = folder.ancestors().find(|above| self.repositories.contains_key(*above));
+        Name::new(top.unwrap_or_default())
+    }
+}

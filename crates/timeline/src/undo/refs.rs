@@ -1,0 +1,119 @@
+//! Putting back branches, tags, stashes, staged versions and whole `.git` folders.
+
+use anyhow::{Context, Result};
+use git::{Git, Refs};
+
+use crate::location::Location;
+use crate::mirror;
+use crate::name::Name;
+use crate::record::{GitChange, GitPart};
+
+const REASON: &str = "tenter undo";
+
+/// What a part of git is now, in the form that a [`GitChange`] has. Staged versions are not asked.
+pub fn value(refs: &Refs, part: &GitPart) -> Option<String> {
+    match part {
+        GitPart::Ref(name) => {
+            refs.all.iter().find(|known| known.name == *name).map(|known| known.id.clone())
+        }
+        GitPart::Head => refs.head.clone(),
+        GitPart::Stash(id) => {
+            refs.stashes.iter().find(|(known, _)| known == id).map(|(_, message)| message.clone())
+        }
+        GitPart::Folder | GitPart::Staged(_) => None,
+    }
+}
+
+/// The object that putting the change back needs.
+pub fn needed_object(change: &GitChange) -> Option<&str> {
+    let before = change.before.as_deref()?;
+    match &change.part {
+        GitPart::Ref(_) => Some(before),
+        GitPart::Head => (!before.starts_with("refs/")).then_some(before),
+        GitPart::Stash(id) => Some(id),
+        GitPart::Folder | GitPart::Staged(_) => None,
+    }
+}
+
+/// The caller has made sure that a `.git` which is there now is mirrored.
+pub fn put_back_folder(place: &Location, change: &GitChange) -> Result<()> {
+    let git_dir = place.path(&change.repository).join(".git");
+    if git_dir.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        fs_err::remove_dir_all(&git_dir)?;
+    }
+    let Some(identity) = &change.before else { return Ok(()) };
+    mirror::restore(&mirror::find(place, identity).context("its mirror is gone")?, &git_dir)
+}
+
+/// `changes` are of one repository, in the order of their parts.
+pub fn put_back(place: &Location, top: &Name, changes: &[&GitChange]) -> Result<()> {
+    let git = Git::at(&place.path(top));
+    let head_before = git.refs()?.head_commit;
+    let mut staged = Vec::new();
+    for change in changes {
+        match (&change.part, change.before.as_deref()) {
+            (GitPart::Ref(name), Some(id)) => git.text(["update-ref", "-m", REASON, name, id])?,
+            (GitPart::Ref(name), None) => git.text(["update-ref", "-d", name])?,
+            (GitPart::Head, Some(branch)) if branch.starts_with("refs/") => {
+                git.text(["symbolic-ref", "-m", REASON, "HEAD", branch])?
+            }
+            (GitPart::Head, Some(id)) => {
+                git.text(["update-ref", "--no-deref", "-m", REASON, "HEAD", id])?
+            }
+            (GitPart::Stash(id), Some(message)) => {
+                git.text(["stash", "store", "-q", "-m", message, id])?
+            }
+            (GitPart::Stash(id), None) => drop_stash(&git, id)?,
+            (GitPart::Staged(name), before) => {
+                staged.push((name.below(top), before));
+                continue;
+            }
+            (GitPart::Head | GitPart::Folder, _) => continue,
+        };
+    }
+    put_back_index(place, &git, head_before.as_deref(), &staged)
+}
+
+fn drop_stash(git: &Git, id: &str) -> Result<String> {
+    let at = git
+        .refs()?
+        .stashes
+        .iter()
+        .position(|(known, _)| known == id)
+        .context("the stash is gone")?;
+    git.text(["stash", "drop", "-q", &format!("stash@{{{at}}}")])
+}
+
+/// The index follows the commit that is now checked out, and then gets the staged versions.
+fn put_back_index(
+    place: &Location,
+    git: &Git,
+    head_before: Option<&str>,
+    staged: &[(&[u8], Option<&str>)],
+) -> Result<()> {
+    let head = git.refs()?.head_commit;
+    if head.as_deref() == head_before && staged.is_empty() {
+        return Ok(());
+    }
+    let listing = |commit: Option<&str>| commit.map(|commit| git.tree_entries(commit)).transpose();
+    let was = listing(head_before)?.unwrap_or_default();
+    let is = listing(head.as_deref())?.unwrap_or_default();
+    let removal = format!("0 {}", "0".repeat(2 * git.object_format().id_length()));
+    let mut entries = Vec::new();
+    let mut set = |path: &[u8], value: Option<&str>| {
+        let value = value.filter(|value| *value != "0").unwrap_or(&removal);
+        entries.extend([value.as_bytes(), b"\t", path, b"\0"].concat());
+    };
+    for path in was.keys().chain(is.keys()).filter(|path| was.get(*path) != is.get(*path)) {
+        set(path, is.get(path).map(String::as_str));
+    }
+    for (path, before) in staged {
+        // Git may have pruned it since.
+        let id = before.and_then(|value| Some(value.split_once(' ')?.1));
+        if let Some(copy) = id.and_then(|id| place.store.get(id)) {
+            git.feed(&["hash-object", "-w", "--stdin"], &copy)?;
+        }
+        set(path, before.or(is.get(*path).map(String::as_str)));
+    }
+    git.feed(&["update-index", "-z", "--replace", "--index-info"], &entries).map(drop)
+}

@@ -1,0 +1,11 @@
+//! `track-changes`: the looks around an agent's calls, and the word when one of them loses work.
+//!
+//! `reach` says where a call may write, `tracker` opens and closes it in the timeline of each tree
+//! that it reaches, and `losses` words what went. The guards use [`keep_first`] and [`deny`], so
+//! that a question promises only what was copied, and a denied call is blamed for nothing.
+
+mod losses;
+mod reach;
+mod tracker;
+
+pub use tracker::{Kept, actor, deny, keep_first, stand_in, stand_in_after_batch, track_changes};

@@ -1,0 +1,263 @@
+//! Opening each call that may write before it runs, and closing it when it has.
+
+use std::path::PathBuf;
+
+use agent::{Answer, CallResult, EventKind, FinishedCall, Purpose, Tool};
+use anyhow::Result;
+use effects::Places;
+use hook::Hook;
+use state::State;
+use timeline::{Actor, Call, Ending, Name, Session, Tree, WritingCall};
+
+use crate::losses;
+use crate::reach::{self, Writing};
+
+const BINARY: &str = "track-changes";
+
+/// What was copied ahead of a call.
+pub struct Kept {
+    /// What `tenter undo` will know the call by.
+    pub id: String,
+    /// The files that could not be copied, as absolute paths.
+    pub unkept: Vec<PathBuf>,
+}
+
+struct Tracker<'a> {
+    hook: &'a Hook,
+    session: Session,
+    /// What has to be said about losses.
+    words: Vec<losses::Word>,
+}
+
+pub fn track_changes(hook: &Hook) -> Result<Answer> {
+    track(hook, Answer::silent())
+}
+
+/// For a guard whose project was wired before there was a `track-changes`: does its job too.
+pub fn stand_in(hook: &Hook, answer: Answer) -> Answer {
+    let is_denied = matches!(answer.decision, Some(agent::Decision::Block(_)));
+    if is_denied || !clients::session_lacks(BINARY, &hook.event.cwd) {
+        return answer;
+    }
+    if matches!(hook.event.kind, EventKind::Prompt(_)) {
+        hook.notices.add(
+            "the hooks here were wired by an earlier release. Run `tenter init`, so that \
+             `tenter undo` covers every tool.",
+        );
+    }
+    hook.notices.on_error(track(hook, answer.clone())).unwrap_or(answer)
+}
+
+/// The same for the hook that such a project has after each batch.
+pub fn stand_in_after_batch(hook: &Hook, answer: Answer) -> Answer {
+    if matches!(hook.event.kind, EventKind::AfterBatch(_)) {
+        stand_in(hook, answer)
+    } else {
+        answer
+    }
+}
+
+/// Opens the call, whether or not `track-changes` has yet, and copies `paths` before all else.
+pub fn keep_first(hook: &Hook, call: &agent::Call, paths: &[PathBuf]) -> Result<Option<Kept>> {
+    let Some(mut writing) = reach::of(hook, call) else { return Ok(None) };
+    let is_elsewhere = |path: &PathBuf| {
+        let mut others = writing.reaches.keys().filter(|project| **project != writing.project);
+        others.any(|project| path.starts_with(project))
+    };
+    let paths: Vec<_> = paths.iter().filter(|path| !is_elsewhere(path)).cloned().collect();
+    writing.here().named.extend(paths.iter().cloned());
+    let mut tracker = Tracker::new(hook)?;
+    let id = tracker.open(call, &writing)?;
+    // A loss by the call before this one is told by whichever hook closes it.
+    tracker.words.into_iter().for_each(|word| hook.notices.add(word.for_person));
+    let tree = Tree::open(&writing.project, &hook.notices)?;
+    let unkept = tree.unkept(&id, &paths).iter().map(|name: &Name| tree.path(name)).collect();
+    Ok(Some(Kept { id, unkept }))
+}
+
+/// The call will not run.
+pub fn deny(hook: &Hook, call: &agent::Call) -> Result<()> {
+    // Without an id it could not be told from a later call that does run.
+    let Some(writing) = reach::of(hook, call).filter(|_| !call.id.is_empty()) else {
+        return Ok(());
+    };
+    let id = Call::id_of(&key(hook, call));
+    writing
+        .reaches
+        .keys()
+        .try_for_each(|project| Tree::open(project, &hook.notices)?.deny_call(&id))
+}
+
+/// The agent that the event is about.
+pub fn actor(hook: &Hook) -> Actor {
+    Actor::agent(&hook.event.session, &hook.event.agent.id)
+}
+
+fn key(hook: &Hook, call: &agent::Call) -> String {
+    if call.id.is_empty() { key_of(hook, &call.digest.to_string()) } else { key_of(hook, &call.id) }
+}
+
+fn key_of(hook: &Hook, call_id: &str) -> String {
+    format!("{} {call_id}", hook.event.session)
+}
+
+fn track(hook: &Hook, mut answer: Answer) -> Result<Answer> {
+    let writing = match &hook.event.kind {
+        EventKind::BeforeCall { call, .. } => match reach::of(hook, call) {
+            None => return Ok(answer),
+            writing => writing,
+        },
+        _ => None,
+    };
+    let mut tracker = Tracker::new(hook)?;
+    match (&hook.event.kind, writing) {
+        (EventKind::BeforeCall { call, .. }, Some(writing)) => drop(tracker.open(call, &writing)?),
+        (EventKind::Prompt(prompt), _) => tracker.begin_turn(prompt)?,
+        (EventKind::AfterBatch(calls), _) => tracker.after_batch(calls)?,
+        (EventKind::BackgroundEnded { tasks, .. }, _) => {
+            let ended: Vec<_> =
+                tasks.iter().map(|task| Call::id_of(&key_of(hook, &task.call))).collect();
+            tracker.close(|call, _| {
+                if ended.contains(&call.id) { Ending::Returned } else { Ending::Unchanged }
+            })?;
+        }
+        (EventKind::Interrupted, _) => tracker.close(unless_in_background)?,
+        _ => {}
+    }
+    for word in tracker.words {
+        answer = answer
+            .tell_agent(word.for_agent)
+            .tell_person(format!("Tenterhooks: {}", word.for_person));
+    }
+    Ok(answer)
+}
+
+fn unless_in_background(_: &Call, in_background: bool) -> Ending {
+    if in_background { Ending::Unchanged } else { Ending::Returned }
+}
+
+impl<'a> Tracker<'a> {
+    fn new(hook: &'a Hook) -> Result<Self> {
+        Ok(Self {
+            hook,
+            session: Session::of(&hook.event.session, &hook.notices)?,
+            words: Vec::new(),
+        })
+    }
+
+    fn agent(&self) -> &'a str {
+        &self.hook.event.agent.id
+    }
+
+    /// Returns the id that the timeline knows the call by.
+    fn open(&mut self, call: &agent::Call, writing: &Writing) -> Result<String> {
+        let hook = self.hook;
+        let purpose = match call.tool {
+            Tool::Edit(_) => timeline::Purpose::Edit,
+            _ => timeline::Purpose::Command,
+        };
+        let call = Call {
+            turn: self.session.turn(),
+            ..Call::new(&key(hook, call), &writing.label, purpose, actor(hook))
+        };
+        self.session.note_call(&WritingCall {
+            time: call.time,
+            agent: self.agent().to_owned(),
+            projects: writing.reaches.keys().cloned().collect(),
+            anywhere: writing.reaches.values().any(|reach| reach.anywhere),
+        })?;
+        for (project, reach) in &writing.reaches {
+            let tree = Tree::open(project, &hook.notices)?;
+            self.session.note_open(self.agent(), &tree.project, &tree.root)?;
+            let closed = tree.open_call(&call, reach)?;
+            self.tell(&tree, &closed.with_losses)?;
+        }
+        Ok(call.id)
+    }
+
+    fn begin_turn(&mut self, prompt: &str) -> Result<()> {
+        let hook = self.hook;
+        self.session.begin_turn(prompt)?;
+        let here = Tree::open(
+            &Places::around(&hook.event.cwd, hook.project.as_ref()).project,
+            &hook.notices,
+        )?;
+        let mut trees = self.open_trees()?;
+        trees.retain(|tree| tree.root != here.root);
+        for tree in trees.iter().chain([&here]) {
+            let closed = tree.begin_turn(&actor(hook))?;
+            self.tell(tree, &closed.with_losses)?;
+        }
+        self.session.note_all_closed(self.agent())
+    }
+
+    fn after_batch(&mut self, calls: &[FinishedCall]) -> Result<()> {
+        let hook = self.hook;
+        let may_be_unseen = |finished: &&FinishedCall| {
+            finished.call.purpose() == Some(Purpose::Unknown)
+                && !matches!(finished.result, CallResult::Refused(_))
+        };
+        // The wiring of an earlier release has no hook before such a tool.
+        if hook.name != BINARY
+            && let Some(unseen) = calls.iter().rfind(may_be_unseen)
+        {
+            self.open_late(&unseen.call)?;
+        }
+        let endings: Vec<_> = calls
+            .iter()
+            .map(|finished| (Call::id_of(&key(hook, &finished.call)), ending_of(finished)))
+            .collect();
+        self.close(|call, in_background| {
+            let known = endings.iter().find(|(id, _)| *id == call.id);
+            known.map_or_else(|| unless_in_background(call, in_background), |(_, ending)| *ending)
+        })
+    }
+
+    /// What has changed since the last look is taken for the call's doing.
+    fn open_late(&mut self, call: &agent::Call) -> Result<()> {
+        let Some(mut writing) = reach::of(self.hook, call) else { return Ok(()) };
+        *writing.here() = timeline::Reach::since_last_look();
+        self.open(call, &writing).map(drop)
+    }
+
+    fn close(&mut self, ending: impl Fn(&Call, bool) -> Ending) -> Result<()> {
+        let trees = self.open_trees()?;
+        if trees.is_empty() {
+            return Ok(());
+        }
+        let mut has_open = false;
+        for tree in trees {
+            let closed = tree.close_calls(&actor(self.hook), &ending)?;
+            has_open |= closed.has_open;
+            self.tell(&tree, &closed.with_losses)?;
+        }
+        self.session.note_end(self.agent())?;
+        if has_open { Ok(()) } else { self.session.note_all_closed(self.agent()) }
+    }
+
+    fn open_trees(&self) -> Result<Vec<Tree>> {
+        let state = State::of_user(&self.hook.notices)?;
+        let open = self.session.open_trees(self.agent())?.into_iter();
+        Ok(open.map(|(project, root)| Tree::at(project, root, &state)).collect())
+    }
+
+    fn tell(&mut self, tree: &Tree, calls: &[Call]) -> Result<()> {
+        for call in calls {
+            self.words.extend(losses::of(self.hook, tree, call)?);
+        }
+        Ok(())
+    }
+}
+
+fn ending_of(finished: &FinishedCall) -> Ending {
+    let runs_on = match &finished.call.tool {
+        Tool::Shell(shell) => shell.in_background,
+        _ => finished.call.purpose() == Some(Purpose::Wait),
+    };
+    match finished.result {
+        CallResult::Refused(_) => Ending::Dropped,
+        CallResult::Backgrounded(_) => Ending::Backgrounded,
+        _ if runs_on => Ending::Backgrounded,
+        _ => Ending::Returned,
+    }
+}
