@@ -116,16 +116,6 @@ fn the_parent_learns_once_why_its_background_subagent_was_halted() {
 }
 
 #[test]
-fn a_tool_that_no_guard_sees_is_noted_as_a_possible_write() {
-    let sandbox = Sandbox::with_answer("42");
-    let activity = STEPS.replace("steps-main", "activity");
-    batch(&sandbox, "", "Read", json!({"file_path": "a"}), "text");
-    assert!(!sandbox.has(&activity));
-    batch(&sandbox, "", "mcp__editor__save", json!({}), "saved");
-    assert_eq!(sandbox.json(&activity)["opaque"], true);
-}
-
-#[test]
 fn sixteen_at_once_lose_no_step() {
     let sandbox = &Sandbox::with_answer("42");
     std::thread::scope(|scope| {

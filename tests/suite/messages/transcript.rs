@@ -117,9 +117,7 @@ impl Transcript {
     }
 
     pub fn agent_writes(&mut self, path: &str, content: &str) {
-        let input = json!({"file_path": self.path(path), "content": content});
-        let answers = self.before("Write", input);
-        self.write(path, content);
+        let answers = self.sandbox.agent_writes(path, content);
         self.answered(&format!("Write {path}: {}", content.trim_end()), &answers);
     }
 

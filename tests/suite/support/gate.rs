@@ -5,15 +5,14 @@ use serde_json::json;
 use super::{Answers, Sandbox};
 
 impl Sandbox {
-    pub fn agent_writes(&self, path: &str, text: &str) {
-        self.before("Write", json!({"file_path": self.path(path), "content": text}));
-        self.write(path, text);
+    pub fn agent_writes(&self, path: &str, text: &str) -> Answers {
+        let input = json!({"file_path": self.path(path), "content": text});
+        self.agent_uses("Write", input, || self.write(path, text))
     }
 
     /// A call that may write anywhere, and then what it did.
-    pub fn agent_does(&self, script: &str) {
-        self.before("Bash", json!({"command": "./some-tool"}));
-        self.sh(script);
+    pub fn agent_does(&self, script: &str) -> Answers {
+        self.agent_uses("Bash", json!({"command": "./some-tool"}), || drop(self.sh(script)))
     }
 
     /// For a suite that leaves a line in `~/runs` each time.

@@ -93,12 +93,25 @@ impl Sandbox {
         self.fire("UserPromptSubmit", json!({"prompt": text, "prompt_id": fresh_id()}))
     }
 
-    /// The agent is about to call a tool. Nothing is run.
+    /// The agent is about to call a tool. Nothing is run, and no batch follows: unless the call is
+    /// denied, what changes until the next call or prompt is taken for its doing.
     pub fn before(&self, tool: &str, input: Value) -> Answers {
         self.fire(
             "PreToolUse",
             json!({"tool_name": tool, "tool_input": input, "tool_use_id": fresh_id()}),
         )
+    }
+
+    /// A whole call of any tool, such as `Edit` or `mcp__files__remove`: the event before it,
+    /// `effect` in its place, and its batch.
+    pub fn agent_uses(&self, tool: &str, input: Value, effect: impl FnOnce()) -> Answers {
+        let mut call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": fresh_id()});
+        let mut answers = self.fire("PreToolUse", call.clone());
+        effect();
+        // The same result again and again would be a loop.
+        call["tool_response"] = json!(format!("ok {}", call["tool_use_id"]));
+        answers.0.extend(self.fire("PostToolBatch", json!({"tool_calls": [call]})).0);
+        answers
     }
 
     /// The agent runs a harmless command for real, with the events before and after it.
