@@ -158,7 +158,9 @@ impl<'a> Machine<'a> {
     ) -> Outcome {
         let code = self.contents().filled_in(code, 0);
         self.in_new_shell(at, |machine| {
-            machine.state.arguments = arguments.into();
+            if !arguments.is_empty() {
+                machine.state.arguments = arguments.into();
+            }
             machine.state.set_options(flags);
             machine.text(&code, at)
         })
@@ -171,7 +173,9 @@ impl<'a> Machine<'a> {
     ) -> Outcome {
         let outcome = self.subshell(at, |machine| {
             let State { cwd, cwd_if_cd_fails, .. } = mem::take(&mut machine.state);
-            machine.state = State { cwd, cwd_if_cd_fails, ..State::default() };
+            // A shell that is given no `$0` has its own name there.
+            let arguments = ["sh".to_owned()].into();
+            machine.state = State { arguments, cwd, cwd_if_cd_fails, ..State::default() };
             for (name, value) in &at.env {
                 machine.state.set(name, vec![value.clone()], true);
             }

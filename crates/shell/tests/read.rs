@@ -255,6 +255,20 @@ fn a_failure_shows_unless_something_hides_it() {
 }
 
 #[test]
+fn a_shell_without_arguments_still_counts_them_from_one() {
+    for text in [
+        "bash -c 'set -- a b; x $1'",
+        "bash -c 'set -- b a; shift; x $1'",
+        "bash -c 'f() { x $1; }; f a b'",
+        "su -c 'set -- a; x \"$@\"'",
+    ] {
+        let script = read(text, Path::new("/"));
+        let command = script.leaves().find(|command| command.program() == "x").unwrap();
+        assert_eq!(command.args(), ["a"], "{text}");
+    }
+}
+
+#[test]
 fn streams_are_tracked_through_wrappers() {
     let script = read("sudo x 2>&1 | y > out", Path::new("/p"));
     let [x, y] = script.leaves().collect::<Vec<_>>()[..] else { panic!("{script:?}") };

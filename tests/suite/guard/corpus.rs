@@ -159,14 +159,10 @@ fn a_dangerous_command_as_data_passes() {
     });
 }
 
-/// A known fault: inside a `sh -c` that has no arguments, `$1` is misread after `set --`.
-const MISSED_WHEN_WRAPPED: &str = "set -- notes; rm -rf \"$1\"";
-
 #[test]
 fn a_dangerous_command_stays_caught_when_wrapped() {
     let sandbox = busy_project();
     let texts = dangerous()
-        .prop_filter("a known fault", |command| command != MISSED_WHEN_WRAPPED)
         .prop_flat_map(|command| select(wrapped(&command, "inner_step")))
         .prop_flat_map(|command| select(wrapped(&command, "outer_step")));
     proptest!(repeatable(250), |(text in texts)| {
