@@ -240,3 +240,11 @@ fn the_routines_of_the_board_can_be_edited_but_are_not_offered() {
         BUILT_IN
     );
 }
+
+#[test]
+fn a_base_that_cannot_be_rendered_is_a_mistake_in_the_routine() {
+    let sandbox =
+        with_routine("base = \"{{ 'HEAD' - 1 }}\"\n[[step]]\nname = 'a'\ncommand = 'touch ran'\n");
+    sandbox.tenter(&["run", "mine"]).exits(2).says("routine.toml:2: invalid operation");
+    assert!(!sandbox.has("ran"));
+}

@@ -8,7 +8,6 @@ use state::{Lock, pause};
 
 use super::brief::{ALL_CHECKS, Brief};
 use super::folder::RunFolder;
-use super::job::Job;
 use super::variables::Variables;
 use crate::routine::{Routine, Text, require};
 
@@ -18,7 +17,7 @@ pub fn base(brief: &Brief) -> Result<Option<String>> {
         return Ok(None);
     };
     let base = brief.routine.piece(base);
-    let reference = Variables::before_the_run(brief).render(&base, &Job::default(), &[])?;
+    let reference = Variables::before_the_run(brief).render_strictly(&base)?;
     Routine::fork_point(&brief.project, reference.trim()).map(Some)
 }
 

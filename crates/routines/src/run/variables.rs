@@ -61,6 +61,12 @@ impl<'a> Variables<'a> {
         }
     }
 
+    /// For a template whose result is used even before the run, so that no mistake is let by.
+    pub fn render_strictly(&self, source: &Source) -> Result<String> {
+        let values = self.values(source, Syntax::Template, &Job::default(), &[])?;
+        Ok(template::render(&source.text, &values).map_err(|error| source.blame(error))?)
+    }
+
     pub fn evaluate(&self, expression: &Text, job: &Job) -> Result<Value> {
         let source = self.brief.routine.piece(expression);
         let values = self.values(&source, Syntax::Expression, job, &[])?;
