@@ -101,6 +101,15 @@ fn hand_made_files_are_kept_as_typed_and_a_broken_one_hides_no_other() {
 }
 
 #[test]
+fn a_board_with_only_a_broken_file_is_not_called_empty() {
+    let sandbox = Sandbox::repository(&[]);
+    sandbox.task(&["list"]).exits(0).says("The board is empty");
+    sandbox.write(&file_of("bad"), "---\nverify: x\npriorty: 1\n---\n# Sum\n");
+    assert_eq!(sandbox.task(&["list"]).exits(0).says("bad.md:3").stdout.trim(), "");
+    sandbox.task(&["show", "Sum"]).exits(2).says("one cannot be read").says("bad.md:3");
+}
+
+#[test]
 fn a_plan_is_imported_whole_once_or_not_at_all() {
     let sandbox = Sandbox::repository(&[]);
     let plan = "## Goal\nSums.\n## Task 2: Use it\n- `b.js`: call add\nAfter: 1\nVerify: `node \

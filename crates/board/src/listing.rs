@@ -55,6 +55,11 @@ impl Listing {
         Ok(listing)
     }
 
+    /// Whether there is no task file at all, not even a broken one.
+    pub fn is_empty(&self) -> bool {
+        self.tasks.is_empty() && self.broken.is_empty()
+    }
+
     pub fn problems(&self) -> impl Iterator<Item = &FileError> {
         self.broken.values().chain(&self.unmet)
     }
@@ -138,7 +143,12 @@ impl Listing {
         }
         match found[..] {
             [task] => Ok(task),
-            [] if self.tasks.is_empty() => {
+            [] if self.tasks.is_empty()
+                && let Some(error) = self.broken.values().next() =>
+            {
+                bail!(Usage(format!("no task matches `{query}`, and one cannot be read: {error}")))
+            }
+            [] if self.is_empty() => {
                 bail!(Usage(format!("no task matches `{query}`: the board is empty")))
             }
             [] => bail!(Usage(format!(

@@ -63,7 +63,7 @@ pub fn list(board: &Board, statuses: &[String], out: &Output) -> Result<Exit> {
     views.sort_by_key(|view| view.task.status.is_closed());
     if out.json {
         out.data(&views);
-    } else if listing.tasks.is_empty() {
+    } else if listing.is_empty() {
         out.line("The board is empty. Add a task with: tenter task add 'TITLE' --verify 'COMMAND'");
     } else {
         out.table(&views.iter().map(View::row).collect::<Vec<_>>());
