@@ -23,8 +23,14 @@ pub struct Attempt {
     pub diff: String,
     /// What failed next, for people to read.
     pub failure: String,
-    /// Equal when the failure is the same.
+    /// Equal when the failure is the same. Empty if nothing failed.
     pub signature: String,
+}
+
+impl Attempt {
+    fn fails_like(&self, other: &Self) -> bool {
+        !self.signature.is_empty() && self.signature == other.signature
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +42,7 @@ pub enum Stuck {
 /// Whether the last two attempts show that another of their kind is not worth making.
 pub fn stuck(attempts: &[Attempt]) -> Option<Stuck> {
     match attempts {
-        [.., before, last] if !last.signature.is_empty() && before.signature == last.signature => {
-            Some(Stuck::SameFailure)
-        }
+        [.., before, last] if last.fails_like(before) => Some(Stuck::SameFailure),
         [.., before, last] if alike(&before.diff, &last.diff) => Some(Stuck::AlikeFixes),
         _ => None,
     }
@@ -68,7 +72,7 @@ pub fn attempts_page(attempts: &[Attempt]) -> String {
     for (at, attempt) in
         attempts.iter().enumerate().skip(attempts.len().saturating_sub(SHOWN_ATTEMPTS))
     {
-        let again = at > 0 && attempts[at - 1].signature == attempt.signature;
+        let again = at > 0 && attempt.fails_like(&attempts[at - 1]);
         let next = if again {
             "Then the same failure.\n".into()
         } else {
@@ -131,6 +135,12 @@ mod tests {
             stuck(&[b, a, attempt("return round(sum(prices), 3)", "c")]),
             Some(Stuck::AlikeFixes)
         );
+    }
+
+    #[test]
+    fn two_attempts_that_passed_share_no_failure() {
+        let passed = Attempt { failure: "It passed.".into(), ..attempt("pass", "") };
+        assert_eq!(attempts_page(&[passed.clone(), passed]).matches("It passed.").count(), 2);
     }
 
     #[test]
