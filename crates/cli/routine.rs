@@ -1,5 +1,5 @@
 use anyhow::Result;
-use routines::Routine;
+use routines::{Library, Routine};
 use serde_json::{Value, json};
 
 use crate::exit::Exit;
@@ -39,14 +39,14 @@ enum Action {
 
 pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
     let (kit, project) = (run::kit()?, here::project_or_detected(out)?);
-    let (names, load) =
-        (Routine::names(&kit, &project), |name: &str| Routine::load(&kit, &project, name));
+    let library = Library::new(&kit, &project);
+    let names = library.names();
     match action {
         Action::List => {
             // A broken one does not hide the rest.
             let warn = |error: &anyhow::Error| output::warn(&error.to_string());
             let mut routines: Vec<_> =
-                names.iter().filter_map(|name| load(name).inspect_err(warn).ok()).collect();
+                names.iter().filter_map(|name| library.load(name).inspect_err(warn).ok()).collect();
             routines.retain(|routine| routine.definition.run_by.is_none());
             out.data(&routines.iter().map(facts).collect::<Vec<_>>());
             out.table(
@@ -57,7 +57,7 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
             );
         }
         Action::Show { name } => {
-            let routine = load(&name)?;
+            let routine = library.load(&name)?;
             let source = routine.source();
             let mut facts = facts(&routine);
             facts["source"] = json!(source.text);
@@ -73,8 +73,8 @@ pub fn run(Args { action }: Args, out: &Output) -> Result<Exit> {
             let from = from.unwrap_or_else(|| {
                 if names.contains(&name) { name.clone() } else { "feature".into() }
             });
-            let original = load(&from)?;
-            let folder = original.copy(&project, &name)?;
+            let original = library.load(&from)?;
+            let folder = library.copy(&original, &name)?;
             let needed =
                 original.definition.params.iter().filter(|(_, param)| param.default.is_none());
             let needed: String = needed.map(|(name, _)| format!(" {name}=…")).collect();

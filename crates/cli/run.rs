@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use config::{Span, Usage};
 use project::handover::CONTEXT_FILE;
-use routines::{Cause, Dollars, Kit, Limits, Options, Outcome, Preview, Routine, Run};
+use routines::{Cause, Dollars, Kit, Library, Limits, Options, Outcome, Preview, Run};
 use state::time;
 
 use crate::exit::Exit;
@@ -88,7 +88,7 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
         skip_review,
         ..Options::default()
     };
-    let routine = || Routine::load(&kit, &project, args.routine.as_deref().unwrap_or_default());
+    let routine = || Library::new(&kit, &project).load(args.routine.as_deref().unwrap_or_default());
     if args.dry_run {
         preview(&Run::preview(&kit, &project, routine()?, options)?, out);
         return Ok(Exit::Success);

@@ -20,6 +20,6 @@ mod template;
 pub use authorship::{Author, author};
 pub use config::routines::{Dollars, Limits};
 pub use kit::Kit;
-pub use routine::{Routine, Source};
+pub use routine::{Library, Routine, Source};
 pub use run::{DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, TIME, Worker};
 pub use stop::{Cause, Stop};

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use config::{Check, CheckKind, Span};
 use done::Gate;
 use project::Project;
-use routines::{Cause, DOLLARS, Dollars, Kit, Limits, Options, Outcome, Routine, Run, TIME};
+use routines::{Cause, DOLLARS, Dollars, Kit, Library, Limits, Options, Outcome, Run, TIME};
 
 use super::brief;
 use super::budget::Budget;
@@ -37,7 +37,7 @@ impl Workers<'_> {
     pub fn check_routines(&self, project: &Project) -> Result<()> {
         [WRITE_TEST, BUILD]
             .into_iter()
-            .try_for_each(|name| Routine::load(self.kit, project, name).map(drop))
+            .try_for_each(|name| Library::new(self.kit, project).load(name).map(drop))
     }
 
     pub fn delegate(&self, work: &mut TaskInHand, routine: &str) -> Result<()> {
@@ -45,7 +45,7 @@ impl Workers<'_> {
 
         let usual =
             Limits { dollars: Some(Dollars(DOLLARS)), time: Some(Span(TIME)), ..Limits::default() };
-        let most = Routine::load(self.kit, &work.board.project, routine)?.definition.limits;
+        let most = Library::new(self.kit, &work.board.project).load(routine)?.definition.limits;
         let most = most.within(work.board.project.config()?.routines.limits).or(usual);
         while !work.saved.run(routine).succeeded {
             if let Some(reason) = budget.exhausted() {
@@ -125,7 +125,7 @@ impl Workers<'_> {
             None => Run::start(
                 self.kit,
                 &project,
-                Routine::load(self.kit, &work.board.project, routine)?,
+                Library::new(self.kit, &work.board.project).load(routine)?,
                 options,
             )?,
         };

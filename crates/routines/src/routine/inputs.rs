@@ -10,62 +10,58 @@ use project::Project;
 use super::format::{Param, ParamKind};
 use super::{Routine, unknown, variable};
 
-impl Routine {
-    /// A value for each parameter, from those `given` and the defaults.
-    pub(crate) fn bind(
-        &self,
-        project: &Project,
-        given: &BTreeMap<String, String>,
-    ) -> Result<BTreeMap<String, String>> {
-        let params = &self.definition.params;
-        let same = |a: &str, b: &str| variable(a).eq_ignore_ascii_case(&variable(b));
-        if let Some(name) =
-            given.keys().find(|name| !params.keys().any(|known| same(known.get_ref(), name)))
-        {
-            return Err(Usage(unknown(
-                "parameter",
-                name,
-                params.keys().map(|name| name.get_ref().as_str()),
-            ))
-            .into());
-        }
-        let mut values = BTreeMap::new();
-        for (name, Param { help, default, kind }) in params {
-            let name = name.get_ref();
-            let value =
-                given.iter().find(|(given, value)| same(given, name) && !value.trim().is_empty());
-            let missing = || Usage(format!("`{}` needs {name}=VALUE. {help}", self.name));
-            let value = value.map(|(_, value)| value).or(default.as_ref()).ok_or_else(missing)?;
-            let checked = match kind {
-                ParamKind::Path if !value.is_empty() => path_in(project, value),
-                ParamKind::Ref if !value.is_empty() => {
-                    commit_of(project, value).map(|_| value.clone())
-                }
-                _ => Ok(value.clone()),
-            };
-            values.insert(
-                name.clone(),
-                checked.map_err(|error| Usage(format!("{name}={value}: {error}")))?,
-            );
-        }
-        Ok(values)
+/// A value for each parameter, from those `given` and the defaults.
+pub fn bind(
+    routine: &Routine,
+    project: &Project,
+    given: &BTreeMap<String, String>,
+) -> Result<BTreeMap<String, String>> {
+    let params = &routine.definition.params;
+    let same = |a: &str, b: &str| variable(a).eq_ignore_ascii_case(&variable(b));
+    if let Some(name) =
+        given.keys().find(|name| !params.keys().any(|known| same(known.get_ref(), name)))
+    {
+        return Err(Usage(unknown(
+            "parameter",
+            name,
+            params.keys().map(|name| name.get_ref().as_str()),
+        ))
+        .into());
     }
-
-    /// The commit at which the current branch left `reference`, so that later work on that one is
-    /// not in the diff.
-    pub(crate) fn fork_point(project: &Project, reference: &str) -> Result<String> {
-        let commit = commit_of(project, reference)
-            .map_err(|error| Usage(format!("{reference}: {error}")))?;
-        let fork = git::Git::around(&project.root)
-            .and_then(|git| git.text(["merge-base", &commit, "HEAD"]).ok());
-        let shallow = || {
-            Usage(format!(
-                "{reference} shares no history with HEAD; a shallow clone needs \
-                 `git fetch --unshallow`"
-            ))
+    let mut values = BTreeMap::new();
+    for (name, Param { help, default, kind }) in params {
+        let name = name.get_ref();
+        let value =
+            given.iter().find(|(given, value)| same(given, name) && !value.trim().is_empty());
+        let missing = || Usage(format!("`{}` needs {name}=VALUE. {help}", routine.name));
+        let value = value.map(|(_, value)| value).or(default.as_ref()).ok_or_else(missing)?;
+        let checked = match kind {
+            ParamKind::Path if !value.is_empty() => path_in(project, value),
+            ParamKind::Ref if !value.is_empty() => commit_of(project, value).map(|_| value.clone()),
+            _ => Ok(value.clone()),
         };
-        Ok(fork.ok_or_else(shallow)?)
+        values.insert(
+            name.clone(),
+            checked.map_err(|error| Usage(format!("{name}={value}: {error}")))?,
+        );
     }
+    Ok(values)
+}
+
+/// The commit at which the current branch left `reference`, so that later work on that one is
+/// not in the diff.
+pub fn fork_point(project: &Project, reference: &str) -> Result<String> {
+    let commit =
+        commit_of(project, reference).map_err(|error| Usage(format!("{reference}: {error}")))?;
+    let fork = git::Git::around(&project.root)
+        .and_then(|git| git.text(["merge-base", &commit, "HEAD"]).ok());
+    let shallow = || {
+        Usage(format!(
+            "{reference} shares no history with HEAD; a shallow clone needs \
+                 `git fetch --unshallow`"
+        ))
+    };
+    Ok(fork.ok_or_else(shallow)?)
 }
 
 fn commit_of(project: &Project, reference: &str) -> Result<String> {

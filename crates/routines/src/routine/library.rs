@@ -1,13 +1,13 @@
-//! Where routines and their agents are found: the project's own, the user's and the built-in ones.
+//! Where routines are found: the project's own, the user's and the built-in ones.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clients::claude::headless::AgentFile;
 use config::{Usage, toml_file};
 use project::Project;
 
+use super::validate::Validator;
 use super::{DEFINITION, Definition, Routine, Source, unknown};
 use crate::kit::Kit;
 
@@ -16,9 +16,21 @@ const FOLDER: &str = ".claude/routines";
 const SHARED: &str = "shared";
 const HEALING: &str = "healing.toml";
 
-impl Routine {
+/// The routines that a project can run.
+#[derive(Clone, Copy)]
+pub struct Library<'a> {
+    kit: &'a Kit,
+    project: &'a Project,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(kit: &'a Kit, project: &'a Project) -> Self {
+        Self { kit, project }
+    }
+
     /// The project's own, the user's and the built-in ones.
-    pub fn names(kit: &Kit, project: &Project) -> BTreeSet<String> {
+    pub fn names(self) -> BTreeSet<String> {
+        let Self { kit, project } = self;
         let paths = kit.templates.iter().map(|(path, _)| path);
         let built_in =
             paths.filter_map(|path| path.strip_prefix("routines/")?.strip_suffix("/routine.toml"));
@@ -29,8 +41,9 @@ impl Routine {
     }
 
     /// Read a routine and find every mistake that can be found without running it.
-    pub fn load(kit: &Kit, project: &Project, name: &str) -> Result<Self> {
-        let names = Self::names(kit, project);
+    pub fn load(self, name: &str) -> Result<Routine> {
+        let Self { kit, project } = self;
+        let names = self.names();
         let Some(name) =
             names.get(name).or_else(|| names.iter().find(|known| known.eq_ignore_ascii_case(name)))
         else {
@@ -54,18 +67,20 @@ impl Routine {
         }
         let parse =
             |name: &str| toml_file::parse::<Definition>(&files[name].text, &files[name].path);
-        let routine = Self {
+        let routine = Routine {
             name: name.clone(),
             definition: parse(DEFINITION)?,
             healers: parse(HEALING)?.steps,
             files,
         };
-        routine.validate(kit, project).map(|()| routine)
+        Validator { routine: &routine }.validate(kit, project)?;
+        Ok(routine)
     }
 
-    /// Copy it into the project under `name`, with the shared prompts that its steps use, and
-    /// return the folder.
-    pub fn copy(&self, project: &Project, name: &str) -> Result<PathBuf> {
+    /// Copy a routine into the project under `name`, with the shared prompts that its steps use,
+    /// and return the folder.
+    pub fn copy(self, routine: &Routine, name: &str) -> Result<PathBuf> {
+        let project = self.project;
         let folder = project.root.join(FOLDER).join(name);
         let is_plain =
             !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
@@ -80,34 +95,14 @@ impl Routine {
         project::ensure_inside(&project.root, &folder)?;
         fs_err::create_dir_all(&folder)?;
         let is_prompt = |file: &str| {
-            self.definition.steps.iter().any(|step| step.prompt_file().get_ref() == file)
+            routine.definition.steps.iter().any(|step| step.prompt_file().get_ref() == file)
         };
-        for (file, source) in &self.files {
-            if source.path.parent() == self.source().path.parent() || is_prompt(file) {
+        for (file, source) in &routine.files {
+            if source.path.parent() == routine.source().path.parent() || is_prompt(file) {
                 fs_err::write(folder.join(file), &source.text)?;
             }
         }
         Ok(folder)
-    }
-
-    /// The routine's own `NAME.agent.md`, else the project's, the user's or the built-in agent.
-    pub(crate) fn agent(
-        &self,
-        kit: &Kit,
-        project: &Project,
-        name: &str,
-    ) -> Result<AgentFile, String> {
-        if let Some(own) = self.files.get(&format!("{name}.agent.md")) {
-            return Ok(AgentFile::parse(name, &own.text));
-        }
-        let mut agents = AgentFile::installed(&project.root);
-        let built_in = kit.templates.iter().filter(|(path, _)| path.starts_with("agents/"));
-        agents.extend(built_in.map(|(_, page)| AgentFile::parse(name, page)));
-        if let Some(agent) = agents.iter().find(|agent| agent.name.eq_ignore_ascii_case(name)) {
-            return Ok(agent.clone());
-        }
-        let known: BTreeSet<_> = agents.iter().map(|agent| agent.name.as_str()).collect();
-        Err(unknown("agent", name, known))
     }
 }
 

@@ -1,5 +1,6 @@
 //! A routine: a folder with `routine.toml` and the templates that it names.
 
+mod agents;
 mod format;
 mod inputs;
 mod library;
@@ -14,8 +15,10 @@ use config::toml_file::FileError;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use self::agents::find_agent;
 pub use self::format::{Definition, Expectation, OnFail, Step, Text};
-pub use self::inputs::require;
+pub use self::inputs::{bind, fork_point, require};
+pub use self::library::Library;
 pub use self::vocabulary::{ARTIFACTS, variable};
 
 const DEFINITION: &str = "routine.toml";

@@ -5,54 +5,59 @@ use config::toml_file::FileError;
 use minijinja::ErrorKind::{UnknownFilter, UnknownFunction, UnknownTest};
 use project::Project;
 
+use super::agents::find_agent;
 use super::vocabulary::{ARTIFACTS, DIFF_FIELDS, FACTS, LOCALS, STEP_FIELDS, variable};
 use super::{Expectation, Routine, Source, Step, Text, schema, unknown};
 use crate::kit::Kit;
 use crate::template::{self, Syntax};
 
-impl Routine {
-    pub(super) fn validate(&self, kit: &Kit, project: &Project) -> Result<()> {
+pub struct Validator<'r> {
+    pub routine: &'r Routine,
+}
+
+impl Validator<'_> {
+    pub fn validate(&self, kit: &Kit, project: &Project) -> Result<()> {
         let mut known = FACTS.to_vec();
-        for name in self.definition.params.keys() {
+        for name in self.routine.definition.params.keys() {
             self.declare(name, &mut known)?;
         }
-        self.definition
+        self.routine
+            .definition
             .base
             .iter()
-            .try_for_each(|base| self.check(&self.piece(base), Syntax::Template, &known))?;
-        for step in &self.definition.steps {
+            .try_for_each(|base| self.check(&self.routine.piece(base), Syntax::Template, &known))?;
+        for step in &self.routine.definition.steps {
             self.check_parts(step)?;
             self.check_templates(step, &known)?;
             if let Some(agent) = &step.agent {
-                self.agent(kit, project, agent.get_ref())
-                    .map_err(|error| self.piece(agent).mistake(error))?;
+                find_agent(self.routine, kit, project, agent.get_ref())
+                    .map_err(|error| self.routine.piece(agent).mistake(error))?;
             }
             self.declare(&step.name, &mut known)?;
         }
-        for (program, version) in &self.definition.requires {
+        for (program, version) in &self.routine.definition.requires {
             let is_version =
                 version.get_ref().chars().all(|c| c.is_ascii_digit() || ">= .*".contains(c));
             let advice = format!(
                 "give the oldest version of {program} that will do, such as \"1.2\", or \"*\""
             );
-            ensure!(is_version, self.piece(version).mistake(advice));
+            ensure!(is_version, self.routine.piece(version).mistake(advice));
         }
-        self.definition
-            .report
-            .iter()
-            .try_for_each(|report| self.check(self.named_file(report)?, Syntax::Template, &known))
+        self.routine.definition.report.iter().try_for_each(|report| {
+            self.check(self.routine.named_file(report)?, Syntax::Template, &known)
+        })
     }
 
     /// Parameters and steps become variables, so they share one set of names.
     fn declare<'a>(&self, name: &'a Text, known: &mut Vec<&'a str>) -> Result<()> {
-        let (word, place) = (name.get_ref().as_str(), self.piece(name));
+        let (word, place) = (name.get_ref().as_str(), self.routine.piece(name));
         let is_word = word.starts_with(|c: char| c.is_ascii_alphabetic())
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         ensure!(
             is_word,
             place.mistake(format!("`{word}` is no name; use ASCII letters, digits, - and _"))
         );
-        let reserved = LOCALS.into_iter().chain(self.healers.iter().map(Step::name));
+        let reserved = LOCALS.into_iter().chain(self.routine.healers.iter().map(Step::name));
         let is_taken =
             known.iter().copied().chain(reserved).any(|taken| variable(taken) == variable(word));
         ensure!(!is_taken, place.mistake(format!("the name `{word}` is taken; choose another")));
@@ -67,7 +72,9 @@ impl Routine {
             || step.tools.is_some();
         let for_agent = for_agent || !step.reads.is_empty() || !step.allow.is_empty();
         let is_earlier = |name: &Text| {
-            self.position(name.get_ref()).is_some_and(|at| Some(at) < self.position(step.name()))
+            self.routine
+                .position(name.get_ref())
+                .is_some_and(|at| Some(at) < self.routine.position(step.name()))
         };
         let mistakes = [
             (
@@ -95,6 +102,7 @@ impl Routine {
         ];
         match mistakes.into_iter().find(|(is_made, _)| *is_made) {
             Some((_, what)) => Err(self
+                .routine
                 .piece(&step.name)
                 .mistake(format!("the step `{}` {what}", step.name()))
                 .into()),
@@ -103,35 +111,40 @@ impl Routine {
     }
 
     fn check_templates(&self, step: &Step, known: &[&str]) -> Result<()> {
-        step.condition
-            .iter()
-            .chain(&step.for_each)
-            .try_for_each(|code| self.check(&self.piece(code), Syntax::Expression, known))?;
+        step.condition.iter().chain(&step.for_each).try_for_each(|code| {
+            self.check(&self.routine.piece(code), Syntax::Expression, known)
+        })?;
         let known = &[known, if step.for_each.is_some() { &["item"] } else { &[] }].concat();
-        step.command
-            .iter()
-            .try_for_each(|command| self.check(&self.piece(command), Syntax::Template, known))?;
+        step.command.iter().try_for_each(|command| {
+            self.check(&self.routine.piece(command), Syntax::Template, known)
+        })?;
         if step.agent.is_some() {
-            self.check(self.named_file(&step.prompt_file())?, Syntax::Template, known)?;
+            self.check(self.routine.named_file(&step.prompt_file())?, Syntax::Template, known)?;
         }
-        step.answer.iter().try_for_each(|file| schema(self.named_file(file)?).map(drop))?;
-        let earlier =
-            self.definition.steps.iter().map(Step::name).take_while(|&name| name != step.name());
+        step.answer.iter().try_for_each(|file| schema(self.routine.named_file(file)?).map(drop))?;
+        let earlier = self
+            .routine
+            .definition
+            .steps
+            .iter()
+            .map(Step::name)
+            .take_while(|&name| name != step.name());
         let artifacts: Vec<_> = ARTIFACTS.into_iter().chain(earlier).collect();
         if let Some(name) =
             step.reads.iter().find(|name| !artifacts.contains(&name.get_ref().as_str()))
         {
             return Err(self
+                .routine
                 .piece(name)
                 .mistake(unknown("artifact", name.get_ref(), artifacts))
                 .into());
         }
         let known = &[known, &LOCALS[1..]].concat();
         for Expectation { that, none, otherwise, .. } in &step.expect {
-            that.iter()
-                .chain(none)
-                .try_for_each(|code| self.check(&self.piece(code), Syntax::Expression, known))?;
-            self.check(&self.piece(otherwise), Syntax::Template, known)?;
+            that.iter().chain(none).try_for_each(|code| {
+                self.check(&self.routine.piece(code), Syntax::Expression, known)
+            })?;
+            self.check(&self.routine.piece(otherwise), Syntax::Template, known)?;
         }
         Ok(())
     }
@@ -159,7 +172,7 @@ impl Routine {
             template::fields(&source.text, syntax).map_err(|error| source.blame(error))?
         {
             let is_step = name == "this"
-                || self.definition.steps.iter().any(|step| variable(step.name()) == name);
+                || self.routine.definition.steps.iter().any(|step| variable(step.name()) == name);
             let fields = match name.as_str() {
                 "diff" => DIFF_FIELDS,
                 _ if is_step => STEP_FIELDS,

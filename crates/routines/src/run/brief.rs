@@ -14,7 +14,7 @@ use timeline::{Change, Texts};
 
 use super::options::{Options, Proof};
 use crate::kit::Kit;
-use crate::routine::{Routine, Step};
+use crate::routine::{Routine, Step, bind, find_agent};
 
 /// In place of a role, when a model is chosen.
 const EVERY_ROLE: &str = "*";
@@ -54,11 +54,11 @@ impl Brief {
     ) -> Result<Self> {
         if inputs.params.is_empty() || !options.params.is_empty() {
             inputs.params.extend(options.params);
-            inputs.params = routine.bind(project, &inputs.params)?;
+            inputs.params = bind(&routine, project, &inputs.params)?;
         }
         for (role, model) in options.models {
             if role != EVERY_ROLE {
-                let agent = routine.agent(kit, project, &role);
+                let agent = find_agent(&routine, kit, project, &role);
                 agent.map_err(|error| Usage(format!("--model: {error}")))?;
             }
             inputs.models.insert(role.to_lowercase(), model);

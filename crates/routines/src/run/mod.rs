@@ -62,7 +62,7 @@ use self::verifier::Verifier;
 use self::watch::News;
 use crate::costs;
 use crate::kit::Kit;
-use crate::routine::{Routine, Step};
+use crate::routine::{Library, Routine, Step};
 use crate::stop::{Cause, Stop};
 
 /// How long the children of a killed run take to die.
@@ -117,7 +117,7 @@ impl Run {
         options: Options,
     ) -> Result<Self> {
         let (id, mut record) = Record::to_resume(project, which)?;
-        let routine = Routine::load(kit, project, &record.routine)?;
+        let routine = Library::new(kit, project).load(&record.routine)?;
         let has_new_params = !options.params.is_empty();
         let brief = Brief::new(kit, project, routine, options, record.inputs.clone())?;
         let tree = WatchedTree::open(project)?;

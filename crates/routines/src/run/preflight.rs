@@ -9,7 +9,7 @@ use state::{Lock, pause};
 use super::brief::{ALL_CHECKS, Brief};
 use super::folder::RunFolder;
 use super::variables::Variables;
-use crate::routine::{Routine, Text, require};
+use crate::routine::{Text, fork_point, require};
 
 /// The commit that the routine's `base` stands for, if it has one.
 pub fn base(brief: &Brief) -> Result<Option<String>> {
@@ -18,7 +18,7 @@ pub fn base(brief: &Brief) -> Result<Option<String>> {
     };
     let base = brief.routine.piece(base);
     let reference = Variables::before_the_run(brief).render_strictly(&base)?;
-    Routine::fork_point(&brief.project, reference.trim()).map(Some)
+    fork_point(&brief.project, reference.trim()).map(Some)
 }
 
 /// If the run may write, returns the lock that keeps out other runs that would.

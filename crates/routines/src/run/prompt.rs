@@ -10,7 +10,7 @@ use super::brief::Brief;
 use super::folder::RunFolder;
 use super::job::{Job, LONGEST_PROBLEM};
 use super::variables::{Facts, Knowledge, Variables};
-use crate::routine::{ARTIFACTS, FRAME, Step, Text, schema};
+use crate::routine::{ARTIFACTS, FRAME, Step, Text, find_agent, schema};
 
 const CHECKLIST: &str = "review-checklist.md";
 /// The rest of a longer artifact is left in a file for the agent to read.
@@ -20,7 +20,7 @@ const LONGEST_ARTIFACT: usize = 60_000;
 pub fn request(brief: &Brief, step: &Step) -> Result<Request> {
     let Brief { kit, project, config, routine, .. } = brief;
     let role = step.agent().unwrap_or_default();
-    let agent = routine.agent(kit, project, role).map_err(|error| anyhow!(error))?;
+    let agent = find_agent(routine, kit, project, role).map_err(|error| anyhow!(error))?;
     let may_edit = brief.may_write(step);
 
     let mut allow = vec![Permission::Command("tenter check".into())];
