@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use routines::Progress;
+use routines::{Progress, StepState};
 use state::time;
 
 use crate::output::{self, Tone};
@@ -22,17 +22,21 @@ pub struct Live {
 
 impl Live {
     pub fn show(&self, progress: &Progress) {
-        let Progress { id, step, role, action, elapsed, tokens, cost, dollars, ended } = progress;
+        let Progress { id, step, role, action, elapsed, tokens, cost, dollars, state } = progress;
         let who = text::one_line(&format!("{step} ({role})"), 80);
         let tokens = if *tokens > 0 { format!("{tokens} tokens, ") } else { String::new() };
-        let about = if ended.is_none() { "~" } else { "" };
+        let about = if *state == StepState::Running { "~" } else { "" };
         let cost = if *cost > 0.0 { format!("{about}${cost:.2}, ") } else { String::new() };
         let what = format!("[{tokens}{cost}run ${dollars:.2}] {}", text::one_line(action, 300));
         let plain = format!("{who} {} {what}", time::brief(*elapsed));
         let mut running = self.running.borrow_mut();
-        if let Some(went_well) = ended {
+        let ending = match state {
+            StepState::Running => None,
+            StepState::Succeeded => Some((Tone::Good, "ok  ")),
+            StepState::Failed => Some((Tone::Bad, "FAIL")),
+        };
+        if let Some((tone, label)) = ending {
             running.remove(id).inspect(|(line, _)| line.finish_and_clear());
-            let (tone, label) = if *went_well { (Tone::Good, "ok  ") } else { (Tone::Bad, "FAIL") };
             return self.lines.suspend(|| output::aside(tone, label, &plain));
         }
         let (line, shown) =

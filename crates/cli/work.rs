@@ -4,7 +4,7 @@ use anyhow::Result;
 use board::work::{Ending, Event, Scheduler, TaskOutcome, WorkOptions};
 use config::Span;
 use config::board::Work;
-use routines::Dollars;
+use routines::{Dollars, StepState};
 
 use crate::exit::Exit;
 use crate::output::{Output, Tone, aside};
@@ -72,16 +72,18 @@ fn show(event: Event, out: &Output) {
         Event::Started(task) => out.line(task.label()),
         Event::Stage(task, stage) => out.line(format!("{}   {stage}", task.id)),
         Event::Worker(task, step) => {
-            if let Some(passed) = step.ended {
-                let how = if passed { "ok".into() } else { text::one_line(&step.action, 200) };
-                out.line(format!(
-                    "{}   {}: {how} ({}s, ${:.2})",
-                    task.id,
-                    step.step,
-                    step.elapsed.as_secs(),
-                    step.cost
-                ));
-            }
+            let how = match step.state {
+                StepState::Running => return,
+                StepState::Succeeded => "ok".into(),
+                StepState::Failed => text::one_line(&step.action, 200),
+            };
+            out.line(format!(
+                "{}   {}: {how} ({}s, ${:.2})",
+                task.id,
+                step.step,
+                step.elapsed.as_secs(),
+                step.cost
+            ));
         }
         Event::Report(report) if out.json => aside(Tone::Good, "So far:", report),
         Event::Report(report) => out.labelled(Tone::Good, "So far:", report),

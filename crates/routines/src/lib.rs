@@ -21,5 +21,5 @@ pub use authorship::{Author, author};
 pub use config::routines::{Dollars, Limits};
 pub use kit::Kit;
 pub use routine::{Library, Routine, Source};
-pub use run::{DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, TIME, Worker};
+pub use run::{DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, StepState, TIME, Worker};
 pub use stop::{Cause, Stop};

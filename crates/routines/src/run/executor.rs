@@ -13,7 +13,7 @@ use super::budget::Budget;
 use super::folder::RunFolder;
 use super::history::History;
 use super::job::{Job, Queue};
-use super::progress::{Progress, Show};
+use super::progress::{Progress, Show, StepState};
 use super::prompt::{self, Prompter};
 use super::reply;
 use super::results::Results;
@@ -83,7 +83,7 @@ impl Executor<'_> {
         }
         self.history.look_again();
         let action = "trying again".into();
-        show(&Progress { action, ended: Some(true), elapsed: pause, ..progress });
+        show(&Progress { action, state: StepState::Succeeded, elapsed: pause, ..progress });
         Ok(())
     }
 

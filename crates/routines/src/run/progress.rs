@@ -27,8 +27,15 @@ pub struct Progress {
     pub cost: f64,
     /// Of the steps that have ended.
     pub dollars: f64,
-    /// Once it has ended, whether it went well.
-    pub ended: Option<bool>,
+    pub state: StepState,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StepState {
+    #[default]
+    Running,
+    Succeeded,
+    Failed,
 }
 
 impl Progress {

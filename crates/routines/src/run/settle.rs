@@ -13,7 +13,7 @@ use super::budget::Budget;
 use super::folder::{LOG, OUTPUT, RunFolder};
 use super::history::History;
 use super::job::{Begun, Job, Phase, Product};
-use super::progress::{Progress, Show};
+use super::progress::{Progress, Show, StepState};
 use super::reply::{self, Reply};
 use super::results::{Logbook, Results, Worker};
 use super::variables::Variables;
@@ -73,7 +73,7 @@ impl Settler<'_> {
         };
         show(&Progress {
             action,
-            ended: Some(went_well),
+            state: if went_well { StepState::Succeeded } else { StepState::Failed },
             dollars: self.budget.used().dollars,
             cost: transcript.dollars(),
             tokens: transcript.tokens().total(),

@@ -11,7 +11,7 @@ use super::checks;
 use super::folder::{OUTPUT, RunFolder};
 use super::history::History;
 use super::job::Job;
-use super::progress::{Progress, Show};
+use super::progress::{Progress, Show, StepState};
 use super::results::Results;
 use super::variables::Variables;
 use crate::healing::{Class, Failure};
@@ -44,8 +44,8 @@ impl Verifier<'_> {
             None if step.check.is_some() => text::one_line(&self.results.checks, 200),
             None => "as expected".into(),
         };
-        let ended = Some(failure.is_none());
-        show(&Progress { action, elapsed: began.elapsed(), ended, ..progress });
+        let state = if failure.is_none() { StepState::Succeeded } else { StepState::Failed };
+        show(&Progress { action, elapsed: began.elapsed(), state, ..progress });
         Ok(failure)
     }
 
