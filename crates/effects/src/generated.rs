@@ -82,6 +82,13 @@ pub fn dependency_folders() -> impl Iterator<Item = &'static str> {
     names(|_, holds| holds == Dependencies)
 }
 
+/// Whether only a package manager ever fills a folder of this name.
+pub fn is_package_folder(name: &str) -> bool {
+    name == "site-packages"
+        || names(|certainty, holds| certainty == Cache && holds == Dependencies)
+            .any(|folder| folder == name)
+}
+
 /// Whether a folder of this name holds installed or built code.
 pub fn is_installed_folder(name: &str) -> bool {
     names(|_, holds| holds != Other).any(|folder| folder == name)

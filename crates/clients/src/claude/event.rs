@@ -30,7 +30,7 @@ pub fn event(mut payload: Payload) -> Event {
 pub fn identity(payload: &Payload) -> Option<String> {
     let first_call = payload.tool_calls.first().map(|call| &call.tool_use_id);
     let call = first_call.unwrap_or(&payload.tool_use_id);
-    (!call.is_empty()).then(|| format!("{:?}{call}", payload.name))
+    (!call.is_empty()).then(|| format!("{}{call}", payload.name))
 }
 
 fn kind(payload: Payload) -> EventKind {

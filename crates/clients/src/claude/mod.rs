@@ -22,8 +22,13 @@ use agent::{Answer, Event, Reply};
 use anyhow::{Context, Result};
 
 pub use self::environment::PROJECT_DIR;
-pub use self::headless::OLDEST_CLIENT;
+pub use self::headless::{OLDEST_CLIENT, PROGRAM};
 use self::payload::{EventName, Payload};
+
+/// What people call the client.
+pub const NAME: &str = "Claude Code";
+/// What a person types to get its latest version.
+pub const UPDATE_COMMAND: &str = "claude update";
 
 /// What is needed to answer the event that was received.
 #[derive(Debug)]

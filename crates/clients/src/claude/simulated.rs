@@ -45,7 +45,7 @@ impl Event {
 
     /// As a settings file spells it.
     pub fn name(&self) -> String {
-        format!("{:?}", self.name)
+        self.name.to_string()
     }
 
     /// The command by which `settings` would hand this event to `binary`.

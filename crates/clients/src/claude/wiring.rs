@@ -2,8 +2,6 @@
 
 use serde_json::Value;
 
-pub use super::files::user_settings;
-
 /// Ends every command that `tenter init` writes.
 pub const MARK: &str = "# tenterhooks";
 /// Our hooks. `hooks-config/settings.json` says on which events each of them runs.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use config::guard::Level;
-use effects::{Effect, Entry, Kind, Step, Target, Zone, names, patterns};
+use effects::{Effect, Entry, Kind, Step, Target, Zone, generated, names, patterns};
 use shell::{Args, Command, Origin, Place, Sink, is_secret_name};
 use text::listed;
 
@@ -300,8 +300,7 @@ fn secret_file(case: &Case, path: &Path) -> Option<Secret> {
         return None;
     }
     let is_empty = !matches!(case.disk.entry(path), Entry::Folder | Entry::File { len: 1.. });
-    let is_installed =
-        names::any_part(path, |name| listed("node_modules site-packages .venv", name));
+    let is_installed = names::any_part(path, generated::is_package_folder);
     if is_empty || is_installed || case.places.zone(path) == Zone::Scratch {
         return None;
     }

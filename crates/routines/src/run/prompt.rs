@@ -93,7 +93,8 @@ impl Prompter<'_> {
         match (name, self.variables.knowledge) {
             ("request", _) => Ok(brief.request()),
             ("checklist", _) => {
-                let own = text::read(&brief.project.root.join(".claude").join(CHECKLIST))?;
+                let own =
+                    text::read(&brief.project.root.join(clients::SETTINGS_FOLDER).join(CHECKLIST))?;
                 Ok(own.unwrap_or_else(|| brief.kit.template(CHECKLIST).unwrap_or_default().into()))
             }
             (_, Knowledge::Placeholders) => Ok(format!("<{name}>")),

@@ -94,7 +94,7 @@ impl Candidate {
         if alike.count() > 1 {
             words.push(language.to_string());
         }
-        words.push(format!("{kind:?}").to_lowercase());
+        words.push(kind.to_string());
         Found { name: words.join("-"), kind: *kind, run: run.clone(), cwd: part.clone(), paths }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clients::claude::OLDEST_CLIENT;
+use clients::claude::{NAME, OLDEST_CLIENT, PROGRAM, UPDATE_COMMAND};
 use config::toml_file::FileError;
 use config::{CONFIG_FILE, Config};
 use project::{Project, handover};
@@ -100,22 +100,22 @@ fn state(project: &Project, findings: &mut Findings) {
 
 fn client(cwd: &Path, findings: &mut Findings) {
     let oldest = OLDEST_CLIENT;
-    match find("claude", cwd).and_then(|client| process::version_of(&client, cwd)) {
+    match find(PROGRAM, cwd).and_then(|client| process::version_of(&client, cwd)) {
         Some(version) if process::is_at_least(&version, oldest) => {
-            findings.good("client", format!("Claude Code {version}"))
+            findings.good("client", format!("{NAME} {version}"))
         }
         Some(version) => findings.fault(
             "client",
             format!(
-                "Claude Code {version} is older than {oldest}, \
+                "{NAME} {version} is older than {oldest}, \
                  and lets a call through if a guard crashes"
             ),
-            "run `claude update`",
+            format!("run `{UPDATE_COMMAND}`"),
         ),
         None => findings.warning(
             "client",
-            "`claude --version` gave no version, and routines need the client on PATH",
-            format!("install Claude Code {oldest} or later"),
+            format!("`{PROGRAM} --version` gave no version, and routines need the client on PATH"),
+            format!("install {NAME} {oldest} or later"),
         ),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::words::TURN_LIMIT;
-use crate::claude::wiring;
+use crate::claude::files;
 
 /// For an agent whose file lists none, and which the client would give every tool.
 const USUAL_TOOLS: &str = "Read, Edit, Write, Bash";
@@ -34,7 +34,7 @@ impl AgentFile {
     /// The project's agents, and then the user's.
     pub fn installed(project: &Path) -> Vec<Self> {
         let mut folders = vec![project.join(".claude/agents")];
-        folders.extend(wiring::user_settings().map(|settings| settings.with_file_name("agents")));
+        folders.extend(files::user_settings().map(|settings| settings.with_file_name("agents")));
         folders
             .iter()
             .flat_map(|folder| visible_files(folder))
