@@ -10,6 +10,7 @@ mod done;
 mod guard;
 mod install;
 mod installer;
+mod layout;
 mod loops;
 mod messages;
 mod released;
