@@ -80,8 +80,10 @@ fn standing_failure(project: &Project) -> Option<String> {
 fn waiting(project: &Project) -> Option<String> {
     let all = project.notices.on_error(handover::waiting(project))?;
     let latest = all.values().max_by_key(|waiting| waiting.time)?;
-    let others =
-        if all.len() > 1 { format!(", and {} more stops", all.len() - 1) } else { String::new() };
+    let others = match all.len() - 1 {
+        0 => String::new(),
+        more => format!(", and {}", text::count(more, "more stop")),
+    };
     let ago = time::ago(latest.time);
     let reason = text::one_line(&latest.reason, 250);
     Some(format!(

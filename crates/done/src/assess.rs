@@ -66,7 +66,7 @@ impl Assessor<'_> {
             }
             _ if is_test && result.status == Status::NoTests => {
                 match self.check.takes_files() || self.past.had_result(result) {
-                    true => (Outcome::LeftOut, "it ran no tests".into()),
+                    true => (Outcome::LeftOut, "ran no tests".into()),
                     false => (Outcome::Failed, "ran no tests, which is not a pass".into()),
                 }
             }

@@ -193,7 +193,7 @@ impl<'a> Trial<'a> {
         let limit = check.time_limit().min(self.budget()).min(self.time_left());
         let too_slow = |time: Duration| {
             let reason = format!(
-                "it takes over {}, more than there is time for; run `tenter check`",
+                "takes over {}, more than there is time for; run `tenter check`",
                 time::brief(time)
             );
             Ok(Checked::left_out(&check.name, reason))

@@ -42,7 +42,7 @@ pub enum Standing {
 pub struct Checked {
     pub name: String,
     pub outcome: Outcome,
-    /// The outcome in a few words.
+    /// The outcome in a few words, which follow the check's name: `ran no tests`.
     pub reason: String,
     pub new: Vec<Problem>,
     /// What failed in the same way before the changes.
@@ -193,7 +193,7 @@ impl Verdict {
     pub(crate) fn unproven(&self) -> impl Iterator<Item = String> {
         let left_out = self
             .with(Outcome::LeftOut)
-            .map(|check| format!("`{}` is not verified: {}.", check.name, check.reason));
+            .map(|check| format!("`{}` is not verified: it {}.", check.name, check.reason));
         left_out.chain(
             self.with(Outcome::Expected).map(|check| format!("{}.", check.summary(&check.new))),
         )

@@ -58,7 +58,14 @@ impl<'a> Case<'a> {
     }
 
     pub fn show(&self, target: &Target) -> String {
-        target.show(self.places, self.disk)
+        let shown = target.show(self.places, self.disk);
+        // At the end of a sentence, `.` would read as `..`.
+        match shown.strip_suffix('.') {
+            Some(start) if start.is_empty() || start.ends_with(' ') => {
+                format!("{start}the project's folder")
+            }
+            _ => shown,
+        }
     }
 
     /// Counts a question to git, and says whether the call may still ask one.

@@ -115,7 +115,8 @@ fn edit_effect(edit: &Edit, path: &Path, places: &Places, config: &Config) -> Ef
 fn surroundings(hook: &Hook) -> (Places, Config) {
     let root = hook.project.as_ref().map(|project| project.root.as_path());
     let config = Config::load(root).unwrap_or_else(|mistake| {
-        hook.notices.add(format!("{mistake}. The guards go on with their built-in rules."));
+        let mistake = text::sentence(mistake);
+        hook.notices.add(format!("{mistake} The guards go on with their built-in rules."));
         Config::load(None).unwrap_or_default()
     });
     config_mistakes(&config, root).iter().for_each(|mistake| hook.notices.add(mistake.to_string()));

@@ -9,7 +9,7 @@ use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rustix::process::Signal;
 
 use crate::capture::Capture;
@@ -50,6 +50,17 @@ pub struct Finished {
 impl Finished {
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
+    }
+
+    /// The output, or an error that follows the program's name: `failed (exit code 1): …`.
+    pub fn output_of_success(self) -> Result<String> {
+        let how = match self.ending {
+            Ending::Exited(0) => return Ok(self.output),
+            Ending::Exited(code) => format!("failed (exit code {code})"),
+            Ending::TimedOut => "timed out".into(),
+            Ending::Interrupted => "was interrupted".into(),
+        };
+        bail!("{how}: {}", text::one_line(&self.output, 200))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 use process::Job;
 use serde::{Deserialize, Serialize};
 use state::time;
@@ -105,12 +105,6 @@ fn notify(project: &Project, message: &str) -> Result<()> {
     job.command
         .env("TENTER_MESSAGE", text::one_line(message, 1_000))
         .env("TENTER_CONTEXT", project.state.path(CONTEXT_FILE));
-    let finished = job.run()?;
-    ensure!(
-        finished.succeeded(),
-        "the notify command failed ({:?}): {}",
-        finished.ending,
-        text::one_line(&finished.output, 200)
-    );
+    job.run()?.output_of_success().map_err(|error| anyhow!("the notify command {error}"))?;
     Ok(())
 }

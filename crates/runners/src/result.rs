@@ -108,6 +108,11 @@ impl TestResult {
 
     /// One line, such as `failed (assertion): 2 failed, 4 passed`.
     pub fn headline(&self) -> String {
+        if let (Status::Passed, Some(passed @ 1..)) = (self.status, self.passed) {
+            let skipped = self.skipped.filter(|&n| n > 0).map(|n| format!(", {n} skipped"));
+            let tests = text::count(passed as usize, "test");
+            return format!("passed: {tests}{}", skipped.unwrap_or_default());
+        }
         let class = self.class.map(|class| format!(" ({class})")).unwrap_or_default();
         let counts: Vec<String> =
             [(self.failed, "failed"), (self.passed, "passed"), (self.skipped, "skipped")]

@@ -34,9 +34,9 @@ fn runners_are_found_behind_their_launchers() {
         "python3.12 -W error -m pytest", "docker compose exec web pytest", "sudo -u app pytest", "just test", "make -j4 ci",
         "yarn workspace api test", "pnpm --filter api test", "npm t", "bun run test", "hatch test", "./scripts/verify",
         "bash ci.sh", "python tests/runtests.py", "if true; then pytest; fi", "time (cd a && pytest)"];
-    commands.iter().for_each(|command| check(command, 0, PASS, "passed: 3 passed"));
-    check("cargo +nightly --color never test", 0, CARGO_PASS, "passed: 1 passed");
-    check("node node_modules/.bin/jest", 0, JEST_PASS, "passed: 2 passed");
+    commands.iter().for_each(|command| check(command, 0, PASS, "passed: 3 tests"));
+    check("cargo +nightly --color never test", 0, CARGO_PASS, "passed: 1 test");
+    check("node node_modules/.bin/jest", 0, JEST_PASS, "passed: 2 tests");
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_summary_that_the_command_printed_itself_is_no_evidence() {
     check("pytest | head -1; cat <<E\n3 passed in 0.01s\nE", 0, PASS, "unknown");
     check("pytest >/dev/null; cat old.log", 0, PASS, "unknown");
     check("pytest >/dev/null 2>&1; python show.py", 0, PASS, "unknown");
-    check("python -m unittest && echo OK", 0, "Ran 2 tests in 0.1s\n\nOK\nOK", "passed: 2 passed");
+    check("python -m unittest && echo OK", 0, "Ran 2 tests in 0.1s\n\nOK\nOK", "passed: 2 tests");
 }
 
 #[test]
@@ -88,11 +88,11 @@ fn nor_is_one_that_stands_written_in_a_script() {
     );
     assert_eq!(
         through_make("echo Testing; pytest", &format!("Testing\n{PASS}")),
-        "passed: 3 passed"
+        "passed: 3 tests"
     );
     assert_eq!(
         through_make("echo 1..1; cmp a b && echo 'ok 1 - same'", "1..1\nok 1 - same"),
-        "passed: 1 passed"
+        "passed: 1 test"
     );
 }
 
@@ -133,7 +133,7 @@ fn a_run_that_a_test_ended_early_is_no_pass() {
 
 #[test]
 fn each_of_several_runs_must_give_its_verdict() {
-    check("cargo test && pytest", 0, &format!("{CARGO_PASS}{PASS}"), "passed: 4 passed");
+    check("cargo test && pytest", 0, &format!("{CARGO_PASS}{PASS}"), "passed: 4 tests");
     check(
         "pytest; cargo test",
         0,
@@ -159,7 +159,7 @@ fn each_of_several_runs_must_give_its_verdict() {
     check("timeout 9 go test ./... | cat", 0, "ok  \tshop/a\t0.1s", "unknown");
     let labelled =
         JEST_PASS.lines().map(|line| format!("packages/api test: {line}\n")).collect::<String>();
-    check("pnpm -r test", 0, &labelled, "passed: 2 passed");
+    check("pnpm -r test", 0, &labelled, "passed: 2 tests");
     check("pnpm -r test | tail -2", 0, &labelled, "unknown");
 }
 
@@ -167,7 +167,7 @@ fn each_of_several_runs_must_give_its_verdict() {
 fn an_exit_code_counts_only_where_it_is_the_runs() {
     check("make test", 2, &format!("{PASS}\nmake: *** [lint] Error 1"), "failed: 3 passed");
     check("make test | tail", 0, &format!("{PASS}\nmake: *** [lint] Error 1"), "failed: 3 passed");
-    check("pytest && ruff check", 1, PASS, "passed: 3 passed");
+    check("pytest && ruff check", 1, PASS, "passed: 3 tests");
     check("git pull && pytest", 1, "You have divergent branches", "unknown");
     check("pytest >/dev/null && echo ok", 1, "", "failed");
     check(
@@ -182,7 +182,7 @@ fn an_exit_code_counts_only_where_it_is_the_runs() {
         "TAP version 13\nok 1 a\nReferenceError: x\n\nNode.js v20.20.2",
         "failed (assertion)",
     );
-    check("pytest -s", 0, &format!("{FAIL}\n{PASS}"), "passed: 3 passed");
+    check("pytest -s", 0, &format!("{FAIL}\n{PASS}"), "passed: 3 tests");
     check(
         "pytest",
         1,
@@ -290,24 +290,24 @@ fn dotnet() {
             "{word}!  - Failed:     {failed}, Passed:     5, Skipped:     0, Total:     6, Duration: 6 s - A.dll"
         )
     };
-    check("dotnet test", 0, &summary("Passed", 0), "passed: 5 passed");
+    check("dotnet test", 0, &summary("Passed", 0), "passed: 5 tests");
     check(
         "dotnet test",
         0,
         "Test Run Successful.\nTotal tests: 5\n     Passed: 5\n Total time: 1 Seconds",
-        "passed: 5 passed",
+        "passed: 5 tests",
     );
     check(
         "dotnet test",
         0,
         "Test summary: total: 2, failed: 0, succeeded: 2, skipped: 0, duration: 2.5s",
-        "passed: 2 passed",
+        "passed: 2 tests",
     );
     check(
         "dotnet test",
         0,
         "Test run summary: Passed!\n  total: 2\n  failed: 0\n  succeeded: 2\n  skipped: 0",
-        "passed: 2 passed",
+        "passed: 2 tests",
     );
     check(
         "dotnet test --filter X",
@@ -347,14 +347,14 @@ fn a_line_that_was_rewritten_proves_no_pass() {
     for filter in
         ["grep passed", "sed 's/\\x1b\\[[0-9;]*m//g'", "sed -n '$p'", "tail -c 2000", "cut -c1-200"]
     {
-        check(&format!("pytest 2>&1 | {filter}"), 0, PASS, "passed: 3 passed");
+        check(&format!("pytest 2>&1 | {filter}"), 0, PASS, "passed: 3 tests");
     }
 }
 
 #[test]
 fn tap_needs_no_numbers() {
     check("./test.sh", 0, "1..2\nok - a\nnot ok - b", "failed (assertion): 1 failed, 1 passed");
-    check("./test.sh", 0, "ok - a\nok - b # SKIP later\n1..2", "passed: 1 passed, 1 skipped");
+    check("./test.sh", 0, "ok - a\nok - b # SKIP later\n1..2", "passed: 1 test, 1 skipped");
     check("./test.sh | head -2", 0, "1..2\nok - a", "unknown");
     assert_eq!(read("./test.sh", 1, "not ok - adds").unwrap().failures[0].id, "adds");
 }

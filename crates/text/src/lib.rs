@@ -110,6 +110,12 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// With a full stop, unless it has its own ending.
+pub fn sentence(words: impl std::fmt::Display) -> String {
+    let words = words.to_string();
+    if words.ends_with(['.', '?', '!']) { words } else { words + "." }
+}
+
 /// The candidate that `word` is most likely a slip for.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();

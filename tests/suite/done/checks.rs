@@ -138,7 +138,7 @@ fn a_gate_that_is_killed_leaves_the_work_unproven() {
 #[test]
 fn tenter_check_reports_to_people_and_programs() {
     let sandbox = project(CHECK);
-    sandbox.tenter(&["check"]).exits(0).says("ok test passed: 2 passed");
+    sandbox.tenter(&["check"]).exits(0).says("ok test passed: 2 tests");
     sandbox.write("values/a", "no");
     assert_eq!(
         sandbox.tenter(&["check", "--json"]).exits(1).json()["checks"][0]["new"][0]["name"],

@@ -96,7 +96,7 @@ fn a_check_that_hangs() {
 
 #[test]
 fn a_check_that_is_too_slow_for_a_stop() {
-    let mut session = wrong_answer(&(check("test", "sleep 60") + "[done]\nbudget = 0.1"));
+    let mut session = wrong_answer(&(check("test", "sleep 60") + "[done]\nbudget = 1"));
     session.agent_stops("Done.");
     session.shell("tenter status | grep Gate:");
     assert_snapshot!(session);

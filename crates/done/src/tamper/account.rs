@@ -86,7 +86,8 @@ pub(super) fn inspect(case: &Case, fates: &Fates, report: &mut Report) {
                 ),
             );
         } else if let Some((before, now)) = fewer.filter(|_| !fates.fewer) {
-            let message = format!("`{}` ran {now} tests where it ran {before}", evidence.check);
+            let now = text::count(now as usize, "test");
+            let message = format!("`{}` ran {now} where it ran {before}", evidence.check);
             report.add(false, Finding::new(RuleId::FewerTests, "", message));
         }
         if (!failures.is_empty() || before(evidence).is_none())

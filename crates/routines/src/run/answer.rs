@@ -45,7 +45,7 @@ impl Answers<'_> {
         job.product.page = match page {
             Ok(page) => page,
             Err(mistake) => {
-                let complaint = format!("The answer does not fit: {mistake}.");
+                let complaint = format!("The answer does not fit: {}", text::sentence(mistake));
                 let text = format!("{complaint}\n\nIt was: {answer}");
                 return Ok(Some(Failure { text, ..Failure::new(Class::Answer, complaint) }));
             }

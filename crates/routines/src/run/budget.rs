@@ -85,7 +85,9 @@ impl fmt::Display for Budget {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { dollars, retries, rounds, .. } = self;
         let time = time::brief(self.time);
-        write!(formatter, "${dollars}, {time}, {retries} retries for each class, {rounds} rounds")
+        let retries = if *retries == 1 { "1 retry".into() } else { format!("{retries} retries") };
+        let rounds = text::count(*rounds as usize, "round");
+        write!(formatter, "${dollars}, {time}, {retries} for each class, {rounds}")
     }
 }
 

@@ -80,7 +80,7 @@ impl<'a> Variables<'a> {
         {
             return Ok(items.collect());
         }
-        let complaint = format!("this is {}, not a list", value.kind());
+        let complaint = format!("expected a list, found {}", value.kind());
         Err(self.brief.routine.piece(expression).mistake(complaint).into())
     }
 

@@ -5,7 +5,7 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clients::claude::simulated::{Answer, Event};
 use config::CONFIG_FILE;
 use process::Job;
@@ -83,13 +83,6 @@ impl<'a> Scratch<'a> {
             .env("HOME", &self.home)
             .env("CARGO_HOME", cargo.unwrap_or_default())
             .env(clients::claude::PROJECT_DIR, &self.root);
-        let finished = job.run()?;
-        ensure!(
-            finished.succeeded(),
-            "failed ({:?}): {}",
-            finished.ending,
-            text::one_line(&finished.output, 200)
-        );
-        Ok(finished.output)
+        job.run()?.output_of_success()
     }
 }

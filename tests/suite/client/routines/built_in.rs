@@ -196,7 +196,7 @@ fn add_tests_needs_more_tests_to_pass() {
     let more = TESTS.replace("'adds'", "'adds zero'").replace("3), 5", "0), 2");
     let model = script([("add", vec![summary(), write("test/zero.test.js", &more), summary()])]);
     sandbox.routine(&model, &["add-tests", "file=calc.js"]).exits(0).says("1 before, 2 after");
-    assert!(model.told(&marker("add")).contains("1 tests passed before and 1 do now"));
+    assert!(model.told(&marker("add")).contains("Passing tests: 1 before, 1 now"));
     assert!(model.requests()[0].body["model"].as_str().unwrap().contains("haiku"));
 }
 
