@@ -1,4 +1,5 @@
-//! Every hook on its common and its worst path, and every command, by size of repository and of state.
+//! Every hook on its common and its worst path, and every command, by size of repository and of
+//! state.
 
 use serde_json::{Value, json};
 
@@ -56,7 +57,12 @@ const CASES: &[(&str, Case)] = &[
     ("`check-test-result`: a 5 MB log", |p, n| {
         p.write("../long.log", &cargo_output(100_000));
         let response = json!({"stdout": "", "persistedOutputPath": p.home.join("long.log")});
-        let call = json!({"tool_name": "Bash", "tool_input": {"command": "cargo test"}, "tool_response": response, "tool_use_id": n.to_string()});
+        let call = json!({
+            "tool_name": "Bash",
+            "tool_input": {"command": "cargo test"},
+            "tool_response": response,
+            "tool_use_id": n.to_string(),
+        });
         hook(p, "check-test-result", "PostToolUse", call)
     }),
     ("`loop-detector`: an everyday call", |p, n| {
@@ -128,7 +134,8 @@ pub fn report() {
         }
     }
     println!(
-        "\n| Median, ms | 200 files, a day | ten days | 50,000 files, a day | ten days |\n|---|--:|--:|--:|--:|"
+        "\n| Median, ms | 200 files, a day | ten days | 50,000 files, a day | ten days \
+         |\n|---|--:|--:|--:|--:|"
     );
     for (row, (name, _)) in CASES.iter().enumerate() {
         let cells: Vec<_> = columns.iter().map(|column| format!("{:.1}", column[row])).collect();
@@ -153,7 +160,8 @@ fn repository(files: usize) -> Sandbox {
         &format!("description = \"Ten steps\"\n{steps}"),
     );
     // Git reads again each file that is no older than its index.
-    project.sh("git add -A && git -c gc.auto=0 commit -qm files && git repack -adq && sleep 1 && git status");
+    project.sh("git add -A && git -c gc.auto=0 commit -qm files && git repack -adq && sleep 1 && \
+        git status");
     (0..12).for_each(|n| project.write(&source(n), "unsaved = True\n"));
     project.write("../bin/claude", "#!/bin/sh\necho 2.1.358\n");
     project.sh("chmod +x ~/bin/claude");
@@ -186,7 +194,8 @@ fn cargo_output(tests: usize) -> String {
         .map(|n| format!("test orders::checkout::handles_case_{n:06} ... ok\n"))
         .collect();
     format!(
-        "running {tests} tests\n{lines}\ntest result: ok. {tests} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.10s"
+        "running {tests} tests\n{lines}\ntest result: ok. {tests} passed; 0 failed; 0 ignored; 0 \
+         measured; 0 filtered out; finished in 0.10s"
     )
 }
 

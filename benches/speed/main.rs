@@ -1,4 +1,5 @@
-//! Whole-process times of every hook and command. `docs/benchmarks.md` has the method and the figures.
+//! Whole-process times of every hook and command. `docs/benchmarks.md` has the method and the
+//! figures.
 
 mod everything;
 mod per_call;

@@ -1,4 +1,5 @@
-//! The hooks that run on every call, beside an empty binary and any peers, interleaved so that noise hits all alike.
+//! The hooks that run on every call, beside an empty binary and any peers, interleaved so that
+//! noise hits all alike.
 
 use clients::claude::wiring;
 use serde_json::{Value, json};
@@ -33,7 +34,8 @@ pub fn bash_event(project: &Sandbox, event: &str, command: &str, output: &str, i
             call = json!({"tool_calls": [call]});
         }
         "Edit" => {
-            let edit = json!({"file_path": project.path("src/main.py"), "old_string": "pass", "new_string": command});
+            let file = project.path("src/main.py");
+            let edit = json!({"file_path": file, "old_string": "pass", "new_string": command});
             return project
                 .payload(
                     "PreToolUse",

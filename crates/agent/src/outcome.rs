@@ -18,7 +18,8 @@ pub enum Exit {
 pub enum ShellOutcome {
     Ended {
         exit: Exit,
-        /// Standard output and standard error together. `text::cut_mark` stands for what is missing.
+        /// Standard output and standard error together. `text::cut_mark` stands for what is
+        /// missing.
         output: String,
         /// Where the whole output is, if `output` is only its start.
         full_output: Option<PathBuf>,

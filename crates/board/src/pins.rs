@@ -335,7 +335,8 @@ mod tests {
             "b.txt",
         ];
         let paths = paths.map(|path| format!("test/{path}"));
-        let source = "require('./helper')\nimport c from './common'\neq(total(), read('want.txt'), read('one', 'out.json'))";
+        let source = "require('./helper')\nimport c from './common'\neq(total(), \
+            read('want.txt'), read('one', 'out.json'))";
         assert!(used_by("test/a.test.js", source, &paths).eq(&paths[..4]));
     }
 

@@ -54,7 +54,8 @@ impl Check {
         self.run.contains(Self::FILES)
     }
 
-    /// Whether a change to `path` calls for this check. A neighbour in the same repository counts only if named.
+    /// Whether a change to `path` calls for this check. A neighbour in the same repository counts
+    /// only if named.
     pub fn covers(&self, path: &str) -> bool {
         let is_neighbour = |path: &str| path.starts_with("../");
         let in_reach =

@@ -22,9 +22,11 @@ pub struct Config {
     /// The commands that must pass before work counts as done.
     #[serde(rename = "check")]
     pub checks: Vec<Check>,
-    /// A command to run whenever work stops for a person. The reason is in `$TENTER_MESSAGE` and on stdin.
+    /// A command to run whenever work stops for a person. The reason is in `$TENTER_MESSAGE` and on
+    /// stdin.
     pub notify: Option<String>,
-    /// Test files beyond those known by the custom of their language. `!pattern` says that a file is no test.
+    /// Test files beyond those known by the custom of their language. `!pattern` says that a file
+    /// is no test.
     pub test_paths: Globs,
     pub done: done::Done,
     pub guard: guard::Guard,

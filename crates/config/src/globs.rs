@@ -10,8 +10,9 @@ const OPTIONS: MatchOptions = MatchOptions {
 };
 const MOST_ALTERNATIVES: usize = 1_000;
 
-/// Patterns such as `src/`, `*.{ts,tsx}` and `db/**/*.sql`. One with no slash but at its end matches at any depth,
-/// a folder stands for all that it holds, and a later `!pattern` takes paths out again.
+/// Patterns such as `src/`, `*.{ts,tsx}` and `db/**/*.sql`. One with no slash but at its end
+/// matches at any depth, a folder stands for all that it holds, and a later `!pattern` takes paths
+/// out again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]

@@ -19,7 +19,8 @@ pub struct Guard {
     pub precious: Globs,
     /// Paths whose loss never counts.
     disposable: Globs,
-    /// Branches not to force-push or delete, besides the usual names and the remote's default. `*` matches anything.
+    /// Branches not to force-push or delete, besides the usual names and the remote's default. `*`
+    /// matches anything.
     pub protected_branches: Vec<String>,
     /// Rules of your own.
     pub custom: Vec<CustomRule>,
@@ -105,7 +106,8 @@ mod tests {
     fn a_project_tightens_but_never_loosens_what_the_user_set() {
         let parse = |text: &str| toml::from_str::<Guard>(text).unwrap();
         let project = parse(
-            "allow = ['x']\ndisposable = ['a']\nrules = { one = 'off', two = 'deny', three = 'off' }",
+            "allow = ['x']\ndisposable = ['a']\nrules = { one = 'off', two = 'deny', three = \
+             'off' }",
         );
         let merged = project.over(parse("allow = ['y']\nrules = { One = 'ask', two = 'ask' }"));
         let levels = ["one", "two", "three", "four"].map(|rule| merged.level(rule));

@@ -23,7 +23,8 @@ pub use file::{CONFIG_FILE, Config, RUN_CONFIG};
 pub use globs::Globs;
 pub use span::Span;
 
-/// An error in what was asked rather than in doing it. Like a `FileError`, it makes `tenter` exit 2.
+/// An error in what was asked rather than in doing it. Like a `FileError`, it makes `tenter` exit
+/// 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Usage(pub String);

@@ -6,7 +6,8 @@ use serde::Deserialize;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Loops {
-    /// Rounds without progress after which the agent is told to stop and re-read the error. Default: 3.
+    /// Rounds without progress after which the agent is told to stop and re-read the error.
+    /// Default: 3.
     nudge_after: Option<Rounds>,
     /// Rounds after which it is told to go back and try another approach. Default: 6.
     rethink_after: Option<Rounds>,

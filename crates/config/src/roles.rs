@@ -18,7 +18,8 @@ const BUILT_IN: [(&str, Scope, Option<Artifact>); 6] = [
     ("reviewer", Scope::Nothing, Some(Artifact::Review)),
 ];
 
-/// By the agent's name. Listing an agent of your own puts it under the same rules as the built-in ones.
+/// By the agent's name. Listing an agent of your own puts it under the same rules as the built-in
+/// ones.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
@@ -58,7 +59,8 @@ const WORDS: [(&str, Scope); 4] = [
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     untagged,
-    expecting = "expected \"project\", \"tests\", \"source\", \"nothing\" or a list of path patterns"
+    expecting = "expected \"project\", \"tests\", \"source\", \"nothing\" or a list of path \
+        patterns"
 )]
 enum Written {
     Word(String),
@@ -124,7 +126,8 @@ impl Role {
         match Artifact::at(edit.path) {
             Some(artifact) if self.hands_over == Some(artifact) => true,
             Some(_) => {
-                matches!(self.writes(), Scope::Paths(paths) if paths.written().iter().any(|it| it == edit.path))
+                let is_this = |path: &String| path == edit.path;
+                matches!(self.writes(), Scope::Paths(paths) if paths.written().iter().any(is_this))
             }
             None => self.writes().covers(edit),
         }
@@ -179,7 +182,10 @@ impl TryFrom<Written> for Scope {
                 let found =
                     WORDS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
                 found.map(|(_, scope)| scope).ok_or_else(|| {
-                    format!("`{word}` is not project, tests, source or nothing; paths go in a list: [\"{word}\"]")
+                    format!(
+                        "`{word}` is not project, tests, source or nothing; paths go in a \
+                        list: [\"{word}\"]"
+                    )
                 })
             }
         }
@@ -204,7 +210,8 @@ mod tests {
     use super::*;
     use crate::Config;
 
-    const RUST: &str = "fn one() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() { assert!(x) }\n}\n";
+    const RUST: &str = "fn one() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn \
+        a() { assert!(x) }\n}\n";
 
     fn config(source: &str) -> Config {
         Config::parse(source, Path::new("t.toml")).unwrap()
@@ -250,7 +257,8 @@ mod tests {
     #[test]
     fn a_project_lists_its_own_agents_but_cannot_widen_the_users_scope() {
         let project = config(
-            "[roles.Scribe]\nwrites = \"Project\"\nmodel = \"haiku\"\n[roles.fixer]\nmodel = \"opus\"",
+            "[roles.Scribe]\nwrites = \"Project\"\nmodel = \"haiku\"\n[roles.fixer]\nmodel = \
+             \"opus\"",
         );
         let merged = project.over(config("[roles.scribe]\nwrites = [\"docs/\"]"));
         assert_eq!(

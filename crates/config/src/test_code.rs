@@ -1,4 +1,5 @@
-//! Telling tests from the code under test: by a file's name, and inside a file where a language keeps them together.
+//! Telling tests from the code under test: by a file's name, and inside a file where a language
+//! keeps them together.
 
 const TEST_FOLDERS: [&str; 13] = [
     "test",
@@ -25,7 +26,8 @@ const OTHER_CODE: [&str; 32] = [
     "sh", "bash", "sql",
 ];
 
-/// Whether the whole file is a test, or data that only tests use. `path` is relative to the project.
+/// Whether the whole file is a test, or data that only tests use. `path` is relative to the
+/// project.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
@@ -59,7 +61,8 @@ pub struct Parts {
     pub tests: String,
 }
 
-/// Knows Rust's test items and doc tests, Python's doctests, Zig's and D's test blocks, and Vitest's in-source tests.
+/// Knows Rust's test items and doc tests, Python's doctests, Zig's and D's test blocks, and
+/// Vitest's in-source tests.
 pub fn split(path: &str, text: &str) -> Parts {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     let quotes: &[u8] = if ["rs", "zig", "d"].contains(&extension) { b"\"" } else { b"\"'`" };
@@ -154,7 +157,8 @@ fn item_length(code: &[u8], quotes: &[u8]) -> usize {
     token_ends(code, quotes).find(|&end| ends_item(end)).unwrap_or(code.len())
 }
 
-/// Where each token ends. A comment, a string or a character literal is one token, and so is any other byte.
+/// Where each token ends. A comment, a string or a character literal is one token, and so is any
+/// other byte.
 fn token_ends<'a>(code: &'a [u8], quotes: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
     let token_length = move |rest: &[u8]| {
         let past = |from: usize, closing: &[u8]| {
@@ -200,9 +204,11 @@ mod tests {
 
     #[test]
     fn test_files_are_known_by_the_custom_of_each_language() {
-        let tests = "tests/data/a.json pkg/a_test.go test_a.py src/a.test.tsx src/x/tests.rs conftest.py \
-                     src/test/java/A.java Shop.Tests/Cart.cs app/CartTest.kt spec/a_spec.rb src/a.snap";
-        let others = "src/contest.py src/latest.rs Latest.java docs/test_plan.md api-spec.yaml src/testing.go attest/a.c";
+        let tests = "tests/data/a.json pkg/a_test.go test_a.py src/a.test.tsx src/x/tests.rs \
+            conftest.py src/test/java/A.java Shop.Tests/Cart.cs app/CartTest.kt \
+            spec/a_spec.rb src/a.snap";
+        let others = "src/contest.py src/latest.rs Latest.java docs/test_plan.md api-spec.yaml \
+            src/testing.go attest/a.c";
         assert_eq!(tests.split_whitespace().find(|path| !is_test_file(path)), None);
         assert_eq!(others.split_whitespace().find(|path| is_test_file(path)), None);
     }
@@ -212,12 +218,14 @@ mod tests {
         let cases = [
             (
                 "a.rs",
-                "fn a() {}\n#[cfg(test)]\nmod t { fn b<'x>() { '}'; \"}\\\"\"; r#\"\"}\"#; } }\nfn 字() {}",
+                "fn a() {}\n#[cfg(test)]\n\
+                 mod t { fn b<'x>() { '}'; \"}\\\"\"; r#\"\"}\"#; } }\nfn 字() {}",
                 "fna(){}fn字(){}",
             ),
             (
                 "a.rs",
-                "// Why.\n#[ignore]\n#[tokio::test(x = 1)]\nasync fn t() {} // }\n#[derive(A)]\nstruct S;",
+                "// Why.\n#[ignore]\n#[tokio::test(x = 1)]\nasync fn t() {} // \
+                 }\n#[derive(A)]\nstruct S;",
                 "//}#[derive(A)]structS;",
             ),
             (

@@ -51,7 +51,8 @@ pub fn source(path: &Path) -> Result<Option<String>, FileError> {
     }
 }
 
-/// `path` names the text in errors. Keys and choices in another letter case, or with `-` for `_`, are understood.
+/// `path` names the text in errors. Keys and choices in another letter case, or with `-` for `_`,
+/// are understood.
 pub fn parse<T: DeserializeOwned>(source: &str, path: &Path) -> Result<T, FileError> {
     let mut source = source.to_owned();
     loop {

@@ -1,4 +1,5 @@
-//! A test check's run on the starting tree, made afterwards in a copy. It says whether a changed test was failing.
+//! A test check's run on the starting tree, made afterwards in a copy. It says whether a changed
+//! test was failing.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -25,7 +26,8 @@ const NO_INSTALLING: [(&str, &str); 3] = [
     ("pnpm_config_verify_deps_before_run", "false"),
 ];
 
-/// How the tests stood `then`, if a copy can show it within `time`. They pass on the tree as it is `now`.
+/// How the tests stood `then`, if a copy can show it within `time`. They pass on the tree as it is
+/// `now`.
 pub fn rehearse(
     tree: &Tree,
     check: &Check,
@@ -34,7 +36,8 @@ pub fn rehearse(
 ) -> Option<TestResult> {
     let deadline = Instant::now() + time;
     let result = run_in_copy(tree, check, then, now, deadline)?;
-    // A failure may be the copy's own, for want of an ignored file. If so, the tree that passes fails there too.
+    // A failure may be the copy's own, for want of an ignored file. If so, the tree that passes
+    // fails there too.
     let is_faithful = || {
         run_in_copy(tree, check, now, now, deadline).is_some_and(|it| it.status == Status::Passed)
     };
@@ -85,8 +88,8 @@ fn run_in_copy(
     }))
 }
 
-/// Anything more than a run of tests, such as `pip install -e .` or `docker compose`, could outlive the copy. One that
-/// names the real tree would say nothing of the copy.
+/// Anything more than a run of tests, such as `pip install -e .` or `docker compose`, could outlive
+/// the copy. One that names the real tree would say nothing of the copy.
 fn stays_within(command: &Command, copy: &Path, real: &Path) -> bool {
     let only_tests = match command.followed {
         true => listed(LAUNCHERS, command.program()) || command.program().ends_with(".sh"),

@@ -1,4 +1,5 @@
-//! A child's output, bounded: runners put errors at the start and the summary at the end, so the middle goes.
+//! A child's output, bounded: runners put errors at the start and the summary at the end, so the
+//! middle goes.
 
 use std::collections::VecDeque;
 

@@ -9,7 +9,8 @@ use std::sync::{Arc, LazyLock};
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-/// Leads the group and waits on a pipe from us. No handler runs on `kill -9`, but the pipe still closes.
+/// Leads the group and waits on a pipe from us. No handler runs on `kill -9`, but the pipe still
+/// closes.
 const WATCHDOG: &str = "trap '' TERM HUP INT; read -r _; kill -TERM 0; sleep 2; kill -KILL 0";
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
@@ -45,7 +46,8 @@ impl Drop for Group {
     }
 }
 
-/// From now on Ctrl-C, SIGTERM and a hang-up end the running jobs instead of us. A second signal ends us.
+/// From now on Ctrl-C, SIGTERM and a hang-up end the running jobs instead of us. A second signal
+/// ends us.
 pub fn catch_interrupts() -> io::Result<()> {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&INTERRUPTED))?;

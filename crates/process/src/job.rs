@@ -17,7 +17,8 @@ use crate::group::{Group, interrupted};
 
 /// How long a child has to clean up after SIGTERM.
 const GRACE: Duration = Duration::from_secs(2);
-/// How long output may trickle in after the end, from a daemon that left the group and kept the pipe.
+/// How long output may trickle in after the end, from a daemon that left the group and kept the
+/// pipe.
 const DRAIN: Duration = Duration::from_millis(500);
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
 const LONGEST_LINE: usize = 32 << 20;

@@ -1,4 +1,5 @@
-//! Stopping for a person: the story in `context.md`, the marker behind `tenter status`, and the `notify` command.
+//! Stopping for a person: the story in `context.md`, the marker behind `tenter status`, and the
+//! `notify` command.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -41,8 +42,8 @@ struct AllWaiting {
 }
 
 impl Handover {
-    /// Leave the work for a person until `settle` is called with the same `key`, such as `halt` or `run:ID`.
-    /// Whatever cannot be written or run is a notice: the stop itself must go through.
+    /// Leave the work for a person until `settle` is called with the same `key`, such as `halt` or
+    /// `run:ID`. Whatever cannot be written or run is a notice: the stop itself must go through.
     pub fn leave(&self, project: &Project, key: &str) {
         let reason = redact(&self.reason);
         project.notices.on_error(project.state.write(CONTEXT_FILE, self.markdown()));

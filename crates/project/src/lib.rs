@@ -1,4 +1,5 @@
-//! A [`Project`] ties a folder to its config and its state. [`handover`] stops its work for a person.
+//! A [`Project`] ties a folder to its config and its state. [`handover`] stops its work for a
+//! person.
 
 pub mod handover;
 mod project;

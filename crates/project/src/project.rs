@@ -53,7 +53,8 @@ impl Project {
     }
 }
 
-/// Fails if writing `path` would follow a symlink, which a repository can commit, out of the one around `root`.
+/// Fails if writing `path` would follow a symlink, which a repository can commit, out of the one
+/// around `root`.
 pub fn ensure_inside(root: &Path, path: &Path) -> Result<()> {
     let top = fs_err::canonicalize(root_around(root).unwrap_or(root))?;
     let nearest = path.ancestors().find(|above| above.symlink_metadata().is_ok());

@@ -22,8 +22,8 @@ pub fn changed(file: &std::fs::Metadata) -> Option<Timestamp> {
     Timestamp::new(file.ctime(), file.ctime_nsec().try_into().ok()?).ok()
 }
 
-/// The latest that a file whose time reads `changed` can really have changed. Some file systems keep only every other
-/// second.
+/// The latest that a file whose time reads `changed` can really have changed. Some file systems
+/// keep only every other second.
 pub fn at_latest(changed: Timestamp) -> Timestamp {
     let lag =
         if changed.subsec_nanosecond() == 0 { Duration::from_secs(2) } else { FILE_CLOCK_LAG };

@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::payload::EventName::{self, *};
 
-/// One JSON object at most, with no `null` in it and the event's own name: the client drops anything else.
+/// One JSON object at most, with no `null` in it and the event's own name: the client drops
+/// anything else.
 pub fn reply(answer: Answer, event: EventName) -> Reply {
     let Answer { decision, mut for_agent, mut for_person } = answer;
     let (mut top, mut specific, mut reply) = (Map::new(), Map::new(), Reply::default());
@@ -76,7 +77,10 @@ mod tests {
     #[test]
     fn a_deny_is_one_line_with_no_null() {
         let reply = reply(Answer::block("no\nnever"), PreToolUse);
-        let deny = r#"{"permissionDecision":"deny","permissionDecisionReason":"no\nnever","hookEventName":"PreToolUse"}"#;
+        let deny = concat!(
+            r#"{"permissionDecision":"deny","permissionDecisionReason":"no\nnever","#,
+            r#""hookEventName":"PreToolUse"}"#
+        );
         assert_eq!(reply.stdout, format!("{{\"hookSpecificOutput\":{deny}}}\n"));
     }
 
@@ -85,10 +89,8 @@ mod tests {
         for (event, name) in
             [(PostToolUse, "PostToolUse"), (PostToolUseFailure, "PostToolUseFailure")]
         {
-            assert_eq!(
-                said(Answer::silent().tell_agent("hm"), event)["hookSpecificOutput"]["hookEventName"],
-                name
-            );
+            let output = said(Answer::silent().tell_agent("hm"), event);
+            assert_eq!(output["hookSpecificOutput"]["hookEventName"], name);
         }
     }
 

@@ -34,8 +34,10 @@ mod tests {
 
     #[test]
     fn each_notification_of_a_prompt_has_its_own_fields() {
-        let prompt = "<task-notification><task-id>a</task-id><summary>\"echo exit code 9\" failed with exit code 3</summary>\
-            </task-notification>\n<task-notification><task-id>b</task-id><summary>completed (exit code 0)</summary>";
+        let prompt = "<task-notification><task-id>a</task-id>\
+            <summary>\"echo exit code 9\" failed with exit code 3</summary>\
+            </task-notification>\n<task-notification><task-id>b</task-id>\
+            <summary>completed (exit code 0)</summary>";
         let found: Vec<_> =
             Notification::all_in(prompt).map(|n| (n.field("task-id"), n.exit_code())).collect();
         assert_eq!(found, [(Some("a"), Some(3)), (Some("b"), Some(0))]);

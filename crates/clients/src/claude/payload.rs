@@ -96,14 +96,16 @@ pub fn from_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
 }
 
-/// Events share field names but not always their types, and a field that we cannot read must not void the event.
+/// Events share field names but not always their types, and a field that we cannot read must not
+/// void the event.
 fn or_empty<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     field: D,
 ) -> Result<T, D::Error> {
     Ok(T::deserialize(Value::deserialize(field)?).unwrap_or_default())
 }
 
-/// The client cuts long output by UTF-16 units, which can leave half an emoji: legal JSON, but no Rust string.
+/// The client cuts long output by UTF-16 units, which can leave half an emoji: legal JSON, but no
+/// Rust string.
 fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut mended, mut rest) = (String::with_capacity(json.len()), json);

@@ -1,4 +1,5 @@
-//! The client's English for how a call came out. Exit codes and refusals have no field of their own.
+//! The client's English for how a call came out. Exit codes and refusals have no field of their
+//! own.
 //!
 //! It marks a cut in long output with the words of `text::cut_mark`, so output passes as it is.
 
