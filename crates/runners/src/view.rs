@@ -106,8 +106,11 @@ impl Route {
 
 /// Such code can print anything.
 fn shows_inline_code(command: &Command) -> bool {
-    let is_inline = |first: &String| listed("-c -e -p -", first);
-    listed("python python3 node ruby perl", command.program())
+    let Some(interpreter) = command.interpreter() else {
+        return false;
+    };
+    let is_inline = |first: &String| listed("- -p", first) || interpreter.is_code_option(first);
+    interpreter.has_inline_code()
         && command.stdout == Sink::Shown
         && command.args().first().is_none_or(is_inline)
 }

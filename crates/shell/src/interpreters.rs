@@ -56,6 +56,11 @@ impl Interpreter {
     pub fn has_inline_code(&self) -> bool {
         !self.code_options.is_empty()
     }
+
+    /// Whether the word after `word` is code, as after `-c` for Python.
+    pub fn is_code_option(&self, word: &str) -> bool {
+        word.starts_with('-') && listed(self.code_options, word.trim_start_matches('-'))
+    }
 }
 
 pub fn without_version(program: &str) -> &str {
