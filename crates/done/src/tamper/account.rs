@@ -86,7 +86,7 @@ pub(super) fn inspect(case: &Case, fates: &Fates, report: &mut Report) {
                 ),
             );
         } else if let Some((before, now)) = fewer.filter(|_| !fates.fewer) {
-            let now = text::count(now as usize, "test");
+            let now = text::count(now, "test");
             let message = format!("`{}` ran {now} where it ran {before}", evidence.check);
             report.add(false, Finding::new(RuleId::FewerTests, "", message));
         }
