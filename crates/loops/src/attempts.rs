@@ -109,7 +109,8 @@ mod tests {
 
     fn attempt(added: &str, signature: &str) -> Attempt {
         let diff = format!(
-            "--- a/calc.py\n+++ b/calc.py\n def total(prices):\n-    return sum(prices) + 1\n+    {added}\n"
+            "--- a/calc.py\n+++ b/calc.py\n def total(prices):\n\
+             -    return sum(prices) + 1\n+    {added}\n"
         );
         Attempt {
             summary: "calc.py".into(),

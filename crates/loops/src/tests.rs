@@ -318,7 +318,8 @@ fn a_denied_command_in_other_spellings_is_the_same_try() {
 fn a_crash_is_the_same_whatever_source_it_quotes() {
     let crash = |n| {
         format!(
-            "Exit code 1\nTraceback (most recent call last):\n  File \"a.py\", line {n}\n    f{n}()\nKeyError: 1"
+            "Exit code 1\nTraceback (most recent call last):\n  File \"a.py\", line {n}\n    \
+             f{n}()\nKeyError: 1"
         )
     };
     assert_eq!(alarms(20, |n| [edit(n), bash("python a.py", &crash(n))]), escalation(SameFailure));

@@ -10,10 +10,11 @@ use crate::runners;
 /// Common options whose value chooses no tests. The value of any other is taken for a choice, which
 /// errs towards a narrower run.
 #[rustfmt::skip]
-const VALUED: &[&str] = &["-C", "-I", "-R", "-W", "-c", "-cp", "-f", "-j", "-n", "-o", "-p", "-w", "--color",
-    "--config", "--cov", "--cov-report", "--cwd", "--dir", "--directory", "--features", "--filter", "--format",
-    "--import", "--junitxml", "--loader", "--manifest-path", "--order", "--prefix", "--profile", "--reporter",
-    "--require", "--target", "--tb", "--test-dir", "--test-reporter", "--timeout", "-timeout", "--workspace"];
+const VALUED: &[&str] = &["-C", "-I", "-R", "-W", "-c", "-cp", "-f", "-j", "-n", "-o", "-p", "-w",
+    "--color", "--config", "--cov", "--cov-report", "--cwd", "--dir", "--directory", "--features",
+    "--filter", "--format", "--import", "--junitxml", "--loader", "--manifest-path", "--order",
+    "--prefix", "--profile", "--reporter", "--require", "--target", "--tb", "--test-dir",
+    "--test-reporter", "--timeout", "-timeout", "--workspace"];
 
 /// The arguments that are neither options nor their values.
 pub fn operands(args: &[String]) -> impl Iterator<Item = &str> {

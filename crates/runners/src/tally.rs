@@ -5,12 +5,12 @@ use crate::pattern::{Captures, Field};
 #[rustfmt::skip]
 const WORDS: &[(Field, &[&str])] = &[
     (Field::Passed, &["passed", "xpassed", "succeeded"]),
-    (Field::Failed, &["failed", "failure", "failures", "error", "errors", "timed out", "exec failed", "invalid",
-        "unexpected successes"]),
-    (Field::Skipped, &["skipped", "skips", "ignored", "pending", "todo", "incomplete", "excluded", "xfailed",
-        "expected failures"]),
-    (Field::Total, &["total", "test", "tests", "tests run", "runs", "example", "examples", "doctest", "doctests",
-        "property", "properties"]),
+    (Field::Failed, &["failed", "failure", "failures", "error", "errors", "timed out",
+        "exec failed", "invalid", "unexpected successes"]),
+    (Field::Skipped, &["skipped", "skips", "ignored", "pending", "todo", "incomplete", "excluded",
+        "xfailed", "expected failures"]),
+    (Field::Total, &["total", "test", "tests", "tests run", "runs", "example", "examples",
+        "doctest", "doctests", "property", "properties"]),
     (Field::Faults, &["error occurred outside of examples", "errors occurred outside of examples"]),
 ];
 

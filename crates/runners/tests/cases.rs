@@ -1,4 +1,5 @@
-//! Commands and output that the recordings lack. Gradle's and dotnet's follow their published formats.
+//! Commands and output that the recordings lack. Gradle's and dotnet's follow their published
+//! formats.
 
 use tenterhooks_runners::{Exit, Invocation, Outcome, Run, TestResult};
 
@@ -30,10 +31,12 @@ fn check(command: &str, code: i32, output: &str, headline: &str) {
 #[test]
 fn runners_are_found_behind_their_launchers() {
     #[rustfmt::skip]
-    let commands = ["poetry run pytest", "uv run python -m pytest", "coverage run -m pytest", ".venv/bin/pytest",
-        "python3.12 -W error -m pytest", "docker compose exec web pytest", "sudo -u app pytest", "just test", "make -j4 ci",
-        "yarn workspace api test", "pnpm --filter api test", "npm t", "bun run test", "hatch test", "./scripts/verify",
-        "bash ci.sh", "python tests/runtests.py", "if true; then pytest; fi", "time (cd a && pytest)"];
+    let commands = ["poetry run pytest", "uv run python -m pytest", "coverage run -m pytest",
+        ".venv/bin/pytest", "python3.12 -W error -m pytest", "docker compose exec web pytest",
+        "sudo -u app pytest", "just test", "make -j4 ci", "yarn workspace api test",
+        "pnpm --filter api test", "npm t", "bun run test", "hatch test", "./scripts/verify",
+        "bash ci.sh", "python tests/runtests.py", "if true; then pytest; fi",
+        "time (cd a && pytest)"];
     commands.iter().for_each(|command| check(command, 0, PASS, "passed: 3 tests"));
     check("cargo +nightly --color never test", 0, CARGO_PASS, "passed: 1 test");
     check("node node_modules/.bin/jest", 0, JEST_PASS, "passed: 2 tests");
@@ -42,8 +45,9 @@ fn runners_are_found_behind_their_launchers() {
 #[test]
 fn other_commands_are_no_test_runs_whatever_they_print() {
     #[rustfmt::skip]
-    let commands = ["cat old.log", "echo '3 passed in 0.01s'", "python -c 'print(1)'", "git commit -m 'run pytest'",
-        "cargo add test", "cargo run -- test", "go help test", "pytest --co", "make -n test", "npm test -- --help"];
+    let commands = ["cat old.log", "echo '3 passed in 0.01s'", "python -c 'print(1)'",
+        "git commit -m 'run pytest'", "cargo add test", "cargo run -- test", "go help test",
+        "pytest --co", "make -n test", "npm test -- --help"];
     commands.iter().for_each(|command| check(command, 0, PASS, "none"));
     for command in [
         "npm install test",
@@ -98,7 +102,8 @@ fn nor_is_one_that_stands_written_in_a_script() {
 
 #[test]
 fn cargos_failures_are_named_by_its_last_list_and_namesakes_stay_apart() {
-    let end = "failures:\n    bytes::test_line\n    test_line\n\ntest result: FAILED. 8 passed; 2 failed; 0 ignored\n";
+    let end = "failures:\n    bytes::test_line\n    test_line\n\ntest result: FAILED. 8 passed; \
+        2 failed; 0 ignored\n";
     let whole = format!(
         "running 10 tests\ntest bytes::test_line ... FAILED\ntest test_line ... FAILED\n\n{end}"
     );
@@ -221,7 +226,8 @@ fn a_test_keeps_its_id_from_failing_to_passing() {
 
 #[test]
 fn build_errors_name_their_files() {
-    let rustc = "warning: unused\n --> a.rs:1:1\nerror[E0425]: no `x`\n --> b.rs:2:5\nerror: could not compile `shop`";
+    let rustc = "warning: unused\n --> a.rs:1:1\nerror[E0425]: no `x`\n --> b.rs:2:5\nerror: \
+        could not compile `shop`";
     for (command, output, file) in [
         ("cargo test", rustc, "b.rs"),
         ("npm test", "src/a.ts(1,7): error TS2322: Type 'string' is not assignable", "src/a.ts"),
@@ -247,7 +253,8 @@ fn build_errors_name_their_files() {
 
 #[test]
 fn a_subtest_gives_its_class_to_its_parent() {
-    let output = "--- FAIL: TestDb (0.00s)\n    --- FAIL: TestDb/load (0.00s)\n        db_test.go:9: dial tcp: connection refused\nFAIL";
+    let output = "--- FAIL: TestDb (0.00s)\n    --- FAIL: TestDb/load (0.00s)\n        \
+        db_test.go:9: dial tcp: connection refused\nFAIL";
     check("go test ./...", 1, output, "failed (environment): 2 failed");
 }
 
@@ -272,7 +279,8 @@ fn gradle() {
         "> Task :test FAILED\n> No tests found for given includes: [X]",
         "no tests ran",
     );
-    let failed = "> Task :test FAILED\n\nCalcTest > adds() FAILED\n    org.opentest4j.AssertionFailedError at CalcTest.java:9\n\n\
+    let failed = "> Task :test FAILED\n\nCalcTest > adds() FAILED\n    \
+        org.opentest4j.AssertionFailedError at CalcTest.java:9\n\n\
         4 tests completed, 1 failed, 1 skipped\n\nBUILD FAILED in 2s";
     check(
         "./gradlew build | tail -30",
@@ -287,7 +295,8 @@ fn gradle() {
 fn dotnet() {
     let summary = |word, failed| {
         format!(
-            "{word}!  - Failed:     {failed}, Passed:     5, Skipped:     0, Total:     6, Duration: 6 s - A.dll"
+            "{word}!  - Failed:     {failed}, Passed:     5, Skipped:     0, Total:     6, \
+             Duration: 6 s - A.dll"
         )
     };
     check("dotnet test", 0, &summary("Passed", 0), "passed: 5 tests");

@@ -178,7 +178,8 @@ fn inline_code_reads_as_commands() {
     for (text, expected) in [
         ("python3 -c \"import shutil; shutil.rmtree('a b')\"", "rm·-r·--·a b"),
         (
-            "python - <<E\nfrom pathlib import Path\np = Path.home() / 'x'\n# os.remove('no')\np.unlink()\nE",
+            "python - <<E\nfrom pathlib import Path\np = Path.home() / 'x'\n# \
+             os.remove('no')\np.unlink()\nE",
             "rm·--·/home/dev/x",
         ),
         (
@@ -186,7 +187,8 @@ fn inline_code_reads_as_commands() {
             "rm·--·src/a.py·src/b.py",
         ),
         (
-            "python -c \"subprocess.run(['x', 'a b'], check=True); print('os.system(\\\"no\\\")')\"",
+            "python -c \"subprocess.run(['x', 'a b'], check=True); \
+             print('os.system(\\\"no\\\")')\"",
             "x·a b",
         ),
         ("python -c \"d = tempfile.mkdtemp(); shutil.rmtree(d); items.remove('a')\"", ""),

@@ -15,7 +15,8 @@ pub use crate::redact::redact;
 pub const CUT_MARK_END: &str = " characters truncated] ...";
 const LARGEST_FILE: u64 = 8 << 20;
 
-/// A file that a person wrote, without its byte-order mark and with `\n` line ends. `None` if it is not there.
+/// A file that a person wrote, without its byte-order mark and with `\n` line ends. `None` if it is
+/// not there.
 pub fn read(path: &Path) -> Result<Option<String>> {
     let Ok(found) = path.metadata() else {
         return Ok(None);
@@ -94,7 +95,8 @@ pub fn listing<T: AsRef<str>>(items: &[T], most: usize) -> String {
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }
 
-/// Whether `name` is among the space-separated `names`. Tables use this form because it stays readable.
+/// Whether `name` is among the space-separated `names`. Tables use this form because it stays
+/// readable.
 pub fn listed(names: &str, name: &str) -> bool {
     // The substring search is the quick way to say no, which is the usual answer.
     names.contains(name) && names.split_ascii_whitespace().any(|listed| listed == name)

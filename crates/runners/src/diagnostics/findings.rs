@@ -118,12 +118,14 @@ mod tests {
                 "error unused no-unused-vars",
             ),
             (
-                "F401 [*] `os` imported but unused\n --> my app/a.x:3:8\n  |\n3 | import os\nhelp: Remove it",
+                "F401 [*] `os` imported but unused\n --> my app/a.x:3:8\n  |\n3 | import \
+                 os\nhelp: Remove it",
                 Some(3),
                 "F401 [*] `os` imported but unused",
             ),
             (
-                "my app/a.x:3:7 - error TS2322: no\n\n3 f(v);\nFound 2 errors in the same file, starting at: my app/a.x:3",
+                "my app/a.x:3:7 - error TS2322: no\n\n3 f(v);\nFound 2 errors in the same file, \
+                 starting at: my app/a.x:3",
                 Some(3),
                 "error TS2322: no",
             ),
