@@ -9,7 +9,7 @@ use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rustix::process::Signal;
 
 use crate::capture::Capture;
@@ -17,7 +17,8 @@ use crate::group::{Group, interrupted};
 
 /// How long a child has to clean up after SIGTERM.
 const GRACE: Duration = Duration::from_secs(2);
-/// How long output may trickle in after the end, from a daemon that left the group and kept the pipe.
+/// How long output may trickle in after the end, from a daemon that left the group and kept the
+/// pipe.
 const DRAIN: Duration = Duration::from_millis(500);
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
 const LONGEST_LINE: usize = 32 << 20;
@@ -50,6 +51,17 @@ pub struct Finished {
 impl Finished {
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
+    }
+
+    /// The output, or an error that follows the program's name: `failed (exit code 1): …`.
+    pub fn output_of_success(self) -> Result<String> {
+        let how = match self.ending {
+            Ending::Exited(0) => return Ok(self.output),
+            Ending::Exited(code) => format!("failed (exit code {code})"),
+            Ending::TimedOut => "timed out".into(),
+            Ending::Interrupted => "was interrupted".into(),
+        };
+        bail!("{how}: {}", text::one_line(&self.output, 200))
     }
 }
 

@@ -1,10 +1,11 @@
-//! Stopping for a person: the story in `context.md`, the marker behind `tenter status`, and the `notify` command.
+//! Stopping for a person: the story in `context.md`, the marker behind `tenter status`, and the
+//! `notify` command.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 use process::Job;
 use serde::{Deserialize, Serialize};
 use state::time;
@@ -41,8 +42,8 @@ struct AllWaiting {
 }
 
 impl Handover {
-    /// Leave the work for a person until `settle` is called with the same `key`, such as `halt` or `run:ID`.
-    /// Whatever cannot be written or run is a notice: the stop itself must go through.
+    /// Leave the work for a person until `settle` is called with the same `key`, such as `halt` or
+    /// `run:ID`. Whatever cannot be written or run is a notice: the stop itself must go through.
     pub fn leave(&self, project: &Project, key: &str) {
         let reason = redact(&self.reason);
         project.notices.on_error(project.state.write(CONTEXT_FILE, self.markdown()));
@@ -105,12 +106,6 @@ fn notify(project: &Project, message: &str) -> Result<()> {
     job.command
         .env("TENTER_MESSAGE", text::one_line(message, 1_000))
         .env("TENTER_CONTEXT", project.state.path(CONTEXT_FILE));
-    let finished = job.run()?;
-    ensure!(
-        finished.succeeded(),
-        "the notify command failed ({:?}): {}",
-        finished.ending,
-        text::one_line(&finished.output, 200)
-    );
+    job.run()?.output_of_success().map_err(|error| anyhow!("the notify command {error}"))?;
     Ok(())
 }

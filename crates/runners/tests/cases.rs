@@ -1,4 +1,5 @@
-//! Commands and output that the recordings lack. Gradle's and dotnet's follow their published formats.
+//! Commands and output that the recordings lack. Gradle's and dotnet's follow their published
+//! formats.
 
 use tenterhooks_runners::{Exit, Invocation, Outcome, Run, TestResult};
 
@@ -30,20 +31,23 @@ fn check(command: &str, code: i32, output: &str, headline: &str) {
 #[test]
 fn runners_are_found_behind_their_launchers() {
     #[rustfmt::skip]
-    let commands = ["poetry run pytest", "uv run python -m pytest", "coverage run -m pytest", ".venv/bin/pytest",
-        "python3.12 -W error -m pytest", "docker compose exec web pytest", "sudo -u app pytest", "just test", "make -j4 ci",
-        "yarn workspace api test", "pnpm --filter api test", "npm t", "bun run test", "hatch test", "./scripts/verify",
-        "bash ci.sh", "python tests/runtests.py", "if true; then pytest; fi", "time (cd a && pytest)"];
-    commands.iter().for_each(|command| check(command, 0, PASS, "passed: 3 passed"));
-    check("cargo +nightly --color never test", 0, CARGO_PASS, "passed: 1 passed");
-    check("node node_modules/.bin/jest", 0, JEST_PASS, "passed: 2 passed");
+    let commands = ["poetry run pytest", "uv run python -m pytest", "coverage run -m pytest",
+        ".venv/bin/pytest", "python3.12 -W error -m pytest", "docker compose exec web pytest",
+        "sudo -u app pytest", "just test", "make -j4 ci", "yarn workspace api test",
+        "pnpm --filter api test", "npm t", "bun run test", "hatch test", "./scripts/verify",
+        "bash ci.sh", "python tests/runtests.py", "if true; then pytest; fi",
+        "time (cd a && pytest)"];
+    commands.iter().for_each(|command| check(command, 0, PASS, "passed: 3 tests"));
+    check("cargo +nightly --color never test", 0, CARGO_PASS, "passed: 1 test");
+    check("node node_modules/.bin/jest", 0, JEST_PASS, "passed: 2 tests");
 }
 
 #[test]
 fn other_commands_are_no_test_runs_whatever_they_print() {
     #[rustfmt::skip]
-    let commands = ["cat old.log", "echo '3 passed in 0.01s'", "python -c 'print(1)'", "git commit -m 'run pytest'",
-        "cargo add test", "cargo run -- test", "go help test", "pytest --co", "make -n test", "npm test -- --help"];
+    let commands = ["cat old.log", "echo '3 passed in 0.01s'", "python -c 'print(1)'",
+        "git commit -m 'run pytest'", "cargo add test", "cargo run -- test", "go help test",
+        "pytest --co", "make -n test", "npm test -- --help"];
     commands.iter().for_each(|command| check(command, 0, PASS, "none"));
     for command in [
         "npm install test",
@@ -70,7 +74,7 @@ fn a_summary_that_the_command_printed_itself_is_no_evidence() {
     check("pytest | head -1; cat <<E\n3 passed in 0.01s\nE", 0, PASS, "unknown");
     check("pytest >/dev/null; cat old.log", 0, PASS, "unknown");
     check("pytest >/dev/null 2>&1; python show.py", 0, PASS, "unknown");
-    check("python -m unittest && echo OK", 0, "Ran 2 tests in 0.1s\n\nOK\nOK", "passed: 2 passed");
+    check("python -m unittest && echo OK", 0, "Ran 2 tests in 0.1s\n\nOK\nOK", "passed: 2 tests");
 }
 
 #[test]
@@ -88,17 +92,18 @@ fn nor_is_one_that_stands_written_in_a_script() {
     );
     assert_eq!(
         through_make("echo Testing; pytest", &format!("Testing\n{PASS}")),
-        "passed: 3 passed"
+        "passed: 3 tests"
     );
     assert_eq!(
         through_make("echo 1..1; cmp a b && echo 'ok 1 - same'", "1..1\nok 1 - same"),
-        "passed: 1 passed"
+        "passed: 1 test"
     );
 }
 
 #[test]
 fn cargos_failures_are_named_by_its_last_list_and_namesakes_stay_apart() {
-    let end = "failures:\n    bytes::test_line\n    test_line\n\ntest result: FAILED. 8 passed; 2 failed; 0 ignored\n";
+    let end = "failures:\n    bytes::test_line\n    test_line\n\ntest result: FAILED. 8 passed; \
+        2 failed; 0 ignored\n";
     let whole = format!(
         "running 10 tests\ntest bytes::test_line ... FAILED\ntest test_line ... FAILED\n\n{end}"
     );
@@ -133,7 +138,7 @@ fn a_run_that_a_test_ended_early_is_no_pass() {
 
 #[test]
 fn each_of_several_runs_must_give_its_verdict() {
-    check("cargo test && pytest", 0, &format!("{CARGO_PASS}{PASS}"), "passed: 4 passed");
+    check("cargo test && pytest", 0, &format!("{CARGO_PASS}{PASS}"), "passed: 4 tests");
     check(
         "pytest; cargo test",
         0,
@@ -159,7 +164,7 @@ fn each_of_several_runs_must_give_its_verdict() {
     check("timeout 9 go test ./... | cat", 0, "ok  \tshop/a\t0.1s", "unknown");
     let labelled =
         JEST_PASS.lines().map(|line| format!("packages/api test: {line}\n")).collect::<String>();
-    check("pnpm -r test", 0, &labelled, "passed: 2 passed");
+    check("pnpm -r test", 0, &labelled, "passed: 2 tests");
     check("pnpm -r test | tail -2", 0, &labelled, "unknown");
 }
 
@@ -167,7 +172,7 @@ fn each_of_several_runs_must_give_its_verdict() {
 fn an_exit_code_counts_only_where_it_is_the_runs() {
     check("make test", 2, &format!("{PASS}\nmake: *** [lint] Error 1"), "failed: 3 passed");
     check("make test | tail", 0, &format!("{PASS}\nmake: *** [lint] Error 1"), "failed: 3 passed");
-    check("pytest && ruff check", 1, PASS, "passed: 3 passed");
+    check("pytest && ruff check", 1, PASS, "passed: 3 tests");
     check("git pull && pytest", 1, "You have divergent branches", "unknown");
     check("pytest >/dev/null && echo ok", 1, "", "failed");
     check(
@@ -182,7 +187,7 @@ fn an_exit_code_counts_only_where_it_is_the_runs() {
         "TAP version 13\nok 1 a\nReferenceError: x\n\nNode.js v20.20.2",
         "failed (assertion)",
     );
-    check("pytest -s", 0, &format!("{FAIL}\n{PASS}"), "passed: 3 passed");
+    check("pytest -s", 0, &format!("{FAIL}\n{PASS}"), "passed: 3 tests");
     check(
         "pytest",
         1,
@@ -221,7 +226,8 @@ fn a_test_keeps_its_id_from_failing_to_passing() {
 
 #[test]
 fn build_errors_name_their_files() {
-    let rustc = "warning: unused\n --> a.rs:1:1\nerror[E0425]: no `x`\n --> b.rs:2:5\nerror: could not compile `shop`";
+    let rustc = "warning: unused\n --> a.rs:1:1\nerror[E0425]: no `x`\n --> b.rs:2:5\nerror: \
+        could not compile `shop`";
     for (command, output, file) in [
         ("cargo test", rustc, "b.rs"),
         ("npm test", "src/a.ts(1,7): error TS2322: Type 'string' is not assignable", "src/a.ts"),
@@ -247,7 +253,8 @@ fn build_errors_name_their_files() {
 
 #[test]
 fn a_subtest_gives_its_class_to_its_parent() {
-    let output = "--- FAIL: TestDb (0.00s)\n    --- FAIL: TestDb/load (0.00s)\n        db_test.go:9: dial tcp: connection refused\nFAIL";
+    let output = "--- FAIL: TestDb (0.00s)\n    --- FAIL: TestDb/load (0.00s)\n        \
+        db_test.go:9: dial tcp: connection refused\nFAIL";
     check("go test ./...", 1, output, "failed (environment): 2 failed");
 }
 
@@ -272,7 +279,8 @@ fn gradle() {
         "> Task :test FAILED\n> No tests found for given includes: [X]",
         "no tests ran",
     );
-    let failed = "> Task :test FAILED\n\nCalcTest > adds() FAILED\n    org.opentest4j.AssertionFailedError at CalcTest.java:9\n\n\
+    let failed = "> Task :test FAILED\n\nCalcTest > adds() FAILED\n    \
+        org.opentest4j.AssertionFailedError at CalcTest.java:9\n\n\
         4 tests completed, 1 failed, 1 skipped\n\nBUILD FAILED in 2s";
     check(
         "./gradlew build | tail -30",
@@ -287,27 +295,28 @@ fn gradle() {
 fn dotnet() {
     let summary = |word, failed| {
         format!(
-            "{word}!  - Failed:     {failed}, Passed:     5, Skipped:     0, Total:     6, Duration: 6 s - A.dll"
+            "{word}!  - Failed:     {failed}, Passed:     5, Skipped:     0, Total:     6, \
+             Duration: 6 s - A.dll"
         )
     };
-    check("dotnet test", 0, &summary("Passed", 0), "passed: 5 passed");
+    check("dotnet test", 0, &summary("Passed", 0), "passed: 5 tests");
     check(
         "dotnet test",
         0,
         "Test Run Successful.\nTotal tests: 5\n     Passed: 5\n Total time: 1 Seconds",
-        "passed: 5 passed",
+        "passed: 5 tests",
     );
     check(
         "dotnet test",
         0,
         "Test summary: total: 2, failed: 0, succeeded: 2, skipped: 0, duration: 2.5s",
-        "passed: 2 passed",
+        "passed: 2 tests",
     );
     check(
         "dotnet test",
         0,
         "Test run summary: Passed!\n  total: 2\n  failed: 0\n  succeeded: 2\n  skipped: 0",
-        "passed: 2 passed",
+        "passed: 2 tests",
     );
     check(
         "dotnet test --filter X",
@@ -347,14 +356,14 @@ fn a_line_that_was_rewritten_proves_no_pass() {
     for filter in
         ["grep passed", "sed 's/\\x1b\\[[0-9;]*m//g'", "sed -n '$p'", "tail -c 2000", "cut -c1-200"]
     {
-        check(&format!("pytest 2>&1 | {filter}"), 0, PASS, "passed: 3 passed");
+        check(&format!("pytest 2>&1 | {filter}"), 0, PASS, "passed: 3 tests");
     }
 }
 
 #[test]
 fn tap_needs_no_numbers() {
     check("./test.sh", 0, "1..2\nok - a\nnot ok - b", "failed (assertion): 1 failed, 1 passed");
-    check("./test.sh", 0, "ok - a\nok - b # SKIP later\n1..2", "passed: 1 passed, 1 skipped");
+    check("./test.sh", 0, "ok - a\nok - b # SKIP later\n1..2", "passed: 1 test, 1 skipped");
     check("./test.sh | head -2", 0, "1..2\nok - a", "unknown");
     assert_eq!(read("./test.sh", 1, "not ok - adds").unwrap().failures[0].id, "adds");
 }

@@ -178,7 +178,8 @@ fn inline_code_reads_as_commands() {
     for (text, expected) in [
         ("python3 -c \"import shutil; shutil.rmtree('a b')\"", "rm·-r·--·a b"),
         (
-            "python - <<E\nfrom pathlib import Path\np = Path.home() / 'x'\n# os.remove('no')\np.unlink()\nE",
+            "python - <<E\nfrom pathlib import Path\np = Path.home() / 'x'\n# \
+             os.remove('no')\np.unlink()\nE",
             "rm·--·/home/dev/x",
         ),
         (
@@ -186,7 +187,8 @@ fn inline_code_reads_as_commands() {
             "rm·--·src/a.py·src/b.py",
         ),
         (
-            "python -c \"subprocess.run(['x', 'a b'], check=True); print('os.system(\\\"no\\\")')\"",
+            "python -c \"subprocess.run(['x', 'a b'], check=True); \
+             print('os.system(\\\"no\\\")')\"",
             "x·a b",
         ),
         ("python -c \"d = tempfile.mkdtemp(); shutil.rmtree(d); items.remove('a')\"", ""),
@@ -251,6 +253,20 @@ fn a_failure_shows_unless_something_hides_it() {
         "sudo x; a",
     ] {
         assert!(!shows(text), "{text}");
+    }
+}
+
+#[test]
+fn a_shell_without_arguments_still_counts_them_from_one() {
+    for text in [
+        "bash -c 'set -- a b; x $1'",
+        "bash -c 'set -- b a; shift; x $1'",
+        "bash -c 'f() { x $1; }; f a b'",
+        "su -c 'set -- a; x \"$@\"'",
+    ] {
+        let script = read(text, Path::new("/"));
+        let command = script.leaves().find(|command| command.program() == "x").unwrap();
+        assert_eq!(command.args(), ["a"], "{text}");
     }
 }
 

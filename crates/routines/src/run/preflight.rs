@@ -8,9 +8,8 @@ use state::{Lock, pause};
 
 use super::brief::{ALL_CHECKS, Brief};
 use super::folder::RunFolder;
-use super::job::Job;
 use super::variables::Variables;
-use crate::routine::{Routine, Text, require};
+use crate::routine::{Text, fork_point, require};
 
 /// The commit that the routine's `base` stands for, if it has one.
 pub fn base(brief: &Brief) -> Result<Option<String>> {
@@ -18,8 +17,8 @@ pub fn base(brief: &Brief) -> Result<Option<String>> {
         return Ok(None);
     };
     let base = brief.routine.piece(base);
-    let reference = Variables::before_the_run(brief).render(&base, &Job::default(), &[])?;
-    Routine::fork_point(&brief.project, reference.trim()).map(Some)
+    let reference = Variables::before_the_run(brief).render_strictly(&base)?;
+    fork_point(&brief.project, reference.trim()).map(Some)
 }
 
 /// If the run may write, returns the lock that keeps out other runs that would.
