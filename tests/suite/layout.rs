@@ -18,7 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["project"],
     &["hook", "effects"],
     &["timeline"],
-    &["runners"],
+    &["runners", "tracking"],
     &["done", "guard", "loops"],
     &["routines"],
     &["board"],
@@ -152,7 +152,7 @@ fn the_guards_rules_are_pure() {
 #[test]
 fn no_modules_use_each_other() {
     let mut faults = Vec::new();
-    for name in crates().filter(|&name| name != "timeline") {
+    for name in crates() {
         let uses = Imports::of(&modules(name)).graph();
         for module in uses.keys() {
             let onward = uses[module].iter().filter(|used| reaches(&uses, used, module));

@@ -41,8 +41,10 @@ fn known_tool(name: &str, input: &Value) -> Option<Tool> {
             command: text(input, "command")?,
             in_background: input["run_in_background"] == true,
         })),
-        "Write" => edit(NewText::Whole(text(input, "content").unwrap_or_default())),
-        "Edit" | "MultiEdit" => edit(NewText::Replacements(replacements(input))),
+        "Write" => edit(text(input, "content").map_or(NewText::Unknown, NewText::Whole)),
+        "Edit" | "MultiEdit" => {
+            edit(replacements(input).map_or(NewText::Unknown, NewText::Replacements))
+        }
         "NotebookEdit" => edit(NewText::Unknown),
         "Read" => Some(Tool::Read(Read { path: path()?, search: None })),
         "Grep" => Some(Tool::Read(Read {
@@ -73,12 +75,14 @@ fn other_tool(name: &str, input: &Value) -> Tool {
     })
 }
 
-fn replacements(input: &Value) -> Vec<Replacement> {
+fn replacements(input: &Value) -> Option<Vec<Replacement>> {
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    let replacement = |edit: &Value| Replacement {
-        old: text(edit, "old_string").unwrap_or_default(),
-        new: text(edit, "new_string").unwrap_or_default(),
-        everywhere: edit["replace_all"] == true,
+    let replacement = |edit: &Value| {
+        Some(Replacement {
+            old: text(edit, "old_string").unwrap_or_default(),
+            new: text(edit, "new_string")?,
+            everywhere: edit["replace_all"] == true,
+        })
     };
     edits.iter().map(replacement).collect()
 }
@@ -111,6 +115,14 @@ mod tests {
     #[test]
     fn a_tool_that_we_do_not_know_may_do_anything() {
         assert_eq!(named("mcp__db__query", json!({})).purpose(), Some(Purpose::Unknown));
+    }
+
+    #[test]
+    fn an_edit_that_does_not_say_its_text_is_not_taken_for_an_empty_one() {
+        for tool in ["Write", "Edit"] {
+            let call = named(tool, json!({"file_path": "a", "old_string": "b"}));
+            assert!(matches!(call.tool, Tool::Edit(Edit { new_text: NewText::Unknown, .. })));
+        }
     }
 
     #[test]
