@@ -2,7 +2,7 @@
 //!
 //! - [`Effects::of`] gives each command of a [`shell::Script`] its typed [effects](Effect).
 //! - [`may_write`] says what a whole script may write: nothing, some known paths, or anything.
-//! - [`only_reads`] answers for one command from its words alone.
+//! - [`surely_only_reads`] says yes only where it is sure, and [`only_reads`] where it is likely.
 //! - [`intended_edit`] says whether a command was typed in order to edit a file.
 //! - [`generated`] is the one table of the paths that tools make.
 //!
@@ -14,6 +14,7 @@ mod edits;
 
 mod disk;
 mod effect;
+mod filters;
 mod find;
 pub mod generated;
 mod kind;
@@ -27,6 +28,7 @@ mod reads;
 mod search;
 mod site;
 mod steps;
+mod sure;
 mod target;
 
 pub use bystanders::{is_bystander, is_scaffolding};
@@ -40,4 +42,5 @@ pub use programs::is_test_database;
 pub use reads::{only_reads, script_only_reads};
 pub use search::{Search, Test};
 pub use steps::{Effects, Step, Writes, may_write};
+pub use sure::surely_only_reads;
 pub use target::Target;

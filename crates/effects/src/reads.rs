@@ -1,4 +1,4 @@
-//! Which commands are known to change no file.
+//! Which commands are typed in order to read. Where a mistake would lose work, `sure` decides.
 
 use shell::{Access, Args, Command, Script};
 use text::listed;
@@ -34,13 +34,12 @@ const SUBCOMMANDS: &[(&str, &str)] = &[
     ("tenter", "status log rules explain costs"),
 ];
 
-/// Whether the whole text is known to change no file. Unlike [`may_write`](crate::may_write), this
-/// does not look at the disk.
+/// Whether the whole text is likely to change no file.
 pub fn script_only_reads(script: &Script) -> bool {
     script.limit.is_none() && script.commands.iter().all(only_reads)
 }
 
-/// Whether a command is known to change no file. What it runs is listed, and asked, separately.
+/// Whether a command is likely to change no file. What it runs is listed, and asked, separately.
 pub fn only_reads(command: &Command) -> bool {
     let writes = |redirect: &shell::Redirect| {
         redirect.access != Access::Read && !redirect.path.starts_with("/dev/")
@@ -49,7 +48,7 @@ pub fn only_reads(command: &Command) -> bool {
 }
 
 /// Like [`only_reads`], but leaving out the command's redirections.
-pub(crate) fn program_only_reads(command: &Command) -> bool {
+fn program_only_reads(command: &Command) -> bool {
     let program = command.program();
     if command.followed {
         // These may do more than we follow: build by implicit rules, or install first.

@@ -10,12 +10,9 @@ use crate::disk::{Disk, RealDisk};
 use crate::effect::{Effect, GitEffect};
 use crate::model::Model;
 use crate::programs;
-use crate::reads::program_only_reads;
 use crate::site::Site;
+use crate::sure;
 use crate::target::Target;
-
-/// Programs whose effects name every file that they write.
-const FULLY_UNDERSTOOD: &str = "rm rmdir unlink mv cp ln mkdir touch tee truncate sed chmod";
 
 /// What each command of a script does.
 pub struct Effects<'a> {
@@ -38,8 +35,7 @@ pub struct Step<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Writes {
     Nothing,
-    /// These absolute paths, where a folder stands for what it holds. Generated files at a path
-    /// that cannot be worked out, as in `rm -r "$APP/node_modules"`, are left out.
+    /// These absolute paths, where a folder stands for what it holds.
     Only(BTreeSet<PathBuf>),
     /// It runs a program that is not understood, or names files that cannot be listed.
     Anywhere,
@@ -77,13 +73,10 @@ impl<'a> Effects<'a> {
     }
 
     pub fn writes(&self) -> Writes {
-        let is_understood = |command: &Command| {
-            program_only_reads(command) || text::listed(FULLY_UNDERSTOOD, command.program())
-        };
         let is_unlisted =
             |target: &Target| matches!(target, Target::Unknown(..) | Target::Found(_));
-        if self.script.limit.is_some()
-            || !self.script.commands.iter().all(is_understood)
+        if !sure::names_all_writes(self.script)
+            || self.writes_into_a_copy()
             || self.all().filter_map(Effect::changes).any(is_unlisted)
         {
             return Writes::Anywhere;
@@ -93,6 +86,20 @@ impl<'a> Effects<'a> {
             return Writes::Nothing;
         }
         Writes::Only(paths.into_iter().map(Path::to_owned).collect())
+    }
+
+    /// A copy may hold symlinks, which the disk does not show yet.
+    fn writes_into_a_copy(&self) -> bool {
+        let mut copies = BTreeSet::new();
+        self.steps.iter().any(|step| {
+            let mut paths = step.effects.iter().filter_map(Effect::changed_path);
+            let is_in_one = paths.any(|path| path.ancestors().any(|above| copies.contains(above)));
+            copies.extend(step.effects.iter().filter_map(|effect| match effect {
+                Effect::Copy { to, .. } => Some(to.as_path()),
+                _ => None,
+            }));
+            is_in_one
+        })
     }
 
     /// The paths that the script is known to change, even if it may change others too.

@@ -53,7 +53,7 @@ pub fn of(hook: &Hook, call: &Call) -> Option<Writing> {
 
 fn of_command(hook: &Hook, command: &str) -> Option<Writing> {
     let script = shell::read(command, &hook.event.cwd);
-    if effects::script_only_reads(&script) {
+    if effects::surely_only_reads(&script) {
         return None;
     }
     let effects = Effects::of(&script);

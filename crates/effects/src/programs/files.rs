@@ -314,7 +314,7 @@ fn edit_in_place(site: Site, args: &Args) -> Vec<Effect> {
     let empties = site.command.program().ends_with("sed")
         && (args.has("n quiet")
             || args.operands.iter().take(2).any(|script| listed("d 1,$d /./d /^/d", script)));
-    if !edits_in_place(site.command) || has_module {
+    if !edits_in_place(site.command) || (has_module && !site.command.program().ends_with("sed")) {
         return Vec::new();
     }
     if has_suffix {
