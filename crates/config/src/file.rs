@@ -41,7 +41,13 @@ impl Config {
     pub fn load(project_root: Option<&Path>) -> Result<Self, FileError> {
         let read = |path: Option<PathBuf>| -> Result<Option<Self>, FileError> {
             let Some(path) = path else { return Ok(None) };
-            toml_file::source(&path)?.map(|source| Self::parse(&source, &path)).transpose()
+            // A config may be shared through a symlink: it is parsed, and never passed on as text.
+            let real = if path.is_symlink() || path.parent().is_some_and(Path::is_symlink) {
+                path.canonicalize().unwrap_or_else(|_| path.clone())
+            } else {
+                path.clone()
+            };
+            toml_file::source(&real)?.map(|source| Self::parse(&source, &path)).transpose()
         };
         let project = match read(project_root.map(|root| root.join(CONFIG_FILE)))? {
             None => read(project_root.and_then(run_folder).map(|run| run.join(RUN_CONFIG)))?

@@ -103,8 +103,8 @@ impl<'a> Case<'a> {
     /// one.
     fn can_go(&self, rule: &str, step: &Step, file: &UnsavedFile, named: Option<&Path>) -> bool {
         let is_agents = |named| {
-            let committed = file.committed.as_deref();
-            self.facts.agent(Claim::AloneChanged { file: &file.path, committed, named })
+            let is_tracked = file.is_tracked;
+            self.facts.agent(Claim::AloneChanged { file: &file.path, is_tracked, named })
         };
         let shown = self.places.show(&file.path);
         matches!(self.disk.own_entry(&file.path), Entry::File { len: 0 } | Entry::Other)

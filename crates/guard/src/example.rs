@@ -171,7 +171,7 @@ impl Facts for Example {
             return Vec::new();
         };
         let unsaved = self.below(root).filter_map(|(path, file)| {
-            Some(UnsavedFile { path: path.clone(), kind: file.unsaved?, committed: None })
+            Some(UnsavedFile { path: path.clone(), kind: file.unsaved?, is_tracked: false })
         });
         let is_found = |file: &UnsavedFile| {
             target.search().is_none_or(|search| search.finds(&file.path, file.kind, self))

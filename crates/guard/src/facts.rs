@@ -17,7 +17,7 @@ pub trait Facts {
 
     /// The unsaved files that `effect` destroys, whoever made them.
     fn unsaved(&self, effect: &Effect) -> Vec<UnsavedFile>;
-    /// Whether the session's record bears out this claim about its agent.
+    /// Whether the timeline bears out this claim about its agent.
     fn agent(&self, claim: Claim) -> bool;
 
     /// Whether a file's content exists nowhere but there.
@@ -47,8 +47,7 @@ pub enum Claim<'a> {
     /// It brought the file or folder into being.
     Made(&'a Path),
     /// It alone made or changed `file`, and `named` is that file or a folder that it made.
-    /// `committed` is git's id of the committed content.
-    AloneChanged { file: &'a Path, committed: Option<&'a str>, named: &'a Path },
+    AloneChanged { file: &'a Path, is_tracked: bool, named: &'a Path },
     /// It spelt out all that the file holds.
     WroteOut(&'a Path),
 }

@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
-use agent::{Answer, Call, Edit, EventKind, NewText, Read, Tool};
+use agent::{Answer, Call, Edit, EventKind, NewText, Purpose, Read, Tool};
 use anyhow::Result;
 use config::Config;
-use effects::{Effect, Effects, Model, Places, Search, Step, Target, Test, names};
+use effects::{
+    Effect, Effects, GitAction, GitEffect, Model, Places, Search, Step, Target, Test, names,
+};
 use hook::Hook;
 use shell::{Command, Script};
 use state::Notices;
 
+use crate::authorship::Authorship;
 use crate::case::Case;
 use crate::findings::{self, Finding};
 use crate::machine::Machine;
@@ -47,6 +50,9 @@ pub fn on_command(hook: &Hook) -> Result<Answer> {
 pub fn on_file(hook: &Hook) -> Result<Answer> {
     match &hook.event.kind {
         EventKind::SettingsChanged { file, scope } => settings::on_change(hook, file, *scope),
+        EventKind::BeforeCall { call, .. } if call.purpose() == Some(Purpose::DiscardWorktree) => {
+            Ok(before_discarding_worktree(hook, call))
+        }
         EventKind::BeforeCall { call, .. } => Ok(before_file_tool(hook, call)),
         _ => Ok(Answer::silent()),
     }
@@ -59,7 +65,8 @@ pub fn explain(
     config: &Config,
     notices: &Notices,
 ) -> Vec<Finding> {
-    let machine = Machine::new(effects, places, config, "", notices);
+    let machine =
+        Machine::new(effects, places, config, Authorship::of_nobody(&places.project, notices));
     findings::of(&Case::new(effects, places, config, &machine))
 }
 
@@ -75,12 +82,38 @@ fn before_file_tool(hook: &Hook, call: &Call) -> Answer {
         Tool::Edit(edit) => (edit_effect(edit, &path, &places, &config), edited_text(edit, &path)),
         _ => return Answer::silent(),
     };
+    let shown = format!("{} {}", call.name, places.show(&path));
+    decide_on_tool(hook, vec![effect], text, &places, &config, &shown)
+}
+
+/// The worktree that the session is in goes, and its branch with it.
+fn before_discarding_worktree(hook: &Hook, call: &Call) -> Answer {
+    let (places, config) = surroundings(hook);
+    if !git::is_linked_worktree(&places.tree) {
+        return Answer::silent();
+    }
+    let action = GitAction::DropBranches { names: vec!["HEAD".into()], to: None };
+    let effects = vec![
+        Effect::Discard(Target::Found(Box::new(Search::below(places.tree.clone())))),
+        Effect::Git(GitEffect { repository: Some(places.tree.clone()), action }),
+    ];
+    decide_on_tool(hook, effects, None, &places, &config, &call.name)
+}
+
+/// A tool's call is one step, whose command has no words.
+fn decide_on_tool(
+    hook: &Hook,
+    effects: Vec<Effect>,
+    text: Option<String>,
+    places: &Places,
+    config: &Config,
+    shown: &str,
+) -> Answer {
     let script = Script::default();
     let command = Command::default();
-    let step = Step { index: 0, command: &command, cwd, effects: vec![effect] };
+    let step = Step { index: 0, command: &command, cwd: &hook.event.cwd, effects };
     let effects = Effects { script: &script, steps: vec![step], model: Model::default() };
-    let shown = format!("{} {}", call.name, places.show(&path));
-    answer::decide(hook, &effects, text, &places, &config, &shown)
+    answer::decide(hook, &effects, text, places, config, shown)
 }
 
 /// `None` for a search that shows no line of any file.

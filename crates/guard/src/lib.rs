@@ -16,6 +16,7 @@ mod hook;
 mod machine;
 mod manual;
 mod mistakes;
+mod promise;
 mod rule;
 mod rules;
 mod secret;

@@ -1,11 +1,10 @@
-//! The facts of this machine: its disk, git, the environment and the session's journal.
+//! The facts of this machine: its disk, git, the environment and the timeline.
 
 use std::path::{Path, PathBuf};
 
 use config::Config;
 use effects::{Disk, Effect, Effects, Places, RealDisk};
 use git::Git;
-use state::Notices;
 
 use crate::authorship::Authorship;
 use crate::facts::{Claim, Facts};
@@ -24,11 +23,10 @@ impl<'a> Machine<'a> {
         effects: &'a Effects<'a>,
         places: &'a Places,
         config: &'a Config,
-        session: &'a str,
-        notices: &'a Notices,
+        authorship: Authorship<'a>,
     ) -> Self {
         let survey = Survey::new(effects, places, &config.guard.precious);
-        Self { survey, authorship: Authorship::new(session, &places.project, notices) }
+        Self { survey, authorship }
     }
 }
 
@@ -41,7 +39,7 @@ impl Facts for Machine<'_> {
         if !file.is_file() {
             return String::new();
         }
-        text::read(file).ok().flatten().unwrap_or_default()
+        file.canonicalize().ok().and_then(|real| text::read(&real).ok()?).unwrap_or_default()
     }
 
     fn entries(&self, folder: &Path) -> Vec<PathBuf> {
@@ -57,8 +55,8 @@ impl Facts for Machine<'_> {
         let authorship = &self.authorship;
         match claim {
             Claim::Made(path) => authorship.made(path),
-            Claim::AloneChanged { file, committed, named } => {
-                authorship.is_agents(file, committed.is_some(), named)
+            Claim::AloneChanged { file, is_tracked, named } => {
+                authorship.is_agents(file, is_tracked, named)
             }
             Claim::WroteOut(file) => authorship.wrote_out(file),
         }

@@ -88,7 +88,7 @@ impl<'a> Survey<'a> {
         if zone == Zone::Scratch || names::any_part(own_part, names::is_junk) {
             return;
         }
-        let file = |kind| UnsavedFile { path: root.to_owned(), kind, committed: None };
+        let file = |kind| UnsavedFile { path: root.to_owned(), kind, is_tracked: false };
         let Ok(found) = root.symlink_metadata() else {
             return;
         };
@@ -157,11 +157,7 @@ impl<'a> Survey<'a> {
                     } else {
                         Kind::Edited
                     };
-                    files.push(UnsavedFile {
-                        path,
-                        kind,
-                        committed: entry.committed.as_ref().map(|version| version.id.clone()),
-                    });
+                    files.push(UnsavedFile { path, kind, is_tracked: entry.committed.is_some() });
                 }
             }
         }
@@ -181,7 +177,7 @@ impl<'a> Survey<'a> {
             files.push(UnsavedFile {
                 path: top.join(".git/HEAD"),
                 kind: Kind::History,
-                committed: None,
+                is_tracked: false,
             });
         }
     }
@@ -275,11 +271,11 @@ impl<'a> Survey<'a> {
         }
         let entries = found.is_dir().then(|| path.read_dir().ok()).flatten();
         let Some(entries) = entries else {
-            return files.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
+            return files.push(UnsavedFile { path: path.to_owned(), kind, is_tracked: false });
         };
         for entry in entries.flatten() {
             if self.visits.replace(self.visits.get() + 1) > MAX_VISITS {
-                return files.push(UnsavedFile { path: path.to_owned(), kind, committed: None });
+                return files.push(UnsavedFile { path: path.to_owned(), kind, is_tracked: false });
             }
             self.walk(&entry.path(), kind, files);
         }

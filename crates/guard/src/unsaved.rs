@@ -9,8 +9,8 @@ use effects::{Kind, Places};
 pub struct UnsavedFile {
     pub path: PathBuf,
     pub kind: Kind,
-    /// Git's id of the committed content.
-    pub committed: Option<String>,
+    /// The last commit has a version of it.
+    pub is_tracked: bool,
 }
 
 /// As in "uncommitted edits in a and b and the untracked c". `None` if there is no file.

@@ -3,11 +3,11 @@
 mod quote;
 mod redact;
 
-use sha1::{Digest, Sha1};
 use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use sha1::{Digest, Sha1};
 
 pub use crate::quote::quote;
 pub use crate::redact::redact;
@@ -17,11 +17,16 @@ pub const CUT_MARK_END: &str = " characters truncated] ...";
 const LARGEST_FILE: u64 = 8 << 20;
 
 /// A file that a person wrote, without its byte-order mark and with `\n` line ends. `None` if it is
-/// not there.
+/// not there. A symlink is not followed out of its repository, since a clone can bring one.
 pub fn read(path: &Path) -> Result<Option<String>> {
     let Ok(found) = path.metadata() else {
         return Ok(None);
     };
+    ensure!(
+        !leaves_its_repository(path),
+        "{} leads out of the repository through a symlink",
+        path.display()
+    );
     ensure!(found.is_file(), "{} is not a regular file", path.display());
     ensure!(
         found.len() <= LARGEST_FILE,
@@ -35,6 +40,26 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         anyhow::anyhow!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", path.display())
     })?;
     Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+}
+
+fn leaves_its_repository(path: &Path) -> bool {
+    let (Ok(path), Ok(real)) = (std::path::absolute(path), path.canonicalize()) else {
+        return false;
+    };
+    // The user's own dotfiles came with no clone, and may lead anywhere.
+    let is_users = |top: &Path| {
+        std::env::home_dir().is_some_and(|home| top == home || top == home.join(".claude"))
+    };
+    // Every repository on the way counts, since a linked folder may lead into another.
+    let mut tops =
+        path.ancestors().skip(1).filter(|top| top.join(".git").exists() && !is_users(top));
+    let leaves = |top: &Path| {
+        let has_link = path.ancestors().take_while(|part| *part != top).any(Path::is_symlink);
+        let is_inside =
+            |top: std::path::PathBuf| real.starts_with(&top) && !real.starts_with(top.join(".git"));
+        has_link && !top.canonicalize().is_ok_and(is_inside)
+    };
+    real != path && tops.any(leaves)
 }
 
 /// The line, from 1, that holds the byte at `offset`.
@@ -148,6 +173,32 @@ mod tests {
                 .to_string()
                 .ends_with("f:2: this is not UTF-8 text; save the file as UTF-8")
         );
+    }
+
+    #[test]
+    fn a_symlink_is_followed_only_within_its_repository() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        for file in ["app/.git/config", "app/own", "other/.git/config", "other/private"] {
+            std::fs::create_dir_all(path(file).parent().unwrap()).unwrap();
+            std::fs::write(path(file), "text").unwrap();
+        }
+        let links = [
+            ("app/in", "own"),
+            ("app/out", "../other/private"),
+            ("app/folder", "../other"),
+            ("app/git", ".git/config"),
+            ("alias", "app"),
+        ];
+        for (link, target) in links {
+            std::os::unix::fs::symlink(target, path(link)).unwrap();
+        }
+        for file in ["app/in", "alias/own", "alias/in"] {
+            assert_eq!(read(&path(file)).unwrap().unwrap(), "text");
+        }
+        for file in ["app/out", "app/folder/private", "app/git", "alias/out"] {
+            assert!(read(&path(file)).unwrap_err().to_string().contains("leads out"), "{file}");
+        }
     }
 
     #[test]

@@ -74,7 +74,9 @@ impl Session {
         let ends = self.0.journal(ENDS).all::<End>()?;
         let was_running = |call: &WritingCall| {
             let later = &ends[ends.partition_point(|end| end.time < call.time)..];
-            later.iter().find(|end| end.agent == call.agent).is_some_and(|end| moment <= end.time)
+            let end = later.iter().find(|end| end.agent == call.agent);
+            // A call of the batch that is under way has no end yet.
+            end.map_or(call.time <= moment, |end| moment <= end.time)
         };
         let calls = self.calls_since(Timestamp::MIN)?;
         let began =

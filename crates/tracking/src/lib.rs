@@ -8,4 +8,6 @@ mod losses;
 mod reach;
 mod tracker;
 
-pub use tracker::{Kept, actor, deny, keep_first, stand_in, stand_in_after_batch, track_changes};
+pub use tracker::{
+    Kept, actor, deny, id_of, keep_first, stand_in, stand_in_after_batch, track_changes,
+};

@@ -42,7 +42,8 @@ pub fn of(hook: &Hook, call: &Call) -> Option<Writing> {
     {
         // The worktree's own timeline will have no folder to be asked in.
         let mut writing = Writing::new(label, main);
-        *writing.here() = Reach { named: [places.tree].into(), ..Reach::anywhere() };
+        let named = record_of_worktree(&places.tree).into_iter().chain([places.tree]).collect();
+        *writing.here() = Reach { named, ..Reach::anywhere() };
         return Some(writing);
     }
     let mut writing = Writing::new(label, places.project.clone());
@@ -62,6 +63,9 @@ fn of_command(hook: &Hook, command: &str) -> Option<Writing> {
     // What stands in a temp folder is nobody's work, but what is moved there is not lost.
     let matters = |path: &&Path| places.zone(path) != Zone::Scratch || !path.exists();
     writing.name_all(hook, &places, effects.named_writes().into_iter().filter(matters));
+    for record in effects.named_writes().into_iter().filter_map(record_of_worktree) {
+        writing.here().named.insert(record);
+    }
     if !matches!(effects.writes(), Writes::Only(_)) {
         writing.here().anywhere = true;
         let mut folders: Vec<_> = effects.steps.iter().map(|step| step.cwd).collect();
@@ -111,6 +115,11 @@ fn other_project(hook: &Hook, places: &Places, folder: &Path) -> Option<PathBuf>
     let root = Project::find(folder, &hook.notices)?.root;
     let tree = git::root_around(&root).unwrap_or(&root);
     (tree != places.tree).then_some(root)
+}
+
+/// A worktree is none without its folder in the repository's `.git`, which no look enters.
+fn record_of_worktree(folder: &Path) -> Option<PathBuf> {
+    git::is_linked_worktree(folder).then(|| Git::at(folder).git_dir().canonicalize().ok())?
 }
 
 fn main_checkout(places: &Places) -> Option<PathBuf> {

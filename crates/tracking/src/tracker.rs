@@ -1,5 +1,6 @@
 //! Opening each call that may write before it runs, and closing it when it has.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use agent::{Answer, CallResult, EventKind, FinishedCall, Purpose, Tool};
@@ -20,6 +21,8 @@ pub struct Kept {
     pub id: String,
     /// The files that could not be copied, as absolute paths.
     pub unkept: Vec<PathBuf>,
+    /// The projects whose timelines hold the copies.
+    pub projects: Vec<PathBuf>,
 }
 
 struct Tracker<'a> {
@@ -60,19 +63,35 @@ pub fn stand_in_after_batch(hook: &Hook, answer: Answer) -> Answer {
 /// Opens the call, whether or not `track-changes` has yet, and copies `paths` before all else.
 pub fn keep_first(hook: &Hook, call: &agent::Call, paths: &[PathBuf]) -> Result<Option<Kept>> {
     let Some(mut writing) = reach::of(hook, call) else { return Ok(None) };
-    let is_elsewhere = |path: &PathBuf| {
-        let mut others = writing.reaches.keys().filter(|project| **project != writing.project);
-        others.any(|project| path.starts_with(project))
-    };
-    let paths: Vec<_> = paths.iter().filter(|path| !is_elsewhere(path)).cloned().collect();
-    writing.here().named.extend(paths.iter().cloned());
+    let mut by_project = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
+    for path in paths {
+        let around = writing.reaches.keys().rfind(|project| path.starts_with(project));
+        by_project
+            .entry(around.unwrap_or(&writing.project).clone())
+            .or_default()
+            .push(path.clone());
+    }
+    if paths.is_empty() {
+        by_project.insert(writing.project.clone(), Vec::new());
+    }
+    for (project, paths) in &by_project {
+        writing.reaches.entry(project.clone()).or_default().named.extend(paths.iter().cloned());
+    }
     let mut tracker = Tracker::new(hook)?;
     let id = tracker.open(call, &writing)?;
     // A loss by the call before this one is told by whichever hook closes it.
     tracker.words.into_iter().for_each(|word| hook.notices.add(word.for_person));
-    let tree = Tree::open(&writing.project, &hook.notices)?;
-    let unkept = tree.unkept(&id, &paths).iter().map(|name: &Name| tree.path(name)).collect();
-    Ok(Some(Kept { id, unkept }))
+    let mut unkept = Vec::new();
+    for (project, paths) in &by_project {
+        let tree = Tree::open(project, &hook.notices)?;
+        unkept.extend(tree.unkept(&id, paths).iter().map(|name: &Name| tree.path(name)));
+    }
+    Ok(Some(Kept { id, unkept, projects: by_project.into_keys().collect() }))
+}
+
+/// What the timeline knows the call by.
+pub fn id_of(hook: &Hook, call: &agent::Call) -> String {
+    Call::id_of(&key(hook, call))
 }
 
 /// The call will not run.

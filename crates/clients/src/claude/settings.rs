@@ -35,7 +35,9 @@ impl Settings {
 
     /// Without the variables that do not bear on our hooks, since those may hold secrets.
     pub fn read(path: &Path) -> Option<Self> {
-        let mut settings = Self::parse(&text::read(path).ok()?.unwrap_or_default())?;
+        // The client follows a symlink wherever it leads.
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut settings = Self::parse(&text::read(&real).ok()?.unwrap_or_default())?;
         if let Some(Value::Object(variables)) = settings.0.get_mut("env") {
             variables.retain(|name, _| SWITCHES.contains(&name.as_str()));
         }
