@@ -92,12 +92,12 @@ impl Linker {
     }
 
     fn file(&mut self, from: &Path, to: &Path, found: &Metadata, replaces: bool) -> io::Result<()> {
-        if !replaces && fs::hard_link(from, to).is_ok() {
+        if !replaces && link(from, to) {
             return Ok(());
         }
         let partial = to.with_file_name("mirroring.lock");
         let _ = fs::remove_file(&partial);
-        if fs::hard_link(from, &partial).is_err() {
+        if !link(from, &partial) {
             self.may_copy =
                 self.may_copy.checked_sub(found.len()).ok_or(io::ErrorKind::FileTooLarge)?;
             fs::copy(from, &partial)?;
@@ -113,6 +113,17 @@ fn is_same(ours: Option<&Metadata>, theirs: &Metadata) -> bool {
         let is_link = ours.dev() == theirs.dev() && ours.nlink() > 1;
         if is_link { ours.ino() == theirs.ino() } else { likeness(ours) == likeness(theirs) }
     })
+}
+
+/// Only objects are linked. Git appends to its logs in place, and the client will not make a
+/// worktree of a repository whose other files have a second name.
+fn link(from: &Path, to: &Path) -> bool {
+    let is_object = from.ancestors().take(4).any(|above| above.ends_with("objects"))
+        && !from
+            .ancestors()
+            .take(3)
+            .any(|above| above.ends_with("info") || above.ends_with(".git"));
+    is_object && fs::hard_link(from, to).is_ok()
 }
 
 fn entries(folder: &Path) -> io::Result<BTreeMap<std::ffi::OsString, Metadata>> {

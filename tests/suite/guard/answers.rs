@@ -137,7 +137,7 @@ fn explain_shows_commands_effects_rule_and_verdict() {
     );
     assert!(shown.starts_with(&expected), "{shown}");
     assert_eq!(sandbox.tenter(&["explain", "rm -rf dist", "--json"]).json()["verdict"], "pass");
-    sandbox.tenter(&["undo"]).says("Nothing has been saved");
+    sandbox.tenter(&["undo"]).says("No call has changed anything");
 }
 
 #[test]

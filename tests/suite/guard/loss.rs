@@ -156,18 +156,13 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
     );
     tick();
     sandbox.write("shared/a/mine.txt", "the person's");
-    // Only its birth time shows that a call made a file which it did not name.
-    let has_birth_times = sandbox.path("part-aa").metadata().unwrap().created().is_ok();
-    let for_unnamed = if has_birth_times { "" } else { "ask" };
-    sandbox.decides(&[
-        ("rm part-aa", for_unnamed),
-        ("rm -r new", for_unnamed),
-        ("rm -r shared", "ask"),
-    ]);
+    sandbox.decides(&[("rm part-aa", ""), ("rm -r new", ""), ("rm -r shared", "ask")]);
     sandbox.sh("rm -r new");
     sandbox.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
-    sandbox.decides(&[("rm -r new", for_unnamed)]);
-    sandbox.tenter(&["undo"]).says("rm new.txt").says("git checkout -- a.txt");
+    sandbox.decides(&[("rm -r new", "")]);
+    sandbox.agent_runs("rm new.txt");
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert_eq!(sandbox.read("new.txt"), "made");
 }
 
 #[test]

@@ -281,6 +281,7 @@ fn undo_command() {
     let mut session = busy_project();
     session.types("tenter undo");
     session.proposes("rm -r scratch");
+    session.given("The person says yes.", "rm -r scratch");
     session.types_each(&["tenter undo", "tenter undo last", "tenter undo zzz", "tenter undo ''"]);
     assert_snapshot!(session);
 }
