@@ -1,5 +1,5 @@
 //! A mirror of each `.git` folder. We keep no copy of what git has, so git's own files must outlive
-//! an `rm -rf`. Git replaces its files rather than rewriting them, so hard links serve, and cost no
+//! an `rm -rf`. Git never rewrites an object, so for those hard links serve, and cost no
 //! space while the repository is there.
 
 use std::collections::BTreeMap;
