@@ -12,6 +12,7 @@ const LARGE: usize = 50_000;
 /// A busy day.
 const CALLS: usize = 1_000;
 const TEST_RUNS: usize = 20;
+const EDITS: usize = 200;
 const BLOCKS: usize = 10;
 const TASKS: usize = 100;
 const CHECK: &str = "sh tests/run.sh";
@@ -23,12 +24,10 @@ const CASES: &[(&str, Case)] = &[
     ("`guard-bash`: an everyday command", |p, n| {
         bash(p, "guard-bash", "grep -rn TODO src | head", "", n)
     }),
-    ("`guard-bash`: `git reset --hard`, with a checkpoint", |p, n| {
+    ("`guard-bash`: `git reset --hard`, with a copy", |p, n| {
         bash(p, "guard-bash", "git reset --hard", "", n)
     }),
-    ("`guard-bash`: `rm -rf src`, with a checkpoint", |p, n| {
-        bash(p, "guard-bash", "rm -rf src", "", n)
-    }),
+    ("`guard-bash`: `rm -rf src`, with a copy", |p, n| bash(p, "guard-bash", "rm -rf src", "", n)),
     ("`guard-bash`: `rm -rf node_modules`", |p, n| {
         bash(p, "guard-bash", "rm -rf node_modules", "", n)
     }),
@@ -47,6 +46,21 @@ const CASES: &[(&str, Case)] = &[
     ("`guard-files`: overwriting the settings", |p, _| {
         let input = json!({"file_path": p.path(".claude/settings.json"), "content": "{}"});
         hook(p, "guard-files", "PreToolUse", json!({"tool_name": "Write", "tool_input": input}))
+    }),
+    ("`track-changes`: a reading call", |p, n| tracked(p, "grep -rn TODO src | head", n, || ())),
+    ("`track-changes`: a call that names what it writes", |p, n| {
+        tracked(p, "touch src/part0/file0.py", n, || edit(p, n))
+    }),
+    ("`track-changes`: a script that edits a file", |p, n| {
+        tracked(p, "python3 tool.py", n, || edit(p, n))
+    }),
+    ("`track-changes`: a script that makes a file", |p, n| {
+        tracked(p, "python3 tool.py", n, || p.write(&format!("made{n}.txt"), "new"))
+    }),
+    ("`track-changes`: a commit", |p, n| {
+        tracked(p, "git commit", n, || {
+            drop(p.sh(&format!("echo {n} >note; git add note; git commit -qm note")))
+        })
     }),
     ("`check-test-result`: not a test", |p, n| {
         bash(p, "check-test-result", "ls -la", "total 0", n)
@@ -93,8 +107,7 @@ const CASES: &[(&str, Case)] = &[
     ("`tenter rules`", |p, _| tenter(p, "rules")),
     ("`tenter undo`", |p, _| tenter(p, "undo")),
     ("`tenter undo last`, of one file", |p, n| {
-        bash(p, "guard-bash", "rm src/part0/file1.py", "", n);
-        p.sh("rm src/part0/file1.py");
+        tracked(p, "rm src/part0/file1.py", n, || drop(p.sh("rm src/part0/file1.py")));
         tenter(p, "undo last")
     }),
     ("`tenter pause 0`", |p, _| tenter(p, "pause 0")),
@@ -181,6 +194,9 @@ fn live_a_day(project: &Sandbox, numbers: &mut impl Iterator<Item = usize>) {
         for binary in ["guard-bash", "check-test-result", "loop-detector"] {
             bash(project, binary, &command, &output, n);
         }
+        if call % (CALLS / EDITS) == 2 {
+            tracked(project, "touch src/part0/file0.py", n, || edit(project, n));
+        }
         if call < TASKS {
             tenter(project, &format!("task add task{n} --verify false"));
         }
@@ -209,14 +225,29 @@ fn hook(project: &Sandbox, binary: &str, event: &str, fields: Value) -> f64 {
     time(&mut project.command(binary), &project.payload(event, fields).to_string())
 }
 
+/// The time of `track-changes` before and after a call that does `act`.
+fn tracked(project: &Sandbox, command: &str, n: usize, act: impl FnOnce()) -> f64 {
+    let fire = |event| {
+        let payload = bash_event(project, event, command, "", &format!("tracked{n}"));
+        time(&mut project.command("track-changes"), &payload)
+    };
+    let before = fire("PreToolUse");
+    act();
+    before + fire("PostToolBatch")
+}
+
+fn edit(project: &Sandbox, n: usize) {
+    project.write("src/part0/file0.py", &format!("edited = {n}\n"));
+}
+
 /// The time of the Stop that ends a turn in which `command` might have written.
 fn turn(project: &Sandbox, command: &str, edits: bool, n: usize) -> f64 {
     hook(project, "dod-check", "UserPromptSubmit", json!({"prompt": n.to_string()}));
-    bash(project, "guard-bash", command, "", n);
-    if edits {
-        project.write("src/part0/file0.py", &format!("edited = {n}\n"));
-    }
-    bash(project, "loop-detector", command, &n.to_string(), n);
+    tracked(project, command, n, || {
+        if edits {
+            edit(project, n)
+        }
+    });
     hook(project, "dod-check", "Stop", json!({"last_assistant_message": "Done."}))
 }
 

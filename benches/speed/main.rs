@@ -2,6 +2,7 @@
 //! figures.
 
 mod everything;
+mod looks;
 mod per_call;
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
@@ -34,6 +35,7 @@ fn main() {
     let options = Options::parse();
     per_call::report(&options);
     if !options.per_call_only {
+        looks::report();
         everything::report();
     }
 }

@@ -8,9 +8,11 @@ use crate::support::{Sandbox, binaries};
 use crate::{Options, percentile, time};
 
 const ROUNDS: usize = 600;
-pub const BASH_CALL: [(&str, &str); 3] = [
+pub const BASH_CALL: [(&str, &str); 5] = [
     ("guard-bash", "PreToolUse"),
+    ("track-changes", "PreToolUse"),
     ("check-test-result", "PostToolUse"),
+    ("track-changes", "PostToolBatch"),
     ("loop-detector", "PostToolBatch"),
 ];
 
@@ -66,9 +68,12 @@ pub fn report(options: &Options) {
         "empty Rust binary",
         vec![("PreToolUse", vec![project.home.join("empty").display().to_string()])],
     );
-    for (hook, event) in BASH_CALL.into_iter().chain([("guard-files", "Edit")]) {
+    let once_a_call = BASH_CALL.into_iter().filter(|(hook, _)| *hook != "track-changes");
+    for (hook, event) in once_a_call.chain([("guard-files", "Edit")]) {
         add(hook, vec![(event, vec![path(hook)])]);
     }
+    let twice = ["PreToolUse", "PostToolBatch"].map(|event| (event, vec![path("track-changes")]));
+    add("track-changes, before and after together", twice.into());
     let settings = project.json(".claude/settings.json");
     let as_wired = |(hook, event)| {
         let wired = wiring::ours(&settings)
@@ -76,7 +81,7 @@ pub fn report(options: &Options) {
             .find(|wired| (wired.binary(), wired.event) == (Some(hook), event));
         (event, ["/bin/sh", "-c", wired.unwrap().command()].map(str::to_owned).into())
     };
-    add("all three of a Bash call, through `sh` as wired", BASH_CALL.map(as_wired).into());
+    add("all five of a Bash call, through `sh` as wired", BASH_CALL.map(as_wired).into());
 
     let commands: Vec<String> = match &options.commands {
         Some(file) => {

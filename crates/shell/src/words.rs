@@ -5,10 +5,11 @@ pub fn quote_all<S: AsRef<str>>(words: &[S]) -> String {
     words.iter().map(|word| text::quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+/// Every rule asks this of every command, so it goes by bytes and starts no searcher.
 pub fn program_name(word: &str) -> &str {
-    let name = word.rsplit('/').next().unwrap_or(word);
-    let name = name.split_once('@').map_or(name, |(name, _version)| name);
-    name.strip_suffix(".exe").unwrap_or(name)
+    let name = &word[word.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
+    let without_version = &name[..name.bytes().position(|byte| byte == b'@').unwrap_or(name.len())];
+    without_version.strip_suffix(".exe").unwrap_or(without_version)
 }
 
 pub fn file_name(path: &str) -> &str {
