@@ -12,7 +12,7 @@ use crate::command::Git;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamps {
     pub index: u64,
-    /// Of `HEAD`, the branches, the tags and the stashes.
+    /// Of `HEAD`, the branches, the tags, the stashes and the list of hooks.
     pub refs: u64,
     /// Of the files outside the working tree that say what is ignored.
     pub rules: u64,
@@ -26,14 +26,20 @@ impl Git {
         for file in ["HEAD", "reftable/tables.list"] {
             stamp(&own.join(file), &mut refs);
         }
-        for file in ["packed-refs", "refs/tags", "logs/refs/stash", "reftable/tables.list"] {
+        for file in ["packed-refs", "logs/refs/stash", "reftable/tables.list", "hooks"] {
             stamp(&common.join(file), &mut refs);
         }
-        stamp_branches(&common.join("refs/heads"), &mut refs);
+        for folder in ["refs/heads", "refs/tags"] {
+            stamp_refs(&common.join(folder), &mut refs);
+        }
         let mut index = DefaultHasher::new();
         stamp(&own.join("index"), &mut index);
         let mut rules = DefaultHasher::new();
-        for file in [common.join("info/exclude")].into_iter().chain(users_rules()) {
+        for file in ["info/exclude", "config"]
+            .map(|file| common.join(file))
+            .into_iter()
+            .chain(users_rules())
+        {
             stamp(&file, &mut rules);
         }
         Stamps { index: index.finish(), refs: refs.finish(), rules: rules.finish() }
@@ -46,12 +52,12 @@ fn stamp(path: &Path, hasher: &mut impl Hasher) {
     found.map(|found| (found.ino(), found.len(), found.mtime(), found.mtime_nsec())).hash(hasher);
 }
 
-fn stamp_branches(folder: &Path, hasher: &mut impl Hasher) {
+fn stamp_refs(folder: &Path, hasher: &mut impl Hasher) {
     stamp(folder, hasher);
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         entry.ino().hash(hasher);
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            stamp_branches(&entry.path(), hasher);
+            stamp_refs(&entry.path(), hasher);
         }
     }
 }
@@ -60,5 +66,5 @@ fn users_rules() -> Vec<PathBuf> {
     let Some(home) = state::home() else { return Vec::new() };
     let config =
         std::env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
-    vec![config.join("git/ignore"), home.join(".gitconfig")]
+    vec![config.join("git/ignore"), config.join("git/config"), home.join(".gitconfig")]
 }

@@ -166,6 +166,8 @@ impl Found {
         let changed = Timestamp::new(self.0.st_ctime as i64, self.0.st_ctime_nsec as i32);
         match changed {
             Ok(changed) if time::at_latest(changed) < now => self.stamp(),
+            // The clock has been set back, so a write now would get another time as well.
+            Ok(changed) if changed.duration_since(time::now()).as_secs() > 60 => self.stamp(),
             _ => Stamp::default(),
         }
     }

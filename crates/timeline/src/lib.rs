@@ -11,6 +11,7 @@ mod calls;
 mod changes;
 mod checkpoints;
 mod choice;
+mod coverage;
 mod file;
 mod history;
 mod kept;

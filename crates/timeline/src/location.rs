@@ -48,7 +48,8 @@ impl Location {
     pub fn find(project: PathBuf, root: PathBuf, state: &State) -> Self {
         let here = Owner { path: Name::within(Path::new("."), &root), identity: identity(&root) };
         let home = home_of(&here, state);
-        let is_claimed = owner_of(&home).is_some_and(|owner| owner == here);
+        // A folder that is missing may have been moved, and must then find its home again.
+        let is_claimed = owner_of(&home).is_some_and(|owner| owner == here || !root.exists());
         Self {
             project,
             root,
@@ -63,8 +64,10 @@ impl Location {
     /// Leaves the signs by which the home is found again after a rename.
     pub fn claim(&self) -> Result<()> {
         let Some(owner) = &self.claim else { return Ok(()) };
-        if let (Some(identity), Some(home)) = (&owner.identity, self.home.path("").file_name()) {
-            self.state.write(&format!("roots/{identity}"), home.as_encoded_bytes())?;
+        let home = self.home.path("");
+        let home = home.file_name().unwrap_or_default().as_encoded_bytes();
+        for sign in owner.identity.iter().chain([&text::digest(owner.path.bytes())]) {
+            self.state.write(&format!("roots/{sign}"), home)?;
         }
         self.home.write_json(OWNER, owner)
     }
@@ -102,7 +105,8 @@ impl Location {
         let empty = self.home.folder(&format!("empty-{object_format}.git"));
         if !empty.path("HEAD").exists() {
             let config = format!(
-                "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {object_format}\n"
+                "[core]\nrepositoryformatversion = 1\n\
+                 [extensions]\nobjectformat = {object_format}\n"
             );
             empty.write("objects/.keep", "")?;
             empty.write("refs/.keep", "")?;
@@ -132,24 +136,37 @@ fn owner_of(home: &State) -> Option<Owner> {
     home.read_json(OWNER).ok()?
 }
 
-/// A home is named after the path that its tree first had.
+/// A home is named after the path that its tree first had. Signs under `roots` lead to it from the
+/// tree's identity and from its latest path.
 fn home_of(here: &Owner, state: &State) -> State {
     let trees = state.folder("trees");
-    let by_path = trees.folder(&text::digest(here.path.bytes()));
-    let by_path_owner = owner_of(&by_path);
-    if by_path_owner.as_ref() == Some(here) {
+    let path_sign = text::digest(here.path.bytes());
+    let by_path = trees.folder(&path_sign);
+    if owner_of(&by_path).as_ref() == Some(here) {
         return by_path;
     }
-    let Some(identity) = &here.identity else { return by_path };
-    if let Ok(Some(name)) = state.read(&format!("roots/{identity}")) {
-        let followed = trees.folder(&text::file_name(&String::from_utf8_lossy(&name)));
-        if owner_of(&followed).is_some_and(|owner| owner.identity == here.identity) {
-            return followed;
-        }
+    let follow = |sign: &String| {
+        let name = state.read(&format!("roots/{sign}")).ok()??;
+        let home = trees.folder(&text::file_name(&String::from_utf8_lossy(&name)));
+        Some((owner_of(&home)?, home))
+    };
+    if let Some((owner, home)) = here.identity.as_ref().and_then(follow)
+        && owner.identity == here.identity
+    {
+        return home;
     }
-    match by_path_owner {
-        // That home went with a tree that was renamed.
-        Some(owner) if owner.path != here.path => trees.folder(&text::digest(identity)),
-        _ => by_path,
+    let earlier = follow(&path_sign).or_else(|| Some((owner_of(&by_path)?, by_path.clone())));
+    match earlier {
+        None => by_path,
+        // The tree was removed, and perhaps made anew. Its past is what brings it back.
+        Some((owner, home)) if owner.path == here.path && !was_moved_aside(&owner) => home,
+        Some(_) => trees.folder(&text::digest(format!("{path_sign}{:?}", here.identity))),
     }
+}
+
+/// Whether the folder now has another name beside its old one.
+fn was_moved_aside(owner: &Owner) -> bool {
+    let beside = owner.path.path().parent().and_then(|above| above.read_dir().ok());
+    let mut beside = beside.into_iter().flatten().flatten();
+    owner.identity.is_some() && beside.any(|entry| identity(&entry.path()) == owner.identity)
 }

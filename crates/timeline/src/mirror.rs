@@ -11,10 +11,24 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use state::State;
 
-use crate::location::Location;
+use crate::location::{self, Location};
 
-/// On another file system than the state directory, files are copied, and only this much at a time.
+/// On another file system than the state directory, files are copied, up to this much at a time.
 const MAX_COPIED: u64 = 256 << 20;
+
+/// Beside a `.git`, while it is being put back or removed. No look enters it.
+pub(crate) const PARTIAL: &str = ".tenter-undo.git";
+
+/// Tells a repository from any other that has been in its place. It is that of the `objects`
+/// folder, so a `.git` that was emptied is gone too. `None` if it is no repository.
+pub(crate) fn identity(git_dir: &Path) -> Option<String> {
+    let objects = git_dir.join("objects");
+    let found = objects.metadata().ok()?;
+    if !found.is_dir() || !git_dir.join("HEAD").exists() {
+        return None;
+    }
+    Some(location::identity(&objects).unwrap_or_else(|| format!("{:x}", found.ino())))
+}
 
 pub(crate) fn all(place: &Location) -> State {
     place.home.folder("mirrors")
@@ -28,11 +42,17 @@ pub(crate) fn find(place: &Location, identity: &str) -> Option<PathBuf> {
 
 pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result<()> {
     let mirror = all(place).folder(&text::file_name(identity));
+    if mirror.path("too-large").exists() {
+        return Ok(());
+    }
     let mut linker = Linker { may_copy: MAX_COPIED };
     match linker.folder(git_dir, &mirror.prepare("git")?) {
         Ok(()) if mirror.path("complete").exists() => Ok(()),
         Ok(()) => mirror.write("complete", ""),
-        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => mirror.remove(""),
+        Err(_) if linker.may_copy == 0 => {
+            mirror.remove("")?;
+            mirror.write("too-large", "")
+        }
         // Git has removed a file meanwhile. It is at work, so the next look comes here again.
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) => {
@@ -42,13 +62,31 @@ pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result
     }
 }
 
-/// Makes `git_dir`, which is not there, from a mirror.
+/// Makes `git_dir` from a mirror, in place of whatever is there.
 pub(crate) fn restore(mirror: &Path, git_dir: &Path) -> Result<()> {
-    let parent = git_dir.parent().context("a repository has a working tree")?;
-    fs_err::create_dir_all(parent)?;
-    let partial = tempfile::tempdir_in(parent)?;
-    Linker { may_copy: u64::MAX }.folder(mirror, &partial.path().join(".git"))?;
-    Ok(fs_err::rename(partial.path().join(".git"), git_dir)?)
+    let partial = git_dir.with_file_name(PARTIAL);
+    let _ = fs::remove_dir_all(&partial);
+    fs_err::create_dir_all(&partial)?;
+    let new = partial.join("new");
+    let restored = Linker { may_copy: u64::MAX }.folder(mirror, &new).and_then(|()| {
+        if git_dir.exists() {
+            fs_err::rename(git_dir, partial.join("old"))?;
+        }
+        fs_err::rename(&new, git_dir)
+    });
+    fs_err::remove_dir_all(&partial)?;
+    Ok(restored?)
+}
+
+/// Removes `git_dir` at one stroke, if it is a folder.
+pub(crate) fn discard(git_dir: &Path) -> Result<()> {
+    if !git_dir.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        return Ok(());
+    }
+    let partial = git_dir.with_file_name(PARTIAL);
+    let _ = fs::remove_dir_all(&partial);
+    fs_err::rename(git_dir, &partial)?;
+    Ok(fs_err::remove_dir_all(partial)?)
 }
 
 struct Linker {
@@ -98,8 +136,10 @@ impl Linker {
         let partial = to.with_file_name("mirroring.lock");
         let _ = fs::remove_file(&partial);
         if !link(from, &partial) {
-            self.may_copy =
-                self.may_copy.checked_sub(found.len()).ok_or(io::ErrorKind::FileTooLarge)?;
+            self.may_copy = self.may_copy.saturating_sub(found.len());
+            if self.may_copy == 0 {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
             fs::copy(from, &partial)?;
             fs::File::open(&partial)?.set_modified(found.modified()?)?;
         }

@@ -132,11 +132,17 @@ impl Needs {
             store.0.list().into_iter().map(|id| (self.0.get(&id), id)).collect();
         copies.sort_by(|one, other| other.cmp(one));
         let mut total = 0;
+        let mut present = 0;
         for (need, id) in copies {
             // A clone shares its blocks, so it counts as no more than the largest copy.
             let size = store.size(&id).min(crate::store::LARGEST_COPY);
             let is_kept = match need {
-                Some((Need::Present, _)) => true,
+                Some((Need::Present, _)) => {
+                    present += size;
+                    true
+                }
+                // The copies of files that are still there must not crowd these out.
+                Some((Need::Destroyed, _)) => total - present + size <= cap,
                 Some(_) => total + size <= cap,
                 // A staged version, or a late copy under its full id, is in no record yet.
                 None => store.0.age(&id).is_some_and(|age| age < EVERY) && total + size <= cap,

@@ -14,6 +14,11 @@ use crate::name::Name;
 
 pub(crate) const KEPT_FOR: Duration = DAY.saturating_mul(30);
 
+/// The value of a [`GitPart::Staged`] that is staged for removal.
+pub(crate) const REMOVED: &str = "0";
+/// The value of one that a merge left in conflict.
+pub(crate) const UNMERGED: &str = "unmerged";
+
 /// The changes of one look that have one cause.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -90,6 +95,9 @@ pub struct GitChange {
     /// A stash, a staged version or commits went, and nothing else held them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lost: bool,
+    /// For a stash that went, how many lay below it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub height: Option<usize>,
 }
 
 impl GitChange {
@@ -99,7 +107,7 @@ impl GitChange {
         before: Option<String>,
         after: Option<String>,
     ) -> Self {
-        Self { repository: repository.clone(), part, before, after, lost: false }
+        Self { repository: repository.clone(), part, before, after, lost: false, height: None }
     }
 }
 
@@ -127,7 +135,6 @@ impl fmt::Display for GitChange {
     }
 }
 
-/// In the order in which they are put back.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum GitPart {

@@ -53,9 +53,14 @@ impl Store {
 
     /// Keeps a large file by sharing its blocks. False where the file system cannot.
     pub fn clone_file(&self, path: &Path, file: &File) -> bool {
-        let id = file.id.to_string();
-        let cloned = |copy| reflink_copy::reflink(path, copy).is_ok();
-        self.has(file.id) || self.0.prepare(&id).is_ok_and(cloned)
+        // Under another name first, or a process that is killed would leave an empty copy.
+        let clone = || -> Result<()> {
+            let partial = self.0.prepare(".tmp-clone")?;
+            let _ = std::fs::remove_file(&partial);
+            reflink_copy::reflink(path, &partial)?;
+            Ok(std::fs::rename(partial, self.0.path(&file.id.to_string()))?)
+        };
+        self.has(file.id) || clone().is_ok()
     }
 
     pub fn get(&self, id: &str) -> Option<Vec<u8>> {

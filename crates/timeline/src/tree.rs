@@ -20,7 +20,7 @@ use crate::objects::Objects;
 use crate::record::GitPart;
 use crate::snapshot::{Change, Snapshot};
 use crate::undo::{self, FileStep, Plan, Reason};
-use crate::{checkpoints, kept, prune, scratch, store};
+use crate::{checkpoints, coverage, kept, prune, scratch, store};
 
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -127,7 +127,12 @@ impl Tree {
     /// The files at and below `paths` that the open call `id` would destroy for good.
     pub fn unkept(&self, id: &str, paths: &[PathBuf]) -> Vec<Name> {
         let names: Vec<_> = paths.iter().map(|path| self.name(path)).collect();
-        Vec::from_iter(calls::unkept(&self.place, &Look::open(&self.place).table, id, names.iter()))
+        Vec::from_iter(coverage::unkept(
+            &self.place,
+            &Look::open(&self.place).table,
+            id,
+            names.iter(),
+        ))
     }
 
     /// Does work of our own that may write anywhere, with a look before and after it. Returns its
@@ -227,7 +232,7 @@ impl Tree {
 
     /// The unsaved files that were too large to copy, or their folder where there are many.
     pub fn not_copied(&self) -> Vec<Name> {
-        calls::not_copied(&Look::open(&self.place).table)
+        coverage::not_copied(&Look::open(&self.place).table)
     }
 
     /// Takes a look if a call is open, so that the log has what it has changed so far.
@@ -288,7 +293,10 @@ impl Tree {
     pub fn snapshot(&self) -> Result<Snapshot> {
         let mut look = Look::open(&self.place);
         let logged = look.take(Scope::Everything, None);
-        prune::now_and_then(&mut look, &self.place);
+        // Until the log has what went, nothing says that its copy is needed.
+        if logged.is_ok() {
+            prune::now_and_then(&mut look, &self.place);
+        }
         self.notices().on_error(logged.and_then(|()| look.save()));
         Snapshot::of(&look.table)
     }

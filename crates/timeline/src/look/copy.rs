@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use git::ObjectFormat;
 
 use super::walk::Touched;
-use crate::file::{Found, Standing};
+use crate::file::{File, Found, Id, Standing};
 use crate::location::Location;
 use crate::name::Name;
 use crate::store::{self, LARGEST_COPY};
@@ -126,28 +126,26 @@ impl<'a> Copier<'a> {
 
     fn keep(&mut self, name: &Name, row: &mut Row, round: Round) {
         let path = self.place.path(name);
+        let top = self.table.memory.repository_of(&name.split().0);
         if row.file.size > LARGEST_COPY {
             let is_wanted = round != Round::Worth(Worth::Replaceable);
-            let is_cloned = is_wanted && self.place.store.clone_file(&path, &row.file);
-            row.keeping = if is_cloned { Keeping::Kept } else { Keeping::Skipped };
-            return;
+            if is_wanted && self.place.store.clone_file(&path, &row.file) {
+                row.keeping = Keeping::Kept;
+            } else {
+                row.keeping = Keeping::Skipped;
+            }
+            return self.carry_over(&top, name, row);
         }
         if !self.has_room_for(name, row, round) {
             row.keeping = Keeping::Skipped;
-            return;
+            return self.carry_over(&top, name, row);
         }
-        let top = self.table.memory.repository_of(&name.split().0);
-        let format = *self.formats.entry(top.clone()).or_insert_with(|| {
-            self.place.git_at(&top).map(|git| git.object_format()).unwrap_or_default()
-        });
-        let Ok((id, content)) = store::read(&path, row.file.kind, format) else {
+        let Ok((id, content)) = store::read(&path, row.file.kind, self.format(&top, row)) else {
             row.keeping = Keeping::Skipped;
-            return;
+            return self.carry_over(&top, name, row);
         };
         self.bytes_read += content.len() as u64;
-        // A file keeps the short id that an earlier look gave it, or it would seem to have changed.
-        let earlier = self.touched.get(name).copied().flatten().map(|before| before.file.id);
-        if row.keeping == Keeping::Unread && earlier != Some(row.file.id) {
+        if row.keeping == Keeping::Unread && !self.keeps_short_id(name, row, &content) {
             row.file.id = id;
             row.file.size = content.len() as u64;
         }
@@ -157,8 +155,42 @@ impl<'a> Copier<'a> {
             row.keeping = Keeping::Waiting;
             return;
         }
-        if !self.is_as_committed(&top, name, row) {
+        let mut as_read = Row { file: File { id, ..row.file }, ..*row };
+        if self.is_as_committed(&top, name, &mut as_read) {
+            *row = as_read;
+        } else {
             self.store(row, id, &content);
+        }
+    }
+
+    /// A row that waits may have its id from a repository that has been replaced since.
+    fn format(&mut self, top: &Name, row: &Row) -> ObjectFormat {
+        if row.file.id.is_of_content() {
+            return ObjectFormat::of_id(row.file.id.bytes());
+        }
+        *self.formats.entry(top.clone()).or_insert_with(|| {
+            self.place.git_at(top).map(|git| git.object_format()).unwrap_or_default()
+        })
+    }
+
+    /// A file keeps the short id that an earlier look gave it, or it would seem to have changed.
+    /// A copy under that id may show that it has.
+    fn keeps_short_id(&self, name: &Name, row: &Row, content: &[u8]) -> bool {
+        let earlier = self.touched.get(name).copied().flatten();
+        let copy = || self.place.store.get(&row.file.id.to_string());
+        earlier.is_some_and(|earlier| earlier.file.id == row.file.id)
+            && copy().is_none_or(|copy| copy == content)
+    }
+
+    /// A file that cannot be read still holds what it did, if only its mode or its links changed.
+    fn carry_over(&mut self, top: &Name, name: &Name, row: &mut Row) {
+        if let Some(Some(earlier)) = self.touched.get(name)
+            && earlier.unread_id == row.unread_id
+            && matches!(earlier.keeping, Keeping::Kept | Keeping::InGit)
+        {
+            row.file.id = earlier.file.id;
+            row.keeping = earlier.keeping;
+            self.is_as_committed(top, name, row);
         }
     }
 
@@ -174,7 +206,7 @@ impl<'a> Copier<'a> {
         true
     }
 
-    fn store(&mut self, row: &mut Row, id: crate::file::Id, content: &[u8]) {
+    fn store(&mut self, row: &mut Row, id: Id, content: &[u8]) {
         let store = &self.place.store;
         row.keeping = Keeping::Waiting;
         if self.is_full {
@@ -200,19 +232,16 @@ impl<'a> Copier<'a> {
 
     fn has_room_for(&mut self, name: &Name, row: &Row, round: Round) -> bool {
         let is_fresh = self.touched.len() <= FEW_CHANGES && self.touched.contains_key(name);
-        if matches!(round, Round::Named | Round::Worth(Worth::Precious))
-            || is_fresh && row.file.size <= SMALL_FILE
-        {
+        let is_urgent = matches!(round, Round::Named | Round::Worth(Worth::Precious));
+        if is_urgent || (is_fresh && row.file.size <= SMALL_FILE) {
             return true;
         }
         self.kept_bytes < MAX_KEPT && !self.is_in_bulk(name)
     }
 
     fn is_in_bulk(&mut self, name: &Name) -> bool {
-        let is_ignored =
-            |above: &&[u8]| self.table.folder(above).is_some_and(|known| known.ignored);
-        let Some(outermost) = name.ancestors().filter(is_ignored).last() else { return false };
-        *self.bulky.entry(Name::new(outermost)).or_insert_with_key(|outermost| {
+        let Some(outermost) = self.table.outermost_ignored(name) else { return false };
+        *self.bulky.entry(outermost).or_insert_with_key(|outermost| {
             let folders = self.table.folders_within(outermost).flat_map(|(_, known)| known.rows());
             let sizes = folders.map(|(_, row)| row.file.size).filter(|size| *size <= LARGEST_COPY);
             sizes.sum::<u64>() > BULK

@@ -5,24 +5,18 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use git::{Git, Index, Stamps, Version};
-use serde::{Deserialize, Serialize};
 
-use super::walk::{Indexes, Touched};
+use super::classify::Indexes;
+use super::parts::Parts;
 use crate::file::{Id, Standing};
-use crate::location::{self, Location};
+use crate::location::Location;
 use crate::mirror;
 use crate::name::Name;
-use crate::record::{GitChange, GitPart};
+use crate::record::{GitChange, GitPart, REMOVED, UNMERGED};
 use crate::table::{Keeping, Repository, Row, Table};
 
 /// Git is asked for the sizes of this many files at a time, which bounds the memory for it.
 const SIZES_AT_ONCE: usize = 20_000;
-
-/// A repository's refs, stashes and staged versions at the last look.
-#[derive(Default, Serialize, Deserialize)]
-struct Parts {
-    parts: Vec<(GitPart, String)>,
-}
 
 /// What git's files say has to be asked again about one repository.
 pub struct Due {
@@ -34,11 +28,20 @@ pub struct Due {
     pub has_new_rules: bool,
 }
 
+#[derive(Default)]
+pub struct Learnt {
+    pub changes: Vec<GitChange>,
+    /// `None` if they are as they were stored.
+    pub parts: Option<Parts>,
+    /// Whether the rows were judged anew. One that is no longer tracked is left with no standing.
+    pub has_new_standings: bool,
+}
+
 /// `None` if nothing of git's has changed.
 pub fn due(place: &Location, top: &Name, known: &Repository) -> Option<Due> {
     let git = place.git_at(top).ok()?;
     let stamps = git.stamps();
-    let identity = identity(place, top);
+    let identity = mirror::identity(&git.git_dir());
     let is_known = known.stamps == Some(stamps) && known.identity == identity;
     if is_known && known.index_digest != 0 {
         return None;
@@ -48,54 +51,59 @@ pub fn due(place: &Location, top: &Name, known: &Repository) -> Option<Due> {
     Some(Due { top: top.clone(), git, stamps, identity, has_new_rules })
 }
 
-fn identity(place: &Location, top: &Name) -> Option<String> {
-    use std::os::unix::fs::MetadataExt;
-    let folder = place.path(top).join(".git");
-    let found = folder.symlink_metadata().ok().filter(|found| found.is_dir())?;
-    let by_inode = || text::digest(format!("{top:?}{}", found.ino()));
-    Some(location::identity(&folder).unwrap_or_else(by_inode))
+/// The change, if the repository that was at `top` is gone. A submodule's outlasts its checkout.
+pub fn departure(place: &Location, top: &Name, known: &Repository) -> Option<GitChange> {
+    let now = mirror::identity(&place.path(known.git_dir.as_ref()?));
+    let change = GitChange::new(top, GitPart::Folder, known.identity.clone(), None);
+    (now != known.identity).then_some(change)
 }
 
-/// What has changed in git. A row that is no longer tracked is left with no standing.
+/// With `has_appeared`, a repository that was not known is a change. Otherwise it is only that its
+/// folder had not been entered.
 pub fn learn(
     place: &Location,
     table: &mut Table,
     indexes: &mut Indexes,
-    touched: &Touched,
     due: &Due,
-) -> Vec<GitChange> {
+    has_appeared: bool,
+) -> Learnt {
     let Some(mut repository) = table.memory.repositories.get(&due.top).cloned() else {
-        return Vec::new();
+        return Learnt::default();
     };
-    let mut changes = Vec::new();
-    let is_new = repository.stamps.is_none() && repository.fault.is_none();
-    // A repository in a folder that was only now entered is no change.
-    let was_just_made = !due.top.is_top() && touched.contains_key(&due.top);
+    let is_first_sight = repository.stamps.is_none() && repository.fault.is_none();
     let is_replaced = repository.identity != due.identity;
-    if is_replaced && (!is_new || was_just_made) {
-        let before = repository.identity.clone();
-        changes.push(GitChange::new(&due.top, GitPart::Folder, before, due.identity.clone()));
+    let mut replacement = None;
+    if is_replaced && (!is_first_sight || has_appeared) {
+        replacement = self::replacement(place, due, &repository);
     }
+    let git_dir = due.identity.as_ref().and_then(|_| due.git.git_dir().canonicalize().ok());
+    repository.git_dir = git_dir.as_ref().map(|git_dir| Name::within(&place.root, git_dir));
     repository.identity.clone_from(&due.identity);
-    match ask(place, table, indexes.remove(&due.top), due, &mut repository) {
-        Ok(found) => {
-            repository.stamps = Some(due.stamps);
-            repository.fault = None;
-            if !is_new && !is_replaced {
-                changes.extend(found);
-            }
-            if let Some(identity) = &due.identity {
-                let mirrored = mirror::update(place, identity, &due.git.git_dir());
-                place.home.notices().on_error(mirrored);
-            }
-        }
-        Err(error) => {
-            repository.stamps = None;
-            repository.fault = Some(format!("{error:#}"));
-        }
+
+    let asked = ask(place, table, indexes.remove(&due.top), due, &mut repository);
+    repository.stamps = asked.is_ok().then_some(due.stamps);
+    repository.fault = asked.as_ref().err().map(|error| format!("{error:#}"));
+    if let (Ok(_), Some(identity), Some(git_dir)) = (&asked, &due.identity, &git_dir) {
+        place.home.notices().on_error(mirror::update(place, identity, git_dir));
+    }
+    let mut learnt = asked.unwrap_or_default();
+    if is_first_sight || is_replaced {
+        learnt.changes = Vec::from_iter(replacement);
     }
     table.memory.repositories.insert(due.top.clone(), repository);
-    changes
+    learnt
+}
+
+/// A checkout that was only linked to a repository, or cut loose from one, is a change of files.
+fn replacement(place: &Location, due: &Due, known: &Repository) -> Option<GitChange> {
+    let change = match known.identity {
+        Some(_) => departure(place, &due.top, known)?,
+        None if due.git.root.join(".git").is_dir() => {
+            GitChange::new(&due.top, GitPart::Folder, None, None)
+        }
+        None => return None,
+    };
+    Some(GitChange { after: due.identity.clone(), ..change })
 }
 
 fn ask(
@@ -104,48 +112,32 @@ fn ask(
     index: Option<Index>,
     due: &Due,
     repository: &mut Repository,
-) -> Result<Vec<GitChange>> {
+) -> Result<Learnt> {
     let git = &due.git;
-    let file = format!("repositories/{}.json", text::digest(due.top.bytes()));
-    let before: Parts = place.home.read_json(&file).ok().flatten().unwrap_or_default();
-    let before: BTreeMap<_, _> = before.parts.into_iter().collect();
+    let before = Parts::load(place, &due.top);
     let index =
         index.filter(|index| index.stamp == due.stamps.index).map_or_else(|| git.index(), Ok)?;
     let refs = git.refs()?;
-    let mut after = BTreeMap::new();
-    let head = refs.head_commit.clone();
-    if index.digest() == repository.index_digest && head == repository.head {
-        let staged = before.iter().filter(|(part, _)| matches!(part, GitPart::Staged(_)));
-        after.extend(staged.map(|(part, value)| (part.clone(), value.clone())));
-    } else {
-        after.extend(standings(place, table, &index, due, repository)?);
+    let has_new_standings =
+        index.digest() != repository.index_digest || refs.head_commit != repository.head;
+    let mut staged = before.staged();
+    if has_new_standings {
+        repository.index_digest = 0;
+        staged = standings(place, table, &index, due, repository)?;
         // Git's word on a file holds only with the index that it was given for.
-        let is_current = git.stamps().index == index.stamp;
-        repository.index_digest = if is_current { index.digest() } else { 0 };
-        repository.head = head;
-    }
-    after.extend(refs.head.map(|head| (GitPart::Head, head)));
-    after.extend(refs.stashes.into_iter().map(|(id, message)| (GitPart::Stash(id), message)));
-    let mut of_other_worktrees = Vec::new();
-    for reference in refs.all {
-        let part = GitPart::Ref(reference.name);
-        of_other_worktrees.extend(reference.is_checked_out_elsewhere.then(|| part.clone()));
-        after.insert(part, reference.id);
-    }
-    let mut changes = Vec::new();
-    let only_after = after.keys().filter(|part| !before.contains_key(part));
-    for part in before.keys().chain(only_after) {
-        let sides = [before.get(part).cloned(), after.get(part).cloned()];
-        if sides[0] != sides[1] && !of_other_worktrees.contains(part) {
-            let [before, after] = sides;
-            changes.push(GitChange::new(&due.top, part.clone(), before, after));
+        if git.stamps().index == index.stamp {
+            repository.index_digest = index.digest();
         }
+        repository.head.clone_from(&refs.head_commit);
     }
-    if before != after {
-        let parts = Parts { parts: after.into_iter().collect() };
-        place.home.notices().on_error(place.home.write_json(&file, &parts));
+    let after = Parts::new(&refs, staged);
+    let mut changes = before.changes(&after, &due.top);
+    // A branch that another worktree has checked out is in that one's timeline.
+    for reference in refs.all.into_iter().filter(|reference| reference.is_checked_out_elsewhere) {
+        let part = GitPart::Ref(reference.name);
+        changes.retain(|change| change.part != part);
     }
-    Ok(changes)
+    Ok(Learnt { changes, parts: (before != after).then_some(after), has_new_standings })
 }
 
 /// Gives each tracked row its standing, and returns the staged versions.
@@ -165,11 +157,14 @@ fn standings(
         let name = top.join(path);
         if let git::Standing::Tracked { staged: 'A' | 'D' | 'M' | 'T', unstaged } = entry.standing {
             let in_index = index.get(path);
-            let value = in_index.as_ref().map_or_else(|| "0".to_owned(), ToString::to_string);
+            let value = in_index.as_ref().map_or_else(|| REMOVED.to_owned(), ToString::to_string);
             staged.push((GitPart::Staged(name.clone()), value));
             if unstaged != '.' {
                 only_staged.extend(in_index.map(|entry| hex::encode(entry.id)));
             }
+        }
+        if entry.standing == git::Standing::Unmerged {
+            staged.push((GitPart::Staged(name.clone()), UNMERGED.to_owned()));
         }
         if !entry.is_submodule {
             repository.committed.insert(name, entry.committed);
@@ -181,9 +176,7 @@ fn standings(
         place.home.notices().on_error(place.store.0.write(&id, content));
     }
 
-    let folders = table.folders_within(top).map(|(folder, _)| folder.clone());
-    let folders: Vec<_> =
-        folders.filter(|folder| table.memory.repository_of(folder) == *top).collect();
+    let folders = table.folders_of(top);
     let mut unsized_folders = Vec::new();
     let mut ids = Vec::new();
     for folder in &folders {

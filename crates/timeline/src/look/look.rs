@@ -1,50 +1,37 @@
-//! The steps of a look put together, and who is taken to have made each change.
+//! The steps of a look put together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use state::Lock;
 use state::time::{self, Timestamp};
 
+use super::cause::{self, Findings};
+use super::classify::{Classifier, Indexes};
 use super::copy::Copier;
-use super::walk::{Indexes, Touched, Walk};
+use super::parts::Parts;
+use super::scope::{self, Scope};
+use super::walk::{Touched, Walk, Walked};
 use super::{learn, live, loss, outside, scan};
 use crate::file::Standing;
 use crate::location::Location;
 use crate::name::Name;
-use crate::record::{Cause, FileChange, GitChange, GitPart, Record};
+use crate::record::{FileChange, GitChange};
 use crate::table::{Finder, Keeping, OpenCall, Row, Storage, Table};
 use crate::worth::Worth;
 
-/// Up to here no look is skipped.
-const LARGE_TREE: u64 = 200_000;
-/// In a larger tree, looks take at most one part in this many of the time.
-const SHARE_OF_TIME: u32 = 20;
 /// A call that nobody has closed by now never will be.
 const LONGEST_CALL: Duration = Duration::from_secs(4 * 60 * 60);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    Everything,
-    /// Everything, unless the tree is so large that it is too soon for that.
-    EverythingIfAffordable,
-    /// Only what the open calls name, and the one that is about to open.
-    Named,
-}
 
 /// The table, held against every other process until this is dropped.
 pub struct Look<'a> {
     place: &'a Location,
     pub table: Table,
     storage: Storage,
+    /// What git said of each repository. It is stored only once the log has how that changed.
+    parts: Vec<(Name, Parts)>,
     _lock: Option<Lock>,
-}
-
-#[derive(Default)]
-struct Findings {
-    files: Vec<FileChange>,
-    git: Vec<GitChange>,
 }
 
 impl<'a> Look<'a> {
@@ -52,7 +39,7 @@ impl<'a> Look<'a> {
     pub fn open(place: &'a Location) -> Self {
         let lock = place.home.lock("table").ok();
         let (storage, table) = Storage::load(&place.home);
-        Self { place, table, storage, _lock: lock }
+        Self { place, table, storage, parts: Vec::new(), _lock: lock }
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -66,132 +53,118 @@ impl<'a> Look<'a> {
     pub fn take(&mut self, scope: Scope, next: Option<&BTreeSet<Name>>) -> Result<()> {
         let began = Instant::now();
         let now = time::now();
-        let is_whole = self.is_whole(scope);
-        let mut findings = self.observe(is_whole, next, now);
+        let no_names = BTreeSet::new();
+        let named = next.unwrap_or(&no_names);
+        let is_whole = scope.is_whole(self.place, &self.table, named);
+        let mut indexes = Indexes::new();
+        let walked = self.walk(&mut indexes, is_whole, named, now);
+        let git = self.learn(&mut indexes, is_whole, &walked, now);
+        let mut findings = Findings { files: self.copy(walked.touched, named, now), git };
         findings.files.extend(self.outside_changes());
         loss::mark(self.place, &self.table, &mut findings.files, &mut findings.git);
         if let Some(named) = next {
             live::take_versions(self.place, &mut self.table, named, now);
         }
-        let records = attribute(&mut self.table.calls.open, findings, now);
+        self.log(findings, now)?;
         self.settle_calls(is_whole);
-        if is_whole && self.is_large() {
+        if is_whole && scope::is_large(self.place, &self.table) {
             self.table.calls.last_look = Some((time::now(), began.elapsed()));
         }
-        records.iter().try_for_each(|record| self.place.log().append(record))
+        Ok(())
     }
 
-    fn is_large(&self) -> bool {
-        self.table.total(|totals| totals.rows) > LARGE_TREE || state::is_home(&self.place.root)
-    }
-
-    fn is_whole(&self, scope: Scope) -> bool {
-        let is_too_soon =
-            |(ended, took): (Timestamp, Duration)| time::since(ended) < took * SHARE_OF_TIME;
-        match scope {
-            _ if !self.place.is_watched() => false,
-            _ if self.table.folder(b"").is_none() => true,
-            Scope::Everything => true,
-            Scope::Named => false,
-            Scope::EverythingIfAffordable if self.is_large() => {
-                self.place.home.notices().add(format!(
-                    "{} is too large for a look at every call. Files that a call names are always \
-                     copied first. Others are copied now and then, so `tenter undo` may lack what \
-                     was saved in the last moments, and may take back several calls as one.",
-                    self.place.root.display()
-                ));
-                !self.table.calls.last_look.is_some_and(is_too_soon)
-            }
-            Scope::EverythingIfAffordable => true,
-        }
-    }
-
-    fn observe(
+    fn walk(
         &mut self,
+        indexes: &mut Indexes,
         is_whole: bool,
-        next: Option<&BTreeSet<Name>>,
+        next: &BTreeSet<Name>,
         now: Timestamp,
-    ) -> Findings {
-        let place = self.place;
-        let no_names = BTreeSet::new();
-        let next = next.unwrap_or(&no_names);
-        let in_scope = if is_whole { BTreeSet::new() } else { self.named_folders(next) };
+    ) -> Walked {
+        let in_scope =
+            if is_whole { BTreeSet::new() } else { scope::named_folders(&self.table, next) };
         let folders = self.table.folders().filter(|(name, _)| is_whole || in_scope.contains(*name));
         let folders: Vec<_> = folders.collect();
         let waiting = folders.iter().filter(|(_, folder)| folder.totals.waiting > 0);
         let waiting: Vec<_> = waiting.map(|(name, _)| (*name).clone()).collect();
-        let mut stale = BTreeSet::from_iter(scan::stale_folders(&place.root, &folders));
+        let mut stale = BTreeSet::from_iter(scan::stale_folders(&self.place.root, &folders));
         if is_whole && folders.is_empty() {
             stale.insert(Name::default());
         }
-
-        let mut indexes = Indexes::new();
-        let mut walk = Walk::new(place, &mut self.table, &mut indexes, now);
-        walk.run(stale, waiting);
-        let Walk { mut touched, gone, .. } = walk;
-        let mut findings = Findings::default();
-        for (top, repository) in gone.into_iter().filter(|(_, gone)| gone.identity.is_some()) {
-            findings.git.push(GitChange::new(&top, GitPart::Folder, repository.identity, None));
-        }
-
-        if is_whole {
-            findings.git.extend(self.learn(&mut indexes, &mut touched, now));
-        }
-
-        let open = &self.table.calls.open.clone();
-        let is_between_calls = |name: &Name| {
-            open.iter().all(|open| open.in_background || !open.anywhere && !open.names(name))
-        };
-        let groups = live::set_aside(&mut self.table, &mut touched, is_between_calls, now);
-        let named_folders = self.named_folders(next);
-        let unread = self.table.folders().filter(|(_, folder)| folder.totals.waiting > 0);
-        let unread = unread.map(|(name, _)| name.clone()).chain(named_folders).collect();
-        Copier::new(place, &mut self.table, &touched, next).run(&unread);
-        findings.files = file_changes(&self.table, touched);
-        for main in groups {
-            let changes = live::changes(place, &mut self.table, &main);
-            if !is_between_calls(&main) || !self.table.memory.is_live(&main) {
-                findings.files.extend(changes);
-            }
-        }
-        findings
+        Walk::new(self.place, &mut self.table, indexes, now).run(stale, waiting)
     }
 
-    /// The folders that hold, or lie below, what `next` and the open calls name.
-    fn named_folders(&self, next: &BTreeSet<Name>) -> BTreeSet<Name> {
-        let open = self.table.calls.open.iter().flat_map(|open| &open.named);
-        let mut folders = BTreeSet::new();
-        for name in open.chain(next).filter(|name| !name.is_outside()) {
-            let above = name.ancestors().skip(1).find(|above| self.table.folder(above).is_some());
-            folders.extend(above.map(Name::new));
-            folders.extend(self.table.folders_within(name).map(|(folder, _)| folder.clone()));
-        }
-        folders
-    }
-
+    /// Git's word is of use only where all the rows are fresh: after a look at everything, or in a
+    /// repository that has just appeared.
     fn learn(
         &mut self,
         indexes: &mut Indexes,
-        touched: &mut Touched,
+        is_whole: bool,
+        walked: &Walked,
         now: Timestamp,
     ) -> Vec<GitChange> {
         let place = self.place;
+        let gone = walked.gone.iter();
+        let mut changes: Vec<_> =
+            gone.filter_map(|(top, known)| learn::departure(place, top, known)).collect();
         let repositories = self.table.memory.repositories.iter();
-        let due: Vec<_> =
-            repositories.filter_map(|(top, known)| learn::due(place, top, known)).collect();
-        let mut changes = Vec::new();
+        let fresh = repositories.filter(|(top, _)| is_whole || walked.appeared.contains(*top));
+        let due: Vec<_> = fresh.filter_map(|(top, known)| learn::due(place, top, known)).collect();
         for due in due {
-            let digest = |table: &Table| {
-                table.memory.repositories.get(&due.top).map(|known| known.index_digest)
-            };
-            let digest_before = digest(&self.table);
-            changes.extend(learn::learn(place, &mut self.table, indexes, touched, &due));
-            if due.has_new_rules || digest(&self.table) != digest_before {
-                let mut walk = Walk::new(place, &mut self.table, indexes, now);
-                walk.classify_again(&due.top, due.has_new_rules);
+            let has_appeared = walked.appeared.contains(&due.top);
+            let learnt = learn::learn(place, &mut self.table, indexes, &due, has_appeared);
+            changes.extend(learnt.changes);
+            self.parts.extend(learnt.parts.map(|parts| (due.top.clone(), parts)));
+            if !due.has_new_rules && !learnt.has_new_standings {
+                continue;
+            }
+            let mut folders = self.table.folders_of(&due.top);
+            let mut classifier = Classifier::new(place, &mut self.table, indexes);
+            if due.has_new_rules {
+                classifier.classify_again(&folders);
+            } else {
+                classifier.classify(&folders);
+            }
+            folders.retain(|folder| {
+                self.table.folder(folder.bytes()).is_some_and(|known| known.totals.waiting > 0)
+            });
+            Walk::new(place, &mut self.table, indexes, now).run(BTreeSet::new(), folders);
+        }
+        changes
+    }
+
+    /// Reads what was touched, and returns what of it has really changed.
+    fn copy(
+        &mut self,
+        mut touched: Touched,
+        next: &BTreeSet<Name>,
+        now: Timestamp,
+    ) -> Vec<FileChange> {
+        let open = &self.table.calls.open.clone();
+        let is_between_calls = |name: &Name| cause::is_between_calls(open, name);
+        let groups = live::set_aside(&mut self.table, &mut touched, is_between_calls, now);
+        let mut folders = scope::named_folders(&self.table, next);
+        let unread = self.table.folders().filter(|(_, folder)| folder.totals.waiting > 0);
+        folders.extend(unread.map(|(name, _)| name.clone()));
+        Copier::new(self.place, &mut self.table, &touched, next).run(&folders);
+        let mut changes = file_changes(&self.table, touched);
+        for main in groups {
+            let of_group = live::changes(self.place, &mut self.table, &main);
+            if !is_between_calls(&main) || !self.table.memory.is_live(&main) {
+                changes.extend(of_group);
             }
         }
         changes
+    }
+
+    fn log(&mut self, findings: Findings, now: Timestamp) -> Result<()> {
+        let calls = &mut self.table.calls;
+        let after_last = calls.last_record.map(|last| last + Duration::from_nanos(1));
+        let time = after_last.map_or(now, |after_last| after_last.max(now));
+        for record in cause::attribute(&mut calls.open, findings, time) {
+            self.place.log().append(&record)?;
+            calls.last_record = Some(time);
+        }
+        self.parts.drain(..).try_for_each(|(top, parts)| parts.save(self.place, &top))
     }
 
     /// Paths that the table does not cover are compared once, when their call has ended.
@@ -215,7 +188,9 @@ impl<'a> Look<'a> {
             time::since(open.call.time) > LONGEST_CALL
                 || open.owner.is_some_and(|pid| !process::exists(pid))
         };
-        self.table.calls.open.retain(|open| !(is_whole && is_abandoned(open)));
+        if is_whole {
+            self.table.calls.open.retain(|open| !is_abandoned(open));
+        }
     }
 }
 
@@ -245,46 +220,4 @@ fn file_changes(table: &Table, touched: Touched) -> Vec<FileChange> {
     }
 
     changes
-}
-
-/// One record for each cause.
-fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> Vec<Record> {
-    #[derive(PartialEq, Eq, PartialOrd, Ord)]
-    enum Suspects {
-        Named(Vec<usize>),
-        During(Vec<usize>),
-    }
-    let those = |test: &dyn Fn(&OpenCall) -> bool| -> Vec<usize> {
-        (0..open.len()).filter(|&at| test(&open[at])).collect()
-    };
-    let mut groups = BTreeMap::<Suspects, Findings>::new();
-    for change in findings.files {
-        let named =
-            those(&|open| open.names(&change.name) || open.outside.contains_key(&change.name));
-        let suspects = if named.is_empty() {
-            Suspects::During(those(&|open| open.anywhere))
-        } else {
-            Suspects::Named(named)
-        };
-        groups.entry(suspects).or_default().files.push(change);
-    }
-    for change in findings.git {
-        let suspects = those(&|open| open.anywhere || open.names(&change.repository.join(b".git")));
-        groups.entry(Suspects::During(suspects)).or_default().git.push(change);
-    }
-    let mut records = Vec::new();
-    for (suspects, Findings { files, git }) in groups {
-        let (Suspects::Named(indices) | Suspects::During(indices)) = &suspects;
-        let has_loss =
-            files.iter().any(|change| change.lost) || git.iter().any(|change| change.lost);
-        indices.iter().for_each(|&at| open[at].lost_something |= has_loss);
-        let calls: Vec<_> = indices.iter().map(|&at| open[at].call.clone()).collect();
-        let cause = match suspects {
-            _ if calls.is_empty() => Cause::Person,
-            Suspects::Named(_) => Cause::Named(calls),
-            Suspects::During(_) => Cause::During(calls),
-        };
-        records.push(Record { time: now, cause, files, git });
-    }
-    records
 }

@@ -53,17 +53,17 @@ pub fn stale_folders(root: &Path, folders: &[(&Name, &Folder)]) -> Vec<Name> {
 }
 
 fn compare(root: &OwnedFd, name: &Name, folder: &Folder, stale: &mut Vec<Name>) {
-    // A folder's own kind and mode are in the rows of the one above it.
-    let above = || name.split().0;
+    // A folder's own kind and mode are in the rows of the one above it, which may be gone too.
+    let above = || name.ancestors().skip(usize::from(!name.is_top())).map(Name::new);
     let opened = open_folder(root, name.path());
     let Ok((found, opened)) = opened.and_then(|opened| Ok((rustix::fs::fstat(&opened)?, opened)))
     else {
-        return stale.push(above());
+        return stale.extend(above());
     };
     let found = Found(found);
     if found.stamp() != folder.stamp {
         if found.file().is_none_or(|file| file.permissions != folder.permissions) {
-            stale.push(above());
+            stale.extend(above());
         }
         return stale.push(name.clone());
     }

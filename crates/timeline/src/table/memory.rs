@@ -24,6 +24,8 @@ pub struct Memory {
 pub struct Repository {
     /// Tells its `.git` from another in the same place. `None` for a top that has no repository.
     pub identity: Option<String>,
+    /// Where that is. A submodule's lies in the `.git` of the repository around it.
+    pub git_dir: Option<Name>,
     /// Of git's own files when it was last asked. `None` until it has answered.
     pub stamps: Option<git::Stamps>,
     /// Of the entries of its index, which a mere refresh of the index leaves as they are.
@@ -59,6 +61,8 @@ pub struct Calls {
     pub denied: Vec<String>,
     /// In a tree that is too large for a look at every call: when the last ended, and what it took.
     pub last_look: Option<(Timestamp, Duration)>,
+    /// The time of the log's last record. Later ones are later still, even if the clock is set back.
+    pub last_record: Option<Timestamp>,
     /// What the store has grown by since it was last pruned.
     pub bytes_added: u64,
 }
@@ -116,6 +120,20 @@ impl Memory {
     pub fn live_files(&self) -> impl Iterator<Item = &File> {
         let versions = self.live.values().flat_map(|live| &live.versions);
         versions.flat_map(|version| version.files.values())
+    }
+
+    /// Whether `name` is the whole of a repository's own folder, which its mirror stands for.
+    pub fn is_git_folder(&self, name: &Name) -> bool {
+        self.repositories.values().any(|known| known.git_dir.as_ref() == Some(name))
+    }
+
+    /// Has the next look at everything ask git all about the repository around `folder`.
+    pub fn distrust(&mut self, folder: &Name) {
+        let top = self.repository_of(folder);
+        if let Some(repository) = self.repositories.get_mut(&top) {
+            repository.index_digest = 0;
+            repository.stamps.iter_mut().for_each(|stamps| stamps.rules = 0);
+        }
     }
 
     /// The top of the innermost repository around `folder`.

@@ -32,6 +32,21 @@ impl Table {
         self.folders.get_key_value(top).into_iter().chain(below)
     }
 
+    /// The folders whose innermost repository is the one at `top`.
+    pub fn folders_of(&self, top: &Name) -> Vec<Name> {
+        let folders = self.folders_within(top).map(|(folder, _)| folder);
+        folders.filter(|folder| self.memory.repository_of(folder) == *top).cloned().collect()
+    }
+
+    pub fn is_ignored(&self, folder: &[u8]) -> bool {
+        self.folder(folder).is_some_and(|known| known.ignored)
+    }
+
+    /// The outermost ignored folder that is `name` or holds it.
+    pub fn outermost_ignored(&self, name: &Name) -> Option<Name> {
+        name.ancestors().filter(|above| self.is_ignored(above)).last().map(Name::new)
+    }
+
     pub fn rows(&self, folder: &Name) -> Rows {
         self.folders.get(folder).map(Folder::to_rows).unwrap_or_default()
     }

@@ -1,12 +1,12 @@
 //! Putting back branches, tags, stashes, staged versions and whole `.git` folders.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use git::{Git, Refs};
 
 use crate::location::Location;
 use crate::mirror;
 use crate::name::Name;
-use crate::record::{GitChange, GitPart};
+use crate::record::{GitChange, GitPart, REMOVED, UNMERGED};
 
 const REASON: &str = "tenter undo";
 
@@ -37,20 +37,22 @@ pub fn needed_object(change: &GitChange) -> Option<&str> {
 
 /// The caller has made sure that a `.git` which is there now is mirrored.
 pub fn put_back_folder(place: &Location, change: &GitChange) -> Result<()> {
-    let git_dir = place.path(&change.repository).join(".git");
-    if git_dir.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-        fs_err::remove_dir_all(&git_dir)?;
-    }
-    let Some(identity) = &change.before else { return Ok(()) };
-    mirror::restore(&mirror::find(place, identity).context("its mirror is gone")?, &git_dir)
+    let top = place.path(&change.repository);
+    let Some(identity) = &change.before else { return mirror::discard(&top.join(".git")) };
+    let mirror = mirror::find(place, identity).context("its mirror is gone")?;
+    mirror::restore(&mirror, &Git::at(&top).git_dir())
 }
 
-/// `changes` are of one repository, in the order of their parts.
-pub fn put_back(place: &Location, top: &Name, changes: &[&GitChange]) -> Result<()> {
+/// `changes` are of one repository.
+pub fn put_back(place: &Location, top: &Name, changes: &[GitChange]) -> Result<()> {
     let git = Git::at(&place.path(top));
+    ensure!(git.git_dir().exists(), "the repository is gone");
+    // A branch `a` has to go before `a/b` can come, and stashes are piled up as they were.
+    let mut changes = Vec::from_iter(changes);
+    changes.sort_by_key(|change| (change.before.is_some(), change.height));
     let head_before = git.refs()?.head_commit;
     let mut staged = Vec::new();
-    for change in changes {
+    for change in &changes {
         match (&change.part, change.before.as_deref()) {
             (GitPart::Ref(name), Some(id)) => git.text(["update-ref", "-m", REASON, name, id])?,
             (GitPart::Ref(name), None) => git.text(["update-ref", "-d", name])?,
@@ -71,7 +73,19 @@ pub fn put_back(place: &Location, top: &Name, changes: &[&GitChange]) -> Result<
             (GitPart::Head | GitPart::Folder, _) => continue,
         };
     }
-    put_back_index(place, &git, head_before.as_deref(), &staged)
+    put_back_index(place, &git, head_before.as_deref(), &staged)?;
+    if changes.iter().any(|change| change.after.as_deref() == Some(UNMERGED)) {
+        quit_merge(&git)?;
+    }
+    Ok(())
+}
+
+/// Once its conflicts are taken back, the next commit must not claim to be the merge.
+fn quit_merge(git: &Git) -> Result<()> {
+    if git.bytes(["ls-files", "--unmerged"])?.is_empty() {
+        git.text(["merge", "--quit"])?;
+    }
+    Ok(())
 }
 
 fn drop_stash(git: &Git, id: &str) -> Result<String> {
@@ -101,11 +115,15 @@ fn put_back_index(
     let removal = format!("0 {}", "0".repeat(2 * git.object_format().id_length()));
     let mut entries = Vec::new();
     let mut set = |path: &[u8], value: Option<&str>| {
-        let value = value.filter(|value| *value != "0").unwrap_or(&removal);
+        let value = value.filter(|value| *value != REMOVED).unwrap_or(&removal);
         entries.extend([value.as_bytes(), b"\t", path, b"\0"].concat());
     };
+    let index = git.index()?;
     for path in was.keys().chain(is.keys()).filter(|path| was.get(*path) != is.get(*path)) {
-        set(path, is.get(path).map(String::as_str));
+        let is_staged = index.get(path).map(|entry| entry.to_string()).as_ref() != was.get(path);
+        if !is_staged {
+            set(path, is.get(path).map(String::as_str));
+        }
     }
     for (path, before) in staged {
         // Git may have pruned it since.

@@ -29,7 +29,7 @@ pub fn plan_of(place: &Location, changes: &[Change]) -> Result<Plan> {
             in_the_way.map(|obstacle| (obstacle, None)).into_iter().chain([(name, to)])
         {
             let now = outside::unread(place, &name);
-            plan.files.push(FileStep { name, now, to, changed_since: false, as_of: None });
+            plan.files.push(FileStep::new(name, now, to));
         }
     }
     plan.files.sort_by(|one, other| one.name.cmp(&other.name));

@@ -1,0 +1,67 @@
+//! Who is taken to have made each change.
+
+use std::collections::BTreeMap;
+
+use state::time::Timestamp;
+
+use crate::name::Name;
+use crate::record::{Cause, FileChange, GitChange, Record};
+use crate::table::OpenCall;
+
+/// What a look found changed.
+#[derive(Default)]
+pub struct Findings {
+    pub files: Vec<FileChange>,
+    pub git: Vec<GitChange>,
+}
+
+/// Places among the open calls.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Suspects {
+    Named(Vec<usize>),
+    During(Vec<usize>),
+}
+
+/// Whether no call but one in the background could have changed the file.
+pub fn is_between_calls(open: &[OpenCall], name: &Name) -> bool {
+    let mut in_foreground = open.iter().filter(|open| !open.in_background);
+    !in_foreground.any(|open| open.anywhere || open.names(name))
+}
+
+/// One record for each cause.
+pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> Vec<Record> {
+    let those = |test: &dyn Fn(&OpenCall) -> bool| -> Vec<usize> {
+        (0..open.len()).filter(|&at| test(&open[at])).collect()
+    };
+    let mut groups = BTreeMap::<Suspects, Findings>::new();
+    for change in findings.files {
+        let named =
+            those(&|open| open.names(&change.name) || open.outside.contains_key(&change.name));
+        let suspects = if named.is_empty() {
+            Suspects::During(those(&|open| open.anywhere))
+        } else {
+            Suspects::Named(named)
+        };
+        groups.entry(suspects).or_default().files.push(change);
+    }
+    for change in findings.git {
+        let dot_git = change.repository.join(b".git");
+        let suspects = those(&|open| open.anywhere || open.names(&dot_git));
+        groups.entry(Suspects::During(suspects)).or_default().git.push(change);
+    }
+    let mut records = Vec::new();
+    for (suspects, Findings { files, git }) in groups {
+        let (Suspects::Named(indices) | Suspects::During(indices)) = &suspects;
+        let has_loss =
+            files.iter().any(|change| change.lost) || git.iter().any(|change| change.lost);
+        indices.iter().for_each(|&at| open[at].lost_something |= has_loss);
+        let calls: Vec<_> = indices.iter().map(|&at| open[at].call.clone()).collect();
+        let cause = match suspects {
+            _ if calls.is_empty() => Cause::Person,
+            Suspects::Named(_) => Cause::Named(calls),
+            Suspects::During(_) => Cause::During(calls),
+        };
+        records.push(Record { time: now, cause, files, git });
+    }
+    records
+}
