@@ -158,3 +158,45 @@ impl Needs {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use state::State;
+
+    use super::*;
+    use crate::look::Scope;
+
+    /// Each version is ten bytes, and a look follows each write. An empty one is a removal.
+    fn copies_under(cap: u64, versions: &[(&str, &str)]) -> Vec<String> {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap().join("project");
+        fs_err::create_dir(&root).unwrap();
+        let state = State::new(scratch.path(), "state", &Default::default());
+        let place = Location::find(root.clone(), root.clone(), &state);
+        let mut look = Look::open(&place);
+        look.take(Scope::Everything, None).unwrap();
+        for (name, content) in versions {
+            match *content {
+                "" => fs_err::remove_file(root.join(name)).unwrap(),
+                _ => fs_err::write(root.join(name), format!("{content:10}")).unwrap(),
+            }
+            look.take(Scope::Everything, None).unwrap();
+        }
+        within(&look, &place, cap).unwrap();
+        let text = |id: &String| String::from_utf8(place.store.get(id).unwrap()).unwrap();
+        let mut copies: Vec<_> =
+            place.store.0.list().iter().map(|id| text(id).trim().to_owned()).collect();
+        copies.sort();
+        copies
+    }
+
+    #[test]
+    fn the_only_copy_of_something_destroyed_goes_last() {
+        let versions =
+            [("a", "destroyed"), ("a", ""), ("b", "first"), ("b", "second"), ("b", "present")];
+        assert_eq!(copies_under(40, &versions), ["destroyed", "first", "present", "second"]);
+        assert_eq!(copies_under(30, &versions), ["destroyed", "present", "second"]);
+        assert_eq!(copies_under(10, &versions), ["destroyed", "present"]);
+        assert_eq!(copies_under(0, &versions), ["present"]);
+    }
+}

@@ -72,7 +72,11 @@ impl<'a> Copier<'a> {
 
     /// Leaves no file of `folders` unread: what the budget does not reach is left waiting.
     pub fn run(&mut self, folders: &BTreeSet<Name>) {
-        for (round, time, bytes) in ROUNDS {
+        self.run_rounds(folders, ROUNDS);
+    }
+
+    fn run_rounds(&mut self, folders: &BTreeSet<Name>, rounds: [(Round, Duration, u64); 5]) {
+        for (round, time, bytes) in rounds {
             let has_budget =
                 |copier: &Self| copier.began.elapsed() < time && copier.bytes_read < bytes;
             for folder in folders {
@@ -159,7 +163,28 @@ impl<'a> Copier<'a> {
         if self.is_as_committed(&top, name, &mut as_read) {
             *row = as_read;
         } else {
+            self.note_line_ends(&top, name, row, &content);
             self.store(row, id, &content);
+        }
+    }
+
+    /// A file is as committed too if git converts its line ends to that. It still needs its copy.
+    fn note_line_ends(&mut self, top: &Name, name: &Name, row: &mut Row, content: &[u8]) {
+        let format = self.format(top, row);
+        let Some(repository) = self.table.memory.repositories.get_mut(top) else { return };
+        let Some(Some(committed)) = repository.committed.get(name) else { return };
+        if committed.mode != row.file.version().mode || memchr::memchr(b'\r', content).is_none() {
+            return;
+        }
+        // Git is asked only when the answer may well be yes.
+        let without_returns: Vec<_> =
+            content.iter().copied().filter(|&byte| byte != b'\r').collect();
+        let as_stored = || self.place.git_at(top)?.id_as_stored(name.below(top), content);
+        if store::id_of(&without_returns, format).to_string() == committed.id
+            && as_stored().is_ok_and(|id| id == committed.id)
+        {
+            repository.committed.remove(name);
+            row.file.standing = Standing::Committed;
         }
     }
 
@@ -256,4 +281,50 @@ fn is_due(row: &Row, round: Round) -> bool {
             Keeping::Skipped => round == Round::Named,
             Keeping::Kept | Keeping::InGit => false,
         }
+}
+
+#[cfg(test)]
+mod tests {
+    use state::State;
+
+    use super::*;
+    use crate::file::Stamp;
+
+    #[test]
+    fn the_most_precious_is_copied_first_and_the_next_look_goes_on() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().to_owned();
+        let state = State::new(&root, "state", &Default::default());
+        let place = Location::find(root.clone(), root.clone(), &state);
+        let files = [
+            ("a.min.js", Standing::Ignored),
+            ("b-upload.jpg", Standing::Ignored),
+            ("c-draft.txt", Standing::Untracked),
+            ("d-edited.txt", Standing::Edited),
+            ("e-named.jpg", Standing::Ignored),
+        ];
+        let row = |(name, standing): (&str, Standing)| {
+            fs_err::write(root.join(name), name).unwrap();
+            let file = File { standing, ..Found::at(&root.join(name)).unwrap().file().unwrap() };
+            let keeping = Keeping::Unread;
+            (name.into(), Row { stamp: Stamp::default(), file, unread_id: file.id, keeping })
+        };
+        let top = Name::default();
+        let mut table = Table::default();
+        table.folder_mut(&top).set_rows(&files.map(row).to_vec());
+
+        let one_file = ROUNDS.map(|(round, ..)| (round, Duration::MAX, 1));
+        let named = BTreeSet::from([Name::new("e-named.jpg")]);
+        for waiting in (0..files.len()).rev() {
+            let touched = Touched::new();
+            let mut copier = Copier::new(&place, &mut table, &touched, &named);
+            copier.run_rounds(&[top.clone()].into(), one_file);
+            let mut expected = vec![Keeping::Waiting; waiting];
+            expected.resize(files.len(), Keeping::Kept);
+            assert_eq!(
+                Vec::from_iter(table.rows(&top).iter().map(|(_, row)| row.keeping)),
+                expected
+            );
+        }
+    }
 }

@@ -221,3 +221,31 @@ fn file_changes(table: &Table, touched: Touched) -> Vec<FileChange> {
 
     changes
 }
+
+#[cfg(test)]
+mod tests {
+    use state::State;
+    use state::time::DAY;
+
+    use super::*;
+
+    #[test]
+    fn the_log_stays_in_order_when_the_clock_is_set_back() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap().join("project");
+        fs_err::create_dir(&root).unwrap();
+        let state = State::new(scratch.path(), "state", &Default::default());
+        let place = Location::find(root.clone(), root.clone(), &state);
+        let mut look = Look::open(&place);
+        look.take(Scope::Everything, None).unwrap();
+        let first = FileChange::new(Name::new("first"), None, None);
+        look.log(Findings { files: vec![first], git: Vec::new() }, time::now() + DAY).unwrap();
+        fs_err::write(root.join("second"), "").unwrap();
+        look.take(Scope::Everything, None).unwrap();
+
+        let records = place.log().since(Timestamp::MIN, |_| true).unwrap();
+        let names: Vec<_> = records.iter().map(|record| record.files[0].name.to_string()).collect();
+        assert_eq!(names, ["first", "second"]);
+        assert!(records[0].time < records[1].time);
+    }
+}

@@ -79,3 +79,16 @@ pub fn named_folders(table: &Table, next: &BTreeSet<Name>) -> BTreeSet<Name> {
     }
     folders
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_look_waits_for_twenty_times_the_last_unless_the_clock_was_set_back() {
+        let minutes = |count: u64| Duration::from_secs(60 * count);
+        assert!(is_too_soon((time::now() - minutes(19), minutes(1))));
+        assert!(!is_too_soon((time::now() - minutes(21), minutes(1))));
+        assert!(!is_too_soon((time::now() + minutes(60), minutes(1))));
+    }
+}

@@ -1,66 +1,18 @@
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
-use std::process::Command;
+//! Snapshots, what differs between them, and reverting that.
 
-use state::State;
+use std::os::unix::fs::PermissionsExt;
+
 use tenterhooks_timeline::{Snapshot, Tree};
 
-const COMMITTED: &str = "git init -q -b main . && mkdir src && echo a >src/a && echo b >b && git add . && git commit -qm 1";
-
-struct Scratch {
-    folder: tempfile::TempDir,
-    root: PathBuf,
-}
+use crate::scratch::{COMMITTED, Scratch};
 
 impl Scratch {
-    fn new(script: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().join("my 项目");
-        fs::create_dir(&root).unwrap();
-        fs::write(
-            folder.path().join(".gitconfig"),
-            "[user]\nname=D\nemail=d@example.com\n[protocol \"file\"]\nallow=always",
-        )
-        .unwrap();
-        let scratch = Self { folder, root };
-        scratch.sh(script);
-        scratch
-    }
-
-    fn sh(&self, script: &str) {
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-ec", script])
-            .current_dir(&self.root)
-            .env_clear()
-            .env("HOME", self.folder.path());
-        let output = shell.env("PATH", std::env::var_os("PATH").unwrap()).output().unwrap();
-        assert!(output.status.success(), "{script}: {output:?}");
-    }
-
-    fn tree_of(&self, project: &str) -> Tree {
-        Tree::kept_in(
-            &self.root.join(project),
-            &State::new(self.folder.path(), "state", &Default::default()),
-        )
-        .unwrap()
-    }
-
-    fn tree(&self) -> Tree {
-        self.tree_of("")
-    }
-
     /// `path: before -> after` for each file that the script changes.
     fn changed_by(&self, script: &str) -> Vec<String> {
         let tree = self.tree();
         let before = tree.kept(&tree.keep(&tree.snapshot().unwrap()).unwrap()).unwrap().unwrap();
         self.sh(script);
         describe(&tree, &before)
-    }
-
-    fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.root.join(path)).unwrap()
     }
 }
 
@@ -143,15 +95,17 @@ fn submodules_are_entered_and_neighbours_are_named_from_the_project() {
 #[test]
 fn a_large_file_is_noticed_but_not_copied() {
     let repo = Scratch::new(COMMITTED);
-    assert_eq!(repo.changed_by("head -c 5000000 /dev/zero >big"), ["big: - -> -"]);
+    assert_eq!(repo.changed_by("dd if=/dev/null of=big bs=1 seek=33554433"), ["big: - -> -"]);
     assert_eq!(repo.changed_by("true"), [""; 0]);
-    repo.sh("test -z \"$(find ../state -size +1000k)\"");
+    // Where the file system can clone it, the copy takes no room.
+    assert_eq!(repo.tree().not_copied().is_empty(), repo.can_clone());
 }
 
 #[test]
 fn git_runs_none_of_the_repositorys_helpers() {
     let repo = Scratch::new(COMMITTED);
-    repo.sh("echo '* filter=x=y' >.git/info/attributes; git config filter.x=y.clean 'touch ../ran; cat'");
+    repo.sh("echo '* filter=x=y' >.git/info/attributes");
+    repo.sh("git config filter.x=y.clean 'touch ../ran; cat'");
     repo.sh("git config filter.x=y.required true; git config core.fsmonitor 'touch ../ran'");
     assert_eq!(repo.changed_by("echo c >b; touch src/a"), ["b: b -> c"]);
     assert!(!repo.root.join("../ran").exists());
@@ -176,9 +130,8 @@ fn a_revert_returns_to_the_unsaved_state() {
 #[test]
 fn a_revert_keeps_a_private_file_private_and_decodes_a_filtered_one() {
     let repo = Scratch::new("git init -q .; echo 'b filter=rot' >.gitattributes; echo plain >b");
-    repo.sh(
-        "for way in clean smudge; do git config filter.rot.$way 'tr a-z n-za-m'; done; git add .; git commit -qm 1",
-    );
+    repo.sh("for way in clean smudge; do git config filter.rot.$way 'tr a-z n-za-m'; done");
+    repo.sh("git add .; git commit -qm 1");
     repo.sh("echo secret >key; chmod 600 key");
     let (tree, before) =
         (repo.tree(), Snapshot::of_commit(repo.tree().snapshot().unwrap().head().unwrap()));
