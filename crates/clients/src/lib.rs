@@ -11,7 +11,8 @@ pub use claude::environment::{
     start_folder,
 };
 pub use claude::files::{
-    FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, user_settings_folder,
+    FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, is_agents_note,
+    user_settings_folder,
 };
 pub use claude::settings::{
     START_WITHOUT_HOOKS, Settings, just_uninstalled, note_uninstall, session_lacks,

@@ -75,7 +75,8 @@ impl Disk for RealDisk {
         if cfg!(target_os = "macos") && !real.is_symlink() {
             return real.canonicalize().unwrap_or(real);
         }
-        real
+        // So do a Mac's or Windows' folders that Linux has mounted, where only a listing gives it.
+        if ignores_case(&real) { as_listed(&real) } else { real }
     }
 
     fn repository_around(&self, folder: &Path) -> Option<PathBuf> {
@@ -130,4 +131,35 @@ fn through_symlinks(path: &Path, follow_last: bool) -> PathBuf {
         }
     }
     real
+}
+
+/// Whether the path is also there with the letters of its name in the other case.
+fn ignores_case(path: &Path) -> bool {
+    let name = crate::names::file_name(path);
+    let upper = name.to_ascii_uppercase();
+    let other = if upper == name { name.to_ascii_lowercase() } else { upper };
+    other != name && path.with_file_name(other).symlink_metadata().is_ok()
+}
+
+/// Each part as its folder spells it.
+fn as_listed(path: &Path) -> PathBuf {
+    path.iter().fold(PathBuf::new(), |folder, part| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let names = entries.map(|entry| entry.file_name());
+        let alike: Vec<_> = names.filter(|name| name.eq_ignore_ascii_case(part)).collect();
+        folder.join(if let [only] = &alike[..] { only } else { part })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_takes_the_letter_case_that_its_folders_list() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        std::fs::create_dir_all(root.join("src/Views")).unwrap();
+        assert_eq!(as_listed(&root.join("SRC/views/New")), root.join("src/Views/New"));
+    }
 }

@@ -93,6 +93,9 @@ impl Effect {
     }
 }
 
+/// The remote branch that the current one follows.
+pub const UPSTREAM: &str = "@{u}";
+
 #[derive(Clone, Debug)]
 pub struct GitEffect {
     /// The top of the working tree, if it is there already.
@@ -113,11 +116,15 @@ pub enum GitAction {
     KeepBranch(String),
     Stash,
     Unstash,
-    DropStash,
+    /// Drop the stash of this name, or any.
+    DropStash(Option<String>),
+    /// Drop the commits that a rebase has made so far.
+    AbortRebase,
+    /// Put `source` in the place of a remote's branch, or with no source delete it.
     ForcePush {
         remote: String,
         branch: String,
-        deletes: bool,
+        source: Option<String>,
     },
     SkipHooks,
 }
@@ -135,12 +142,13 @@ impl fmt::Display for GitAction {
             Self::KeepBranch(branch) => write!(out, "keep the commits of {branch}"),
             Self::Stash => write!(out, "add a stash"),
             Self::Unstash => write!(out, "apply a stash"),
-            Self::DropStash => write!(out, "drop a stash"),
-            Self::ForcePush { remote, branch, deletes } => {
+            Self::DropStash(_) => write!(out, "drop a stash"),
+            Self::AbortRebase => write!(out, "give up the rebase"),
+            Self::ForcePush { remote, branch, source } => {
                 write!(
                     out,
                     "{} {branch} on {remote}",
-                    if *deletes { "delete" } else { "overwrite" }
+                    if source.is_none() { "delete" } else { "overwrite" }
                 )
             }
             Self::SkipHooks => write!(out, "skip the repository's hooks"),

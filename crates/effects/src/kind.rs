@@ -6,6 +6,8 @@ pub enum Kind {
     Edited,
     /// Edited, with all of the edits in the index.
     Staged,
+    /// Edited to settle a conflict, in a merge or a rebase that is still under way.
+    Resolved,
     Untracked,
     /// In a folder of which git tracks nothing.
     UntrackedInFolder,
@@ -19,11 +21,11 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_unstaged(self) -> bool {
-        self == Self::Edited
+        matches!(self, Self::Edited | Self::Resolved)
     }
 
     pub fn is_tracked(self) -> bool {
-        matches!(self, Self::Edited | Self::Staged)
+        matches!(self, Self::Edited | Self::Staged | Self::Resolved)
     }
 
     pub fn is_unignored(self) -> bool {

@@ -62,6 +62,7 @@ impl Places {
             _ if self.has_project() && path.starts_with(&self.tree) => Zone::Project,
             _ if self.tree.starts_with(path) || self.home.starts_with(path) => Zone::Outside,
             _ if self.temp.as_deref().is_some_and(below) => Zone::Scratch,
+            _ if clients::is_agents_note(path) => Zone::Scratch,
             Ok(rest) if self.home.parent().is_some() && names::is_home_cache(rest) => Zone::Scratch,
             Ok(_) if self.home.parent().is_some() => Zone::Outside,
             _ if is_scratch(path) => Zone::Scratch,

@@ -180,6 +180,10 @@ impl Git {
         shared.and_then(std::fs::canonicalize).unwrap_or(own)
     }
 
+    pub(crate) fn has_own_filters(&self) -> bool {
+        !self.filters.get_or_init(|| self.own_filters()).is_empty()
+    }
+
     /// The keys of the filters that the repository's own config defines: `git status` would run them.
     fn own_filters(&self) -> Vec<String> {
         let configs = [self.common_dir().join("config"), self.git_dir().join("config.worktree")];

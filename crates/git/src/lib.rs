@@ -2,6 +2,8 @@
 //! taken. Start with [`Git`].
 
 mod command;
+mod content;
+mod edits;
 mod index;
 mod objects;
 mod refs;
@@ -10,6 +12,8 @@ mod status;
 mod version;
 
 pub use command::{Git, REDIRECTING, is_linked_worktree, root_around};
+pub use content::{Change, Commit};
+pub use edits::Halt;
 pub use index::{Index, IndexEntry};
 pub use objects::ObjectFormat;
 pub use refs::{Ref, Refs};

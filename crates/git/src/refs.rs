@@ -106,23 +106,12 @@ impl Git {
         self.text(["stash", "list", "--format=%H"]).map_or(UNKNOWN, |list| list.lines().count())
     }
 
-    /// How many commits only these branches hold, leaving out those that `kept` reaches. `HEAD` stands for a
-    /// detached head. A branch that does not exist holds none.
-    pub fn commits_only_on(&self, branches: &[String], kept: Option<&str>) -> usize {
-        let tip = |name: &String| {
-            if name == "HEAD" { name.clone() } else { format!("refs/heads/{name}") }
-        };
-        let mut arguments: Vec<String> =
-            ["rev-list", "--count", "--ignore-missing"].map(Into::into).into();
-        arguments.extend(branches.iter().map(tip).chain(["--not".into()]));
-        arguments.extend(branches.iter().map(|name| format!("--exclude={name}")));
-        arguments.extend(
-            ["--branches", "--tags", "--remotes", "--end-of-options"]
-                .into_iter()
-                .chain(kept)
-                .map(Into::into),
-        );
-        self.text(arguments).ok().and_then(|count| count.parse().ok()).unwrap_or(UNKNOWN)
+    /// The full names of the branches, the tags and the remotes' branches, without aliases such as
+    /// `origin/HEAD`.
+    pub fn ref_names(&self) -> Vec<String> {
+        let format = "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)";
+        let listed = self.text(["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"]);
+        listed.unwrap_or_default().split_whitespace().map(str::to_owned).collect()
     }
 
     /// How many commits on local branches no remote has, leaving out those that `kept` reaches.

@@ -1,15 +1,16 @@
-//! Whether a file is the agent's alone. The guards lean towards the person: a change that is only
-//! probably the agent's makes a new file its own, but not a tracked one, which may have held the
-//! person's edits.
+//! Whether a file or a commit is the agent's alone. A change that is only probably the agent's, as a
+//! formatter's is, counts as its own where the timeline has a copy to undo a wrong guess with.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Duration;
 
+use git::Commit;
 use state::Notices;
 use state::time::{self, Timestamp};
-use timeline::{Actor, Call, Cause, History, Name, Purpose, Record, Session, Tree};
+use timeline::{Actor, Call, Cause, History, Name, Purpose, Record, Session, Standing, Tree};
 
 /// Picking one file out of the log is quick. Past this many, reading it all once is quicker.
 const MAX_PICKED: usize = 8;
@@ -37,13 +38,15 @@ impl<'a> Authorship<'a> {
         Self { tree: OnceCell::from(None), ..nobody }
     }
 
-    fn past(&self, path: &Path) -> Option<(&Tree, Name, Rc<History>)> {
+    fn tree(&self) -> Option<&Tree> {
         // The previous call of the same batch may not have been looked at yet.
         let open = || Tree::open(self.project, self.notices).ok().inspect(Tree::catch_up);
-        let tree = self.tree.get_or_init(open).as_ref()?;
-        let name = tree.name(path);
+        self.tree.get_or_init(open).as_ref()
+    }
+
+    fn history(&self, picked: Option<Name>) -> Option<Rc<History>> {
+        let tree = self.tree()?;
         let mut histories = self.histories.borrow_mut();
-        let picked = (histories.len() < MAX_PICKED).then(|| name.clone());
         let history = histories.entry(picked).or_insert_with_key(|picked| {
             let history = match picked {
                 Some(name) => tree.history_of(std::slice::from_ref(name), Timestamp::MIN),
@@ -51,7 +54,14 @@ impl<'a> Authorship<'a> {
             };
             Rc::new(history.unwrap_or_default())
         });
-        Some((tree, name, Rc::clone(history)))
+        Some(Rc::clone(history))
+    }
+
+    fn past(&self, path: &Path) -> Option<(&Tree, Name, Rc<History>)> {
+        let tree = self.tree()?;
+        let name = tree.name(path);
+        let picked = (self.histories.borrow().len() < MAX_PICKED).then(|| name.clone());
+        Some((tree, name, self.history(picked)?))
     }
 
     fn is_ours(&self, call: &Call) -> bool {
@@ -67,20 +77,67 @@ impl<'a> Authorship<'a> {
         }
     }
 
-    /// Whether only the agent made or changed the file, and `named` is it or a folder that it made.
-    pub fn is_agents(&self, path: &Path, is_tracked: bool, named: &Path) -> bool {
-        if named != path && !self.made(named) {
-            return false;
-        }
+    /// Whether only the agent wrote what is unsaved in the file.
+    pub fn is_agents(&self, path: &Path) -> bool {
         let Some((tree, name, history)) = self.past(path) else { return false };
-        let Some((last, _)) = history.changes_of(&name).next_back() else {
+        let Some((last, change)) = history.changes_of(&name).next_back() else {
             return self.made(path);
         };
-        let authors = history.authors_of_unsaved(&name, Timestamp::MAX, |call| self.is_ours(call));
-        authors.are_only_us()
-            && (authors.us || !is_tracked)
+        let is_sure = matches!(last.cause, Cause::Named(_)) || self.made(path);
+        self.alone_wrote(&history, &name, Timestamp::MAX)
+            && (is_sure || tree.without_copy(change.after.iter()).is_empty())
             && tree.is_as_logged(&history, &name)
             && !self.changed_in_the_background(last, path)
+    }
+
+    /// Whether all that was unsaved in the file before `time` was the agent's. What it took out of
+    /// a stash is the work of whoever wrote it before it went in.
+    fn alone_wrote(&self, history: &History, name: &Name, time: Timestamp) -> bool {
+        if !history.authors_of_unsaved(name, time, |call| self.is_ours(call)).are_only_us() {
+            return false;
+        }
+        let mut earlier = history.changes_of(name).rev().filter(|(record, _)| record.time < time);
+        let start = earlier.find(|(_, change)| {
+            change.before.is_none_or(|before| before.standing == Standing::Committed)
+        });
+        let Some((record, start)) = start else { return false };
+        if !record.cause.calls().iter().any(|call| call.label.contains("git stash")) {
+            return true;
+        }
+        let content = start.after.map(|after| after.id);
+        let stashing = earlier.find(|(_, change)| change.before.map(|file| file.id) == content);
+        stashing.is_some_and(|(record, _)| self.alone_wrote(history, name, record.time))
+    }
+
+    /// Whether one of the agent's calls made `commit` at the second `time`, of its own changes.
+    pub fn committed(&self, repository: &Path, commit: &Commit, time: i64) -> bool {
+        let Some((tree, history)) = self.tree().zip(self.history(None)) else { return false };
+        // Git's times are whole seconds, so they alone cannot tell what was there just before.
+        let mut moves = history.records().iter().flat_map(|record| &record.git);
+        let is_it = |id: &Option<String>| id.as_ref() == Some(&commit.id);
+        let first_seen = moves.find(|moved| is_it(&moved.before) || is_it(&moved.after));
+        if first_seen.is_some_and(|moved| is_it(&moved.before)) {
+            return false;
+        }
+        let was_running = |call: &Call| self.is_ours(call) && call.time.as_second() <= time;
+        let makings = history.records().iter().filter(|record| {
+            !record.git.is_empty()
+                && time <= record.time.as_second()
+                && record.cause.calls().iter().any(was_running)
+        });
+        let mut ends = makings.map(|record| record.time + Duration::from_nanos(1));
+        let name = |change: &git::Change| tree.name(&repository.join(&change.path));
+        ends.any(|end| {
+            commit.changes.iter().all(|change| self.alone_wrote(&history, &name(change), end))
+        })
+    }
+
+    /// The files outside the project that calls are known to have written.
+    pub fn written_outside(&self) -> Vec<PathBuf> {
+        let Some((tree, history)) = self.tree().zip(self.history(None)) else { return Vec::new() };
+        let changes = history.records().iter().rev().flat_map(|record| &record.files);
+        let outside = changes.filter(|change| change.name.is_outside());
+        outside.map(|change| tree.path(&change.name)).collect()
     }
 
     /// Whether the agent spelt out all that the file holds, so that it can learn nothing from it.
@@ -90,7 +147,7 @@ impl<'a> Authorship<'a> {
         let is_spelt = birth(&history, &name).is_some_and(
             |record| matches!(&record.cause, Cause::Named(calls) if calls.iter().any(is_edit)),
         );
-        is_spelt && self.is_agents(path, false, path)
+        is_spelt && self.is_agents(path)
     }
 
     /// While only a server or the like runs, the person is as likely to have written.

@@ -1,7 +1,6 @@
 //! One tool call as the rules see it: its effects, the config and the facts.
 
 use std::cell::{Cell, OnceCell};
-use std::path::Path;
 
 use config::Config;
 use effects::{Disk, Effect, Effects, Entry, Kind, Model, Places, Step, Target};
@@ -89,27 +88,27 @@ impl<'a> Case<'a> {
 
     /// What `rule` should count as lost through the effect at `index`.
     pub fn lost_through(&self, rule: &str, step: &Step, index: usize) -> Vec<&UnsavedFile> {
-        let named = match step.effects[index].destroys() {
-            Some(Target::Found(search)) if self.disk.is_folder(&search.root) => None,
-            target => target.and_then(Target::root),
-        };
-        let is_lost = |file: &&UnsavedFile| {
-            file.kind == Kind::Precious || !self.can_go(rule, step, file, named)
-        };
+        let is_lost =
+            |file: &&UnsavedFile| file.kind == Kind::Precious || !self.can_go(rule, step, file);
         self.unsaved(step)[index].iter().filter(is_lost).collect()
     }
 
-    /// Whether nobody would miss `file`. `named` is the path that the command names, if it names
-    /// one.
-    fn can_go(&self, rule: &str, step: &Step, file: &UnsavedFile, named: Option<&Path>) -> bool {
-        let is_agents = |named| {
-            let is_tracked = file.is_tracked;
-            self.facts.agent(Claim::AloneChanged { file: &file.path, is_tracked, named })
-        };
+    /// Whether nobody would miss `file`.
+    fn can_go(&self, rule: &str, step: &Step, file: &UnsavedFile) -> bool {
         let shown = self.places.show(&file.path);
-        matches!(self.disk.own_entry(&file.path), Entry::File { len: 0 } | Entry::Other)
-            || self.config.guard.is_disposable(rule, shown.trim_start_matches('/'))
-            || self.model.backups.hold(&file.path, file.kind, step.command, self.disk)
-            || named.is_some_and(is_agents)
+        let is_excused = self.config.guard.is_disposable(rule, shown.trim_start_matches('/'))
+            || self.model.backups.hold(&file.path, file.kind, step.command, self.disk);
+        match self.disk.own_entry(&file.path) {
+            _ if is_excused => true,
+            Entry::File { len: 0 } | Entry::Other => true,
+            // No undo would mend a wrong guess about it.
+            Entry::File { len } if len > timeline::LARGEST_COPY => false,
+            _ => {
+                // Outside the project a file is needed where it is, as a key or a profile is.
+                let may_be_a_copy = !matches!(file.kind, Kind::History | Kind::Outside);
+                self.facts.agent(Claim::AloneChanged(&file.path))
+                    || (may_be_a_copy && self.facts.has_copy(&file.path))
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use config::Config;
 use effects::{Disk, Effect, Effects, Entry, Kind, Places, Zone};
+use git::Commit;
 
 use crate::case::Case;
 use crate::facts::{Claim, Facts};
@@ -13,6 +14,7 @@ use crate::findings;
 use crate::unsaved::UnsavedFile;
 
 const HOME: &str = "/home/example-user";
+const PERSON: &str = "dev@example.com";
 const PROJECT: &str = "/home/example-user/work/app";
 /// Paths from the project, with how each is unsaved.
 const FILES: &[(&str, Option<Kind>)] = &[
@@ -171,7 +173,7 @@ impl Facts for Example {
             return Vec::new();
         };
         let unsaved = self.below(root).filter_map(|(path, file)| {
-            Some(UnsavedFile { path: path.clone(), kind: file.unsaved?, is_tracked: false })
+            Some(UnsavedFile { path: path.clone(), kind: file.unsaved? })
         });
         let is_found = |file: &UnsavedFile| {
             target.search().is_none_or(|search| search.finds(&file.path, file.kind, self))
@@ -180,7 +182,9 @@ impl Facts for Example {
     }
 
     fn agent(&self, claim: Claim) -> bool {
-        let (Claim::Made(file) | Claim::AloneChanged { file, .. } | Claim::WroteOut(file)) = claim;
+        let (Claim::Made(file) | Claim::AloneChanged(file) | Claim::WroteOut(file)) = claim else {
+            return false;
+        };
         self.agents_files.iter().any(|own| absolute(own) == file)
     }
 
@@ -209,16 +213,38 @@ impl Facts for Example {
         Some("main".into())
     }
 
-    fn has_stash(&self, _: &Path) -> bool {
-        self.ask_git(true)
+    fn refs(&self, _: &Path) -> Vec<String> {
+        let names = "heads/main heads/feature/login heads/spike heads/done-work \
+            remotes/origin/main remotes/origin/feature/login remotes/origin/their-work";
+        self.ask_git(names.split(' ').map(|name| format!("refs/{name}")).collect())
     }
 
-    fn commits_only_on(&self, _: &Path, branches: &[String], _: Option<&str>) -> usize {
-        self.ask_git(branches.iter().filter(|name| *name == "spike").count())
+    fn work_only_in(&self, _: &Path, tip: &str, survivors: &[String]) -> Vec<Commit> {
+        let has_twin = survivors.iter().any(|name| name.ends_with("feature/login"));
+        let author = match tip.rsplit('/').next() {
+            Some("spike") => Some(PERSON),
+            Some("login") if !has_twin => Some(PERSON),
+            Some("their-work") => Some("mate@example.com"),
+            _ => None,
+        };
+        let commit = |author: &str| Commit { author: author.into(), ..Commit::default() };
+        self.ask_git(Vec::from_iter(author.map(commit)))
     }
 
-    fn has_unpushed_branch(&self, _: &Path) -> bool {
-        self.ask_git(true)
+    fn stashed_work(&self, _: &Path, _: Option<&str>, _: &[String]) -> Vec<Commit> {
+        self.ask_git(vec![Commit::default()])
+    }
+
+    fn is_rebasing(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn committer(&self, _: &Path) -> Option<String> {
+        self.ask_git(Some(PERSON.into()))
+    }
+
+    fn has_copy(&self, _: &Path) -> bool {
+        false
     }
 
     fn variables(&self) -> Vec<String> {

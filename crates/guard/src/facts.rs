@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use effects::{Disk, Effect};
+use git::Commit;
 
 use crate::unsaved::UnsavedFile;
 
@@ -27,11 +28,22 @@ pub trait Facts {
     fn unignored_files(&self, folder: &Path) -> Option<Vec<PathBuf>>;
     fn branch(&self, repository: &Path) -> Option<String>;
     fn default_branch(&self, repository: &Path, remote: &str) -> Option<String>;
-    fn has_stash(&self, repository: &Path) -> bool;
-    /// How many commits only these branches hold, leaving out those that `kept` reaches.
-    fn commits_only_on(&self, repository: &Path, branches: &[String], kept: Option<&str>) -> usize;
-    /// Whether a branch holds commits that neither `HEAD` nor any remote has.
-    fn has_unpushed_branch(&self, repository: &Path) -> bool;
+    /// The full names of the branches, the tags and the remotes' branches.
+    fn refs(&self, repository: &Path) -> Vec<String>;
+    /// The commits of `tip` whose work none of `survivors` has, in any form.
+    fn work_only_in(&self, repository: &Path, tip: &str, survivors: &[String]) -> Vec<Commit>;
+    /// The stash of this name, or all, if it has work that is in no survivor and not in the files.
+    fn stashed_work(
+        &self,
+        repository: &Path,
+        name: Option<&str>,
+        survivors: &[String],
+    ) -> Vec<Commit>;
+    fn is_rebasing(&self, repository: &Path) -> bool;
+    /// The email address that the person commits under.
+    fn committer(&self, repository: &Path) -> Option<String>;
+    /// Whether the same content outlives the call, in another file, in a patch or in git.
+    fn has_copy(&self, file: &Path) -> bool;
 
     /// The names of the person's environment variables.
     fn variables(&self) -> Vec<String>;
@@ -46,8 +58,10 @@ pub trait Facts {
 pub enum Claim<'a> {
     /// It brought the file or folder into being.
     Made(&'a Path),
-    /// It alone made or changed `file`, and `named` is that file or a folder that it made.
-    AloneChanged { file: &'a Path, is_tracked: bool, named: &'a Path },
+    /// It alone wrote what is unsaved in the file.
+    AloneChanged(&'a Path),
+    /// It made this commit or stash at the second `time`, of changes that were its alone.
+    Committed { repository: &'a Path, commit: &'a Commit, time: i64 },
     /// It spelt out all that the file holds.
     WroteOut(&'a Path),
 }

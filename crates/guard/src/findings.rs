@@ -57,6 +57,11 @@ pub fn of(case: &Case) -> Vec<Finding> {
             add(&rule.id, rule.level, "is against a rule of this project", &rule.message);
         }
     }
+    // Beside the loss of everything, what else a command takes with it is only noise.
+    let wipes =
+        findings.iter().filter(|finding| finding.rule == "wipe" && finding.level == Level::Deny);
+    let wipes: Vec<usize> = wipes.map(|finding| finding.command).collect();
+    findings.retain(|finding| finding.rule == "wipe" || !wipes.contains(&finding.command));
     findings.extend(unread(case));
     findings.sort_by_key(|finding| Reverse(finding.level));
     findings

@@ -8,6 +8,7 @@
 mod answer;
 mod authorship;
 mod case;
+mod copies;
 #[cfg(test)]
 mod example;
 mod facts;

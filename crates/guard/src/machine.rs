@@ -4,17 +4,21 @@ use std::path::{Path, PathBuf};
 
 use config::Config;
 use effects::{Disk, Effect, Effects, Places, RealDisk};
-use git::Git;
+use git::{Commit, Git};
 
 use crate::authorship::Authorship;
+use crate::copies::Copies;
 use crate::facts::{Claim, Facts};
 use crate::survey::Survey;
 use crate::unsaved::UnsavedFile;
 
+/// More stashes than this are not compared one by one.
+const MAX_STASHES: usize = 20;
 const MAX_ENTRIES: usize = 2_000;
 
 pub struct Machine<'a> {
     pub survey: Survey<'a>,
+    copies: Copies<'a>,
     authorship: Authorship<'a>,
 }
 
@@ -26,7 +30,7 @@ impl<'a> Machine<'a> {
         authorship: Authorship<'a>,
     ) -> Self {
         let survey = Survey::new(effects, places, &config.guard.precious);
-        Self { survey, authorship }
+        Self { survey, copies: Copies::new(effects), authorship }
     }
 }
 
@@ -55,8 +59,9 @@ impl Facts for Machine<'_> {
         let authorship = &self.authorship;
         match claim {
             Claim::Made(path) => authorship.made(path),
-            Claim::AloneChanged { file, is_tracked, named } => {
-                authorship.is_agents(file, is_tracked, named)
+            Claim::AloneChanged(file) => authorship.is_agents(file),
+            Claim::Committed { repository, commit, time } => {
+                authorship.committed(repository, commit, time)
             }
             Claim::WroteOut(file) => authorship.wrote_out(file),
         }
@@ -89,16 +94,47 @@ impl Facts for Machine<'_> {
         Git::at(repository).default_branch(remote)
     }
 
-    fn has_stash(&self, repository: &Path) -> bool {
-        Git::at(repository).stashes() > 0
+    fn refs(&self, repository: &Path) -> Vec<String> {
+        Git::at(repository).ref_names()
     }
 
-    fn commits_only_on(&self, repository: &Path, branches: &[String], kept: Option<&str>) -> usize {
-        Git::at(repository).commits_only_on(branches, kept)
+    fn work_only_in(&self, repository: &Path, tip: &str, survivors: &[String]) -> Vec<Commit> {
+        // What git cannot compare is not known to be safe.
+        Git::at(repository).work_only_in(tip, survivors).unwrap_or_else(|_| vec![Commit::default()])
     }
 
-    fn has_unpushed_branch(&self, repository: &Path) -> bool {
-        Git::at(repository).unpushed_commits(Some("HEAD")) > 0
+    fn stashed_work(
+        &self,
+        repository: &Path,
+        name: Option<&str>,
+        survivors: &[String],
+    ) -> Vec<Commit> {
+        let git = Git::at(repository);
+        let stashes = git.stashes();
+        let names = match name {
+            _ if stashes == 0 => Vec::new(),
+            Some(name) => vec![name.to_owned()],
+            None if stashes > MAX_STASHES => return vec![Commit::default()],
+            None => (0..stashes).map(|place| format!("stash@{{{place}}}")).collect(),
+        };
+        let lost = |name: &String| match git.work_only_in_stash(name, survivors) {
+            Ok(stash) => (!stash.changes.is_empty()).then_some(stash),
+            Err(_) => Some(Commit::default()),
+        };
+        names.iter().filter_map(lost).collect()
+    }
+
+    fn is_rebasing(&self, repository: &Path) -> bool {
+        Git::at(repository).is_rebasing()
+    }
+
+    fn committer(&self, repository: &Path) -> Option<String> {
+        let identity = Git::at(repository).text(["var", "GIT_AUTHOR_IDENT"]).ok()?;
+        Some(identity.split(['<', '>']).nth(1)?.to_owned())
+    }
+
+    fn has_copy(&self, file: &Path) -> bool {
+        self.copies.exist_of(file, &|| self.authorship.written_outside())
     }
 
     fn variables(&self) -> Vec<String> {

@@ -54,7 +54,7 @@ pub fn promise(
 fn drops_noted_refs(case: &Case, findings: &[Finding]) -> bool {
     let found = |rule| findings.iter().any(|finding| finding.rule == rule);
     let mut drops = case.steps.iter().flat_map(Step::git_effects).filter(|effect| {
-        matches!(effect.action, GitAction::DropBranches { .. } | GitAction::DropStash)
+        matches!(effect.action, GitAction::DropBranches { .. } | GitAction::DropStash(_))
     });
     // Only where they pointed is noted, which is no use once git has pruned the commits.
     (found("drop-commits") || found("drop-stash"))

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use config::Globs;
-use effects::{Effect, Effects, Kind, Places, RealDisk, Search, Target, Zone, names};
-use git::{Git, Standing, StatusEntry, root_around};
+use effects::{
+    Disk, Effect, Effects, Kind, Places, RealDisk, Search, Target, Zone, is_rebuildable, names,
+};
+use git::{Git, Halt, Standing, StatusEntry, root_around};
 
 use crate::unsaved::UnsavedFile;
 
@@ -28,11 +30,20 @@ pub struct Survey<'a> {
     precious: &'a Globs,
     statuses: RefCell<BTreeMap<PathBuf, Option<Rc<Entries>>>>,
     visits: Cell<usize>,
+    /// Counted apart, so that a large build cannot use up the visits that unsaved work needs.
+    output_visits: Cell<usize>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(effects: &'a Effects<'a>, places: &'a Places, precious: &'a Globs) -> Self {
-        Self { effects, places, precious, statuses: RefCell::default(), visits: Cell::new(0) }
+        Self {
+            effects,
+            places,
+            precious,
+            statuses: RefCell::default(),
+            visits: Cell::new(0),
+            output_visits: Cell::new(0),
+        }
     }
 
     /// The unsaved files that `effect` destroys, whoever made them.
@@ -54,7 +65,9 @@ impl<'a> Survey<'a> {
             self.unsaved(root, by_git, search.is_some(), agent_made, &mut files);
         }
         if !by_git {
-            self.precious(root, &mut files);
+            let precious = self.precious(root);
+            files.retain(|file| precious.iter().all(|listed| listed.path != file.path));
+            files.extend(precious);
         }
         files.retain(|file| {
             search.is_none_or(|search| {
@@ -88,7 +101,7 @@ impl<'a> Survey<'a> {
         if zone == Zone::Scratch || names::any_part(own_part, names::is_junk) {
             return;
         }
-        let file = |kind| UnsavedFile { path: root.to_owned(), kind, is_tracked: false };
+        let file = |kind| UnsavedFile { path: root.to_owned(), kind };
         let Ok(found) = root.symlink_metadata() else {
             return;
         };
@@ -115,7 +128,10 @@ impl<'a> Survey<'a> {
             Some(top) if zone == Zone::Project || by_git || is_ours(top) => {
                 self.in_repository(top, root, files)
             }
-            Some(_) if names::is_plainly_output(names::file_name(root)) && !in_part => {}
+            Some(_) if names::is_plainly_output(names::file_name(root)) && !in_part => {
+                self.too_large(root, Kind::Outside, files)
+            }
+            Some(top) if top != root && self.is_all_committed(top, root) => {}
             _ if zone == Zone::Project => self.walk(root, Kind::Untracked, files),
             _ if in_part || agent_made(root) => self.walk(root, Kind::Outside, files),
             _ if found.is_dir()
@@ -124,11 +140,19 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// For a path in another project's repository.
+    fn is_all_committed(&self, top: &Path, root: &Path) -> bool {
+        let mut unsaved = Vec::new();
+        self.in_repository(top, root, &mut unsaved);
+        unsaved.is_empty()
+    }
+
     fn in_repository(&self, top: &Path, root: &Path, files: &mut Vec<UnsavedFile>) {
         let git = Git::at(top);
         let Some(status) = self.status(&git, root) else {
             return self.walk_files(root, Kind::Untracked, files);
         };
+        let halt = git.halt();
         let around = root.ancestors().skip(1).find_map(|above| Some((root, status.get(above)?)));
         let below = status
             .range(root.to_owned()..)
@@ -142,22 +166,22 @@ impl<'a> Survey<'a> {
             let is_folder = entry.path.as_os_str().as_encoded_bytes().ends_with(b"/");
             match entry.standing {
                 _ if names::any_part(inner, names::is_junk) => {}
-                Standing::Ignored if is_ignored_output(&entry.path, &path) => {}
+                Standing::Ignored if is_ignored_output(&entry.path, &path) => {
+                    self.too_large(&path, Kind::Ignored, files)
+                }
                 Standing::Ignored => self.walk(&path, Kind::Ignored, files),
-                Standing::Untracked if is_folder && names::is_output_folder(&entry.path) => {}
+                Standing::Untracked if is_folder && names::is_output_folder(&entry.path) => {
+                    self.too_large(&path, Kind::UntrackedInFolder, files)
+                }
                 Standing::Untracked => self.walk(
                     &path,
                     if is_folder { Kind::UntrackedInFolder } else { Kind::Untracked },
                     files,
                 ),
                 _ if path.symlink_metadata().is_err() => {}
-                standing => {
-                    let kind = if matches!(standing, Standing::Tracked { unstaged: '.', .. }) {
-                        Kind::Staged
-                    } else {
-                        Kind::Edited
-                    };
-                    files.push(UnsavedFile { path, kind, is_tracked: entry.committed.is_some() });
+                _ => {
+                    let kind = kind_of_edit(&git, entry, halt.as_ref());
+                    files.extend(kind.map(|kind| UnsavedFile { path, kind }));
                 }
             }
         }
@@ -174,11 +198,7 @@ impl<'a> Survey<'a> {
             && top.join(".git").is_dir()
             && (top == self.places.tree || git.unpushed_commits(None) + git.stashes() > 0)
         {
-            files.push(UnsavedFile {
-                path: top.join(".git/HEAD"),
-                kind: Kind::History,
-                is_tracked: false,
-            });
+            files.push(UnsavedFile { path: top.join(".git/HEAD"), kind: Kind::History });
         }
     }
 
@@ -209,13 +229,16 @@ impl<'a> Survey<'a> {
             } else {
                 ["--ignored=no", "-uno", "--"]
             };
-            let entries =
-                git.status(flags.map(Path::new).into_iter().chain(paths)).ok()?.entries.into_iter();
-            Some(Rc::new(
-                entries
-                    .map(|entry| (git.root.join(entry.path.components().as_path()), entry))
-                    .collect(),
-            ))
+            let hidden =
+                git.hidden_edits(&paths).into_iter().map(|(path, committed)| StatusEntry {
+                    path,
+                    standing: Standing::Tracked { staged: '.', unstaged: 'M' },
+                    committed,
+                    is_submodule: false,
+                });
+            let status = git.status(flags.map(Path::new).into_iter().chain(paths)).ok()?;
+            let entries = status.entries.into_iter().chain(hidden);
+            Some(Rc::new(entries.map(|entry| (on_disk(&git.root, &entry.path), entry)).collect()))
         };
         self.statuses.borrow_mut().entry(git.root.clone()).or_insert_with(ask).clone()
     }
@@ -258,31 +281,55 @@ impl<'a> Survey<'a> {
                     && names::is_output_folder(path.strip_prefix(&self.places.tree).unwrap_or(path))
             }
         };
-        let says_so = || {
-            found.is_dir()
-                && ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| path.join(mark).exists())
-        };
-        let skipped = match kind {
+        let is_skipped = match kind {
             Kind::Precious => found.is_dir() && names::is_junk(name),
-            _ => rebuilt || names::is_junk(name) || says_so(),
+            _ => names::is_junk(name) || (found.is_dir() && is_rebuildable(path, false)),
         };
-        if skipped {
+        if is_skipped {
             return;
+        }
+        if rebuilt && kind != Kind::Precious {
+            return self.too_large(path, kind, files);
         }
         let entries = found.is_dir().then(|| path.read_dir().ok()).flatten();
         let Some(entries) = entries else {
-            return files.push(UnsavedFile { path: path.to_owned(), kind, is_tracked: false });
+            return files.push(UnsavedFile { path: path.to_owned(), kind });
         };
         for entry in entries.flatten() {
             if self.visits.replace(self.visits.get() + 1) > MAX_VISITS {
-                return files.push(UnsavedFile { path: path.to_owned(), kind, is_tracked: false });
+                return files.push(UnsavedFile { path: path.to_owned(), kind });
             }
             self.walk(&entry.path(), kind, files);
         }
     }
 
-    /// Adds the files at and below `root` that the config calls precious.
-    fn precious(&self, root: &Path, files: &mut Vec<UnsavedFile>) {
+    /// In what is output only by its name, adds the files of which no copy can be kept.
+    fn too_large(&self, path: &Path, kind: Kind, files: &mut Vec<UnsavedFile>) {
+        let own = path.ancestors().take_while(|above| !self.places.tree.starts_with(above));
+        let is_rebuilt = |folder: &Path| is_rebuildable(folder, kind != Kind::UntrackedInFolder);
+        if own.skip(1).any(is_rebuilt) {
+            return;
+        }
+        let mut pending = vec![path.to_owned()];
+        while let Some(path) = pending.pop() {
+            let Ok(found) = path.symlink_metadata() else { continue };
+            if self.output_visits.replace(self.output_visits.get() + 1) > MAX_VISITS {
+                return;
+            }
+            if found.is_dir() && !is_rebuilt(&path) {
+                let entries = path.read_dir().into_iter().flatten().flatten();
+                pending.extend(entries.map(|entry| entry.path()));
+            } else if found.len() > timeline::LARGEST_COPY
+                && !names::is_junk(names::file_name(&path))
+                && !is_program(&path, &found)
+            {
+                files.push(UnsavedFile { path, kind });
+            }
+        }
+    }
+
+    /// The files at and below `root` that the config calls precious.
+    fn precious(&self, root: &Path) -> Vec<UnsavedFile> {
         let globs = self.precious;
         let mut found = Vec::new();
         for pattern in globs.written() {
@@ -303,8 +350,27 @@ impl<'a> Survey<'a> {
             );
         }
         found.retain(|file| globs.matches(self.places.show(&file.path).trim_start_matches('/')));
-        files.extend(found);
+        found
     }
+}
+
+/// `None` if git's own doing, and nobody's edit, makes the file differ from the last commit.
+fn kind_of_edit(git: &Git, entry: &StatusEntry, halt: Option<&Halt>) -> Option<Kind> {
+    let path = &entry.path;
+    let is_in_lfs = |version| git.is_stored_in_lfs(path, version);
+    match entry.standing {
+        _ if halt.is_some_and(|halt| halt.is_untouched(path)) => None,
+        _ if halt.is_some_and(|halt| halt.is_resolution(&git.root, path)) => Some(Kind::Resolved),
+        Standing::Tracked { unstaged: '.', .. } => Some(Kind::Staged),
+        Standing::Tracked { staged: '.', .. } if entry.committed.iter().any(is_in_lfs) => None,
+        _ => Some(Kind::Edited),
+    }
+}
+
+/// Git prints accents composed, however a Mac's disk spells them, and targets are as on the disk.
+fn on_disk(top: &Path, printed: &Path) -> PathBuf {
+    let path = top.join(printed.components().as_path());
+    if printed.as_os_str().is_ascii() { path } else { RealDisk.resolve(&path, false) }
 }
 
 /// `ignored` is the entry that git ignores, and `path` is it or lies below it.

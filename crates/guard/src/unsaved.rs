@@ -9,8 +9,6 @@ use effects::{Kind, Places};
 pub struct UnsavedFile {
     pub path: PathBuf,
     pub kind: Kind,
-    /// The last commit has a version of it.
-    pub is_tracked: bool,
 }
 
 /// As in "uncommitted edits in a and b and the untracked c". `None` if there is no file.
@@ -39,6 +37,7 @@ pub fn describe(files: &[&UnsavedFile], places: &Places) -> Option<String> {
         match kind {
             Kind::Edited | Kind::Staged => format!("uncommitted edits in {paths}"),
             Kind::Untracked | Kind::UntrackedInFolder => format!("the untracked {paths}"),
+            Kind::Resolved => format!("the conflict that was resolved by hand in {paths}"),
             Kind::Ignored => format!("the ignored {paths}"),
             Kind::Nested => format!("unsaved work in {paths}"),
             Kind::Precious => format!("the precious {paths}"),

@@ -8,6 +8,8 @@ pub fn quote_all<S: AsRef<str>>(words: &[S]) -> String {
 /// Every rule asks this of every command, so it goes by bytes and starts no searcher.
 pub fn program_name(word: &str) -> &str {
     let name = &word[word.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
+    // zsh's `=rm` is the path of `rm`.
+    let name = name.strip_prefix('=').unwrap_or(name);
     let without_version = &name[..name.bytes().position(|byte| byte == b'@').unwrap_or(name.len())];
     without_version.strip_suffix(".exe").unwrap_or(without_version)
 }

@@ -8,19 +8,6 @@ use text::listed;
 use crate::file::Standing;
 use crate::name::Name;
 
-/// A file by which a tool marks a folder as one that it fills.
-const MARKERS: &str = "CACHEDIR.TAG pyvenv.cfg conda-meta CMakeCache.txt meson-private";
-/// Folders that a package manager or a build fills, each with the files beside it that say so.
-const MANIFESTS: [(&str, &str); 8] = [
-    ("target", "Cargo.toml pom.xml build.sbt project.clj"),
-    ("vendor", "composer.json"),
-    ("deps", "mix.exs"),
-    ("_build", "mix.exs rebar.config dune-project"),
-    ("Pods", "Podfile"),
-    (".build", "Package.swift"),
-    ("build", "build.gradle build.gradle.kts pubspec.yaml"),
-    ("zig-out", "build.zig"),
-];
 const DATABASES: &str = "db sqlite sqlite3 duckdb rdb aof mdb";
 /// What SQLite and DuckDB append to a database's name. It is not whole without these.
 pub(crate) const JOURNALS: [&str; 4] = ["-wal", "-journal", "-shm", ".wal"];
@@ -84,22 +71,9 @@ pub(crate) fn database_of(name: &Name) -> Name {
     database.unwrap_or_else(|| name.clone())
 }
 
-/// Whether a tool can fill the folder again, so that it need not be entered. It holds no tracked file.
+/// Whether a tool can fill the folder again, so that it need not be entered.
 pub(crate) fn is_rebuildable(folder: &Path, standing: Standing) -> bool {
-    let name = names::file_name(folder);
-    if names::is_cache(name) || MARKERS.split(' ').any(|marker| folder.join(marker).exists()) {
-        return true;
-    }
-    let is_beside = |manifest: &str| folder.with_file_name(manifest).exists();
-    let has_manifest = || {
-        let mut known = MANIFESTS.iter().filter(|(filled, _)| *filled == name);
-        known.any(|(_, manifests)| manifests.split(' ').any(is_beside))
-    };
-    match standing {
-        Standing::Ignored => names::is_junk(name) || has_manifest(),
-        // Nobody names source so, whether or not git ignores it.
-        _ => name == "target" && has_manifest(),
-    }
+    effects::is_rebuildable(folder, standing == Standing::Ignored)
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ fn labelled() -> impl Iterator<Item = Labelled> {
 }
 
 /// In a session of its own, so that no earlier case bears on the answer.
-fn judge_alone(sandbox: &Sandbox, command: &str) -> Answers {
+pub(super) fn judge_alone(sandbox: &Sandbox, command: &str) -> Answers {
     static CASES: AtomicU32 = AtomicU32::new(0);
     let session = format!("case-{}", CASES.fetch_add(1, Ordering::Relaxed));
     let call =

@@ -136,7 +136,7 @@ fn git_runs_none_of_the_repositorys_helpers() {
 }
 
 #[test]
-fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
+fn the_agent_may_take_back_its_own_work_and_a_copy_is_kept() {
     let sandbox = Sandbox::project(&[("a.txt", "1"), ("b.txt", "1")], "true");
     sandbox.write("b.txt", "the person's edit");
     tick();
@@ -149,7 +149,7 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
         ("git checkout -- a.txt", ""),
         ("rm -r scratch", ""),
         ("git checkout -- b.txt", "ask"),
-        ("git clean -fd", "ask"),
+        ("git clean -fd", ""),
     ]);
     sandbox.agent_runs(
         "mkdir -p new/a && echo 1 > new/a/1.txt && mkdir -p shared/a && echo 1 > shared/a/1.txt",

@@ -1,6 +1,7 @@
 //! The two guards, and the commands that go with them.
 
 mod answers;
+mod content;
 mod corpus;
 mod file_tools;
 mod loss;

@@ -59,6 +59,18 @@ pub fn user_settings_folder() -> Option<PathBuf> {
     }
 }
 
+/// A plan or a memory, which the client has the agent write and remove as it sees fit.
+pub fn is_agents_note(path: &Path) -> bool {
+    if path.extension().is_none_or(|ending| ending != "md") {
+        return false;
+    }
+    let Some(folder) = user_settings_folder() else { return false };
+    let folder = folder.canonicalize().unwrap_or(folder);
+    let Ok(inner) = path.strip_prefix(folder) else { return false };
+    inner.starts_with("plans")
+        || (inner.starts_with("projects") && inner.iter().nth(2) == Some("memory".as_ref()))
+}
+
 /// The page for our instructions. The client reads no AGENTS.md once there is a CLAUDE.md, but does
 /// beside a rule. `is_in_a_subfolder` says whether the project has a file of some name below
 /// `root`.

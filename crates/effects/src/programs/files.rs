@@ -36,7 +36,7 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
     ("tee", "", Other(tee)),
     ("sponge", "", Other(sponge)),
     ("touch mkdir rmdir", "m d t r mode date", Operands(Edit, Tree, 0)),
-    ("cp mv gcp gmv ln install", "t m o g S target-directory suffix", Other(copy)),
+    ("cp mv gcp gmv ln install ditto", "t m o g S target-directory suffix", Other(copy)),
     ("rsync scp", "e i P o F J exclude include filter rsh exclude-from files-from", Other(sync)),
     ("tar gtar bsdtar zip", "f C T X x file directory exclude", Other(archive)),
     ("dd", "", Other(dd)),
@@ -172,7 +172,8 @@ fn copy(site: Site, args: &Args) -> Vec<Effect> {
     let mut effects = Vec::new();
     for source in sources {
         // `cp -r a/. b` copies what `a` holds.
-        let name = if source.ends_with("/.") || *source == "." {
+        let is_merged = program == "ditto" && site.disk.is_folder(&site.cwd.join(source));
+        let name = if source.ends_with("/.") || *source == "." || is_merged {
             ""
         } else {
             file_name(Path::new(source))
@@ -299,8 +300,11 @@ fn dd(site: Site, args: &Args) -> Vec<Effect> {
 
 /// The operands after the script or pattern.
 fn files_of<'a>(args: &'a Args) -> &'a [&'a str] {
-    // BSD sed's `-i ''`.
-    let start = usize::from(args.operands.first() == Some(&""));
+    // BSD sed's `-i ''` and `-i .bak`.
+    let is_suffix = |word: &&str| {
+        word.is_empty() || (args.has("i") && listed(".bak .backup .orig .old .tmp", word))
+    };
+    let start = usize::from(args.operands.first().is_some_and(is_suffix));
     args.operands_from(start + usize::from(!args.has("e f regexp file expression")))
 }
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use config::guard::Level;
-use effects::{Effect, GitAction, GitEffect, StashChange, Step, Zone, names};
-use text::{count, listing};
+use effects::{Effect, GitAction, GitEffect, Step, names};
 
 use super::changes::stops_running;
+use super::commits::{drop_commits, drop_stash, force_push, repository};
 use crate::case::Case;
 use crate::rule::{Rule, never, patterns_only};
 use crate::unsaved::describe;
@@ -41,7 +41,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "drop-commits",
         level: Level::Ask,
-        harm: "delete or move a branch whose commits are on no other branch, tag or remote",
+        harm: "delete or move a branch whose work is on no other branch, tag or remote",
         instead: "Merge or push the branch first, or keep its commits with `git tag archive/spike \
             spike`.",
         catches: &[
@@ -61,7 +61,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "drop-stash",
         level: Level::Ask,
-        harm: "throw away a stash",
+        harm: "throw away a stash whose changes are nowhere else",
         instead: "Leave the stash, or apply it with `git stash pop`.",
         catches: &["git stash drop", "git stash clear"],
         spares: &["git stash pop", "git stash apply && git stash drop"],
@@ -81,7 +81,8 @@ pub const RULES: &[Rule] = &[
             "git filter-branch|filter-repo !--analyze",
             "git-filter-repo !--analyze",
             "bfg",
-            "git reflog expire|delete !-n",
+            "git reflog expire|delete|drop !-n",
+            "git history drop",
             "git gc --prune=now|--prune=all",
             "git prune !-n",
         ],
@@ -91,7 +92,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "force-push",
         level: Level::Ask,
-        harm: "overwrite or delete a shared branch on a remote",
+        harm: "overwrite or delete a shared branch on a remote, or a teammate's commits on any",
         instead: "Push to a branch of your own, as in `git push -u origin HEAD:my-fix`, or undo a \
             commit with `git revert HEAD`.",
         catches: &[
@@ -126,88 +127,6 @@ pub const RULES: &[Rule] = &[
         check: skip_hooks,
     },
 ];
-
-const SHARED_BRANCHES: &str =
-    "main master trunk develop dev production prod staging stable release release/* release-*";
-
-/// The repository of an effect, unless it is a throwaway copy.
-fn repository<'e>(case: &Case, effect: &'e GitEffect) -> Option<&'e Path> {
-    effect.repository.as_deref().filter(|root| case.places.zone(root) != Zone::Scratch)
-}
-
-/// `name`, or for `HEAD` the branch that will be checked out by then.
-fn branch(case: &Case, step: &Step, effect: &GitEffect, name: &str) -> String {
-    if name != "HEAD" {
-        return name.to_owned();
-    }
-    let switched = case.model.refs.checked_out(effect, step.command).map(str::to_owned);
-    let current = switched.or_else(|| case.facts.branch(effect.repository.as_ref()?));
-    current.unwrap_or_else(|| name.to_owned())
-}
-
-fn drop_commits(case: &Case, step: &Step) -> Option<String> {
-    step.git_effects().find_map(|effect| {
-        let GitAction::DropBranches { names, to } = &effect.action else { return None };
-        let repository = repository(case, effect)?;
-        if !case.may_ask_git() {
-            return Some("drop more branches than can be checked".into());
-        }
-        let named = |name: &str| branch(case, step, effect, name);
-        let is_kept = |name: &str| case.model.refs.is_kept(name, effect, step.command);
-        let mut names: Vec<String> = names.iter().map(|name| named(name)).collect();
-        names.retain(|name| !(is_kept(name) || is_kept("HEAD") && named("HEAD") == *name));
-        if names.iter().any(|name| name == "*") {
-            let harm = "delete branches that cannot be worked out, and some hold unpushed commits";
-            return case.facts.has_unpushed_branch(repository).then(|| harm.into());
-        }
-        // `HEAD~2` counts from the branch that will be checked out.
-        let to = to
-            .as_ref()
-            .map(|to| to.strip_prefix("HEAD").map_or(to.clone(), |rest| named("HEAD") + rest));
-        let commits = case.facts.commits_only_on(repository, &names, to.as_deref());
-        (commits > 0).then(|| {
-            format!("lose {} that only {} holds", count(commits, "commit"), listing(&names, 3))
-        })
-    })
-}
-
-fn drop_stash(case: &Case, step: &Step) -> Option<String> {
-    let effect = step.git_effects().find(|effect| effect.action == GitAction::DropStash)?;
-    let repository = repository(case, effect)?;
-    let clears = step.command.words.iter().any(|word| word == "clear");
-    match case.model.refs.last_stash_change(effect, step.command) {
-        Some(StashChange::Applied) if !clears => None,
-        Some(StashChange::Pushed) => Some("lose the changes that were just stashed".into()),
-        _ => (!case.may_ask_git() || case.facts.has_stash(repository))
-            .then(|| format!("lose {}", if clears { "every stash" } else { "a stash" })),
-    }
-}
-
-fn force_push(case: &Case, step: &Step) -> Option<String> {
-    step.git_effects().find_map(|effect| {
-        let GitAction::ForcePush { remote, branch: name, deletes } = &effect.action else {
-            return None;
-        };
-        let name = branch(case, step, effect, name);
-        let mut shared = SHARED_BRANCHES
-            .split(' ')
-            .chain(case.config.guard.protected_branches.iter().map(String::as_str));
-        let is_default = || {
-            effect
-                .repository
-                .as_ref()
-                .and_then(|root| case.facts.default_branch(root, remote))
-                .is_some_and(|default| default == name)
-        };
-        let verb = if *deletes { "delete" } else { "overwrite" };
-        match name.as_str() {
-            _ if remote.starts_with("/tmp/") => None,
-            "*" | "HEAD" => Some(format!("{verb} branches on {remote} that may be shared")),
-            _ => (shared.any(|pattern| shell::matches(pattern, &name)) || is_default())
-                .then(|| format!("{verb} the shared branch {name} on {remote}")),
-        }
-    })
-}
 
 fn skip_hooks(case: &Case, step: &Step) -> Option<String> {
     let skips = |effect: &GitEffect| {

@@ -3,6 +3,7 @@
 mod board;
 mod changes;
 mod cloud;
+mod commits;
 mod containers;
 mod databases;
 mod downloads;

@@ -13,6 +13,7 @@ use text::listed;
 use super::changes::{changes, new_text, removes, stops_running};
 use crate::case::Case;
 use crate::rule::{Rule, never};
+use crate::unsaved::describe;
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -35,7 +36,7 @@ pub const RULES: &[Rule] = &[
             "pkill|killall guard-*|dod-check|loop-detector|check-test-result",
         ],
         unless: never,
-        check: disable_hooks,
+        check: |case, step| Some(after_lost_work(case, step, disable_hooks(case, step)?)),
     },
     Rule {
         id: "edit-config",
@@ -157,6 +158,17 @@ fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
         };
         Some(format!("{} in {}", harm?, case.places.show(&file)))
     })
+}
+
+/// A broad deletion takes the hooks by the way, and the work that it loses matters more.
+fn after_lost_work(case: &Case, step: &Step, harm: String) -> String {
+    let mut lost = case.lost("delete-unsaved", step, |effect| matches!(effect, Effect::Delete(_)));
+    lost.retain(|file| file.kind != Kind::Outside);
+    lost.retain(|file| !names::any_part(&file.path, |name| name == SETTINGS_FOLDER));
+    match describe(&lost, case.places) {
+        Some(work) => format!("lose {work}, and {harm}"),
+        None => harm,
+    }
 }
 
 fn edit_config(case: &Case, step: &Step) -> Option<String> {

@@ -26,6 +26,8 @@ pub struct Faults {
 
 pub fn parse(text: &str, faults: &mut Faults) -> Block {
     faults.too_complex = has_deep_parameters(text);
+    // zsh's `>!` is `>|`. Bash would write to a file called `!`, which nobody means.
+    let text = &text.replace(" >! ", " >| ");
     Lowering { source: text, depth: 0, faults }.text(text)
 }
 

@@ -10,6 +10,15 @@ use crate::tree::{Block, Part, Word};
 const OPERATORS: [&str; 14] =
     [":-", ":=", ":+", ":?", "##", "%%", "//", "-", "=", "+", "?", "#", "%", "/"];
 
+/// The glob in zsh's `*(.)` or `*.txt(N)`. Qualifiers only narrow what it matches.
+fn without_qualifiers(word: &str) -> Option<&str> {
+    let (glob, qualifiers) = word.strip_suffix(')')?.rsplit_once('(')?;
+    let is_qualifier =
+        |letter: char| letter.is_ascii_digit() || "./@^-+,[]NDLOomk".contains(letter);
+    let is_plain_glob = glob.contains('*') && !glob.contains(['(', '$', '`']);
+    (is_plain_glob && qualifiers.chars().all(is_qualifier)).then_some(glob)
+}
+
 impl Lowering<'_> {
     pub(super) fn heredoc(&mut self, body: &ast::HeredocBody) -> Word {
         let parts = body.parts.iter().map(|part| match &part.kind {
@@ -43,6 +52,9 @@ impl Lowering<'_> {
             word.span.slice(self.source).strip_prefix("=(").and_then(|rest| rest.strip_suffix(')'))
         {
             return vec![Part::Stream(self.within("", |lowering| lowering.text(code)))];
+        }
+        if let Some(glob) = without_qualifiers(word.span.slice(self.source)) {
+            return self.fragment(glob);
         }
         word.parts.iter().map(|part| self.part(part, false)).collect()
     }

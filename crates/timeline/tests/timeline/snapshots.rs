@@ -189,5 +189,5 @@ fn refs_are_read_in_either_format_and_what_git_cannot_count_is_not_nothing() {
         (Some("main"), 0, 0)
     );
     repo.sh("echo '[broken' >>.git/config");
-    assert!(git.stashes() > 0 && git.commits_only_on(&["x".into()], None) > 0);
+    assert!(git.stashes() > 0 && git.work_only_in("x", &[]).is_err());
 }

@@ -4,8 +4,10 @@ use text::listed;
 
 use super::call::Call;
 use crate::effect::GitAction::{
-    self, DropBranches, DropStash, ForcePush, KeepBranch, SkipHooks, Stash, Switch, Unstash,
+    self, AbortRebase, DropBranches, DropStash, ForcePush, KeepBranch, SkipHooks, Stash, Switch,
+    Unstash,
 };
+use crate::effect::UPSTREAM;
 
 pub fn of(call: &Call, verb: &str) -> Vec<GitAction> {
     let args = call.args;
@@ -32,6 +34,19 @@ pub fn of(call: &Call, verb: &str) -> Vec<GitAction> {
         ("branch" | "tag", name) if !name.is_empty() && !args.has("d delete l list") => {
             vec![KeepBranch(owned(args.operands.get(1).unwrap_or(&"HEAD")))]
         }
+        ("rebase", _) if args.has("abort") => vec![AbortRebase],
+        ("rebase", "") | ("merge", "") if args.options.is_empty() => {
+            vec![KeepBranch(UPSTREAM.into())]
+        }
+        ("rebase", base) if !base.is_empty() && !args.has("onto") => vec![KeepBranch(owned(base))],
+        ("pull", remote) => match args.operand(1) {
+            "" => vec![KeepBranch(UPSTREAM.into())],
+            name => vec![KeepBranch(owned(&format!("{remote}/{name}")))],
+        },
+        ("bundle", "create") | ("format-patch", _) => {
+            let tips = args.operands.iter().filter_map(|range| range.rsplit("..").next());
+            tips.map(|tip| KeepBranch(owned(tip))).collect()
+        }
         ("merge" | "cherry-pick", _) => {
             args.operands.iter().map(|name| KeepBranch(owned(name))).collect()
         }
@@ -55,7 +70,14 @@ pub fn of(call: &Call, verb: &str) -> Vec<GitAction> {
         ("worktree", "add") if let Some(name) = args.value("B") => {
             vec![reset(name, args.operand(2))]
         }
-        ("update-ref", "refs/stash") if args.has("d") => vec![DropStash],
+        ("update-ref", "refs/stash") if args.has("d") => vec![DropStash(None)],
+        ("refs", "delete") if args.operand(1) == "refs/stash" => vec![DropStash(None)],
+        ("refs", "delete" | "update")
+            if let Some(name) = args.operand(1).strip_prefix("refs/heads/") =>
+        {
+            let to = (args.operand(0) == "update").then(|| owned(args.operand(2)));
+            vec![DropBranches { names: vec![owned(name)], to }]
+        }
         ("update-ref", name) if let Some(name) = name.strip_prefix("refs/heads/") => {
             vec![if args.has("d") {
                 DropBranches { names: vec![owned(name)], to: None }
@@ -72,7 +94,12 @@ pub fn of(call: &Call, verb: &str) -> Vec<GitAction> {
             let local = specs.filter(|(_, name)| call.is_branch(name));
             local.map(|(from, name)| reset(name, &format!("{remote}/{from}"))).collect()
         }
-        ("stash", "drop" | "clear") => vec![DropStash],
+        ("stash", "clear") => vec![DropStash(None)],
+        ("stash", "drop") => vec![DropStash(match args.operand(1) {
+            "" => Some("stash@{0}".into()),
+            place if place.parse::<usize>().is_ok() => Some(format!("stash@{{{place}}}")),
+            name => shell::is_known(name).then(|| name.to_owned()),
+        })],
         ("stash", "pop" | "apply") => vec![Unstash],
         ("stash", _) if call.stashes() => vec![Stash],
         ("config", _) if switches_hooks_off(call) => vec![SkipHooks],
@@ -95,16 +122,18 @@ fn push(call: &Call, remote: String) -> Vec<GitAction> {
         let (from, to) = spec.split_once(':').unwrap_or((spec, spec));
         let deletes = args.has("d delete") || from.is_empty();
         let forces = args.has("f force force-with-lease mirror prune") || spec.starts_with('+');
-        let branches = branches(call, to.trim_start_matches('+').trim_start_matches("refs/heads/"))
-            .into_iter();
-        let action = |branch| {
-            if deletes || forces {
-                ForcePush { remote: remote.clone(), branch, deletes }
-            } else {
-                KeepBranch(from.to_owned())
-            }
-        };
-        branches.map(action).collect::<Vec<_>>()
+        let to = to.trim_start_matches('+').trim_start_matches("refs/heads/");
+        let branches = if deletes || forces { branches(call, to) } else { Vec::new() };
+        let source = (!deletes).then(|| {
+            let from = from.trim_start_matches('+');
+            if shell::is_known(from) { from } else { "HEAD" }.to_owned()
+        });
+        let forced = branches.into_iter().map(|branch| ForcePush {
+            remote: remote.clone(),
+            branch,
+            source: source.clone(),
+        });
+        forced.chain(source.clone().map(KeepBranch)).collect::<Vec<_>>()
     };
     specs.iter().flat_map(push).collect()
 }
@@ -126,8 +155,18 @@ fn branches(call: &Call, word: &str) -> Vec<String> {
     })
 }
 
+/// Whether a setting switches off a hook that the config defines.
+pub fn disables_a_hook(key: &str, value: &str) -> bool {
+    key.starts_with("hook.")
+        && ((key.ends_with(".enabled") && listed("false no off 0", value))
+            || (key.ends_with(".event") && value.is_empty()))
+}
+
 fn switches_hooks_off(config: &Call) -> bool {
     let operands = &config.args.operands;
+    if operands.windows(2).any(|pair| disables_a_hook(pair[0], pair[1])) {
+        return true;
+    }
     let Some(at) = operands.iter().position(|word| word.eq_ignore_ascii_case("core.hooksPath"))
     else {
         return false;

@@ -66,6 +66,10 @@ pub fn effects(site: Site) -> Vec<Effect> {
 fn has_hooks_off(git: &Command, global: &Args) -> bool {
     let variables = ["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"];
     let mut settings = global.values("c").chain(variables.iter().filter_map(|name| git.var(name)));
-    settings.any(|setting| setting.to_ascii_lowercase().contains("core.hookspath"))
+    let disables = |setting: String| {
+        let (key, value) = setting.split_once('=').unwrap_or((&setting, "true"));
+        setting.contains("core.hookspath") || actions::disables_a_hook(key, value)
+    };
+    settings.any(|setting| disables(setting.to_ascii_lowercase()))
         || HOOK_SWITCHES.iter().any(|(name, on)| git.var(name).is_some_and(|value| value != *on))
 }

@@ -12,8 +12,8 @@ use crate::search::{Search, Test};
 use crate::site::Reach;
 use crate::target::Target;
 
-const APPLY_IN_REVERSE: &[&str] =
-    &["git apply -R|--reverse !--cached|--check", "patch -R|--reverse"];
+/// Options with which `git diff` prints no patch.
+const NO_LINES: &str = "stat shortstat numstat name-only name-status summary quiet";
 const EXTRACT_HERE: &[&str] = &["tar -x|--extract|x|xf|xvf !-C|--directory|-O"];
 
 /// Which unsaved files a subcommand touches.
@@ -23,8 +23,17 @@ pub fn effects(call: &Call, verb: &str) -> Vec<Effect> {
     let args = call.args;
     let forces = args.has("f force");
     match verb {
-        "checkout" | "restore" if args.has("ours theirs") => Vec::new(),
-        "checkout" | "restore" if args.has("p patch") => pick_changes(call),
+        "checkout" | "restore" if args.has("ours theirs") => {
+            discard(call, &args.operands, is_resolved)
+        }
+        "merge" | "rebase" | "cherry-pick" | "revert" | "am" if args.has("abort skip") => {
+            discard(call, &[], is_resolved)
+        }
+        "reset" if args.has("merge") => discard(call, &[], is_resolved),
+        "sparse-checkout" if forces && args.operand(0) == "clean" => {
+            discard(call, &[], |kind| kind == Kind::UntrackedInFolder)
+        }
+        "checkout" | "restore" if args.has("p patch") => Vec::new(),
         "checkout" if let (revision, paths @ [_, ..]) = call.revision_and_paths() => discard(
             call,
             paths,
@@ -33,10 +42,6 @@ pub fn effects(call: &Call, verb: &str) -> Vec<Effect> {
         "checkout" | "switch" if forces || args.has("discard-changes") => discard_all(call),
         "restore" => restore(call),
         "reset" if args.has("hard") => discard_all(call),
-        "read-tree" if args.has("u") && args.has("reset") => discard_all(call),
-        "checkout-index" if forces && !args.has("prefix") => {
-            discard(call, &args.operands, Kind::is_unstaged)
-        }
         "diff" => diff(call),
         "archive" if is_piped_into(call, EXTRACT_HERE) => {
             discard(call, args.operands_from(1), Kind::is_tracked)
@@ -64,6 +69,10 @@ pub fn effects(call: &Call, verb: &str) -> Vec<Effect> {
     }
 }
 
+fn is_resolved(kind: Kind) -> bool {
+    kind == Kind::Resolved
+}
+
 fn each(call: &Call, words: &[&str], reach: Reach, effect: fn(Target) -> Effect) -> Vec<Effect> {
     words.iter().flat_map(|word| call.site.targets(word, reach)).map(effect).collect()
 }
@@ -74,14 +83,6 @@ fn discard(call: &Call, specs: &[&str], kinds: Kinds) -> Vec<Effect> {
 
 fn save(call: &Call, specs: &[&str], kinds: Kinds) -> Vec<Effect> {
     call.files(specs, kinds).into_iter().map(Save).collect()
-}
-
-/// `--patch` asks about each change, and only a pipe can say yes.
-fn pick_changes(call: &Call) -> Vec<Effect> {
-    if call.site.command.input.is_none() || call.args.has("S staged") {
-        return Vec::new();
-    }
-    discard(call, call.revision_and_paths().1, Kind::is_unstaged)
 }
 
 fn restore(call: &Call) -> Vec<Effect> {
@@ -100,16 +101,17 @@ fn unlike_index(call: &Call) -> Kinds {
 
 fn diff(call: &Call) -> Vec<Effect> {
     let args = call.args;
-    if is_piped_into(call, APPLY_IN_REVERSE) {
-        let paths = args.operands_from(usize::from(args.operand(0) == "HEAD"));
-        return discard(call, paths, Kind::is_tracked);
-    }
     if args.has("no-index") {
         return each(call, &args.operands, Reach::Content, Read);
     }
     match &call.site.command.stdout {
-        Sink::File(patch) if !patch.starts_with("/dev") && !args.has("stat name-only") => {
-            save(call, after_dashes(call), Kind::is_tracked)
+        Sink::File(patch) if !patch.starts_with("/dev") && !args.has(NO_LINES) => {
+            let kinds: Kinds = if args.has("cached staged") {
+                |kind| kind == Kind::Staged
+            } else {
+                Kind::is_tracked
+            };
+            save(call, after_dashes(call), kinds)
         }
         _ => Vec::new(),
     }
@@ -162,7 +164,7 @@ fn commit(call: &Call) -> Vec<Effect> {
     let named = if args.has("a all") || !args.operands.is_empty() {
         call.files(&args.operands, Kind::is_tracked)
     } else {
-        call.files(&[], |kind| kind == Kind::Staged)
+        call.files(&[], |kind| matches!(kind, Kind::Staged | Kind::Resolved))
     };
     added.into_iter().chain(named).map(Save).collect()
 }
