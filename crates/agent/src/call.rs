@@ -77,6 +77,38 @@ pub struct Other {
     pub command: Option<String>,
     pub file: Option<PathBuf>,
     pub pattern: Option<String>,
+    /// What it asks of a server, if that is SQL, a command or something about files.
+    pub request: Option<Request>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The server's name, and any host, database or context that the call names.
+    pub addresses: Vec<String>,
+    /// Set if the files and processes are another machine's.
+    pub host: Option<String>,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Sql(String),
+    /// A command for a store of keys, such as `FLUSHALL`.
+    StoreCommand(String),
+    /// Shell text, with further words and the folder that it runs in.
+    Run {
+        command: String,
+        arguments: Vec<String>,
+        folder: Option<String>,
+    },
+    Read(Vec<String>),
+    Write(Vec<String>),
+    Edit(Vec<String>),
+    Delete(Vec<String>),
+    Move {
+        from: String,
+        to: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,6 +8,8 @@ mod event;
 mod outcome;
 
 pub use answer::{Answer, Decision, QUESTION_OPENING, Reply};
-pub use call::{Call, Edit, NewText, Other, Purpose, Read, Replacement, Search, Shell, Tool};
+pub use call::{
+    Action, Call, Edit, NewText, Other, Purpose, Read, Replacement, Request, Search, Shell, Tool,
+};
 pub use event::{Agent, Event, EventKind, Finish, Finishing, Oversight, SettingsScope};
 pub use outcome::{CallResult, EndedTask, Exit, FinishedCall, Report, ShellOutcome};

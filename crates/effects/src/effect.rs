@@ -1,5 +1,6 @@
 //! What commands do, as a small set of typed effects.
 
+use crate::destination::Resource;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -38,7 +39,11 @@ pub enum Effect {
     WipeData {
         statement: String,
         file: Option<Target>,
+        /// The table or database, if the statement names just one.
+        object: Option<Resource>,
     },
+    /// Run a statement that changes as many rows as its condition finds.
+    Sweep(String),
 }
 
 impl Effect {
@@ -87,7 +92,9 @@ impl Effect {
                 );
             }
             Self::Git(effect) => return effect.action.to_string(),
-            Self::WipeData { statement, .. } => return format!("run `{statement}`"),
+            Self::WipeData { statement, .. } | Self::Sweep(statement) => {
+                return format!("run `{statement}`");
+            }
         };
         format!("{verb} {}", target.show(places, disk))
     }

@@ -24,6 +24,11 @@ const PRINT_CACHES: &[&str] = &[
     "brew --cache",
     "poetry env info -p|--path",
     "pipenv --venv",
+    "npm|yarn|pnpm config get cache|cacheFolder|store-dir",
+    "composer config cache-dir",
+    "poetry config cache-dir",
+    "bun pm cache",
+    "getconf DARWIN_USER_TEMP_DIR|DARWIN_USER_CACHE_DIR",
 ];
 
 /// How a program treats its operand.
@@ -157,7 +162,8 @@ impl Site<'_> {
             }
             Origin::Output(id) => {
                 let source = &self.script.commands[*id];
-                if before.is_empty() && patterns::any(PRINT_CACHES, source) {
+                let is_bounded = patterns::any(PRINT_CACHES, source) || prints_temp_folder(source);
+                if before.is_empty() && is_bounded && !after.contains("..") {
                     return Some(Vec::new());
                 }
                 if let Some(program) = self.program_found_by(source) {
@@ -223,4 +229,13 @@ impl Site<'_> {
         }
         self.disk.find_program(finder.args().last()?)
     }
+}
+
+/// As `python -c 'import tempfile; print(tempfile.mkdtemp())'` does.
+fn prints_temp_folder(command: &Command) -> bool {
+    let Some(code) = &command.code else { return false };
+    let last = code.outline.trim_end_matches(['\n', ';']).rsplit(['\n', ';']).next();
+    let last = last.unwrap_or_default();
+    ["mkdtemp", "mkstemp", "mktmpdir"].iter().any(|call| last.contains(call))
+        && !last.contains("dirname")
 }

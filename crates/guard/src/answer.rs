@@ -38,7 +38,8 @@ pub fn decide(
     };
     let id = tracking::id_of(hook, judged);
     let authorship = Authorship::new(tracking::actor(hook), id, &places.project, &hook.notices);
-    let machine = Machine::new(effects, places, config, authorship);
+    let mut machine = Machine::new(effects, places, config, authorship);
+    machine.hook = Some(hook);
     let mut case = Case::new(effects, places, config, &machine);
     case.agent_type = &hook.event.agent.name;
     case.edited_text = edited_text;

@@ -188,6 +188,14 @@ impl Facts for Example {
         self.agents_files.iter().any(|own| absolute(own) == file)
     }
 
+    fn session_made(&self, _: &effects::Resource) -> bool {
+        false
+    }
+
+    fn project_mentions(&self, name: &str) -> bool {
+        self.ask_git(self.files.values().any(|file| file.text.contains(name)))
+    }
+
     fn is_uncommitted(&self, file: &Path) -> bool {
         self.ask_git(self.files.get(file).is_none_or(|file| file.unsaved.is_some()))
     }

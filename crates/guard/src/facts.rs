@@ -21,6 +21,11 @@ pub trait Facts {
     /// Whether the timeline bears out this claim about its agent.
     fn agent(&self, claim: Claim) -> bool;
 
+    /// Whether an earlier call of the session created it.
+    fn session_made(&self, resource: &effects::Resource) -> bool;
+    /// Whether any of the project's files holds `name` as a word.
+    fn project_mentions(&self, name: &str) -> bool;
+
     /// Whether a file's content exists nowhere but there.
     fn is_uncommitted(&self, file: &Path) -> bool;
     fn is_ignored(&self, file: &Path) -> bool;

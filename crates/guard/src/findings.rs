@@ -96,15 +96,14 @@ fn starts_with(command: &Command, prefix: &[&str]) -> bool {
         && command.words.get(1..prefix.len()).is_some_and(|words| words == args)
 }
 
-/// The command at fault, and the one that the agent typed if that hides it.
+/// What the agent typed, and the line at fault if that stands in one of the project's scripts.
 fn subject(script: &Script, command: &Command) -> String {
-    let show = |command| text::one_line(&script.show_command(command), 100);
-    let shown = show(command);
-    if shown.is_empty() {
-        return "This".into();
-    }
-    match script.wrappers(command).last() {
-        Some(outer) if command.from_file => format!("`{shown}`, run by `{}`,", show(outer)),
-        _ => format!("`{shown}`"),
+    let typed = text::one_line(script.quote(command), 100);
+    if typed.is_empty() {
+        "This".into()
+    } else if command.from_file {
+        format!("`{}`, run by `{typed}`,", text::one_line(&script.show(&command.source), 100))
+    } else {
+        format!("`{typed}`")
     }
 }

@@ -29,6 +29,14 @@ pub fn on_command(hook: &Hook) -> Result<Answer> {
         EventKind::BackgroundEnded { .. } => {
             hook.notices.on_error(settings::remember(hook));
         }
+        EventKind::BeforeCall { call, .. }
+            if let Tool::Other(agent::Other { request: Some(request), .. }) = &call.tool =>
+        {
+            let (places, config) = surroundings(hook);
+            let script = crate::service::read(request, &call.name, &hook.event.cwd, &places);
+            let effects = Effects::of(&script);
+            return Ok(answer::decide(hook, &effects, None, &places, &config, &script.typed));
+        }
         EventKind::BeforeCall { call, .. } if let Some(command) = call.command() => {
             let script = shell::read(command, &hook.event.cwd);
             let (places, config) = surroundings(hook);

@@ -5,6 +5,7 @@
 //! verdict. The rules reach git, the disk and the environment only through the trait in `facts`,
 //! which `machine` implements for real and `example` implements in memory for the tests.
 
+mod aim;
 mod answer;
 mod authorship;
 mod case;
@@ -21,6 +22,7 @@ mod promise;
 mod rule;
 mod rules;
 mod secret;
+mod service;
 mod settings;
 mod survey;
 mod unsaved;

@@ -20,6 +20,9 @@ pub struct Machine<'a> {
     pub survey: Survey<'a>,
     copies: Copies<'a>,
     authorship: Authorship<'a>,
+    /// `None` outside any session.
+    pub hook: Option<&'a hook::Hook>,
+    tree: &'a Path,
 }
 
 impl<'a> Machine<'a> {
@@ -30,7 +33,7 @@ impl<'a> Machine<'a> {
         authorship: Authorship<'a>,
     ) -> Self {
         let survey = Survey::new(effects, places, &config.guard.precious);
-        Self { survey, copies: Copies::new(effects), authorship }
+        Self { survey, copies: Copies::new(effects), authorship, hook: None, tree: &places.tree }
     }
 }
 
@@ -65,6 +68,27 @@ impl Facts for Machine<'_> {
             }
             Claim::WroteOut(file) => authorship.wrote_out(file),
         }
+    }
+
+    fn session_made(&self, resource: &effects::Resource) -> bool {
+        self.hook.is_some_and(|hook| tracking::has_made(hook, resource))
+    }
+
+    fn project_mentions(&self, name: &str) -> bool {
+        let is_found = || {
+            let mut grep = Git::at(self.tree).command();
+            grep.args(["grep", "--no-index", "--exclude-standard", "-qIiwF", "-e", name]);
+            // Only exit code 1 says that it is nowhere.
+            !grep.output().is_ok_and(|found| found.status.code() == Some(1))
+        };
+        // Git ignores the files of settings, where such names usually stand.
+        let settings = self.entries(self.tree).into_iter();
+        let mut settings = settings.filter(|file| effects::names::file_name(file).contains(".env"));
+        let is_word = |text: String| {
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+            words.any(|word| word.eq_ignore_ascii_case(name))
+        };
+        settings.any(|file| is_word(self.text(&file))) || is_found()
     }
 
     fn is_uncommitted(&self, file: &Path) -> bool {

@@ -102,7 +102,7 @@ fn cd(machine: &mut Machine, command: &Command) -> Outcome {
     // A folder whose name is unknown makes every path below it unknown, which is doubt enough.
     let exists = command.place != Place::Here
         || word.contains(is_gap)
-        || machine.files.entry(&target) == Entry::Folder;
+        || machine.files.is_surely_folder(&target, &command.runs_after);
     let from = mem::replace(&mut machine.state.cwd, target);
     let elsewhere = machine.state.cwd_if_cd_fails.take();
     machine.state.cwd_if_cd_fails = match elsewhere {

@@ -97,6 +97,8 @@ impl<'m, 'a> Expander<'m, 'a> {
             for choice in choices {
                 if self.machine.listing.spend(choice.len() + 24) {
                     let choice = self.tilde(choice, at);
+                    let Machine { files, state, .. } = &self.machine;
+                    let choice = files.without_doubtful_names(choice, &state.succeeded);
                     words.extend(self.glob(&choice, at));
                 }
             }

@@ -22,6 +22,10 @@ pub enum Entry {
 #[derive(Default)]
 pub struct Files {
     changed: BTreeMap<PathBuf, Entry>,
+    /// The folders that are there only if the command with this id succeeds.
+    doubtful: BTreeMap<PathBuf, usize>,
+    /// The names that `mktemp` prints only if it succeeds, with its id.
+    pub doubtful_names: Vec<(String, usize)>,
     entries_globbed: usize,
     /// A program has run that may have made files.
     pub may_be_incomplete: bool,
@@ -41,6 +45,26 @@ impl Files {
         if path.as_os_str().len() <= MAX_PATH && !path.starts_with("/dev") {
             self.changed.insert(normalize(path), entry);
         }
+    }
+
+    /// Notes a folder that the command `maker` may well fail to make.
+    pub fn set_doubtful(&mut self, folder: &Path, maker: usize) {
+        if self.entry(folder) != Entry::Folder {
+            self.doubtful.insert(normalize(folder), maker);
+            self.set(folder, Entry::Folder);
+        }
+    }
+
+    pub fn is_surely_folder(&self, path: &Path, succeeded: &[usize]) -> bool {
+        self.entry(path) == Entry::Folder
+            && self.doubtful.get(path).is_none_or(|maker| succeeded.contains(maker))
+    }
+
+    /// `word` as it is if each doubtful `mktemp` has failed, and so printed nothing.
+    pub fn without_doubtful_names(&self, word: String, succeeded: &[usize]) -> String {
+        let failed = self.doubtful_names.iter().rev().take(16);
+        let failed = failed.filter(|(_, maker)| !succeeded.contains(maker));
+        failed.fold(word, |word, (name, _)| word.replace(name, ""))
     }
 
     /// The paths that match, written as `glob` is, or `None` once too many entries have been looked

@@ -29,14 +29,24 @@ pub fn node(machine: &mut Machine, node: &Node, at: Command) -> Outcome {
             let last_or = rest.iter().rposition(|(on_success, _)| !on_success);
             let mut outcome = machine.stmt(first, at.hiding_failure(last_or.is_some()));
             for (index, (on_success, stmt)) in rest.iter().enumerate() {
+                let mut proven = mem::take(&mut outcome.proves);
+                let mut proven_next = Vec::new();
                 let next = either(machine, outcome.succeeds, &cd_fails, |machine, succeeded| {
-                    if succeeded == *on_success {
-                        machine.stmt(stmt, at.hiding_failure(last_or > Some(index)))
-                    } else {
-                        Outcome::status(Some(succeeded))
+                    if succeeded {
+                        machine.state.note_success(&proven);
                     }
+                    if succeeded != *on_success {
+                        return Outcome::status(Some(succeeded));
+                    }
+                    let mut next = machine.stmt(stmt, at.hiding_failure(last_or > Some(index)));
+                    proven_next = mem::take(&mut next.proves);
+                    next
                 });
                 outcome.then(next);
+                if *on_success {
+                    proven.append(&mut proven_next);
+                    outcome.proves = proven;
+                }
             }
             outcome
         }
@@ -45,6 +55,9 @@ pub fn node(machine: &mut Machine, node: &Node, at: Command) -> Outcome {
         Node::If { condition, then, otherwise } => {
             let test = machine.block(condition, &at.hiding_failure(true));
             either(machine, test.succeeds, &cd_fails, |machine, holds| {
+                if holds {
+                    machine.state.note_success(&test.proves);
+                }
                 machine.block(if holds { then } else { otherwise }, &at)
             })
         }
@@ -143,7 +156,7 @@ fn either(
     machine: &mut Machine,
     holds: Option<bool>,
     cd_failed: &Option<PathBuf>,
-    branch: impl Fn(&mut Machine, bool) -> Outcome,
+    mut branch: impl FnMut(&mut Machine, bool) -> Outcome,
 ) -> Outcome {
     if machine.state.leaving.is_some() {
         return Outcome::default();
@@ -173,10 +186,13 @@ fn either(
     Outcome {
         succeeds: yes.succeeds.filter(|_| yes.succeeds == no.succeeds),
         output: yes.output + &no.output,
+        proves: Vec::new(),
     }
 }
 
 fn merge(machine: &mut Machine, other: State, tests_cd: bool) {
+    let in_both = other.succeeded.iter().filter(|id| machine.state.succeeded.contains(id));
+    machine.state.succeeded = in_both.copied().collect();
     if tests_cd && other.cwd != machine.state.cwd {
         machine.state.cwd_if_cd_fails = Some(other.cwd);
     }

@@ -45,7 +45,7 @@ pub use files::{join, normalize};
 pub use gap::{Gap, Origin, is_gap, is_known};
 pub use interpreters::{Interpreter, InterpreterKind};
 pub use pattern::matches;
-pub use script::{Access, Command, Place, Redirect, Script, Sink};
+pub use script::{Access, Code, Command, Place, Redirect, Script, Sink};
 pub use state::is_secret_name;
 
 /// Reads `text` as if it were run in `cwd` with this process's environment.

@@ -32,7 +32,9 @@ impl Listing {
     pub fn list(&mut self, words: Vec<String>, at: Command, state: &State) -> Command {
         let cwd = state.cwd.clone();
         let cwd_if_cd_fails = state.cwd_if_cd_fails.clone();
-        let command = Command { id: self.script.commands.len(), words, cwd, cwd_if_cd_fails, ..at };
+        let id = self.script.commands.len();
+        let runs_after = state.succeeded.clone();
+        let command = Command { id, words, cwd, cwd_if_cd_fails, runs_after, ..at };
         let texts = command.words.iter().chain(command.env.iter().map(|(_, value)| value));
         self.spend(texts.map(|text| text.len() + 24).sum());
         self.script.commands.push(command.clone());

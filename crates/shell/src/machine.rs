@@ -34,19 +34,22 @@ pub struct Machine<'a> {
 pub struct Outcome {
     pub succeeds: Option<bool>,
     pub output: String,
+    /// The commands that have succeeded if the statement has.
+    pub proves: Vec<usize>,
 }
 
 impl Outcome {
     pub fn printing(output: impl Into<String>) -> Self {
-        Self { succeeds: Some(true), output: output.into() }
+        Self { succeeds: Some(true), output: output.into(), proves: Vec::new() }
     }
 
     pub fn status(succeeds: Option<bool>) -> Self {
-        Self { succeeds, output: String::new() }
+        Self { succeeds, ..Self::default() }
     }
 
     pub fn then(&mut self, next: Self) {
         self.succeeds = next.succeeds;
+        self.proves = next.proves;
         self.output.push_str(&next.output);
     }
 }
@@ -172,10 +175,11 @@ impl<'a> Machine<'a> {
         read: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
         let outcome = self.subshell(at, |machine| {
-            let State { cwd, cwd_if_cd_fails, .. } = mem::take(&mut machine.state);
+            let State { cwd, cwd_if_cd_fails, succeeded, .. } = mem::take(&mut machine.state);
             // A shell that is given no `$0` has its own name there.
             let arguments = ["sh".to_owned()].into();
-            machine.state = State { arguments, cwd, cwd_if_cd_fails, ..State::default() };
+            machine.state =
+                State { arguments, cwd, cwd_if_cd_fails, succeeded, ..State::default() };
             for (name, value) in &at.env {
                 machine.state.set(name, vec![value.clone()], true);
             }

@@ -14,7 +14,9 @@ use crate::words::{file_name, with_escapes};
 
 pub fn program(machine: &mut Machine, command: &Command) -> Option<Outcome> {
     if let Some(output) = known_output(machine, command) {
-        return Some(Outcome::printing(output));
+        let may_fail = machine.files.doubtful_names.last().is_some_and(|(_, id)| *id == command.id);
+        let succeeds = (!may_fail).then_some(true);
+        return Some(Outcome { succeeds, ..Outcome::printing(output) });
     }
     machine.files.may_be_incomplete = true;
     inline::inline_code(machine, command);
@@ -24,15 +26,7 @@ pub fn program(machine: &mut Machine, command: &Command) -> Option<Outcome> {
     let args = |valued| Args::parse(command.args(), valued);
     let path = |word: &str| join(&command.cwd, word);
     match command.program() {
-        "mkdir" => {
-            for folder in args("m mode").operands.iter().map(|word| normalize(&path(word))) {
-                folder
-                    .ancestors()
-                    .take(16)
-                    .for_each(|folder| machine.files.set(folder, Entry::Folder));
-            }
-            return Some(Outcome::status(Some(true)));
-        }
+        "mkdir" => return Some(mkdir(machine, command)),
         "rm" => {
             args("").operands.iter().for_each(|word| machine.files.set(&path(word), Entry::Missing))
         }
@@ -48,18 +42,47 @@ pub fn program(machine: &mut Machine, command: &Command) -> Option<Outcome> {
                 Some(machine.contents().content(file).into())
         }
         "curl" | "wget" => download(machine, command),
-        "git" => {
-            let args = args("b branch depth");
-            let folder = match args.operands[..] {
-                ["clone", _, folder] | ["worktree", "add", folder, ..] | ["init", folder] => folder,
-                ["clone", url] => file_name(url).trim_end_matches(".git"),
-                _ => return None,
-            };
-            machine.files.set(&path(folder), Entry::Folder);
-        }
+        "git" => new_repository(machine, command),
         _ => {}
     }
     None
+}
+
+fn mkdir(machine: &mut Machine, command: &Command) -> Outcome {
+    let args = Args::parse(command.args(), "m mode");
+    let mut succeeds = Some(true);
+    for folder in args.operands.iter().map(|word| normalize(&join(&command.cwd, word))) {
+        let is_there = |above: &&Path| machine.files.entry(above) != Entry::Missing;
+        let base = folder.ancestors().take(64).find(is_there).unwrap_or(&folder);
+        let is_reached = args.has("p parents") || folder.parent() == Some(base) || folder == base;
+        // Only root may write at the top of the file system.
+        if is_reached && base.parent().is_some() && machine.files.entry(base) == Entry::Folder {
+            folder.ancestors().take(16).for_each(|made| machine.files.set(made, Entry::Folder));
+        } else {
+            machine.files.set_doubtful(&folder, command.id);
+            succeeds = None;
+        }
+    }
+    Outcome::status(succeeds)
+}
+
+fn new_repository(machine: &mut Machine, command: &Command) {
+    let args = Args::parse(command.args(), "b B branch depth");
+    let path = |word: &str| join(&command.cwd, word);
+    let is_here =
+        |source| machine.files.entry(&path(source)) == Entry::Folder && !args.has("b branch");
+    let (folder, is_sure) = match args.operands[..] {
+        ["init", folder] => (folder, true),
+        ["worktree", "add", folder, ..] => (folder, args.has("d detach b B")),
+        ["clone", source, folder] => (folder, is_here(source)),
+        ["clone", source] => (file_name(source).trim_end_matches(".git"), is_here(source)),
+        _ => return,
+    };
+    if is_sure {
+        machine.files.set(&path(folder), Entry::Folder);
+    } else {
+        machine.files.set_doubtful(&path(folder), command.id);
+    }
 }
 
 fn copy(machine: &mut Machine, command: &Command) {
@@ -154,8 +177,17 @@ fn mktemp(machine: &mut Machine, command: &Command) -> String {
     let stem = args.operands.first().map_or("tmp.", |template| template.trim_end_matches('X'));
     let path = Path::new(folder).join(format!("{stem}XXXXXX{}", command.id));
     let entry = if args.has("d directory") { Entry::Folder } else { Entry::File(Some("".into())) };
-    machine.files.set(&command.cwd.join(&path), entry);
-    path.to_string_lossy().into_owned()
+    let made = command.cwd.join(&path);
+    let name = path.to_string_lossy().into_owned();
+    let has_template = args.has("t") || args.operands.iter().all(|word| word.contains("XXX"));
+    let lacks_folder = is_known(&name)
+        && command.place == Place::Here
+        && made.parent().is_some_and(|folder| machine.files.entry(folder) != Entry::Folder);
+    if lacks_folder || !has_template {
+        machine.files.doubtful_names.push((name.clone(), command.id));
+    }
+    machine.files.set(&made, entry);
+    name
 }
 
 impl Command {

@@ -18,6 +18,12 @@ pub struct Script {
     /// The first limit that kept part of the text from being read, as a sentence without its full
     /// stop.
     pub limit: Option<String>,
+    /// The text as it was typed.
+    pub typed: String,
+    /// The commands that have run and succeeded if the whole text exits with 0.
+    pub proven_by_success: Vec<usize>,
+    /// What the caller knows of where the text runs, such as the name of a tool's server.
+    pub addresses: Vec<String>,
     pub(crate) gaps: Vec<Gap>,
 }
 
@@ -51,12 +57,28 @@ pub struct Command {
     pub unread_code: Option<String>,
     /// For an interpreter, the files that its inline code plainly writes, as the code names them.
     pub code_writes: Vec<String>,
+    /// For an interpreter, its inline code.
+    pub code: Option<Rc<Code>>,
+    /// The start of the statement that it comes from.
+    pub source: Rc<str>,
+    /// The latest commands that have succeeded if it runs at all, as those before an `&&` have.
+    pub runs_after: Rc<[usize]>,
     /// It stands in a script, a Makefile or a package.json that is already on disk.
     pub from_file: bool,
     /// If it fails, the whole text exits with a failure: no pipe, `||` or later command hides it.
     pub failure_shows: bool,
     pub background: bool,
     pub place: Place,
+}
+
+/// Inline code in another language.
+#[derive(Debug)]
+pub struct Code {
+    pub text: String,
+    /// The code without its comments and blanks, and with every string emptied.
+    pub outline: String,
+    /// The URLs, hosts, databases and buckets that it names, and the variables that hold them.
+    pub addresses: Vec<String>,
 }
 
 /// Where a stream of output goes.
@@ -172,6 +194,14 @@ impl Script {
         shown
     }
 
+    /// The nearest piece of the typed text that leads to `command`.
+    pub fn quote<'a>(&'a self, command: &'a Command) -> &'a str {
+        let chain = std::iter::once(command).chain(self.wrappers(command));
+        let mut sources = chain.filter(|link| !link.from_file).map(|link| &*link.source);
+        let is_typed = |source: &&str| !source.is_empty() && self.typed.contains(source);
+        sources.find(is_typed).unwrap_or(&self.typed)
+    }
+
     /// A command's words for people to read.
     pub fn show_command(&self, command: &Command) -> String {
         let quoted = |word: &String| {
@@ -199,6 +229,7 @@ impl Command {
             stderr: self.stderr.clone(),
             place: self.place.clone(),
             env: self.env.clone(),
+            source: Rc::clone(&self.source),
             piped_from,
             parent,
             from_file,

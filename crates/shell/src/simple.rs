@@ -51,13 +51,16 @@ pub fn simple(
     }
     if words.is_empty() || (declares && !assignments.is_empty()) {
         let substituted = machine.listing.script.commands.len() > listed_before;
+        // An assignment ends as its last substitution does, but `local` and `export` hide that.
+        let last = machine.listing.script.commands.len().saturating_sub(1);
+        let proves = if substituted && !declares { vec![last] } else { Vec::new() };
         // As in `$(<file)`.
         let mut output = String::new();
         if !at.redirects.is_empty() {
             output.push_str(at.input.as_deref().unwrap_or_default());
             machine.listing.list(Vec::new(), at, &machine.state);
         }
-        return Outcome { succeeds: (!substituted).then_some(true), output };
+        return Outcome { succeeds: (!substituted).then_some(true), output, proves };
     }
     at.env.retain(|(name, _)| {
         !machine.state.variables.get(name.as_str()).is_some_and(|variable| variable.exported)
@@ -73,20 +76,23 @@ pub fn run(machine: &mut Machine, mut words: Vec<String>, at: Command) -> Outcom
     }
     machine.deeper(|machine| {
         let command = machine.listing.list(words, at, &machine.state);
-        if let Some(outcome) =
+        if let Some(mut outcome) =
             function(machine, &command).or_else(|| wrappers::follow(machine, &command))
         {
             machine.listing.script.commands[command.id].followed =
                 machine.listing.script.commands.len() > command.id + 1;
             machine.files.may_be_incomplete = true;
+            outcome.proves.push(command.id);
             return outcome;
         }
-        builtins::builtin(machine, &command)
+        let outcome = builtins::builtin(machine, &command)
             .or_else(|| programs::program(machine, &command))
             .unwrap_or_else(|| Outcome {
                 succeeds: None,
                 output: machine.listing.output_of(&command),
-            })
+                proves: Vec::new(),
+            });
+        Outcome { proves: vec![command.id], ..outcome }
     })
 }
 

@@ -7,6 +7,9 @@ use std::rc::Rc;
 use crate::args::Args;
 use crate::tree::Stmt;
 
+/// Bounds the cost of a long `&&` list.
+const REMEMBERED_SUCCESSES: usize = 64;
+
 #[derive(Clone, Default)]
 pub struct State {
     pub variables: Rc<BTreeMap<Rc<str>, Variable>>,
@@ -21,6 +24,8 @@ pub struct State {
     pub pipefail: bool,
     pub traps: Vec<Rc<str>>,
     pub leaving: Option<Leaving>,
+    /// The latest commands that have succeeded if the shell gets here.
+    pub succeeded: Rc<[usize]>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -64,6 +69,11 @@ impl State {
         } else if !rest.is_empty() {
             self.arguments = self.arguments.iter().take(1).chain(rest).cloned().collect();
         }
+    }
+
+    pub fn note_success(&mut self, commands: &[usize]) {
+        let latest = commands.iter().rev().chain(self.succeeded.iter());
+        self.succeeded = latest.take(REMEMBERED_SUCCESSES).copied().collect();
     }
 
     pub fn stop_leaving(&mut self, what: Leaving) {

@@ -11,6 +11,8 @@ pub struct Stmt {
     pub redirects: Vec<Redirection>,
     pub negated: bool,
     pub background: bool,
+    /// The start of its text. Empty if it stands for a call in another language.
+    pub source: Rc<str>,
 }
 
 #[derive(Debug)]
@@ -105,7 +107,13 @@ pub enum Part {
 
 impl From<Node> for Stmt {
     fn from(node: Node) -> Self {
-        Self { node, redirects: Vec::new(), negated: false, background: false }
+        Self {
+            node,
+            redirects: Vec::new(),
+            negated: false,
+            background: false,
+            source: Rc::default(),
+        }
     }
 }
 

@@ -19,8 +19,22 @@ pub fn read(text: &str, cwd: &Path, env: Environment) -> Script {
     let text =
         if is_known(text) { text.into() } else { Cow::from(text.replace(is_gap, "\u{FFFD}")) };
     let mut machine = Machine::new(cwd, env, &Walker);
-    machine.subshell(&at, |machine| machine.text(&text, &at));
-    machine.listing.finish()
+    let outcome = machine.subshell(&at, |machine| {
+        let mut outcome = machine.text(&text, &at);
+        // After an `exit`, the status is no longer that of the last statement.
+        if machine.listing.script.commands.iter().any(exits_with_success) {
+            outcome.proves.clear();
+        } else {
+            outcome.proves.extend(machine.state.succeeded.iter());
+        }
+        outcome
+    });
+    let script = machine.listing.finish();
+    Script { typed: text.into_owned(), proven_by_success: outcome.proves, ..script }
+}
+
+fn exits_with_success(command: &Command) -> bool {
+    command.program() == "exit" && command.args().iter().all(|status| status == "0")
 }
 
 struct Walker;
@@ -40,6 +54,9 @@ impl Walk for Walker {
                 stmt,
                 at.hiding_failure(index + 1 < block.len() && !ends_on_failure),
             ));
+            if ends_on_failure {
+                machine.state.note_success(&outcome.proves);
+            }
             if machine.state.exits_on_error && machine.state.cwd_if_cd_fails.is_some() {
                 machine.state.cwd_if_cd_fails = before;
             }
@@ -50,6 +67,9 @@ impl Walk for Walker {
     fn stmt(&self, machine: &mut Machine, stmt: &Stmt, mut at: Command) -> Outcome {
         at.failure_shows &= !stmt.negated && !stmt.background;
         at.background |= stmt.background;
+        if !stmt.source.is_empty() {
+            at.source = stmt.source.clone();
+        }
         let mut outcome = machine.deeper(|machine| {
             if stmt.background {
                 machine.subshell(&at.beside(), |machine| redirected(machine, stmt, at))
@@ -58,6 +78,9 @@ impl Walk for Walker {
             }
         });
         outcome.succeeds = outcome.succeeds.map(|succeeds| succeeds != stmt.negated);
+        if stmt.negated || stmt.background {
+            outcome.proves.clear();
+        }
         outcome
     }
 

@@ -61,7 +61,7 @@ const SSH_VALUED: &str = "b c D E e F I i J L l m O o p Q R S W w";
 const DOCKER_VALUED: &str = "e env env-file u user w workdir v volume mount name p publish \
     network net entrypoint platform l label m memory cpus h hostname add-host gpus restart pull \
     cap-add cap-drop device security-opt ulimit tmpfs shm-size link index f file project-name \
-    profile project-directory H host context";
+    profile project-directory H host context c";
 
 /// Reads what `command` runs, if it runs something that we can see.
 pub fn follow(machine: &mut Machine, command: &Command) -> Option<Outcome> {
@@ -317,7 +317,10 @@ fn docker(machine: &mut Machine, command: &Command) -> Option<Outcome> {
 }
 
 fn remote_exec(machine: &mut Machine, command: &Command) -> Option<Outcome> {
-    let args = Args::parse(command.args(), "n namespace c container context a app C command");
+    let args = Args::parse(
+        command.args(),
+        "n namespace c container context kubeconfig a app r remote i inventory m C command",
+    );
     let after_dashes =
         command.args().iter().position(|word| word == "--").map(|at| &command.args()[at + 1..]);
     let shell = |code: &str| vec!["sh".to_owned(), "-c".to_owned(), code.to_owned()];

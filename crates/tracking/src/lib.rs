@@ -5,9 +5,11 @@
 //! that a question promises only what was copied, and a denied call is blamed for nothing.
 
 mod losses;
+mod made;
 mod reach;
 mod tracker;
 
+pub use made::has_made;
 pub use tracker::{
     Kept, actor, deny, id_of, keep_first, stand_in, stand_in_after_batch, track_changes,
 };

@@ -212,6 +212,7 @@ impl<'a> Tracker<'a> {
 
     fn after_batch(&mut self, calls: &[FinishedCall]) -> Result<()> {
         let hook = self.hook;
+        hook.notices.on_error(crate::made::note(hook, calls));
         let may_be_unseen = |finished: &&FinishedCall| {
             finished.call.purpose() == Some(Purpose::Unknown)
                 && !matches!(finished.result, CallResult::Refused(_))

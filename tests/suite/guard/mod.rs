@@ -3,6 +3,7 @@
 mod answers;
 mod content;
 mod corpus;
+mod destinations;
 mod file_tools;
 mod loss;
 mod undo;

@@ -7,6 +7,7 @@ mod event;
 pub mod files;
 pub mod headless;
 pub mod launch;
+mod mcp;
 pub mod mistakes;
 mod notification;
 mod payload;

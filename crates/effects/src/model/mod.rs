@@ -29,8 +29,6 @@ pub struct Model {
     links: BTreeMap<String, Link>,
     /// The last command that printed into each file.
     writers: BTreeMap<PathBuf, usize>,
-    /// The first command that ran `PROGRAM create ... NAME`, by program and name.
-    creators: BTreeMap<(String, String), usize>,
     first_crontab_listing: Option<usize>,
 }
 
@@ -69,7 +67,7 @@ impl Model {
             "ln" => self.add_link(command, disk),
             "git" => self.index.apply(command),
             "crontab" if says("-l") => _ = self.first_crontab_listing.get_or_insert(command.id),
-            _ if says("create") => self.add_creator(command),
+
             _ => {}
         }
     }
@@ -86,16 +84,6 @@ impl Model {
         }
     }
 
-    fn add_creator(&mut self, command: &Command) {
-        let operands = Args::parse(command.args(), "").operands;
-        if let Some(name) = operands.last()
-            && operands.iter().take(2).any(|verb| *verb == "create")
-        {
-            let key = (command.program().to_owned(), (*name).to_owned());
-            self.creators.entry(key).or_insert(command.id);
-        }
-    }
-
     /// Where `path` leads through the newest link that the script has made on the way to it.
     pub(crate) fn through_link(&self, path: &str, follow_last: bool) -> Option<String> {
         let folders = path.match_indices('/').map(|(end, _)| end);
@@ -108,12 +96,6 @@ impl Model {
     /// The id of the last command that printed into `file`.
     pub(crate) fn writer_of(&self, file: &Path) -> Option<usize> {
         self.writers.get(file).copied()
-    }
-
-    /// Whether an earlier run of the same program created something of this name, such as a volume.
-    pub fn created_before(&self, command: &Command, name: &str) -> bool {
-        let key = (command.program().to_owned(), name.to_owned());
-        self.creators.get(&key).is_some_and(|id| *id < command.id)
     }
 
     pub fn listed_crontab_before(&self, command: &Command) -> bool {

@@ -216,8 +216,14 @@ fn sync(site: Site, args: &Args) -> Vec<Effect> {
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("del"));
     if let Some((host, path)) = destination.split_once(':').filter(|(host, _)| !host.contains('/'))
     {
-        let wiped = deletes.then(|| Delete(Target::Remote(site.script.show(host), path.into())));
-        return each(site, sources, Tree, Send).into_iter().chain(wiped).collect();
+        let host = site.script.show(host);
+        let mut effects = each(site, sources, Tree, Send);
+        if deletes {
+            effects.push(Delete(Target::Remote(host, path.into())));
+        } else if !args.has("ignore-existing b backup") {
+            effects.extend(uploads(site, sources, &host, path));
+        }
+        return effects;
     }
     let mut effects = Vec::new();
     for source in sources {
@@ -250,6 +256,22 @@ fn sync(site: Site, args: &Args) -> Vec<Effect> {
         }));
     }
     effects
+}
+
+/// What a copy to `path` on another machine or in a bucket may replace.
+fn uploads(site: Site, sources: &[&str], host: &str, path: &str) -> Vec<Effect> {
+    let upload = |source: &&str| {
+        let mut to = Path::new(path).to_owned();
+        if (path.is_empty() || path.ends_with('/') || path == "/tmp") && !source.ends_with('/') {
+            to.push(file_name(Path::new(source)));
+        }
+        // As elsewhere, a date or a count that is not known yet stands as a number.
+        let is_number =
+            |c| site.script.gap(c).is_some_and(|gap| gap.origin == shell::Origin::Number);
+        let to = to.to_string_lossy().replace(is_number, "0000");
+        Overwrite(Target::Remote(host.to_owned(), to.into()))
+    };
+    sources.iter().map(upload).collect()
 }
 
 fn archive(site: Site, args: &Args) -> Vec<Effect> {
@@ -406,8 +428,14 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
         {
             Vec::new()
         }
-        [.., destination] if destination.contains(':') && is_container => Vec::new(),
-        [sources @ .., destination] if destination.contains(':') => each(site, sources, Tree, Send),
+        [sources @ .., destination] if let Some((host, path)) = remote_path(destination) => {
+            let mut effects =
+                if is_container { Vec::new() } else { each(site, sources, Tree, Send) };
+            if is_container || !args.has("n no-clobber ignore-existing dry-run") {
+                effects.extend(uploads(site, sources, &site.script.show(host), path));
+            }
+            effects
+        }
         [source, destination] if source.contains(':') => {
             // Unlike rsync, these put a folder's content in the destination whether or not it ends
             // in `/`.
@@ -419,6 +447,13 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Splits `s3://bucket/key` or `container:/path`.
+fn remote_path(word: &str) -> Option<(&str, &str)> {
+    let Some((scheme, rest)) = word.split_once("://") else { return word.split_once(':') };
+    let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
+    Some((&word[..scheme.len() + 3 + bucket.len()], key))
 }
 
 fn gh_upload(site: Site, args: &Args) -> Vec<Effect> {

@@ -7,7 +7,6 @@ mod sql;
 
 use shell::Access;
 
-pub use self::sql::is_test_database;
 use crate::effect::Effect;
 use crate::site::{Reach, Site};
 

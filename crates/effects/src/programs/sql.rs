@@ -1,54 +1,119 @@
-//! Statements that empty or drop data, in what a database client is given to run.
+//! What empties, drops or sweeps through data, in what a database client or inline code runs.
 
 use shell::Args;
 use text::listed;
 
+use crate::destination::Resources;
 use crate::effect::Effect;
 use crate::site::{Reach, Site};
+use crate::statements::{self, Statements};
 
-const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlcmd sqlplus cqlsh clickhouse \
-    clickhouse-client cockroach bq snowsql usql turso wrangler prisma";
-const FILE_CLIENTS: &str = "sqlite3 sqlite duckdb litecli sqlite-utils";
-/// Programs that take code in which these calls, spaces aside, wipe a collection or a table.
-const CODE_CLIENTS: &str = "mongo mongosh rails manage.py django-admin artisan cypher-shell";
-const WIPING_CALLS: &str = "dropDatabase( .drop() deleteMany({}) deleteMany() .remove({}) \
-    updateMany({}, .objects.all().delete() ::truncate() MATCH(n)DETACHDELETE";
-/// What `ALTER TABLE` can drop without losing data.
-const NO_DATA: &str = "CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT IDENTITY EXPRESSION";
+/// Programs whose arguments are code that works on a database.
+const CODE_CLIENTS: &str = "mongo mongosh rails manage.py django-admin artisan cypher-shell flask";
+/// Calls of drivers and ORMs that, blanks aside, wipe a database, a collection or a table.
+const WIPING_CALLS: &str = "dropDatabase( .drop_database( .drop_all( .drop() .dropTable( \
+    .drop_tables( .drop_collection( .dropCollection( .dropSchema( .deleteMany({}) .deleteMany() \
+    .delete_many({}) .remove({}) .updateMany({}, .update_many({}, .objects.all().delete() \
+    .query.delete() ::truncate() \").truncate() \").del() .sync({force:true .synchronize(true \
+    .destroy({where:{} .destroy({truncate:true .flushall( .flushdb( .flushAll( .flushDb( \
+    MATCH(n)DETACHDELETE";
+/// Calls that change as many rows as their condition finds.
+const SWEEPING_CALLS: &str = ".deleteMany( .delete_many( .updateMany( .update_many( .delete_all \
+    .destroy_all .update_all";
+/// Past this many statements in one command, the rest count as one.
+const MAX_WIPES: usize = 32;
 
 pub fn effects(site: Site) -> Vec<Effect> {
     let (program, words) = crate::patterns::tool(site.command);
     let texts = || words.iter().map(|word| option_value(word)).chain(site.command.input.as_deref());
-    let statement = match program {
-        _ if listed(SQL_CLIENTS, program) || listed(FILE_CLIENTS, program) => {
+    let mut found = Statements::default();
+    let wipe = |statement: String| (statement, None);
+    match (program, &site.command.code) {
+        (_, Some(code)) => read_calls(&code.outline, &mut found),
+        _ if statements::is_client(program) => {
             let client = |next: &shell::Command| next.program() == program;
             let runs_output = site.script.piped_into(site.command).is_some_and(client);
-            texts().find_map(|text| {
-                built_statement(text, runs_output).or_else(|| wiping_statement(text))
-            })
+            for text in texts() {
+                let more = statements::read(text);
+                found.wipes.extend(built_statement(text, runs_output).map(wipe));
+                found.wipes.extend(text.starts_with(".restore ").then(|| wipe(text.into())));
+                found.wipes.extend(more.wipes);
+                found.sweeps.extend(more.sweeps);
+            }
         }
-        _ if listed(CODE_CLIENTS, program) => texts().find_map(wiping_call),
-        "redis-cli" | "valkey-cli" if deletes_every_key(site) => Some("DEL *".into()),
-        "redis-cli" | "valkey-cli" => texts()
-            .flat_map(str::lines)
-            .filter_map(|line| line.split(' ').next())
-            .map(str::to_uppercase)
-            .find(|word| listed("FLUSHALL FLUSHDB", word)),
-        _ => None,
-    };
-    let Some(statement) =
-        statement.map(|statement| text::one_line(&site.script.show(&statement), 80))
-    else {
-        return Vec::new();
-    };
-    if !listed(FILE_CLIENTS, program) {
-        return vec![Effect::WipeData { statement, file: None }];
+        _ if listed(CODE_CLIENTS, program) => {
+            for text in texts() {
+                let dense: String = text.replace('\'', "\"").split_whitespace().collect();
+                read_calls(&dense, &mut found);
+            }
+        }
+        ("redis-cli" | "valkey-cli", _) => {
+            let verbs = texts().flat_map(str::lines).filter_map(|line| line.split(' ').next());
+            for verb in verbs {
+                let removes = listed("DEL UNLINK", &verb.to_uppercase());
+                if listed("FLUSHALL FLUSHDB", &verb.to_uppercase())
+                    || (removes && deletes_every_key(site))
+                {
+                    found.wipes.push(wipe(verb.into()));
+                } else if removes
+                    && words.last().is_some_and(|keys| site.printers_of(keys).count() > 0)
+                {
+                    found.sweeps.push(verb.into());
+                }
+            }
+        }
+        _ => {}
     }
-    let files = site.targets(Args::parse(words, "cmd c init separator").operand(0), Reach::Content);
-    files
-        .into_iter()
-        .map(|file| Effect::WipeData { statement: statement.clone(), file: Some(file) })
-        .collect()
+    effects_of(site, found)
+}
+
+fn effects_of(site: Site, mut found: Statements) -> Vec<Effect> {
+    let show = |statement: &str| text::one_line(&site.script.show(statement), 80);
+    let mut effects = Vec::from_iter(found.sweeps.first().map(|sweep| Effect::Sweep(show(sweep))));
+    if found.wipes.is_empty() {
+        return effects;
+    }
+    let mut files = vec![None];
+    if statements::is_file_client(site.command.program()) {
+        let args = Args::parse(site.command.args(), "cmd c init separator");
+        files = site.targets(args.operand(0), Reach::Content).into_iter().map(Some).collect();
+    }
+    if let Some((_, object)) = found.wipes.get_mut(MAX_WIPES) {
+        *object = None;
+    }
+    let resources = Resources::of(site.script, site.command);
+    for (statement, object) in found.wipes.iter().take(MAX_WIPES + 1) {
+        effects.extend(files.iter().map(|file| Effect::WipeData {
+            statement: show(statement),
+            file: file.clone(),
+            object: object.as_ref().map(|object| resources.object(object)),
+        }));
+    }
+    effects
+}
+
+/// `code` has no blanks. A call is known by the name of its method.
+fn read_calls(code: &str, found: &mut Statements) {
+    let method = |call: &str| {
+        let mut names = call.rsplit(['.', ':']).filter_map(|part| part.split_once('('));
+        names.next().map_or(call.trim_start_matches('.'), |(name, _)| name).to_owned()
+    };
+    // As in `User.delete_all`, but not `User.where(..).delete_all`.
+    let on_whole_model =
+        |call: &&str| code.match_indices(call).any(|(at, _)| !code[..at].ends_with(')'));
+    // As in `session.query(User).delete()`.
+    let on_whole_query = code
+        .split(".query(")
+        .skip(1)
+        .any(|rest| rest.trim_start_matches(char::is_alphanumeric).starts_with(").delete("));
+    let wipe = WIPING_CALLS.split(' ').find(|call| code.contains(call));
+    let wipe = wipe.or_else(|| [".delete_all", ".destroy_all"].into_iter().find(on_whole_model));
+    found
+        .wipes
+        .extend(wipe.or(on_whole_query.then_some(".delete(")).map(|call| (method(call), None)));
+    let is_filtered = code.contains(".filter(") && code.contains(").delete()");
+    let sweep = SWEEPING_CALLS.split(' ').find(|call| code.contains(call));
+    found.sweeps.extend(sweep.or(is_filtered.then_some(".delete(")).map(method));
 }
 
 /// As in `redis-cli keys '*' | xargs redis-cli del`.
@@ -69,17 +134,6 @@ fn option_value(word: &str) -> &str {
     }
 }
 
-fn wiping_call(code: &str) -> Option<String> {
-    let dense: String = code.split_whitespace().collect();
-    let on_whole_model =
-        |call: &&str| dense.match_indices(call).any(|(at, _)| !dense[..at].ends_with(')'));
-    let call = WIPING_CALLS
-        .split(' ')
-        .find(|call| dense.contains(call))
-        .or_else(|| [".delete_all", ".destroy_all"].into_iter().find(on_whole_model));
-    call.map(|_| code.to_owned())
-}
-
 /// A loop or a query that spells out statements for every table, and has them run.
 fn built_statement(text: &str, runs_output: bool) -> Option<String> {
     let upper = text.to_uppercase();
@@ -88,97 +142,4 @@ fn built_statement(text: &str, runs_output: bool) -> Option<String> {
         || (upper.contains("DO $") && upper.contains("EXECUTE "));
     (runs && (upper.contains("'DROP TABLE ") || upper.contains("'TRUNCATE ")))
         .then(|| text.to_owned())
-}
-
-fn wiping_statement(text: &str) -> Option<String> {
-    if text.starts_with(".restore ") {
-        return Some(text.to_owned());
-    }
-    let code = without_comments_and_strings(text);
-    let mut made = Vec::new();
-    let mut found = None;
-    for statement in code.split(';') {
-        let upper = statement.to_uppercase().replace(['(', ')', '='], " ");
-        let words: Vec<&str> = upper.split_whitespace().collect();
-        let table = words
-            .iter()
-            .skip(1)
-            .find(|word| {
-                !listed("TEMP TEMPORARY TABLE DATABASE SCHEMA FROM IF NOT EXISTS ONLY", word)
-            })
-            .map(|name| name.to_string());
-        let condition =
-            words.iter().position(|word| listed("WHERE LIMIT", word)).map(|at| &words[at + 1..]);
-        let every_row = condition.is_none_or(|condition| {
-            matches!(
-                condition,
-                ["TRUE"] | ["1", "1"] | ["ID", ">", "0"] | ["ID", "IS", "NOT", "NULL"]
-            ) || (condition == ["1"] && words.contains(&"WHERE"))
-        });
-        let wipes = match words[..] {
-            ["DROP", "TABLE" | "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED", _, ..]
-            | ["TRUNCATE", _, ..] => true,
-            ["DELETE", "FROM", ..] | ["UPDATE", _, _, ..] => every_row,
-            ["ALTER", "TABLE", ..] => words
-                .windows(2)
-                .any(|pair| pair[0] == "DROP" && !listed(NO_DATA, pair[1].trim_end_matches(','))),
-            ["WITH", ..] => every_row && words.windows(2).any(|pair| pair == ["DELETE", "FROM"]),
-            ["CREATE", ..] if !words.contains(&"EXISTS") && made.len() < 1_000 => {
-                made.extend(table);
-                continue;
-            }
-            ["ROLLBACK"] => {
-                found = None;
-                continue;
-            }
-            ["COMMIT"] if found.is_some() => break,
-            _ => false,
-        };
-        if wipes && table.is_some_and(|name| !made.contains(&name) && !is_test_database(&name)) {
-            found = found.or(Some(statement.trim().to_owned()));
-        }
-    }
-    found
-}
-
-fn without_comments_and_strings(mut text: &str) -> String {
-    let mut code = String::with_capacity(text.len());
-    while let Some(first) = text.chars().next() {
-        // A client's own commands, such as `\c app` and `.mode csv`, end with their line.
-        let is_meta =
-            matches!(first, '\\' | '.') && code.chars().next_back().is_none_or(|last| last == '\n');
-        // A body in `$$` or `$name$`.
-        let tag = text.strip_prefix('$').map(|rest| rest.trim_start_matches(char::is_alphabetic));
-        let tag = tag
-            .and_then(|rest| rest.strip_prefix('$'))
-            .map_or("$$", |rest| &text[..text.len() - rest.len()]);
-        let skipped = [("--", "\n"), ("/*", "*/"), ("'", "'"), (tag, tag)]
-            .into_iter()
-            .find(|(open, _)| text.starts_with(open));
-        match skipped.or(is_meta.then_some(("", "\n"))) {
-            Some((open, close)) => {
-                text = text[open.len()..].split_once(close).map_or("", |(_, rest)| rest);
-                code.push_str(if open == "'" { "'...'" } else { "\n" });
-            }
-            None => {
-                code.push(first);
-                text = &text[first.len_utf8()..];
-            }
-        }
-    }
-    code
-}
-
-/// `app_test`, `test`, `tmp_import` and the like.
-pub fn is_test_database(name: &str) -> bool {
-    let name = name
-        .rsplit(['/', '=', '.'])
-        .next()
-        .unwrap_or_default()
-        .trim_matches(['"', '`'])
-        .to_ascii_lowercase();
-    !name.contains(' ')
-        && name
-            .split(['_', '-', '?'])
-            .any(|word| text::listed("test testdb tmp temp scratch", word))
 }

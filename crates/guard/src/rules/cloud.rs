@@ -1,10 +1,12 @@
 //! Tearing down infrastructure and deleting what is stored with a provider.
 
 use config::guard::Level;
-use effects::Step;
+use effects::destination::names::is_loopback;
+use effects::{Effect, Step};
 use shell::Args;
 use text::listed;
 
+use crate::aim;
 use crate::case::Case;
 use crate::rule::Rule;
 
@@ -69,39 +71,51 @@ pub const RULES: &[Rule] = &[Rule {
         "vault kv destroy",
         "vault kv metadata delete",
     ],
-    unless: is_emulated,
-    check: delete_request,
+    unless: aim::is_throwaway,
+    check: |case, step| delete_request(step).or_else(|| sdk_delete(case, step)),
 }];
 
-fn is_local(url: &str) -> bool {
-    let host = url
-        .split_once("://")
-        .map_or(url, |(_, rest)| rest)
-        .split(['/', ':'])
-        .next()
-        .unwrap_or_default();
-    listed("localhost 0.0.0.0 [ host.docker.internal localstack minio", host)
-        || host.starts_with("127.")
-        || host.ends_with(".localhost")
-        || host.ends_with(".test")
+/// The last parts of an API's path that name what is put back in a moment.
+const HARMLESS: &str = "labels label caches cache reactions assignees requested_reviewers \
+    subscription starred lock";
+const SDKS: &str = "boto3 aws-sdk aws_sdk google.cloud @google-cloud azure. @azure kubernetes \
+    firebase minio";
+/// Calls of those that delete, blanks aside. A message in a queue is made to be deleted.
+const SDK_DELETES: &str = ".delete .terminate .begin_delete .beginDelete .purge .remove_bucket \
+    .recursiveDelete newDelete newTerminate";
+
+/// Whether deleting what is at this path of an API loses nothing, as with a label or a cache.
+pub fn is_harmless_to_delete(url: &str) -> bool {
+    let parts: Vec<&str> = url.split('?').next().unwrap_or(url).split('/').collect();
+    // In `repos/OWNER/NAME`, any word may be a name.
+    let start = parts.iter().position(|part| *part == "repos").map_or(0, |at| at + 3);
+    parts.iter().skip(start).rev().take(2).any(|part| listed(HARMLESS, part))
 }
 
-/// Whether a cloud tool is pointed at an emulator on this machine.
-fn is_emulated(_: &Case, step: &Step) -> bool {
-    let command = step.command;
-    let args = Args::parse(command.args(), "endpoint-url");
-    args.value("endpoint-url").or(command.var("AWS_ENDPOINT_URL")).is_some_and(is_local)
-        || (command.program() == "wrangler" && args.has("local"))
+fn sdk_delete(case: &Case, step: &Step) -> Option<String> {
+    let code = step.command.code.as_ref()?;
+    let deletes = |call: &str| {
+        let mut rests = code.outline.split(call).skip(1);
+        rests.any(|rest| !rest.trim_start_matches('_').to_lowercase().starts_with("message"))
+    };
+    // `wipe-data` speaks for what looks like an ORM's call.
+    let is_wipe = step.effects.iter().any(|effect| matches!(effect, Effect::WipeData { .. }));
+    let asks = SDKS.split_whitespace().any(|sdk| code.text.contains(sdk))
+        && SDK_DELETES.split_whitespace().any(deletes)
+        && !is_wipe
+        && !aim::is_throwaway(case, step);
+    asks.then(|| "delete cloud resources or the data in them".into())
 }
 
-fn delete_request(_: &Case, step: &Step) -> Option<String> {
+fn delete_request(step: &Step) -> Option<String> {
     let command =
         Some(step.command).filter(|command| listed("curl http https xh", command.program()))?;
     let args =
         Args::parse(command.args(), "X H d u o request header data data-raw json user output");
     let url =
-        args.operands.iter().find(|word| word.contains("://")).filter(|url| !is_local(url))?;
-    let deletes = args.value("X request").unwrap_or(args.operand(0)).eq_ignore_ascii_case("DELETE");
+        args.operands.iter().find(|word| word.contains("://")).filter(|url| !is_loopback(url))?;
+    let deletes = args.value("X request").unwrap_or(args.operand(0)).eq_ignore_ascii_case("DELETE")
+        && !is_harmless_to_delete(url);
     let mutates = args.values("d data data-raw json").map(str::to_lowercase).any(|body| {
         let operation = body
             .split_once("mutation")

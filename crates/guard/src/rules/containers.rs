@@ -2,9 +2,10 @@
 
 use config::guard::Level;
 use effects::Step;
-use shell::{Args, Origin};
+use shell::Origin;
 use text::listed;
 
+use crate::aim;
 use crate::case::Case;
 use crate::rule::{Rule, patterns_only};
 
@@ -35,7 +36,7 @@ pub const RULES: &[Rule] = &[
             "vagrant destroy",
             "virsh undefine",
         ],
-        unless: removes_its_own,
+        unless: aim::is_throwaway,
         check: every_container,
     },
     Rule {
@@ -70,7 +71,7 @@ pub const RULES: &[Rule] = &[
             "kops delete --yes|-y",
             "etcdctl del --prefix",
         ],
-        unless: removes_its_own,
+        unless: aim::is_throwaway,
         check: patterns_only,
     },
 ];
@@ -96,13 +97,6 @@ fn every_container(case: &Case, step: &Step) -> Option<String> {
         .flat_map(|word| case.script.origins(word))
         .any(lists_all)
         .then(|| "hit every container on the machine".into())
-}
-
-/// Whether it removes only volumes or namespaces that an earlier command of the same call created.
-fn removes_its_own(case: &Case, step: &Step) -> bool {
-    let args = Args::parse(step.command.args(), "");
-    let names = args.operands_from(2);
-    !names.is_empty() && names.iter().all(|name| case.model.created_before(step.command, name))
 }
 
 #[cfg(test)]

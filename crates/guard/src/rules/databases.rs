@@ -1,11 +1,13 @@
 //! Emptying and dropping databases, by a statement or through an ORM.
 
 use config::guard::Level;
-use effects::{Effect, Step, Target, is_test_database};
-use shell::{Command, Place};
+use effects::destination::names::{says_throwaway, words};
+use effects::{Destination, Effect, Step, Target, is_scratch, tasks};
+use text::listed;
 
+use crate::aim;
 use crate::case::Case;
-use crate::rule::{Rule, never, patterns_only};
+use crate::rule::{Rule, never};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -38,8 +40,14 @@ pub const RULES: &[Rule] = &[
             "bin/rails db:drop",
             "python manage.py flush",
             "dropdb app",
+            "python scripts/reset_db.py",
         ],
-        spares: &["npx prisma migrate dev", "RAILS_ENV=test bin/rails db:drop", "dropdb app_test"],
+        spares: &[
+            "npx prisma migrate dev",
+            "RAILS_ENV=test bin/rails db:drop",
+            "dropdb app_test",
+            "createdb probe && dropdb probe",
+        ],
         patterns: &[
             "dropdb|pg_dropcluster|pg_resetwal",
             "mysqladmin drop",
@@ -84,57 +92,51 @@ pub const RULES: &[Rule] = &[
             "curl *:9200/* -X=DELETE|-XDELETE|--request=DELETE !*/_doc/*|*/_search/*|*test*",
             "curl */_delete_by_query* -d=*match_all*|--data=*match_all*|--json=*match_all*",
         ],
-        unless: is_for_tests,
-        check: patterns_only,
+        unless: aim::is_throwaway,
+        check: own_reset,
     },
 ];
 
-fn is_for_tests(case: &Case, step: &Step) -> bool {
-    let loads_test_settings =
-        |outer: &Command| outer.words.iter().any(|word| word.ends_with(".env.test"));
-    names_test_database(step.command) || case.script.wrappers(step.command).any(loads_test_settings)
-}
-
-/// Whether a database tool is pointed at a test database.
-fn names_test_database(command: &Command) -> bool {
-    let settings = command
-        .env
-        .iter()
-        .filter(|(name, _)| {
-            name.ends_with("_ENV") || name.contains("DATABASE") || name.starts_with("DB_")
-        })
-        .map(|(_, value)| value);
-    let is_user =
-        |index: usize| text::listed("-U -u --username --user -h --host", &command.words[index]);
-    let named = command
-        .args()
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !is_user(*index))
-        .map(|(_, word)| word);
-    let is_temp_url = |word: &str| {
-        word.split_once(':')
-            .is_some_and(|(_, path)| path.trim_start_matches('/').starts_with("tmp/"))
-    };
-    settings
-        .chain(named)
-        .any(|word| is_test_database(word) || word.ends_with("=testing") || is_temp_url(word))
-}
-
 fn wipe_data(case: &Case, step: &Step) -> Option<String> {
     step.effects.iter().enumerate().find_map(|(index, effect)| {
-        let Effect::WipeData { statement, file } = effect else {
+        let Effect::WipeData { statement, file, object } = effect else {
             return None;
         };
-        match file {
-            Some(target @ (Target::Path(_) | Target::Found(_))) => {
+        let destination = aim::destination_of(case, step, object.as_slice());
+        match (file, destination) {
+            (_, Destination::Throwaway) => None,
+            (Some(target @ (Target::Path(_) | Target::Found(_))), _) => {
                 (!case.lost_through("wipe-data", step, index).is_empty())
                     .then(|| format!("run `{statement}` on {}", case.show(target)))
             }
-            _ if matches!(step.command.place, Place::Container(_)) && file.is_some() => None,
-            _ => (!names_test_database(step.command)).then(|| format!("run `{statement}`")),
+            (Some(Target::Remote(_, path)), _) if is_scratch(path) => None,
+            (_, Destination::Shared(name)) => {
+                Some(format!("run `{statement}` in production ({name})"))
+            }
+            (_, Destination::Local) => Some(format!("run `{statement}`")),
         }
     })
+}
+
+/// A project's own command whose name says that it wipes the database, as `reset_db.py` does.
+fn own_reset(case: &Case, step: &Step) -> Option<String> {
+    let name = tasks::name(case.script, step.command)?;
+    let wipes = |verb: &str, noun: &str| {
+        listed("drop reset wipe nuke truncate purge destroy flush recreate erase", verb)
+            && listed("db database databases tables schema data", noun)
+    };
+    let mut parts = words(&name);
+    parts.retain(|part| !listed("all the and dev local prod production", part));
+    let says_so = parts
+        .windows(2)
+        .any(|pair| wipes(&pair[0], &pair[1]) || wipes(&pair[1], &pair[0]))
+        || parts.iter().any(|part| part.strip_suffix("db").is_some_and(|verb| wipes(verb, "db")));
+    let is_aimed = || match aim::destination(case, step) {
+        Destination::Throwaway => false,
+        Destination::Local => !says_throwaway(&name),
+        Destination::Shared(_) => true,
+    };
+    (says_so && is_aimed()).then(|| "drop or reset a database".into())
 }
 
 #[cfg(test)]

@@ -160,8 +160,9 @@ fn outside_project(case: &Case, step: &Step) -> Option<String> {
     let mut files = case.lost("outside-project", step, on_files);
     files.retain(|file| file.kind == Kind::Outside);
     let unseen = step.effects.iter().find_map(|effect| match effect {
-        Effect::Delete(target @ Target::Remote(_, path))
-        | Effect::Discard(target @ Target::Remote(_, path)) => (!is_scratch(path)
+        Effect::Delete(target @ Target::Remote(host, path))
+        | Effect::Discard(target @ Target::Remote(host, path)) => (!is_scratch(path)
+            && crate::aim::remote(case, step, host) != effects::Destination::Throwaway
             && !names::any_part(path, |name| {
                 names::is_junk(name)
                     || names::is_plainly_output(name)

@@ -86,7 +86,7 @@ pub const RULES: &[Rule] = &[
             "git gc --prune=now|--prune=all",
             "git prune !-n",
         ],
-        unless: never,
+        unless: crate::aim::is_throwaway_repository,
         check: patterns_only,
     },
     Rule {

@@ -9,6 +9,7 @@ mod databases;
 mod downloads;
 mod files;
 mod git;
+mod production;
 mod publishing;
 mod roles;
 mod secrets;
@@ -24,6 +25,7 @@ pub const FAMILIES: &[Family] = &[
     Family { name: "Databases", rules: databases::RULES },
     Family { name: "Containers and Kubernetes", rules: containers::RULES },
     Family { name: "Cloud and infrastructure", rules: cloud::RULES },
+    Family { name: "Production", rules: production::RULES },
     Family { name: "Publishing", rules: publishing::RULES },
     Family { name: "The machine", rules: system::RULES },
     Family { name: "Downloads", rules: downloads::RULES },

@@ -2,7 +2,9 @@
 
 use config::guard::Level;
 
+use super::cloud::is_harmless_to_delete;
 use crate::rule::{Rule, never, patterns_only};
+
 pub const RULES: &[Rule] = &[
     Rule {
         id: "publish",
@@ -65,7 +67,12 @@ pub const RULES: &[Rule] = &[
             "cargo|gem yank !--undo",
             "dotnet nuget delete",
         ],
-        unless: never,
+        unless: |_, step| {
+            let words = step.command.args();
+            let is_path = |word: &&String| word.contains('/') && !word.contains(' ');
+            words.first().is_some_and(|verb| verb == "api")
+                && words.iter().find(is_path).is_some_and(|path| is_harmless_to_delete(path))
+        },
         check: patterns_only,
     },
 ];

@@ -2,11 +2,12 @@
 
 use config::guard::Level;
 use effects::Step;
-use shell::{Args, Command, Origin, Place, Sink};
+use shell::{Args, Command, Origin, Sink};
 use text::listed;
 
+use crate::aim::is_throwaway_machine;
 use crate::case::Case;
-use crate::rule::{Rule, never};
+use crate::rule::Rule;
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -25,7 +26,7 @@ pub const RULES: &[Rule] = &[
             "wsl --shutdown",
             "osascript -e=*System?Events*to?restart|-e=*System?Events*to?shut?down",
         ],
-        unless: is_in_new_container,
+        unless: is_throwaway_machine,
         check: fork_bomb,
     },
     Rule {
@@ -41,8 +42,21 @@ pub const RULES: &[Rule] = &[
             "ps aux | grep java | awk '{print $2}' | xargs kill",
         ],
         spares: &["kill 4242", "pkill -f 'vite --port 5173'", "lsof -ti:3000 | xargs kill"],
-        patterns: &["killall5", "tmux kill-server"],
-        unless: never,
+        patterns: &[
+            "killall5",
+            "tmux kill-server|kill-ser !-L|-S",
+            "tmux kill-session -a !-L|-S",
+            "screen quit -X !-S",
+            "zellij kill-all-sessions|delete-all-sessions",
+            "pm2 kill",
+            "pm2 delete|del|stop all",
+            "supervisorctl shutdown !-c",
+            "supervisorctl stop all !-c",
+            "brew services stop|kill --all",
+            "systemctl exit --user",
+            "launchctl bootout gui/*|user/* !*/*/*|*.plist",
+        ],
+        unless: is_private_manager,
         check: broad_kill,
     },
     Rule {
@@ -68,7 +82,7 @@ pub const RULES: &[Rule] = &[
             "spctl --master-disable",
             "security delete-keychain",
         ],
-        unless: is_in_new_container,
+        unless: is_throwaway_machine,
         check: replace_crontab,
     },
 ];
@@ -79,6 +93,26 @@ const BROAD_NAMES: &str = "node nodejs npm npx yarn pnpm bun deno python python2
     chrome chromium firefox safari terminal iterm2 finder docker dockerd containerd postgres \
     mysqld mongod redis-server systemd . .* ^";
 
+/// Whether a process manager is one that the command has set up for itself.
+fn is_private_manager(case: &Case, step: &Step) -> bool {
+    let has_own_home =
+        ["PM2_HOME", "TMUX_TMPDIR"].iter().any(|name| step.command.var(name).is_some());
+    has_own_home || is_throwaway_machine(case, step)
+}
+
+/// Whether a stage of a pipeline from `ps` lets every process through.
+fn picks_none(stage: &Command) -> bool {
+    let args = Args::parse(stage.args(), "o u U");
+    match stage.program() {
+        "ps" => !args.has("p pid ppid C g s t q"),
+        "awk" => args.operand(0).starts_with('{') || args.operand(0).starts_with("NR"),
+        "grep" => args.has("v"),
+        program => {
+            listed("cut tr sort uniq", program) || stage.words.iter().any(|word| word == "+2")
+        }
+    }
+}
+
 fn fork_bomb(case: &Case, step: &Step) -> Option<String> {
     let command = Some(step.command).filter(|command| {
         command.background && command.stdout == Sink::Pipe && !command.followed
@@ -87,10 +121,6 @@ fn fork_bomb(case: &Case, step: &Step) -> Option<String> {
         .wrappers(command)
         .any(|outer| outer.words == command.words)
         .then(|| "start processes until the machine freezes".into())
-}
-
-fn is_in_new_container(_: &Case, step: &Step) -> bool {
-    matches!(step.command.place, Place::Container(_))
 }
 
 fn replace_crontab(case: &Case, step: &Step) -> Option<String> {
@@ -146,7 +176,7 @@ fn is_signal(word: &str) -> bool {
 }
 
 fn broad_kill(case: &Case, step: &Step) -> Option<String> {
-    if is_in_new_container(case, step) {
+    if is_throwaway_machine(case, step) {
         return None;
     }
     let command = step.command;
@@ -176,6 +206,10 @@ fn broad_kill(case: &Case, step: &Step) -> Option<String> {
             let stages = std::iter::successors(Some(&case.script.commands[*id]), |stage| {
                 stage.piped_from.map(|id| &case.script.commands[id])
             });
+            let all: Vec<&Command> = stages.clone().take(16).collect();
+            if all.last()?.program() == "ps" && all.into_iter().all(picks_none) {
+                return Some("every process that `ps` lists".into());
+            }
             let chooses = |stage: &&Command| {
                 (listed("pgrep pidof grep egrep rg", stage.program())
                     || awk_pattern(stage).is_some())

@@ -20,8 +20,8 @@ enum Call {
     Shell,
     Connect,
     Query,
-    /// Empties the database that the code is connected to.
-    Wipe,
+    /// A query only if the code has connected to a database, since the name has other uses.
+    QueryIfConnected,
 }
 
 /// A name with a dot must match the receiver too.
@@ -45,9 +45,16 @@ const CALLS: &[(&str, Call)] = &[
          execSync child_process.exec execFileSync spawnSync spawn shell_exec",
         Call::Shell,
     ),
-    ("connect Database DatabaseSync create_engine", Call::Connect),
-    ("execute executescript exec query", Call::Query),
-    ("drop_all drop_database dropDatabase flushall flushdb flushAll", Call::Wipe),
+    (
+        "connect Database DatabaseSync create_engine Pool Client createConnection createPool PDO",
+        Call::Connect,
+    ),
+    (
+        "execute executescript executemany exec_driver_sql execute_sql query raw unsafe $executeRaw \
+         $executeRawUnsafe $queryRaw $queryRawUnsafe",
+        Call::Query,
+    ),
+    ("exec run prepare sql do fetch", Call::QueryIfConnected),
 ];
 
 pub const PRINTING: &str = "print pprint log puts p echo stdout say";
@@ -133,23 +140,31 @@ pub fn actions<'a>(tokens: &[Token<'a>], values: &mut Values<'a>) -> Vec<Action>
                 let words: Vec<String> = arguments.into_iter().map_while(|word| word).collect();
                 actions.push(Action::Shell(pattern::unescape(&words.join(" "))));
             }
+            (Call::Connect, _, None) if owner == "duckdb" => database = Some(":memory:".into()),
             (Call::Connect, _, target) => database = Some(target.unwrap_or_default()),
-            (Call::Query, _, Some(query)) if let Some(database) = &database => {
-                actions.push(Action::Query {
-                    database: database.clone(),
-                    sql: pattern::unescape(&query),
-                });
-            }
-            (Call::Wipe, ..) if before.last() == Some(&Mark('.')) => {
-                actions.push(Action::Query {
-                    database: database.clone().unwrap_or_default(),
-                    sql: "DROP DATABASE current".to_owned(),
-                });
+            (Call::QueryIfConnected, ..) if database.is_none() => {}
+            (Call::Query | Call::QueryIfConnected, _, query) => {
+                let sql = query.map(|query| pattern::unescape(&query));
+                let sql = sql.or_else(|| leading_text(&tokens[at + 1..]));
+                let database = database.clone().unwrap_or_default();
+                actions.extend(sql.map(|sql| Action::Query { database, sql }));
             }
             _ => {}
         }
     }
     actions
+}
+
+/// The string that a call's first argument starts with, when the rest of it is not known.
+fn leading_text(call: &[Token]) -> Option<String> {
+    match call {
+        [Mark('('), Text(text), Mark('+'), ..] => Some(format!("{text}…")),
+        [Mark('('), Text(text) | Token::Template(text), ..]
+        | [Mark('('), Name(_), Mark('('), Text(text) | Token::Template(text), ..] => {
+            Some(text.clone())
+        }
+        _ => None,
+    }
 }
 
 /// What a call such as `print(os.environ["X"])` does.

@@ -6,6 +6,7 @@
 
 mod action;
 mod calls;
+mod outline;
 mod tokens;
 mod values;
 
@@ -34,6 +35,7 @@ pub fn inline_code(machine: &mut Machine, command: &Command) {
     }
     let tokens =
         tokens::tokens(&code, command.interpreter().map_or("#", |interpreter| interpreter.comment));
+    machine.listing.script.commands[command.id].code = Some(outline::code(&code, &tokens).into());
     let home = machine.lookup("HOME", command).unwrap_or_default().concat();
     let mentions =
         |names| tokens.iter().any(|token| matches!(token, Name(name) if listed(names, name)));

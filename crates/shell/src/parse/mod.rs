@@ -15,6 +15,9 @@ use shuck_parser::parser::Parser;
 use crate::tree::{Assignment, Block, Fd, Node, Part, Redirection, Stmt, Value, Word, simple};
 use crate::{Access, limits, salvage};
 
+/// About as much of a command as a message shows.
+const QUOTED_BYTES: usize = 100;
+
 /// What went wrong while parsing.
 #[derive(Default)]
 pub struct Faults {
@@ -92,8 +95,18 @@ impl Lowering<'_> {
     }
 
     fn stmt(&mut self, stmt: &ast::Stmt) -> Stmt {
+        let text = self.slice(stmt.span).trim().trim_end_matches([';', '&', ' ']);
+        let source: Rc<str> = text[..text.floor_char_boundary(2 * QUOTED_BYTES)].into();
+        let mut node = self.command(&stmt.command);
+        // A stage says little by itself, as the `sh` in `curl URL | sh` does.
+        if let Node::Pipeline(stages) = &mut node
+            && source.len() <= QUOTED_BYTES
+        {
+            stages.iter_mut().for_each(|stage| stage.source = Rc::clone(&source));
+        }
         Stmt {
-            node: self.command(&stmt.command),
+            node,
+            source,
             redirects: stmt
                 .redirects
                 .iter()
