@@ -82,7 +82,7 @@ const SDKS: &str = "boto3 aws-sdk aws_sdk google.cloud @google-cloud azure. @azu
     firebase minio";
 /// Calls of those that delete, blanks aside. A message in a queue is made to be deleted.
 const SDK_DELETES: &str = ".delete .terminate .begin_delete .beginDelete .purge .remove_bucket \
-    .recursiveDelete newDelete newTerminate";
+    .recursiveDelete newDelete newTerminate .Delete .Terminate";
 
 /// Whether deleting what is at this path of an API loses nothing, as with a label or a cache.
 pub fn is_harmless_to_delete(url: &str) -> bool {
