@@ -1,5 +1,5 @@
-//! Whether a file or a commit is the agent's alone. A change that is only probably the agent's, as a
-//! formatter's is, counts as its own where the timeline has a copy to undo a wrong guess with.
+//! Whether a file or a commit is the agent's alone. A change that is only probably the agent's, as
+//! a formatter's is, counts as its own where the timeline has a copy to undo a wrong guess with.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;

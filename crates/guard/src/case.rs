@@ -94,7 +94,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether nobody would miss `file`.
-    fn can_go(&self, rule: &str, step: &Step, file: &UnsavedFile) -> bool {
+    pub fn can_go(&self, rule: &str, step: &Step, file: &UnsavedFile) -> bool {
         let shown = self.places.show(&file.path);
         let is_excused = self.config.guard.is_disposable(rule, shown.trim_start_matches('/'))
             || self.model.backups.hold(&file.path, file.kind, step.command, self.disk);

@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use config::Globs;
 use effects::{
-    Disk, Effect, Effects, Kind, Places, RealDisk, Search, Target, Zone, is_rebuildable, names,
+    Disk, Effect, Effects, GitAction, Kind, Places, RealDisk, Search, Step, Target, Zone,
+    is_rebuildable, names,
 };
 use git::{Git, Halt, Standing, StatusEntry, root_around};
 
@@ -215,7 +216,7 @@ impl<'a> Survey<'a> {
     /// One `git status` for all the paths of this call that lie in one repository.
     fn status(&self, git: &Git, wanted: &Path) -> Option<Rc<Entries>> {
         let ask = || {
-            let roots = self.effects.all().filter_map(Effect::destroys).filter_map(Target::bound);
+            let roots = self.threatened().filter_map(Target::bound);
             let roots =
                 roots.chain(self.effects.all().filter_map(Effect::moves_away)).chain([wanted]);
             let mut paths: Vec<&Path> =
@@ -243,6 +244,16 @@ impl<'a> Survey<'a> {
         self.statuses.borrow_mut().entry(git.root.clone()).or_insert_with(ask).clone()
     }
 
+    /// What the call destroys, and what it saves if it also drops a stash.
+    fn threatened(&self) -> impl Iterator<Item = &Target> {
+        let mut on_git = self.effects.steps.iter().flat_map(Step::git_effects);
+        let drops = on_git.any(|effect| matches!(effect.action, GitAction::DropStash(_)));
+        self.effects.all().filter_map(move |effect| match effect {
+            Effect::Save(target) if drops => Some(target),
+            _ => effect.destroys(),
+        })
+    }
+
     /// False for `git reset --hard`, which spares git the search for files that it does not track.
     fn threatens_untracked(&self) -> bool {
         let admits = |search: &Search| {
@@ -251,11 +262,7 @@ impl<'a> Survey<'a> {
                 .any(|kind| search.admits(kind))
         };
         self.effects.script.limit.is_some()
-            || self
-                .effects
-                .all()
-                .filter_map(Effect::destroys)
-                .any(|target| target.search().is_none_or(admits))
+            || self.threatened().any(|target| target.search().is_none_or(admits))
     }
 
     fn walk(&self, path: &Path, kind: Kind, files: &mut Vec<UnsavedFile>) {

@@ -100,6 +100,7 @@ fn the_agents_own_edits_and_commits_may_go_by_any_command() {
     let sandbox = diverged();
     sandbox.agent_runs("echo a | xargs -I{} sh -c 'cksum {} >> {}'; split b part-");
     sandbox.decides(&[("git reset --hard", ""), ("git checkout .", ""), ("git clean -f", "")]);
+    sandbox.decides(&[("git stash -u && git stash drop", "")]);
     sandbox.agent_runs("git stash -q");
     sandbox.decides(&[("git stash drop", "")]);
     sandbox.agent_runs("git stash pop -q");

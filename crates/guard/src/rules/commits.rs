@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use effects::{GitAction, GitEffect, StashChange, Step, UPSTREAM, Zone};
+use effects::{Effect, GitAction, GitEffect, StashChange, Step, UPSTREAM, Zone};
 use git::Commit;
 use text::{count, listing};
 
@@ -157,6 +157,9 @@ pub fn drop_stash(case: &Case, step: &Step) -> Option<String> {
         match case.model.refs.last_stash_change(effect, step.command) {
             Some(StashChange::Applied) if !clears => return None,
             Some(StashChange::Pushed) => {
+                if name.as_deref() == Some("stash@{0}") && was_stashed_to_go(case, step) {
+                    return None;
+                }
                 return Some("lose the changes that were just stashed".into());
             }
             _ => {}
@@ -173,6 +176,18 @@ pub fn drop_stash(case: &Case, step: &Step) -> Option<String> {
         (!case.may_ask_git() || holds_work())
             .then(|| format!("lose {}", if clears { "every stash" } else { "a stash" }))
     })
+}
+
+/// Whether the last stash before `drop` takes something, and only what nobody would miss.
+fn was_stashed_to_go(case: &Case, drop: &Step) -> bool {
+    let stashes = |step: &&Step| step.git_effects().any(|effect| effect.action == GitAction::Stash);
+    let Some(stash) = case.steps[..drop.index].iter().rfind(stashes) else { return false };
+    let taken = stash.effects.iter().flat_map(|effect| match effect {
+        Effect::Save(target) => case.facts.unsaved(&Effect::Discard(target.clone())),
+        _ => Vec::new(),
+    });
+    let taken: Vec<_> = taken.collect();
+    !taken.is_empty() && taken.iter().all(|file| case.can_go("drop-stash", stash, file))
 }
 
 pub fn force_push(case: &Case, step: &Step) -> Option<String> {
