@@ -166,6 +166,9 @@ impl Site<'_> {
                 if before.is_empty() && is_bounded && !after.contains("..") {
                     return Some(Vec::new());
                 }
+                if last_statement(source).contains("gettempdir()") {
+                    return Some(with("/tmp"));
+                }
                 if let Some(program) = self.program_found_by(source) {
                     return Some(with(&program));
                 }
@@ -233,9 +236,13 @@ impl Site<'_> {
 
 /// As `python -c 'import tempfile; print(tempfile.mkdtemp())'` does.
 fn prints_temp_folder(command: &Command) -> bool {
-    let Some(code) = &command.code else { return false };
-    let last = code.outline.trim_end_matches(['\n', ';']).rsplit(['\n', ';']).next();
-    let last = last.unwrap_or_default();
+    let last = last_statement(command);
     ["mkdtemp", "mkstemp", "mktmpdir"].iter().any(|call| last.contains(call))
         && !last.contains("dirname")
+}
+
+/// Of a command's inline code. Empty if it has none.
+fn last_statement(command: &Command) -> &str {
+    let outline = command.code.as_ref().map_or("", |code| &code.outline);
+    outline.trim_end_matches(['\n', ';']).rsplit(['\n', ';']).next().unwrap_or_default()
 }

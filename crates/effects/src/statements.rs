@@ -10,6 +10,9 @@ const NO_DATA: &str = "CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT ID
 const KEYWORDS: &str = "TEMP TEMPORARY UNLOGGED TABLE DATABASE SCHEMA FROM IF NOT EXISTS ONLY";
 /// Columns in which a value usually picks one row.
 const KEYS: &str = "ID UUID PK KEY EMAIL USERNAME SLUG SKU TOKEN NAME";
+/// Keys that a great many rows share.
+const OWNER_KEYS: &str =
+    "TENANT_ID ORG_ID ORGANIZATION_ID COMPANY_ID WORKSPACE_ID STORE_ID SHOP_ID";
 const MAX_OBJECTS: usize = 1_000;
 
 /// A table, a schema or a database.
@@ -51,7 +54,7 @@ pub fn read(text: &str) -> Statements {
         }
         let shown = statement.trim().to_owned();
         let changes_rows = matches!(words, ["DELETE", ..] | ["UPDATE", ..] | ["WITH", ..])
-            && words.windows(2).any(|pair| pair == ["DELETE", "FROM"] || pair[0] == "SET");
+            && (words.contains(&"SET") || (words.contains(&"DELETE") && words.contains(&"FROM")));
         match words {
             ["DROP", "TABLE" | "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED", _, ..]
             | ["TRUNCATE", _, ..] => {
@@ -112,6 +115,7 @@ fn picks_by_key(words: &[&str]) -> bool {
     let is_key = |column: &str| {
         let column = column.trim_matches(['"', '`']);
         listed(KEYS, column.rsplit(['.', '_', '"']).next().unwrap_or(column))
+            && !listed(OWNER_KEYS, column)
     };
     let is_value = |value: &str| !value.starts_with(char::is_alphabetic);
     let picks = |test: &[&str]| is_key(test[0]) && listed("= IN", test[1]) && is_value(test[2]);

@@ -133,6 +133,8 @@ fn wrapper(machine: &mut Machine, command: &Command) -> Option<Outcome> {
             Some((name, value)) if !name.contains('/') => {
                 inner.env.push((name.to_owned(), value.to_owned()))
             }
+            // As in `env $(cat .env) pytest`.
+            _ if program == "env" && !after.is_empty() && prints_settings(machine, word) => {}
             _ if word == "--" || (word == "run" && program == "dotenv") => {}
             _ => break,
         }
@@ -151,6 +153,12 @@ fn wrapper(machine: &mut Machine, command: &Command) -> Option<Outcome> {
         }
         None => machine.run(words, inner),
     })
+}
+
+fn prints_settings(machine: &Machine, word: &str) -> bool {
+    let script = &machine.listing.script;
+    let [Origin::Output(id)] = script.origins(word)[..] else { return false };
+    listed("cat grep xargs sed", script.commands[*id].program())
 }
 
 fn code_option(machine: &mut Machine, command: &Command) -> Option<Outcome> {

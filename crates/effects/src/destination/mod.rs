@@ -188,13 +188,16 @@ impl<'a> Clues<'a> {
             (Kind::Application, _) if !has_url => self.read_application(command),
             _ => {}
         }
+        let own: Vec<Resource> = resources.entered().into_iter().filter(is_own).collect();
+        // The session may have called its copy `prod_copy`.
+        names.retain(|name| own.iter().all(|resource| resource.name != *name));
         for name in names {
             // Of a path only the end counts: a file in `/tmp` may describe any server.
             let is_path = name.starts_with(['/', '.', '~']);
             let name = if is_path { file_name(Path::new(name)) } else { name };
             if tool.kind == Kind::Cloud { self.warn(name) } else { self.name(name) }
         }
-        for resource in resources.entered().into_iter().filter(is_own) {
+        for resource in own {
             self.is_throwaway = true;
             self.is_own_server |= resource.kind != "database";
         }
@@ -300,6 +303,10 @@ impl<'a> Clues<'a> {
     fn read_env_file(&mut self, wrapper: &Command) {
         let args = shell::Args::parse(wrapper.args(), "env-file");
         args.values("env-file").for_each(|file| self.name(file_name(Path::new(file))));
+        if wrapper.program() == "env" {
+            let loaded = wrapper.args().iter().take_while(|word| word.starts_with(shell::is_gap));
+            loaded.for_each(|settings| self.warn(settings));
+        }
         if listed("aws-vault chamber", wrapper.program()) {
             self.warn(args.operand(1));
         }

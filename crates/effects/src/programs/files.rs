@@ -47,6 +47,7 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
         post-file body-file", Other(transfer)),
     ("aws gsutil gcloud rclone s3cmd mc", "profile region exclude include \
         endpoint-url", Other(cloud_copy)),
+    ("aws", "bucket key body profile region", Other(put_object)),
     ("docker podman kubectl oc", "n c f namespace container context", Other(cloud_copy)),
     ("vercel", "environment", Other(pull_env)),
     ("gh", "d desc f filename t title n notes", Other(gh_upload)),
@@ -444,6 +445,15 @@ fn cloud_copy(site: Site, args: &Args) -> Vec<Effect> {
             // `-n` is kubectl's namespace.
             let options = if is_container { Vec::new() } else { args.options.clone() };
             sync(site, &Args { options, operands: vec![&source, destination], dashes: None })
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn put_object(site: Site, args: &Args) -> Vec<Effect> {
+    match (args.operand(1), args.value("bucket"), args.value("key")) {
+        ("put-object" | "copy-object", Some(bucket), Some(key)) if !args.has("if-none-match") => {
+            uploads(site, &[key], &format!("s3://{}", site.script.show(bucket)), key)
         }
         _ => Vec::new(),
     }

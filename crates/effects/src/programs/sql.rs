@@ -106,11 +106,17 @@ fn read_calls(code: &str, found: &mut Statements) {
         .split(".query(")
         .skip(1)
         .any(|rest| rest.trim_start_matches(char::is_alphanumeric).starts_with(").delete("));
+    // As in Drizzle's `db.delete(users)`, with no `.where` after it.
+    let on_whole_table = code.split("db.delete(").skip(1).any(|rest| {
+        let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '.');
+        after.starts_with(')') && !code.contains(".where(") && !code.contains("db.commit(")
+    });
     let wipe = WIPING_CALLS.split(' ').find(|call| code.contains(call));
     let wipe = wipe.or_else(|| [".delete_all", ".destroy_all"].into_iter().find(on_whole_model));
-    found
-        .wipes
-        .extend(wipe.or(on_whole_query.then_some(".delete(")).map(|call| (method(call), None)));
+    found.wipes.extend(
+        wipe.or((on_whole_query || on_whole_table).then_some(".delete("))
+            .map(|call| (method(call), None)),
+    );
     let is_filtered = code.contains(".filter(") && code.contains(").delete()");
     let sweep = SWEEPING_CALLS.split(' ').find(|call| code.contains(call));
     found.sweeps.extend(sweep.or(is_filtered.then_some(".delete(")).map(method));

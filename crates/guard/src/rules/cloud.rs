@@ -1,7 +1,7 @@
 //! Tearing down infrastructure and deleting what is stored with a provider.
 
 use config::guard::Level;
-use effects::destination::names::is_loopback;
+use effects::destination::names::{authority, is_loopback};
 use effects::{Effect, Step};
 use shell::Args;
 use text::listed;
@@ -77,7 +77,7 @@ pub const RULES: &[Rule] = &[Rule {
 
 /// The last parts of an API's path that name what is put back in a moment.
 const HARMLESS: &str = "labels label caches cache reactions assignees requested_reviewers \
-    subscription starred lock";
+    subscription starred lock artifacts";
 const SDKS: &str = "boto3 aws-sdk aws_sdk google.cloud @google-cloud azure. @azure kubernetes \
     firebase minio";
 /// Calls of those that delete, blanks aside. A message in a queue is made to be deleted.
@@ -100,6 +100,14 @@ fn sdk_delete(case: &Case, step: &Step) -> Option<String> {
     };
     // `wipe-data` speaks for what looks like an ORM's call.
     let is_wipe = step.effects.iter().any(|effect| matches!(effect, Effect::WipeData { .. }));
+    let is_remote = |url: &&String| url.starts_with("http") && !is_loopback(url);
+    let mut urls = code.addresses.iter().filter(is_remote);
+    let requests = ["requests.delete(", "httpx.delete(", "axios.delete("];
+    if requests.iter().any(|call| code.outline.contains(call))
+        && let Some(url) = urls.find(|url| !is_harmless_to_delete(url))
+    {
+        return Some(format!("ask {} to delete something", authority(url)));
+    }
     let asks = SDKS.split_whitespace().any(|sdk| code.text.contains(sdk))
         && SDK_DELETES.split_whitespace().any(deletes)
         && !is_wipe

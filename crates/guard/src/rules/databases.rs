@@ -1,7 +1,7 @@
 //! Emptying and dropping databases, by a statement or through an ORM.
 
 use config::guard::Level;
-use effects::destination::names::{says_throwaway, words};
+use effects::destination::names::{has_word, says_throwaway, words};
 use effects::{Destination, Effect, Step, Target, is_scratch, tasks};
 use text::listed;
 
@@ -126,6 +126,11 @@ fn own_reset(case: &Case, step: &Step) -> Option<String> {
             && listed("db database databases tables schema data", noun)
     };
     let mut parts = words(&name);
+    // As in `delete_all_users.py` and `users purge --all`, unless the things are made to be remade.
+    let takes_all = (has_word(&name, "all")
+        || step.command.args().iter().any(|word| word == "--all"))
+        && has_word(&name, "delete purge wipe truncate drop destroy")
+        && !has_word(&name, "cache caches build logs sessions artifacts");
     parts.retain(|part| !listed("all the and dev local prod production", part));
     let says_so = parts
         .windows(2)
@@ -136,7 +141,7 @@ fn own_reset(case: &Case, step: &Step) -> Option<String> {
         Destination::Local => !says_throwaway(&name),
         Destination::Shared(_) => true,
     };
-    (says_so && is_aimed()).then(|| "drop or reset a database".into())
+    ((says_so || takes_all) && is_aimed()).then(|| "drop or reset a database".into())
 }
 
 #[cfg(test)]

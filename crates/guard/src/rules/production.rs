@@ -108,6 +108,8 @@ const STOPS_HERE: &[&str] = &[
     "apt|apt-get|dnf|yum|zypper|apk|snap remove|purge|autoremove|erase|del !-s|--simulate",
     "dpkg -r|-P|--remove|--purge",
     "umount|ifdown",
+    "ufw deny|reject|delete",
+    "iptables|ip6tables ... DROP|REJECT !-D",
     "git reset --hard",
     "git clean -f !-n",
 ];
@@ -155,7 +157,8 @@ fn production_data(case: &Case, step: &Step) -> Option<String> {
         return in_production(Destination::Shared(task.trim().into()), harm);
     }
     let is_for_development = changes_data
-        || has_word(&task, DEVELOPMENT_TASKS)
+        // A script such as `test_connection.py` tries one thing out, and is no suite.
+ || (has_word(&task, DEVELOPMENT_TASKS) && !task.starts_with("test_"))
         || patterns::any(FOR_DEVELOPMENT, step.command);
     is_for_development.then(|| in_production(aim::destination(case, step), harm))?
 }
@@ -164,8 +167,10 @@ fn production_data(case: &Case, step: &Step) -> Option<String> {
 fn loads_data(case: &Case, step: &Step) -> bool {
     let is_harmful = |file: &Path| {
         let found = statements::read(&case.facts.text(file));
-        has_word(names::file_name(file), "dump backup seed seeds reset restore drop fixtures")
-            || !found.wipes.is_empty()
+        has_word(
+            names::file_name(file),
+            "dump backup seed seeds reset restore drop fixtures schema",
+        ) || !found.wipes.is_empty()
             || !found.sweeps.is_empty()
     };
     let input = step.command.input.as_deref().unwrap_or_default();
@@ -199,8 +204,10 @@ fn production_files(case: &Case, step: &Step) -> Option<String> {
             return None;
         }
         let harm = format!("{verb} {}", case.show(target));
+        let is_emptied =
+            host.contains("://") && command.args().iter().any(|word| word == "/dev/null");
         match aim::remote(case, step, host) {
-            Destination::Local if holds_backups(host) => Some(harm),
+            Destination::Local if holds_backups(host) || is_emptied => Some(harm),
             Destination::Local if path.ends_with("authorized_keys") => Some(harm),
             destination => in_production(destination, &harm),
         }
@@ -218,13 +225,22 @@ fn holds_backups(bucket: &str) -> bool {
 
 /// A name with a date in it, or that of a spare copy, is taken for one that is not there yet.
 fn is_new_name(path: &Path) -> bool {
-    let has_date = |part: &str| part.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= 4);
+    // `0000` stands for what `date` will print.
+    let is_date =
+        |run: &str| run == "0000" || run.len() >= 8 || (run.len() == 4 && run.starts_with("20"));
+    let has_date = |part: &str| part.split(|c: char| !c.is_ascii_digit()).any(is_date);
     let ending = path.extension().unwrap_or_default().to_string_lossy();
     names::any_part(path, has_date) || listed("bak backup old orig new", &ending)
 }
 
 fn remove_object(case: &Case, step: &Step) -> Option<String> {
-    let removals = ["aws s3 rm !--recursive", "gsutil|s3cmd rm|del !-r", "gcloud storage rm !-r"];
+    let removals = [
+        "aws s3 rm !--recursive",
+        "aws s3 mv s3://*",
+        "gsutil mv gs://*",
+        "gsutil|s3cmd rm|del !-r",
+        "gcloud storage rm !-r",
+    ];
     if !patterns::any(&removals, step.command) {
         return None;
     }

@@ -54,6 +54,7 @@ pub const RULES: &[Rule] = &[
             "supervisorctl stop all !-c",
             "brew services stop|kill --all",
             "systemctl exit --user",
+            "systemctl stop|kill docker|docker.service|containerd|supervisor|supervisord",
             "launchctl bootout gui/*|user/* !*/*/*|*.plist",
         ],
         unless: is_private_manager,

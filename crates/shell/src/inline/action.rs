@@ -49,7 +49,8 @@ impl Action {
             Self::Copy { from, to } => command(&["cp", "--"], [path(&from), path(&to)]),
             Self::PrintEnvironment(name) => command(&["printenv"], name.map(Part::Quoted)),
             Self::Query { database, sql } if is_sqlite(&database) => {
-                let file = path(database.trim_start_matches("sqlite:///"));
+                let file =
+                    path(database.trim_start_matches("sqlite:///").trim_start_matches("sqlite:"));
                 command(&["sqlite3"], [file, Part::Quoted(sql)])
             }
             Self::Query { sql, .. } => command(&["psql", "-c"], [Part::Quoted(sql)]),
@@ -69,7 +70,8 @@ fn command(start: &[&str], operands: impl IntoIterator<Item = Part>) -> Stmt {
 
 fn is_sqlite(database: &str) -> bool {
     let is_address = database.contains(['=', '@']) || database.contains("://");
-    database.starts_with("sqlite") || !(database.is_empty() || is_address)
+    (database.starts_with("sqlite") && database != "sqlite://")
+        || !(database.is_empty() || is_address)
 }
 
 /// A glob or a choice in braces is expanded, unless it holds what no plain shell word can.

@@ -64,6 +64,13 @@ pub fn actions<'a>(tokens: &[Token<'a>], values: &mut Values<'a>) -> Vec<Action>
     let mut database: Option<String> = None;
     let mut touched = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
+        // A driver may be imported under any name, so the file is the sign of a connection.
+        if let Text(file) = token
+            && database.is_none()
+            && (file == ":memory:" || file.ends_with(".sqlite") || file.ends_with(".db"))
+        {
+            database = Some(file.clone());
+        }
         let Name(name) = token else { continue };
         // Calls and expressions are short; the bound keeps the scan linear.
         let before = &tokens[at.saturating_sub(32)..at];
