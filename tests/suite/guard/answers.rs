@@ -132,7 +132,7 @@ fn explain_shows_commands_effects_rule_and_verdict() {
     let home = sandbox.home.display();
     let expected = format!(
         "make nuke\n  rm -rf {home}/Documents\n    -> delete ~/Documents\n\n\
-         ask (outside-project): `rm -rf {home}/Documents`, run by `make nuke`, would lose \
+         ask (outside-project): `rm -rf ~/Documents`, run by `make nuke`, would lose \
          ~/Documents, outside the project.\nHint: "
     );
     assert!(shown.starts_with(&expected), "{shown}");

@@ -71,9 +71,12 @@ impl Sandbox {
         let files: Vec<_> =
             SETTINGS.iter().filter(|file| self.has(file)).map(|file| self.json(file)).collect();
         let mut hooks: Vec<_> = files.iter().flat_map(clients::claude::wiring::hooks).collect();
+        let is_subject = |name: &str| {
+            name.strip_suffix(".*").map_or(name == subject, |start| subject.starts_with(start))
+        };
         hooks.retain(|hook| {
             hook.event == event
-                && (hook.matcher.is_empty() || hook.matcher.split('|').any(|name| name == subject))
+                && (hook.matcher.is_empty() || hook.matcher.split('|').any(is_subject))
         });
         let start = |command: &str| {
             run(

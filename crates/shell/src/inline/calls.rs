@@ -50,8 +50,8 @@ const CALLS: &[(&str, Call)] = &[
         Call::Connect,
     ),
     (
-        "execute executescript executemany exec_driver_sql execute_sql query raw unsafe $executeRaw \
-         $executeRawUnsafe $queryRaw $queryRawUnsafe",
+        "execute executescript executemany exec_driver_sql execute_sql query raw unsafe \
+         $executeRaw $executeRawUnsafe $queryRaw $queryRawUnsafe",
         Call::Query,
     ),
     ("exec run prepare sql do fetch", Call::QueryIfConnected),
