@@ -135,6 +135,9 @@ const STOPS_THERE: &[&str] = &[
 
 fn in_production(destination: Destination, harm: &str) -> Option<String> {
     let Destination::Shared(name) = destination else { return None };
+    if harm.ends_with(&name) {
+        return Some(format!("{harm}, in production"));
+    }
     Some(format!("{harm} in production ({})", text::clip(&name, 80)))
 }
 
