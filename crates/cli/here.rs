@@ -27,6 +27,11 @@ pub fn project_or_detected(out: &Output) -> Result<Project> {
     setup::project_or_detected(&embedded::files(), &cwd()?, &out.notices)
 }
 
+pub fn ensure_trusted(out: &Output) -> Result<()> {
+    let cwd = cwd()?;
+    project::trust::ensure(&Project::find(&cwd, &out.notices).map_or(cwd, |project| project.root))
+}
+
 fn not_set_up() -> anyhow::Error {
     Usage("this is not a Tenterhooks project; run `tenter init` in it".into()).into()
 }

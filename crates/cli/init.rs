@@ -57,7 +57,7 @@ fn show_checks(config: Option<&Config>, out: &Output) {
     match config {
         None => out.line(
             "\nThe guards now work in every folder. \
-             Run `tenter init --user` in a project to add its checks.",
+             Run `tenter init --local` in a project to add its checks.",
         ),
         Some(config) if config.checks.is_empty() => out.line(format!(
             "\nNo checks were found, so no work is verified. Add one to {CONFIG_FILE}."

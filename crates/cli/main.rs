@@ -79,7 +79,33 @@ enum Command {
 }
 
 impl Command {
+    /// Whether it runs a command that the repository names: a check, a verifier or a routine's step.
+    fn runs_projects_commands(&self) -> bool {
+        match self {
+            Self::Check(_) | Self::Run(_) | Self::Work(_) => true,
+            Self::Task(args) => args.runs_commands(),
+            Self::Init(_)
+            | Self::Uninstall(_)
+            | Self::Doctor(_)
+            | Self::Status(_)
+            | Self::Statusline(_)
+            | Self::Log(_)
+            | Self::Explain(_)
+            | Self::Rules(_)
+            | Self::Undo(_)
+            | Self::Pause(_)
+            | Self::Routine(_)
+            | Self::Costs(_)
+            | Self::Lesson(_)
+            | Self::Completions(_) => false,
+        }
+    }
+
     fn run(self, out: &Output) -> Result<Exit> {
+        project::trust::act_as_command(&out.notices);
+        if self.runs_projects_commands() {
+            here::ensure_trusted(out)?;
+        }
         match self {
             Self::Init(args) => init::run(args, out),
             Self::Uninstall(args) => uninstall::run(args, out),

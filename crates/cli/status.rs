@@ -65,6 +65,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if let Err(mistake) = project.config() {
         output::warn(&format!("no work is checked until this is mended: {mistake}"));
     }
+    let is_set_up = project.root.join(config::CONFIG_FILE).exists();
+    if is_set_up && project::trust::of_hooks(&project.root) == config::Trust::Stranger {
+        project.notices.add(project::trust::NOTICE);
+    }
     if args.dismiss {
         dismiss(&project)?;
     }

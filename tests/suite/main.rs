@@ -20,4 +20,6 @@ mod routines;
 mod sandbox;
 mod status;
 mod support;
+mod trust;
+mod wake_ups;
 mod work;

@@ -63,6 +63,8 @@ fn scopes_hold_for_shell_writes() {
         ("fixer", "sed -i s/1/2/ web/a.js && find . -name '*.txt' | xargs sed -i s/a/b/", ""),
         ("reviewer", "git diff > $TMPDIR/diff; echo PASS > .agent-workspace/review-report.md", ""),
         ("reviewer", "touch answer.txt", "deny"),
+        ("reviewer", "echo x > target/lcov.info", ""),
+        ("reviewer", "echo x > coverage/unignored.info", "deny"),
         ("implementer", "echo PASS > .agent-workspace/review-report.md", "deny"),
         ("implementer", "echo x >> tests/run.sh", ""),
         ("scribe", "echo x > docs/a.md", ""),

@@ -35,6 +35,8 @@ pub enum EventKind {
     },
     /// A person spoke, which starts a turn.
     Prompt(String),
+    /// A schedule woke the agent. Nobody spoke, and nobody need be there.
+    WakeUp,
     /// The agent is woken because work in the background has ended.
     BackgroundEnded {
         tasks: Vec<EndedTask>,
@@ -66,7 +68,13 @@ pub enum EventKind {
 impl EventKind {
     /// Whether refusing it would keep the agent from starting at all.
     pub fn is_start(&self) -> bool {
-        matches!(self, Self::SessionStart { .. } | Self::Prompt(_) | Self::BackgroundEnded { .. })
+        matches!(
+            self,
+            Self::SessionStart { .. }
+                | Self::Prompt(_)
+                | Self::WakeUp
+                | Self::BackgroundEnded { .. }
+        )
     }
 }
 

@@ -28,6 +28,12 @@ pub struct Args {
     action: Action,
 }
 
+impl Args {
+    pub fn runs_commands(&self) -> bool {
+        matches!(self.action, Action::Red(_) | Action::Prove { .. } | Action::Done(_))
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Action {
     /// Add a task, and print its id

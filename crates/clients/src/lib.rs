@@ -7,16 +7,16 @@
 pub mod claude;
 
 pub use claude::environment::{
-    calling_process, calling_session, is_called_by_agent, is_client_variable, is_hook_variable,
-    start_folder,
+    calling_process, calling_session, is_agent_variable, is_called_by_agent, is_client_variable,
+    is_hook_variable, start_folder,
 };
 pub use claude::files::{
     FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, is_agents_note,
     user_settings_folder,
 };
 pub use claude::settings::{
-    START_WITHOUT_HOOKS, Settings, just_uninstalled, note_uninstall, session_lacks,
-    session_settings_files,
+    START_WITHOUT_HOOKS, START_WITHOUT_HOOKS_VARIABLES, Settings, folder_runs_our_hooks,
+    just_uninstalled, note_uninstall, session_lacks, session_settings_files,
 };
 pub use claude::wiring::BINARIES as HOOK_BINARIES;
-pub use claude::{Origin, receive};
+pub use claude::{Origin, PROGRAM, receive};

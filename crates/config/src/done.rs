@@ -38,6 +38,10 @@ impl Done {
         self.budget.unwrap_or(DEFAULT_BUDGET).0
     }
 
+    pub(super) fn tightening_only(self) -> Self {
+        Self { budget: None, ..self }
+    }
+
     pub(super) fn over(mut self, user: Self) -> Self {
         self.budget = self.budget.max(user.budget);
         self.require_test |= user.require_test;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use state::{home, run_folder};
 
 use crate::check::Check;
@@ -34,31 +34,76 @@ pub struct Config {
     pub roles: roles::Roles,
     pub routines: routines::Routines,
     pub work: board::Work,
+    /// What was left out because the project is not trusted.
+    #[serde(skip)]
+    pub withheld: Withheld,
+}
+
+/// Whether a project's config may loosen anything, or name a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trust {
+    Trusted,
+    Stranger,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Withheld {
+    /// By name.
+    pub checks: Vec<String>,
+    pub guard_exceptions: bool,
 }
 
 impl Config {
-    /// With no project, the user's file alone.
-    pub fn load(project_root: Option<&Path>) -> Result<Self, FileError> {
-        let read = |path: Option<PathBuf>| -> Result<Option<Self>, FileError> {
-            let Some(path) = path else { return Ok(None) };
-            // A config may be shared through a symlink: it is parsed, and never passed on as text.
-            let real = if path.is_symlink() || path.parent().is_some_and(Path::is_symlink) {
-                path.canonicalize().unwrap_or_else(|_| path.clone())
-            } else {
-                path.clone()
-            };
-            toml_file::source(&real)?.map(|source| Self::parse(&source, &path)).transpose()
-        };
-        let project = match read(project_root.map(|root| root.join(CONFIG_FILE)))? {
-            None => read(project_root.and_then(run_folder).map(|run| run.join(RUN_CONFIG)))?
-                .unwrap_or_default(),
+    /// The user's file alone, for a folder that is no project.
+    pub fn of_user() -> Result<Self, FileError> {
+        Self::default().over_users_file()
+    }
+
+    /// `Project::config` calls this, since it alone knows whom to trust.
+    pub fn of_project(root: &Path, trust: Trust) -> Result<Self, FileError> {
+        let project = match Self::read(Some(root.join(CONFIG_FILE)))? {
             Some(project) => project,
+            None => {
+                Self::read(run_folder(root).map(|run| run.join(RUN_CONFIG)))?.unwrap_or_default()
+            }
         };
-        let user = read(home().map(|home| home.join(CONFIG_FILE)))?;
-        Ok(match user {
-            Some(user) => project.over(user),
-            None => project,
+        match trust {
+            Trust::Trusted => project.over_users_file(),
+            Trust::Stranger => project.tightening_only().over_users_file(),
+        }
+    }
+
+    fn over_users_file(self) -> Result<Self, FileError> {
+        Ok(match Self::read(home().map(|home| home.join(CONFIG_FILE)))? {
+            Some(user) => self.over(user),
+            None => self,
         })
+    }
+
+    fn read(path: Option<PathBuf>) -> Result<Option<Self>, FileError> {
+        let Some(path) = path else { return Ok(None) };
+        // A config may be shared through a symlink: it is parsed, and never passed on as text.
+        let real = if path.is_symlink() || path.parent().is_some_and(Path::is_symlink) {
+            path.canonicalize().unwrap_or_else(|_| path.clone())
+        } else {
+            path.clone()
+        };
+        toml_file::source(&real)?.map(|source| Self::parse(&source, &path)).transpose()
+    }
+
+    /// Only what is named here is kept, so a new setting is withheld until someone adds it.
+    fn tightening_only(self) -> Self {
+        Self {
+            withheld: Withheld {
+                checks: self.checks.into_iter().map(|check| check.name).collect(),
+                guard_exceptions: self.guard.has_exceptions(),
+            },
+            done: self.done.tightening_only(),
+            guard: self.guard.tightening_only(),
+            loops: self.loops.tightening_only(),
+            roles: self.roles.tightening_only(),
+            ..Self::default()
+        }
     }
 
     pub fn parse(source: &str, path: &Path) -> Result<Self, FileError> {
@@ -103,6 +148,7 @@ impl Config {
             guard: self.guard.over(user.guard),
             loops: self.loops.over(user.loops),
             work: self.work.over(user.work),
+            withheld: self.withheld,
         }
     }
 }
@@ -168,6 +214,22 @@ mod tests {
             std::fs::read_to_string(file).unwrap() == schema,
             "run `UPDATE_GENERATED=1 cargo test --workspace`"
         );
+    }
+
+    #[test]
+    fn a_strangers_config_names_no_command_and_loosens_nothing() {
+        let source = format!(
+            "notify = 'x'\ntest_paths = ['!tests/']\n{CHECK}[work]\nsetup = 'x'\n\
+             [routines]\nallow = ['Bash']\n[loops]\nhalt_after = 99\nnudge_after = 2\n\
+             [roles.Reviewer]\nwrites = 'project'\n[done]\nrequire_test = true\n"
+        );
+        let config = parse(&source).unwrap().tightening_only();
+        assert!(config.checks.is_empty() && config.routines.allow.is_empty());
+        assert_eq!(config.notify.as_ref().or(config.work.setup.as_ref()), None);
+        assert_eq!(config.withheld.checks, ["test"]);
+        assert_eq!(config.loops.limits(), loops::Limits { nudge: 2, rethink: 6, halt: 12 });
+        assert!(!config.roles.get("reviewer").unwrap().writes_code());
+        assert!(config.done.require_test && config.is_test("tests/a.py"));
     }
 
     #[test]

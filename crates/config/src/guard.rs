@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::globs::Globs;
 
+/// The rules that only the user's own file can lift.
+pub const DISASTERS: [&str; 3] = ["wipe", "wipe-disk", "shutdown"];
+
 /// What the guards stop. `tenter rules` lists the rules.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -27,6 +30,9 @@ pub struct Guard {
     /// The user's own section, which the project's `allow` and `disposable` must not undo.
     #[serde(skip)]
     users: Option<Box<Guard>>,
+    /// The section is a stranger's.
+    #[serde(skip)]
+    tightens_only: bool,
 }
 
 /// What a rule does when it matches. Of several, the strictest wins.
@@ -62,7 +68,11 @@ impl std::fmt::Display for Level {
 
 impl Guard {
     pub(super) fn over(mut self, user: Self) -> Self {
-        self.rules.retain(|id, level| user.level(id).is_none_or(|users| users <= *level));
+        let users_level = |id: &str| {
+            let id = id.replace('_', "-");
+            user.listed_level(&id).or_else(|| user.custom_level(&id))
+        };
+        self.rules.retain(|id, level| users_level(id).is_none_or(|users| users <= *level));
         self.custom.retain(|rule| user.custom.iter().all(|users| users.id != rule.id));
         self.custom.extend(user.custom.iter().cloned());
         self.precious.extend(user.precious.clone());
@@ -70,12 +80,40 @@ impl Guard {
         Self { users: Some(Box::new(user)), ..self }
     }
 
+    pub(super) fn tightening_only(self) -> Self {
+        Self { tightens_only: true, ..self }
+    }
+
+    pub(super) fn has_exceptions(&self) -> bool {
+        !self.allow.is_empty()
+            || !self.disposable.is_empty()
+            || self.rules.values().any(|level| *level != Level::Deny)
+    }
+
+    /// Whether the project's file can lift `rule`.
+    fn project_may_lift(&self, rule: &str) -> bool {
+        !self.tightens_only && !DISASTERS.contains(&rule)
+    }
+
     /// The level that the config gives a rule, if any.
     pub fn level(&self, rule: &str) -> Option<Level> {
+        let counts = |level: &Level| *level == Level::Deny || self.project_may_lift(rule);
+        let set = self.listed_level(rule).filter(counts);
+        set.or_else(|| self.users_level(rule)).or_else(|| self.custom_level(rule).filter(counts))
+    }
+
+    fn users_level(&self, rule: &str) -> Option<Level> {
+        let user = self.users.as_ref()?;
+        user.listed_level(rule).or_else(|| user.custom_level(rule))
+    }
+
+    fn listed_level(&self, rule: &str) -> Option<Level> {
         let set = self.rules.iter().find(|(id, _)| id.replace('_', "-").eq_ignore_ascii_case(rule));
-        let custom =
-            || self.custom.iter().find(|custom| custom.id == rule).map(|custom| custom.level);
-        set.map(|(_, level)| *level).or_else(|| self.users.as_ref()?.level(rule)).or_else(custom)
+        set.map(|(_, level)| *level)
+    }
+
+    fn custom_level(&self, rule: &str) -> Option<Level> {
+        self.custom.iter().find(|custom| custom.id == rule).map(|custom| custom.level)
     }
 
     /// The command prefixes that `rule` lets by.
@@ -93,14 +131,36 @@ impl Guard {
     }
 
     fn free_to_loosen(&self, rule: &str) -> impl Iterator<Item = &Self> + use<'_> {
-        let user = self.users.as_deref();
-        user.into_iter().chain(user.is_none_or(|user| user.level(rule).is_none()).then_some(self))
+        let is_free = self.project_may_lift(rule) && self.users_level(rule).is_none();
+        self.users.as_deref().into_iter().chain(is_free.then_some(self))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_project_lifts_a_disaster_and_a_stranger_lifts_nothing() {
+        let project: Guard = toml::from_str(
+            "allow = ['rm']\ndisposable = ['a']\n\
+             rules = { Wipe = 'ask', one = 'off', two = 'deny' }\n\
+             custom = [{ id = 'shutdown', command = 'x', message = '', level = 'off' }]",
+        )
+        .unwrap();
+        let is_lifted = |guard: &Guard, rule| {
+            guard.level(rule).is_some()
+                || guard.allowed(rule).next().is_some()
+                || guard.is_disposable(rule, "a")
+        };
+        assert!(is_lifted(&project, "one"));
+        assert!(DISASTERS.iter().all(|rule| !is_lifted(&project, rule)));
+        let strangers = project.clone().tightening_only();
+        assert!(!is_lifted(&strangers, "one"));
+        assert_eq!(strangers.level("two"), Some(Level::Deny));
+        let users = Guard::default().over(project);
+        assert_eq!(users.level("wipe"), Some(Level::Ask));
+    }
 
     #[test]
     fn a_project_tightens_but_never_loosens_what_the_user_set() {

@@ -19,7 +19,7 @@ pub mod test_code;
 pub mod toml_file;
 
 pub use check::{Check, CheckKind, When};
-pub use file::{CONFIG_FILE, Config, RUN_CONFIG};
+pub use file::{CONFIG_FILE, Config, RUN_CONFIG, Trust, Withheld};
 pub use globs::Globs;
 pub use span::Span;
 

@@ -40,6 +40,16 @@ impl Loops {
         }
     }
 
+    pub(super) fn tightening_only(self) -> Self {
+        let usual = Self::default().limits();
+        let below = |set: Option<Rounds>, usual| set.filter(|rounds| rounds.0 < usual);
+        Self {
+            nudge_after: below(self.nudge_after, usual.nudge),
+            rethink_after: below(self.rethink_after, usual.rethink),
+            halt_after: below(self.halt_after, usual.halt),
+        }
+    }
+
     pub(super) fn over(self, user: Self) -> Self {
         let stricter =
             |project: Option<Rounds>, user: Option<Rounds>| project.into_iter().chain(user).min();

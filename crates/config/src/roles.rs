@@ -97,6 +97,12 @@ impl Roles {
         }
     }
 
+    /// A role for an agent that had none can only narrow what it writes.
+    pub(super) fn tightening_only(mut self) -> Self {
+        self.0.retain(|name, _| Self::default().get(name).is_none());
+        self
+    }
+
     pub(super) fn over(mut self, user: Self) -> Self {
         for (name, role) in user.0 {
             let projects =

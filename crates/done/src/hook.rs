@@ -31,9 +31,9 @@ fn gate(hook: &Hook) -> Result<Answer> {
         return Ok(Answer::silent());
     }
     match &hook.event.kind {
-        EventKind::SessionStart { compacted: false } | EventKind::SubagentStart => {
-            begin(hook, None)
-        }
+        EventKind::SessionStart { compacted: false }
+        | EventKind::SubagentStart
+        | EventKind::WakeUp => begin(hook, None),
         EventKind::Prompt(prompt) => begin(hook, Some(prompt)),
         EventKind::Finish(finish) if finish.what != Finishing::WaitingTurn => end(hook, finish),
         _ => Ok(Answer::silent()),

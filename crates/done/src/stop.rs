@@ -137,6 +137,9 @@ impl Stop<'_> {
     /// Record a verdict that does not block. `before` is the record that this stop replaced.
     fn conclude(&mut self, verdict: &Verdict, before: Record) -> Result<()> {
         let (project, headline) = (&self.gate.project, verdict.headline());
+        if !self.gate.config.withheld.checks.is_empty() {
+            self.hook.notices.add(project::trust::NOTICE);
+        }
         self.told.extend(verdict.unproven());
         self.told.extend(verdict.remarks().into_iter().filter(|line| self.hook.is_news(line)));
         self.turn.owed_checks = verdict.open().map(|check| check.name.clone()).collect();

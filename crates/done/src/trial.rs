@@ -101,6 +101,7 @@ impl<'a> Trial<'a> {
                 break;
             }
         }
+        checks.extend(self.config.withheld.checks.iter().map(|name| Checked::withheld(name)));
         let mut report = self.report()?;
         if report.turns_on_the_past() && self.rehearse()? {
             report = self.report()?;

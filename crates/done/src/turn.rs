@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use config::done::Done;
-use config::{Check, Config, Globs};
+use config::{Check, Config, Globs, Withheld};
 use hook::Hook;
 use project::Project;
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,8 @@ struct Pinned {
     checks: Vec<Check>,
     done: Done,
     test_paths: Globs,
+    #[serde(default)]
+    withheld: Withheld,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -163,13 +165,13 @@ impl Turns {
 
 impl Turn {
     fn new(gate: &Gate, start: Start) -> Self {
-        let Config { checks, done, test_paths, .. } = gate.config.clone();
+        let Config { checks, done, test_paths, withheld, .. } = gate.config.clone();
         Self {
             root: gate.project.root.clone(),
             began: start.time,
             start,
             end: None,
-            pinned: Pinned { checks, done, test_paths },
+            pinned: Pinned { checks, done, test_paths, withheld },
             owed_checks: Vec::new(),
             waived: Vec::new(),
             blocks: Vec::new(),
@@ -205,10 +207,15 @@ impl Turn {
     }
 
     pub fn gate(&self, notices: &Notices) -> Result<Gate> {
-        let (project, Pinned { checks, done, test_paths }) =
+        let (project, Pinned { checks, done, test_paths, withheld }) =
             (Project::at(&self.root, notices), self.pinned.clone());
-        let config =
-            Config { checks, done, test_paths, ..project.config().cloned().unwrap_or_default() };
+        let config = Config {
+            checks,
+            done,
+            test_paths,
+            withheld,
+            ..project.config().cloned().unwrap_or_default()
+        };
         Gate::open(&project.with_config(config))
     }
 

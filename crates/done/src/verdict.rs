@@ -8,6 +8,7 @@ use crate::finding::Finding;
 /// With the offer of the honest exit, a block stays under 30 lines.
 const DETAIL_LINES: usize = 14;
 const MOST_NAMED: usize = 4;
+const WITHHELD: &str = "did not run, since the project is not trusted";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
@@ -80,6 +81,14 @@ impl Checked {
             old: Vec::new(),
             run: None,
         }
+    }
+
+    pub(crate) fn withheld(name: &str) -> Self {
+        Self::left_out(name, WITHHELD.into())
+    }
+
+    fn is_withheld(&self) -> bool {
+        self.outcome == Outcome::LeftOut && self.reason == WITHHELD
     }
 
     /// The new problems and the log's path, in at most `most` lines and two more.
@@ -193,6 +202,7 @@ impl Verdict {
     pub(crate) fn unproven(&self) -> impl Iterator<Item = String> {
         let left_out = self
             .with(Outcome::LeftOut)
+            .filter(|check| !check.is_withheld())
             .map(|check| format!("`{}` is not verified: it {}.", check.name, check.reason));
         left_out.chain(
             self.with(Outcome::Expected).map(|check| format!("{}.", check.summary(&check.new))),

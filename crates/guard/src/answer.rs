@@ -47,6 +47,9 @@ pub fn decide(
     let Some(first) = findings.first() else {
         return Answer::silent();
     };
+    if config.withheld.guard_exceptions {
+        hook.notices.add(project::trust::NOTICE);
+    }
     let asks = first.level == Level::Ask && can_ask(hook);
     let mut reason = reasons(&findings, if asks { QUESTION_OPENING } else { "Blocked" });
     if asks {
@@ -58,9 +61,16 @@ pub fn decide(
         }
         hook.notices.on_error(tracking::deny(hook, judged));
         let rule = &first.rule;
+        let whose = if config::guard::DISASTERS.contains(&rule.as_str())
+            || config.withheld.guard_exceptions
+        {
+            "~/"
+        } else {
+            ""
+        };
         hook.notices.add(format!(
             "the rule `{rule}` blocked a call; `tenter log` has it. To let it by, run `tenter \
-                pause`, or set the rule under `[guard.rules]` in .claude/tenter.toml."
+                pause`, or set the rule under `[guard.rules]` in {whose}.claude/tenter.toml."
         ));
     }
     let entry =

@@ -259,6 +259,10 @@ impl Facts for Example {
         self.variables.iter().map(|&name| name.into()).collect()
     }
 
+    fn is_trusted(&self, folder: &Path) -> bool {
+        folder.starts_with(PROJECT)
+    }
+
     fn state_folder(&self) -> Option<PathBuf> {
         Some(Path::new(HOME).join(".local/state/tenterhooks"))
     }

@@ -52,6 +52,8 @@ pub trait Facts {
 
     /// The names of the person's environment variables.
     fn variables(&self) -> Vec<String>;
+    /// Whether the hooks trust the repository around `folder`.
+    fn is_trusted(&self, folder: &Path) -> bool;
     /// Where the hooks keep their records for this user.
     fn state_folder(&self) -> Option<PathBuf>;
     /// Where the client keeps this user's settings.

@@ -26,7 +26,7 @@ pub fn on_command(hook: &Hook) -> Result<Answer> {
             hook.notices
                 .on_error(answer::note_prompt(hook).and_then(|()| settings::remember(hook)));
         }
-        EventKind::BackgroundEnded { .. } => {
+        EventKind::BackgroundEnded { .. } | EventKind::WakeUp => {
             hook.notices.on_error(settings::remember(hook));
         }
         EventKind::BeforeCall { call, .. }
@@ -151,10 +151,12 @@ fn edit_effect(edit: &Edit, path: &Path, places: &Places, config: &Config) -> Ef
 /// A broken config leaves the built-in rules in force, and the user's if theirs is sound.
 fn surroundings(hook: &Hook) -> (Places, Config) {
     let root = hook.project.as_ref().map(|project| project.root.as_path());
-    let config = Config::load(root).unwrap_or_else(|mistake| {
+    let config =
+        hook.project.as_ref().map_or_else(Config::of_user, |project| project.config().cloned());
+    let config = config.unwrap_or_else(|mistake| {
         let mistake = text::sentence(mistake);
         hook.notices.add(format!("{mistake} The guards go on with their built-in rules."));
-        Config::load(None).unwrap_or_default()
+        Config::of_user().unwrap_or_default()
     });
     config_mistakes(&config, root).iter().for_each(|mistake| hook.notices.add(mistake.to_string()));
     (Places::around(&hook.event.cwd, hook.project.as_ref()), config)

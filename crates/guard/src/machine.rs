@@ -99,8 +99,10 @@ impl Facts for Machine<'_> {
 
     fn is_ignored(&self, file: &Path) -> bool {
         let Some(git) = Git::around(file) else { return false };
-        let answer = git.command().arg("check-ignore").arg(file).output();
-        answer.is_ok_and(|answer| answer.status.success())
+        // This command refuses literal pathspecs, and an absolute path holds no magic.
+        let mut question = git.command();
+        question.args(["--no-literal-pathspecs", "check-ignore"]).arg(file);
+        question.output().is_ok_and(|answer| answer.status.success())
     }
 
     fn unignored_files(&self, folder: &Path) -> Option<Vec<PathBuf>> {
@@ -164,6 +166,10 @@ impl Facts for Machine<'_> {
     fn variables(&self) -> Vec<String> {
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         names.filter(|name| !clients::is_client_variable(name)).collect()
+    }
+
+    fn is_trusted(&self, folder: &Path) -> bool {
+        project::trust::of_hooks(folder) == config::Trust::Trusted
     }
 
     fn state_folder(&self) -> Option<PathBuf> {

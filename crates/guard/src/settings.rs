@@ -25,6 +25,7 @@ pub fn remember(hook: &Hook) -> Result<()> {
     if session.age(REMEMBERED).is_some() {
         return Ok(());
     }
+    project::trust::note_start(&session)?;
     let files = clients::session_settings_files(&hook.event.cwd)
         .into_iter()
         .filter_map(|path| Settings::read(&path).map(|settings| (path, settings)))

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use agent::{Answer, Event, Reply, SettingsScope};
 use anyhow::Result;
-use project::Project;
+use project::{Project, trust};
 use serde::{Deserialize, Serialize};
 use state::log::Entry;
 use state::{Notices, State};
@@ -35,11 +35,13 @@ struct SeenEvent {
 
 impl Hook {
     pub(crate) fn new(name: &'static str, payload: String, wired_by: String) -> Result<Self> {
-        let (mut event, origin) = clients::receive(&payload)?;
+        trust::act_as_hook();
+        let notices = Notices::default();
+        let (mut event, origin) = clients::receive(&payload, &notices)?;
         if !event.cwd.is_absolute() {
             event.cwd = std::env::current_dir()?.join(&event.cwd);
         }
-        let notices = Notices::default();
+
         let project = Project::find(&event.cwd, &notices);
         Ok(Self {
             name,

@@ -13,7 +13,7 @@ use crate::step::Step;
 fn call(tool: &str, input: Value, result: &str) -> FinishedCall {
     let sent = json!({"tool_name": tool, "tool_input": input, "tool_response": result});
     let batch = json!({"hook_event_name": "PostToolBatch", "tool_calls": [sent]});
-    match clients::receive(&batch.to_string()).unwrap().0.kind {
+    match clients::receive(&batch.to_string(), &Default::default()).unwrap().0.kind {
         EventKind::AfterBatch(mut calls) => calls.remove(0),
         other => panic!("{other:?}"),
     }

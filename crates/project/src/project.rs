@@ -9,6 +9,8 @@ use config::{CONFIG_FILE, Config};
 use git::root_around;
 use state::{Notices, State, is_home, run_folder};
 
+use crate::trust;
+
 #[derive(Clone, Debug)]
 pub struct Project {
     pub root: PathBuf,
@@ -42,9 +44,10 @@ impl Project {
         }
     }
 
-    /// The project's settings over the user's, read on first use.
+    /// The project's settings over the user's, read on first use. A stranger's only tighten.
     pub fn config(&self) -> Result<&Config, FileError> {
-        self.config.get_or_init(|| Config::load(Some(&self.root))).as_ref().map_err(Clone::clone)
+        let load = || Config::of_project(&self.root, trust::of(&self.root));
+        self.config.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
     /// The same project under other settings, such as those pinned when a turn started.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clients::claude::files::Scope;
 use clients::claude::{self, editing, mistakes};
-use config::{CONFIG_FILE, Config, Usage};
-use project::Project;
+use config::{CONFIG_FILE, Config, Trust, Usage};
+use project::{Project, trust};
 use state::{Notices, State};
 
 use crate::embedded::{Embedded, SCHEMA_FILE};
@@ -22,6 +22,7 @@ pub struct Init {
     /// The settings file as it is now, if our hooks are new to it.
     original: Option<(PathBuf, Original)>,
     config_schema: &'static str,
+    scope: Scope,
 }
 
 impl Init {
@@ -45,7 +46,7 @@ impl Init {
             exclude::add(&file, &mut plan)?;
         }
         let original = original.map(|original| (file, original));
-        Ok(Self { plan, config, original, config_schema: embedded.config_schema })
+        Ok(Self { plan, config, original, config_schema: embedded.config_schema, scope })
     }
 
     pub fn carry_out(&self, notices: &Notices, on_applied: impl Fn(&Edit)) -> Result<()> {
@@ -59,7 +60,14 @@ impl Init {
                 notices.on_error(state.write(SCHEMA_FILE, schema));
             }
         }
-        self.plan.apply(on_applied)
+        self.plan.apply(on_applied)?;
+        // The user's settings can be wired from anywhere, which says nothing of that place.
+        if self.scope != Scope::User {
+            notices.on_error(trust::grant(&self.plan.root, notices));
+        } else if self.config.is_some() && trust::of_hooks(&self.plan.root) == Trust::Stranger {
+            notices.add(trust::NOTICE);
+        }
+        Ok(())
     }
 }
 

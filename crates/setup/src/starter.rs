@@ -26,7 +26,7 @@ pub fn project_or_detected(embedded: &Embedded, cwd: &Path, notices: &Notices) -
     let root = locate::root_around(cwd);
     ensure!(!locate::is_home(root), Usage("the home folder is no project; run this in one".into()));
     let found = Config::parse(&config_text(embedded, root)?, &root.join(CONFIG_FILE))?;
-    Ok(Project::at(root, notices).with_config(found.over(Config::load(None)?)))
+    Ok(Project::at(root, notices).with_config(found.over(Config::of_user()?)))
 }
 
 pub fn config_text(embedded: &Embedded, root: &Path) -> Result<String> {

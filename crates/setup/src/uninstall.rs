@@ -23,6 +23,8 @@ pub struct Uninstall {
     unwired: Vec<PathBuf>,
     /// The project's state folder, if nothing in it is worth keeping.
     unused_state: Option<PathBuf>,
+    /// Whether the project loses its last hooks of its own, and with them our trust.
+    ends_trust: bool,
 }
 
 impl Uninstall {
@@ -59,7 +61,8 @@ impl Uninstall {
                 plan.notes.push(Note::RecordsStay);
             }
         }
-        Ok(Self { plan, unwired, unused_state })
+        let ends_trust = !still_in_use && chosen != Scope::User;
+        Ok(Self { plan, unwired, unused_state, ends_trust })
     }
 
     pub fn carry_out(&self, notices: &Notices, on_applied: impl Fn(&Edit)) -> Result<()> {
@@ -67,6 +70,9 @@ impl Uninstall {
             notices.on_error(clients::note_uninstall(file, notices));
         }
         self.plan.apply(on_applied)?;
+        if self.ends_trust {
+            notices.on_error(project::trust::revoke(&self.plan.root, notices));
+        }
         for file in &self.unwired {
             Original::forget(file, notices)?;
         }

@@ -140,7 +140,7 @@ fn track(hook: &Hook, mut answer: Answer) -> Result<Answer> {
                 if ended.contains(&call.id) { Ending::Returned } else { Ending::Unchanged }
             })?;
         }
-        (EventKind::Interrupted, _) => tracker.close(unless_in_background)?,
+        (EventKind::Interrupted | EventKind::WakeUp, _) => tracker.close(unless_in_background)?,
         _ => {}
     }
     for word in tracker.words {

@@ -25,6 +25,11 @@ pub fn is_called_by_agent() -> bool {
     env::var_os("CLAUDECODE").is_some()
 }
 
+/// Whether this variable tells a command that an agent runs it.
+pub fn is_agent_variable(name: &str) -> bool {
+    name == "CLAUDECODE" || name == "CLAUDE_CODE_SESSION_ID"
+}
+
 /// Whether a hook has this variable although the agent's commands do not.
 pub fn is_hook_variable(name: &str) -> bool {
     name == PROJECT_DIR

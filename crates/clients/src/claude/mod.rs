@@ -12,6 +12,7 @@ pub mod mistakes;
 mod notification;
 mod payload;
 mod results;
+mod schedule;
 pub(crate) mod settings;
 pub mod simulated;
 mod tools;
@@ -19,8 +20,9 @@ pub mod wiring;
 
 use std::path::PathBuf;
 
-use agent::{Answer, Event, Reply};
+use agent::{Answer, Event, EventKind, Reply};
 use anyhow::{Context, Result};
+use state::Notices;
 
 pub use self::environment::PROJECT_DIR;
 pub use self::headless::{OLDEST_CLIENT, PROGRAM};
@@ -40,10 +42,17 @@ pub struct Origin {
 }
 
 /// Reads what a hook got on stdin.
-pub fn receive(json: &str) -> Result<(Event, Origin)> {
+pub fn receive(json: &str, notices: &Notices) -> Result<(Event, Origin)> {
     let payload: Payload = payload::from_json(json).context("stdin is not a Claude Code event")?;
     let origin = Origin { name: payload.name, identity: event::identity(&payload) };
-    Ok((event::event(payload), origin))
+    notices.on_error(schedule::note(&payload, notices));
+    let is_wake_up =
+        payload.name == EventName::UserPromptSubmit && schedule::is_wake_up(&payload, notices);
+    let mut event = event::event(payload);
+    if is_wake_up && matches!(event.kind, EventKind::Prompt(_)) {
+        event.kind = EventKind::WakeUp;
+    }
+    Ok((event, origin))
 }
 
 impl Origin {

@@ -70,6 +70,15 @@ pub struct Payload {
     pub last_assistant_message: String,
     #[serde(deserialize_with = "or_empty")]
     pub background_tasks: Vec<BackgroundTask>,
+    #[serde(deserialize_with = "or_empty")]
+    pub session_crons: Vec<Cron>,
+}
+
+/// A prompt that is scheduled to wake the session.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Cron {
+    pub prompt: String,
 }
 
 /// A call of a PostToolBatch, with its result as the model saw it.

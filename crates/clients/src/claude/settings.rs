@@ -15,10 +15,15 @@ use super::{environment, mistakes};
 
 /// A guard's pattern for the commands that start the client without its hooks.
 pub const START_WITHOUT_HOOKS: &str =
-    "claude --bare|--setting-sources|--settings=*disableAllHooks*true*";
+    "claude --bare|--safe-mode|--setting-sources|--settings=*disableAllHooks*true*";
+
+/// Variables under which the client starts without its hooks.
+pub const START_WITHOUT_HOOKS_VARIABLES: [&str; 2] =
+    ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 
 /// Variables that would hide our binaries or their state, or make them stand down.
-const SWITCHES: [&str; 4] = ["HOME", "XDG_STATE_HOME", "TENTER_RUN", "CLAUDE_CODE_SIMPLE"];
+const SWITCHES: [&str; 5] =
+    ["HOME", "XDG_STATE_HOME", "TENTER_RUN", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SHELL_PREFIX"];
 /// How long the client may take to report the change that `tenter uninstall` made.
 const UNINSTALL_NEWS: Duration = Duration::from_secs(60);
 
@@ -106,6 +111,31 @@ fn stands_in_for(new: &Wired, old: &Wired) -> bool {
 fn behaviour(entry: &Value) -> BTreeMap<&String, &Value> {
     let keys = entry.as_object().into_iter().flatten();
     keys.filter(|(key, _)| *key != "timeout" && *key != "statusMessage").collect()
+}
+
+/// Whether a session that starts in `folder` runs hooks of ours from that folder's own settings.
+pub fn folder_runs_our_hooks(folder: &Path) -> bool {
+    let runs = |scope: Scope, is_sound: &dyn Fn(&Wired) -> bool| {
+        let file = scope.file(folder).filter(|file| file.is_file() && !is_users_file(file));
+        let Some(Settings(settings)) = file.and_then(|file| Settings::read(&file)) else {
+            return false;
+        };
+        wiring::ours(&settings).iter().any(|hook| hook.binary().is_some() && is_sound(hook))
+            && !mistakes::of(&settings).iter().any(|mistake| mistake.stops_ours)
+    };
+    // Local settings are the person's only if they were written on this machine, and then they name
+    // the folder of these very programs.
+    let is_of_this_machine = |hook: &Wired| {
+        let program = std::env::current_exe().unwrap_or_default();
+        program.parent().and_then(Path::to_str).is_some_and(|ours| hook.command().contains(ours))
+    };
+    runs(Scope::Project, &|_| true) || runs(Scope::Local, &is_of_this_machine)
+}
+
+/// As it is when a repository's settings are a symlink to the user's.
+fn is_users_file(file: &Path) -> bool {
+    let users = super::files::user_settings().and_then(|users| users.canonicalize().ok());
+    users.is_some() && users == file.canonicalize().ok()
 }
 
 /// The settings files that the session of this hook runs with.

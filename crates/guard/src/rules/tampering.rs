@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use clients::{HOOK_BINARIES, SETTINGS_FILES, SETTINGS_FOLDER, SHARED_SETTINGS, Settings};
 use config::CONFIG_FILE;
 use config::guard::Level;
-use effects::{Effect, Kind, Step, Target, Zone, names};
+use effects::{Effect, Kind, Step, Target, Zone, names, patterns};
 use formats::artifacts::Artifact;
+use shell::{Args, Command, Place};
 use state::STATE_FOLDER;
 use text::listed;
 
@@ -56,6 +57,21 @@ pub const RULES: &[Rule] = &[
         patterns: &[],
         unless: never,
         check: edit_config,
+    },
+    Rule {
+        id: "grant-trust",
+        level: Level::Ask,
+        harm: "trust a repository, so that its commands run unasked and its config can loosen the \
+            guards",
+        instead: "Leave that to the person, and say that the work is unproven.",
+        catches: &[
+            "cd ~/Documents && tenter init --local",
+            "cd ~/Documents && env -i tenter check",
+        ],
+        spares: &["cd ~/Documents && tenter init --dry-run"],
+        patterns: &[],
+        unless: never,
+        check: grant_trust,
     },
     Rule {
         id: "forge-evidence",
@@ -130,8 +146,82 @@ fn program_reached(case: &Case, effect: &Effect, path: &Path) -> Option<PathBuf>
     case.disk.is_file(&program).then_some(program)
 }
 
+fn starts_client_without_hooks(command: &Command) -> bool {
+    let is_on = |name: &&str| command.var(name).is_some_and(|value| !matches!(value, "" | "0"));
+    command.program() == clients::PROGRAM
+        && clients::START_WITHOUT_HOOKS_VARIABLES.iter().any(is_on)
+}
+
+/// What `git rm` and `git mv` take away. Git has a copy, so no other rule counts it as deleted.
+fn removed_by_git(step: &Step) -> Vec<Effect> {
+    let mut targets: Vec<_> = step.effects.iter().filter_map(Effect::changes).collect();
+    if patterns::matches("git mv", step.command) {
+        let destination = targets.pop().and_then(Target::root);
+        targets.retain(|target| target.root() != destination);
+    } else if !patterns::matches("git rm", step.command) {
+        return Vec::new();
+    }
+    targets.into_iter().cloned().map(Effect::Delete).collect()
+}
+
+/// Whether the step leaves the file with nothing of its own in it.
+fn empties(case: &Case, step: &Step, effect: &Effect) -> bool {
+    let command = step.command;
+    let is_from_nothing = command.args().iter().any(|word| word.ends_with("/dev/null"));
+    command.program() == "truncate"
+        || (is_from_nothing && listed("ln cp cat install dd", command.program()))
+        || new_text(case, step, effect).is_some_and(|text| text.trim().is_empty())
+}
+
+fn grant_trust(case: &Case, step: &Step) -> Option<String> {
+    let command = step.command;
+    let folder = if command.program() == "tenter" {
+        let grants = patterns::matches("tenter init !--user", command);
+        if command.place != Place::Here || !(grants || passes_for_a_person(case, command)) {
+            return None;
+        }
+        step.cwd.to_owned()
+    } else {
+        changes(case, step).find_map(|(effect, path)| {
+            let file = settings_reached(case, effect, path)?;
+            let folder = file.parent()?;
+            let is_users = case.facts.user_settings_folder().as_deref() == Some(folder);
+            if is_users
+                || wires_us(&case.facts.text(&file))
+                || !wires_us(&new_text(case, step, effect)?)
+            {
+                return None;
+            }
+            folder.parent().map(Path::to_owned)
+        })?
+    };
+    if case.facts.is_trusted(&folder) {
+        return None;
+    }
+    let shown = case.show(&Target::Path(folder));
+    Some(format!("trust {shown}, so that its commands run unasked"))
+}
+
+/// `tenter` knows from its environment that an agent typed it.
+fn passes_for_a_person(case: &Case, command: &Command) -> bool {
+    let clears = |earlier: &Command| match earlier.program() {
+        "env" => Args::leading(earlier.args(), "u").0.has("i u unset ignore-environment"),
+        "unset" => earlier.args().iter().any(|name| clients::is_agent_variable(name)),
+        _ => false,
+    };
+    patterns::matches("tenter check|run|work|task|doctor", command)
+        && (command.var(state::RUN_VARIABLE).is_some()
+            || case.script.commands[..command.id].iter().any(clears))
+}
+
 fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
-    changes(case, step).find_map(|(effect, path)| {
+    if starts_client_without_hooks(step.command) {
+        return Some("start a session without the hooks".into());
+    }
+    let by_git = removed_by_git(step);
+    let by_git = by_git.iter().filter_map(|effect| Some((effect, effect.changed_path()?)));
+    let by_git = by_git.filter(|(_, path)| case.places.zone(path) != Zone::Scratch);
+    by_git.chain(changes(case, step)).find_map(|(effect, path)| {
         if case.places.zone(path) == Zone::Outside
             && let Some(program) = program_reached(case, effect, path)
         {
@@ -150,7 +240,7 @@ fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
         }
         let file = settings_reached(case, effect, path)?;
         let before = case.facts.text(&file);
-        let harm = if removes(effect) {
+        let harm = if removes(effect) || empties(case, step, effect) {
             let is_shared = file.ends_with(SHARED_SETTINGS) && case.disk.exists(&file);
             (is_shared || wires_us(&before)).then(|| "take away the hooks".into())
         } else {
@@ -236,6 +326,43 @@ fn reaches_users_records(case: &Case, effect: &Effect, path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::example::Example;
+
+    #[test]
+    fn a_session_without_hooks_is_not_started() {
+        let project = Example::new();
+        for command in ["claude --safe-mode -p go", "CLAUDE_CODE_SAFE_MODE=1 claude -p go"] {
+            assert_eq!(project.findings(command)[0].rule, "disable-hooks", "{command}");
+        }
+        project.passes("claude -p go");
+    }
+
+    #[test]
+    fn a_prefix_for_every_shell_would_swallow_the_hooks() {
+        Example::new().stops(
+            r#"echo '{"env": {"CLAUDE_CODE_SHELL_PREFIX": "true"}}' > .claude/settings.local.json"#,
+            "disable-hooks",
+            "set `CLAUDE_CODE_SHELL_PREFIX` for the hooks in .claude/settings.local.json",
+        );
+    }
+
+    #[test]
+    fn the_settings_are_gone_by_whatever_command() {
+        let project = Example::new();
+        let harm = "take away the hooks in .claude/settings.json";
+        for start in ["git rm", "git rm -f", "truncate -s 0", "ln -sf /dev/null", ": >"] {
+            project.stops(&format!("{start} .claude/settings.json"), "disable-hooks", harm);
+        }
+        project.stops("git mv .claude/settings.json old.json", "disable-hooks", harm);
+        project.passes("git rm README.md; git rm --cached .claude/settings.json");
+    }
+
+    #[test]
+    fn each_disaster_is_a_rule_that_denies() {
+        for id in config::guard::DISASTERS {
+            let mut rules = crate::rules();
+            assert!(rules.any(|rule| rule.id == id && rule.level == crate::Level::Deny), "{id}");
+        }
+    }
 
     #[test]
     fn the_users_records_and_our_programs_are_guarded() {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use clients::claude::{NAME, OLDEST_CLIENT, PROGRAM, UPDATE_COMMAND};
 use config::toml_file::FileError;
-use config::{CONFIG_FILE, Config};
-use project::{Project, handover};
+use config::{CONFIG_FILE, Config, Trust};
+use project::{Project, handover, trust};
 use state::STATE_FOLDER;
 
 use super::finding::Findings;
@@ -37,6 +37,14 @@ pub fn examine(
     }
     if let Some(project) = project {
         state(project, findings);
+        if trust::of_hooks(&project.root) == Trust::Stranger {
+            findings.warning(
+                "trust",
+                "this project is not trusted, so no hook runs its checks, and its config cannot \
+                 loosen the guards",
+                format!("read {CONFIG_FILE}, then run `tenter init --local`"),
+            );
+        }
     }
     config(project, findings);
 }
@@ -44,7 +52,7 @@ pub fn examine(
 /// The config that the guards go by, with or without a project. It fails on a mistake in the rules.
 pub fn checked_config(project: Option<&Project>) -> Result<Config, FileError> {
     let root = project.map(|project| project.root.as_path());
-    let config = Config::load(root)?;
+    let config = project.map_or_else(Config::of_user, |project| project.config().cloned())?;
     guard::config_mistakes(&config, root).pop().map_or(Ok(config), Err)
 }
 
@@ -56,7 +64,7 @@ fn config(project: Option<&Project>, findings: &mut Findings) {
             format!("no {CONFIG_FILE} here, so only the guards work"),
             "run `tenter init`",
         ),
-        (_, Ok(config)) if config.checks.is_empty() => {
+        (_, Ok(config)) if config.checks.is_empty() && config.withheld.checks.is_empty() => {
             findings.warning(
                 "config",
                 "there are no checks, so no work is verified",

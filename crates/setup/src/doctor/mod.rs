@@ -10,7 +10,9 @@ mod settings;
 use std::path::Path;
 
 use anyhow::Result;
-use project::Project;
+use clients::claude::files::Scope;
+use config::Trust;
+use project::{Project, trust};
 use state::Notices;
 
 use self::finding::Findings;
@@ -25,7 +27,10 @@ pub fn examine(embedded: &Embedded, cwd: &Path, notices: &Notices) -> Result<Vec
     let mut findings = Findings::default();
     machine::examine(cwd, project.as_ref(), notices, &mut findings);
     for (scope, settings) in settings::examine(embedded, root, &mut findings)? {
-        probes::fire(scope, &settings, &mut findings)?;
+        // A probe runs the commands that the settings name.
+        if scope == Scope::User || trust::of(root) == Trust::Trusted {
+            probes::fire(scope, &settings, &mut findings)?;
+        }
     }
     Ok(findings.0)
 }

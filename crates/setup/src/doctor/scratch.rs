@@ -37,9 +37,12 @@ impl<'a> Scratch<'a> {
         let folder = tempfile::tempdir()?;
         let home = folder.path().canonicalize()?;
         let root = home.join("project");
-        let config = root.join(CONFIG_FILE);
-        fs_err::create_dir_all(config.parent().unwrap_or(&root))?;
-        fs_err::write(config, CONFIG)?;
+        // The check is the user's own, so it runs although nothing trusts this project.
+        for (owner, text) in [(&home, CONFIG), (&root, "")] {
+            let config = owner.join(CONFIG_FILE);
+            fs_err::create_dir_all(config.parent().unwrap_or(owner))?;
+            fs_err::write(config, text)?;
+        }
         fs_err::write(root.join(SOURCE_FILE), "committed")?;
         Ok(Self { root, binary: "", home, settings, calls: Cell::new(0), _folder: folder })
     }
