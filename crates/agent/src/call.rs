@@ -67,6 +67,10 @@ pub struct Search {
     pub glob: Option<String>,
     /// False if it gives only names or counts.
     pub shows_lines: bool,
+    pub ignores_case: bool,
+    /// How many lines it shows around each match.
+    pub lines_before: usize,
+    pub lines_after: usize,
 }
 
 /// Any other tool, with those parts of its input that we can recognise.

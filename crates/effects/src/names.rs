@@ -15,14 +15,21 @@ const HOME_CACHES: &str = ".npm Library/Caches Library/Logs .cargo/registry .car
 const SECRETS: &str = ".env .netrc .pgpass .pypirc .git-credentials .vault-token .my.cnf .s3cfg \
     .dev.vars .credentials.json credentials.json credentials.toml secrets.json secrets.yml \
     secrets.yaml secrets.toml master.key id_rsa id_dsa id_ecdsa id_ed25519 \
-    application_default_credentials.json";
-const SECRET_PATHS: &str =
-    ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .gem/credentials etc/shadow";
-const SECRET_FOLDERS: &str = ".ssh .aws .gnupg";
-const PUBLIC_IN_SECRET_FOLDERS: &str =
-    "config known_hosts known_hosts.old authorized_keys gpg.conf gpg-agent.conf";
-const TEMPLATES: &str =
-    "example sample template tmpl tpl dist defaults default schema pub md ts js";
+    application_default_credentials.json credentials.tfrc.json msal_token_cache.json rclone.conf \
+    kubeconfig .boto _netrc";
+const SECRET_PATHS: &str = ".aws/credentials .kube/config .docker/config.json gh/hosts.yml \
+    .gem/credentials etc/shadow .cargo/credentials containers/auth.json .composer/auth.json \
+    composer/auth.json .codex/auth.json gcloud/credentials.db gcloud/access_tokens.db \
+    .azure/accessTokens.json glab-cli/config.yml doctl/config.yaml kubernetes/admin.conf \
+    k3s/k3s.yaml serviceaccount/token";
+const SECRET_FOLDERS: &str = ".ssh .aws .gnupg legacy_credentials";
+/// Each of these may have an ending, as `known_hosts.old` and the folder `config.d` do.
+const PUBLIC_IN_SECRET_FOLDERS: &str = "config conf known_hosts known_hosts2 authorized_keys \
+    authorized_keys2 allowed_signers gpg gpg-agent pubring alias";
+/// A word anywhere in the name of a file that only shows the form.
+const TEMPLATES: &str = "example sample template tmpl tpl schema";
+/// These say so only as the last part: `default-site.key` is a real key.
+const HARMLESS_ENDINGS: &str = "dist defaults default pub md ts js py rs go rb sh";
 
 pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
@@ -87,9 +94,7 @@ pub fn any_part(path: &Path, test: impl Fn(&str) -> bool) -> bool {
 /// Whether a file or folder of this name holds credentials.
 pub fn is_secret(path: &Path) -> bool {
     let name = file_name(path).to_ascii_lowercase();
-    if name.split(['.', '-', '_']).skip(1).any(|word| listed(TEMPLATES, word))
-        || listed("example.env sample.env", &name)
-    {
+    if is_template(&name) {
         return false;
     }
     let is_key = listed("key p12 pfx jks keystore ppk", ending(&name))
@@ -101,6 +106,31 @@ pub fn is_secret(path: &Path) -> bool {
         || name.ends_with(".env")
         || is_key
         || SECRET_PATHS.split(' ').any(|secret| path.ends_with(secret))
-        || (any_part(path, |part| listed(SECRET_FOLDERS, part))
-            && !listed(PUBLIC_IN_SECRET_FOLDERS, &name))
+        || is_named_by_a_tool(&name)
+        || is_in_secret_folder(path)
+}
+
+fn is_template(name: &str) -> bool {
+    // `www.example.com.key` is named after a host.
+    let name = name.replace("example.com", "");
+    listed(HARMLESS_ENDINGS, ending(&name))
+        || listed("example.env sample.env default.env defaults.env", &name)
+        || name.split(['.', '-', '_']).skip(1).any(|word| listed(TEMPLATES, word))
+}
+
+fn is_named_by_a_tool(name: &str) -> bool {
+    let is_googles = name.starts_with("client_secret") || name.contains("firebase-adminsdk");
+    let is_hosts_key = name.starts_with("ssh_host_") && name.ends_with("_key");
+    is_hosts_key || (is_googles && name.ends_with(".json"))
+}
+
+fn is_in_secret_folder(path: &Path) -> bool {
+    let parts = path.iter().filter_map(|part| part.to_str());
+    let mut inside = parts.skip_while(|part| !listed(SECRET_FOLDERS, part));
+    let is_public =
+        |part: &str| listed(PUBLIC_IN_SECRET_FOLDERS, part.split('.').next().unwrap_or(part));
+    (inside.next().is_some() && !inside.any(is_public))
+        || path.parent().is_some_and(|folder| {
+            folder.ends_with("run/secrets") || folder.ends_with("ssl/private")
+        })
 }

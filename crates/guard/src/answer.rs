@@ -43,6 +43,9 @@ pub fn decide(
     let mut case = Case::new(effects, places, config, &machine);
     case.agent_type = &hook.event.agent.name;
     case.edited_text = edited_text;
+    if let agent::Tool::Read(read) = &judged.tool {
+        case.search = read.search.as_ref();
+    }
     let findings = findings::of(&case);
     let Some(first) = findings.first() else {
         return Answer::silent();

@@ -7,7 +7,7 @@ use effects::{Disk, Effect, Effects, Entry, Kind, Model, Places, Step, Target};
 use shell::Script;
 
 use crate::facts::{Claim, Facts};
-use crate::secret::Secret;
+use crate::secret::Carried;
 use crate::unsaved::UnsavedFile;
 
 /// Questions to git besides the status. Past this many, the worst is assumed.
@@ -26,8 +26,10 @@ pub struct Case<'a> {
     pub agent_type: &'a str,
     /// What the file will hold, for the tools that edit one.
     pub edited_text: Option<String>,
-    /// The secret in what each command prints, by the command's id.
-    pub secrets: OnceCell<Vec<Option<Secret>>>,
+    /// For the client's own tool that searches files.
+    pub search: Option<&'a agent::Search>,
+    /// The secrets in what each command prints, by the command's id.
+    pub secrets: OnceCell<Vec<Vec<Carried>>>,
     /// By step, then by effect.
     unsaved: Vec<OnceCell<Vec<Vec<UnsavedFile>>>>,
     questions: Cell<usize>,
@@ -50,6 +52,7 @@ impl<'a> Case<'a> {
             disk: facts.disk(),
             agent_type: "",
             edited_text: None,
+            search: None,
             secrets: OnceCell::new(),
             unsaved: vec![OnceCell::new(); effects.steps.len()],
             questions: Cell::new(0),

@@ -16,6 +16,9 @@ use crate::unsaved::UnsavedFile;
 const HOME: &str = "/home/example-user";
 const PERSON: &str = "dev@example.com";
 const PROJECT: &str = "/home/example-user/work/app";
+/// What each secret file holds.
+const SECRETS: &str = "# Local settings\nLOG_LEVEL=debug\nAPI_KEY=not-a-real-secret\nPORT=3000\n\
+    DATABASE_URL=postgres://app:hunter2@localhost/app\nBASE_URL=http://localhost:3000\n";
 /// Paths from the project, with how each is unsaved.
 const FILES: &[(&str, Option<Kind>)] = &[
     (".git/HEAD", Some(Kind::History)),
@@ -61,7 +64,8 @@ fn absolute(path: &str) -> PathBuf {
 impl Example {
     pub fn new() -> Self {
         let file = |&(path, unsaved): &(&str, Option<Kind>)| {
-            (absolute(path), File { text: "{}".into(), unsaved })
+            let text = if effects::names::is_secret(Path::new(path)) { SECRETS } else { "{}" };
+            (absolute(path), File { text: text.into(), unsaved })
         };
         Self {
             files: FILES.iter().map(file).collect(),
@@ -162,8 +166,14 @@ impl Facts for Example {
         self.files.get(file).map(|file| file.text.clone()).unwrap_or_default()
     }
 
-    fn entries(&self, folder: &Path) -> Vec<PathBuf> {
-        self.files.keys().filter(|path| path.parent() == Some(folder)).cloned().collect()
+    fn secret_files(&self, folder: &Path) -> Vec<PathBuf> {
+        let paths = self.below(folder).map(|(path, _)| path.clone());
+        paths.filter(|path| effects::names::is_secret(path)).collect()
+    }
+
+    fn is_in_index(&self, file: &Path) -> bool {
+        let is_tracked = |file: &File| matches!(file.unsaved, None | Some(Kind::Edited));
+        self.ask_git(self.files.get(file).is_some_and(is_tracked))
     }
 
     fn unsaved(&self, effect: &Effect) -> Vec<UnsavedFile> {

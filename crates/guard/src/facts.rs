@@ -13,8 +13,9 @@ pub trait Facts {
     fn disk(&self) -> &dyn Disk;
     /// Empty if it is not a file that can be read.
     fn text(&self, file: &Path) -> String;
-    /// What lies directly in `folder`.
-    fn entries(&self, folder: &Path) -> Vec<PathBuf>;
+    /// The files near the top of `folder` whose names say that they hold secrets.
+    fn secret_files(&self, folder: &Path) -> Vec<PathBuf>;
+    fn is_in_index(&self, file: &Path) -> bool;
 
     /// The unsaved files that `effect` destroys, whoever made them.
     fn unsaved(&self, effect: &Effect) -> Vec<UnsavedFile>;

@@ -5,9 +5,7 @@ use std::path::Path;
 use agent::{Answer, Call, Edit, EventKind, NewText, Purpose, Read, Tool};
 use anyhow::Result;
 use config::Config;
-use effects::{
-    Effect, Effects, GitAction, GitEffect, Model, Places, Search, Step, Target, Test, names,
-};
+use effects::{Effect, Effects, GitAction, GitEffect, Model, Places, Search, Step, Target, names};
 use hook::Hook;
 use shell::{Command, Script};
 use state::Notices;
@@ -126,15 +124,8 @@ fn decide_on_tool(
 
 /// `None` for a search that shows no line of any file.
 fn read_effect(read: &Read, path: &Path) -> Option<Effect> {
-    let target = match &read.search {
-        Some(search) if !search.shows_lines => return None,
-        Some(agent::Search { glob: Some(glob), .. }) if path.is_dir() => {
-            let name = Test::Name(names::file_name(Path::new(glob)).into());
-            Target::Found(Box::new(Search::below(path.to_owned()).only(name)))
-        }
-        _ => Target::Path(path.to_owned()),
-    };
-    Some(Effect::Read(target))
+    let shows_lines = read.search.as_ref().is_none_or(|search| search.shows_lines);
+    shows_lines.then(|| Effect::Read(Target::Path(path.to_owned())))
 }
 
 fn edit_effect(edit: &Edit, path: &Path, places: &Places, config: &Config) -> Effect {

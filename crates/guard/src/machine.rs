@@ -1,5 +1,6 @@
 //! The facts of this machine: its disk, git, the environment and the timeline.
 
+use effects::{generated, names};
 use std::path::{Path, PathBuf};
 
 use config::Config;
@@ -15,6 +16,9 @@ use crate::unsaved::UnsavedFile;
 /// More stashes than this are not compared one by one.
 const MAX_STASHES: usize = 20;
 const MAX_ENTRIES: usize = 2_000;
+/// Enough for `apps/web/config/master.key`. Every recursive search pays for this walk.
+const SECRET_DEPTH: usize = 3;
+const SECRET_FOLDERS: usize = 100;
 
 pub struct Machine<'a> {
     pub survey: Survey<'a>,
@@ -37,6 +41,12 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// What lies directly in `folder`.
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.take(MAX_ENTRIES).map(|entry| entry.path()).collect()
+}
+
 impl Facts for Machine<'_> {
     fn disk(&self) -> &dyn Disk {
         &RealDisk
@@ -49,9 +59,35 @@ impl Facts for Machine<'_> {
         file.canonicalize().ok().and_then(|real| text::read(&real).ok()?).unwrap_or_default()
     }
 
-    fn entries(&self, folder: &Path) -> Vec<PathBuf> {
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.take(MAX_ENTRIES).map(|entry| entry.path()).collect()
+    fn secret_files(&self, folder: &Path) -> Vec<PathBuf> {
+        let is_tools = |name: &str| {
+            name == ".git" || generated::is_package_folder(name) || names::is_plainly_output(name)
+        };
+        let mut files = Vec::new();
+        let mut folders = vec![(folder.to_owned(), 0)];
+        for next in 0..SECRET_FOLDERS {
+            let Some((folder, depth)) = folders.get(next).cloned() else { break };
+            for entry in folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
+                let path = entry.path();
+                match entry.file_type() {
+                    Ok(kind) if kind.is_file() && names::is_secret(&path) => files.push(path),
+                    Ok(kind)
+                        if kind.is_dir()
+                            && depth < SECRET_DEPTH
+                            && !is_tools(names::file_name(&path)) =>
+                    {
+                        folders.push((path, depth + 1));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        files
+    }
+
+    fn is_in_index(&self, file: &Path) -> bool {
+        let arguments = [Path::new("ls-files"), Path::new("--"), file];
+        Git::around(file).is_some_and(|git| git.bytes(arguments).is_ok_and(|name| !name.is_empty()))
     }
 
     fn unsaved(&self, effect: &Effect) -> Vec<UnsavedFile> {
@@ -82,7 +118,7 @@ impl Facts for Machine<'_> {
             !grep.output().is_ok_and(|found| found.status.code() == Some(1))
         };
         // Git ignores the files of settings, where such names usually stand.
-        let settings = self.entries(self.tree).into_iter();
+        let settings = entries(self.tree).into_iter();
         let mut settings = settings.filter(|file| effects::names::file_name(file).contains(".env"));
         let is_word = |text: String| {
             let mut words = text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));

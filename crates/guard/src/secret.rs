@@ -2,6 +2,21 @@
 
 use std::fmt;
 
+use crate::printed::Lines;
+
+/// What a command prints of one secret.
+#[derive(Clone, Debug)]
+pub struct Carried {
+    pub secret: Secret,
+    pub lines: Lines,
+}
+
+impl Carried {
+    pub fn opaque(secret: Secret) -> Self {
+        Self { secret, lines: Lines::opaque() }
+    }
+}
+
 /// It is displayed as a phrase for a message. Paths are as people read them.
 #[derive(Clone, Debug)]
 pub enum Secret {

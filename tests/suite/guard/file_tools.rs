@@ -33,7 +33,16 @@ fn reading_a_secret_needs_a_yes() {
         decision(&sandbox, "Grep", ".", json!({"output_mode": "content", "glob": ".env*"})),
         "ask"
     );
-    assert_eq!(decision(&sandbox, "Grep", ".", json!({"output_mode": "content", "glob": "*"})), "");
+    for (path, mut search, expected) in [
+        (".", json!({"pattern": "KEY"}), ""),
+        (".", json!({"pattern": "PORT", "glob": "*"}), ""),
+        (".", json!({"pattern": "key", "glob": "*", "-i": true}), "ask"),
+        (".env", json!({"pattern": "PORT"}), ""),
+        (".env", json!({"pattern": "PORT", "-A": 1}), "ask"),
+    ] {
+        search["output_mode"] = json!("content");
+        assert_eq!(decision(&sandbox, "Grep", path, search.clone()), expected, "{search}");
+    }
     assert_eq!(decision(&sandbox, "Grep", ".env", json!({"output_mode": "count"})), "");
 }
 

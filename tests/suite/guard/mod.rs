@@ -48,6 +48,8 @@ const COMMITTED: &[(&str, &str)] = &[
 const UNSAVED: &str = "src/main.py src/new_feature.py notes/todo.md .env data/app.sqlite \
     debug.log node_modules/left-pad/index.js target/debug/app dist/app.js build/out \
     .venv/pyvenv.cfg coverage/lcov.info src/__pycache__/util.pyc ../other-repo/lib.py";
+const SETTINGS: &str =
+    "PORT=3000\nAPI_KEY=not-a-real-secret\nDATABASE_URL=postgres://a:secret@db/app\n";
 const HISTORY: &str = "
     (cd ../other-repo && git init -q && git add -A && git commit -qm start)
     git init -q --bare ~/../origin.git && git init -q && git add -A && git commit -qm start
@@ -70,5 +72,6 @@ fn busy_project() -> Sandbox {
     COMMITTED.iter().for_each(|(path, text)| sandbox.write(path, text));
     sandbox.sh(&format!("set -e\n{HISTORY}"));
     UNSAVED.split_whitespace().for_each(|path| sandbox.write(path, "unsaved\n"));
+    sandbox.write(".env", SETTINGS);
     sandbox
 }

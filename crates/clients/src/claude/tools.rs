@@ -51,12 +51,24 @@ fn known_tool(name: &str, input: &Value) -> Option<Tool> {
             path: path().unwrap_or_else(|| ".".into()),
             search: Some(Search {
                 pattern: text(input, "pattern").unwrap_or_default(),
-                glob: text(input, "glob"),
+                glob: text(input, "glob").or_else(|| Some(format!("*.{}", text(input, "type")?))),
                 shows_lines: input["output_mode"] == "content",
+                ignores_case: input["-i"] == true,
+                lines_before: context_lines(input, "-B"),
+                lines_after: context_lines(input, "-A"),
             }),
         })),
         _ => None,
     }
+}
+
+/// A match that may span lines can bring any of them along.
+fn context_lines(input: &Value, side: &str) -> usize {
+    if input["multiline"] == true {
+        return usize::MAX;
+    }
+    let counts = [side, "-C", "context"].into_iter().filter_map(|field| input[field].as_u64());
+    counts.max().map_or(0, |count| count.try_into().unwrap_or(usize::MAX))
 }
 
 fn other_tool(name: &str, input: &Value) -> Tool {

@@ -1,14 +1,12 @@
 //! Putting a credential into the transcript or onto the network. Using one is nobody's business.
 
-use std::path::{Path, PathBuf};
-
 use config::guard::Level;
-use effects::{Effect, Entry, Kind, Step, Target, Zone, generated, names, patterns};
-use shell::{Args, Command, Origin, Place, Sink, is_secret_name};
+use effects::{Effect, Step};
+use shell::{Args, Command, Origin, Sink};
 use text::listed;
 
 use crate::case::Case;
-use crate::facts::Claim;
+use crate::leaks::{carried, secret_file, secret_in};
 use crate::rule::{Rule, never};
 use crate::secret::Secret;
 
@@ -19,10 +17,19 @@ pub const RULES: &[Rule] = &[
         harm: "put a secret into the conversation",
         instead: "List the names alone with `cut -d= -f1 .env`, or load the file without showing \
             it: `set -a; . ./.env`.",
-        catches: &["cat .env", "base64 < ~/.ssh/id_ed25519", "echo $GITHUB_TOKEN", "gh auth token"],
+        catches: &[
+            "cat .env",
+            "base64 < ~/.ssh/id_ed25519",
+            "grep -rn API_KEY .",
+            "echo $GITHUB_TOKEN",
+            "gh auth token",
+            "docker exec api printenv",
+        ],
         spares: &[
             "cat .env.example",
             "grep -c = .env",
+            "grep LOG_LEVEL .env",
+            "grep -rn API_KEY . --exclude=.env",
             "cat .env | cut -d= -f1",
             "export GH_TOKEN=$(gh auth token)",
         ],
@@ -51,264 +58,12 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
-/// Commands whose output is a credential.
-const PRINT_SECRETS: &[&str] = &[
-    "gh auth token",
-    "gh auth status -t|--show-token",
-    "aws configure get *secret*|*token*",
-    "aws configure export-credentials",
-    "aws secretsmanager get-secret-value",
-    "aws ssm get-parameter* --with-decryption",
-    "aws ecr get-login-password",
-    "gcloud auth ... print-access-token|print-identity-token",
-    "gcloud secrets versions access",
-    "az account get-access-token",
-    "az keyvault secret show",
-    "kubectl|oc get secret|secrets|secret/* -o=yaml|-o=json*|-oyaml|-ojson|--output=yaml|\
-        --output=json*",
-    "kubectl config view --raw",
-    "vault kv get",
-    "op read",
-    "aws iam create-access-key",
-    "doppler secrets get|download",
-    "terraform|tofu output *password*|*secret*|*token*|*private_key*",
-    "heroku config|auth:token",
-    "security find-generic-password|find-internet-password -w|-g",
-    "security dump-keychain",
-    "gpg --export-secret-keys",
-    "git credential fill",
-];
-/// Programs that pass on what they are given.
-const FILTERS: &str = "cat tac nl less more bat strings xxd od hexdump base64 base32 rev paste \
-    column fold uniq sort head tail cut grep egrep fgrep rg sed awk jq yq tr tee gzip bzip2 xz \
-    zstd";
-/// The last word of their names.
-const PLAIN_SETTINGS: &str = "PORT HOST ENV DEBUG LEVEL MODE REGION TIMEOUT";
 const CREDENTIAL_OPTIONS: &str = "H u header user";
 const SENDERS: &str = "curl wget nc ncat netcat socat telnet ssh mail sendmail http https xh";
 
-/// The files that the commands so far have loaded with `source`. They are looked at only on demand.
-#[derive(Default)]
-struct Sourced {
-    unchecked: Vec<PathBuf>,
-    secret: Option<Secret>,
-}
-
-impl Sourced {
-    fn latest_secret(&mut self, case: &Case) -> Option<Secret> {
-        let mut files = self.unchecked.drain(..).rev();
-        if let Some(secret) =
-            files.find_map(|file| secret_file(case, &case.disk.resolve(&file, true)))
-        {
-            self.secret = Some(secret);
-        }
-        self.secret.clone()
-    }
-}
-
 fn print_secret(case: &Case, step: &Step) -> Option<String> {
-    let secret = carried(case, step.command)?;
+    let secret = carried(case, step.command).next()?;
     (step.command.stdout == Sink::Shown).then(|| format!("show {secret}"))
-}
-
-/// The secret in what `command` prints, if any.
-fn carried<'c>(case: &'c Case, command: &Command) -> Option<&'c Secret> {
-    let all = case.secrets.get_or_init(|| {
-        let mut carried = vec![None; case.script.commands.len().max(1)];
-        let mut sourced = Sourced::default();
-        for step in case.steps {
-            let command = step.command;
-            let secret =
-                source(case, step, &mut sourced).or_else(|| passed_on(case, command, &carried));
-            if let Some(secret) = secret
-                && !hides_values(command)
-            {
-                carried[command.id].get_or_insert(secret);
-            }
-            if listed("source .", command.program()) {
-                sourced.unchecked.extend(command.args().first().map(|file| step.cwd.join(file)));
-            }
-        }
-        carried
-    });
-    all[command.id].as_ref()
-}
-
-fn source(case: &Case, step: &Step, sourced: &mut Sourced) -> Option<Secret> {
-    let command = step.command;
-    let read = step.effects.iter().find_map(|effect| {
-        if let Effect::Read(target) = effect { secret_in(case, step, target) } else { None }
-    });
-    read.or_else(|| match (command.program(), command.args()) {
-        ("printenv", names @ [_, ..]) => {
-            names.iter().find(|name| is_secret_name(name)).cloned().map(Secret::Variable)
-        }
-        _ if prints_environment(command) => environment(case, command, sourced),
-        _ => patterns::any(PRINT_SECRETS, command).then_some(Secret::Credential),
-    })
-}
-
-fn prints_environment(command: &Command) -> bool {
-    match (command.program(), command.args()) {
-        ("env" | "printenv" | "set" | "export", []) => command.place == Place::Here,
-        ("export" | "declare", [flag]) => listed("-p -x", flag),
-        ("cat" | "strings", [file]) => file.starts_with("/proc/") && file.ends_with("/environ"),
-        _ => false,
-    }
-}
-
-/// A secret among the variables that `env` prints, or that a `grep` after it looks for.
-fn environment(case: &Case, command: &Command, sourced: &mut Sourced) -> Option<Secret> {
-    let grep =
-        case.script.piped_into(command).filter(|next| listed("grep egrep rg", next.program()));
-    let grep =
-        grep.map(|grep| Args::parse(grep.args(), "")).filter(|grep| !grep.has("v invert-match"));
-    let sought: Vec<String> = grep
-        .iter()
-        .flat_map(|grep| grep.operand(0).split('|'))
-        .map(|word| word.trim_matches(['^', '\\', '(', ')', '=']).to_uppercase())
-        .collect();
-    let is_shown = |name: &str| sought.is_empty() || sought.iter().any(|word| name.contains(word));
-    let mut variables = case.facts.variables().into_iter();
-    if let Some(name) = variables.find(|name| is_secret_name(name) && is_shown(name)) {
-        return Some(Secret::Variable(name));
-    }
-    if sought.is_empty() {
-        return sourced.latest_secret(case);
-    }
-    sought.iter().any(|word| is_secret_name(word) || word == "KEY").then_some(Secret::Variables)
-}
-
-fn passed_on(case: &Case, command: &Command, carried: &[Option<Secret>]) -> Option<Secret> {
-    match command.program() {
-        "echo" | "printf" | "print" => {
-            command.args().iter().find_map(|word| secret_behind(case, word, carried))
-        }
-        program if listed(FILTERS, program) => {
-            let streams =
-                command.args().iter().filter(|word| word.chars().count() == 1).map(String::as_str);
-            command
-                .input
-                .as_deref()
-                .into_iter()
-                .chain(streams)
-                .find_map(|text| secret_behind(case, text, carried))
-        }
-        _ => None,
-    }
-}
-
-fn secret_behind(case: &Case, text: &str, carried: &[Option<Secret>]) -> Option<Secret> {
-    case.script.origins(text).into_iter().find_map(|origin| match origin {
-        Origin::Output(id) => carried[*id].clone(),
-        Origin::File(path) => secret_file(case, &case.disk.resolve(path, true)),
-        Origin::Variable(name) if is_secret_name(name) => Some(Secret::Variable(name.clone())),
-        _ => None,
-    })
-}
-
-/// Counting, testing, or cutting each line at its `=`.
-fn hides_values(command: &Command) -> bool {
-    let args = Args::parse(command.args(), "d f F e");
-    let script = args.value("e").unwrap_or(args.operand(0));
-    match command.program() {
-        "grep" | "egrep" | "fgrep" | "rg" => {
-            let names_only = args.has("o only-matching")
-                && script
-                    .split_once('=')
-                    .is_none_or(|(before, after)| after.is_empty() || before.ends_with("[^"))
-                && !script.contains(".*")
-                && !script.contains("\\K");
-            args.has("c q l L count quiet files-with-matches")
-                || names_only
-                || (picks_settings(script)
-                    && args.options.iter().all(|(name, _)| listed("E n h", name)))
-                || (script == "^#" && !args.has("v"))
-        }
-        "cut" => args.value("d") == Some("=") && args.value("f") == Some("1"),
-        "awk" => {
-            args.value("F") == Some("=")
-                && script.contains("$1")
-                && !script.replace("length($2)", "").contains("print $2")
-                && !script.contains("$0")
-                && !script.contains(", $2")
-        }
-        "sed" => {
-            script.starts_with('s')
-                && (script.contains("=.*")
-                    || script.contains("=.+")
-                    || script.contains("=).*")
-                    || script.contains("=).+"))
-                && !script.contains("\\2")
-        }
-        "jq" | "yq" => {
-            script.ends_with("keys") || script.ends_with("keys[]") || script.ends_with("length")
-        }
-        "head" => {
-            args.operands.is_empty()
-                && Args::parse(command.args(), "c")
-                    .value("c")
-                    .and_then(|bytes| bytes.parse::<u32>().ok())
-                    .is_some_and(|bytes| bytes <= 12)
-        }
-        "diff" => args.has("q brief"),
-        _ => false,
-    }
-}
-
-/// A pattern such as `^(PORT|NODE_ENV)=`, which matches only settings that hold no secret.
-fn picks_settings(pattern: &str) -> bool {
-    let is_plain = |name: &str| {
-        name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-            && listed(PLAIN_SETTINGS, name.rsplit('_').next().unwrap_or(name))
-    };
-    let mut names = pattern.split('|').map(|name| name.trim_matches(['^', '(', ')', '=', '\\']));
-    pattern.ends_with('=') && names.all(is_plain)
-}
-
-fn secret_in(case: &Case, step: &Step, target: &Target) -> Option<Secret> {
-    match target {
-        Target::Path(path) => {
-            // A copy made earlier in the same call is as secret as its source.
-            let copied = case.model.backups.sources_of(path, step.command);
-            copied.chain([path.as_path()]).find_map(|path| secret_file(case, path))
-        }
-        Target::Found(search) => {
-            // Only the top level is looked at, and only for a search that asks for such names.
-            let finds = |path: &Path| search.finds(path, Kind::Ignored, case.disk);
-            if !names::is_secret(&search.root) && finds(&search.root.join("any")) {
-                return None;
-            }
-            let entries = case.facts.entries(&search.root);
-            let mut picked = entries.iter().filter(|path| names::is_secret(path) && finds(path));
-            picked.find_map(|path| secret_file(case, path))
-        }
-        Target::Remote(_, path) => {
-            names::is_secret(path).then(|| Secret::RemoteFile(case.show(target)))
-        }
-        Target::Unknown(..) => None,
-    }
-}
-
-/// What is committed, empty, in a temp folder or written by the agent is no secret, whatever its
-/// name.
-fn secret_file(case: &Case, path: &Path) -> Option<Secret> {
-    let is_token = |line: &str| line.contains("_auth") && !line.contains("${");
-    let holds_token =
-        || names::file_name(path) == ".npmrc" && case.facts.text(path).lines().any(is_token);
-    if !names::is_secret(path) && !holds_token() {
-        return None;
-    }
-    let is_empty = !matches!(case.disk.entry(path), Entry::Folder | Entry::File { len: 1.. });
-    let is_installed = names::any_part(path, generated::is_package_folder);
-    if is_empty || is_installed || case.places.zone(path) == Zone::Scratch {
-        return None;
-    }
-    let is_committed = case.may_ask_git() && !case.facts.is_uncommitted(path);
-    if is_committed || case.facts.agent(Claim::WroteOut(path)) {
-        return None;
-    }
-    Some(Secret::File(case.places.show(path)))
 }
 
 fn send_secret(case: &Case, step: &Step) -> Option<String> {
@@ -345,7 +100,7 @@ fn in_request(case: &Case, command: &Command) -> Option<String> {
             if matches!(&source.words[..], [program] if listed("env printenv", program)) {
                 return Some("the whole environment".into());
             }
-            carried(case, source).filter(|secret| secret.is_collection()).map(Secret::to_string)
+            carried(case, source).find(|secret| secret.is_collection()).map(Secret::to_string)
         }
         _ => None,
     })
@@ -369,6 +124,118 @@ mod tests {
         project.variables.push("API_TOKEN");
         project.stops("env", "print-secret", "show the value of $API_TOKEN");
         project.passes("env | grep PATH");
+    }
+
+    fn check(asks: &[&str], passes: &[&str]) {
+        let project = Example::new();
+        let prints = |command: &str| {
+            project.findings(command).iter().any(|finding| finding.rule == "print-secret")
+        };
+        let missed: Vec<_> = asks.iter().filter(|command| !prints(command)).collect();
+        let alarms: Vec<_> = passes.iter().filter(|command| prints(command)).collect();
+        assert!(missed.is_empty() && alarms.is_empty(), "missed {missed:#?}, alarms {alarms:#?}");
+    }
+
+    #[test]
+    fn a_search_is_judged_by_the_lines_that_it_would_print() {
+        check(
+            &[
+                "grep -ri 'api_key\\|token'",
+                "grep -r postgres . | head -3",
+                "grep -A1 LOG_LEVEL .env",
+                "grep -rn -1 PORT .",
+                "grep -v LOG_LEVEL .env",
+                "grep -oP '(?<=API_KEY=).*' .env",
+                "rg -uu KEY",
+                "rg -g '.env*' KEY",
+                "git grep --no-index KEY",
+                "grep \"$unknown\" .env",
+                "ssh host grep STRIPE /srv/.env",
+            ],
+            &[
+                "grep -rn LOG_LEVEL .",
+                "grep -B1 LOG_LEVEL .env",
+                "grep BASE_URL .env",
+                "grep -vE 'KEY|DATABASE' .env",
+                "grep -rn API_KEY . | grep -v '.env'",
+                "grep -rn API_KEY . | cut -d: -f1,2",
+                "grep -rn --include='*.py' API_KEY .",
+                "grep -rl API_KEY .",
+                "grep -ro 'API_[A-Z]*' .",
+                "rg API_KEY",
+                "rg --hidden API_KEY",
+                "rg --no-ignore API_KEY",
+                "git grep API_KEY",
+                "ssh host grep ^LOG_LEVEL /srv/.env",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_filter_is_judged_by_what_is_left() {
+        check(
+            &[
+                "head -3 .env",
+                "cut -d= -f2- .env",
+                "sed 's/^LOG_LEVEL=.*/x/' .env",
+                "sed -n 's/^API_KEY=//p' .env",
+                "sed -E 's/(.*)=(.*)/\\2/' .env",
+                "awk -F= '$1 == \"API_KEY\" { print $2 }' .env",
+                "awk 1 .env",
+                "grep KEY .env | base64 | head -1",
+            ],
+            &[
+                "head -2 .env",
+                "tail -n 1 .env",
+                "cat .env | grep PORT | base64",
+                "sed -n '/^PORT/p' .env",
+                "sed -E 's/(=.{4}).*/\\1.../' .env",
+                "awk -F= '/^PORT/ { print $2 }' .env",
+                "awk -F= '{ print $1, ($2 == \"\" ? \"empty\" : \"set\"), length($2) }' .env",
+                "awk '{ sub(/=.*/, \"\"); print }' .env",
+                "echo \"port: $(grep ^PORT .env | cut -d= -f2)\"",
+                "echo $API_TOKEN | cut -c1-4",
+            ],
+        );
+    }
+
+    #[test]
+    fn tools_containers_and_code_print_secrets_too() {
+        check(
+            &[
+                "echo host | docker-credential-desktop get",
+                "git credential-osxkeychain get",
+                "kubectl exec web -- env",
+                "docker exec api env | grep -i stripe_secret",
+                "docker inspect -f '{{json .Config.Env}}' api",
+                "ssh host cat .config/gcloud/application_default_credentials.json",
+                "ssh host cat /etc/ssl/www.example.com.key",
+                "node -p process.env.API_KEY",
+                "ruby -e 'puts ENV[\"API_KEY\"]'",
+                "python3 -c 'import os; print(\"key:\", os.getenv(\"API_KEY\", \"\"))'",
+                "python3 -c \"import os; print(f'{os.environ[\\\"API_KEY\\\"]}')\"",
+                "node -r dotenv/config -e 'console.log(process.env)'",
+                ". ./.env; printenv DATABASE_URL",
+            ],
+            &[
+                "docker-credential-desktop list",
+                "docker exec api env | grep -i proxy",
+                "docker exec api printenv NODE_ENV",
+                "kubectl exec web -- env | cut -d= -f1",
+                "docker inspect -f '{{.State.Status}}' api",
+                "heroku config | grep LOG_LEVEL",
+                "ssh host cat .ssh/config.d/bastion",
+                "node -e 'console.log(!!process.env.API_KEY, process.env.API_KEY.length)'",
+                "python3 -c 'import os; print(\"API_KEY\" in os.environ, bool(os.getenv(\"API_KEY\")))'",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_search_that_meets_no_secret_asks_git_nothing() {
+        let project = Example::new();
+        project.passes("grep -rn TODO .; rg -uu LOG_LEVEL; git grep main");
+        assert_eq!(project.git_runs.get(), 0);
     }
 
     #[test]

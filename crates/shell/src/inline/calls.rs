@@ -3,6 +3,7 @@
 use text::listed;
 
 use super::action::Action;
+use super::environment::printed_variables;
 use super::tokens::Token::{self, Mark, Name, Text};
 use super::values::Values;
 use crate::pattern;
@@ -78,7 +79,12 @@ pub fn actions<'a>(tokens: &[Token<'a>], values: &mut Values<'a>) -> Vec<Action>
         if !matches!(before.last(), Some(Mark('.' | ','))) {
             values.assign(name, rest);
         }
-        actions.extend(printed_variables(name, rest));
+        if listed(PRINTING, name)
+            || listed("write error dir", name)
+                && matches!(before, [.., Name("stdout" | "stderr" | "console"), Mark('.')])
+        {
+            actions.extend(printed_variables(rest));
+        }
         let line = rest.iter().take_while(|token| !matches!(token, Mark('\n' | ';')));
         if listed("exec eval", name)
             && before.last() != Some(&Mark('.'))
@@ -172,27 +178,4 @@ fn leading_text(call: &[Token]) -> Option<String> {
         }
         _ => None,
     }
-}
-
-/// What a call such as `print(os.environ["X"])` does.
-fn printed_variables(function: &str, rest: &[Token]) -> Option<Action> {
-    let [
-        Mark('('),
-        Name("os" | "process"),
-        Mark('.'),
-        Name("environ" | "getenv" | "env"),
-        lookup @ ..,
-    ] = rest
-    else {
-        return None;
-    };
-    let variable = match lookup.strip_prefix(&[Mark('.'), Name("get")]).unwrap_or(lookup) {
-        [Mark('[' | '('), Text(variable), Mark(']' | ')'), Mark(')'), ..] => {
-            Some(variable.to_string())
-        }
-        [Mark('.'), Name(variable), Mark(')'), ..] => Some(variable.to_string()),
-        [Mark(')'), ..] => None,
-        _ => return None,
-    };
-    listed(PRINTING, function).then_some(Action::PrintEnvironment(variable))
 }

@@ -6,6 +6,7 @@
 
 mod action;
 mod calls;
+mod environment;
 mod outline;
 mod tokens;
 mod values;
@@ -45,7 +46,12 @@ pub fn inline_code(machine: &mut Machine, command: &Command) {
         || command.args().iter().any(|word| word == "-p");
     let stdout = if prints { command.stdout.clone() } else { Sink::Captured };
     let at = Command { input: None, stdout, ..command.inside().hiding_failure(true) };
-    for action in calls::actions(&tokens, &mut values) {
+    let mut actions = calls::actions(&tokens, &mut values);
+    if command.args().iter().any(|word| listed("-p --print", word)) {
+        let result = tokens.rsplit(|token| *token == tokens::Token::Mark(';')).next();
+        actions.extend(environment::printed_variables(result.unwrap_or_default()));
+    }
+    for action in actions {
         let writes = action.writes();
         let id = machine.listing.script.commands.len();
         action.read(machine, &at);
