@@ -67,10 +67,11 @@ fn the_config_sets_levels_prefixes_paths_branches_and_rules_of_its_own() {
         ]
     "#;
     sandbox.write(".claude/tenter.toml", config);
+    sandbox.sh("tenter init --local");
     sandbox.decides(&[
         ("npm publish", ""),
         ("git reset --hard", "deny"),
-        ("reboot", "ask"),
+        ("reboot", "deny"),
         ("make nuke", ""),
         ("make nuke; rm -rf src", "ask"),
         ("terraform destroy -target x", ""),

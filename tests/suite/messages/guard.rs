@@ -79,6 +79,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             r#"echo '{"env": {"HOME": "/"}}' > .claude/settings.local.json"#,
         ],
     ),
+    ("grant-trust", &["cd .. && tenter init --local"]),
     (
         "edit-config",
         &["sed -i s/a/b/ .claude/tenter.toml", "jq . new.json > .claude/settings.json"],

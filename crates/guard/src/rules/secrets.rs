@@ -155,7 +155,7 @@ mod tests {
             &[
                 "grep -rn LOG_LEVEL .",
                 "grep -B1 LOG_LEVEL .env",
-                "grep BASE_URL .env",
+                "grep -w BASE_URL .env",
                 "grep -vE 'KEY|DATABASE' .env",
                 "grep -rn API_KEY . | grep -v '.env'",
                 "grep -rn API_KEY . | cut -d: -f1,2",
