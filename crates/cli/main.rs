@@ -79,7 +79,7 @@ enum Command {
 }
 
 impl Command {
-    /// Whether it runs a command that the repository names: a check, a verifier or a routine's step.
+    /// Whether it runs a command that the repository names: a check, a verifier or a step.
     fn runs_projects_commands(&self) -> bool {
         match self {
             Self::Check(_) | Self::Run(_) | Self::Work(_) => true,

@@ -1,8 +1,8 @@
 //! Whether a repository's config may loosen the guards, and its commands run unasked.
 //!
-//! A person who types a command has chosen to run it. A hook, or a command that an agent types, acts
-//! for a session, and trusts a repository only if the person has run `tenter init` in it or the
-//! client runs its hooks anyway.
+//! A person who types a command has chosen to run it. A hook, or a command that an agent types,
+//! acts for a session, and trusts a repository only if the person has run `tenter init` in it
+//! or the client runs its hooks anyway.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -18,8 +18,8 @@ pub const NOTICE: &str = "This project is not trusted, so its checks do not run,
     init --local` in the project.";
 const START_FILE: &str = "start-folder";
 
-/// The session that this process acts for. It is set where the process starts, so that no code which
-/// opens a project can forget to pass it on.
+/// The session that this process acts for. It is set where the process starts, so that no code
+/// which opens a project can forget to pass it on.
 static SESSION: OnceLock<Session> = OnceLock::new();
 
 struct Session {

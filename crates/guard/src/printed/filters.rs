@@ -12,8 +12,8 @@ use super::{awk, sed};
 
 const KEEP_LINES: &str = "cat less more bat batcat strings tee";
 const MOVE_LINES: &str = "tac nl column uniq sort diff sdiff comm";
-const OTHERS: &str = "xxd od hexdump base64 base32 rev paste fold head tail cut grep egrep fgrep rg \
-    sed gsed awk gawk jq yq tr gzip bzip2 xz zstd";
+const OTHERS: &str = "xxd od hexdump base64 base32 rev paste fold head tail cut grep egrep fgrep \
+    rg sed gsed awk gawk jq yq tr gzip bzip2 xz zstd";
 
 pub fn is_filter(program: &str) -> bool {
     [KEEP_LINES, MOVE_LINES, OTHERS].iter().any(|programs| listed(programs, program))

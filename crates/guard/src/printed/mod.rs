@@ -1,8 +1,8 @@
 //! What a command prints of a secret.
 //!
-//! A secret file becomes [`Lines`], in which the bytes of each secret value are marked. Filters such
-//! as `grep`, `cut` and `sed` are then played on those lines. What is not understood is taken to pass
-//! on all that it is given.
+//! A secret file becomes [`Lines`], in which the bytes of each secret value are marked. Filters
+//! such as `grep`, `cut` and `sed` are then played on those lines. What is not understood is
+//! taken to pass on all that it is given.
 
 mod awk;
 mod filters;
