@@ -377,8 +377,7 @@ fn what_a_person_edits_beside_an_agent_is_neither_committed_nor_shelved() {
         sandbox.add_task("Know the answer", "grep -q 42 answer.txt", &[]);
         in_session(&sandbox, "tenter task claim; tenter task red answer");
         in_session(&sandbox, "echo 42 > answer.txt");
-        // File times are coarser than the journal's.
-        sandbox.sh("sleep 0.1; echo edit > mine; rm gone; echo idea > draft; sleep 0.1");
+        sandbox.sh("echo edit > mine; rm gone; echo idea > draft");
         sandbox.sh(close);
         assert_eq!(
             sandbox.sh("git status --short -- . ':!.claude'"),

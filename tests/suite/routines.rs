@@ -1,6 +1,6 @@
 //! Routines without an agent: their files, their commands and their checks.
 
-use crate::support::{Sandbox, shell_wait};
+use crate::support::{Ran, Sandbox, run, shell_wait};
 
 const BUILT_IN: [&str; 8] = [
     "add-tests",
@@ -18,6 +18,13 @@ fn with_routine(steps: &str) -> Sandbox {
     sandbox
         .write(".claude/routines/mine/routine.toml", &format!("description = \"Mine\"\n{steps}"));
     sandbox
+}
+
+/// Runs the first `tenter undo ID` that a command's notes name.
+#[track_caller]
+pub fn undo_as_told(sandbox: &Sandbox, ran: &Ran) {
+    let (_, rest) = ran.stderr.split_once("`tenter undo ").expect(&ran.stderr);
+    sandbox.tenter(&["undo", rest.split('`').next().unwrap()]).exits(0);
 }
 
 #[test]
@@ -177,18 +184,67 @@ fn a_stopped_run_waits_for_a_person_and_resumes_at_the_step_that_failed() {
 }
 
 #[test]
-fn undo_takes_back_what_a_command_is_declared_to_write_and_stops_at_anything_else() {
+fn a_rollback_takes_back_what_a_command_probably_wrote_and_says_how_to_undo_that() {
     let step = "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt'\ncheck = 'all'\n\
          on_fail = 'undo'\n";
-    let sandbox = with_routine(&format!("{step}generates = ['*.txt']"));
-    sandbox.write("answer.txt", "42\n\n");
-    sandbox.tenter(&["run", "mine"]).exits(0);
-    assert_eq!(sandbox.read("answer.txt"), "42\n\n");
+    for declared in ["", "generates = ['*.txt']"] {
+        let sandbox = with_routine(&format!("{step}{declared}"));
+        sandbox.write("answer.txt", "42\n\n");
+        let ran = sandbox.tenter(&["run", "mine"]).exits(0).says("took back changes to answer.txt");
+        assert_eq!(sandbox.read("answer.txt"), "42\n\n");
+        undo_as_told(&sandbox, &ran);
+        assert_eq!(sandbox.read("answer.txt"), "41\n");
+    }
+}
 
-    let sandbox = with_routine(step);
+#[test]
+fn what_changes_under_a_step_that_only_reads_is_left_to_the_person() {
+    let sandbox = with_routine(
+        "[[step]]\nname = 'read'\nwrites = 'nothing'\n\
+         command = 'test -e ../ran || echo 41 > answer.txt; touch ../ran'",
+    );
     sandbox.tenter(&["run", "mine"]).exits(3).says("answer.txt may hold edits of yours");
     assert_eq!(sandbox.read("answer.txt"), "41\n");
-    sandbox.tenter(&["run", "mine", "--resume"]).exits(0);
+}
+
+#[test]
+fn a_rollback_stops_where_the_person_wrote_too_but_not_where_a_check_did() {
+    let step = "[[step]]\nname = 'spoil'\ncommand = 'echo 41 > answer.txt'\ncheck = 'all'\n\
+         on_fail = 'undo'\n";
+    let sandbox = Sandbox::project(
+        &[("answer.txt", "42")],
+        "! grep 41 answer.txt || { echo >> answer.txt; false; }",
+    );
+    sandbox.write(".claude/routines/mine/routine.toml", &format!("description = 'Mine'\n{step}"));
+    sandbox.tenter(&["run", "mine"]).exits(0);
+    assert_eq!(sandbox.read("answer.txt"), "42");
+
+    let sandbox = with_routine("[[step]]\nname = 'spoil'\ncommand = 'echo x >> answer.txt; false'");
+    sandbox.tenter(&["run", "mine"]).exits(3);
+    sandbox.sh("echo mine >> answer.txt; echo \"\non_fail = 'undo'\" >> .claude/routines/mine/routine.toml");
+    sandbox
+        .tenter(&["run", "mine", "--resume"])
+        .exits(3)
+        .says("answer.txt may hold edits of yours");
+    assert!(sandbox.read("answer.txt").contains("mine"));
+}
+
+#[test]
+fn unsaved_work_that_vanishes_during_a_command_is_told_even_after_a_kill() {
+    for ending in ["true", "kill -9 $(cat ../pid); sleep 60"] {
+        let sandbox = with_routine(&format!(
+            "[[step]]\nname = 'tidy'\ncommand = 'if rm draft.md; then {ending}; fi'"
+        ));
+        sandbox.write("draft.md", "Mine.\n");
+        let mut ran =
+            run(sandbox.command("sh").args(["-c", "echo $$ > ../pid; exec tenter run mine"]), "");
+        if ending != "true" {
+            ran = sandbox.tenter(&["run", "mine", "--resume"]);
+        }
+        let ran = ran.exits(0).says("vanished during").says("draft.md");
+        undo_as_told(&sandbox, &ran);
+        assert_eq!(sandbox.read("draft.md"), "Mine.\n");
+    }
 }
 
 #[test]

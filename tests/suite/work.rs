@@ -4,9 +4,10 @@
 use serde_json::{Value, json};
 
 use crate::board::file_of;
+use crate::routines::undo_as_told;
 use crate::support::{Ran, Sandbox, run, shell_wait};
 
-/// Does what `~/ROLE-TITLE` says, tells the guard of it as the client would, and reports success at
+/// Does what `~/ROLE-TITLE` says, tells the hook of it as the client would, and reports success at
 /// a dollar a time.
 const CLIENT: &str = r#"#!/bin/sh
 [ "$1" = --version ] && echo "99.0.0 (Claude Code)" && exit
@@ -16,9 +17,9 @@ echo "$2 $title" >> ~/calls
 [ -f ~/"$2-$title" ] && . ~/"$2-$title"
 echo "{\"type\":\"system\",\"subtype\":\"init\",\"session_id\":\"s$$\",\"cwd\":\"$folder\"}"
 event() { echo "{\"session_id\":\"s$$\",\"cwd\":\"$PWD\",\"hook_event_name\":\"$1\",$2}"; }
-event PreToolUse "\"tool_name\":\"Bash\",\"tool_input\":{\"command\":\"$run\"}" | guard-bash >&2
+event PreToolUse "\"tool_name\":\"Bash\",\"tool_input\":{\"command\":\"$run\"}" | track-changes >&2
 eval "$run"
-event PostToolBatch '"tool_calls":[]' | loop-detector >&2
+event PostToolBatch '"tool_calls":[]' | track-changes >&2
 tick "$2 $title" || exit 1
 case $2 in
   reviewer) answer='"verdict":"PASS","reasoning":"It is sound.","findings":[]' ;;
@@ -202,16 +203,72 @@ fn an_edit_that_the_person_makes_meanwhile_is_neither_committed_nor_taken_back()
     let sandbox = project();
     touching(&sandbox, "a", &[]);
     task(&sandbox, "b", "test -f never", ("touch b", "b"), &[]);
-    install(
-        &sandbox,
-        "tick",
-        "#!/bin/sh\ncase $1 in impl*) sleep 0.1; echo \"$1\" >> shared; esac",
-    );
+    install(&sandbox, "tick", "#!/bin/sh\ncase $1 in impl*) echo \"$1\" >> shared; esac");
     work(&sandbox, &[]).exits(3).says("1 proven, 1 parked");
     assert_eq!(sandbox.sh("git diff --stat HEAD~ HEAD -- shared"), "");
     assert!(
         sandbox.read("shared").ends_with("implementer a\nimplementer b\n") && !sandbox.has("b")
     );
+}
+
+#[test]
+fn parking_takes_back_what_a_script_probably_wrote_and_says_how_to_undo_that() {
+    let sandbox = project();
+    install(&sandbox, "generate", "#!/bin/sh\necho six >> shared");
+    task(&sandbox, "a", "test -f never", ("generate", ""), &[]);
+    let ran = work(&sandbox, &[]).exits(3).says("The changes to shared were taken back");
+    assert_eq!(sandbox.read("shared"), "1\n2\n3\n4\n5\n");
+    undo_as_told(&sandbox, &ran);
+    assert!(sandbox.read("shared").ends_with("six\n"));
+}
+
+#[test]
+fn a_lock_file_that_the_person_updates_meanwhile_stays_theirs() {
+    let sandbox = project();
+    sandbox.sh("echo 1 > Cargo.lock; git add Cargo.lock; git commit -qm lock");
+    touching(&sandbox, "a", &[]);
+    install(&sandbox, "tick", "#!/bin/sh\necho 2 > Cargo.lock");
+    work(&sandbox, &[]).exits(0);
+    assert_eq!(sandbox.sh("git status --short"), " M Cargo.lock\n");
+}
+
+#[test]
+fn unsaved_work_that_vanishes_under_any_command_is_told_and_comes_back() {
+    let cases = [
+        ("worker", "1", "echo \"run='wipe; touch a' file=a\" > ~/implementer-a"),
+        ("verifier", "1", "ln -sf wipe ~/bin/probe"),
+        ("verifier", "2", "ln -sf wipe ~/bin/probe"),
+        ("set-up", "2", "printf \"[work]\\nsetup = 'wipe'\\n\" >> .claude/tenter.toml"),
+        ("git hook", "1", "mkdir -p .git/hooks; ln -s ~/bin/wipe .git/hooks/pre-commit"),
+    ];
+    for (culprit, jobs, arrange) in cases {
+        let sandbox = project();
+        let wipe = format!("#!/bin/sh\nrm -f '{}'", sandbox.path("draft.md").display());
+        install(&sandbox, "wipe", &wipe);
+        install(&sandbox, "probe", "#!/bin/sh\n");
+        task(&sandbox, "a", "probe; test -f a", ("touch a", "a"), &[]);
+        sandbox.sh(arrange);
+        sandbox.write("draft.md", "Mine.\n");
+        let ran = work(&sandbox, &["--jobs", jobs]).says("vanished").says("draft.md");
+        undo_as_told(&sandbox, &ran);
+        assert_eq!(sandbox.read("draft.md"), "Mine.\n", "{culprit} with {jobs} jobs");
+    }
+}
+
+#[test]
+fn the_copies_in_a_worktree_are_no_loss() {
+    let sandbox = project();
+    sandbox.write("draft.md", "Mine.\n");
+    task(
+        &sandbox,
+        "a",
+        "test -f a || { case $PWD in *worktrees*) rm -f draft.md; esac; false; }",
+        ("touch a", "a"),
+        &[],
+    );
+    let ran = work(&sandbox, &["--jobs", "2"]).exits(0);
+    assert!(!ran.stderr.contains("vanished"), "{}", ran.stderr);
+    assert_eq!(sandbox.read("draft.md"), "Mine.\n");
 }
 
 #[test]

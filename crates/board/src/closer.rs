@@ -13,6 +13,7 @@ use crate::files::{Edit, TaskFiles};
 use crate::own::OwnChanges;
 use crate::patch::Patch;
 use crate::task::{Override, Status, Task};
+use crate::watch::watched;
 
 pub struct Closer<'a> {
     pub(crate) project: &'a Project,
@@ -85,7 +86,11 @@ impl Closer<'_> {
         let _lock = self.project.state.lock("commit")?;
         let before = text::read(&self.files.path(id))?.unwrap_or_default();
         let task = self.files.edit(id, edits.into_iter().chain([Edit::status(Status::Done)]))?;
-        let commit = patch.map(|patch| self.committer().commit(&task, patch)).transpose();
+        // The user's git hooks may do anything.
+        let label = format!("committing the task {id}");
+        let commit =
+            |patch| watched(self.project, &label, || self.committer().commit(&task, patch));
+        let commit = patch.map(commit).transpose();
         if commit.is_err() && matches!(self.commit_of(&task), Ok(None)) {
             self.files.write(id, &before)?;
         }

@@ -27,6 +27,7 @@ mod proof;
 mod prover;
 mod scratch;
 mod task;
+mod watch;
 pub mod work;
 mod worktree;
 

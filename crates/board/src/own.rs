@@ -10,7 +10,7 @@ use effects::generated::is_tool_metadata;
 use git::{Git, Standing};
 use project::Project;
 use state::{State, time};
-use timeline::{Actor, Call, Change, Session, Snapshot, Tree};
+use timeline::{Actor, Authors, Call, Change, History, Purpose, Session, Snapshot, Tree};
 
 use crate::commit::{repository, unstage};
 use crate::files::{Edit, TaskFiles};
@@ -44,24 +44,53 @@ pub fn unsaved_since(tree: &Tree, start: &Start) -> Result<Vec<Change>> {
     let own = |unsaved: Change| {
         since
             .remove(&unsaved.path)
-            .map(|it| if earlier.contains_key(&it.path) { it } else { unsaved })
+            .map(|change| if earlier.contains_key(&change.path) { change } else { unsaved })
     };
     Ok(tree.changes(&now.committed(), &now)?.into_iter().filter_map(own).collect())
 }
 
-/// So that the next task starts from a sound tree. `tenter undo` has a copy too.
-pub fn take_back(id: &str, tree: &Tree, changes: &[Change]) -> Result<()> {
+/// Our own run of the checks may bring a lock file up to date with what the task wrote.
+pub fn is_updated_by_checks(history: &History, change: &Change) -> bool {
+    let is_check = |call: &Call| call.purpose == Purpose::Check;
+    is_tool_metadata(&change.path) && history.authors(&change.name(), is_check).are_only_us()
+}
+
+/// So that the next task starts from a sound tree. The person is told of each file that anything
+/// changed since `start` but a call of ours that named it.
+pub fn take_back(
+    id: &str,
+    tree: &Tree,
+    changes: &[Change],
+    start: &Start,
+    is_ours: impl Fn(&Call) -> bool,
+) -> Result<()> {
     if changes.is_empty() {
         return Ok(());
     }
+    let history = tree.history(start.time)?;
+    let only_named = Authors { us: true, ..Authors::default() };
+    let is_unsure = |change: &&Change| history.authors(&change.name(), &is_ours) != only_named;
+    let unsure: Vec<_> = changes.iter().filter(is_unsure).map(|change| &change.path).collect();
     // What stayed staged would go into the user's next commit.
     let staged = tree.git().as_ref().map(wholly_staged).transpose()?.unwrap_or_default();
-    tree.revert(&format!("taking back the task {id}"), Actor::caller(), changes)?;
+    let saved = tree.revert(&format!("taking back the task {id}"), Actor::caller(), changes)?;
+    if !unsure.is_empty() {
+        tree.notices().add(format!(
+            "The changes to {} were taken back with the task {id}. If an edit of yours was among \
+             them, `tenter undo {}` brings them back.",
+            text::listing(&unsure, 10),
+            saved.id
+        ));
+    }
     let staged = changes.iter().map(Change::path_in_tree).filter(|path| staged.contains(path));
     unstage(
         &Git::at(&tree.root),
         &staged.map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>(),
     )
+}
+
+fn is_by_one_of(sessions: Vec<String>) -> impl Fn(&Call) -> bool {
+    move |call| call.is_agents() && sessions.contains(&call.by.session)
 }
 
 fn by_path(changes: Vec<Change>) -> BTreeMap<String, Change> {
@@ -87,12 +116,11 @@ impl OwnChanges<'_> {
                 !Session::of(session, &self.project.notices)?.calls_since(start.time)?.is_empty();
         }
         let history = tree.history(start.time)?;
-        let is_ours = |call: &Call| call.is_agents() && sessions.contains(&call.by.session);
-        // The gate's own run of the checks may have brought a lock file up to date.
+        let is_ours = is_by_one_of(sessions);
         let is_persons = |change: &&Change| {
             has_agent
-                && !is_tool_metadata(&change.path)
-                && !history.authors(&change.name(), is_ours).include_us()
+                && !history.authors(&change.name(), &is_ours).include_us()
+                && !is_updated_by_checks(&history, change)
         };
         Ok(changes.iter().filter(is_persons).map(|change| change.path.clone()).collect())
     }
@@ -105,7 +133,7 @@ impl OwnChanges<'_> {
         let start = Scratch::of(self.project, &task.id)
             .begun()?
             .start
-            .filter(|it| tree.kept(&it.snapshot).is_ok_and(|it| it.is_some()));
+            .filter(|start| matches!(tree.kept(&start.snapshot), Ok(Some(_))));
         let then = start
             .as_ref()
             .and_then(|start| tree.kept(&start.snapshot).ok()?)
@@ -127,9 +155,12 @@ impl OwnChanges<'_> {
         let tasks = self.files.load_all(&self.files.ids()?).into_iter().flatten().flatten();
         let others = tasks.filter(|other| other.id != task.id && !other.status.is_closed());
         let others: Vec<_> = others.filter(|other| other.red.is_some()).collect();
-        let is_ours = |path: &str| match task.paths.is_empty() {
-            true => !others.iter().any(|other| other.paths.matches(path) || pins(other, path)),
-            false => task.paths.matches(path),
+        let is_ours = |path: &str| {
+            if task.paths.is_empty() {
+                !others.iter().any(|other| other.paths.matches(path) || pins(other, path))
+            } else {
+                task.paths.matches(path)
+            }
         };
         let mut changed = unsaved_since(tree, &start)?;
         changed.retain(|change| pins(task, &change.path) || is_ours(&change.path));
@@ -148,11 +179,13 @@ impl OwnChanges<'_> {
             |change: &Change| change.before.is_some() && unsaved[&change.path].before.is_none();
         changed.retain(|change| unsaved.contains_key(&change.path));
         let (doubtful, sure): (Vec<_>, Vec<_>) =
-            changed.into_iter().partition(|it| is_draft(it) || is_apart(it));
+            changed.into_iter().partition(|change| is_draft(change) || is_apart(change));
         own.extend(sure);
         let moved = tree.changes(&then, &now)?;
         let has_moved = |folder: &str| {
-            moved.iter().any(|it| Path::new(&it.path).starts_with(folder) && is_ours(&it.path))
+            moved
+                .iter()
+                .any(|Change { path, .. }| Path::new(path).starts_with(folder) && is_ours(path))
         };
         let patch = Patch::of(tree, &own)?.with_submodules(tree, has_moved)?;
         let index = Index::of_head(&git)?;
@@ -183,7 +216,8 @@ impl OwnChanges<'_> {
         let persons = self.persons(&task.id, &tree, &start, &changes)?;
         changes.retain(|change| !persons.contains(&change.path));
         let saved = parked.save(&task.id, &tree, &changes)?;
-        take_back(&task.id, &tree, &changes)?;
+        let sessions = Scratch::of(self.project, &task.id).sessions();
+        take_back(&task.id, &tree, &changes, &start, is_by_one_of(sessions))?;
         self.files.edit(&task.id, [Edit::clear("red")]).map(|_| saved)
     }
 }
@@ -217,9 +251,12 @@ pub fn passes_alone(project: &Project, task: &Task, patch: &Patch) -> Result<boo
     let worktree = Worktree::named(project, &format!("{}-trial", task.id))?;
     let trial = || {
         worktree.create()?;
-        patch.apply_to(&Git::at(&worktree.top))?;
-        worktree.set_up()?;
-        Ok(proof::run_verifier(&Gate::open(&worktree.project)?, task)?.passed())
+        worktree.furnish(|| {
+            patch.apply_to(&Git::at(&worktree.top))?;
+            worktree.set_up()
+        })?;
+        let verify = || proof::run_verifier(&Gate::open(&worktree.project)?, task);
+        Ok(worktree.watching_main(&task.verify, verify)?.passed())
     };
     let passes = trial();
     worktree.remove().and(passes)
@@ -242,7 +279,7 @@ fn unsaved_tests(gate: &Gate, task: &Task, then: &Snapshot) -> Result<Vec<String
         let digest = |text: &Option<String>| text.as_ref().map(|text| verifier.digest(pin, text));
         texts
             .get(&pin.path)
-            .is_some_and(|it| it.after.is_none() || digest(&it.before) != digest(&it.after))
+            .is_some_and(|text| text.after.is_none() || digest(&text.before) != digest(&text.after))
     };
     Ok(task
         .red
@@ -262,6 +299,6 @@ fn wholly_staged(git: &Git) -> Result<BTreeSet<PathBuf>> {
     let entries = git.status(["--untracked-files=no"])?.entries.into_iter();
     Ok(entries
         .filter(|entry| matches!(entry.standing, Standing::Tracked { unstaged: '.', .. }))
-        .map(|it| it.path)
+        .map(|entry| entry.path)
         .collect())
 }

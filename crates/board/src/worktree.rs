@@ -13,9 +13,10 @@ use process::Job;
 use project::Project;
 use state::State;
 use state::time::DAY;
-use timeline::Tree;
+use timeline::{Actor, Call, Purpose, Tree};
 
 use crate::commit::{repository, supervised};
+use crate::watch::watched;
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -56,6 +57,12 @@ impl<'a> Worktree<'a> {
         Ok(fs_err::create_dir_all(&self.project.root)?)
     }
 
+    /// What `work` puts here is a copy or a product, so it is no loss of the person's if it goes.
+    pub fn furnish(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let call = Call::own("preparing the worktree", Purpose::Check, Actor::caller());
+        Tree::open(&self.project.root, &self.project.notices)?.watch(&call, work)?.0
+    }
+
     /// Copy the user's unsaved files in, so that a worker sees what it would see in place.
     pub fn copy_unsaved(&self, tree: &Tree) -> Result<()> {
         let now = tree.snapshot()?;
@@ -79,13 +86,19 @@ impl<'a> Worktree<'a> {
         };
         let mut job = Job::shell(setup, &self.project.root, SETUP_TIMEOUT);
         job.command.env("TENTER_MAIN", &self.main.root);
-        let finished = job.run()?;
+        let finished = self.watching_main(setup, || job.run())?;
         ensure!(
             finished.succeeded(),
             "the set-up command `{setup}` failed in a fresh worktree:\n{}",
             text::last_lines(&finished.output, 10)
         );
         Ok(())
+    }
+
+    /// A command that runs here can still reach the person's files, as through a link that the
+    /// set-up made.
+    pub fn watching_main<T>(&self, command: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        watched(self.main, &format!("{command} (in a worktree)"), work)
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -1,89 +1,110 @@
-//! Who changed a file during a step: told from when it changed, and which calls were running then.
-
-use std::time::Duration;
+//! What the timeline's answer to "who changed this" means to a run. What is only probably a step's
+//! is judged and rolled back as the step's, and the person is told of that rollback.
 
 use config::test_code;
 use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
-use similar::{ChangeTag, TextDiff};
-use timeline::{Authors, Change, Texts};
+use timeline::{Authors, Change};
 
-/// New text any shorter could be in an agent's calls by chance.
-const SHORTEST_DICTATION: usize = 6;
-
+/// How a step had a hand in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Author {
+    /// Only calls that named it changed it.
     Step,
-    /// A lock file or the like, which one of the step's commands left behind.
-    Tool,
-    /// The step wrote it, and it also changed while a command ran, perhaps under a formatter.
+    /// A call named it, and it also changed while a command ran, perhaps under a formatter.
     Reworked,
-    /// The step wrote it, and so did the person.
+    /// It changed while a command ran that is expected to write it.
+    Tool,
+    /// It changed while some other command ran.
+    #[serde(rename = "unknown")]
+    Probably,
+    /// It changed while a command ran, but may as well be someone else's.
+    Doubtful,
+    /// The step wrote it, and so did someone else.
     Shared,
-    /// It changed while a command ran whose writes we cannot see.
-    Unknown,
-    Person,
 }
 
-/// What the timeline's answer means to a run. If a change `is_foreseen`, a command that was running
-/// is taken to have made it.
-pub fn author(change: &Change, authors: Authors, is_foreseen: bool) -> Author {
-    let is_metadata = is_tool_metadata(&change.path);
-    let is_sure = authors.us || authors.probably_us && is_foreseen;
-    if is_sure && authors.include_someone_else() {
-        Author::Shared
-    } else if authors.us && authors.probably_us && !is_foreseen && !is_metadata {
-        Author::Reworked
-    } else if is_sure {
-        Author::Step
-    } else if !authors.probably_us {
-        Author::Person
-    } else if is_metadata {
-        Author::Tool
-    } else {
-        Author::Unknown
+/// Whether a step's commands would write a file that they do not name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Odds {
+    /// It is a lock file, or one that the step `generates`.
+    Expected,
+    Possible,
+    /// The step only reads, or the run was killed and nobody saw when its command ended.
+    Slight,
+}
+
+impl Author {
+    /// `None` if the step had no hand in the file.
+    pub fn of(authors: Authors, odds: Odds) -> Option<Self> {
+        let Authors { us, probably_us, .. } = authors;
+        Some(match (us, probably_us, authors.include_someone_else(), odds) {
+            (false, false, ..) => return None,
+            (true, _, true, _) | (_, _, true, Odds::Expected) => Self::Shared,
+            (true, false, false, _) => Self::Step,
+            (true, true, false, Odds::Slight) => Self::Shared,
+            (true, true, false, _) => Self::Reworked,
+            (false, true, false, Odds::Expected) => Self::Tool,
+            (false, true, false, Odds::Possible) => Self::Probably,
+            (false, true, ..) => Self::Doubtful,
+        })
+    }
+
+    /// Whether the step is known or expected to have written the file.
+    pub fn is_sure(self) -> bool {
+        !matches!(self, Self::Probably | Self::Doubtful)
     }
 }
 
-/// Whether an agent `typed` both the file's name and all that is new in it, as in a script that it then ran.
-pub fn is_dictated(change: &Change, texts: &Texts, typed: &str) -> bool {
-    let name = change.path.rsplit('/').next().unwrap_or_default();
-    let Some(after) = texts.after.as_deref().filter(|_| typed.contains(name)) else {
-        return false;
-    };
-    has_typed_the_difference(texts.before.as_deref().unwrap_or_default(), after, typed)
+/// What any command may leave behind, and so is in every step's scope.
+pub fn is_by_product(change: &Change, authors: Authors) -> bool {
+    !authors.us && (is_tool_metadata(&change.path) || is_harmless(change))
 }
 
-fn has_typed_the_difference(before: &str, after: &str, typed: &str) -> bool {
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_words(before, after);
-    let new = diff
-        .iter_all_changes()
-        .map(|word| if word.tag() == ChangeTag::Insert { word.value() } else { "\n" });
-    let new: String = new.collect();
-    let pieces: Vec<_> = new.lines().map(str::trim).collect();
-    pieces.iter().any(|piece| piece.len() >= SHORTEST_DICTATION)
-        && pieces.iter().all(|piece| typed.contains(piece))
-}
-
-/// A new file that is no code, such as a coverage report or a note of the person's, does no harm where it is.
+/// A new file that is no code, such as a coverage report or a note of the person's, does no harm
+/// where it is.
 pub fn is_harmless(change: &Change) -> bool {
     change.before.is_none() && !test_code::is_code(&change.path)
 }
 
 #[cfg(test)]
 mod tests {
-
+    use super::Author::*;
     use super::*;
 
     #[test]
-    fn a_change_is_dictated_only_if_the_agent_typed_all_of_it() {
-        let dictated = |after| {
-            has_typed_the_difference("a + b\n", after, "append('calc.js', '// mine\\n'); x - 1")
-        };
-        assert!(dictated("a + b\n// mine\n"));
-        assert!(
-            !dictated("a + b\n// mine\n// the person's\n") && !dictated("a - b\n") && !dictated("")
-        );
+    fn each_answer_of_the_timeline_has_its_meaning() {
+        // The columns are for the odds `Expected`, `Possible` and `Slight`.
+        let table = [
+            ("", [None; 3]),
+            ("person", [None; 3]),
+            ("others", [None; 3]),
+            ("named", [Some(Step); 3]),
+            ("named person", [Some(Shared); 3]),
+            ("named others", [Some(Shared); 3]),
+            ("named during", [Reworked, Reworked, Shared].map(Some)),
+            ("named during person", [Some(Shared); 3]),
+            ("during", [Tool, Probably, Doubtful].map(Some)),
+            ("during person", [Shared, Doubtful, Doubtful].map(Some)),
+            ("during others", [Shared, Doubtful, Doubtful].map(Some)),
+        ];
+        for (hands, meanings) in table {
+            let authors = Authors {
+                us: hands.contains("named"),
+                probably_us: hands.contains("during"),
+                person: hands.contains("person"),
+                others: hands.contains("others"),
+            };
+            let odds = [Odds::Expected, Odds::Possible, Odds::Slight];
+            assert_eq!(odds.map(|odds| Author::of(authors, odds)), meanings, "{hands}");
+        }
+    }
+
+    #[test]
+    fn the_names_in_run_records_are_read() {
+        let stored = r#"["step", "reworked", "tool", "unknown", "shared"]"#;
+        let authors: Vec<Author> = serde_json::from_str(stored).unwrap();
+        assert_eq!(authors, [Step, Reworked, Tool, Probably, Shared]);
     }
 }

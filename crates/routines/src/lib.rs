@@ -3,7 +3,7 @@
 //!
 //! `routine` reads and checks the files. `run` keeps a queue of jobs in `task.json` and takes each
 //! through its work, its verification and, where `healing` allows, its recovery. `authorship` and
-//! `ledger` know who wrote which file, so that a rollback takes back nothing of the person's.
+//! `ledger` say what a rollback may take back, and when the person must be told.
 
 mod authorship;
 pub mod costs;

@@ -24,7 +24,7 @@ pub enum Cause {
     Permission,
     /// A hook, such as the loop detector, ended the agent.
     Halted,
-    /// We cannot tell a step's change from the person's.
+    /// A rollback is due, and the person had a hand in one of its files or may as well have.
     Unsure,
     Budget,
     Time,

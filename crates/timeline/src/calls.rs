@@ -108,6 +108,16 @@ pub(crate) fn close(
     Ok(closed)
 }
 
+/// Opens one of our own calls that may write anywhere, and returns the look before it.
+pub(crate) fn open_own<'a>(place: &'a Location, call: &Call) -> Result<Look<'a>> {
+    let mut look = Look::open(place);
+    look.take(Scope::Everything, None)?;
+    look.table.calls.open.push(OpenCall { anywhere: true, ..OpenCall::new(call) });
+    prune::now_and_then(&mut look, place);
+    look.save()?;
+    Ok(look)
+}
+
 /// Ends one of our own calls, and returns the look so that a snapshot can be made of it.
 pub(crate) fn close_own<'a>(place: &'a Location, call: &Call) -> Result<Look<'a>> {
     let mut look = Look::open(place);

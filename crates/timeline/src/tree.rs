@@ -135,6 +135,36 @@ impl Tree {
         ))
     }
 
+    /// Opens a call of our own that may write anywhere, and returns the tree as the call finds it.
+    pub fn begin_call(&self, call: &Call) -> Result<Snapshot> {
+        self.snapshot_from(calls::open_own(&self.place, call))
+    }
+
+    /// Ends it, and returns the tree as it left it.
+    pub fn end_call(&self, call: &Call) -> Result<Snapshot> {
+        self.snapshot_from(calls::close_own(&self.place, call))
+    }
+
+    /// A store that cannot be written does not stop the work.
+    fn snapshot_from(&self, look: Result<Look>) -> Result<Snapshot> {
+        match self.notices().on_error(look) {
+            Some(look) => Snapshot::of(&look.table),
+            None => self.snapshot(),
+        }
+    }
+
+    pub fn loss_in(&self, call: &Call) -> Result<Option<String>> {
+        let Some(entry) = self.entry_of(call)? else { return Ok(None) };
+        let lost = entry.files.iter().filter(|change| change.lost);
+        let names: Vec<_> = lost.map(|change| change.name.to_string()).collect();
+        let (label, files) = (&call.label, text::listing(&names, 8));
+        let told = format!(
+            "Unsaved work vanished during `{label}`: {files}. `tenter undo {}` brings it back.",
+            call.id
+        );
+        Ok((!names.is_empty()).then_some(told))
+    }
+
     /// Does work of our own that may write anywhere, with a look before and after it. Returns its
     /// result and the tree as it left it. A store that cannot be written does not stop the work.
     pub fn watch<T>(&self, call: &Call, work: impl FnOnce() -> T) -> Result<(T, Snapshot)> {

@@ -38,23 +38,23 @@ denied() {
     emit system "\"subtype\": \"permission_denied\", \"tool_use_id\": \"call\", $1"
 }
 
-# fires HOOK EVENT FIELDS
+# fires EVENT FIELDS
 fires() {
-    printf '{%s, "hook_event_name": "%s", %s}' "$session" "$2" "$3" | "$1" > /dev/null
+    printf '{%s, "hook_event_name": "%s", %s}' "$session" "$1" "$2" | track-changes > /dev/null
 }
 
 # writes PATH LINE: with the events from which a run learns whose change it is.
 writes() {
-    fires guard-files PreToolUse "\"tool_name\": \"Write\", \"tool_input\": {\"file_path\": \"$1\"}"
+    fires PreToolUse "\"tool_name\": \"Write\", \"tool_input\": {\"file_path\": \"$1\"}"
     printf '%s\n' "$2" > "$1"
-    fires loop-detector PostToolBatch '"tool_calls": []'
+    fires PostToolBatch '"tool_calls": []'
 }
 
 # runs SCRIPT: a command whose writes no hook can foresee.
 runs() {
-    fires guard-bash PreToolUse '"tool_name": "Bash", "tool_input": {"command": "generate"}'
+    fires PreToolUse '"tool_name": "Bash", "tool_input": {"command": "generate"}'
     sh -c "$1"
-    fires loop-detector PostToolBatch '"tool_calls": []'
+    fires PostToolBatch '"tool_calls": []'
 }
 
 emit system "\"subtype\": \"init\", \"model\": \"sonnet\", $session"

@@ -121,9 +121,17 @@ fn by_a_rate_limit() {
 #[test]
 fn by_a_change_that_may_be_the_persons() {
     let mut session = project("step = [{ name = 'do', agent = 'tester', writes = ['tests/a*'] }]");
-    session.agents(&[&format!("runs 'echo 43 > answer.txt'; {DONE}")]);
+    session.agents(&[&format!("runs 'echo 43 > answer.txt'; echo mine >> answer.txt; {DONE}")]);
     session.types("tenter run job");
     session.shows(".agent-workspace/context.md");
+    assert_snapshot!(session);
+}
+
+#[test]
+fn not_by_a_change_that_is_probably_the_steps() {
+    let mut session = project("step = [{ name = 'do', agent = 'tester', writes = ['tests/a*'] }]");
+    session.agents(&[&format!("runs 'echo 43 > answer.txt'; {DONE}"), DONE]);
+    session.types("tenter run job");
     assert_snapshot!(session);
 }
 

@@ -84,8 +84,7 @@ fn work_that_stops_early() {
 fn a_person_who_steps_in() {
     let builds = implements("answer.txt", "42");
     let meanwhile = |action: &str| format!("{action} > /dev/null; {APPROVES}");
-    // Later than the worker's write by more than the tick of the clock that dates files.
-    let edits = "sleep 1; echo 42 > answer.txt";
+    let edits = "echo >> answer.txt";
     let mut session = shifts(
         "",
         &[

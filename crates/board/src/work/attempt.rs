@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use done::Gate;
 use git::Git;
+use timeline::{Actor, Call, Change, Purpose, Reach, Tree};
 
 use super::delegate::{BUILD, WRITE_TEST, Workers};
 use super::events::{Ending, Event, Listener, TaskOutcome};
@@ -19,7 +20,7 @@ use crate::halt::Halt;
 use crate::own::{passes_alone, take_back, unsaved_since};
 use crate::patch::Patch;
 use crate::pins::Verifier;
-use crate::proof::{self, Baseline, NotRed};
+use crate::proof::{Baseline, NotRed};
 use crate::prover::{prove_and_record, repinning};
 use crate::task::{Red, Status, Task};
 
@@ -78,9 +79,11 @@ impl<'a> Attempt<'a> {
         self.stage("preparing a worktree");
         let main_tree = self.lock_main_tree();
         worktree.create()?;
-        worktree.copy_unsaved(&Gate::open(&self.work.board.project)?.tree)?;
-        drop(main_tree);
-        worktree.set_up()
+        worktree.furnish(|| {
+            worktree.copy_unsaved(&Gate::open(&self.work.board.project)?.tree)?;
+            drop(main_tree);
+            worktree.set_up()
+        })
     }
 
     /// Where the test has yet to be written, the tester writes it first.
@@ -92,13 +95,13 @@ impl<'a> Attempt<'a> {
             repinning(&gate, &work.task, earlier, false)?;
         }
         if !work.saved.runs.contains_key(WRITE_TEST) {
-            match proof::try_red(&gate, &work.task)? {
+            match work.try_red(&gate)? {
                 Err(NotRed::NoTest(_)) => {}
                 tried => return Ok(tried?),
             }
         }
         self.workers.delegate(work, WRITE_TEST)?;
-        proof::try_red(&gate, &work.task)?
+        work.try_red(&gate)?
             .map_err(|not_red| anyhow!("the tester has been at work, and {not_red}"))
     }
 
@@ -114,16 +117,16 @@ impl<'a> Attempt<'a> {
         let changes = work.own_changes(true)?;
         let patch = Patch::of(&work.gate()?.tree, &changes)?;
         let main = Gate::open(&work.board.project)?;
-        let paths: BTreeSet<_> = changes.into_iter().map(|change| change.path).collect();
+        let paths: BTreeSet<_> = changes.iter().map(|change| change.path.clone()).collect();
         if let Some(killed) = &work.saved.landing {
             let mut merged = unsaved_since(&main.tree, &killed.start)?;
             merged.retain(|change| paths.contains(&change.path));
-            take_back(&work.task.id, &main.tree, &merged)?;
+            take_back(&work.task.id, &main.tree, &merged, &killed.start, |call| work.is_own(call))?;
         }
         let landing = Baseline::take(&main)?;
         work.saved.landing = Some(landing.clone());
         work.save()?;
-        patch.apply_to(&Git::at(&main.tree.root))?;
+        merge(&work.task, &main.tree, &patch, &changes)?;
 
         // The pins held in the worktree. Here their files may also hold what other tasks have
         // added.
@@ -221,4 +224,14 @@ impl<'a> Attempt<'a> {
     fn stage(&self, stage: &str) {
         (self.tell)(Event::Stage(&self.work.task, stage));
     }
+}
+
+/// As a call that names its files, so that the timeline does not take them for the person's.
+fn merge(task: &Task, tree: &Tree, patch: &Patch, changes: &[Change]) -> Result<()> {
+    let call = Call::own(&format!("merging the task {}", task.id), Purpose::Step, Actor::caller());
+    let reach = Reach::only(changes.iter().map(|change| tree.path(&change.name())));
+    tree.notices().on_error(tree.open_call(&call, &reach));
+    let merged = patch.apply_to(&Git::at(&tree.root));
+    tree.notices().on_error(tree.close_call(&call));
+    merged
 }

@@ -15,6 +15,7 @@ use super::events::{Event, Listener};
 use super::in_hand::TaskInHand;
 use crate::halt::Halt;
 use crate::prover::prove_and_record;
+use crate::worktree::Worktree;
 
 pub const WRITE_TEST: &str = "task-test";
 pub const BUILD: &str = "task";
@@ -103,16 +104,23 @@ impl Workers<'_> {
             let files = work.board.files.clone();
             let task = work.task.clone();
             let gate = Gate::open(&project)?;
-            options.proof =
-                Some(Box::new(move || match prove_and_record(&files, &gate, &task, &baseline)? {
-                    Ok(_) => Ok(None),
-                    Err(unproven) if unproven.needs_person => {
-                        Err(Cause::Environment.because(unproven.reason).into())
+            let main = work.saved.in_worktree.then(|| work.board.project.clone());
+            let prove = move || {
+                let prove = || prove_and_record(&files, &gate, &task, &baseline);
+                match &main {
+                    Some(main) => {
+                        Worktree::named(main, &task.id)?.watching_main(&task.verify, prove)
                     }
-                    Err(unproven) => {
-                        Ok(Some(format!("The task is not proven: {}", unproven.reason)))
-                    }
-                }));
+                    None => prove(),
+                }
+            };
+            options.proof = Some(Box::new(move || match prove()? {
+                Ok(_) => Ok(None),
+                Err(unproven) if unproven.needs_person => {
+                    Err(Cause::Environment.because(unproven.reason).into())
+                }
+                Err(unproven) => Ok(Some(format!("The task is not proven: {}", unproven.reason))),
+            }));
         }
         let mut config = project.config()?.clone();
         // Its red is its test.
@@ -139,6 +147,13 @@ impl Workers<'_> {
 fn keep(work: &mut TaskInHand, routine: &str, outcome: &Outcome) -> Result<()> {
     work.saved.written.extend(outcome.written.iter().cloned());
     work.saved.unsure.extend(outcome.unsure.iter().cloned());
+    work.saved.probable.extend(outcome.probable.iter().cloned());
+    // A worktree holds only copies, and its timeline goes with it.
+    if !work.saved.in_worktree {
+        outcome.losses.iter().for_each(|loss| work.board.project.notices.add(loss));
+    }
+    let mut notes = outcome.notes.clone();
+    notes.retain(|note| !outcome.losses.contains(note));
     let record = work.saved.run(routine);
     record.dollars = outcome.dollars;
     record.succeeded = outcome.stop.is_none();
@@ -149,7 +164,7 @@ fn keep(work: &mut TaskInHand, routine: &str, outcome: &Outcome) -> Result<()> {
     let said = [
         ("implementer", outcome.summary.clone()),
         ("reviewer", review),
-        ("gate", outcome.notes.join("\n")),
+        ("gate", notes.join("\n")),
     ];
     record.reasoning = said
         .into_iter()

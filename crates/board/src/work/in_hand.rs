@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 use done::Gate;
-use effects::generated::is_tool_metadata;
+
 use project::Project;
 use state::State;
-use timeline::Change;
+use timeline::{Call, Change};
 
 use super::saved::Saved;
 use crate::board::Board;
-use crate::own::unsaved_since;
+use crate::own::{is_updated_by_checks, take_back, unsaved_since};
+use crate::proof::{self, NotRed};
 use crate::scratch::Scratch;
 use crate::task::{Red, Task};
 use crate::worktree::Worktree;
@@ -80,15 +81,41 @@ impl<'a> TaskInHand<'a> {
         let Saved { start: Some(start), written, unsure, in_worktree, .. } = &self.saved else {
             return Ok(Vec::new());
         };
-        let mut changes = unsaved_since(&self.gate()?.tree, start)?;
-        let is_own = |path: &String| {
-            written.contains(path) || (with_unsure || *in_worktree) && unsure.contains(path)
-        };
-        // Our own run of the checks may bring a lock file up to date with what a worker wrote.
+        let tree = self.gate()?.tree;
+        let mut changes = unsaved_since(&tree, start)?;
+        let history = tree.history(start.time)?;
         changes.retain(|change| {
-            is_own(&change.path) || change.before.is_some() && is_tool_metadata(&change.path)
+            written.contains(&change.path)
+                || (with_unsure || *in_worktree) && unsure.contains(&change.path)
+                || change.before.is_some() && is_updated_by_checks(&history, change)
         });
         Ok(changes)
+    }
+
+    /// Takes what its workers wrote, or probably did, out of the user's tree.
+    pub fn take_back(&self) -> Result<()> {
+        let Saved { start: Some(start), written, unsure, probable, .. } = &self.saved else {
+            return Ok(());
+        };
+        let mut changes = self.own_changes(true)?;
+        changes.retain(|Change { path, .. }| {
+            written.contains(path) || probable.contains(path) || !unsure.contains(path)
+        });
+        take_back(&self.task.id, &self.gate()?.tree, &changes, start, |call| self.is_own(call))
+    }
+
+    /// Whether we or one of its workers made the call.
+    pub fn is_own(&self, call: &Call) -> bool {
+        let mut runs = self.saved.runs.values().flat_map(|run| &run.id);
+        !call.is_agents() || runs.any(|id| *id == call.by.run)
+    }
+
+    pub fn try_red(&self, gate: &Gate) -> Result<Result<Red, NotRed>> {
+        let try_red = || proof::try_red(gate, &self.task);
+        match self.worktree()? {
+            Some(worktree) => worktree.watching_main(&self.task.verify, try_red),
+            None => try_red(),
+        }
     }
 
     /// Keep its changes as a patch. Returns how to get them back.

@@ -9,7 +9,7 @@ use super::events::TaskOutcome;
 use super::in_hand::TaskInHand;
 use super::saved::Parking;
 use crate::files::Edit;
-use crate::own::take_back;
+
 use crate::task::{Status, Task};
 
 const BY: &str = "tenter work";
@@ -54,7 +54,7 @@ pub fn set_aside(work: &TaskInHand, parking: &Parking) -> Result<()> {
     let TaskInHand { board, task, saved } = work;
     let Parking { reason, failures, next_step, mixed } = parking;
     if mixed.is_empty() && !saved.in_worktree {
-        take_back(&task.id, &work.gate()?.tree, &work.own_changes(false)?)?;
+        work.take_back()?;
     }
     let last =
         failures.last().map(|last| format!("\nThe last failure: {last}")).unwrap_or_default();

@@ -30,6 +30,9 @@ pub struct Saved {
     /// The files that a worker wrote, and those that changed while one of its commands ran.
     pub written: BTreeSet<String>,
     pub unsure: BTreeSet<String>,
+    /// Those that parking takes back although no call named them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub probable: BTreeSet<String>,
 }
 
 /// One routine's run for the task.

@@ -46,21 +46,25 @@ impl Executor<'_> {
 
         // The queue stays as it is unless all of them can start.
         let mut jobs: Vec<_> = queue.jobs.iter().take(width).cloned().collect();
-        let mut batch = Vec::new();
-        for job in &mut jobs {
-            let name = self.folder.name_step(job);
-            let files = self.folder.step(&name);
-            job.begun = Some(self.history.begin_work(name)?);
-            job.mark.get_or_insert(self.history.mark());
-            batch.push(match &step.command {
-                Some(command) => self.command(step, command, job, &files)?,
-                None => self.agent(step, job, files, dollars)?,
-            });
+        let batch: Result<Vec<_>> =
+            jobs.iter_mut().map(|job| self.begin(step, job, dollars)).collect();
+        if batch.is_err() {
+            jobs.iter().flat_map(|job| &job.begun).for_each(|begun| self.history.abandon(begun));
+        } else {
+            queue.jobs.iter_mut().zip(jobs).for_each(|(queued, job)| *queued = job);
         }
-        for (queued, job) in queue.jobs.iter_mut().zip(jobs) {
-            *queued = job;
+        batch
+    }
+
+    fn begin(&mut self, step: &Step, job: &mut Job, dollars: f64) -> Result<Work> {
+        let name = self.folder.name_step(job);
+        let files = self.folder.step(&name);
+        job.begun = Some(self.history.begin_work(step, job, name)?);
+        job.mark.get_or_insert(self.history.mark());
+        match &step.command {
+            Some(command) => self.command(step, command, job, &files),
+            None => self.agent(step, job, files, dollars),
         }
-        Ok(batch)
     }
 
     /// Each wait is twice as long as the last.

@@ -1,12 +1,10 @@
 //! What a run has done to the tree, and taking it back. The rest of a run knows the ledger and
 //! authorship only through [`History`].
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
-use clients::claude::headless::Transcript;
-use project::Project;
+use anyhow::{Result, ensure};
+use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
 use state::State;
 use state::time::{self, Timestamp};
@@ -16,42 +14,13 @@ use super::brief::Brief;
 use super::folder::RunFolder;
 use super::job::{Begun, Job};
 use super::results::Logbook;
-use crate::authorship::{self, Author};
+use super::watched::WatchedTree;
+use crate::authorship::{Author, Odds, is_by_product};
 use crate::diff::Diff;
 use crate::healing::{Class, Failure};
-use crate::ledger::{Ledger, kept};
+use crate::ledger::{Entry, Ledger, Ownership, Written, kept};
 use crate::routine::Step;
-
-/// The tree, with the last look at it. A look is a `git status`, so it is used again until
-/// something runs that may change the tree.
-pub struct WatchedTree {
-    tree: Tree,
-    seen: OnceCell<(Timestamp, Snapshot)>,
-}
-
-impl WatchedTree {
-    pub fn open(project: &Project) -> Result<Self> {
-        Ok(Self { tree: Tree::open(&project.root, &project.notices)?, seen: OnceCell::new() })
-    }
-
-    fn look(&self) -> Result<&(Timestamp, Snapshot)> {
-        if let Some(seen) = self.seen.get() {
-            return Ok(seen);
-        }
-        let seen = (time::now(), self.tree.snapshot()?);
-        Ok(self.seen.get_or_init(|| seen))
-    }
-
-    /// When the tree was looked at, and the id of a kept snapshot of it.
-    fn keep(&self) -> Result<(Timestamp, String)> {
-        let (time, snapshot) = self.look()?;
-        Ok((*time, self.tree.keep(snapshot)?))
-    }
-
-    fn changes_from(&self, snapshot: &Snapshot) -> Result<Vec<Change>> {
-        self.tree.changes(snapshot, &self.look()?.1)
-    }
-}
+use crate::stop::{Cause, Stop};
 
 /// The stored side of a [`History`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,6 +54,16 @@ pub struct Footprint {
     pub written: Vec<String>,
     pub unsure: Vec<String>,
     pub shared: Vec<String>,
+    pub probable: Vec<String>,
+}
+
+/// A job's process that has ended.
+pub struct Ended<'a> {
+    pub begun: &'a Begun,
+    /// Its agent's, if it has one.
+    pub session: &'a str,
+    /// The run was killed meanwhile.
+    pub was_killed: bool,
 }
 
 /// A *mark* is a moment in the history, to which it can be rolled back.
@@ -143,13 +122,28 @@ impl History {
 
     /// The tree may change, or may have.
     pub fn look_again(&mut self) {
-        self.watched.seen.take();
+        self.watched.look_again();
     }
 
-    /// Keeps the tree as it is before the work whose files go into `folder`.
-    pub fn begin_work(&self, folder: String) -> Result<Begun> {
+    /// Keeps the tree as it is before the work whose files go into `folder`. A command is a call of
+    /// our own, while an agent's hooks put its calls on the timeline.
+    pub fn begin_work(&mut self, step: &Step, job: &Job, folder: String) -> Result<Begun> {
+        let label = format!("the step `{}` of {}", job.label(), self.run_id);
+        let call = step.command.is_some().then(|| Call::own(&label, Purpose::Step, self.actor()));
+        if let Some(call) = &call {
+            self.watched.begin_call(call)?;
+            // The gate must not rely on what it saw before the command.
+            self.past.unsettled = true;
+        }
         let (time, before) = self.watched.keep()?;
-        Ok(Begun { folder, time, before })
+        Ok(Begun { folder, time, before, call })
+    }
+
+    /// The work will not start after all, so nothing that changes is its doing.
+    pub fn abandon(&self, begun: &Begun) {
+        if let Some(call) = &begun.call {
+            self.tree().notices().on_error(self.tree().close_call(call));
+        }
     }
 
     /// Every file of the project.
@@ -166,7 +160,7 @@ impl History {
 
     /// The files that the calls since `mark` named, and so surely wrote.
     pub fn named_since(&self, mark: usize) -> BTreeSet<&str> {
-        self.past.ledger.paths(mark, |by| !matches!(by, Author::Tool | Author::Unknown))
+        self.past.ledger.paths(mark, |by| by.is_sure() && by != Author::Tool)
     }
 
     /// Those of `touched` that differ from the starting tree.
@@ -175,7 +169,7 @@ impl History {
     }
 
     pub fn changed_since(&self, mark: usize) -> Result<Vec<String>> {
-        Ok(paths(self.past.ledger.since(self.tree(), mark)?.changes))
+        Ok(paths(self.past.ledger.changes(self.tree(), mark)?))
     }
 
     /// From the routine's `base`, or else of the run's own changes.
@@ -188,15 +182,26 @@ impl History {
     }
 
     pub fn diff_since(&self, mark: usize) -> Result<Diff> {
-        Diff::of(self.tree(), &self.past.ledger.since(self.tree(), mark)?.changes)
+        Diff::of(self.tree(), &self.past.ledger.changes(self.tree(), mark)?)
     }
 
     pub fn footprint(&self) -> Result<Footprint> {
-        let sure = self.past.ledger.paths(0, |author| author != Author::Unknown);
-        let (written, unsure) =
+        let ledger = &self.past.ledger;
+        let sure = ledger.paths(0, Author::is_sure);
+        let (written, unsure): (Vec<_>, Vec<_>) =
             self.changed()?.into_iter().partition(|path| sure.contains(path.as_str()));
-        let shared = Vec::from_iter(self.past.ledger.standing(self.tree(), 0)?.shared);
-        Ok(Footprint { written, unsure, shared })
+        let standing = self.standing(0)?;
+        let mut shared = paths_of(&standing, |ownership| ownership == Ownership::Shared);
+        shared.extend(written.iter().filter(|path| ledger.is_left(path)).cloned());
+        let probable = paths_of(&standing, |ownership| ownership == Ownership::ProbablyOurs);
+        Ok(Footprint { written, unsure, shared, probable })
+    }
+
+    fn standing(&self, mark: usize) -> Result<Vec<Written>> {
+        if mark >= self.mark() {
+            return Ok(Vec::new());
+        }
+        self.past.ledger.standing(self.tree(), mark, self.watched.snapshot()?, &self.actor())
     }
 
     fn own_changes(&self) -> Result<Vec<Change>> {
@@ -216,23 +221,45 @@ impl History {
         brief: &Brief,
         step: &Step,
         job: &mut Job,
-        begun: &Begun,
-        heard: &Transcript,
+        ended: &Ended,
         logbook: &mut Logbook,
     ) -> Result<Option<Failure>> {
+        self.look_again();
+        match &ended.begun.call {
+            Some(call) => self.watched.end_call(call)?,
+            // The log must be up to date before it is read.
+            None => drop(self.watched.snapshot()?),
+        }
+        let log = self.tree().history(ended.begun.time)?;
+        self.tell_losses(&log, logbook);
         let mark = self.mark();
-        let overreach = self.enter_writes(brief, step, begun, heard)?;
-        if let Some(fact) = &overreach
-            && let Err(unsure) = self.roll_back(mark, job, logbook)
-        {
-            logbook.failures.push(format!("`{}`: {fact}", job.label()));
-            // The doubtful files are now the person's to see to. The rest must not outlast the
-            // stop.
-            return self.roll_back(mark, job, logbook).and(Err(unsure));
+        let overreach = self.enter_writes(brief, step, ended, &log)?;
+        if let Some(fact) = &overreach {
+            // What is out of scope must not outlast a stop.
+            let (files, left) = self.part_for_rollback(mark)?;
+            self.take_back(files, mark, job, logbook)?;
+            if !left.is_empty() {
+                logbook.failures.push(format!("`{}`: {fact}", job.label()));
+                return Err(unsure(&left).into());
+            }
         }
         job.product.changed = self.changed_since(job.mark.unwrap_or(mark))?;
         Ok(overreach
             .map(|fact| Failure::new(Class::Scope, format!("{fact} That try was rolled back."))))
+    }
+
+    /// Nobody reads what a hook says in an agent's session, so its losses are told here too.
+    fn tell_losses(&self, log: &timeline::History, logbook: &mut Logbook) {
+        let run = self.actor();
+        let with_losses = log.records().iter().filter(|record| {
+            record.files.iter().any(|change| change.lost)
+                || record.git.iter().any(|change| change.lost)
+        });
+        let calls = with_losses.flat_map(|record| record.cause.calls());
+        for call in calls.filter(|call| call.by.works_with(&run) && call.purpose != Purpose::Undo) {
+            let loss = self.tree().notices().on_error(self.tree().loss_in(call));
+            loss.into_iter().flatten().for_each(|loss| logbook.tell_loss(loss));
+        }
     }
 
     /// Returns what was out of scope, in words.
@@ -240,43 +267,48 @@ impl History {
         &mut self,
         brief: &Brief,
         step: &Step,
-        begun: &Begun,
-        heard: &Transcript,
+        ended: &Ended,
+        log: &timeline::History,
     ) -> Result<Option<String>> {
-        self.look_again();
+        let Begun { folder, time, before, .. } = ended.begun;
         let tree = &self.watched.tree;
-        let changes = self.watched.changes_from(&kept(tree, &begun.before)?)?;
-        let history = tree.history(begun.time)?;
+        let changes = self.watched.changes_from(&kept(tree, before)?)?;
         let run = self.actor();
+        let is_the_jobs =
+            |call: &Call| call.by.works_with(&run) && call.by.session == ended.session;
         let mut diff = Diff::default();
         let mut authors = BTreeMap::new();
         let mut outside = Vec::new();
         for (change, texts) in changes.iter().zip(tree.texts(&changes)?) {
-            let is_foreseen = step.generates.matches(&change.path)
-                || authorship::is_dictated(change, &texts, &heard.typed);
-            let author = authorship::author(
-                change,
-                history.authors(&change.name(), |call| {
-                    call.by.works_with(&run)
-                        && (step.command.is_some() || call.by.session == heard.session)
-                }),
-                is_foreseen,
-            );
-            let is_by_product = author == Author::Tool
-                || author == Author::Unknown && authorship::is_harmless(change);
-            // What a step that only reads leaves behind is not the run's work.
-            if author == Author::Person || is_by_product && !brief.may_write(step) {
+            let hands = log.authors(&change.name(), is_the_jobs);
+            let odds = if step.generates.matches(&change.path) || is_tool_metadata(&change.path) {
+                Odds::Expected
+            } else if brief.may_write(step) && !ended.was_killed {
+                Odds::Possible
+            } else {
+                Odds::Slight
+            };
+            let Some(author) = Author::of(hands, odds) else { continue };
+            if !is_by_product(change, hands) {
+                if !brief.is_in_scope(step, change, &texts) {
+                    outside.push(&change.path);
+                }
+            } else if !brief.may_write(step) {
+                // What a step that only reads leaves behind is not the run's work.
                 continue;
-            }
-            if !is_by_product && !brief.is_in_scope(step, change, &texts) {
-                outside.push(&change.path);
             }
             authors.insert(change.path.clone(), author);
             diff.add(change, texts);
         }
-        self.run_folder.folder(&begun.folder).write("diff.patch", diff.unified)?;
-        let is_proven = outside.iter().any(|&path| authors[path] != Author::Unknown);
-        self.past.ledger.add(begun.before.clone(), self.watched.keep()?.1, authors);
+        self.run_folder.folder(folder).write("diff.patch", diff.unified)?;
+        let is_proven = outside.iter().any(|&path| authors[path].is_sure());
+        self.past.ledger.add(Entry {
+            time: *time,
+            before: before.clone(),
+            after: self.watched.keep()?.1,
+            authors,
+            left: BTreeSet::new(),
+        });
         if outside.is_empty() {
             return Ok(None);
         }
@@ -289,42 +321,59 @@ impl History {
         }))
     }
 
-    /// Returns whether anything was taken back.
+    /// All or nothing. Returns whether anything was taken back.
     pub fn roll_back(&mut self, mark: usize, job: &Job, logbook: &mut Logbook) -> Result<bool> {
-        let label = format!("the rollback at `{}` of {}", job.label(), self.run_id);
-
         self.look_again();
-        let saved = self.past.ledger.roll_back(
-            &self.watched.tree,
-            mark,
-            &label,
-            Actor::run(&self.run_folder.path("")),
-        )?;
-        if let Some(saved) = &saved {
-            let files = text::listing(&saved.paths, 5);
-            let told = format!("Rolled back {files}; `tenter undo {}` brings that back.", saved.id);
-            logbook.failures.push(told);
+        let (files, left) = self.part_for_rollback(mark)?;
+        ensure!(left.is_empty(), unsure(&left));
+        let has_any = !files.is_empty();
+        self.take_back(files, mark, job, logbook)?;
+        Ok(has_any)
+    }
+
+    /// The files that may be taken back, and the paths that are the person's to see to from now on.
+    fn part_for_rollback(&mut self, mark: usize) -> Result<(Vec<Written>, Vec<String>)> {
+        let mut files = self.standing(mark)?;
+        let left = paths_of(&files, |ownership| ownership > Ownership::ProbablyOurs);
+        files.retain(|file| !left.contains(&file.change.path));
+        self.past.ledger.leave(&left);
+        Ok((files, left))
+    }
+
+    fn take_back(
+        &mut self,
+        files: Vec<Written>,
+        mark: usize,
+        job: &Job,
+        logbook: &mut Logbook,
+    ) -> Result<()> {
+        let probable = paths_of(&files, |ownership| ownership == Ownership::ProbablyOurs);
+        let changes: Vec<_> = files.into_iter().map(|file| file.change).collect();
+        if !changes.is_empty() {
+            self.look_again();
             self.past.unsettled = true;
+            let label = format!("the rollback at `{}` of {}", job.label(), self.run_id);
+            let saved = self.tree().revert(&label, self.actor(), &changes)?;
+            let files = text::listing(&saved.paths, 5);
+            let undo = format!("`tenter undo {}`", saved.id);
+            logbook.failures.push(format!("Rolled back {files}; {undo} brings that back."));
+            if !probable.is_empty() {
+                let told = format!(
+                    "The rollback at `{}` took back changes to {} that were made while a command \
+                     ran. If an edit of yours was among them, {undo} brings them back.",
+                    job.label(),
+                    text::listing(&probable, 10)
+                );
+                logbook.tell_loss(told);
+            }
         }
+        self.past.ledger.truncate(mark);
         // The gate must not miss the tests of the abandoned work.
         if mark < self.past.good {
             self.past.baseline = self.past.baseline.map(|_| time::now());
             self.past.good = mark;
         }
-        Ok(saved.is_some())
-    }
-
-    /// What changes from now until `end_command` is put down to the step's command.
-    pub fn begin_command(&self, label: &str) -> Call {
-        let call = Call::own(label, Purpose::Step, self.actor());
-        self.tree().notices().on_error(self.tree().open_call(&call, &timeline::Reach::anywhere()));
-        call
-    }
-
-    /// The gate must not rely on what it saw before the command.
-    pub fn end_command(&mut self, call: &Call) {
-        self.past.unsettled = true;
-        self.tree().notices().on_error(self.tree().close_call(call));
+        Ok(())
     }
 
     fn actor(&self) -> Actor {
@@ -332,6 +381,18 @@ impl History {
     }
 }
 
+fn unsure(left: &[String]) -> Stop {
+    let files = text::listing(left, 10);
+    Cause::Unsure.because(format!(
+        "A rollback is due, but {files} may hold edits of yours, and is left as it is."
+    ))
+}
+
 fn paths(changes: Vec<Change>) -> Vec<String> {
     changes.into_iter().map(|change| change.path).collect()
+}
+
+fn paths_of(files: &[Written], is_meant: impl Fn(Ownership) -> bool) -> Vec<String> {
+    let meant = files.iter().filter(|file| is_meant(file.ownership));
+    meant.map(|file| file.change.path.clone()).collect()
 }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state::time::Timestamp;
+use timeline::Call;
 
 use crate::healing::{Failure, Move, Retries};
 use crate::routine::Step;
@@ -64,6 +65,9 @@ pub struct Begun {
     pub time: Timestamp,
     /// The id of a kept snapshot.
     pub before: String,
+    /// A command's call on the timeline. That of a killed run ends by itself, at the next look.
+    #[serde(skip)]
+    pub call: Option<Call>,
 }
 
 /// What a step came to, as later templates see it.

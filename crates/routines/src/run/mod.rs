@@ -32,6 +32,7 @@ mod settle;
 mod variables;
 mod verifier;
 mod watch;
+mod watched;
 
 use std::time::Duration;
 
@@ -45,7 +46,7 @@ use self::budget::Budget;
 pub use self::budget::{DOLLARS, TIME};
 use self::executor::Executor;
 use self::folder::RunFolder;
-use self::history::{History, Past, WatchedTree};
+use self::history::{History, Past};
 use self::job::{Job, Phase, Queue};
 pub use self::options::{Options, Proof};
 pub use self::outcome::Outcome;
@@ -60,6 +61,7 @@ use self::settle::Settler;
 use self::variables::Variables;
 use self::verifier::Verifier;
 use self::watch::News;
+use self::watched::WatchedTree;
 use crate::costs;
 use crate::kit::Kit;
 use crate::routine::{Library, Routine, Step};
@@ -217,9 +219,7 @@ impl Run {
         let batch = executor.prepare(step, &mut self.queue, show)?;
         self.save()?;
         let prices = costs::prices(&self.brief.costs);
-        let label = format!("the step `{}` of {}", step.name(), self.folder.id);
-        let command = step.command.is_some().then(|| self.history.begin_command(&label));
-        let watched = watch::run(batch, |at, news| match news {
+        watch::run(batch, |at, news| match news {
             News::Action { action, model, tokens } => {
                 let cost = prices.get(&model).map_or(0.0, |price| price * tokens as f64);
                 let progress = Progress::of(step, &self.queue.jobs[at], &self.budget);
@@ -231,9 +231,7 @@ impl Run {
                 let settled = finished.and_then(|ended| self.settle(step, at, Some(ended), show));
                 settled.and(self.save())
             }
-        });
-        command.iter().for_each(|call| self.history.end_command(call));
-        watched
+        })
     }
 
     /// Accounts for what the jobs of a killed run wrote. One whose log holds its answer is not

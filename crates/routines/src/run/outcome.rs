@@ -41,6 +41,12 @@ pub struct Outcome {
     pub report: Option<String>,
     /// What the person should know, whatever the outcome.
     pub notes: Vec<String>,
+    /// Those of `notes` that tell what may have cost the person an edit.
+    #[serde(skip)]
+    pub losses: Vec<String>,
+    /// The files that a rollback would take back as probably the run's.
+    #[serde(skip)]
+    pub probable: Vec<String>,
 }
 
 impl Outcome {
@@ -64,7 +70,9 @@ impl Outcome {
             failures: record.logbook.failures,
             workers: record.logbook.workers,
             report,
-            notes: [record.logbook.notes, record.results.caveats].concat(),
+            losses: record.logbook.losses.clone(),
+            probable: footprint.probable,
+            notes: [record.logbook.losses, record.logbook.notes, record.results.caveats].concat(),
         }
     }
 }
@@ -84,7 +92,7 @@ pub fn report(variables: Variables, folder: &RunFolder) -> Result<Option<String>
 /// If the run stopped, writes `context.md` and calls for the person where one is needed.
 pub fn hand_over(brief: &Brief, folder: &RunFolder, record: &Record) {
     let Some(stop) = &record.stop else { return };
-    let Logbook { failures, notes, .. } = &record.logbook;
+    let Logbook { failures, notes, losses, .. } = &record.logbook;
     let place = record.todo.jobs.front().map(|job| format!(" at `{}`", job.label()));
     let mut next_step = format!(
         "{} Then go on with `tenter run {} --resume`. Each step's prompt, output, diff and log \
@@ -93,7 +101,7 @@ pub fn hand_over(brief: &Brief, folder: &RunFolder, record: &Record) {
         folder.id,
         folder.files.path("").display()
     );
-    next_step.extend(notes.iter().map(|note| format!("\n\n{note}")));
+    next_step.extend(losses.iter().chain(notes).map(|note| format!("\n\n{note}")));
     let Brief { project, routine, .. } = brief;
     let handover = Handover {
         reason: format!("`{}` stopped{}. {}", routine.name, place.unwrap_or_default(), stop.reason),

@@ -45,6 +45,9 @@ pub struct Logbook {
     /// For `context.md`, oldest first.
     pub failures: Vec<String>,
     pub notes: Vec<String>,
+    /// What may have cost the person an edit, each with its `tenter undo`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<String>,
 }
 
 /// An agent that really started, as its own stream tells it.
@@ -56,6 +59,12 @@ pub struct Worker {
 }
 
 impl Logbook {
+    pub fn tell_loss(&mut self, loss: String) {
+        if !self.losses.contains(&loss) {
+            self.losses.push(loss);
+        }
+    }
+
     pub fn note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);

@@ -11,7 +11,7 @@ use super::answer::{self, Answers};
 use super::brief::Brief;
 use super::budget::Budget;
 use super::folder::{LOG, OUTPUT, RunFolder};
-use super::history::History;
+use super::history::{Ended, History};
 use super::job::{Begun, Job, Phase, Product};
 use super::progress::{Progress, Show, StepState};
 use super::reply::{self, Reply};
@@ -117,8 +117,8 @@ impl Settler<'_> {
         transcript: &Transcript,
         finished: Option<Finished>,
     ) -> Result<()> {
-        let overreach =
-            self.history.end_work(self.brief, step, job, begun, transcript, self.logbook)?;
+        let ended = Ended { begun, session: &transcript.session, was_killed: finished.is_none() };
+        let overreach = self.history.end_work(self.brief, step, job, &ended, self.logbook)?;
         let failure = match (&step.command, finished) {
             (Some(command), Some(finished)) => self.judge_command(command, job, &finished),
             (Some(_), None) => Ok(None),

@@ -66,18 +66,32 @@ fn an_overreaching_tester_is_refused_and_what_the_guard_cannot_see_is_rolled_bac
     sandbox
         .routine(&model, &["add-tests", "file=calc.js"])
         .exits(0)
-        .says("It changed calc.js, but may write tests only");
+        .says("calc.js changed while its commands ran, and it may write tests only")
+        .says("took back changes to calc.js");
     assert!(model.told(&marker("add")).contains("the tester may write tests only"));
-    assert_eq!(sandbox.sh("git status --short; rm test/new.test.js"), "?? test/new.test.js\n");
+    assert_eq!(sandbox.sh("git status --short"), "?? test/new.test.js\n");
+}
 
-    // Text that the agent never typed could be the person's.
-    let model = script([("add", vec![sly("'/'.repeat(9)"), bash("node --test"), summary()])]);
-    sandbox
-        .routine(&model, &["add-tests", "file=calc.js"])
-        .exits(3)
-        .says("(unsure)")
-        .says("calc.js");
-    assert_eq!(sandbox.sh("git status --short"), " M calc.js\n");
+#[test]
+#[ignore = "needs the Claude Code client"]
+fn what_an_agents_script_wipes_is_told_however_the_project_is_wired() {
+    let released = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/released/home/my app/dot.claude/settings.json"
+    );
+    for wire in ["true", "rm .claude/settings.json", &format!("cp '{released}' .claude/")] {
+        let sandbox = project();
+        allow(&sandbox, "Bash(node tidy.js)");
+        sandbox.sh(wire);
+        sandbox.write("tidy.js", "require('fs').rmSync('dra' + 'ft.md');\n");
+        sandbox.write("draft.md", "Mine.\n");
+        let turns = [vec![bash("node tidy.js")], implement("a * b")].concat();
+        let model = script([("plan", plan()), ("implement", turns)]);
+        let ran = sandbox.feature(&model, &["--skip-review"]).exits(0).says("vanished during");
+        assert!(model.told(&marker("implement")).contains("vanished"), "{wire}");
+        crate::routines::undo_as_told(&sandbox, &ran);
+        assert_eq!(sandbox.read("draft.md"), "Mine.\n", "{wire}");
+    }
 }
 
 #[test]
@@ -111,8 +125,9 @@ fn a_rollback_keeps_the_persons_uncommitted_work_and_their_edits_during_the_run(
 #[ignore = "needs the Claude Code client"]
 fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
     let sandbox = project();
-    allow(&sandbox, "Bash(sh -c *)");
-    let repairs = vec![mul("a - b"), wait_for_person(), fixed()];
+    // The person saves while the model thinks, and so between its calls.
+    let pause = Turn::Delayed(Duration::from_secs(10), Box::new(fixed()));
+    let repairs = vec![mul("a - b"), pause];
     let model = script([
         ("plan", plan()),
         ("implement", implement("a + b")),
@@ -123,7 +138,7 @@ fn a_rollback_stops_at_a_file_that_the_person_has_edited_too() {
     wait_until(|| {
         model.requests().iter().filter(|request| request.thread == marker("repair")).count() == 2
     });
-    sandbox.sh("echo '// mine' >> calc.js; touch ../go");
+    sandbox.sh("echo '// mine' >> calc.js");
     finish(run).exits(3);
     assert!(
         sandbox.read(".agent-workspace/context.md").contains("calc.js may hold edits of yours")

@@ -21,8 +21,6 @@ pub struct Transcript {
     /// What the agent is doing, in a few words.
     pub action: String,
     pub denials: Vec<Denial>,
-    /// The commands and the file contents of its calls.
-    pub typed: String,
     /// What it has said since it last did any work, oldest first.
     pub last_words: Vec<Remark>,
     ended: Option<Ended>,
@@ -127,17 +125,11 @@ impl Transcript {
     fn called(&mut self, id: String, tool: String, input: &Value) {
         let field = |name: &str| input[name].as_str();
         self.last_words.clear();
-        self.typed.extend(["command", "content", "new_string"].into_iter().filter_map(field));
         let subject = ["command", "file_path", "pattern", "url"].into_iter().find_map(field);
         let subject = subject.unwrap_or_default();
         let subject = subject.strip_prefix(&format!("{}/", self.cwd)).unwrap_or(subject);
         self.action = format!("{tool} {}", text::one_line(subject, 100));
         self.calls.insert(id, (tool, subject.into()));
-    }
-
-    /// No hook hears of an MCP call until it has returned, so nothing bounds what it wrote.
-    pub fn has_unwatched_calls(&self) -> bool {
-        self.calls.values().any(|(tool, _)| permissions::is_mcp(tool))
     }
 
     /// The client would go on trying for minutes.
