@@ -130,19 +130,45 @@ impl History {
             let (name, time) = trail;
             let mut earlier = self.changes_of(name).rev().filter(|(record, _)| record.time < time);
             let origin = earlier.find(|(record, change)| {
+                if self.restored_by(record, change).is_some() {
+                    return true;
+                }
                 authors.add(&record.cause, &is_ours);
-                // What an undo brings back may be anyone's.
+                // What an undo brings back from before this stretch may be anyone's.
                 authors.person |=
                     record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo);
                 change.before.is_none_or(|before| before.standing == Standing::Committed)
             });
             let Some((record, change)) = origin else { return Authors { person: true, ..authors } };
+            // What an undo brings back belongs to those who first wrote it.
+            match self.restored_by(record, change) {
+                Some((_, Standing::Committed)) => return authors,
+                Some((replaced, _)) => {
+                    trail = (name, replaced);
+                    continue;
+                }
+                None => {}
+            }
             // A new name does not make a file the mover's.
             match change.after.and_then(|after| self.departed.get(&(record.time, after.id))) {
                 Some(former) => trail = (former, record.time),
                 None => return authors,
             }
         }
+    }
+
+    /// If an undo made the change: when the version that it brought back had been replaced, and how
+    /// it stood with git.
+    fn restored_by(&self, record: &Record, change: &FileChange) -> Option<(Timestamp, Standing)> {
+        if !record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo) {
+            return None;
+        }
+        let restored = change.after?.id;
+        let changes = self.changes_of(&change.name).rev();
+        changes.filter(|(earlier, _)| earlier.time < record.time).find_map(|(earlier, change)| {
+            let before = change.before.filter(|before| before.id == restored)?;
+            Some((earlier.time, before.standing))
+        })
     }
 
     /// What only the entry's own session, or our checks, had written is no loss of the person's.
