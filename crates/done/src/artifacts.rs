@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use state::log::{self, Entry};
 use state::time::Timestamp;
 use state::{STATE_FOLDER, time};
-use timeline::{Call, Snapshot, Tree};
+use timeline::{Call, Change, Snapshot, Tree};
 
 use crate::turn::turn_start;
 use crate::{HONEST_EXIT, honest_exit};
@@ -97,25 +97,24 @@ fn against_diff(
     began: Timestamp,
 ) -> Result<Option<String>> {
     let tree = Tree::open(&project.root, &project.notices)?;
-    let (now, start) = (
-        tree.snapshot()?,
-        turn_start(hook)?.map(|start| tree.kept(&start.snapshot)).transpose()?.flatten(),
-    );
+    let now = tree.snapshot()?;
+    let start = turn_start(hook)?.map(|start| tree.kept(&start.snapshot)).transpose()?.flatten();
+    let start = start.or(now.head().map(Snapshot::of_commit)).unwrap_or_else(Snapshot::empty);
     let history = tree.history(began)?;
-    let is_own =
-        |call: &Call| call.by.session == hook.event.session && call.by.agent == hook.event.agent.id;
-    let changes = tree.changes(
-        &start.or(now.head().map(Snapshot::of_commit)).unwrap_or_else(Snapshot::empty),
-        &now,
-    )?;
-    let wrote = changes.iter().filter(|change| {
+    let is_own = |call: &Call| {
+        call.is_agents()
+            && call.by.session == hook.event.session
+            && call.by.agent == hook.event.agent.id
+    };
+    let must_be_listed = |change: &&Change| {
         let authors = history.authors(&change.name(), is_own);
         // What a command leaves behind, such as a lock file or a report, need not be listed.
         let is_work = !is_tool_metadata(&change.path)
             && (change.before.is_some() || test_code::is_code(&change.path));
-        authors.us || authors.probably_us && is_work && !authors.others
-    });
-    let [wrote, changed] = [wrote.collect(), Vec::from_iter(&changes)]
-        .map(|it| Vec::from_iter(it.iter().map(|it| &*it.path)));
+        authors.us || is_work && authors.are_only_us()
+    };
+    let changes = tree.changes(&start, &now)?;
+    let wrote: Vec<_> = changes.iter().filter(must_be_listed).map(|change| &*change.path).collect();
+    let changed: Vec<_> = changes.iter().map(|change| &*change.path).collect();
     Ok(account.check(&project.root, &wrote, &changed).err())
 }

@@ -12,7 +12,6 @@ use state::State;
 use state::time::Timestamp;
 use timeline::Tree;
 
-use crate::executor::Executor;
 use crate::run::Runs;
 use crate::{CheckRun, Gate, Outcome, Request, Standing, Verdict, honest_exit};
 
@@ -61,8 +60,7 @@ fn replay(gate: &Gate, check: &Check, exit: i32, output: &str) {
     let (ending, elapsed) = (process::Ending::Exited(exit), Duration::ZERO);
     let finished = process::Finished { ending, output: output.into(), truncated: false, elapsed };
     let now = gate.tree.snapshot().unwrap();
-    let run =
-        Executor::new(&gate.project, &gate.tree).read(check, &[], finished, [&now, &now]).unwrap();
+    let run = gate.executor().read(check, &[], finished, [&now, &now]).unwrap();
     Runs::of(&gate.project.state, check).keep(&CheckRun { repeated: true, ..run }, false).unwrap();
 }
 
@@ -76,6 +74,7 @@ fn judge(case: &Case) -> Verdict {
     let gate = Gate {
         project: Project::at(&root, &Default::default()),
         tree,
+        by: Default::default(),
         config: Config { checks: vec![check.clone()], ..Config::default() },
     };
     let start = gate.start().unwrap();

@@ -6,11 +6,12 @@ use anyhow::Result;
 use config::{Check, Config};
 use project::Project;
 use state::Lock;
-use timeline::{Snapshot, Tree};
+use timeline::{Actor, Snapshot, Tree};
 
 use crate::diff::Diff;
 use crate::executor::Executor;
 use crate::finding::Finding;
+use crate::present::Present;
 use crate::record::last_verdict;
 use crate::request::Request;
 use crate::run::CheckRun;
@@ -25,6 +26,8 @@ pub struct Gate {
     pub project: Project,
     pub tree: Tree,
     pub(crate) config: Config,
+    /// On whose behalf the checks run.
+    pub(crate) by: Actor,
 }
 
 impl Gate {
@@ -33,6 +36,7 @@ impl Gate {
             project: project.clone(),
             tree: Tree::open(&project.root, &project.notices)?,
             config: project.config()?.clone(),
+            by: Actor::caller(),
         })
     }
 
@@ -46,29 +50,35 @@ impl Gate {
     }
 
     pub fn judge(&self, request: &Request) -> Result<Verdict> {
-        self.judge_as_it_goes(request, |_| {})
+        self.judge_from(&mut Present::of(&self.tree)?, request, |_| {})
     }
 
-    /// Like `judge`, and shows each check's result as it comes.
-    pub fn judge_as_it_goes(
+    /// Like `judge`, and shows each check's result as it comes. `now` is kept up to date.
+    pub(crate) fn judge_from(
         &self,
+        now: &mut Present,
         request: &Request,
         show: impl FnMut(&Checked),
     ) -> Result<Verdict> {
         let asked = Asked::now();
-        let _lock = self.wait_for_other_gates(request.time)?;
-        self.trial(request, asked)?.judge(show)
+        let _lock = self.wait_for_other_gates(request.time, || now.expire())?;
+        now.refresh(&self.tree)?;
+        self.trial(now, request, asked)?.judge(show)
     }
 
     /// Run one command as a check, afresh, and read its output.
     pub fn run(&self, check: &Check) -> Result<CheckRun> {
-        let executor = Executor::new(&self.project, &self.tree);
-        executor.execute(check, &[], check.time_limit(), &mut self.tree.snapshot()?)
+        self.executor().execute(check, &[], check.time_limit(), &mut Present::of(&self.tree)?)
+    }
+
+    pub(crate) fn executor(&self) -> Executor<'_> {
+        Executor { project: &self.project, tree: &self.tree, by: &self.by }
     }
 
     /// What the changes alone show, with no check run.
     pub fn tampering(&self, start: &Start) -> Result<Vec<Finding>> {
-        Ok(self.trial(&Request::task(start), Asked::now())?.report()?.findings)
+        let mut now = Present::of(&self.tree)?;
+        Ok(self.trial(&mut now, &Request::task(start), Asked::now())?.report()?.findings)
     }
 
     /// What the runs of `verdict` show of tampering in work that is owed from before `start`, and
@@ -87,7 +97,8 @@ impl Gate {
             return Ok(Vec::new());
         }
         let request = Request::task(&owed);
-        let mut trial = self.trial(&request, Asked::now())?;
+        let mut now = Present::of(&self.tree)?;
+        let mut trial = self.trial(&mut now, &request, Asked::now())?;
         trial.admit(verdict);
         let mut findings = trial.report()?.findings;
         findings.retain(|finding| !record.waived.contains(finding));
@@ -100,12 +111,21 @@ impl Gate {
         Ok(tamper::suppressions(&Diff::between(&self.tree, &self.config, &then, &now)?))
     }
 
-    fn trial<'a>(&'a self, request: &'a Request, asked: Asked) -> Result<Trial<'a>> {
-        Trial::new(&self.project, &self.tree, &self.config, request, asked)
+    fn trial<'a>(
+        &'a self,
+        now: &'a mut Present,
+        request: &'a Request,
+        asked: Asked,
+    ) -> Result<Trial<'a>> {
+        Trial::new(self.executor(), &self.config, now, request, asked)
     }
 
     /// The second of two gates on one tree finds the first one's runs.
-    fn wait_for_other_gates(&self, most: Option<Duration>) -> Result<Option<Lock>> {
+    fn wait_for_other_gates(
+        &self,
+        most: Option<Duration>,
+        mut on_wait: impl FnMut(),
+    ) -> Result<Option<Lock>> {
         let began = Instant::now();
         loop {
             let lock = self.project.state.try_lock("checks")?;
@@ -116,6 +136,7 @@ impl Gate {
                 !process::interrupted(),
                 "interrupted while another gate ran the checks"
             );
+            on_wait();
             std::thread::sleep(LOCK_POLL);
         }
     }

@@ -93,7 +93,7 @@ fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
     for turn in all {
         let project = Project::at(&turn.root, &hook.notices);
         let start = turn.start.clone();
-        let decided = turn.gate(&hook.notices).and_then(|gate| {
+        let decided = turn.gate(&turns).and_then(|gate| {
             let mut stop = Stop { hook, finish, gate, turns: &turns, turn, told: Vec::new() };
             Ok((stop.decide(DEADLINE.saturating_sub(began.elapsed()))?, stop.told))
         });

@@ -2,7 +2,8 @@
 //!
 //! `gate` is the way in. Each `trial` runs the checks (`executor`) on what changed (`diff`), tells
 //! new failures from old ones (`run`, `past`, `assess`) and looks for a green that was bought
-//! (`tamper`). `hook`, `turn` and `stop` apply the gate to an agent's turns.
+//! (`tamper`). `harm` puts back what a check does to the person's work. `hook`, `turn` and `stop`
+//! apply the gate to an agent's turns, and `own` says which changes the agent answers for.
 
 mod artifacts;
 mod assess;
@@ -14,14 +15,20 @@ mod diff;
 mod executor;
 mod finding;
 mod gate;
+mod harm;
 mod hook;
+mod launch;
+mod merge;
 mod on_demand;
+mod own;
 mod past;
+mod present;
 mod record;
 mod rehearsal;
 mod request;
 mod rules;
 mod run;
+mod scratch;
 mod start;
 mod stop;
 mod tamper;
@@ -40,5 +47,4 @@ pub use request::Request;
 pub use run::CheckRun;
 pub use runners::Diagnostic;
 pub use start::Start;
-pub use turn::session_gate;
 pub use verdict::{Checked, Outcome, Problem, Standing, Verdict};

@@ -6,9 +6,11 @@ use project::Project;
 use timeline::Snapshot;
 
 use crate::gate::Gate;
+use crate::present::Present;
+use crate::record::Record;
 use crate::request::Request;
 use crate::start::Start;
-use crate::turn::session_gate;
+use crate::turn::Turns;
 use crate::verdict::{Checked, Verdict};
 
 pub struct OnDemand {
@@ -24,15 +26,26 @@ impl OnDemand {
         session: Option<&str>,
         on_checked: impl Fn(&Checked),
     ) -> Result<Self> {
-        let turn = session.map(|id| session_gate(project, id)).transpose()?.flatten();
-        let (gate, start) = match turn {
-            Some((gate, start)) => (gate, Some(start)),
-            None => (Gate::open(project)?, None),
+        let turns = session.map(|id| Turns::of(id, "", &project.notices)).transpose()?;
+        let turn = turns.as_ref().map(|turns| turns.get(&project.root)).transpose()?.flatten();
+        let mut agents = turns.zip(turn);
+        let gate = match &agents {
+            Some((turns, turn)) => turn.gate(turns)?,
+            None => Gate::open(project)?,
         };
         if gate.project.config()?.checks.is_empty() {
             bail!(Usage(format!("there are no checks; add a [[check]] to {CONFIG_FILE}")));
         }
-        let mut verdict = judge(&gate, start.as_ref(), on_checked)?;
+        let mut now = Present::of(&gate.tree)?;
+        let mut start = None;
+        if let Some((turns, turn)) = &mut agents {
+            turn.disown(&gate, &now.files, turns)?;
+            start = Some(turn.start.clone());
+        }
+        let mut verdict = judge(&gate, &mut now, start.as_ref(), on_checked)?;
+        if let Some((turns, _)) = &agents {
+            turns.pass_on_notices(project)?;
+        }
         let earlier_tampering = gate.owed_tampering(&verdict, start.as_ref())?;
         let settles = verdict.is_done() && earlier_tampering.is_empty();
         if start.is_some() {
@@ -41,7 +54,12 @@ impl OnDemand {
         } else {
             verdict.findings.extend(earlier_tampering);
         }
-        Ok(Self { verdict: verdict.weighed(), settles })
+        let verdict = verdict.weighed();
+        // An agent's stop has the last word on its work.
+        if start.is_none() && !settles {
+            Record::withdraw(project, &verdict.headline())?;
+        }
+        Ok(Self { verdict, settles })
     }
 
     /// Judges the changes since this branch left `base`.
@@ -55,12 +73,18 @@ impl OnDemand {
             )));
         };
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
-        Ok(Self { verdict: judge(&gate, Some(&start), on_checked)?.weighed(), settles: false })
+        let verdict = judge(&gate, &mut Present::of(&gate.tree)?, Some(&start), on_checked)?;
+        Ok(Self { verdict, settles: false })
     }
 }
 
-fn judge(gate: &Gate, start: Option<&Start>, on_checked: impl Fn(&Checked)) -> Result<Verdict> {
+fn judge(
+    gate: &Gate,
+    now: &mut Present,
+    start: Option<&Start>,
+    on_checked: impl Fn(&Checked),
+) -> Result<Verdict> {
     process::catch_interrupts()?;
     let request = Request { start, reuse: false, ..Request::baseline() };
-    gate.judge_as_it_goes(&request, on_checked)
+    gate.judge_from(now, &request, on_checked)
 }

@@ -62,6 +62,14 @@ impl Record {
         })
     }
 
+    /// The checks no longer hold, so an earlier "done" must not stand.
+    pub(crate) fn withdraw(project: &Project, summary: &str) -> Result<()> {
+        if last_verdict(project)?.is_some_and(|record| record.state == Progress::Done) {
+            Self::note(project, Progress::Unproven, summary, None)?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn expect(project: &Project, tests: Vec<String>) -> Result<()> {
         project.state.update_json(FILE, |record: &mut Self| record.expected = tests)
     }

@@ -32,6 +32,9 @@ pub struct CheckRun {
     pub flaky: Vec<String>,
     /// Whether it has been run again to find those.
     pub repeated: bool,
+    /// It passes once it has rewritten the person's unsaved work, which was put back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fails_on_persons_work: bool,
     pub log: PathBuf,
     /// The tree when it started, and the time when it ended.
     pub on: Start,

@@ -11,6 +11,7 @@ use project::handover::{CONTEXT_FILE, Handover};
 use state::log::{self, Entry};
 use state::time::Timestamp;
 
+use crate::present::Present;
 use crate::record::WAITING_KEY;
 use crate::turn::{Turn, Turns};
 use crate::{
@@ -34,33 +35,39 @@ pub struct Stop<'a> {
 impl Stop<'_> {
     /// The reason to block, if there is one. The checks may take `time`.
     pub fn decide(&mut self, time: Duration) -> Result<Option<String>> {
-        let (message, calls) = (self.message(), self.turns.writes_since(self.turn.start.time)?);
-        let last_write = calls.last().map(|call| call.time).filter(|&time| time >= self.turn.began);
-        let mut now = last_write.map(|_| self.gate.tree.snapshot()).transpose()?;
-        let changed =
-            now.as_ref().map_or(Ok(false), |now| self.turn.disown(&self.gate, now, self.turns))?;
+        if !self.turn.untold.is_empty() {
+            self.told.append(&mut self.turn.untold);
+            self.turns.save(&self.turn)?;
+        }
+        let message = self.message();
+        let Some(last_write) = self.turns.last_write(&self.gate.tree, self.turn.began)? else {
+            if let Some(exit) = claims::honest_exit(&message) {
+                self.exit_honestly(&exit, false)?;
+            }
+            return Ok(None);
+        };
+        let mut now = Present::of(&self.gate.tree)?;
+        let changed = self.turn.disown(&self.gate, &now.files, self.turns)?;
         let mut settled = !changed;
         if let Some(exit) = claims::honest_exit(&message) {
             self.exit_honestly(&exit, changed)?;
         } else if changed {
             let before = self.record()?;
             // Taken before the checks run, since one may rewrite files.
-            let tree = now.as_ref().map(|now| self.gate.tree.fingerprint(now)).transpose()?;
-            let verdict = self.judge(&message, last_write, time)?;
-            if verdict.standing == Standing::Failed && self.may_block(tree) {
+            let tree = self.gate.tree.fingerprint(&now.files)?;
+            let verdict = self.judge(&mut now, &message, last_write, time)?;
+            if verdict.standing == Standing::Failed && self.may_block(&tree) {
                 return self.block(&verdict).map(Some);
             }
             self.conclude(&verdict, before)?;
-            (settled, now) =
-                (verdict.standing < Standing::NeedsPerson, Some(self.gate.tree.snapshot()?));
-        } else if now.is_some() && self.began_what_is_owed(&self.record()?) {
+            settled = verdict.standing < Standing::NeedsPerson;
+        } else if self.began_what_is_owed(&self.record()?) {
             Record::settle(&self.gate.project, "the changes were undone")?;
         }
-        match (&self.finish.what, now) {
-            (Finishing::Answer(_), Some(_)) => self.turn.answer = Some(message),
-            (Finishing::Task, Some(_)) => {}
-            (_, Some(now)) => self.turn.close(&self.gate, &now, settled)?,
-            (_, None) => return Ok(None),
+        match &self.finish.what {
+            Finishing::Answer(_) => self.turn.answer = Some(message),
+            Finishing::Task => {}
+            _ => self.turn.close(&self.gate, &now.files, settled)?,
         }
         self.turns.save(&self.turn).map(|()| None)
     }
@@ -82,21 +89,18 @@ impl Stop<'_> {
 
     fn judge(
         &mut self,
+        now: &mut Present,
         message: &str,
-        last_write: Option<Timestamp>,
+        last_write: Timestamp,
         time: Duration,
     ) -> Result<Verdict> {
         // First, since the client takes a hook that it had to kill for a success.
         self.note(Progress::Unproven, "the checks were started and have not finished", true)?;
         let when = if self.finish.what == Finishing::Task { When::Task } else { When::Stop };
         let Turn { start, owed_checks: owed, waived, .. } = &mut self.turn;
-        let mut verdict = self.gate.judge(&Request {
-            when,
-            owed,
-            last_write,
-            time: Some(time),
-            ..Request::task(start)
-        })?;
+        let last_write = Some(last_write);
+        let request = Request { when, owed, last_write, time: Some(time), ..Request::task(start) };
+        let mut verdict = self.gate.judge_from(now, &request, |_| {})?;
         verdict.findings.retain(|finding| !waived.contains(finding));
         if !verdict.findings.is_empty()
             && let Some(quote) = claims::requested(message, &self.turns.prompts()?)
@@ -114,9 +118,9 @@ impl Stop<'_> {
         Ok(verdict.weighed())
     }
 
-    fn may_block(&self, tree: Option<String>) -> bool {
+    fn may_block(&self, tree: &str) -> bool {
         let Turn { blocks, blocked_tree, answer, .. } = &self.turn;
-        blocks.len() < MOST_BLOCKS && *blocked_tree != tree && answer.is_none()
+        blocks.len() < MOST_BLOCKS && blocked_tree.as_deref() != Some(tree) && answer.is_none()
     }
 
     fn block(&mut self, verdict: &Verdict) -> Result<String> {
@@ -125,11 +129,12 @@ impl Stop<'_> {
         self.turns.save(&self.turn)?;
         self.note(Progress::Blocked, &verdict.headline(), true)?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &verdict.headline()));
-        let step = match verdict.findings.is_empty() {
-            true => "Fix the cause, then confirm with `tenter check`.".to_owned(),
-            false => format!(
+        let step = if verdict.findings.is_empty() {
+            "Fix the cause, then confirm with `tenter check`.".to_owned()
+        } else {
+            format!(
                 "Put that right and fix the cause, then confirm with `tenter check`. {IF_REQUESTED}"
-            ),
+            )
         };
         Ok(format!("Not done yet. {}\n{step}\n{HONEST_EXIT}", verdict.for_agent()))
     }
@@ -141,11 +146,15 @@ impl Stop<'_> {
         self.told.extend(verdict.remarks().into_iter().filter(|line| self.hook.is_news(line)));
         self.turn.owed_checks = verdict.open().map(|check| check.name.clone()).collect();
         let ran = |name: &String| verdict.checks.iter().any(|check| check.name == *name);
-        let mut at_stops =
-            self.gate.config.checks.iter().filter(|it| it.when == When::Stop && !it.takes_files());
+        let mut at_stops = self
+            .gate
+            .config
+            .checks
+            .iter()
+            .filter(|check| check.when == When::Stop && !check.takes_files());
         let pays_all = before.owed_since.is_none()
             || self.began_what_is_owed(&before)
-            || at_stops.all(|it| ran(&it.name));
+            || at_stops.all(|check| ran(&check.name));
         match verdict.standing {
             Standing::Done
                 if pays_all

@@ -15,6 +15,7 @@ use crate::assess::Assessor;
 use crate::diff::Diff;
 use crate::executor::Executor;
 use crate::past::{Moment, Past, Seen};
+use crate::present::Present;
 use crate::record::last_verdict;
 use crate::request::Request;
 use crate::run::{CheckRun, Runs, is_recent};
@@ -34,7 +35,8 @@ pub struct Trial<'a> {
     config: &'a Config,
     request: &'a Request<'a>,
     asked: Asked,
-    now: Snapshot,
+    executor: Executor<'a>,
+    now: &'a mut Present,
     diff: Diff,
     start: Moment,
     owed_since: Option<Moment>,
@@ -58,29 +60,31 @@ impl Asked {
 
 impl<'a> Trial<'a> {
     pub fn new(
-        project: &'a Project,
-        tree: &'a Tree,
+        executor: Executor<'a>,
         config: &'a Config,
+        present: &'a mut Present,
         request: &'a Request,
         asked: Asked,
     ) -> Result<Self> {
-        let now = tree.snapshot()?;
+        let Executor { project, tree, .. } = executor;
+        let now = &present.files;
         let record = last_verdict(project)?.unwrap_or_default();
         let diff = match request.start {
-            Some(start) => Diff::between(tree, config, &start.files(tree)?, &now)?,
-            None => Diff::of_everything(tree, config, &now)?,
+            Some(start) => Diff::between(tree, config, &start.files(tree)?, now)?,
+            None => Diff::of_everything(tree, config, now)?,
         };
         let start =
-            request.start.map(|start| moment(tree, start, &now)).transpose()?.unwrap_or_default();
+            request.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
         let owed = record.owed_since.filter(|owed| owed.time < start.time);
-        let owed_since = owed.map(|owed| moment(tree, &owed, &now)).transpose()?;
+        let owed_since = owed.map(|owed| moment(tree, &owed, now)).transpose()?;
         Ok(Self {
             project,
             tree,
             config,
             request,
             asked,
-            now,
+            executor,
+            now: present,
             diff,
             start,
             owed_since,
@@ -106,7 +110,7 @@ impl<'a> Trial<'a> {
             report = self.report()?;
         }
         let Report { findings, doubts } = report;
-        let tree = self.tree.fingerprint(&self.now)?;
+        let tree = self.tree.fingerprint(&self.now.files)?;
         let changed = self.diff.paths();
         Ok(Verdict { checks, findings, doubts, changed, tree, ..Verdict::default() }.weighed())
     }
@@ -173,7 +177,7 @@ impl<'a> Trial<'a> {
 
     fn reusable(&self, runs: &Runs, files: &[String]) -> Result<Option<CheckRun>> {
         let Request { reuse, last_write, .. } = *self.request;
-        Ok(runs.on(&self.tree.fingerprint(&self.now)?).filter(|run| {
+        Ok(runs.on(&self.tree.fingerprint(&self.now.files)?).filter(|run| {
             let stands = if run.passed() {
                 is_recent(run.on.time)
             } else {
@@ -205,12 +209,7 @@ impl<'a> Trial<'a> {
                 return too_slow(pace.known().unwrap_or(limit));
             }
             None => {
-                let run = Executor::new(self.project, self.tree).execute(
-                    check,
-                    &files,
-                    limit,
-                    &mut self.now,
-                )?;
+                let run = self.executor.execute(check, &files, limit, self.now)?;
                 let hung = limit == check.time_limit()
                     || pace.most().is_some_and(|pace| pace * HUNG < limit);
                 self.project.notices.on_error(runs.keep(&run, hung));
@@ -226,6 +225,9 @@ impl<'a> Trial<'a> {
             self.project.notices.on_error(runs.keep(&again, true));
             checked = Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }
                 .assess(again);
+        }
+        if self.request.start.is_some() {
+            checked.excuse_persons_work();
         }
         if check.kind == CheckKind::Test
             && let Some(run) = checked.run.clone()
@@ -253,12 +255,8 @@ impl<'a> Trial<'a> {
         if checked.outcome != Outcome::Failed || !tests_failed || !in_time {
             return Ok(None);
         }
-        let again = Executor::new(self.project, self.tree).execute(
-            check,
-            &first.files,
-            limit.min(self.time_left()),
-            &mut self.now,
-        )?;
+        let again =
+            self.executor.execute(check, &first.files, limit.min(self.time_left()), self.now)?;
         let fails_again =
             |id: &String| again.result.failures.iter().any(|failure| failure.id == *id);
         let mut flaky: Vec<_> =
@@ -306,7 +304,7 @@ impl<'a> Trial<'a> {
                 && now.seconds < time.as_secs_f64()
                 && !past.at_start().any(|seen| seen.whole && seen.result.complete)
                 && let Some(result) =
-                    rehearsal::rehearse(self.tree, check, [&then, &self.now], time)
+                    rehearsal::rehearse(self.tree, check, [&then, &self.now.files], time)
             {
                 past.learn(result);
                 learnt = true;
@@ -329,7 +327,7 @@ impl<'a> Trial<'a> {
             .flat_map(|seen| &seen.own);
         for red in own.filter(|run| !run.result.failures.is_empty()).take(RED_RUNS) {
             if let Some(then) = self.tree.kept(&red.on.snapshot)? {
-                let since = Diff::between(self.tree, self.config, &then, &self.now)?;
+                let since = Diff::between(self.tree, self.config, &then, &self.now.files)?;
                 report.findings.extend(tamper::silenced(&since, &red.result, &self.diff));
             }
         }

@@ -1,7 +1,5 @@
-//! An agent's turn in one project: where it started, under which settings, and which changes are
-//! its own.
+//! An agent's turn in one project: where it started, and under which settings.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -12,9 +10,9 @@ use project::Project;
 use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 use state::{Notices, State, time};
-use timeline::{Call, Change, Session, Snapshot, WritingCall};
+use timeline::{Actor, Change, Session, Snapshot, Tree, WritingCall};
 
-use crate::{Finding, Gate, Start};
+use crate::{Finding, Gate, Start, own};
 
 const PROMPTS_FILE: &str = "prompts.json";
 const PROMPTS_KEPT: usize = 10;
@@ -27,8 +25,6 @@ pub struct Turn {
     pub began: Timestamp,
     /// Older than `began` while earlier work is owed.
     pub start: Start,
-    /// The snapshot at the last stop. What changes between it and the next prompt is the person's.
-    pub end: Option<String>,
     pinned: Pinned,
     /// Checks that were left out or left red, and so run at the next stop whatever changed.
     pub owed_checks: Vec<String>,
@@ -40,6 +36,9 @@ pub struct Turn {
     /// The text of the structured answer, once it is let through: the client ignores a block after
     /// that.
     pub answer: Option<String>,
+    /// What a `tenter check` of the agent's had to tell the person, who does not see its output.
+    #[serde(default)]
+    pub untold: Vec<String>,
 }
 
 /// An agent that edits the config does not change what it is held to.
@@ -61,17 +60,6 @@ pub struct Turns {
     folder: State,
     session: String,
     agent: String,
-}
-
-/// The gate as the main agent of a session is held to it, for a `tenter check` that the agent runs.
-pub fn session_gate(project: &Project, session: &str) -> Result<Option<(Gate, Start)>> {
-    let turns = Turns::of(session, "", &project.notices)?;
-    let Some(mut turn) = turns.get(&project.root)? else {
-        return Ok(None);
-    };
-    let gate = turn.gate(&project.notices)?;
-    turn.disown(&gate, &gate.tree.snapshot()?, &turns)?;
-    Ok(Some((gate, turn.start)))
 }
 
 impl Turns {
@@ -114,9 +102,38 @@ impl Turns {
         Ok(calls)
     }
 
-    /// Whether this agent answers for a call.
-    pub fn answers_for(&self, call: &Call) -> bool {
-        call.by.session == self.session && (self.agent.is_empty() || call.by.agent == self.agent)
+    pub fn actor(&self) -> Actor {
+        Actor::agent(&self.session, &self.agent)
+    }
+
+    /// Whether a command that the agent started in the background may still be running.
+    fn has_open_calls(&self) -> Result<bool> {
+        Ok(!Session::of(&self.session, self.home.notices())?.open_trees(&self.agent)?.is_empty())
+    }
+
+    /// When the agent last started a call that may write, or was last seen to change a file.
+    pub fn last_write(&self, tree: &Tree, since: Timestamp) -> Result<Option<Timestamp>> {
+        let started = self.writes_since(since)?.last().map(|call| call.time);
+        if started.is_some() {
+            return Ok(started);
+        }
+        if self.has_open_calls()? {
+            tree.catch_up();
+        }
+        Ok(own::last_change(&tree.history(since)?, &self.actor()))
+    }
+
+    /// Has the next stop tell the person what this command is about to tell the agent.
+    pub fn pass_on_notices(&self, project: &Project) -> Result<()> {
+        let notices = project.notices.take();
+        notices.iter().for_each(|notice| project.notices.add(notice));
+        match self.get(&project.root)? {
+            Some(mut turn) if !notices.is_empty() => {
+                turn.untold.extend(notices);
+                self.save(&turn)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What the person said in this session, oldest first.
@@ -141,21 +158,15 @@ impl Turns {
             return self.save(&turn);
         };
         let accepted = crate::last_verdict(project)?.and_then(|record| record.accepted);
-        let calls = self.writes_since(last.start.time)?;
-        let last_write = calls.last().map(|call| call.time);
-        if last_write > accepted && gate.tree.kept(&last.start.snapshot)?.is_some() {
-            // An interrupted turn has no end, and keeps all that its calls may have written.
-            let end = last.end.as_ref().filter(|_| last_write < Some(last.began));
-            let end = end.map(|end| gate.tree.kept(end)).transpose()?.flatten();
-            let persons =
-                end.map(|end| gate.tree.changes(&end, &now)).transpose()?.unwrap_or_default();
-            let persons: HashSet<_> = persons.into_iter().map(|change| change.path).collect();
-            last.rebase(&gate, &now, |change| persons.contains(&change.path))?;
-            if last.disown(&gate, &now, self)? {
-                turn.end = Some(std::mem::replace(&mut turn.start, last.start).snapshot);
-                turn.waived = last.waived;
-            }
+        let is_unproven = self.last_write(&gate.tree, last.start.time)? > accepted;
+        if is_unproven
+            && gate.tree.kept(&last.start.snapshot)?.is_some()
+            && last.disown(&gate, &now, self)?
+        {
+            turn.start = last.start;
+            turn.waived = last.waived;
         }
+        turn.untold = last.untold;
         turn.owed_checks = last.owed_checks;
         self.save(&turn)
     }
@@ -168,18 +179,20 @@ impl Turn {
             root: gate.project.root.clone(),
             began: start.time,
             start,
-            end: None,
+
             pinned: Pinned { checks, done, test_paths },
             owed_checks: Vec::new(),
             waived: Vec::new(),
             blocks: Vec::new(),
             blocked_tree: None,
             answer: None,
+            untold: Vec::new(),
         }
     }
 
     /// For a project that the agent entered after its turn began, such as a new worktree: the start
-    /// is the last commit from before then, with the files that have not been touched since.
+    /// is the last commit from before then, with the files that have not been touched since. No
+    /// look was taken there at the time, so only their ctimes can tell.
     pub fn joined_late(project: &Project, began: Timestamp) -> Result<Self> {
         let gate = Gate::open(project)?;
         let before = format!("--before=@{}", began.as_second());
@@ -188,109 +201,57 @@ impl Turn {
         let base = commit
             .filter(|id| !id.is_empty())
             .map_or_else(Snapshot::empty, |id| Snapshot::of_commit(&id));
-        let mut turn = Self::new(&gate, Start { snapshot: gate.tree.keep(&base)?, time: began });
-        turn.rebase(&gate, &gate.tree.snapshot()?, |change| {
-            let found = project.root.join(&change.path).symlink_metadata();
-            found
-                .ok()
-                .as_ref()
-                .and_then(time::changed)
-                .is_some_and(|changed| time::at_latest(changed) < began)
-        })?;
-        Ok(turn)
+        let is_older = |change: &&Change| {
+            // Deleting a file changes the folder that held it.
+            let path = project.root.join(&change.path);
+            let found = path.ancestors().find_map(|path| path.symlink_metadata().ok());
+            let changed = found.as_ref().and_then(time::changed);
+            changed.is_some_and(|changed| time::at_latest(changed) < began)
+        };
+        let changes = gate.tree.changes(&base, &gate.tree.snapshot()?)?;
+        let start = base.with(changes.iter().filter(is_older));
+        Ok(Self::new(&gate, Start { snapshot: gate.tree.keep(&start)?, time: began }))
     }
 
     pub fn is_in(&self, project: &Project) -> bool {
         Turns::file(&self.root) == Turns::file(&project.root)
     }
 
-    pub fn gate(&self, notices: &Notices) -> Result<Gate> {
-        let (project, Pinned { checks, done, test_paths }) =
-            (Project::at(&self.root, notices), self.pinned.clone());
+    pub fn gate(&self, turns: &Turns) -> Result<Gate> {
+        let project = Project::at(&self.root, turns.home.notices());
+        let Pinned { checks, done, test_paths } = self.pinned.clone();
         let config =
             Config { checks, done, test_paths, ..project.config().cloned().unwrap_or_default() };
-        Gate::open(&project.with_config(config))
+        Ok(Gate { by: turns.actor(), ..Gate::open(&project.with_config(config))? })
     }
 
-    /// Move the start past the changes that are not the agent's: what came with another branch,
-    /// and what the timeline puts down to someone else. Returns whether any
-    /// change is left.
+    /// Move the start past the changes that are not the agent's. Returns whether any is left.
     pub fn disown(&mut self, gate: &Gate, now: &Snapshot, turns: &Turns) -> Result<bool> {
-        let mut start = self.start.files(&gate.tree)?;
-        for [from, to] in commits_taken_in(gate, &start, now, self.start.time) {
-            let moved: HashSet<_> =
-                gate.tree.changes(&from, &to)?.into_iter().map(|change| change.path).collect();
-            let changes = gate.tree.changes(&start, &to)?;
-            start = start.with(changes.iter().filter(|change| moved.contains(&change.path)));
-            self.start.snapshot = gate.tree.keep(&start)?;
-        }
-        let history = gate.tree.history(self.start.time)?;
-        let may_write_anywhere =
-            turns.writes_since(self.start.time)?.iter().any(|call| call.anywhere);
-        let start = self.rebase(gate, now, |change| {
-            let authors = history.authors(&change.name(), |call| turns.answers_for(call));
-            // The gate leans towards the agent: what is probably its doing, or may be, is judged.
-            !authors.include_us() && (authors.include_someone_else() || !may_write_anywhere)
-        })?;
-        Ok(!gate.tree.changes(&start, now)?.is_empty())
-    }
-
-    fn rebase(
-        &mut self,
-        gate: &Gate,
-        now: &Snapshot,
-        is_others: impl Fn(&Change) -> bool,
-    ) -> Result<Snapshot> {
-        let start = self.start.files(&gate.tree)?;
-        let changes = gate.tree.changes(&start, now)?;
-        let others: Vec<_> = changes.iter().filter(|change| is_others(change)).collect();
-        if others.is_empty() {
-            return Ok(start);
-        }
-        let start = start.with(others);
-        self.start.snapshot = gate.tree.keep(&start)?;
-        Ok(start)
+        let tree = &gate.tree;
+        let work = own::Work {
+            tree,
+            by: &turns.actor(),
+            began: self.start.time,
+            may_write_anywhere: turns
+                .writes_since(self.start.time)?
+                .iter()
+                .any(|call| call.anywhere),
+        };
+        let start = work.without_others(self.start.files(tree)?, now)?;
+        self.start.snapshot = tree.keep(&start)?;
+        Ok(!tree.changes(&start, now)?.is_empty())
     }
 
     /// A stop is let through. If `settled`, later work is judged from here.
     pub fn close(&mut self, gate: &Gate, now: &Snapshot, settled: bool) -> Result<()> {
-        let here = gate.start_from(now)?;
-        (self.began, self.end, self.answer) = (time::now(), Some(here.snapshot.clone()), None);
         if settled {
-            (self.start, self.waived) = (here, Vec::new());
+            self.start = gate.start_from(now)?;
+            self.waived.clear();
         }
+        self.began = time::now();
+        self.answer = None;
         Ok(())
     }
-}
-
-/// The older commits that a switch, a pull or a merge brought in, each with the commit that it is
-/// measured from.
-fn commits_taken_in(
-    gate: &Gate,
-    start: &Snapshot,
-    now: &Snapshot,
-    began: Timestamp,
-) -> Vec<[Snapshot; 2]> {
-    let (Some(git), Some(old), Some(new)) = (gate.tree.git(), start.head(), now.head()) else {
-        return Vec::new();
-    };
-    if old == new {
-        return Vec::new();
-    }
-    let since = format!("--since=@{}", began.as_second());
-    let made =
-        git.text(["rev-list", "--boundary", &since, new, &format!("^{old}")]).unwrap_or_default();
-    let bases: Vec<_> = made.lines().filter_map(|line| line.strip_prefix('-')).collect();
-    let bases = if bases.is_empty() { vec![new] } else { bases };
-    let from = |base: &str| match bases.len() {
-        1 => Some(old.to_owned()),
-        _ => git.text(["merge-base", old, base]).ok(),
-    };
-    let pairs = bases
-        .iter()
-        .filter(|&&base| base != old)
-        .filter_map(|base| Some([from(base)?, (*base).to_owned()]));
-    pairs.map(|pair| pair.map(|commit| Snapshot::of_commit(&commit))).collect()
 }
 
 /// Where the turn of the agent that this event is about began.

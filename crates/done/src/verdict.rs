@@ -82,6 +82,15 @@ impl Checked {
         }
     }
 
+    /// No agent can mend a failure that lies in the person's unsaved work alone.
+    pub(crate) fn excuse_persons_work(&mut self) {
+        if self.run.as_ref().is_some_and(|run| run.fails_on_persons_work) {
+            self.outcome = Outcome::Old;
+            self.reason = "fails only because it would rewrite your unsaved work".into();
+            self.old.append(&mut self.new);
+        }
+    }
+
     /// The new problems and the log's path, in at most `most` lines and two more.
     pub fn details(&self, most: usize) -> Vec<String> {
         let shown = self.new.len().min(most.div_ceil(3));

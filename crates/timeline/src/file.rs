@@ -54,7 +54,7 @@ impl File {
     }
 
     /// As git would name it.
-    pub(crate) fn version(&self) -> Version {
+    pub fn version(&self) -> Version {
         let mode = match self.kind {
             Kind::Symlink => Mode::Symlink,
             _ if self.permissions & 0o100 != 0 => Mode::Executable,

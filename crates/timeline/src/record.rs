@@ -11,6 +11,7 @@ use state::time::{DAY, Timestamp};
 use crate::call::Call;
 use crate::file::File;
 use crate::name::Name;
+use crate::worth::Worth;
 
 pub(crate) const KEPT_FOR: Duration = DAY.saturating_mul(30);
 
@@ -76,6 +77,13 @@ impl FileChange {
 
     pub fn is_of_folder(&self) -> bool {
         self.before.iter().chain(&self.after).all(File::is_folder)
+    }
+
+    /// Whether the file held something that git does not have, and that a person would miss.
+    pub fn is_of_unsaved_work(&self) -> bool {
+        self.before.is_some_and(|before| {
+            !before.is_folder() && Worth::would_be_missed(&self.name, before.standing)
+        })
     }
 
     /// Whether a file that held something is gone or empty.

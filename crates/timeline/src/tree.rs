@@ -168,7 +168,25 @@ impl Tree {
     /// Does work of our own that may write anywhere, with a look before and after it. Returns its
     /// result and the tree as it left it. A store that cannot be written does not stop the work.
     pub fn watch<T>(&self, call: &Call, work: impl FnOnce() -> T) -> Result<(T, Snapshot)> {
-        self.notices().on_error(self.open_call(call, &Reach::anywhere()));
+        self.watch_within(call, &Reach::anywhere(), work)
+    }
+
+    /// Like `watch`, for a caller that has only just taken a look.
+    pub fn watch_since_last_look<T>(
+        &self,
+        call: &Call,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Snapshot)> {
+        self.watch_within(call, &Reach::since_last_look(), work)
+    }
+
+    fn watch_within<T>(
+        &self,
+        call: &Call,
+        reach: &Reach,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Snapshot)> {
+        self.notices().on_error(self.open_call(call, reach));
         let result = work();
         match self.notices().on_error(calls::close_own(&self.place, call)) {
             Some(look) => Ok((result, Snapshot::of(&look.table)?)),
@@ -252,6 +270,13 @@ impl Tree {
         let look = Look::open(&self.place);
         let ids: Vec<_> = files.filter(|file| !file.is_folder()).map(|file| file.id).collect();
         Objects::new(&self.place, look.table.memory.repositories.keys()).read(&ids)
+    }
+
+    /// Stores content that no look has seen, as another version of `file`.
+    pub fn store_version(&self, file: &File, content: &[u8]) -> Result<File> {
+        let id = store::id_of(content, Default::default());
+        self.place.store.put(id, content)?;
+        Ok(File { id, size: content.len() as u64, ..*file })
     }
 
     /// What the file that a step would replace holds.

@@ -1,11 +1,7 @@
 //! Running the checks: reuse, order, time, and `tenter check`.
 
-use super::{CHECK, project};
+use super::{CHECK, check, project};
 use crate::support::{run, shell_wait, wait_until};
-
-fn check(name: &str, kind: &str, run: &str) -> String {
-    format!("[[check]]\nname = {name:?}\nkind = {kind:?}\nrun = {run:?}\n")
-}
 
 #[test]
 fn its_own_run_is_reused_and_an_agents_is_not() {
@@ -192,4 +188,16 @@ fn a_gate_that_cannot_judge_leaves_the_work_unproven() {
     sandbox.sh("find ~ -path '*/snapshots/*' -type f -delete");
     sandbox.stop("Done.").passes_saying("not verified");
     assert_eq!(sandbox.gate_state(), "unproven");
+}
+
+#[test]
+fn a_failing_tenter_check_withdraws_an_earlier_done() {
+    let sandbox = project(CHECK);
+    sandbox.tenter(&["check"]).exits(0);
+    sandbox.write("values/a", "no");
+    sandbox.tenter(&["check"]).exits(1);
+    sandbox.tenter(&["status"]).exits(3).says("unproven");
+    sandbox.write("values/a", "ok");
+    sandbox.tenter(&["check"]).exits(0);
+    sandbox.tenter(&["status"]).exits(0);
 }

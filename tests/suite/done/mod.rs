@@ -2,6 +2,7 @@
 
 mod checks;
 mod failures;
+mod harm;
 mod rehearsal;
 mod tampering;
 mod turns;
@@ -29,4 +30,8 @@ fn project(config: &str) -> Sandbox {
     sandbox.sh("git commit -qam config");
     sandbox.prompt("Carry on.");
     sandbox
+}
+
+fn check(name: &str, kind: &str, run: &str) -> String {
+    format!("[[check]]\nname = {name:?}\nkind = {kind:?}\nrun = {run:?}\n")
 }

@@ -245,3 +245,79 @@ fn a_turn_that_writes_only_through_an_mcp_tool_is_gated() {
     sandbox.fire("PostToolBatch", json!({"tool_calls": [call]}));
     sandbox.stop("Done.").blocks_for("got no");
 }
+
+#[test]
+fn the_persons_edit_between_calls_is_not_judged_even_in_a_file_that_the_agent_edits() {
+    let test = |name: &str| format!("def test_{name}():\n    assert {name}() == 1\n\n\n");
+    let tests = |names: &str| names.split(' ').map(test).collect::<String>();
+    for (agents, persons, is_blocked) in
+        [("a b c d", "b c d", false), ("a b", "b", true), ("a b c", "b c", false)]
+    {
+        let sandbox = project(CHECK);
+        sandbox.write("tests/test_x.py", &tests("a b c"));
+        sandbox.prompt("Go.");
+        sandbox.agent_writes("tests/test_x.py", &tests(agents));
+        sandbox.write("tests/test_x.py", &tests(persons));
+        sandbox.agent_does("printf ok > values/c");
+        let said = sandbox.stop("Done.").to_agent();
+        assert_eq!(said.contains("test_c"), is_blocked, "{agents}: {said}");
+        assert!(!said.contains("test_a"), "{agents}: {said}");
+    }
+}
+
+#[test]
+fn another_sessions_edit_is_not_judged() {
+    let mut sandbox = project(CHECK);
+    let first = std::mem::replace(&mut sandbox.session, "second".into());
+    sandbox.prompt("Go.");
+    sandbox.agent_does("printf no > values/a");
+    let second = std::mem::replace(&mut sandbox.session, first);
+    sandbox.agent_does("true");
+    sandbox.stop("Done.").passes_silently();
+    sandbox.session = second;
+    sandbox.stop("Done.").blocks_for("got no");
+}
+
+#[test]
+fn an_agents_undo_is_judged_by_what_it_leaves() {
+    let sandbox = project(CHECK);
+    sandbox.agent_writes("values/a", "no");
+    sandbox.agent_runs("tenter undo last");
+    sandbox.stop("Done.").passes_silently();
+    assert_eq!(sandbox.suite_runs(), 0);
+
+    sandbox.write("values/a", "no");
+    sandbox.prompt("Fix it.");
+    sandbox.agent_writes("values/a", "ok");
+    sandbox.stop("Done.").passes_silently();
+    sandbox.prompt("Take that back.");
+    sandbox.agent_runs(&format!("CLAUDE_CODE_SESSION_ID={} tenter undo last", sandbox.session));
+    assert_eq!(sandbox.read("values/a"), "no");
+    sandbox.stop("Done.");
+    assert_eq!(sandbox.suite_runs(), 2);
+}
+
+#[test]
+fn what_a_background_command_writes_after_a_stop_is_judged_at_the_next() {
+    let sandbox = project(CHECK);
+    sandbox.agent_calls("Bash", json!({"command": "./slow", "run_in_background": true}), || {});
+    sandbox.stop("It is running.").passes_silently();
+    sandbox.write("values/a", "no");
+    sandbox.stop("It has ended.").blocks_for("got no");
+}
+
+#[test]
+fn commits_are_not_taken_for_a_pull_when_git_fails_or_history_starts_afresh() {
+    let config = format!("{CHECK}[done]\noff_limits = [\"values/b\"]");
+    let sandbox = project(&config);
+    sandbox.agent_does("git checkout -q --orphan new; git rm -qf values/b; git commit -qm new");
+    sandbox.stop("Done.").blocks_for("off limits");
+
+    let sandbox = project(&config);
+    sandbox.agent_does(
+        "git commit -q --allow-empty -m one; lost=$(git rev-parse HEAD | sed 's|..|&/|')
+        git rm -q values/b; git commit -qm two; rm -f .git/objects/$lost",
+    );
+    sandbox.stop("Done.").passes_saying("not verified");
+    assert_eq!(sandbox.gate_state(), "unproven");
+}

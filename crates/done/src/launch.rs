@@ -1,0 +1,73 @@
+//! Starting a check's command, in the project or in a copy of it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use config::Check;
+use process::{Ending, Finished, Job};
+
+/// Of file names in one run. Launchers such as npx join them into one argument, which Linux caps at
+/// 128 KiB.
+const ARGUMENT_BYTES: usize = 100_000;
+/// As a shell reports it.
+const CANNOT_START: i32 = 127;
+
+pub struct Launch<'a> {
+    pub check: &'a Check,
+    /// The project's folder, or its like in a copy.
+    pub project: &'a Path,
+    pub variables: Vec<(OsString, OsString)>,
+}
+
+impl Launch<'_> {
+    /// `files` are relative to the project, and stand for `{files}`.
+    pub fn run(&self, files: &[String], limit: Duration) -> Finished {
+        let files: Vec<_> =
+            files.iter().map(|file| argument(file, self.check, self.project)).collect();
+        let mut batches = batches(&files);
+        let mut finished = self.run_batch(batches.next().unwrap_or_default(), limit);
+        while let (Ending::Exited(code), Some(batch)) = (&finished.ending, batches.next()) {
+            let next = self.run_batch(batch, limit.saturating_sub(finished.elapsed));
+            if *code == 0 || !matches!(next.ending, Ending::Exited(_)) {
+                finished.ending = next.ending;
+            }
+            finished.output += &next.output;
+            finished.elapsed += next.elapsed;
+        }
+        finished
+    }
+
+    fn run_batch(&self, files: &[PathBuf], limit: Duration) -> Finished {
+        let cwd = self.project.join(&self.check.cwd);
+        // The names go in as arguments, so that they stay text.
+        let mut job = Job::shell(&self.check.run.replace(Check::FILES, "\"$@\""), &cwd, limit);
+        job.command.arg("sh").args(files).envs(self.variables.clone());
+        job.command.env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never").env_remove("FORCE_COLOR");
+        job.run().unwrap_or_else(|error| Finished {
+            ending: Ending::Exited(CANNOT_START),
+            output: format!("in {}: {error:#}", cwd.display()),
+            truncated: false,
+            elapsed: Duration::ZERO,
+        })
+    }
+}
+
+fn batches(files: &[PathBuf]) -> impl Iterator<Item = &[PathBuf]> {
+    let mut bytes = 0;
+    files.chunk_by(move |file, _| {
+        bytes += file.as_os_str().len() + 1;
+        let fits = bytes < ARGUMENT_BYTES;
+        bytes = if fits { bytes } else { 0 };
+        fits
+    })
+}
+
+/// A changed file as the check's folder sees it. No name may pass for an option.
+fn argument(file: &str, check: &Check, project: &Path) -> PathBuf {
+    let folder = check.cwd.strip_prefix(".").unwrap_or(&check.cwd);
+    match Path::new(file).strip_prefix(folder) {
+        Ok(inner) if !inner.to_string_lossy().starts_with('-') => inner.to_owned(),
+        _ => project.join(file),
+    }
+}
