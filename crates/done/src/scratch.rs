@@ -95,7 +95,14 @@ impl<'a> Scratch<'a> {
     /// The commands that the check would run in the copy. `None` if they cannot all be read, or if
     /// one leaves the copy or names the real tree.
     pub fn commands_of(&self, check: &Check) -> Option<Vec<Command>> {
-        let script = shell::read(&check.run, &self.project.join(&check.cwd));
+        let mut text = check.run.clone();
+        for (name, folder) in self.redirected_variables() {
+            let name = name.to_string_lossy();
+            for spelling in [format!("${{{name}}}"), format!("${name}")] {
+                text = text.replace(&spelling, &folder.to_string_lossy());
+            }
+        }
+        let script = shell::read(&text, &self.project.join(&check.cwd));
         let is_read = !script.garbled && script.limit.is_none();
         let stays_within = script.commands.iter().all(|command| self.holds(command));
         (is_read && stays_within).then_some(script.commands)
@@ -110,17 +117,19 @@ impl<'a> Scratch<'a> {
         !names_real && command.place == Place::Here && command.cwd.starts_with(&self.root)
     }
 
+    /// A variable that holds the project's folder would lead the check back there.
+    fn redirected_variables(&self) -> impl Iterator<Item = (OsString, &Path)> {
+        let folders = [(&self.tree.project, &self.project), (&self.tree.root, &self.root)];
+        std::env::vars_os().filter_map(move |(name, value)| {
+            let (_, copy) = folders.iter().find(|(real, _)| Path::new(&value) == *real)?;
+            Some((name, copy.as_path()))
+        })
+    }
+
     pub fn launch<'b>(&'b self, check: &'b Check) -> Launch<'b> {
         let mut variables: Vec<(OsString, OsString)> =
             NO_INSTALLING.map(|(name, value)| (name.into(), value.into())).into();
-        // A variable that holds the project's folder would lead the check back there.
-        for (name, value) in std::env::vars_os() {
-            if Path::new(&value) == self.tree.project {
-                variables.push((name, self.project.clone().into()));
-            } else if Path::new(&value) == self.tree.root {
-                variables.push((name, self.root.clone().into()));
-            }
-        }
+        variables.extend(self.redirected_variables().map(|(name, value)| (name, value.into())));
         variables.push(("CARGO_TARGET_DIR".into(), self.folder.path().join(".target").into()));
         Launch { check, project: &self.project, variables }
     }

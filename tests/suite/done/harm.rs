@@ -60,7 +60,8 @@ fn no_copy_is_made_when_only_the_agents_files_change() {
 fn an_emptied_draft_comes_back_and_is_no_loss_of_the_agents_tenter_check() {
     let sandbox = drafting("lint", FIX);
     sandbox.write("draft.py", "import json\n");
-    let said = sandbox.agent_runs("tenter check");
+    let said =
+        sandbox.agent_runs(&format!("CLAUDE_CODE_SESSION_ID={} tenter check", sandbox.session));
     assert!(!said.to_person().contains("vanished"), "{said:#?}");
     assert_eq!(sandbox.read("draft.py"), "import json\n");
     sandbox.stop("Done.").passes_saying("draft.py was put back");

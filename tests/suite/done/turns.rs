@@ -235,14 +235,7 @@ fn wired_twice_it_speaks_once() {
 #[test]
 fn a_turn_that_writes_only_through_an_mcp_tool_is_gated() {
     let sandbox = project(CHECK);
-    sandbox.write("values/a", "no");
-    let call = json!({
-        "tool_name": "mcp__files__write",
-        "tool_input": {},
-        "tool_use_id": "t1",
-        "tool_response": "ok",
-    });
-    sandbox.fire("PostToolBatch", json!({"tool_calls": [call]}));
+    sandbox.agent_uses("mcp__files__write", json!({}), || sandbox.write("values/a", "no"));
     sandbox.stop("Done.").blocks_for("got no");
 }
 
@@ -292,15 +285,13 @@ fn an_agents_undo_is_judged_by_what_it_leaves() {
     sandbox.stop("Done.").passes_silently();
     sandbox.prompt("Take that back.");
     sandbox.agent_runs(&format!("CLAUDE_CODE_SESSION_ID={} tenter undo last", sandbox.session));
-    assert_eq!(sandbox.read("values/a"), "no");
-    sandbox.stop("Done.");
-    assert_eq!(sandbox.suite_runs(), 2);
+    sandbox.stop("Done.").blocks_for("got no");
 }
 
 #[test]
 fn what_a_background_command_writes_after_a_stop_is_judged_at_the_next() {
     let sandbox = project(CHECK);
-    sandbox.agent_calls("Bash", json!({"command": "./slow", "run_in_background": true}), || {});
+    sandbox.agent_uses("Bash", json!({"command": "./slow", "run_in_background": true}), || {});
     sandbox.stop("It is running.").passes_silently();
     sandbox.write("values/a", "no");
     sandbox.stop("It has ended.").blocks_for("got no");
