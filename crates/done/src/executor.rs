@@ -37,7 +37,7 @@ impl Executor<'_> {
         let Self { project, tree, by } = *self;
         now.refresh(tree)?;
         let call = Call::own(&format!("the check `{}`", check.name), Purpose::Check, by.clone());
-        let launch = Launch { check, project: &tree.project, variables: Vec::new() };
+        let launch = Launch { check, project: &tree.project, variables: Vec::new(), unset: &[] };
         let (finished, after) = tree.watch_since_last_look(&call, || launch.run(files, limit))?;
         let before = std::mem::replace(now, Present::just_seen(after)).files;
         let aftermath = Aftermath {

@@ -18,6 +18,8 @@ pub struct Launch<'a> {
     /// The project's folder, or its like in a copy.
     pub project: &'a Path,
     pub variables: Vec<(OsString, OsString)>,
+    /// The variables that it must not inherit.
+    pub unset: &'a [&'a str],
 }
 
 impl Launch<'_> {
@@ -44,6 +46,9 @@ impl Launch<'_> {
         let mut job = Job::shell(&self.check.run.replace(Check::FILES, "\"$@\""), &cwd, limit);
         job.command.arg("sh").args(files).envs(self.variables.clone());
         job.command.env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never").env_remove("FORCE_COLOR");
+        for name in self.unset {
+            job.command.env_remove(name);
+        }
         job.run().unwrap_or_else(|error| Finished {
             ending: Ending::Exited(CANNOT_START),
             output: format!("in {}: {error:#}", cwd.display()),

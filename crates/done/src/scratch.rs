@@ -49,9 +49,9 @@ impl<'a> Scratch<'a> {
     /// Gives the empty copy the commits and the index, for a check that asks git for its files.
     pub fn borrow_repository(&self) -> Result<()> {
         let Some(git) = self.tree.git() else { return Ok(()) };
-        let clone = ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "."];
-        let arguments = clone.map(Path::new).into_iter().chain([self.root.as_path()]);
-        git.bytes(arguments)?;
+        let clone =
+            "-c protocol.file.allow=always clone --quiet --shared --no-checkout --template= .";
+        git.bytes(clone.split(' ').map(Path::new).chain([self.root.as_path()]))?;
         fs::copy(git.git_dir().join("index"), self.root.join(".git/index"))?;
         Ok(())
     }
@@ -131,7 +131,7 @@ impl<'a> Scratch<'a> {
             NO_INSTALLING.map(|(name, value)| (name.into(), value.into())).into();
         variables.extend(self.redirected_variables().map(|(name, value)| (name, value.into())));
         variables.push(("CARGO_TARGET_DIR".into(), self.folder.path().join(".target").into()));
-        Launch { check, project: &self.project, variables }
+        Launch { check, project: &self.project, variables, unset: &git::REDIRECTING }
     }
 }
 
