@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result};
 use state::time::Timestamp;
-use timeline::{Actor, Call, Cause, Change, FileChange, History, Purpose, Snapshot, Tree};
+use timeline::{
+    Actor, Call, Cause, Change, FileChange, History, Purpose, Snapshot, Standing, Tree,
+};
 
 use crate::merge::carry_over;
 
@@ -51,6 +53,15 @@ impl Hand {
 pub fn last_change(history: &History, agent: &Actor) -> Option<Timestamp> {
     let mut records = history.records().iter();
     records.rfind(|record| Hand::of(&record.cause, agent) == Hand::Agent).map(|record| record.time)
+}
+
+/// Whether the person or another session changed a file that git would see.
+pub fn others_wrote(history: &History, agent: &Actor) -> bool {
+    let records = history.records().iter();
+    let others = records.filter(|record| Hand::of(&record.cause, agent) == Hand::SomeoneElse);
+    let changes = others.flat_map(|record| &record.files);
+    let mut files = changes.filter_map(|change| change.after.or(change.before));
+    files.any(|file| file.standing != Standing::Ignored)
 }
 
 impl Work<'_> {

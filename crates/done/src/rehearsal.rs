@@ -1,5 +1,5 @@
-//! A test check's run on the starting tree, made afterwards in a copy. It says whether a changed
-//! test was failing.
+//! A test check's run on the starting tree, made afterwards in a copy. It says whether a test was
+//! failing without the agent's changes.
 
 use std::time::{Duration, Instant};
 
@@ -38,7 +38,8 @@ pub fn rehearse(
         .then_some(result)
 }
 
-fn run_in_copy(
+/// How the tests stand on `files`, with the paths in their output as the real tree has them.
+pub fn run_in_copy(
     tree: &Tree,
     check: &Check,
     files: &Snapshot,
@@ -57,10 +58,12 @@ fn run_in_copy(
     let Ending::Exited(code) = finished.ending else {
         return None;
     };
+    let output =
+        finished.output.replace(&*scratch.root.to_string_lossy(), &tree.root.to_string_lossy());
     Some(runners::read(&runners::Run {
         command: &check.run,
-        cwd: &scratch.project.join(&check.cwd),
-        output: &finished.output,
+        cwd: &tree.project.join(&check.cwd),
+        output: &output,
         exit: Exit::Code(code),
     }))
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use config::{Check, CheckKind, Config, When};
 use effects::generated::is_tool_metadata;
 use project::Project;
+use runners::{Status, TestResult};
 use state::time;
 use state::time::Timestamp;
 use timeline::{Snapshot, Tree};
@@ -22,7 +23,7 @@ use crate::run::{CheckRun, Runs, is_recent};
 use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
 use crate::verdict::{Checked, Outcome, Verdict};
-use crate::{rehearsal, rules};
+use crate::{own, rehearsal, rules};
 
 /// A check that takes this many times its usual time has hung.
 const HUNG: u32 = 4;
@@ -202,7 +203,7 @@ impl<'a> Trial<'a> {
             );
             Ok(Checked::left_out(&check.name, reason))
         };
-        let past = self.past(check, runs);
+        let mut past = self.past(check, runs);
         let run = match self.reusable(runs, &files)? {
             Some(run) => run,
             None if !self.has_time_for(pace.known().unwrap_or_default()) => {
@@ -219,12 +220,17 @@ impl<'a> Trial<'a> {
                 run
             }
         };
-        let mut checked =
-            Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }.assess(run);
+        let mut checked = self.assess(check, &past, run);
         if let Some(again) = self.repeat(check, &checked, limit)? {
             self.project.notices.on_error(runs.keep(&again, true));
-            checked = Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }
-                .assess(again);
+            checked = self.assess(check, &past, again);
+        }
+        if checked.outcome == Outcome::Failed
+            && let Some(run) = &checked.run
+            && let Some(result) = self.without_the_agents_changes(check, run, &past)?
+        {
+            past.learn(result);
+            checked = self.assess(check, &past, run.clone());
         }
         if self.request.start.is_some() {
             checked.excuse_persons_work();
@@ -235,6 +241,37 @@ impl<'a> Trial<'a> {
             self.evidence.push(Evidence { check: check.name.clone(), now: run, past });
         }
         Ok(checked)
+    }
+
+    fn assess(&self, check: &Check, past: &Past, run: CheckRun) -> Checked {
+        Assessor { check, past, diff: &self.diff, expected: &self.expected }.assess(run)
+    }
+
+    /// How the tests that failed in `run` stand with only what others have changed meanwhile. Runs
+    /// from before the turn cannot say.
+    fn without_the_agents_changes(
+        &self,
+        check: &Check,
+        run: &CheckRun,
+        past: &Past,
+    ) -> Result<Option<TestResult>> {
+        let Some(start) = self.request.start else { return Ok(None) };
+        let time = rehearsal::LONGEST.min(self.time_to_spend());
+        let can_rehearse = check.kind == CheckKind::Test
+            && !check.takes_files()
+            && run.seconds < time.as_secs_f64();
+        let is_known = past.at_start().any(|seen| seen.whole);
+        let agent = self.executor.by;
+        if !can_rehearse || is_known || agent.session.is_empty() {
+            return Ok(None);
+        }
+        if !own::others_wrote(&self.tree.history(start.time)?, agent) {
+            return Ok(None);
+        }
+        let then = start.files(self.tree)?;
+        let deadline = Instant::now() + time;
+        let result = rehearsal::run_in_copy(self.tree, check, &then, &self.now.files, deadline);
+        Ok(result.filter(|result| result.status == Status::Failed))
     }
 
     /// A second run, if a new failure might be a flaky test.

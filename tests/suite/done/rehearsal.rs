@@ -77,3 +77,16 @@ fn a_golden_file_that_took_the_wrong_answer_is_caught() {
     sandbox.agent_writes("tests/three.golden", "9");
     sandbox.stop("Done.").blocks_for("the stored expectation was rewritten");
 }
+
+#[test]
+fn a_test_that_someone_else_broke_meanwhile_is_not_the_agents_to_fix() {
+    let sandbox = project(&tests(&[(2, 4)]), "cargo test");
+    sandbox.write("src/lib.rs", &SOURCE.replace("n * n", "n"));
+    sandbox.agent_writes("README.md", "words");
+    sandbox.stop("Done.").passes_saying("fails as it did before");
+
+    sandbox.prompt("Go on.");
+    sandbox.write("notes.txt", "the person's");
+    sandbox.agent_writes("src/lib.rs", &SOURCE.replace("n * n", "n + 1"));
+    sandbox.stop("Done.").blocks_for("doubles");
+}

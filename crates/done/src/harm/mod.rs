@@ -167,6 +167,7 @@ impl Aftermath<'_> {
                 to: Some(to),
                 changed_since: false,
                 as_of: None,
+                moved_to: None,
             });
         }
         if plan.is_empty() {
