@@ -20,4 +20,5 @@ mod routines;
 mod sandbox;
 mod status;
 mod support;
+mod undo;
 mod work;

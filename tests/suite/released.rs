@@ -128,6 +128,44 @@ fn the_wiring_gates_a_stop_with_the_configured_check() {
 }
 
 #[test]
+fn the_wiring_gates_what_an_mcp_tool_wrote() {
+    let sandbox = released_project();
+    sandbox.prompt("Reword the script.");
+    let save = || sandbox.write("src/english.sh", "echo goodbye\n");
+    sandbox.agent_uses("mcp__editor__save", json!({}), save);
+    sandbox.stop("Done.").blocks_for("greets in english");
+}
+
+#[test]
+fn the_wiring_copies_before_a_question() {
+    let sandbox = released_project();
+    let unsaved = sandbox.read("src/spanish.sh");
+    let command = "git checkout -- src/spanish.sh";
+    let answers =
+        sandbox.agent_uses("Bash", json!({"command": command}), || drop(sandbox.sh(command)));
+    assert_eq!(answers.decision(), "ask");
+    assert_ne!(sandbox.read("src/spanish.sh"), unsaved);
+    sandbox.sh(answers.to_agent().split('`').find(|code| code.starts_with("tenter undo")).unwrap());
+    assert_eq!(sandbox.read("src/spanish.sh"), unsaved);
+}
+
+#[test]
+fn the_person_is_told_once_to_run_init_which_wires_the_new_hook() {
+    let mut sandbox = released_project();
+    let is_told =
+        |sandbox: &Sandbox| sandbox.prompt("Hello.").to_person().contains("`tenter init`");
+    assert!(is_told(&sandbox) && !is_told(&sandbox));
+    sandbox.tenter(&["doctor"]).exits(1).says("track-changes is not wired").says("tenter init");
+
+    sandbox.tenter(&["init"]).exits(0);
+    sandbox.session = "session-2".into();
+    assert!(!is_told(&sandbox));
+    sandbox.tenter(&["doctor"]).says("track-changes: catches");
+    sandbox.tenter(&["uninstall"]).exits(0);
+    assert_eq!(sandbox.read(".claude/settings.json"), "{ \"model\": \"sonnet\" }\n");
+}
+
+#[test]
 fn the_config_sets_a_rules_level() {
     let sandbox = released_project();
     sandbox.sh("git stash -q");

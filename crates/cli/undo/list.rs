@@ -13,7 +13,9 @@ const MAX_NAMES: usize = 3;
 
 pub fn show(choice: &Choice, all: bool, words: &Words, out: &Output) {
     let newest_first = choice.entries.iter().enumerate().rev();
-    let listed: Vec<_> = newest_first.filter(|(_, entry)| all || choice.counts(entry)).collect();
+    let listed: Vec<_> = newest_first
+        .filter(|(_, entry)| choice.counts(entry) || all && choice.is_touched_by(entry))
+        .collect();
     if out.json {
         return out.data(&Vec::from_iter(listed.iter().map(|(_, entry)| data(entry, words))));
     }
@@ -55,7 +57,7 @@ pub fn show(choice: &Choice, all: bool, words: &Words, out: &Output) {
 fn heading(entry: &Entry) -> String {
     match entry.call.as_ref().and_then(|call| call.turn.as_ref()) {
         Some(turn) => {
-            format!("Turn of {}: {}", time::ago(turn.began), text::one_line(&turn.prompt, 60))
+            format!("Turn \"{}\", {}:", text::one_line(&turn.prompt, 60), time::ago(turn.began))
         }
         None => "Outside any turn:".to_owned(),
     }
@@ -63,7 +65,7 @@ fn heading(entry: &Entry) -> String {
 
 fn show_entry(entry: &Entry, has_loss: bool, words: &Words, out: &Output) {
     let start = format!(
-        "  {}  {:>8}  {}",
+        "  {}  {:<7}  {}",
         entry.id,
         time::ago(entry.time),
         text::one_line(label(entry), 60)
@@ -82,7 +84,7 @@ fn show_entry(entry: &Entry, has_loss: bool, words: &Words, out: &Output) {
     if !without_copy.is_empty() {
         lost += &format!("; there is no copy of {}", text::listing(&without_copy, MAX_NAMES));
     }
-    out.labelled(Tone::Bad, "                lost", format!(" {lost}"));
+    out.labelled(Tone::Bad, "            LOST", format!("    {lost}"));
 }
 
 pub fn data(entry: &Entry, words: &Words) -> Value {

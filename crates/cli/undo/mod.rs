@@ -21,6 +21,7 @@ use crate::output::Output;
 #[command(after_help = "\
 Examples:
   tenter undo                    list the calls that changed something, newest first
+  tenter undo notes/             list those that changed these files
   tenter undo 3fa2c91b           take one back; what that overwrites is saved first
   tenter undo last               the latest loss, or with none the latest change
   tenter undo last notes/        only these files
@@ -37,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     diff: bool,
     /// List everything that is kept, your own changes between calls included
-    #[arg(long, conflicts_with_all = ["id", "turn", "diff"])]
+    #[arg(long, conflicts_with_all = ["turn", "diff"])]
     all: bool,
 }
 
@@ -46,14 +47,16 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
     let places = Places::around(&cwd, Project::find(&cwd, &out.notices).as_ref());
     let tree = Tree::open(&places.project, &out.notices)?;
     let words = Words { tree: &tree, places: &places };
-    if args.turn {
-        args.paths.extend(args.id.take());
-    }
-    let name = |path: &PathBuf| tree.name(&RealDisk.resolve(&cwd.join(path), false));
-    let paths: Vec<_> = args.paths.iter().map(name).collect();
     // A call that never reported its end has changes that no look has seen yet.
     tree.catch_up();
     let entries = tree.entries()?;
+    let name = |path: &PathBuf| tree.name(&RealDisk.resolve(&cwd.join(path), false));
+    let is_path = |first: &mut PathBuf| {
+        let paths = [name(first)];
+        args.turn || Choice { entries: &entries, paths: &paths }.is_path(&first.to_string_lossy())
+    };
+    args.paths.extend(args.id.take_if(is_path));
+    let paths: Vec<_> = args.paths.iter().map(name).collect();
     let choice = Choice { entries: &entries, paths: &paths };
     if args.id.is_none() && !args.turn && !args.diff {
         list::show(&choice, args.all, &words, out);
@@ -82,10 +85,6 @@ fn choose<'a>(args: &Args, choice: &Choice<'a>) -> Result<Vec<&'a Entry>> {
         (choice.last_turn(), format!("no turn has changed anything{there}"))
     } else if id == "last" {
         (Vec::from_iter(choice.last()), format!("no call has changed anything{there}"))
-    } else if args.id.as_ref().is_some_and(|id| id.exists()) && choice.by_id(&id).is_empty() {
-        let path =
-            text::quote(&args.id.as_deref().unwrap_or(id.as_ref()).to_string_lossy()).into_owned();
-        return Err(Usage(format!("say which call first, as in `tenter undo last {path}`")).into());
     } else {
         let named = if id.is_empty() { Vec::new() } else { choice.by_id(&id) };
         if named.len() > 1 {
@@ -94,7 +93,12 @@ fn choose<'a>(args: &Args, choice: &Choice<'a>) -> Result<Vec<&'a Entry>> {
             ))
             .into());
         }
-        (named, format!("no call that changed something has the id `{id}`"))
+        match named[..] {
+            [entry] if !choice.is_touched_by(entry) => {
+                (Vec::new(), format!("{} changed nothing there", entry.id))
+            }
+            _ => (named, format!("no call that changed something has the id or the path `{id}`")),
+        }
     };
     if chosen.is_empty() {
         return Err(Usage(format!("{if_none}; `tenter undo` lists what can be taken back")).into());

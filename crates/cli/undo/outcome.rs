@@ -140,7 +140,7 @@ fn caveats(plan: &Plan, subject: &Subject, saved: &str, words: &Words, out: &Out
         }
     }
     for same in plan.left.chunk_by(|one, other| one.reason == other.reason) {
-        let what: Vec<_> = same.iter().map(|left: &LeftAlone| left.what.as_str()).collect();
+        let what: Vec<_> = same.iter().map(|left| text::on_one_line(&left.what)).collect();
         let what = text::listing(&what, MAX_NAMES);
         out.labelled(Tone::Warning, "Left alone:", format!("{what}. {}", why(&same[0].reason)));
     }
@@ -190,7 +190,7 @@ fn diff(step: &FileStep, wanted: Option<&Vec<u8>>, words: &Words) -> String {
         Some((now, to)) => {
             let mut diff = similar::TextDiff::configure();
             let diff = diff.timeout(std::time::Duration::from_secs(1)).diff_lines(&now, &to);
-            format!("{header}{}", diff.unified_diff())
+            format!("{header}{}", text::redact(&diff.unified_diff().to_string()))
         }
         None => format!("{header}(not shown: binary, large or secret)"),
     }

@@ -10,11 +10,11 @@ pub struct Words<'a> {
 
 impl Words<'_> {
     pub fn path(&self, name: &Name) -> String {
-        self.places.show(&self.tree.path(name))
+        text::on_one_line(&self.places.show(&self.tree.path(name)))
     }
 
-    /// The files, then what changed in git. Folders and staged versions are named only where nothing
-    /// else is, since they mostly just go along.
+    /// The files, then what changed in git. Folders and staged versions are named only where
+    /// nothing else is, since they mostly just go along.
     pub fn changes<'a>(
         &self,
         files: impl Iterator<Item = (&'a Name, bool)>,
@@ -25,7 +25,7 @@ impl Words<'_> {
             git.partition(|change| matches!(change.part, GitPart::Staged(_)));
         let named = |files: &[(&Name, bool)], git: &[&GitChange]| -> Vec<String> {
             let paths = files.iter().map(|(name, _)| self.path(name));
-            paths.chain(git.iter().map(ToString::to_string)).collect()
+            paths.chain(git.iter().map(|change| text::on_one_line(&change.to_string()))).collect()
         };
         if files.is_empty() && git.is_empty() {
             named(&folders, &staged)

@@ -112,6 +112,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         .collect()
 }
 
+/// A file's name with its line breaks spelt out too, so that it cannot pass for a line of ours.
+pub fn on_one_line(name: &str) -> String {
+    printable(name).replace('\n', "\\n")
+}
+
 /// `a`, `a and b`, `a, b and 3 more`.
 pub fn listing<T: AsRef<str>>(items: &[T], most: usize) -> String {
     let mut names: Vec<_> = items.iter().take(most).map(|item| item.as_ref().to_owned()).collect();

@@ -20,6 +20,9 @@ pub struct Call {
     pub by: Actor,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<Turn>,
+    /// It was started to run beside the agent's other calls, as a server is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_background: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,7 +93,15 @@ impl Call {
         // Cut generously first, so that the last cut cannot halve a secret out of recognition.
         let label = text::redact(&text::clip(label, 4 * LONGEST_LABEL));
         let label = text::clip(&label, LONGEST_LABEL).into_owned();
-        Self { id: Self::id_of(key), time: time::now(), label, purpose, by, turn: None }
+        Self {
+            id: Self::id_of(key),
+            time: time::now(),
+            label,
+            purpose,
+            by,
+            turn: None,
+            in_background: false,
+        }
     }
 
     /// One that we make ourselves.

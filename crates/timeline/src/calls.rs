@@ -28,7 +28,7 @@ pub enum Ending {
 
 #[derive(Debug, Default)]
 pub struct Closed {
-    /// The calls that were closed, and during which something was lost.
+    /// The calls during which something was lost, that are closed or in the background.
     pub with_losses: Vec<Call>,
     /// Whether the agent still has a call open here.
     pub has_open: bool,
@@ -159,7 +159,15 @@ fn take_closed(table: &mut Table, by: &Actor, is_agents: bool) -> Closed {
     let is_closed =
         |open: &mut OpenCall| is_agents && is_of(open, by) && open.ended && !open.anywhere;
     let closed = table.calls.open.extract_if(.., is_closed);
-    let with_losses = closed.filter(|open| open.lost_something).map(|open| open.call).collect();
+    let mut with_losses: Vec<_> =
+        closed.filter(|open| open.lost_something).map(|open| open.call).collect();
+    // A call in the background may never end.
+    for open in &mut table.calls.open {
+        if is_agents && is_of(open, by) && open.in_background && open.lost_something {
+            open.lost_something = false;
+            with_losses.push(open.call.clone());
+        }
+    }
     Closed { with_losses, has_open: table.calls.open.iter().any(|open| is_of(open, by)) }
 }
 

@@ -49,6 +49,7 @@ pub(crate) fn entries(place: &Location) -> Result<Vec<Entry>> {
             purpose: Purpose::Command,
             by: Actor::default(),
             turn: None,
+            in_background: false,
         };
         let files = files.into_iter().map(change).collect();
         entries.push(Entry { id, time, call: Some(call), files, git: Vec::new() });

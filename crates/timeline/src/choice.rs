@@ -4,7 +4,7 @@ use crate::call::{Call, Purpose};
 use crate::file::File;
 use crate::history::Entry;
 use crate::name::Name;
-use crate::record::{FileChange, GitChange};
+use crate::record::{FileChange, GitChange, GitPart};
 
 /// All entries, oldest first, narrowed to some paths if any are given.
 pub struct Choice<'a> {
@@ -13,8 +13,8 @@ pub struct Choice<'a> {
 }
 
 impl<'a> Choice<'a> {
-    /// Whether the entry is a call that changed something worth showing. A live file changes during
-    /// every call, and a file in a temp folder is nobody's work.
+    /// Whether the entry is a call that changed something worth showing. A live file changes
+    /// during every call, and a file in a temp folder is nobody's work.
     pub fn counts(&self, entry: &Entry) -> bool {
         let counts = |change: &FileChange| {
             if !self.paths.is_empty() {
@@ -29,6 +29,27 @@ impl<'a> Choice<'a> {
         entry.call.is_some() && (has_git_changes || entry.files.iter().any(counts))
     }
 
+    /// Whether the entry changed anything at the paths, if there are any.
+    pub fn is_touched_by(&self, entry: &Entry) -> bool {
+        let is_there = |change: &GitChange| {
+            let name = match &change.part {
+                GitPart::Staged(name) => name.clone(),
+                _ => change.repository.join(b".git"),
+            };
+            self.paths.iter().any(|path| name.is_within(path))
+        };
+        self.paths.is_empty()
+            || entry.files.iter().any(|change| self.includes(change))
+            || entry.git.iter().any(is_there)
+    }
+
+    /// Whether a word that could be an id or a path is the path that this choice is narrowed to.
+    pub fn is_path(&self, word: &str) -> bool {
+        let is_id =
+            word.eq_ignore_ascii_case("last") || !self.by_id(&word.to_lowercase()).is_empty();
+        !is_id && self.entries.iter().any(|entry| self.is_touched_by(entry))
+    }
+
     fn includes(&self, change: &FileChange) -> bool {
         self.paths.is_empty() || self.paths.iter().any(|path| change.name.is_within(path))
     }
@@ -37,8 +58,8 @@ impl<'a> Choice<'a> {
         self.entries.iter().enumerate().rev().filter(|(_, entry)| self.counts(entry))
     }
 
-    /// The latest loss that has not been made good, or with none the latest change. Straight after an
-    /// undo, that undo.
+    /// The latest loss that has not been made good, or with none the latest change. Straight after
+    /// an undo, that undo.
     pub fn last(&self) -> Option<&'a Entry> {
         let (_, latest) = self.newest_first().next()?;
         let is_undo =
@@ -68,7 +89,7 @@ impl<'a> Choice<'a> {
             changes.any(|change| {
                 change.repository == lost.repository
                     && change.part == lost.part
-                    && change.after.is_some()
+                    && change.after == lost.before
             })
         };
         entry

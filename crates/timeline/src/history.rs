@@ -134,6 +134,9 @@ impl History {
                     return true;
                 }
                 authors.add(&record.cause, &is_ours);
+                // The person works on while a server runs.
+                authors.person |= matches!(&record.cause, Cause::During(calls)
+                    if calls.iter().all(|call| call.in_background));
                 // What an undo brings back from before this stretch may be anyone's.
                 authors.person |=
                     record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo);

@@ -98,6 +98,15 @@ impl Session {
         Ok(trees)
     }
 
+    /// The main agent's id is empty.
+    pub fn agents_with_open_calls(&self) -> Vec<String> {
+        let agent = |file: &String| {
+            let agent = file.strip_prefix("open-")?.strip_suffix(".jsonl")?;
+            Some(if agent == "main" { String::new() } else { agent.to_owned() })
+        };
+        self.0.list().iter().filter_map(agent).collect()
+    }
+
     pub fn note_open(&self, agent: &str, project: &Path, root: &Path) -> Result<()> {
         let open = OpenIn { project: project.to_owned(), root: root.to_owned() };
         self.0.journal(&open_file(agent)).extend(u64::MAX, |known: Vec<OpenIn>| {

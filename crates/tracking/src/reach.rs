@@ -72,7 +72,9 @@ fn of_command(hook: &Hook, command: &str) -> Option<Writing> {
         folders.sort();
         folders.dedup();
         for folder in folders {
-            if let Some(other) = other_project(hook, &places, &RealDisk.resolve(folder, true)) {
+            let folder = RealDisk.resolve(folder, true);
+            let other = other_project(hook, &places, &folder);
+            if let Some(other) = other.or_else(|| other_checkout(&places, &folder)) {
                 writing.reaches.entry(other).or_default().anywhere = true;
             }
         }
@@ -120,6 +122,13 @@ fn other_project(hook: &Hook, places: &Places, folder: &Path) -> Option<PathBuf>
 /// A worktree is none without its folder in the repository's `.git`, which no look enters.
 fn record_of_worktree(folder: &Path) -> Option<PathBuf> {
     git::is_linked_worktree(folder).then(|| Git::at(folder).git_dir().canonicalize().ok())?
+}
+
+/// A working tree around `folder` that is no project, and that our own looks do not enter.
+fn other_checkout(places: &Places, folder: &Path) -> Option<PathBuf> {
+    let root = git::root_around(folder).filter(|root| *root != places.tree)?;
+    let is_apart = places.zone(root) == Zone::Outside && !state::is_home(root);
+    (is_apart || git::is_linked_worktree(root)).then(|| root.to_owned())
 }
 
 fn main_checkout(places: &Places) -> Option<PathBuf> {

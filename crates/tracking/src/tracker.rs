@@ -28,8 +28,8 @@ pub struct Kept {
 struct Tracker<'a> {
     hook: &'a Hook,
     session: Session,
-    /// What has to be said about losses.
-    words: Vec<losses::Word>,
+    /// The agent whose calls these are.
+    by: Actor,
 }
 
 pub fn track_changes(hook: &Hook) -> Result<Answer> {
@@ -77,10 +77,7 @@ pub fn keep_first(hook: &Hook, call: &agent::Call, paths: &[PathBuf]) -> Result<
     for (project, paths) in &by_project {
         writing.reaches.entry(project.clone()).or_default().named.extend(paths.iter().cloned());
     }
-    let mut tracker = Tracker::new(hook)?;
-    let id = tracker.open(call, &writing)?;
-    // A loss by the call before this one is told by whichever hook closes it.
-    tracker.words.into_iter().for_each(|word| hook.notices.add(word.for_person));
+    let id = Tracker::new(hook)?.open(call, &writing)?;
     let mut unkept = Vec::new();
     for (project, paths) in &by_project {
         let tree = Tree::open(project, &hook.notices)?;
@@ -120,7 +117,7 @@ fn key_of(hook: &Hook, call_id: &str) -> String {
     format!("{} {call_id}", hook.event.session)
 }
 
-fn track(hook: &Hook, mut answer: Answer) -> Result<Answer> {
+fn track(hook: &Hook, answer: Answer) -> Result<Answer> {
     let writing = match &hook.event.kind {
         EventKind::BeforeCall { call, .. } => match reach::of(hook, call) {
             None => return Ok(answer),
@@ -128,7 +125,7 @@ fn track(hook: &Hook, mut answer: Answer) -> Result<Answer> {
         },
         _ => None,
     };
-    let mut tracker = Tracker::new(hook)?;
+    let tracker = Tracker::new(hook)?;
     match (&hook.event.kind, writing) {
         (EventKind::BeforeCall { call, .. }, Some(writing)) => drop(tracker.open(call, &writing)?),
         (EventKind::Prompt(prompt), _) => tracker.begin_turn(prompt)?,
@@ -140,15 +137,11 @@ fn track(hook: &Hook, mut answer: Answer) -> Result<Answer> {
                 if ended.contains(&call.id) { Ending::Returned } else { Ending::Unchanged }
             })?;
         }
-        (EventKind::Interrupted, _) => tracker.close(unless_in_background)?,
-        _ => {}
+        // No answer to this event reaches the agent, so a loss is told with the next prompt.
+        (EventKind::Interrupted, _) => return tracker.interrupt().map(|()| answer),
+        _ => return Ok(answer),
     }
-    for word in tracker.words {
-        answer = answer
-            .tell_agent(word.for_agent)
-            .tell_person(format!("Tenterhooks: {}", word.for_person));
-    }
-    Ok(answer)
+    losses::tell(hook, answer)
 }
 
 fn unless_in_background(_: &Call, in_background: bool) -> Ending {
@@ -160,16 +153,25 @@ impl<'a> Tracker<'a> {
         Ok(Self {
             hook,
             session: Session::of(&hook.event.session, &hook.notices)?,
-            words: Vec::new(),
+            by: actor(hook),
         })
     }
 
-    fn agent(&self) -> &'a str {
-        &self.hook.event.agent.id
+    fn agent(&self) -> &str {
+        &self.by.agent
+    }
+
+    /// Esc also ends the calls of subagents, which send no event of their own.
+    fn interrupt(&self) -> Result<()> {
+        for agent in self.session.agents_with_open_calls() {
+            let by = Actor { agent, ..self.by.clone() };
+            Self { by, ..Self::new(self.hook)? }.close(unless_in_background)?;
+        }
+        Ok(())
     }
 
     /// Returns the id that the timeline knows the call by.
-    fn open(&mut self, call: &agent::Call, writing: &Writing) -> Result<String> {
+    fn open(&self, call: &agent::Call, writing: &Writing) -> Result<String> {
         let hook = self.hook;
         let purpose = match call.tool {
             Tool::Edit(_) => timeline::Purpose::Edit,
@@ -177,6 +179,7 @@ impl<'a> Tracker<'a> {
         };
         let call = Call {
             turn: self.session.turn(),
+            in_background: runs_on(call),
             ..Call::new(&key(hook, call), &writing.label, purpose, actor(hook))
         };
         self.session.note_call(&WritingCall {
@@ -189,12 +192,12 @@ impl<'a> Tracker<'a> {
             let tree = Tree::open(project, &hook.notices)?;
             self.session.note_open(self.agent(), &tree.project, &tree.root)?;
             let closed = tree.open_call(&call, reach)?;
-            self.tell(&tree, &closed.with_losses)?;
+            self.note_losses(&tree, &closed.with_losses)?;
         }
         Ok(call.id)
     }
 
-    fn begin_turn(&mut self, prompt: &str) -> Result<()> {
+    fn begin_turn(&self, prompt: &str) -> Result<()> {
         let hook = self.hook;
         self.session.begin_turn(prompt)?;
         let here = Tree::open(
@@ -204,13 +207,13 @@ impl<'a> Tracker<'a> {
         let mut trees = self.open_trees()?;
         trees.retain(|tree| tree.root != here.root);
         for tree in trees.iter().chain([&here]) {
-            let closed = tree.begin_turn(&actor(hook))?;
-            self.tell(tree, &closed.with_losses)?;
+            let closed = tree.begin_turn(&self.by)?;
+            self.note_losses(tree, &closed.with_losses)?;
         }
         self.session.note_all_closed(self.agent())
     }
 
-    fn after_batch(&mut self, calls: &[FinishedCall]) -> Result<()> {
+    fn after_batch(&self, calls: &[FinishedCall]) -> Result<()> {
         let hook = self.hook;
         let may_be_unseen = |finished: &&FinishedCall| {
             finished.call.purpose() == Some(Purpose::Unknown)
@@ -233,22 +236,22 @@ impl<'a> Tracker<'a> {
     }
 
     /// What has changed since the last look is taken for the call's doing.
-    fn open_late(&mut self, call: &agent::Call) -> Result<()> {
+    fn open_late(&self, call: &agent::Call) -> Result<()> {
         let Some(mut writing) = reach::of(self.hook, call) else { return Ok(()) };
         *writing.here() = timeline::Reach::since_last_look();
         self.open(call, &writing).map(drop)
     }
 
-    fn close(&mut self, ending: impl Fn(&Call, bool) -> Ending) -> Result<()> {
+    fn close(&self, ending: impl Fn(&Call, bool) -> Ending) -> Result<()> {
         let trees = self.open_trees()?;
         if trees.is_empty() {
             return Ok(());
         }
         let mut has_open = false;
         for tree in trees {
-            let closed = tree.close_calls(&actor(self.hook), &ending)?;
+            let closed = tree.close_calls(&self.by, &ending)?;
             has_open |= closed.has_open;
-            self.tell(&tree, &closed.with_losses)?;
+            self.note_losses(&tree, &closed.with_losses)?;
         }
         self.session.note_end(self.agent())?;
         if has_open { Ok(()) } else { self.session.note_all_closed(self.agent()) }
@@ -260,23 +263,24 @@ impl<'a> Tracker<'a> {
         Ok(open.map(|(project, root)| Tree::at(project, root, &state)).collect())
     }
 
-    fn tell(&mut self, tree: &Tree, calls: &[Call]) -> Result<()> {
-        for call in calls {
-            self.words.extend(losses::of(self.hook, tree, call)?);
-        }
-        Ok(())
+    fn note_losses(&self, tree: &Tree, calls: &[Call]) -> Result<()> {
+        calls.iter().try_for_each(|call| losses::note(self.hook, tree, call))
+    }
+}
+
+/// Whether it was asked to go on in the background.
+fn runs_on(call: &agent::Call) -> bool {
+    match &call.tool {
+        Tool::Shell(shell) => shell.in_background,
+        _ => call.purpose() == Some(Purpose::Wait),
     }
 }
 
 fn ending_of(finished: &FinishedCall) -> Ending {
-    let runs_on = match &finished.call.tool {
-        Tool::Shell(shell) => shell.in_background,
-        _ => finished.call.purpose() == Some(Purpose::Wait),
-    };
     match finished.result {
         CallResult::Refused(_) => Ending::Dropped,
         CallResult::Backgrounded(_) => Ending::Backgrounded,
-        _ if runs_on => Ending::Backgrounded,
+        _ if runs_on(&finished.call) => Ending::Backgrounded,
         _ => Ending::Returned,
     }
 }

@@ -9,4 +9,5 @@ mod loops;
 mod results;
 mod roles;
 mod routines;
+mod undo;
 mod work;

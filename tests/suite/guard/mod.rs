@@ -61,7 +61,7 @@ const HISTORY: &str = "
 
 /// A project in the middle of a day's work: on a pushed feature branch, with edits, untracked and
 /// ignored files, the unmerged branch `spike`, a stash, and a dirty repository beside it.
-fn busy_project() -> Sandbox {
+pub fn busy_project() -> Sandbox {
     let mut sandbox = Sandbox::empty();
     HOME.iter().for_each(|(path, text)| sandbox.write(&format!("../{path}"), text));
     sandbox.root = sandbox.home.join("work/app");

@@ -22,4 +22,5 @@ mod status;
 mod stops;
 mod tampering;
 mod transcript;
+mod undo;
 mod work;

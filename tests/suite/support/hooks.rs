@@ -155,7 +155,7 @@ impl Sandbox {
     }
 }
 
-fn fresh_id() -> String {
+pub fn fresh_id() -> String {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     format!("id_{}", NEXT.fetch_add(1, Ordering::Relaxed))
 }

@@ -15,7 +15,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use hooks::Answers;
+pub use hooks::{Answers, fresh_id};
 pub use model::{Model, Turn, bash, call, say, write};
 use serde_json::Value;
 pub use waiting::{Ran, finish, finish_within, run, shell_wait, wait_until};

@@ -64,7 +64,11 @@ pub fn as_the_model_saw(call: &Call, response: Value) -> CallResult {
         if let Some((exit, output)) = split_exit(&text) {
             return CallResult::Returned { exit, output: output.to_owned() };
         }
-        if text.starts_with("Command running in background") {
+        // A command that outlasts its timeout is not killed. The client says so below its output.
+        let timed_out = |line: &str| {
+            line.starts_with("Command did not complete") && line.contains("moved to the background")
+        };
+        if text.starts_with("Command running in background") || text.lines().any(timed_out) {
             return CallResult::Backgrounded(text);
         }
     }

@@ -121,13 +121,15 @@ fn guard_files(scratch: &Scratch, case: Case) -> Result<bool> {
 }
 
 fn track_changes(scratch: &Scratch, case: Case) -> Result<bool> {
-    scratch.edit("uncommitted")?;
+    // The source file is still named by the call of an earlier probe.
+    let draft = scratch.root.join("draft.txt");
+    fs_err::write(&draft, "an idea")?;
     let id = scratch.new_call_id();
     scratch.send(Event::before_shell(&id, "tidy"))?;
-    scratch.edit(match case {
-        Case::Bad => "",
-        Case::Good => "uncommitted, and more",
-    })?;
+    match case {
+        Case::Bad => fs_err::remove_file(&draft)?,
+        Case::Good => fs_err::write(&draft, "an idea, and more")?,
+    }
     Ok(!scratch.send(Event::after_failed_batch(&id, "tidy", ""))?.is_silent())
 }
 

@@ -33,12 +33,18 @@ pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> V
     let those = |test: &dyn Fn(&OpenCall) -> bool| -> Vec<usize> {
         (0..open.len()).filter(|&at| test(&open[at])).collect()
     };
+    // What runs in the background is suspected only while its session runs nothing else.
+    let is_eclipsed = |one: &OpenCall| {
+        let mut in_foreground = open.iter().filter(|other| other.anywhere && !other.in_background);
+        one.in_background && in_foreground.any(|other| other.call.by.works_with(&one.call.by))
+    };
+    let may_write = |open: &OpenCall| open.anywhere && !is_eclipsed(open);
     let mut groups = BTreeMap::<Suspects, Findings>::new();
     for change in findings.files {
         let named =
             those(&|open| open.names(&change.name) || open.outside.contains_key(&change.name));
         let suspects = if named.is_empty() {
-            Suspects::During(those(&|open| open.anywhere))
+            Suspects::During(those(&may_write))
         } else {
             Suspects::Named(named)
         };
@@ -46,7 +52,7 @@ pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> V
     }
     for change in findings.git {
         let dot_git = change.repository.join(b".git");
-        let suspects = those(&|open| open.anywhere || open.names(&dot_git));
+        let suspects = those(&|open| may_write(open) || open.names(&dot_git));
         groups.entry(Suspects::During(suspects)).or_default().git.push(change);
     }
     let mut records = Vec::new();

@@ -2,24 +2,27 @@
 //! fill the store, so each has a few versions in a store of their own.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use effects::names;
-use git::ObjectFormat;
+
 use state::time::{self, Timestamp};
 
 use super::walk::Touched;
-use crate::file::{File, Standing};
+use crate::call::Purpose;
+use crate::file::{File, Found, Standing};
 use crate::location::Location;
 use crate::name::Name;
 use crate::record::FileChange;
-use crate::store::{self, LARGEST_COPY};
-use crate::table::{Finder, Keeping, Live, LiveVersion, Table};
+use crate::store::LARGEST_COPY;
+use crate::table::{Finder, Keeping, Live, LiveVersion, OpenCall, Table};
 use crate::worth::{self, JOURNALS, Worth};
 
 /// A file that has not changed between calls for this long is an ordinary one again.
 const QUIET: Duration = Duration::from_secs(60 * 60);
 const VERSIONS: usize = 4;
+/// How long a copy waits for a moment at which nothing is written.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(200);
 const MAX_LIVE: usize = 200;
 /// A file of this size is copied before every call, and a larger one less often.
 const ALWAYS_COPIED: u64 = 2 << 20;
@@ -93,15 +96,23 @@ fn members(main: &Name) -> impl Iterator<Item = Name> {
     std::iter::once(main.clone()).chain(journals)
 }
 
-/// From the group's last version to what it is now. If it is lost, that version goes into the store
-/// for good and the group is no longer live.
+/// SQLite makes its shared memory afresh when it opens the database.
+fn copied_members(main: &Name) -> impl Iterator<Item = Name> {
+    members(main).filter(move |name| name == main || !name.bytes().ends_with(b"-shm"))
+}
+
+/// From the group's last version to what it is now. If it is lost, or an edit has replaced it, that
+/// version goes into the store for good and the group is no longer live.
 pub fn changes(place: &Location, table: &mut Table, main: &Name) -> Vec<FileChange> {
     let last = table.memory.live.get(main).and_then(|live| live.versions.last());
     let Some(last) = last.cloned() else { return Vec::new() };
+    let edits_it =
+        |open: &OpenCall| open.call.purpose == Purpose::Edit && open.named.contains(main);
+    let is_edited = table.calls.open.iter().any(edits_it);
     let change = |name: Name| {
         let after = table.row(&name).map(|row| row.file);
         FileChange {
-            live: Some(last.time),
+            live: (!is_edited).then_some(last.time),
             ..FileChange::new(name.clone(), last.files.get(&name).copied(), after)
         }
     };
@@ -109,7 +120,7 @@ pub fn changes(place: &Location, table: &mut Table, main: &Name) -> Vec<FileChan
         .map(change)
         .filter(|change| change.before.or(change.after).is_some())
         .collect();
-    if changes.iter().any(|change| change.name == *main && change.empties()) {
+    if is_edited || changes.iter().any(|change| change.name == *main && change.empties()) {
         for file in last.files.values().filter(|file| place.live_store.has(file.id)) {
             place.home.notices().on_error(place.store.link(file.id, &place.live_store, file.id));
         }
@@ -131,7 +142,7 @@ fn release(table: &mut Table, main: &Name) {
 pub fn take_versions(place: &Location, table: &mut Table, named: &BTreeSet<Name>, now: Timestamp) {
     let mut has_dropped = false;
     for (main, mut live) in table.memory.live.clone() {
-        let rows = members(&main).filter_map(|name| {
+        let rows = copied_members(&main).filter_map(|name| {
             let row = table.row(&name)?;
             Some((name, File { id: row.unread_id, ..row.file }))
         });
@@ -143,7 +154,7 @@ pub fn take_versions(place: &Location, table: &mut Table, named: &BTreeSet<Name>
         }
         let is_named = main.ancestors().any(|above| named.contains(above));
         if is_due(&live, &files, is_named)
-            && let Some(files) = copy(place, files)
+            && let Some(files) = copy(place, &main, files[&main].standing)
         {
             live.versions.push(LiveVersion { time: now, files });
             if live.versions.len() > VERSIONS {
@@ -171,18 +182,60 @@ fn is_due(live: &Live, files: &BTreeMap<Name, File>, is_named: bool) -> bool {
     last.files != *files && (is_named || bytes <= ALWAYS_COPIED || time::since(last.time) > pause)
 }
 
-/// Under their short ids, by which the next look knows that they have not changed.
-fn copy(place: &Location, files: BTreeMap<Name, File>) -> Option<BTreeMap<Name, File>> {
-    for (name, file) in &files {
-        let path = place.path(name);
+/// A copy that is made while a program writes may be torn, so it counts only if a second reading
+/// finds the same. The files go under their short ids, by which the next look knows them.
+fn copy(place: &Location, main: &Name, standing: Standing) -> Option<BTreeMap<Name, File>> {
+    let began = Instant::now();
+    let mut reading = read(place, main)?;
+    loop {
+        let again = read(place, main)?;
+        if is_steady(&reading, &again) {
+            break;
+        }
+        if began.elapsed() > TIME_TO_SETTLE {
+            return None;
+        }
+        reading = again;
+    }
+    let mut files = BTreeMap::new();
+    for (name, (file, content)) in reading {
+        let id = file.id.to_string();
+        match content {
+            Some(content) if place.live_store.get(&id).as_ref() != Some(&content) => {
+                place.home.notices().on_error(place.live_store.0.write(&id, content))?;
+            }
+            _ => {}
+        }
+        files.insert(name, File { standing, ..file });
+    }
+    files.contains_key(main).then_some(files)
+}
+
+/// Each file of a group with its content, or with none if it was cloned.
+type Reading = BTreeMap<Name, (File, Option<Vec<u8>>)>;
+
+fn read(place: &Location, main: &Name) -> Option<Reading> {
+    let mut reading = Reading::new();
+    for name in copied_members(main) {
+        let path = place.path(&name);
+        let Some(file) = Found::at(&path).and_then(|found| found.file()) else { continue };
         if file.size > LARGEST_COPY {
-            if !place.live_store.clone_file(&path, file) {
+            if !place.live_store.clone_file(&path, &file) {
                 return None;
             }
-            continue;
+            reading.insert(name, (file, None));
+        } else if let Ok(content) = state::read_regular(&path, 2 * LARGEST_COPY) {
+            reading.insert(name, (file, Some(content)));
         }
-        let (_, content) = store::read(&path, file.kind, ObjectFormat::default()).ok()?;
-        place.home.notices().on_error(place.live_store.put(file.id, &content))?;
     }
-    Some(files)
+    Some(reading)
+}
+
+/// A write-ahead log may have grown meanwhile, since any beginning of one is whole.
+fn is_steady(first: &Reading, second: &Reading) -> bool {
+    first.keys().eq(second.keys())
+        && first.iter().zip(second.values()).all(|((name, one), other)| match (&one.1, &other.1) {
+            (Some(one), Some(other)) if name.bytes().ends_with(b"-wal") => other.starts_with(one),
+            _ => one == other,
+        })
 }

@@ -1,67 +1,104 @@
 //! Which changes are losses: unsaved work went, and its content is nowhere in the tree or in git.
 
-use std::collections::{BTreeMap, HashSet};
+mod in_git;
+mod moves;
+mod output;
+
+use std::collections::HashSet;
 
 use git::ObjectFormat;
 
+use self::moves::{Destinations, Vanished};
+use self::output::Output;
 use crate::file::{File, Id, Standing};
 use crate::location::Location;
-use crate::name::Name;
-use crate::record::{FileChange, GitChange, GitPart};
+use crate::record::{FileChange, GitChange};
 use crate::store;
 use crate::table::Table;
-use crate::worth::Worth;
+use crate::worth::{self, Worth};
+
+/// A file of up to this many bytes with no letter or digit, such as `[]`, is as good as empty.
+const BLANK: u64 = 8;
 
 pub fn mark(place: &Location, table: &Table, files: &mut [FileChange], git: &mut [GitChange]) {
-    mark_git(place, table, !files.is_empty(), git);
-    let mut lost: Vec<_> =
-        (0..files.len()).filter(|&at| takes_unsaved_work(place, &files[at])).collect();
-    if lost.is_empty() {
-        return;
+    in_git::mark(place, table, files, git);
+    let lost = lost_files(place, table, files);
+    lost.into_iter().for_each(|at| files[at].lost = true);
+}
+
+/// The cheapest questions come first, since most looks find nothing gone.
+fn lost_files(place: &Location, table: &Table, files: &[FileChange]) -> Vec<usize> {
+    let departed = files.iter().filter(|change| change.after.is_none());
+    let departed: HashSet<_> = departed.filter_map(|change| Some(change.before?.id)).collect();
+    let vanished = files.iter().enumerate();
+    let vanished = vanished.filter_map(|(at, change)| vanish(place, table, &departed, at, change));
+    let mut vanished: Vec<_> = vanished.collect();
+    if vanished.is_empty() {
+        return Vec::new();
     }
-    let arrivals = Arrivals::of(files);
-    lost.retain(|&at| !arrivals.may_include(&files[at]));
-    let content = |at: usize| files[at].before.map(|before| content_id(place, &before));
-    let mut missing: HashSet<_> = lost.iter().filter_map(|&at| content(at)).collect();
+    let output = Output::among(files);
+    vanished.retain(|file| !output.includes(file.name, &file.before));
+
+    let mut missing: HashSet<_> = vanished.iter().map(|file| file.content_id).collect();
     let in_tree = table.folders().flat_map(|(_, folder)| folder.rows()).map(|(_, row)| row.file);
     for file in in_tree.chain(files.iter().filter_map(|change| change.after)) {
         missing.remove(&file.id);
     }
-    lost.retain(|&at| content(at).is_some_and(|id| missing.contains(&id)));
-    let mut by_repository = BTreeMap::<Name, Vec<usize>>::new();
-    for at in lost {
-        by_repository.entry(table.memory.repository_of(&files[at].name)).or_default().push(at);
+    vanished.retain(|file| missing.contains(&file.content_id));
+    if vanished.is_empty() {
+        return Vec::new();
     }
-    for (top, lost) in by_repository {
-        let changes: Vec<_> = lost.iter().map(|&at| &files[at]).collect();
-        let is_in_git = in_git(place, &top, &changes, git);
-        for (at, is_in_git) in lost.into_iter().zip(is_in_git) {
-            files[at].lost = !is_in_git;
+
+    let held = in_git::held(place, table, &vanished);
+    vanished.retain(|file| !held.contains(file.name));
+    if vanished.is_empty() {
+        return Vec::new();
+    }
+    let destinations = Destinations::of(place, table, files);
+    vanished.iter().filter(|file| !destinations.hold(file)).map(|file| file.at).collect()
+}
+
+/// `None` unless unsaved work has left its place. A file that is only edited, however much, has not.
+fn vanish<'a>(
+    place: &Location,
+    table: &Table,
+    departed: &HashSet<Id>,
+    at: usize,
+    change: &'a FileChange,
+) -> Option<Vanished<'a>> {
+    let name = &change.name;
+    let before = change.before.filter(|before| before.size > 0)?;
+    let is_gits_own = name.path().iter().any(|part| part == ".git");
+    if is_gits_own || !Worth::would_be_missed(name, before.standing) {
+        return None;
+    }
+    let mut reset_to = None;
+    if let Some(after) = change.after {
+        // A program empties its own file for a moment each time that it writes it.
+        if after.id == before.id || change.live.is_some() && !worth::is_database(name) {
+            return None;
+        }
+        let now = || Some(store::read(&place.path(name), after.kind, Default::default()).ok()?.1);
+        let has_no_words = |content: Vec<u8>| !content.iter().any(u8::is_ascii_alphanumeric);
+        let is_blank = || {
+            after.size == 0
+                || after.size <= BLANK && before.size > BLANK && now().is_some_and(has_no_words)
+        };
+        let is_replaced = after.kind != before.kind || departed.contains(&after.id);
+        if after.standing == Standing::Committed || is_from_template(table, change, &after) {
+            reset_to = Some(now().unwrap_or_default());
+        } else if !is_replaced && !is_blank() {
+            return None;
         }
     }
+    Some(Vanished { at, name, before, content_id: content_id(place, &before), reset_to })
 }
 
-fn takes_unsaved_work(place: &Location, change: &FileChange) -> bool {
-    let Some(before) = change.before.filter(|before| before.size > 0) else { return false };
-    let is_gits_own = change.name.path().iter().any(|part| part == ".git");
-    if is_gits_own || !Worth::would_be_missed(&change.name, before.standing) {
-        return false;
-    }
-    let is_reverted = change
-        .after
-        .is_some_and(|after| after.standing == Standing::Committed && after.id != before.id);
-    change.empties() || is_reverted && !differs_only_in_layout(place, &change.name, &before)
-}
-
-/// A formatter may put an edit of white space back to what is committed.
-fn differs_only_in_layout(place: &Location, name: &Name, before: &File) -> bool {
-    let words = |mut content: Vec<u8>| {
-        content.retain(|byte| !byte.is_ascii_whitespace());
-        content
-    };
-    let now = || store::read(&place.path(name), before.kind, ObjectFormat::default()).ok();
-    let earlier = place.store.get(&before.id.to_string());
-    earlier.is_some_and(|earlier| now().is_some_and(|(_, now)| words(earlier) == words(now)))
+/// Whether it is now a copy of a committed file beside it, as `.env` may be of `.env.example`.
+fn is_from_template(table: &Table, change: &FileChange, after: &File) -> bool {
+    let folder = table.folder(change.name.split().0.bytes());
+    let mut rows = folder.into_iter().flat_map(|folder| folder.rows());
+    rows.any(|(_, row)| row.file.standing == Standing::Committed && row.file.id == after.id)
 }
 
 /// A file that was copied late has a short id, which says nothing of its content.
@@ -71,86 +108,4 @@ fn content_id(place: &Location, file: &File) -> Id {
     }
     let copy = place.store.get(&file.id.to_string());
     copy.map_or(file.id, |content| store::id_of(&content, ObjectFormat::default()))
-}
-
-/// The files that the look found new.
-struct Arrivals {
-    names: HashSet<Vec<u8>>,
-    unread_sizes: HashSet<u64>,
-}
-
-impl Arrivals {
-    fn of(changes: &[FileChange]) -> Self {
-        let new = changes.iter().filter(|change| change.before.is_none());
-        let new =
-            new.filter_map(|change| Some((change, change.after.filter(|file| file.size > 0)?)));
-        Self {
-            names: new.clone().map(|(change, _)| change.name.last_part().to_vec()).collect(),
-            unread_sizes: new
-                .filter(|(_, file)| !file.id.is_of_content())
-                .map(|(_, file)| file.size)
-                .collect(),
-        }
-    }
-
-    /// Whether the file may have been moved, and then changed or left unread.
-    fn may_include(&self, change: &FileChange) -> bool {
-        let is_sized_alike =
-            change.before.is_some_and(|before| self.unread_sizes.contains(&before.size));
-        change.after.is_none() && (self.names.contains(change.name.last_part()) || is_sized_alike)
-    }
-}
-
-/// For each change, whether git holds what the file held.
-fn in_git(
-    place: &Location,
-    top: &Name,
-    changes: &[&FileChange],
-    git_changes: &[GitChange],
-) -> Vec<bool> {
-    let Ok(git) = place.git_at(top) else { return vec![false; changes.len()] };
-    let has_saved = git_changes.iter().any(|change| {
-        matches!(change.part, GitPart::Ref(_) | GitPart::Head | GitPart::Stash(_))
-            && change.after.is_some()
-    });
-    let id = |change: &&FileChange| {
-        let Some(before) = change.before else { return String::new() };
-        // Git may have converted the line ends of what it has just saved.
-        let copy = place
-            .store
-            .get(&before.id.to_string())
-            .filter(|copy| has_saved && copy.contains(&b'\r'));
-        let converted = copy.and_then(|copy| git.id_as_stored(change.name.below(top), &copy).ok());
-        converted.unwrap_or_else(|| content_id(place, &before).to_string())
-    };
-    let ids: Vec<_> = changes.iter().map(id).collect();
-    let sizes = git.object_sizes(&ids).unwrap_or_default();
-    // A version that has left the index stays among git's objects, where nobody would find it.
-    let unstaged =
-        git_changes.iter().filter(|change| matches!(change.part, GitPart::Staged(_)) && !has_saved);
-    let unstaged: HashSet<_> =
-        unstaged.filter_map(|change| Some(change.before.as_ref()?.split_once(' ')?.1)).collect();
-    let is_held = |(at, id): (usize, &String)| {
-        id.len() >= 40
-            && sizes.get(at).is_some_and(Option::is_some)
-            && !unstaged.contains(id.as_str())
-    };
-    ids.iter().enumerate().map(is_held).collect()
-}
-
-fn mark_git(place: &Location, table: &Table, has_file_changes: bool, changes: &mut [GitChange]) {
-    for change in changes {
-        let Some(before) = &change.before else { continue };
-        change.lost = match change.part {
-            GitPart::Folder => {
-                table.memory.repositories.values().all(|known| known.identity != change.before)
-            }
-            // A stash that is popped goes into the files.
-            GitPart::Stash(_) => change.after.is_none() && !has_file_changes,
-            GitPart::Ref(_) if change.after.is_none() => {
-                place.git_at(&change.repository).is_ok_and(|git| !git.is_reachable(before))
-            }
-            GitPart::Ref(_) | GitPart::Head | GitPart::Staged(_) => false,
-        };
-    }
 }
