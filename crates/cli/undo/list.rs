@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use state::time;
-use timeline::{Choice, Entry, Purpose};
+use timeline::{Choice, Entry};
 
 use super::words::{Words, label};
 use crate::output::{Output, Tone};
@@ -22,8 +22,7 @@ pub fn show(choice: &Choice, all: bool, words: &Words, out: &Output) {
     let mut last_heading = None;
     let mut left_out = 0;
     for (rank, &(at, entry)) in listed.iter().enumerate() {
-        let has_loss = choice.has_standing_loss(at)
-            && entry.call.as_ref().is_none_or(|call| call.purpose != Purpose::Undo);
+        let has_loss = choice.has_standing_loss(at);
         if !all && rank >= LATEST && !has_loss {
             left_out += 1;
             continue;
@@ -77,11 +76,14 @@ fn show_entry(entry: &Entry, has_loss: bool, words: &Words, out: &Output) {
         ));
     }
     out.line(start);
-    let mut lost = text::listing(&words.of_entry(entry, |is_lost| is_lost), 2 * MAX_NAMES);
+    let names = words.of_entry(entry, |is_lost| is_lost);
+    let mut lost = text::listing(&names, 2 * MAX_NAMES);
     let gone = entry.files.iter().filter(|change| change.lost);
     let gone = gone.filter(|change| !words.tree.without_copy(change.before.iter()).is_empty());
     let without_copy: Vec<_> = gone.map(|change| words.path(&change.name)).collect();
-    if !without_copy.is_empty() {
+    if without_copy == names {
+        lost += "; there is no copy";
+    } else if !without_copy.is_empty() {
         lost += &format!("; there is no copy of {}", text::listing(&without_copy, MAX_NAMES));
     }
     out.labelled(Tone::Bad, "            LOST", format!("    {lost}"));

@@ -64,6 +64,10 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
     }
     let chosen = choose(&args, &choice)?;
     let mut plan = tree.plan_undo(&chosen, &paths)?;
+    if !plan.left.is_empty() && plan.files.iter().all(outcome::is_of_folder) {
+        // A folder is of no use without the files that it was to hold.
+        plan.files.clear();
+    }
     let subject =
         outcome::Subject { entries: &chosen, is_turn: args.turn, is_narrowed: !paths.is_empty() };
     if args.diff {

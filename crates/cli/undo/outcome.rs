@@ -99,7 +99,7 @@ pub fn preview(plan: &Plan, subject: &Subject, words: &Words, out: &Output) -> R
     Ok(Exit::Success)
 }
 
-fn is_of_folder(step: &FileStep) -> bool {
+pub fn is_of_folder(step: &FileStep) -> bool {
     step.now.iter().chain(&step.to).all(File::is_folder)
 }
 
@@ -133,10 +133,7 @@ fn caveats(plan: &Plan, subject: &Subject, saved: &str, words: &Words, out: &Out
     for step in &plan.files {
         if let Some(copied) = step.as_of.filter(|_| step.to.is_some()) {
             let path = words.path(&step.name);
-            out.line(format!(
-                "{path} changes by itself; this is its copy of {}.",
-                time::ago(copied)
-            ));
+            out.line(format!("{path} changes by itself; this copy is from {}.", time::ago(copied)));
         }
     }
     for same in plan.left.chunk_by(|one, other| one.reason == other.reason) {

@@ -36,7 +36,12 @@ impl Words<'_> {
 
     /// All that the entry changed, or only its losses, or only the rest.
     pub fn of_entry(&self, entry: &Entry, is_wanted: impl Fn(bool) -> bool) -> Vec<String> {
-        let is_shown = |change: &&FileChange| is_wanted(change.lost) && !change.is_void();
+        // A live file changes during every call, so it is named only where nothing else is.
+        let has_others = entry.files.iter().any(|change| change.live.is_none());
+        let is_shown = |change: &&FileChange| {
+            let is_noise = has_others && change.live.is_some() && !change.lost;
+            is_wanted(change.lost) && !change.is_void() && !is_noise
+        };
         let files =
             entry.files.iter().filter(is_shown).map(|change| (&change.name, change.is_of_folder()));
         self.changes(files, entry.git.iter().filter(|change| is_wanted(change.lost)))

@@ -59,31 +59,25 @@ impl<'a> Choice<'a> {
     }
 
     /// The latest loss that has not been made good, or with none the latest change. Straight after
-    /// an undo, that undo.
+    /// an undo it is that undo, unless that left a part of its loss for a second try.
     pub fn last(&self) -> Option<&'a Entry> {
         let (_, latest) = self.newest_first().next()?;
-        let is_undo =
-            |entry: &Entry| entry.call.as_ref().is_some_and(|call| call.purpose == Purpose::Undo);
-        if is_undo(latest) {
-            return Some(latest);
-        }
-        let loss =
-            self.newest_first().find(|(at, entry)| !is_undo(entry) && self.has_standing_loss(*at));
-        Some(loss.map_or(latest, |(_, entry)| entry))
+        let mut losses = self.newest_first().filter(|(at, _)| self.has_standing_loss(*at));
+        let is_meant = |entry: &Entry| {
+            !is_undo(latest) || entry.files.iter().any(|change| brings_back(latest, change))
+        };
+        let loss = losses.next().map(|(_, entry)| entry).filter(|entry| is_meant(entry));
+        Some(loss.unwrap_or(latest))
     }
 
     /// Whether the entry at this place lost something that no later one brought back.
     pub fn has_standing_loss(&self, at: usize) -> bool {
         let entry = &self.entries[at];
         let later = &self.entries[at + 1..];
-        let file_is_back = |lost: &FileChange| {
-            later.iter().any(|entry| {
-                let found = entry.files.binary_search_by(|change| change.name.cmp(&lost.name));
-                found.is_ok_and(|at| {
-                    File::is_like(entry.files[at].after.as_ref(), lost.before.as_ref())
-                })
-            })
-        };
+        if is_undo(entry) {
+            return false;
+        }
+        let file_is_back = |lost: &FileChange| later.iter().any(|entry| brings_back(entry, lost));
         let git_is_back = |lost: &GitChange| {
             let mut changes = later.iter().flat_map(|entry| &entry.git);
             changes.any(|change| {
@@ -121,5 +115,23 @@ impl<'a> Choice<'a> {
             }
         }
         found
+    }
+}
+
+fn is_undo(entry: &Entry) -> bool {
+    entry.call.as_ref().is_some_and(|call| call.purpose == Purpose::Undo)
+}
+
+/// Whether `entry` left the path as it was before the `earlier` change.
+fn brings_back(entry: &Entry, earlier: &FileChange) -> bool {
+    let Ok(at) = entry.files.binary_search_by(|change| change.name.cmp(&earlier.name)) else {
+        return false;
+    };
+    match (earlier.before, entry.files[at].after) {
+        // A short id does not outlast being written back.
+        (Some(was), Some(is)) if !was.id.is_of_content() || !is.id.is_of_content() => {
+            is_undo(entry) && (was.kind, was.size) == (is.kind, is.size)
+        }
+        (was, is) => File::is_like(was.as_ref(), is.as_ref()),
     }
 }

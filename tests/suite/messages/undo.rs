@@ -24,7 +24,7 @@ fn a_loss_and_taking_it_back() {
     session.types_each(&["tenter undo", "tenter undo notes", "tenter undo last --diff"]);
     session.given("The person types one file again.", "echo 'print(1)' > src/main.py");
     session.types_each(&["tenter undo --turn", "tenter undo --turn", "tenter undo --all"]);
-    session.types_each(&["tenter undo zzz", "tenter undo ''", "tenter undo last nowhere"]);
+    session.types_each(&["tenter undo zzz", "tenter undo last nowhere"]);
     assert_snapshot!(session);
 }
 

@@ -10,7 +10,7 @@ const DATABASE: &str = "data/app.db";
 const SIZE: usize = 200_000;
 
 fn server_writes(sandbox: &Sandbox, round: usize) {
-    sandbox.write(DATABASE, &format!("{round:>SIZE$}"));
+    sandbox.write(DATABASE, &format!("{}{round}", " ".repeat(SIZE)));
     // It checkpoints now and then, and starts its log afresh.
     if round.is_multiple_of(3) {
         sandbox.sh("rm -f data/app.db-wal data/server.pid");
@@ -69,7 +69,7 @@ fn a_lost_one_comes_back_with_its_journal_once_it_is_closed() {
     if cfg!(target_os = "macos") {
         sandbox.needs("lsof");
     }
-    let command = told_of(&sandbox.agent_does("rm -r data"), ": data/app.db.");
+    told_of(&sandbox.agent_does("rm -r data notes"), ": data/app.db and notes/todo.md.");
     held.write_all(b"it writes on").unwrap();
     // Only Linux says who still holds a file that was removed.
     if cfg!(target_os = "linux") {
@@ -77,7 +77,8 @@ fn a_lost_one_comes_back_with_its_journal_once_it_is_closed() {
         assert!(!sandbox.has(DATABASE));
     }
     drop(held);
-    sandbox.sh(&command);
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert!(sandbox.has("notes/todo.md") && !sandbox.sh("tenter undo").contains("LOST"));
     assert_eq!(sandbox.read(DATABASE).trim(), "4");
     assert_eq!(sandbox.read("data/app.db-wal"), "frames up to 4");
 }

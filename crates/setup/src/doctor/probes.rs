@@ -70,16 +70,16 @@ const PROBES: [Probe; BINARIES.len()] = [
 ];
 
 pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<()> {
-    let mut scratch = Scratch::new(settings)?;
-    if let Err(error) = scratch.commit() {
-        findings.fault("git", format!("git does not work: {error:#}"), "install git");
-        return Ok(());
-    }
     let init = wiring::command_line("init", scope);
     let fix = format!("run ./install.sh in a clone of Tenterhooks, then `{init}` here");
     for probe in PROBES {
         let Probe { binary, bad, good, .. } = probe;
-        scratch.binary = binary;
+        // A call that one probe leaves open would be blamed for the changes of the next.
+        let scratch = Scratch::new(settings, binary)?;
+        if let Err(error) = scratch.commit() {
+            findings.fault("git", format!("git does not work: {error:#}"), "install git");
+            break;
+        }
         match probe.run(&scratch) {
             Ok(()) => findings.good(binary, format!("catches {bad} and lets {good} by")),
             Err(error) => findings.fault(binary, format!("{error:#}"), &fix),
@@ -121,15 +121,13 @@ fn guard_files(scratch: &Scratch, case: Case) -> Result<bool> {
 }
 
 fn track_changes(scratch: &Scratch, case: Case) -> Result<bool> {
-    // The source file is still named by the call of an earlier probe.
-    let draft = scratch.root.join("draft.txt");
-    fs_err::write(&draft, "an idea")?;
+    scratch.edit("uncommitted")?;
     let id = scratch.new_call_id();
     scratch.send(Event::before_shell(&id, "tidy"))?;
-    match case {
-        Case::Bad => fs_err::remove_file(&draft)?,
-        Case::Good => fs_err::write(&draft, "an idea, and more")?,
-    }
+    scratch.edit(match case {
+        Case::Bad => "",
+        Case::Good => "uncommitted, and more",
+    })?;
     Ok(!scratch.send(Event::after_failed_batch(&id, "tidy", ""))?.is_silent())
 }
 

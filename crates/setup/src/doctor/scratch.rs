@@ -24,8 +24,8 @@ const FIRST_COMMIT: &str =
 
 pub struct Scratch<'a> {
     pub root: PathBuf,
-    /// The hook on trial, which has a session of its own.
-    pub binary: &'static str,
+    /// The hook on trial.
+    binary: &'static str,
     home: PathBuf,
     settings: &'a Value,
     calls: Cell<u32>,
@@ -33,7 +33,7 @@ pub struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(settings: &'a Value) -> Result<Self> {
+    pub fn new(settings: &'a Value, binary: &'static str) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let home = folder.path().canonicalize()?;
         let root = home.join("project");
@@ -41,7 +41,7 @@ impl<'a> Scratch<'a> {
         fs_err::create_dir_all(config.parent().unwrap_or(&root))?;
         fs_err::write(config, CONFIG)?;
         fs_err::write(root.join(SOURCE_FILE), "committed")?;
-        Ok(Self { root, binary: "", home, settings, calls: Cell::new(0), _folder: folder })
+        Ok(Self { root, binary, home, settings, calls: Cell::new(0), _folder: folder })
     }
 
     pub fn commit(&self) -> Result<()> {
