@@ -221,7 +221,12 @@ fn a_rollback_stops_where_the_person_wrote_too_but_not_where_a_check_did() {
 
     let sandbox = with_routine("[[step]]\nname = 'spoil'\ncommand = 'echo x >> answer.txt; false'");
     sandbox.tenter(&["run", "mine"]).exits(3);
-    sandbox.sh("echo mine >> answer.txt; echo \"\non_fail = 'undo'\" >> .claude/routines/mine/routine.toml");
+    sandbox.sh("echo mine >> answer.txt");
+    sandbox.replace(
+        ".claude/routines/mine/routine.toml",
+        "command =",
+        "on_fail = 'undo'\ncommand =",
+    );
     sandbox
         .tenter(&["run", "mine", "--resume"])
         .exits(3)

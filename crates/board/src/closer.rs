@@ -87,7 +87,7 @@ impl Closer<'_> {
         let before = text::read(&self.files.path(id))?.unwrap_or_default();
         let task = self.files.edit(id, edits.into_iter().chain([Edit::status(Status::Done)]))?;
         // The user's git hooks may do anything.
-        let label = format!("committing the task {id}");
+        let label = format!("the commit of the task {id}");
         let commit =
             |patch| watched(self.project, &label, || self.committer().commit(&task, patch));
         let commit = patch.map(commit).transpose();

@@ -256,7 +256,7 @@ pub fn passes_alone(project: &Project, task: &Task, patch: &Patch) -> Result<boo
             worktree.set_up()
         })?;
         let verify = || proof::run_verifier(&Gate::open(&worktree.project)?, task);
-        Ok(worktree.watching_main(&task.verify, verify)?.passed())
+        Ok(worktree.watching_main("the verifier", verify)?.passed())
     };
     let passes = trial();
     worktree.remove().and(passes)

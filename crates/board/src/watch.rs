@@ -12,7 +12,7 @@ pub fn watched<T>(project: &Project, label: &str, work: impl FnOnce() -> Result<
     notices.on_error(tree.begin_call(&call));
     let result = work();
     notices.on_error(tree.end_call(&call));
-    if let Some(loss) = notices.on_error(tree.loss_in(&call)).flatten() {
+    if let Some(loss) = tracking::loss_during(project, &tree, &call) {
         notices.add(loss);
     }
     result

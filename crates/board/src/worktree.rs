@@ -86,7 +86,7 @@ impl<'a> Worktree<'a> {
         };
         let mut job = Job::shell(setup, &self.project.root, SETUP_TIMEOUT);
         job.command.env("TENTER_MAIN", &self.main.root);
-        let finished = self.watching_main(setup, || job.run())?;
+        let finished = self.watching_main("the set-up command", || job.run())?;
         ensure!(
             finished.succeeded(),
             "the set-up command `{setup}` failed in a fresh worktree:\n{}",
@@ -97,8 +97,8 @@ impl<'a> Worktree<'a> {
 
     /// A command that runs here can still reach the person's files, as through a link that the
     /// set-up made.
-    pub fn watching_main<T>(&self, command: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        watched(self.main, &format!("{command} (in a worktree)"), work)
+    pub fn watching_main<T>(&self, what: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        watched(self.main, &format!("{what} in a worktree"), work)
     }
 
     pub fn remove(&self) -> Result<()> {

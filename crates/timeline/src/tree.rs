@@ -153,18 +153,6 @@ impl Tree {
         }
     }
 
-    pub fn loss_in(&self, call: &Call) -> Result<Option<String>> {
-        let Some(entry) = self.entry_of(call)? else { return Ok(None) };
-        let lost = entry.files.iter().filter(|change| change.lost);
-        let names: Vec<_> = lost.map(|change| change.name.to_string()).collect();
-        let (label, files) = (&call.label, text::listing(&names, 8));
-        let told = format!(
-            "Unsaved work vanished during `{label}`: {files}. `tenter undo {}` brings it back.",
-            call.id
-        );
-        Ok((!names.is_empty()).then_some(told))
-    }
-
     /// Does work of our own that may write anywhere, with a look before and after it. Returns its
     /// result and the tree as it left it. A store that cannot be written does not stop the work.
     pub fn watch<T>(&self, call: &Call, work: impl FnOnce() -> T) -> Result<(T, Snapshot)> {
@@ -188,10 +176,7 @@ impl Tree {
     ) -> Result<(T, Snapshot)> {
         self.notices().on_error(self.open_call(call, reach));
         let result = work();
-        match self.notices().on_error(calls::close_own(&self.place, call)) {
-            Some(look) => Ok((result, Snapshot::of(&look.table)?)),
-            None => Ok((result, self.snapshot()?)),
-        }
+        Ok((result, self.end_call(call)?))
     }
 }
 

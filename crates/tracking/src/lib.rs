@@ -7,8 +7,10 @@
 mod losses;
 mod reach;
 mod tracker;
+mod unattended;
 
 pub use losses::Loss;
 pub use tracker::{
     Kept, actor, deny, id_of, keep_first, stand_in, stand_in_after_batch, track_changes,
 };
+pub use unattended::loss_during;

@@ -7,7 +7,7 @@ use hook::Hook;
 use serde::{Deserialize, Serialize};
 use state::log::{Entry, Kind};
 use state::{Journal, time};
-use timeline::{Call, File, FileChange, GitPart, Purpose, Reason, Tree};
+use timeline::{Call, File, FileChange, GitPart, Reason, Tree};
 
 const MAX_NAMES: usize = 8;
 const ADVICE: &str = "Unless the person wanted it gone, run that command now, and tell them. It \
@@ -76,7 +76,7 @@ impl Loss {
             command = format!("cd {} && {command}", text::quote(&tree.root.to_string_lossy()));
         }
         let label = text::one_line(&call.label, 80);
-        let during = if call.purpose == Purpose::Check { label } else { format!("`{label}`") };
+        let during = if call.is_agents() { format!("`{label}`") } else { label };
         Ok(Some(gone.in_words(&during, &command)))
     }
 }

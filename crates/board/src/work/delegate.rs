@@ -108,9 +108,8 @@ impl Workers<'_> {
             let prove = move || {
                 let prove = || prove_and_record(&files, &gate, &task, &baseline);
                 match &main {
-                    Some(main) => {
-                        Worktree::named(main, &task.id)?.watching_main(&task.verify, prove)
-                    }
+                    Some(main) => Worktree::named(main, &task.id)?
+                        .watching_main("the verifier and the checks", prove),
                     None => prove(),
                 }
             };

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use done::Gate;
-
 use project::Project;
 use state::State;
 use timeline::{Call, Change};
@@ -113,7 +112,7 @@ impl<'a> TaskInHand<'a> {
     pub fn try_red(&self, gate: &Gate) -> Result<Result<Red, NotRed>> {
         let try_red = || proof::try_red(gate, &self.task);
         match self.worktree()? {
-            Some(worktree) => worktree.watching_main(&self.task.verify, try_red),
+            Some(worktree) => worktree.watching_main("the verifier", try_red),
             None => try_red(),
         }
     }

@@ -231,7 +231,7 @@ impl History {
             None => drop(self.watched.snapshot()?),
         }
         let log = self.tree().history(ended.begun.time)?;
-        self.tell_losses(&log, logbook);
+        self.tell_losses(brief, &log, logbook);
         let mark = self.mark();
         let overreach = self.enter_writes(brief, step, ended, &log)?;
         if let Some(fact) = &overreach {
@@ -249,16 +249,19 @@ impl History {
     }
 
     /// Nobody reads what a hook says in an agent's session, so its losses are told here too.
-    fn tell_losses(&self, log: &timeline::History, logbook: &mut Logbook) {
+    fn tell_losses(&self, brief: &Brief, log: &timeline::History, logbook: &mut Logbook) {
         let run = self.actor();
         let with_losses = log.records().iter().filter(|record| {
             record.files.iter().any(|change| change.lost)
                 || record.git.iter().any(|change| change.lost)
         });
-        let calls = with_losses.flat_map(|record| record.cause.calls());
-        for call in calls.filter(|call| call.by.works_with(&run) && call.purpose != Purpose::Undo) {
-            let loss = self.tree().notices().on_error(self.tree().loss_in(call));
-            loss.into_iter().flatten().for_each(|loss| logbook.tell_loss(loss));
+        let mut seen = BTreeSet::new();
+        for call in with_losses.flat_map(|record| record.cause.calls()) {
+            let is_work = call.is_agents() || call.purpose == Purpose::Step;
+            if is_work && call.by.works_with(&run) && seen.insert(&call.id) {
+                let loss = tracking::loss_during(&brief.project, self.tree(), call);
+                loss.into_iter().for_each(|loss| logbook.tell_loss(loss));
+            }
         }
     }
 
