@@ -102,8 +102,8 @@ impl Work<'_> {
         Ok((part.after != part.before).then_some(part))
     }
 
-    /// Makes someone else's edit to the far side of `part`. Where it overlaps the agent's own, it is
-    /// left to be judged with that.
+    /// Makes someone else's edit to the far side of `part`. Where it overlaps the agent's own, it
+    /// is left to be judged with that.
     fn add_edit(&self, part: &mut Change, edit: &FileChange) -> Result<()> {
         let [from, to] = [edit.before, edit.after].map(|file| file.map(|file| file.version()));
         if part.after == from {

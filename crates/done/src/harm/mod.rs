@@ -1,8 +1,8 @@
 //! Our own checks do no harm.
 //!
 //! What a lint or format check rewrites in the person's unsaved work is put back. They may have
-//! saved a file meanwhile, so `replay` first shows what the check does, and `rewrite` takes out only
-//! that. Whatever else vanishes during any check is told.
+//! saved a file meanwhile, so `replay` first shows what the check does, and `rewrite` takes out
+//! only that. Whatever else vanishes during any check is told.
 
 mod replay;
 mod rewrite;
