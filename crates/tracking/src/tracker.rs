@@ -137,7 +137,7 @@ fn track(hook: &Hook, answer: Answer) -> Result<Answer> {
                 if ended.contains(&call.id) { Ending::Returned } else { Ending::Unchanged }
             })?;
         }
-        // No answer to this event reaches the agent, so a loss is told with the next prompt.
+        // The client shows no answer to this event, so a loss is told with the next prompt.
         (EventKind::Interrupted, _) => return tracker.interrupt().map(|()| answer),
         _ => return Ok(answer),
     }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{DRAFT, EDIT, listed, project_at_work, told_of};
 use crate::support::{Answers, Sandbox, fresh_id};
 
-const TIMED_OUT: &str = "early output\nCommand did not complete within its 1s timeout and was moved \
-    to the background (ID: b1).";
+const TIMED_OUT: &str = "early output\nCommand did not complete within its 1s timeout and was \
+    moved to the background (ID: b1).";
 
 /// Sends the event before a command, and returns the call for [`ends`].
 fn starts(sandbox: &Sandbox, agent: &str, input: Value) -> Value {

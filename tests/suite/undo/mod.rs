@@ -32,7 +32,7 @@ fn listed(sandbox: &Sandbox) -> Vec<Value> {
     sandbox.tenter(&["undo", "--json"]).exits(0).json().as_array().unwrap().clone()
 }
 
-/// Asserts that both readers hear of the loss of `name` once, and returns the command that they get.
+/// Asserts that both readers hear of the loss of `name` once. Returns the undo command.
 #[track_caller]
 fn told_of(answers: &Answers, name: &str) -> String {
     for told in [answers.to_agent(), answers.to_person()] {

@@ -58,7 +58,7 @@ fn lost_files(place: &Location, table: &Table, files: &[FileChange]) -> Vec<usiz
     vanished.iter().filter(|file| !destinations.hold(file)).map(|file| file.at).collect()
 }
 
-/// `None` unless unsaved work has left its place. A file that is only edited, however much, has not.
+/// `None` unless unsaved work has left its place. An edit, however large, is no loss.
 fn vanish<'a>(
     place: &Location,
     table: &Table,

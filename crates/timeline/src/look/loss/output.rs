@@ -12,7 +12,7 @@ use crate::record::FileChange;
 
 /// Only tools fill an ignored folder of such a name. `out` or `output` may hold a week's renders.
 const TOOL_FOLDERS: &str = "_site storybook-static test-results playwright-report cdk.out .output \
-    .serverless .vercel .yarn .bundle obj generated gen cache .tmp pids sessions pg_wal pg_stat_tmp";
+    .serverless .vercel .yarn .bundle obj generated gen cache .tmp pids pg_wal pg_stat_tmp";
 const BUNDLES: &str = "js mjs css map wasm";
 /// What a bundler writes beside its bundles.
 const ASSETS: &str = "html svg png jpg webp gif ico woff woff2 ttf eot json txt xml ts gz br";
