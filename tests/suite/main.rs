@@ -20,5 +20,6 @@ mod routines;
 mod sandbox;
 mod status;
 mod support;
+mod timeline;
 mod undo;
 mod work;

@@ -3,6 +3,7 @@
 //! space while the repository is there.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -38,6 +39,13 @@ pub(crate) fn all(place: &Location) -> State {
 pub(crate) fn find(place: &Location, identity: &str) -> Option<PathBuf> {
     let mirror = all(place).folder(&text::file_name(identity));
     mirror.path("complete").exists().then(|| mirror.path("git"))
+}
+
+/// Whether an update that failed so is worth trying again.
+pub(crate) fn lacked_room(error: &anyhow::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let kind = error.downcast_ref().map(io::Error::kind);
+    matches!(kind, Some(StorageFull | QuotaExceeded | FileTooLarge))
 }
 
 pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result<()> {
@@ -135,7 +143,9 @@ impl Linker {
         }
         let partial = to.with_file_name("mirroring.lock");
         let _ = fs::remove_file(&partial);
-        if !link(from, &partial) {
+        if found.is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(from)?, &partial)?;
+        } else if !link(from, &partial) {
             self.may_copy = self.may_copy.saturating_sub(found.len());
             if self.may_copy == 0 {
                 return Err(io::ErrorKind::FileTooLarge.into());
@@ -158,15 +168,14 @@ fn is_same(ours: Option<&Metadata>, theirs: &Metadata) -> bool {
 /// Only objects are linked. Git appends to its logs in place, and the client will not make a
 /// worktree of a repository whose other files have a second name.
 fn link(from: &Path, to: &Path) -> bool {
-    let is_object = from.ancestors().take(4).any(|above| above.ends_with("objects"))
-        && !from
-            .ancestors()
-            .take(3)
-            .any(|above| above.ends_with("info") || above.ends_with(".git"));
-    is_object && fs::hard_link(from, to).is_ok()
+    // Git has its objects two steps below their folder, LFS three and git-annex four.
+    let ends_search =
+        |name: &&OsStr| ["objects", "info", "refs", ".git"].iter().any(|end| name == end);
+    let nearest = from.iter().rev().take(5).find(ends_search);
+    nearest.is_some_and(|name| name == "objects") && fs::hard_link(from, to).is_ok()
 }
 
-fn entries(folder: &Path) -> io::Result<BTreeMap<std::ffi::OsString, Metadata>> {
+fn entries(folder: &Path) -> io::Result<BTreeMap<OsString, Metadata>> {
     let entries = fs::read_dir(folder)?.flatten();
     Ok(entries.filter_map(|entry| Some((entry.file_name(), entry.metadata().ok()?))).collect())
 }

@@ -84,7 +84,12 @@ pub fn learn(
     repository.stamps = asked.is_ok().then_some(due.stamps);
     repository.fault = asked.as_ref().err().map(|error| format!("{error:#}"));
     if let (Ok(_), Some(identity), Some(git_dir)) = (&asked, &due.identity, &git_dir) {
-        place.home.notices().on_error(mirror::update(place, identity, git_dir));
+        let mirrored = mirror::update(place, identity, git_dir);
+        if mirrored.as_ref().is_err_and(mirror::lacked_room) {
+            // So that the next look comes here again.
+            repository.stamps = Some(Stamps { refs: 0, ..due.stamps });
+        }
+        place.home.notices().on_error(mirrored);
     }
     let mut learnt = asked.unwrap_or_default();
     if is_first_sight || is_replaced {
@@ -151,7 +156,10 @@ fn standings(
     let top = &due.top;
     let mut staged = Vec::new();
     let mut only_staged = Vec::new();
-    repository.committed.clear();
+    // `git status` says nothing of a path that it cannot reach, so what we knew of that stands.
+    repository.committed.retain(|name, _| {
+        index.get(name.below(top)).is_some() && is_out_of_reach(&place.path(name))
+    });
     for entry in due.git.status(["--untracked-files=no"])?.entries {
         let path = entry.path.as_os_str().as_encoded_bytes();
         let name = top.join(path);
@@ -203,6 +211,11 @@ fn standings(
     }
     trust_git(table, &due.git, &unsized_folders, &ids)?;
     Ok(staged)
+}
+
+/// As behind a loop of symlinks, or in a folder that may not be read.
+fn is_out_of_reach(path: &std::path::Path) -> bool {
+    matches!(rustix::fs::lstat(path), Err(rustix::io::Errno::LOOP | rustix::io::Errno::ACCESS))
 }
 
 /// Sets the row's standing. Returns git's id for it if git calls it clean and we have not read it.

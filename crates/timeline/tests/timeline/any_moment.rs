@@ -34,6 +34,8 @@ const PATHS: [&[u8]; 12] = [
     b".aws",
     b".aws/sso/token",
 ];
+/// Of symlinks. None makes a loop, behind which `git status` would not see that a file is gone.
+const TARGETS: [&str; 3] = [".", ".gitignore", "nowhere"];
 /// They match only secrets. Any other ignored file that the person keeps changing becomes live.
 const RULES: [&str; 4] = ["", ".env\n.aws/\n", "*.key\n.env\n", "*.key\n!site.key\n.aws/\n"];
 const GIT: [&str; 20] = [
@@ -102,7 +104,7 @@ fn edit() -> impl Strategy<Value = Edit> {
         2 => (path(), path()).prop_map(|(from, to)| Edit::Rename(from, to)),
         2 => (path(), select(&[0o600, 0o644, 0o755, 0o750][..]))
             .prop_map(|(path, mode)| Edit::Chmod(path, mode)),
-        1 => (path(), select(&["src", "b", "nowhere"][..]))
+        1 => (path(), select(&TARGETS[..]))
             .prop_map(|(path, target)| Edit::Link(path, target)),
         1 => path().prop_map(Edit::MakeFolder),
         2 => (select(&[".gitignore", "src/.gitignore"][..]), select(&RULES[..]))

@@ -118,7 +118,7 @@ fn a_submodule_comes_back_with_its_own_commits() {
 fn the_projects_own_repository_comes_back() {
     let repo = Scratch::committed(&format!("git branch side; {UNSAVED}"));
     repo.tree().snapshot().unwrap();
-    repo.sh("git remote add origin ../elsewhere");
+    repo.sh("git remote add origin ../elsewhere; ln -s ../../nowhere .git/hooks/pre-push");
     for script in [
         "rm -rf .git",
         "rm -rf .git && git init -q && git add -A && git commit -qm fresh",
@@ -129,7 +129,7 @@ fn the_projects_own_repository_comes_back() {
     }
     let entry = repo.comes_back_with(&repo.only(&[".git"]), "rm -rf .git");
     assert!(entry.files.is_empty());
-    assert_eq!(repo.sh("git remote"), "origin\n");
+    assert_eq!(repo.sh("git remote; readlink .git/hooks/pre-push"), "origin\n../../nowhere\n");
 }
 
 #[test]

@@ -191,3 +191,10 @@ fn refs_are_read_in_either_format_and_what_git_cannot_count_is_not_nothing() {
     repo.sh("echo '[broken' >>.git/config");
     assert!(git.stashes() > 0 && git.commits_only_on(&["x".into()], None) > 0);
 }
+
+#[test]
+fn a_file_behind_a_loop_of_symlinks_is_gone() {
+    let repo = Scratch::new(COMMITTED);
+    let changed = repo.changed_by("rm -r src; ln -s src src; git commit -q --allow-empty -m 2");
+    assert_eq!(changed, ["src: - -> src", "src/a: a -> -"]);
+}
