@@ -79,7 +79,8 @@ impl Git {
         command
     }
 
-    /// Git for asking questions. Pathspecs are literal. A diff also needs `--no-ext-diff --no-textconv`.
+    /// Git for asking questions. Pathspecs are literal. A diff also needs `--no-ext-diff
+    /// --no-textconv`.
     pub fn command(&self) -> Command {
         let mut command = self.users_command();
         command
@@ -151,8 +152,8 @@ impl Git {
         })
     }
 
-    /// A committed file as a checkout would write it. That takes the user's filters, or git-crypt and LFS would give
-    /// ciphertext and pointers.
+    /// A committed file as a checkout would write it. That takes the user's filters, or git-crypt
+    /// and LFS would give ciphertext and pointers.
     pub fn checked_out(&self, path: &str, version: &Version) -> Result<Vec<u8>> {
         let how = match version.mode {
             Mode::Symlink => vec!["blob".to_owned()],
@@ -180,7 +181,8 @@ impl Git {
         shared.and_then(std::fs::canonicalize).unwrap_or(own)
     }
 
-    /// The keys of the filters that the repository's own config defines: `git status` would run them.
+    /// The keys of the filters that the repository's own config defines: `git status` would run
+    /// them.
     fn own_filters(&self) -> Vec<String> {
         let configs = [self.common_dir().join("config"), self.git_dir().join("config.worktree")];
         let mentions = |config: Vec<u8>| {

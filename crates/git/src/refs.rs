@@ -95,9 +95,10 @@ impl Git {
 
     /// Read without a spawn where refs are files.
     fn link(&self, git_dir: &Path, name: &str, folder: &str) -> Option<String> {
-        let target = match git_dir.join("reftable").exists() {
-            true => self.text(["symbolic-ref", name]).ok()?,
-            false => std::fs::read_to_string(git_dir.join(name)).ok()?,
+        let target = if git_dir.join("reftable").exists() {
+            self.text(["symbolic-ref", name]).ok()?
+        } else {
+            std::fs::read_to_string(git_dir.join(name)).ok()?
         };
         Some(target.trim().trim_start_matches("ref: ").strip_prefix(folder)?.to_owned())
     }
@@ -106,8 +107,8 @@ impl Git {
         self.text(["stash", "list", "--format=%H"]).map_or(UNKNOWN, |list| list.lines().count())
     }
 
-    /// How many commits only these branches hold, leaving out those that `kept` reaches. `HEAD` stands for a
-    /// detached head. A branch that does not exist holds none.
+    /// How many commits only these branches hold, leaving out those that `kept` reaches. `HEAD`
+    /// stands for a detached head. A branch that does not exist holds none.
     pub fn commits_only_on(&self, branches: &[String], kept: Option<&str>) -> usize {
         let tip = |name: &String| {
             if name == "HEAD" { name.clone() } else { format!("refs/heads/{name}") }

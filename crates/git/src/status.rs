@@ -27,7 +27,8 @@ pub struct StatusEntry {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
-    /// Git's two letters, `.` for unchanged: the index against the commit, and the file against the index.
+    /// Git's two letters, `.` for unchanged: the index against the commit, and the file against the
+    /// index.
     Tracked {
         staged: char,
         unstaged: char,
@@ -38,8 +39,8 @@ pub enum Standing {
 }
 
 impl Git {
-    /// `arguments` are further flags, then `--` and paths. Submodules are not entered, as git would run their
-    /// helpers: ask each of `submodules` itself.
+    /// `arguments` are further flags, then `--` and paths. Submodules are not entered, as git would
+    /// run their helpers: ask each of `submodules` itself.
     pub fn status<S: AsRef<OsStr>>(
         &self,
         arguments: impl IntoIterator<Item = S>,

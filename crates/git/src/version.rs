@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 /// What a file holds at one moment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
-    /// Git's id of the content, so that committing a file does not change it. A file that we did not read has a
-    /// shorter one, made of its size and times.
+    /// Git's id of the content, so that committing a file does not change it. A file that we did
+    /// not read has a shorter one, made of its size and times.
     pub id: String,
     pub mode: Mode,
 }

@@ -25,10 +25,12 @@ pub(crate) fn changes(
     before: &Snapshot,
     after: &Snapshot,
 ) -> Result<Vec<Change>> {
-    let (absent, mut changes) = (Repo::default(), Vec::new());
+    let absent = Repo::default();
+    let mut changes = Vec::new();
     for prefix in before.repos.keys().chain(after.repos.keys()).collect::<BTreeSet<_>>() {
         let sides = [before, after].map(|snapshot| snapshot.repos.get(prefix));
-        // A checkout that came or went whole, such as `git submodule update --init`, is nobody's edit.
+        // A checkout that came or went whole, such as `git submodule update --init`, is nobody's
+        // edit.
         let sides = sides.map(|side| side.or(sides[0]).or(sides[1]).unwrap_or(&absent));
         let mut files =
             between_commits(place, prefix, sides[0].head.as_deref(), sides[1].head.as_deref())?;
@@ -148,8 +150,8 @@ fn between_commits(
     })
 }
 
-/// Differs whenever the files do. Staging or committing them leaves it as it is, unless git converts
-/// them on the way.
+/// Differs whenever the files do. Staging or committing them leaves it as it is, unless git
+/// converts them on the way.
 pub(crate) fn fingerprint(place: &Location, snapshot: &Snapshot) -> Result<String> {
     let mut sum = 0;
     for (prefix, repo) in &snapshot.repos {
@@ -177,14 +179,16 @@ fn commit_sum(place: &Location, prefix: &str, commit: &str) -> Result<u128> {
     Ok(sum)
 }
 
-/// What the file held before `change`, as it stood in the working tree. `version` is that side of it.
+/// What the file held before `change`, as it stood in the working tree. `version` is that side of
+/// it.
 pub(crate) fn content_before(
     place: &Location,
     change: &Change,
     version: &Version,
 ) -> Result<Vec<u8>> {
     let committed = || place.git_of(&change.prefix)?.checked_out(&change.inner, version);
-    // A copy with a committed file's id holds what git stores, which is not always what it checks out.
+    // A copy with a committed file's id holds what git stores, which is not always what it checks
+    // out.
     match place.store.get(&version.id) {
         Some(copy) if change.permissions_before.is_some() => Ok(copy),
         copy => committed().or_else(|error| copy.ok_or(error)),

@@ -24,8 +24,8 @@ pub struct History {
 pub struct Authors {
     /// One of our calls named it, and changed it.
     pub us: bool,
-    /// It changed during one of our calls that may write anywhere. The person or another session may
-    /// have written then too, so each caller decides what this means to it.
+    /// It changed during one of our calls that may write anywhere. The person or another session
+    /// may have written then too, so each caller decides what this means to it.
     pub probably_us: bool,
     /// It changed between calls.
     pub person: bool,

@@ -2,9 +2,9 @@
 //!
 //! Start with [`Tree`]. A *look* compares a `table` of stamps with the disk, copies what git could
 //! not bring back into the `store`, and adds what changed to the log, as [`Record`]s. Whichever
-//! [`Call`]s are open at the time are the changes' [`Cause`]. All else reads those: [`History`] says
-//! who wrote a file, a [`Plan`] takes an [`Entry`] back, and a [`Snapshot`] is a look as git would
-//! see it. Only an undo touches the user's files, index or refs.
+//! [`Call`]s are open at the time are the changes' [`Cause`]. All else reads those: [`History`]
+//! says who wrote a file, a [`Plan`] takes an [`Entry`] back, and a [`Snapshot`] is a look as git
+//! would see it. Only an undo touches the user's files, index or refs.
 
 mod call;
 mod calls;

@@ -1,6 +1,6 @@
 //! A mirror of each `.git` folder. We keep no copy of what git has, so git's own files must outlive
-//! an `rm -rf`. Git never rewrites an object, so for those hard links serve, and cost no
-//! space while the repository is there.
+//! an `rm -rf`. Git never rewrites an object, so hard links serve for those, and cost no space
+//! while the repository is there.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -19,6 +19,7 @@ const MAX_COPIED: u64 = 256 << 20;
 
 /// Beside a `.git`, while it is being put back or removed. No look enters it.
 pub(crate) const PARTIAL: &str = ".tenter-undo.git";
+const PARTIAL_FILE: &str = "mirroring.lock";
 
 /// Tells a repository from any other that has been in its place. It is that of the `objects`
 /// folder, so a `.git` that was emptied is gone too. `None` if it is no repository.
@@ -54,14 +55,20 @@ pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result
         return Ok(());
     }
     let mut linker = Linker { may_copy: MAX_COPIED };
-    match linker.folder(git_dir, &mirror.prepare("git")?) {
+    let to = mirror.prepare("git")?;
+    let mut linked = linker.folder(git_dir, &to);
+    if linked.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+        // Git has removed a file meanwhile, as its `gc` does in the background.
+        linked = linker.folder(git_dir, &to);
+    }
+    match linked {
         Ok(()) if mirror.path("complete").exists() => Ok(()),
         Ok(()) => mirror.write("complete", ""),
         Err(_) if linker.may_copy == 0 => {
             mirror.remove("")?;
             mirror.write("too-large", "")
         }
-        // Git has removed a file meanwhile. It is at work, so the next look comes here again.
+        // Git is still at work, so the next look comes here again.
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) => {
             mirror.remove("complete")?;
@@ -113,6 +120,8 @@ impl Linker {
             Ok(_) => {}
             Err(_) => fs::create_dir(to)?,
         }
+        // A run that was killed, or had no room, may have left it.
+        let _ = fs::remove_file(to.join(PARTIAL_FILE));
         let mut surplus = entries(to)?;
         // By name, `objects` comes before the refs that point into it.
         for (name, found) in entries(from)? {
@@ -141,8 +150,7 @@ impl Linker {
         if !replaces && link(from, to) {
             return Ok(());
         }
-        let partial = to.with_file_name("mirroring.lock");
-        let _ = fs::remove_file(&partial);
+        let partial = to.with_file_name(PARTIAL_FILE);
         if found.is_symlink() {
             std::os::unix::fs::symlink(fs::read_link(from)?, &partial)?;
         } else if !link(from, &partial) {

@@ -1,5 +1,5 @@
-//! Content by its id, from wherever it can still be had: our stores, the tree's repositories, or our
-//! mirrors of those that are gone.
+//! Content by its id, from wherever it can still be had: our stores, the tree's repositories, or
+//! our mirrors of those that are gone.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

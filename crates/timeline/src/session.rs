@@ -68,8 +68,8 @@ impl Session {
         self.0.journal(CALLS).back_to(|_| true, |call: &WritingCall| call.time < start)
     }
 
-    /// Whether a call that may write anywhere was running at `moment`. That is all there is to go by
-    /// for a path that no look covers and no call named.
+    /// Whether a call that may write anywhere was running at `moment`. That is all there is to go
+    /// by for a path that no look covers and no call named.
     pub fn may_have_written_at(&self, moment: Timestamp) -> Result<bool> {
         let ends = self.0.journal(ENDS).all::<End>()?;
         let was_running = |call: &WritingCall| {

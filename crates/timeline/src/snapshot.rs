@@ -58,7 +58,8 @@ impl Change {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// By prefix: empty for the tree itself, else the path of a submodule or nested repository with a final `/`.
+    /// By prefix: empty for the tree itself, else the path of a submodule or nested repository with
+    /// a final `/`.
     pub(crate) repos: BTreeMap<String, Repo>,
 }
 
@@ -193,8 +194,8 @@ impl Repo {
     }
 }
 
-/// A fingerprint is the exclusive-or of one term for each file, so it does not matter which are committed.
-/// The board's files add nothing, or recording a proof would make it stale.
+/// A fingerprint is the exclusive-or of one term for each file, so it does not matter which are
+/// committed. The board's files add nothing, or recording a proof would make it stale.
 pub(crate) fn term(prefix: &str, path: &str, version: &Version) -> u128 {
     if task_file::is_bookkeeping(path) {
         return 0;

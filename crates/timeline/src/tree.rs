@@ -26,8 +26,8 @@ use crate::{checkpoints, coverage, kept, prune, scratch, store};
 pub struct Tree {
     /// The project's folder, to which the path of a [`Change`] is relative.
     pub project: PathBuf,
-    /// The top of the git working tree, or the project's folder if there is none. Looks cover all of
-    /// it, since a project in a monorepo depends on its neighbours.
+    /// The top of the git working tree, or the project's folder if there is none. Looks cover all
+    /// of it, since a project in a monorepo depends on its neighbours.
     pub root: PathBuf,
     place: Location,
 }
@@ -205,7 +205,8 @@ impl Tree {
         }
     }
 
-    /// Whether the file still is what `history` last saw. If not, nobody is known to have changed it.
+    /// Whether the file still is what `history` last saw. If not, nobody is known to have changed
+    /// it.
     pub fn is_as_logged(&self, history: &History, name: &Name) -> bool {
         let Some(logged) =
             history.changes_of(name).next_back().and_then(|(_, change)| change.after)
@@ -378,8 +379,8 @@ impl Tree {
         changes::files(&self.place)
     }
 
-    /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its files.
-    /// `now` is the tree as it is, which has most of them at hand.
+    /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its
+    /// files. `now` is the tree as it is, which has most of them at hand.
     pub fn lay_out(&self, then: &Snapshot, now: &Snapshot, to: &Path) -> Result<Vec<PathBuf>> {
         scratch::lay_out(&self.place, then, now, to)
     }

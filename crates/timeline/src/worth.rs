@@ -1,4 +1,5 @@
-//! How much a file matters, which decides what is entered, what is copied first, and what is a loss.
+//! How much a file matters, which decides what is entered, what is copied first, and what is a
+//! loss.
 
 use std::path::Path;
 
@@ -84,7 +85,8 @@ pub(crate) fn database_of(name: &Name) -> Name {
     database.unwrap_or_else(|| name.clone())
 }
 
-/// Whether a tool can fill the folder again, so that it need not be entered. It holds no tracked file.
+/// Whether a tool can fill the folder again, so that it need not be entered. It holds no tracked
+/// file.
 pub(crate) fn is_rebuildable(folder: &Path, standing: Standing) -> bool {
     let name = names::file_name(folder);
     if names::is_cache(name) || MARKERS.split(' ').any(|marker| folder.join(marker).exists()) {

@@ -24,9 +24,9 @@ fn a_look_without_room_says_so_blocks_nothing_and_is_made_good_later() {
 
 #[test]
 fn a_loss_that_there_was_no_room_to_record_can_be_taken_back_later() {
-    let sandbox = project();
-    let files = checksums(&sandbox);
     for blocks in LIMITS {
+        let sandbox = project();
+        let files = checksums(&sandbox);
         let id = blocks.to_string();
         track(&sandbox, &before(&sandbox, &id));
         sandbox.sh("rm -r notes");

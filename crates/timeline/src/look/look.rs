@@ -48,8 +48,8 @@ impl<'a> Look<'a> {
     }
 
     /// Brings the table up to date and logs the changes. `next` is what the call that is about to
-    /// open names, if one is. After an error the table must not be saved, so that the next look finds
-    /// the same changes.
+    /// open names, if one is. After an error the table must not be saved, so that the next look
+    /// finds the same changes.
     pub fn take(&mut self, scope: Scope, next: Option<&BTreeSet<Name>>) -> Result<()> {
         let began = Instant::now();
         let now = time::now();

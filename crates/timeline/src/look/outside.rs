@@ -45,7 +45,8 @@ pub fn keep(place: &Location, names: &BTreeSet<Name>) -> BTreeMap<Name, File> {
     files
 }
 
-/// A worktree of this repository is mostly files that git has. These get git's ids and need no copy.
+/// A worktree of this repository is mostly files that git has. These get git's ids and need no
+/// copy.
 fn committed_in_worktrees(place: &Location, files: &mut BTreeMap<Name, File>) -> BTreeSet<Name> {
     let links = files.keys().filter(|name| name.last_part() == b".git");
     let tops: Vec<_> = links.map(|link| link.split().0).collect();

@@ -220,7 +220,8 @@ impl<'a> Walk<'a> {
             && let Some(repository) = self.table.memory.repositories.get_mut(&top)
         {
             repository.committed.insert(name.clone(), Some(row.file.version()));
-            // Only git can say whether a file that it converts, or that we do not read, is as it was.
+            // Only git can say whether a file that it converts, or that we do not read, is as it
+            // was.
             if row.keeping != Keeping::InGit || row.file.size > LARGEST_COPY {
                 repository.index_digest = 0;
             }

@@ -61,7 +61,8 @@ pub struct Calls {
     pub denied: Vec<String>,
     /// In a tree that is too large for a look at every call: when the last ended, and what it took.
     pub last_look: Option<(Timestamp, Duration)>,
-    /// The time of the log's last record. Later ones are later still, even if the clock is set back.
+    /// The time of the log's last record. Later ones are later still, even if the clock is set
+    /// back.
     pub last_record: Option<Timestamp>,
     /// What the store has grown by since it was last pruned.
     pub bytes_added: u64,

@@ -54,7 +54,10 @@ impl Table {
     /// For many names, use a [`Finder`].
     pub fn row(&self, name: &Name) -> Option<Row> {
         let (folder, last_part) = name.split();
-        let mut rows = self.folder(folder.bytes()).filter(|_| !name.is_outside())?.rows();
+        if name.is_outside() {
+            return None;
+        }
+        let mut rows = self.folder(folder.bytes())?.rows();
         rows.find(|(name, _)| *name == last_part).map(|(_, row)| row)
     }
 
@@ -110,7 +113,8 @@ impl<'a> Finder<'a> {
         at.ok().map(|at| rows[at].1)
     }
 
-    /// Whether a look sees all that happens at `name`: no folder on the way to it was left unentered.
+    /// Whether a look sees all that happens at `name`: no folder on the way to it was left
+    /// unentered.
     pub fn covers(&mut self, name: &Name) -> bool {
         let nearest = name.ancestors().position(|above| self.table.folders.contains_key(above));
         match nearest {

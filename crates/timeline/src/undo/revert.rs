@@ -24,13 +24,13 @@ pub fn plan_of(place: &Location, changes: &[Change]) -> Result<Plan> {
             .as_ref()
             .map(|version| file_before(place, change, version, now))
             .transpose()?;
-        let in_the_way = files::obstacle(place, &name).filter(|_| to.is_some());
-        for (name, to) in
-            in_the_way.map(|obstacle| (obstacle, None)).into_iter().chain([(name, to)])
+        if to.is_some()
+            && let Some(obstacle) = files::obstacle(place, &name)
         {
-            let now = outside::unread(place, &name);
-            plan.files.push(FileStep::new(name, now, to));
+            let now = outside::unread(place, &obstacle);
+            plan.files.push(FileStep::new(obstacle, now, None));
         }
+        plan.files.push(FileStep::new(name, now, to));
     }
     plan.files.sort_by(|one, other| one.name.cmp(&other.name));
     plan.files.dedup_by(|one, other| one.name == other.name);
