@@ -55,7 +55,7 @@ impl<'a> Objects<'a> {
     }
 
     /// What git has of those that we have no copy of.
-    pub fn from_git(&self, ids: impl Iterator<Item = Id>) -> Result<HashMap<String, Vec<u8>>> {
+    pub fn read_in_git(&self, ids: impl Iterator<Item = Id>) -> Result<HashMap<String, Vec<u8>>> {
         let mut contents = HashMap::new();
         for (git, ids) in self.by_format(ids.filter(|id| self.copy_of(*id).is_none()))? {
             contents.extend(git.blobs(&ids, u64::MAX)?);
@@ -64,7 +64,7 @@ impl<'a> Objects<'a> {
     }
 
     pub fn read(&self, ids: &[Id]) -> Result<HashMap<Id, Vec<u8>>> {
-        let from_git = self.from_git(ids.iter().copied())?.into_iter();
+        let from_git = self.read_in_git(ids.iter().copied())?.into_iter();
         let mut contents: HashMap<_, _> =
             from_git.filter_map(|(id, content)| Some((Id::from_hex(id)?, content))).collect();
         for (id, copy) in ids.iter().filter_map(|id| Some((*id, self.copy_of(*id)?))) {

@@ -60,7 +60,7 @@ pub fn put_back(
         }
     }
     for batch in batches(&to_write) {
-        let from_git = objects.from_git(batch.iter().map(|(_, file)| file.id))?;
+        let from_git = objects.read_in_git(batch.iter().map(|(_, file)| file.id))?;
         for (name, file) in batch {
             attempt(name, write(place, name, file, objects, &from_git));
         }
