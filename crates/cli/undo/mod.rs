@@ -68,8 +68,13 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
         // A folder is of no use without the files that it was to hold.
         plan.files.clear();
     }
-    let subject =
-        outcome::Subject { entries: &chosen, is_turn: args.turn, is_narrowed: !paths.is_empty() };
+    let is_last = !args.turn && id(&args) == "last";
+    let subject = outcome::Subject {
+        entries: &chosen,
+        is_turn: args.turn,
+        is_narrowed: !paths.is_empty(),
+        passed_over: if is_last { choice.latest_after(chosen[0]) } else { None },
+    };
     if args.diff {
         return outcome::preview(&plan, &subject, &words, out);
     }
@@ -81,9 +86,13 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
     Ok(outcome::report(&plan, &subject, undo_id.as_deref(), &words, out))
 }
 
+fn id(args: &Args) -> String {
+    args.id.as_ref().map_or("last".into(), |id| id.to_string_lossy().to_lowercase())
+}
+
 /// Never empty.
 fn choose<'a>(args: &Args, choice: &Choice<'a>) -> Result<Vec<&'a Entry>> {
-    let id = args.id.as_ref().map_or("last".into(), |id| id.to_string_lossy().to_lowercase());
+    let id = id(args);
     let there = if choice.paths.is_empty() { "" } else { " there" };
     let (chosen, if_none) = if args.turn {
         (choice.last_turn(), format!("no turn has changed anything{there}"))

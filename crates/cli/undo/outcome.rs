@@ -1,5 +1,7 @@
 //! What an undo would do, or did.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 use state::time;
@@ -20,6 +22,8 @@ pub struct Subject<'a> {
     pub entries: &'a [&'a Entry],
     pub is_turn: bool,
     pub is_narrowed: bool,
+    /// The latest change, where `last` stood for an earlier loss.
+    pub passed_over: Option<&'a Entry>,
 }
 
 impl Subject<'_> {
@@ -44,7 +48,7 @@ pub fn report(
     words: &Words,
     out: &Output,
 ) -> Exit {
-    let (restored, removed) = names(plan, words);
+    let (restored, removed) = names(plan, subject, words);
     if !restored.is_empty() {
         let restored = text::listing(&restored, MAX_NAMES);
         out.labelled(Tone::Good, "Restored", format!("{restored}, as before {}.", subject.words()));
@@ -79,7 +83,7 @@ pub fn preview(plan: &Plan, subject: &Subject, words: &Words, out: &Output) -> R
             out.line(diff(step, step.to.and_then(|to| contents.get(&to.id)), words));
         }
     }
-    let (restored, removed) = names(plan, words);
+    let (restored, removed) = names(plan, subject, words);
     if !restored.is_empty() {
         out.line(format!(
             "Would restore {}, as before {}.",
@@ -104,15 +108,20 @@ pub fn is_of_folder(step: &FileStep) -> bool {
 }
 
 /// What comes back, and what goes.
-fn names(plan: &Plan, words: &Words) -> (Vec<String>, Vec<String>) {
+fn names(plan: &Plan, subject: &Subject, words: &Words) -> (Vec<String>, Vec<String>) {
+    let changes = subject.entries.iter().flat_map(|entry| &entry.files);
+    let lost: BTreeSet<_> = changes.filter(|change| change.lost).map(|lost| &lost.name).collect();
     let of = |comes_back: bool| {
         let files = plan.files.iter().filter(|step| step.to.is_some() == comes_back);
+        let mut files = Vec::from_iter(files);
+        // A long list is cut short, and what was lost is what the reader looks for.
+        files.sort_by_key(|step| !lost.contains(&step.name));
         let is_staged = |part: &timeline::GitPart| matches!(part, timeline::GitPart::Staged(_));
         let git = plan
             .git
             .iter()
             .filter(|step| (step.before.is_some() || is_staged(&step.part)) == comes_back);
-        words.changes(files.map(|step| (&step.name, is_of_folder(step))), git)
+        words.changes(files.iter().map(|step| (&step.name, is_of_folder(step))), git)
     };
     (of(true), of(false))
 }
@@ -144,6 +153,13 @@ fn caveats(plan: &Plan, subject: &Subject, saved: &str, words: &Words, out: &Out
     if plan.is_empty() && plan.left.is_empty() {
         let all = if subject.is_narrowed { "Those paths are" } else { "All is" };
         out.line(format!("{all} as before {} already.", subject.words()));
+    }
+    if let Some(latest) = subject.passed_over {
+        out.line(format!(
+            "`last` is the latest loss. The latest change is `{}`: for that, run `tenter undo {}`.",
+            text::one_line(label(latest), 60),
+            latest.id
+        ));
     }
 }
 

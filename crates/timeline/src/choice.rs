@@ -70,6 +70,12 @@ impl<'a> Choice<'a> {
         Some(loss.unwrap_or(latest))
     }
 
+    /// The agent's latest change, if that came after `entry`.
+    pub fn latest_after(&self, entry: &Entry) -> Option<&'a Entry> {
+        let (_, latest) = self.newest_first().next()?;
+        (latest.time > entry.time && !is_undo(latest)).then_some(latest)
+    }
+
     /// Whether the entry at this place lost something that no later one brought back.
     pub fn has_standing_loss(&self, at: usize) -> bool {
         let entry = &self.entries[at];

@@ -41,6 +41,19 @@ fn last_is_the_latest_loss_and_then_the_latest_change() {
 }
 
 #[test]
+fn last_says_when_it_passes_over_a_later_change() {
+    let sandbox = project_at_work();
+    sandbox.agent_does("echo more >> README.md; rm -r notes");
+    sandbox.agent_writes("src/main.py", "rewritten\n");
+    let rewrite = listed(&sandbox)[0]["id"].as_str().unwrap().to_owned();
+    let said = sandbox.sh("tenter undo last");
+    assert!(said.contains("Restored notes/todo.md and README.md"), "{said}");
+    assert!(said.contains(&format!("for that, run `tenter undo {rewrite}`")), "{said}");
+    assert!(!sandbox.sh(&format!("tenter undo {rewrite}")).contains("latest"));
+    assert_eq!(sandbox.read("src/main.py"), EDIT);
+}
+
+#[test]
 fn paths_narrow_from_anywhere_and_need_not_exist() {
     let sandbox = project_at_work();
     sandbox.write("../.bashrc", "mine\n");
