@@ -7,7 +7,7 @@ use state::time::Timestamp;
 use crate::call::{Call, Purpose};
 use crate::file::{Id, Standing};
 use crate::name::Name;
-use crate::record::{Cause, FileChange, GitChange, Record};
+use crate::record::{Cause, FileChange, GitChange, GitPart, Record};
 
 /// A stretch of the log.
 #[derive(Default)]
@@ -117,7 +117,8 @@ impl History {
     }
 
     /// Who wrote what was unsaved in the file just before `time`: all who changed it since it was
-    /// last committed or absent. What it held before this stretch is the person's.
+    /// last committed or absent, other than for a while in a stash or the like. What it held before
+    /// this stretch is the person's.
     pub fn authors_of_unsaved(
         &self,
         name: &Name,
@@ -152,12 +153,35 @@ impl History {
                 }
                 None => {}
             }
-            // A new name does not make a file the mover's.
-            match change.after.and_then(|after| self.departed.get(&(record.time, after.id))) {
-                Some(former) => trail = (former, record.time),
-                None => return authors,
+            let former = change.after.and_then(|after| self.departed.get(&(record.time, after.id)));
+            if let Some(former) = former {
+                // A new name does not make a file the mover's.
+                trail = (former, record.time);
+            } else if let Some(left) = self.set_aside_at(record, change) {
+                trail = (name, left);
+            } else {
+                // A stash from before this stretch may be anyone's.
+                authors.person |= dropped_stashes(record).next().is_some();
+                return authors;
             }
         }
+    }
+
+    /// If the change brought unsaved work back from a stash, a patch or a copy: when that had left.
+    fn set_aside_at(&self, record: &Record, change: &FileChange) -> Option<Timestamp> {
+        let after = change.after.filter(|after| after.size > 0)?;
+        // A stash may be merged on its way back, so its content does not tell.
+        let makes_the_stash = |earlier: &Record| {
+            let mut made = earlier.git.iter().filter(|made| made.before.is_none());
+            made.any(|made| dropped_stashes(record).any(|stash| *stash == made.part))
+        };
+        let changes = self.changes_of(&change.name).rev();
+        changes.filter(|(earlier, _)| earlier.time < record.time).find_map(|(earlier, change)| {
+            let left = change.before.filter(|before| before.standing != Standing::Committed)?;
+            // What git ignores is not stashed, and a build makes the same bytes again.
+            let is_back = left.id == after.id && left.standing != Standing::Ignored;
+            (is_back || makes_the_stash(earlier)).then_some(earlier.time)
+        })
     }
 
     /// If an undo made the change: when the version that it brought back had been replaced, and how
@@ -229,6 +253,11 @@ impl History {
         entries.sort_by_key(|entry| entry.time);
         entries
     }
+}
+
+fn dropped_stashes(record: &Record) -> impl Iterator<Item = &GitPart> {
+    let gone = record.git.iter().filter(|change| change.after.is_none());
+    gone.map(|change| &change.part).filter(|part| matches!(part, GitPart::Stash(_)))
 }
 
 /// From each path's first state to its last.

@@ -36,7 +36,7 @@ fn lost_files(place: &Location, table: &Table, files: &[FileChange]) -> Vec<usiz
     if vanished.is_empty() {
         return Vec::new();
     }
-    let output = Output::among(files);
+    let output = Output::among(place, files);
     vanished.retain(|file| !output.includes(file.name, &file.before));
 
     let mut missing: HashSet<_> = vanished.iter().map(|file| file.content_id).collect();
@@ -55,7 +55,9 @@ fn lost_files(place: &Location, table: &Table, files: &[FileChange]) -> Vec<usiz
         return Vec::new();
     }
     let destinations = Destinations::of(place, table, files);
-    vanished.iter().filter(|file| !destinations.hold(file)).map(|file| file.at).collect()
+    vanished.retain(|file| !destinations.hold(file));
+    moves::drop_quoted(place, table, &mut vanished);
+    vanished.iter().map(|file| file.at).collect()
 }
 
 /// `None` unless unsaved work has left its place. An edit, however large, is no loss.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use git::ObjectFormat;
 use text::listed;
 
-use crate::file::{File, Id};
+use crate::file::{File, Id, Standing};
 use crate::location::Location;
 use crate::name::Name;
 use crate::record::FileChange;
@@ -18,6 +18,10 @@ use crate::table::Table;
 const MAX_READ: u64 = 8 << 20;
 const LARGEST_TEXT: u64 = 1 << 20;
 const MAX_MENTIONS: usize = 20;
+/// A shorter text may be in another file by chance.
+const SHORTEST_QUOTE: usize = 16;
+/// More files than this did not go because each was pasted somewhere.
+const MAX_QUOTES: usize = 20;
 const ARCHIVES: &str = "gz tgz bz2 xz zst zip tar 7z gpg age";
 
 /// Unsaved work that is no longer at its path.
@@ -144,6 +148,43 @@ impl<'a> Destinations<'a> {
             (0..=parts.len()).any(|from| is_it(&below(from)))
         })
     }
+}
+
+/// Leaves out each text that an earlier call put whole into other unsaved work.
+pub fn drop_quoted(place: &Location, table: &Table, files: &mut Vec<Vanished>) {
+    if files.is_empty() || files.len() > MAX_QUOTES {
+        return;
+    }
+    let unsaved = unsaved_texts(place, table);
+    let is_quoted = |file: &Vanished| {
+        let copy = place.store.get(&file.before.id.to_string()).unwrap_or_default();
+        let quote = str::from_utf8(&copy).unwrap_or_default().trim();
+        quote.len() >= SHORTEST_QUOTE && unsaved.iter().any(|text| text.contains(quote))
+    };
+    files.retain(|file| file.before.size > LARGEST_TEXT || !is_quoted(file));
+}
+
+/// Of the edited and untracked files, as far as the budget goes.
+fn unsaved_texts(place: &Location, table: &Table) -> Vec<String> {
+    let mut texts = Vec::new();
+    let mut bytes_read = 0;
+    for (folder, known) in table.folders().filter(|(_, known)| !known.ignored) {
+        for (entry, row) in known.rows() {
+            let is_unsaved = matches!(row.file.standing, Standing::Edited | Standing::Untracked);
+            if !is_unsaved || row.file.is_folder() || row.file.size > LARGEST_TEXT {
+                continue;
+            }
+            // Opening a file costs about as much as reading this many bytes of it.
+            bytes_read += row.file.size.max(16 << 10);
+            if bytes_read > MAX_READ {
+                return texts;
+            }
+            let path = place.path(&folder.join(entry));
+            let read = store::read(&path, row.file.kind, Default::default());
+            texts.extend(read.ok().and_then(|(_, content)| String::from_utf8(content).ok()));
+        }
+    }
+    texts
 }
 
 /// The words of a command that are the paths of something, also in the text of a script.

@@ -7,12 +7,18 @@ use effects::names;
 use text::listed;
 
 use crate::file::{File, Standing};
+use crate::location::Location;
 use crate::name::Name;
 use crate::record::FileChange;
 
 /// Only tools fill an ignored folder of such a name. `out` or `output` may hold a week's renders.
 const TOOL_FOLDERS: &str = "_site storybook-static test-results playwright-report cdk.out .output \
-    .serverless .vercel .yarn .bundle obj generated gen cache .tmp pids pg_wal pg_stat_tmp";
+    .serverless .vercel .yarn .bundle obj generated gen cache .tmp pids pg_wal pg_stat_tmp staticfiles";
+/// What test runners report.
+const REPORTS: &str = "coverage.xml coverage.json lcov.info junit.xml nosetests.xml clover.xml";
+/// The endings of what is compiled from a file beside it, each with the endings of that source.
+const COMPILED: [(&str, &str); 4] =
+    [("pdf", "tex typ"), ("dvi", "tex"), ("bbl", "tex"), ("mo", "po")];
 const BUNDLES: &str = "js mjs css map wasm";
 /// What a bundler writes beside its bundles.
 const ASSETS: &str = "html svg png jpg webp gif ico woff woff2 ttf eot json txt xml ts gz br";
@@ -20,6 +26,7 @@ const ASSETS: &str = "html svg png jpg webp gif ico woff woff2 ttf eot json txt 
 const TRANSIENT: &str = "lock lck pid swp swo swx swn db-journal sqlite-journal";
 
 pub struct Output<'a> {
+    place: &'a Location,
     /// The folders in which ignored bundles changed.
     with_bundles: HashSet<&'a Path>,
     /// Those, and the folders above them.
@@ -27,7 +34,7 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn among(changes: &'a [FileChange]) -> Self {
+    pub fn among(place: &'a Location, changes: &'a [FileChange]) -> Self {
         let is_bundle = |change: &&FileChange| {
             change.before.is_some_and(|before| before.standing == Standing::Ignored)
                 && listed(BUNDLES, ending(change.name.path()))
@@ -35,7 +42,8 @@ impl<'a> Output<'a> {
         let bundles = changes.iter().filter(is_bundle).map(|change| change.name.path());
         let with_bundles: HashSet<_> = bundles.filter_map(|path| folders(path).next()).collect();
         let above = with_bundles.iter().copied().flat_map(folders);
-        Self { above_bundles: above.chain(with_bundles.iter().copied()).collect(), with_bundles }
+        let above_bundles = above.chain(with_bundles.iter().copied()).collect();
+        Self { place, with_bundles, above_bundles }
     }
 
     pub fn includes(&self, name: &Name, file: &File) -> bool {
@@ -48,7 +56,20 @@ impl<'a> Output<'a> {
             return false;
         }
         let is_tools = |folder: &Path| listed(TOOL_FOLDERS, names::file_name(folder));
-        folders(path).any(is_tools) || listed(ASSETS, ending(path)) && self.is_by_bundles(path)
+        let is_asset = listed(ASSETS, ending(path)) && self.is_by_bundles(path);
+        let is_report = listed(REPORTS, names::file_name(path));
+        folders(path).any(is_tools) || is_asset || is_report || self.is_compiled(name)
+    }
+
+    /// Whether what it is made from is still there.
+    fn is_compiled(&self, name: &Name) -> bool {
+        let path = self.place.path(name);
+        if names::file_name(&path).ends_with(".d.ts") {
+            return path.with_file_name("tsconfig.json").exists();
+        }
+        let known = COMPILED.iter().filter(|(compiled, _)| *compiled == ending(&path));
+        let mut sources = known.flat_map(|(_, sources)| sources.split(' '));
+        sources.any(|source| path.with_extension(source).exists())
     }
 
     fn is_by_bundles(&self, path: &Path) -> bool {
