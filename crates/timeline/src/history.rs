@@ -17,6 +17,8 @@ pub struct History {
     by_name: BTreeMap<Name, Vec<(usize, usize)>>,
     /// The unsaved files that went, by the time of their record and their content.
     departed: HashMap<(Timestamp, Id), Name>,
+    /// Where and when each unsaved content was removed or reset, unless it has come back there.
+    discarded: HashMap<Id, (Name, Timestamp)>,
 }
 
 /// Who had a hand in a file, seen from one piece of work.
@@ -86,7 +88,8 @@ impl History {
                 }
             }
         }
-        Self { records, by_name, departed }
+        let discarded = discarded(&records);
+        Self { records, by_name, departed, discarded }
     }
 
     pub fn records(&self) -> &[Record] {
@@ -198,6 +201,14 @@ impl History {
         })
     }
 
+    /// What the file held when it was last created before `time`.
+    pub(crate) fn first_content(&self, name: &Name, time: Timestamp) -> Option<Id> {
+        let mut changes = self.changes_of(name).rev();
+        let (_, creation) =
+            changes.find(|(record, change)| record.time < time && change.before.is_none())?;
+        creation.after.filter(|after| after.size > 0).map(|after| after.id)
+    }
+
     /// What only the entry's own session, or our checks, had written is no loss of the person's.
     pub(crate) fn excuse_own_losses(&self, entry: &mut Entry) {
         let Some(call) = &entry.call else { return };
@@ -207,8 +218,14 @@ impl History {
             let mut changes = self.changes_of(&change.name);
             let went = changes.find(|(record, _)| record.cause.calls().contains(call));
             let went = went.map_or(entry.time, |(record, _)| record.time);
-            change.lost =
-                self.authors_of_unsaved(&change.name, went, is_ours).include_someone_else();
+            let is_of_others =
+                |name, time| self.authors_of_unsaved(name, time, is_ours).include_someone_else();
+            // A copy stands for its original once that is gone.
+            let first_content = self.first_content(&change.name, went);
+            let original = first_content.and_then(|id| self.discarded.get(&id));
+            let original = original.filter(|(_, gone)| *gone <= went);
+            change.lost = is_of_others(&change.name, went)
+                || original.is_some_and(|(name, gone)| is_of_others(name, *gone));
         }
         for change in entry.git.iter_mut().filter(|change| change.lost) {
             let ours =
@@ -253,6 +270,26 @@ impl History {
         entries.sort_by_key(|entry| entry.time);
         entries
     }
+}
+
+fn discarded(records: &[Record]) -> HashMap<Id, (Name, Timestamp)> {
+    let mut discarded = HashMap::<Id, (Name, Timestamp)>::new();
+    for record in records {
+        for change in &record.files {
+            if let Some(after) = change.after
+                && discarded.get(&after.id).is_some_and(|(name, _)| *name == change.name)
+            {
+                discarded.remove(&after.id);
+            }
+            if let Some(before) = change.before
+                && change.after.is_none_or(|after| after.standing == Standing::Committed)
+                && change.is_of_unsaved_work()
+            {
+                discarded.entry(before.id).or_insert_with(|| (change.name.clone(), record.time));
+            }
+        }
+    }
+    discarded
 }
 
 fn dropped_stashes(record: &Record) -> impl Iterator<Item = &GitPart> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use git::{Git, Version};
+use serde::Serialize;
 use state::time::Timestamp;
 use state::{Notices, State};
 
@@ -17,10 +18,13 @@ use crate::location::Location;
 use crate::look::{Look, Scope, outside};
 use crate::name::Name;
 use crate::objects::Objects;
-use crate::record::GitPart;
+use crate::record::{FileChange, GitPart, Record};
 use crate::snapshot::{Change, Snapshot};
 use crate::undo::{self, FileStep, Plan, Reason};
 use crate::{checkpoints, coverage, kept, prune, scratch, store};
+
+/// For more files than this, it is quicker to parse the whole log than to search it.
+const FEW_NAMES: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -189,14 +193,10 @@ impl Tree {
 
     /// Like `history`, but right only for these files. It is much quicker if they are few.
     pub fn history_of(&self, names: &[Name], since: Timestamp) -> Result<History> {
-        const FEW: usize = 20;
-        if names.len() > FEW {
+        if names.len() > FEW_NAMES {
             return self.history(since);
         }
-        let spellings = names.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
-        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
-        let mentions_one = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some());
-        let history = History::new(self.place.log().since(since, mentions_one)?);
+        let history = History::new(self.records_that_mention(names, since)?);
         // A file that was renamed has a past under another name.
         if names.iter().any(|name| history.was_renamed(name)) {
             self.history(since)
@@ -232,10 +232,39 @@ impl Tree {
             if entry.git.iter().any(|change| change.lost && change.part == GitPart::Folder) {
                 self.history(Timestamp::MIN)?
             } else {
-                self.history_of(&Vec::from_iter(lost), Timestamp::MIN)?
+                self.history_with_originals(&Vec::from_iter(lost), entry.time)?
             };
         history.excuse_own_losses(&mut entry);
         Ok(Some(entry))
+    }
+
+    /// Like `history_of`, but also right for the files that these were copied from before `time`.
+    fn history_with_originals(&self, names: &[Name], time: Timestamp) -> Result<History> {
+        let history = self.history_of(names, Timestamp::MIN)?;
+        let ids = Vec::from_iter(names.iter().filter_map(|name| history.first_content(name, time)));
+        if ids.is_empty() || names.len() > FEW_NAMES {
+            return Ok(history);
+        }
+        let alike = self.records_that_mention(&ids, Timestamp::MIN)?;
+        let is_original = |change: &FileChange| {
+            !names.contains(&change.name) && change.before.is_some_and(|was| ids.contains(&was.id))
+        };
+        if alike.iter().flat_map(|record| &record.files).any(is_original) {
+            self.history(Timestamp::MIN)
+        } else {
+            Ok(history)
+        }
+    }
+
+    fn records_that_mention(
+        &self,
+        any: &[impl Serialize],
+        since: Timestamp,
+    ) -> Result<Vec<Record>> {
+        let spellings = any.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
+        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
+        let mentions_one = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some());
+        self.place.log().since(since, mentions_one)
     }
 
     /// All that can be undone, oldest first.
