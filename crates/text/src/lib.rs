@@ -6,7 +6,7 @@ mod redact;
 use std::borrow::Cow;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use sha1::{Digest, Sha1};
 
 pub use crate::quote::quote;
@@ -17,16 +17,15 @@ pub const CUT_MARK_END: &str = " characters truncated] ...";
 const LARGEST_FILE: u64 = 8 << 20;
 
 /// A file that a person wrote, without its byte-order mark and with `\n` line ends. `None` if it is
-/// not there. A symlink is not followed out of its repository, since a clone can bring one.
+/// not there. A clone can bring a symlink, so none is followed out of its repository, or to another
+/// kind of file, as from `lessons.md` to `.env`.
 pub fn read(path: &Path) -> Result<Option<String>> {
     let Ok(found) = path.metadata() else {
         return Ok(None);
     };
-    ensure!(
-        !leaves_its_repository(path),
-        "{} leads out of the repository through a symlink",
-        path.display()
-    );
+    if let Some(place) = forbidden_destination(path) {
+        bail!("{} leads {place} through a symlink", path.display());
+    }
     ensure!(found.is_file(), "{} is not a regular file", path.display());
     ensure!(
         found.len() <= LARGEST_FILE,
@@ -42,24 +41,32 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
 }
 
-fn leaves_its_repository(path: &Path) -> bool {
-    let (Ok(path), Ok(real)) = (std::path::absolute(path), path.canonicalize()) else {
-        return false;
-    };
+/// Where a symlink on the path leads, in words, if that is somewhere it may not.
+fn forbidden_destination(path: &Path) -> Option<&'static str> {
+    let path = std::path::absolute(path).ok()?;
+    let real = path.canonicalize().ok().filter(|real| *real != path)?;
     // The user's own dotfiles came with no clone, and may lead anywhere.
     let is_users = |top: &Path| {
         std::env::home_dir().is_some_and(|home| top == home || top == home.join(".claude"))
     };
     // Every repository on the way counts, since a linked folder may lead into another.
-    let mut tops =
-        path.ancestors().skip(1).filter(|top| top.join(".git").exists() && !is_users(top));
+    let mut tops = path
+        .ancestors()
+        .skip(1)
+        .filter(|top| top.join(".git").exists() && !is_users(top))
+        .peekable();
+    tops.peek()?;
     let leaves = |top: &Path| {
         let has_link = path.ancestors().take_while(|part| *part != top).any(Path::is_symlink);
         let is_inside =
             |top: std::path::PathBuf| real.starts_with(&top) && !real.starts_with(top.join(".git"));
         has_link && !top.canonicalize().is_ok_and(is_inside)
     };
-    real != path && tops.any(leaves)
+    if tops.any(leaves) {
+        return Some("out of the repository");
+    }
+    let has_same_ending = path.extension().is_some() && path.extension() == real.extension();
+    (!has_same_ending && path.file_name() != real.file_name()).then_some("to another kind of file")
 }
 
 /// The line, from 1, that holds the byte at `offset`.
@@ -184,12 +191,17 @@ mod tests {
     fn a_symlink_is_followed_only_within_its_repository() {
         let folder = tempfile::tempdir().unwrap();
         let path = |name: &str| folder.path().join(name);
-        for file in ["app/.git/config", "app/own", "other/.git/config", "other/private"] {
+        for file in
+            ["app/.git/config", "app/own.md", "app/.env", "other/.git/config", "other/private"]
+        {
             std::fs::create_dir_all(path(file).parent().unwrap()).unwrap();
             std::fs::write(path(file), "text").unwrap();
         }
         let links = [
-            ("app/in", "own"),
+            ("app/in.md", "own.md"),
+            ("app/lessons.md", ".env"),
+            ("app/notes", ".env"),
+            ("app/twice.md", "lessons.md"),
             ("app/out", "../other/private"),
             ("app/folder", "../other"),
             ("app/git", ".git/config"),
@@ -198,11 +210,14 @@ mod tests {
         for (link, target) in links {
             std::os::unix::fs::symlink(target, path(link)).unwrap();
         }
-        for file in ["app/in", "alias/own", "alias/in"] {
+        for file in ["app/in.md", "alias/own.md", "alias/in.md", "alias/.env"] {
             assert_eq!(read(&path(file)).unwrap().unwrap(), "text");
         }
         for file in ["app/out", "app/folder/private", "app/git", "alias/out"] {
             assert!(read(&path(file)).unwrap_err().to_string().contains("leads out"), "{file}");
+        }
+        for file in ["app/lessons.md", "app/notes", "alias/twice.md"] {
+            assert!(read(&path(file)).unwrap_err().to_string().contains("another kind"), "{file}");
         }
     }
 
