@@ -4,5 +4,6 @@ use hook::{Binary, OnFault};
 
 fn main() -> ExitCode {
     let about = "keeps what the files were before and after each call, for `tenter undo`";
-    Binary { name: "track-changes", about, on_fault: OnFault::Report }.run(tracking::track_changes)
+    Binary { name: "track-changes", about, on_fault: OnFault::Report }
+        .run_through_pauses(tracking::track_changes)
 }

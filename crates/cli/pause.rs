@@ -10,7 +10,7 @@ use crate::exit::Exit;
 use crate::here;
 use crate::output::{Output, Tone};
 
-/// Lift all of the hooks in this project for some minutes. An agent may not run this
+/// Lift the guards and checks in this project for some minutes. An agent may not run this
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -13,6 +13,7 @@ use crate::hook::Hook;
 const LARGEST_EVENT: u64 = 64 << 20;
 
 type Judge = fn(&Hook) -> Result<Answer>;
+type WhenPaused = fn(&Hook, Judge) -> Result<Answer>;
 
 /// What a fault of the hook's own does to the agent's work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,14 +41,26 @@ impl OnFault {
 impl Binary {
     /// The whole of a hook's `main`. Nothing else may write to stdout: a stray line voids a deny.
     pub fn run(self, judge: Judge) -> ExitCode {
-        let reply = self.reply(judge);
+        // Turns are still noted during a pause, which may end in the middle of one.
+        self.run_with(judge, |hook, judge| {
+            if hook.event.kind.is_start() { judge(hook) } else { Ok(Answer::silent()) }
+        })
+    }
+
+    /// Like `run`, for a hook whose work goes on during a pause, without a word.
+    pub fn run_through_pauses(self, judge: Judge) -> ExitCode {
+        self.run_with(judge, |hook, judge| judge(hook).map(|_| Answer::silent()))
+    }
+
+    fn run_with(self, judge: Judge, when_paused: WhenPaused) -> ExitCode {
+        let reply = self.reply(judge, when_paused);
         // If the client has gone, nobody is left to tell.
         let _ = io::stdout().write_all(reply.stdout.as_bytes());
         let _ = io::stderr().write_all(reply.stderr.as_bytes());
         reply.exit_code.into()
     }
 
-    fn reply(&self, judge: Judge) -> Reply {
+    fn reply(&self, judge: Judge, when_paused: WhenPaused) -> Reply {
         let Self { name, about, on_fault } = self;
         let arguments = std::env::args_os().skip(1);
         let arguments: Vec<_> = arguments.map(|word| word.to_string_lossy().into_owned()).collect();
@@ -64,7 +77,7 @@ impl Binary {
         }
         let wired_by = arguments.get(1).cloned().unwrap_or_default();
         match read_stdin().and_then(|payload| Hook::new(name, payload, wired_by)) {
-            Ok(hook) => hook.reply(printable(self.answer(&hook, judge))),
+            Ok(hook) => hook.reply(printable(self.answer(&hook, judge, when_paused))),
             Err(error) => Reply {
                 stderr: format!("{name}: {error:#}\n"),
                 exit_code: on_fault.exit_code(),
@@ -73,7 +86,7 @@ impl Binary {
         }
     }
 
-    fn answer(&self, hook: &Hook, judge: Judge) -> Answer {
+    fn answer(&self, hook: &Hook, judge: Judge, when_paused: WhenPaused) -> Answer {
         let is_start = hook.event.kind.is_start();
         // A fault of ours must not refuse the person's own prompt.
         let on_fault = if is_start { OnFault::Report } else { self.on_fault };
@@ -85,8 +98,7 @@ impl Binary {
                 until.strftime("%H:%M UTC")
             ));
         }
-        // Turns are still noted during a pause, which may end in the middle of one.
-        let judged = if paused.is_some() && !is_start { Ok(Answer::silent()) } else { judge(hook) };
+        let judged = if paused.is_some() { when_paused(hook, judge) } else { judge(hook) };
         let mut answer = judged.unwrap_or_else(|fault| {
             hook.notices.add(format!("{} failed: {fault:#}", self.name));
             match on_fault {
