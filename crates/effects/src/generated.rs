@@ -68,10 +68,6 @@ fn names(wanted: fn(Certainty, Holds) -> bool) -> impl Iterator<Item = &'static 
     rows.flat_map(|(.., names)| names.split(' '))
 }
 
-pub fn cache_names() -> impl Iterator<Item = &'static str> {
-    names(|certainty, _| certainty == Cache)
-}
-
 /// Whether `path` is a cache or lies in one.
 pub fn is_in_cache(path: &str) -> bool {
     path.split('/').any(|name| is_graded(name, Cache))

@@ -68,12 +68,6 @@ impl Backups {
         earlier.filter(move |copy| copy.to == path).map(|copy| copy.from.as_path())
     }
 
-    /// What the script moves to exactly `path`.
-    pub fn renamed_to(&self, path: &Path) -> impl Iterator<Item = &Path> {
-        let moves = self.copies.iter().filter(move |copy| copy.moves && copy.to == path);
-        moves.map(|copy| copy.from.as_path())
-    }
-
     /// What has been moved to `path` or below it.
     pub(crate) fn moved_into(&self, path: &Path) -> impl Iterator<Item = &Path> {
         let moves = self.copies.iter().filter(move |copy| copy.moves && copy.to.starts_with(path));
