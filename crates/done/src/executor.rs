@@ -8,7 +8,7 @@ use config::{Check, CheckKind};
 use process::{Ending, Finished};
 use project::Project;
 use runners::{Exit, TestResult};
-use timeline::{Actor, Call, Purpose, Snapshot, Tree};
+use timeline::{Actor, Call, Purpose, Session, Snapshot, Tree};
 
 use crate::harm::{Aftermath, Repair};
 use crate::launch::Launch;
@@ -36,7 +36,12 @@ impl Executor<'_> {
     ) -> Result<CheckRun> {
         let Self { project, tree, by } = *self;
         now.refresh(tree)?;
-        let call = Call::own(&format!("the check `{}`", check.name), Purpose::Check, by.clone());
+        let call = Call {
+            turn: Session::of(&by.session, &project.notices)
+                .ok()
+                .and_then(|session| session.turn()),
+            ..Call::own(&format!("the check `{}`", check.name), Purpose::Check, by.clone())
+        };
         let launch = Launch { check, project: &tree.project, variables: Vec::new(), unset: &[] };
         let (finished, after) = tree.watch_since_last_look(&call, || launch.run(files, limit))?;
         let before = std::mem::replace(now, Present::just_seen(after)).files;

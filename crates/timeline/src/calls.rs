@@ -18,7 +18,9 @@ const DENIED_KEPT: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Returned,
-    /// It did not run, or is no longer to be held to what changes.
+    /// It did not run.
+    Refused,
+    /// It is no longer to be held to what changes.
     Dropped,
     /// It goes on in the background.
     Backgrounded,
@@ -87,6 +89,7 @@ pub(crate) fn close(
     always_look: bool,
 ) -> Result<Closed> {
     let mut look = Look::open(place);
+    let mut refused = Vec::new();
     look.table.calls.open.retain_mut(|open| {
         if !is_of(open, by) || open.ended {
             return true;
@@ -94,8 +97,12 @@ pub(crate) fn close(
         let ending = ending(&open.call, open.in_background);
         open.ended = ending == Ending::Returned;
         open.in_background |= ending == Ending::Backgrounded;
-        ending != Ending::Dropped
+        if ending == Ending::Refused {
+            refused.push(open.call.clone());
+        }
+        !matches!(ending, Ending::Refused | Ending::Dropped)
     });
+    refused.into_iter().try_for_each(|call| look.note_refusal(call))?;
     let ended = || look.table.calls.open.iter().filter(|open| open.ended);
     if always_look || ended().any(|open| open.anywhere) {
         look.take(Scope::EverythingIfAffordable, None)?;

@@ -102,14 +102,16 @@ impl<'a> Choice<'a> {
 
     /// The calls of the last turn that changed something, oldest first.
     pub fn last_turn(&self) -> Vec<&'a Entry> {
-        let turn_of = |entry: &'a Entry| {
-            let call = entry.call.as_ref().filter(|call| Call::is_agents(call))?;
-            Some((&call.by.session, call.turn.as_ref().map(|turn| turn.began)))
-        };
-        let Some(turn) = self.newest_first().find_map(|(_, entry)| turn_of(entry)) else {
+        let call_of = |entry: &'a Entry| entry.call.as_ref().filter(|call| call.is_agents());
+        let Some(last) = self.newest_first().find_map(|(_, entry)| call_of(entry)) else {
             return Vec::new();
         };
-        self.entries.iter().filter(|entry| turn_of(entry) == Some(turn)).collect()
+        // The checks that ended the turn go back with it.
+        let is_of_turn = |call: &Call| match &last.turn {
+            Some(turn) => call.turn.as_ref() == Some(turn),
+            None => call.is_agents() && call.turn.is_none() && call.by.session == last.by.session,
+        };
+        self.entries.iter().filter(|entry| entry.call.as_ref().is_some_and(is_of_turn)).collect()
     }
 
     /// Those whose id starts so. Of several with one id, the latest.

@@ -128,6 +128,17 @@ impl History {
         time: Timestamp,
         is_ours: impl Fn(&Call) -> bool,
     ) -> Authors {
+        self.authors_back_to(name, time, is_ours, |_| false)
+    }
+
+    /// Also stops at a change that `starts_afresh`.
+    fn authors_back_to(
+        &self,
+        name: &Name,
+        time: Timestamp,
+        is_ours: impl Fn(&Call) -> bool,
+        starts_afresh: fn(&FileChange) -> bool,
+    ) -> Authors {
         let mut authors = Authors::default();
         let mut trail = (name, time);
         loop {
@@ -144,7 +155,8 @@ impl History {
                 // What an undo brings back from before this stretch may be anyone's.
                 authors.person |=
                     record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo);
-                change.before.is_none_or(|before| before.standing == Standing::Committed)
+                starts_afresh(change)
+                    || change.before.is_none_or(|before| before.standing == Standing::Committed)
             });
             let Some((record, change)) = origin else { return Authors { person: true, ..authors } };
             // What an undo brings back belongs to those who first wrote it.
@@ -218,8 +230,11 @@ impl History {
             let mut changes = self.changes_of(&change.name);
             let went = changes.find(|(record, _)| record.cause.calls().contains(call));
             let went = went.map_or(entry.time, |(record, _)| record.time);
-            let is_of_others =
-                |name, time| self.authors_of_unsaved(name, time, is_ours).include_someone_else();
+            // What an earlier call wrote over cannot be lost a second time.
+            let is_of_others = |name, time| {
+                self.authors_back_to(name, time, is_ours, |earlier| earlier.lost)
+                    .include_someone_else()
+            };
             // A copy stands for its original once that is gone.
             let first_content = self.first_content(&change.name, went);
             let original = first_content.and_then(|id| self.discarded.get(&id));

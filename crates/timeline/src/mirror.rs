@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -118,7 +118,8 @@ impl Linker {
         match fs::symlink_metadata(to) {
             Ok(ours) if holds_objects && ours.modified()? == source.modified()? => return Ok(()),
             Ok(_) => {}
-            Err(_) => fs::create_dir(to)?,
+            // A `.git` that was closed to others must come back so.
+            Err(_) => fs::DirBuilder::new().mode(source.mode() & 0o777 | 0o700).create(to)?,
         }
         // A run that was killed, or had no room, may have left it.
         let _ = fs::remove_file(to.join(PARTIAL_FILE));

@@ -28,6 +28,8 @@ enum Need {
     EarlierVersion,
     /// A turn, a task or a run is judged against it.
     Snapshot,
+    /// Its file went, and only seemed to live on elsewhere, as in an archive.
+    Removed,
     /// The only copy of something that was destroyed.
     Destroyed,
     /// A file holds it now. These never go.
@@ -118,7 +120,13 @@ impl Needs {
             _ => Need::EarlierVersion,
         };
         if let Some(before) = &change.before {
-            let need = if change.lost { Need::Destroyed } else { need(&change.name, before) };
+            let need = if change.lost {
+                Need::Destroyed
+            } else if change.empties() && change.is_of_unsaved_work() {
+                Need::Removed
+            } else {
+                need(&change.name, before)
+            };
             self.add(before.id.to_string(), need, time);
         }
         if let Some(after) = &change.after {
@@ -142,7 +150,7 @@ impl Needs {
                     true
                 }
                 // The copies of files that are still there must not crowd these out.
-                Some((Need::Destroyed, _)) => total - present + size <= cap,
+                Some((Need::Destroyed | Need::Removed, _)) => total - present + size <= cap,
                 Some(_) => total + size <= cap,
                 // A staged version, or a late copy under its full id, is in no record yet.
                 None => store.0.age(&id).is_some_and(|age| age < EVERY) && total + size <= cap,
@@ -198,5 +206,11 @@ mod tests {
         assert_eq!(copies_under(30, &versions), ["destroyed", "present", "second"]);
         assert_eq!(copies_under(10, &versions), ["destroyed", "present"]);
         assert_eq!(copies_under(0, &versions), ["present"]);
+    }
+
+    #[test]
+    fn a_removal_that_drew_no_word_outlasts_earlier_versions() {
+        let versions = [("a.lock", "removed"), ("a.lock", ""), ("b", "first"), ("b", "present")];
+        assert_eq!(copies_under(20, &versions), ["present", "removed"]);
     }
 }

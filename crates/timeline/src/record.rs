@@ -1,5 +1,6 @@
 //! What a look found changed, and the log in which that is kept: a file of JSON lines for each day.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -29,6 +30,9 @@ pub struct Record {
     pub files: Vec<FileChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub git: Vec<GitChange>,
+    /// In place of changes: a call that earlier records may suspect, but that never ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused: Option<Call>,
 }
 
 /// The one answer to "who changed this".
@@ -49,6 +53,14 @@ impl Cause {
         match self {
             Self::Person => &[],
             Self::Named(calls) | Self::During(calls) => calls,
+        }
+    }
+
+    fn clear(&mut self, is_cleared: impl Fn(&Call) -> bool) {
+        let (Self::Named(calls) | Self::During(calls)) = self else { return };
+        calls.retain(|call| !is_cleared(call));
+        if calls.is_empty() {
+            *self = Self::Person;
         }
     }
 }
@@ -168,12 +180,14 @@ impl Log {
     /// Oldest first. Only the lines that are `wanted` are parsed.
     pub fn since(&self, start: Timestamp, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<Record>> {
         let first_day = day_file(start.max(Timestamp::UNIX_EPOCH));
+        let refusal = memchr::memmem::Finder::new(br#""refused":"#);
+        let wanted = |line: &[u8]| wanted(line) || refusal.find(line).is_some();
         let mut records = Vec::new();
         for day in self.days().into_iter().filter(|day| *day >= first_day) {
             let is_older = |record: &Record| record.time < start;
-            records.extend(self.0.journal(&day).back_to(&wanted, is_older)?);
+            records.extend(self.0.journal(&day).back_to(wanted, is_older)?);
         }
-        Ok(records)
+        Ok(without_refused(records))
     }
 
     pub fn days(&self) -> Vec<String> {
@@ -183,6 +197,19 @@ impl Log {
     pub fn of_day(&self, day: &str) -> Result<Vec<Record>> {
         self.0.journal(day).all()
     }
+}
+
+/// A call that never ran is the cause of nothing. A later one may have the same id.
+fn without_refused(mut records: Vec<Record>) -> Vec<Record> {
+    let mut refused = HashSet::new();
+    for record in records.iter_mut().rev() {
+        refused.extend(record.refused.as_ref().map(|call| (call.id.clone(), call.time)));
+        if !refused.is_empty() {
+            record.cause.clear(|call| refused.contains(&(call.id.clone(), call.time)));
+        }
+    }
+    records.retain(|record| record.refused.is_none());
+    records
 }
 
 fn day_file(time: Timestamp) -> String {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use git::{Git, Version};
 use serde::Serialize;
 use state::time::Timestamp;
@@ -336,9 +336,12 @@ impl Tree {
     /// what was done and what was left.
     pub fn undo(&self, label: &str, by: Actor, plan: &mut Plan) -> Result<String> {
         let call = Call::own(label, Purpose::Undo, by);
-        undo::carry_out(&self.place, &call, plan)
-            .context("what would be overwritten cannot be saved")?;
-        Ok(call.id)
+        self.undo_as(&call, plan).map(|()| call.id)
+    }
+
+    /// Like `undo`, as a call that the caller has made up.
+    pub fn undo_as(&self, call: &Call, plan: &mut Plan) -> Result<()> {
+        undo::carry_out(&self.place, call, plan)
     }
 
     /// Takes back changes between two snapshots. Nothing is touched if the earlier version of one

@@ -278,7 +278,7 @@ fn runs_on(call: &agent::Call) -> bool {
 
 fn ending_of(finished: &FinishedCall) -> Ending {
     match finished.result {
-        CallResult::Refused(_) => Ending::Dropped,
+        CallResult::Refused(_) => Ending::Refused,
         CallResult::Backgrounded(_) => Ending::Backgrounded,
         _ if runs_on(&finished.call) => Ending::Backgrounded,
         _ => Ending::Returned,

@@ -166,3 +166,15 @@ fn text_cut_from_what_is_only_probably_the_agents_draws_a_word() {
     sandbox.stop("Done.").passes_saying("probably the agent's");
     assert_eq!(sandbox.read("made.py"), "x = 1\n");
 }
+
+#[test]
+fn a_check_belongs_to_the_turn_that_it_ends() {
+    let sandbox = drafting("lint", &format!("{FIX}; echo clean > report.txt"));
+    sandbox.stop("Done.").passes_saying("draft.py was put back");
+    let list = sandbox.sh("tenter undo");
+    assert!(list.contains("the check `tidy`") && !list.contains("Outside any turn"), "{list}");
+    sandbox.write("draft.py", "a = 1\nb = 2\nlater = 3\n");
+    assert!(!sandbox.sh("tenter undo --turn").contains("Changed since"));
+    assert!(!sandbox.has("own.py") && !sandbox.has("report.txt"));
+    assert!(sandbox.read("draft.py").contains("later"));
+}

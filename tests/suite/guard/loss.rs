@@ -161,7 +161,7 @@ fn the_agent_may_take_back_its_own_work_by_name_and_a_copy_is_kept() {
     sandbox.agent_runs("mkdir -p new/a && echo 2 > new/a/2.txt");
     sandbox.decides(&[("rm -r new", "")]);
     sandbox.agent_runs("rm new.txt");
-    sandbox.tenter(&["undo", "last"]).exits(0);
+    sandbox.tenter(&["undo", "last", "new.txt"]).exits(0);
     assert_eq!(sandbox.read("new.txt"), "made");
 }
 

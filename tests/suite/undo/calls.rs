@@ -169,3 +169,63 @@ fn a_clone_is_no_loss_until_it_has_a_commit_of_its_own() {
     sandbox.sh(&told_of(&answers, ": own/.git."));
     assert_eq!(sandbox.sh("git -C own log -1 --format=%s"), "own\n");
 }
+
+#[test]
+fn a_call_that_waits_at_a_question_takes_no_blame() {
+    let waiting_calls = [
+        ("Bash", json!({"command": "rm -rf notes"})),
+        ("Write", json!({"file_path": "notes/todo.md", "content": "other"})),
+    ];
+    for (tool, input) in waiting_calls {
+        let sandbox = project_at_work();
+        let mut waiting =
+            json!({"tool_name": tool, "tool_input": input, "tool_use_id": fresh_id()});
+        waiting["session_id"] = json!("another");
+        sandbox.fire("PreToolUse", waiting.clone());
+        let undo = told_of(&sandbox.agent_does("rm notes/todo.md"), "notes/todo.md");
+
+        waiting["tool_response"] = json!("The user doesn't want to proceed with this tool use.");
+        let refusal = json!({"session_id": "another", "tool_calls": [waiting]});
+        assert!(sandbox.fire("PostToolBatch", refusal).is_silent());
+        assert_eq!(listed(&sandbox).len(), 1, "{:#?}", listed(&sandbox));
+        sandbox.sh(&undo);
+        assert_eq!(sandbox.read("notes/todo.md"), DRAFT);
+    }
+}
+
+#[test]
+fn copies_go_on_during_a_pause_without_a_word() {
+    let sandbox = project_at_work();
+    sandbox.tenter(&["pause"]).exits(0);
+    sandbox.write("idea.txt", "typed during the pause");
+    let answers = sandbox.agent_does("rm idea.txt");
+    assert!(answers.to_agent().is_empty() && !answers.to_person().contains("vanished"));
+    sandbox.tenter(&["pause", "0"]).exits(0);
+    assert!(sandbox.agent_does("true").is_silent());
+    assert_eq!(listed(&sandbox)[0]["lost"], json!(["idea.txt"]));
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert_eq!(sandbox.read("idea.txt"), "typed during the pause");
+}
+
+#[test]
+fn writing_other_text_over_the_persons_is_a_loss_and_editing_it_is_not() {
+    let sandbox = project_at_work();
+    assert!(sandbox.agent_writes("notes/todo.md", "- never pushed\n").is_silent());
+    told_of(&sandbox.agent_writes("notes/todo.md", "Something else\n"), "notes/todo.md");
+    assert!(sandbox.agent_writes("notes/todo.md", "Its own words, again\n").is_silent());
+    sandbox.sh(&told_of(&sandbox.agent_does("echo 'import os' > src/main.py"), "src/main.py"));
+    assert_eq!(sandbox.read("src/main.py"), EDIT);
+
+    // The committed text goes, and the person's line stays.
+    sandbox.write("README.md", "one two three four five six seven eight\n");
+    sandbox.sh("git commit -qm words README.md; echo mine >> README.md; echo 1 2 a7 > count");
+    assert!(sandbox.agent_does("echo mine > README.md; echo 3 4 b8 > count").is_silent());
+}
+
+#[test]
+fn a_git_folder_comes_back_as_closed_as_it_was() {
+    let sandbox = project_at_work();
+    sandbox.sh("git init -q own; chmod 700 own/.git; git -C own commit -qm own --allow-empty");
+    sandbox.sh(&told_of(&sandbox.agent_does("rm -rf own"), "own/.git"));
+    assert!(sandbox.sh("ls -ld own/.git").starts_with("drwx------"));
+}

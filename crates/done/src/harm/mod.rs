@@ -7,6 +7,7 @@
 mod replay;
 mod rewrite;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -16,7 +17,7 @@ use process::{Ending, Finished};
 use project::Project;
 use state::log;
 use state::time::Timestamp;
-use timeline::{Actor, Call, Entry, FileStep, Plan, Snapshot, Tree};
+use timeline::{Actor, Call, Entry, FileStep, Name, Plan, Purpose, Snapshot, Tree};
 
 use self::replay::Replay;
 use self::rewrite::{Owner, Remedy, Rewrite};
@@ -53,12 +54,14 @@ struct Sorted<'a> {
     put_back: Vec<&'a Rewrite>,
     merged: Vec<&'a Rewrite>,
     unexplained: Vec<&'a Rewrite>,
+    /// They saved these themselves.
+    saved: HashSet<&'a Name>,
 }
 
 impl Aftermath<'_> {
     pub fn repair(&self) -> Result<Repair> {
         let Some(mut entry) = self.tree.entry_of(self.call)? else { return Ok(Repair::Nothing) };
-        let repair = self.take_back_rewrites(&entry);
+        let repair = self.take_back_rewrites(&mut entry);
         self.mark_what_an_agent_wrote(&mut entry)?;
         if let Some(loss) = tracking::Loss::of(self.tree, &entry, &self.places())? {
             log::Entry::new("gate", log::Kind::Loss, &loss.fact).record(&self.project.state);
@@ -84,7 +87,7 @@ impl Aftermath<'_> {
         Ok(())
     }
 
-    fn take_back_rewrites(&self, entry: &Entry) -> Result<Repair> {
+    fn take_back_rewrites(&self, entry: &mut Entry) -> Result<Repair> {
         // What tests and builds write, such as snapshots and generated code, is what they are for.
         if !matches!(self.check.kind, CheckKind::Lint | CheckKind::Other) {
             return Ok(Repair::Nothing);
@@ -101,6 +104,9 @@ impl Aftermath<'_> {
             return Ok(Repair::Nothing);
         };
         let sorted = self.put_back(&persons, &replay, ending)?;
+        for change in entry.files.iter_mut().filter(|change| !change.empties()) {
+            change.lost &= !sorted.saved.contains(&change.name);
+        }
         let has_put_back = !sorted.put_back.is_empty() || !sorted.merged.is_empty();
         self.tell(sorted);
         if !has_put_back {
@@ -155,7 +161,10 @@ impl Aftermath<'_> {
                     sorted.merged.push(rewrite);
                     self.tree.store_version(&rewrite.before, &content)?
                 }
-                Remedy::Leave if self.is_faithful(replay, ending) => continue,
+                Remedy::Leave if self.is_faithful(replay, ending) => {
+                    sorted.saved.insert(name);
+                    continue;
+                }
                 Remedy::Leave | Remedy::Unknown => {
                     sorted.unexplained.push(rewrite);
                     continue;
@@ -175,12 +184,11 @@ impl Aftermath<'_> {
         }
         // On nobody's behalf, since the files are the person's again.
         let label = format!("putting back what {} rewrote", self.call.label);
-        if self
-            .project
-            .notices
-            .on_error(self.tree.undo(&label, Actor::default(), &mut plan))
-            .is_none()
-        {
+        let call = Call {
+            turn: self.call.turn.clone(),
+            ..Call::own(&label, Purpose::Undo, Actor::default())
+        };
+        if self.project.notices.on_error(self.tree.undo_as(&call, &mut plan)).is_none() {
             plan.files.clear();
         }
         let has_failed =
@@ -197,7 +205,7 @@ impl Aftermath<'_> {
 
 /// What the person is told.
 impl Aftermath<'_> {
-    fn tell(&self, Sorted { put_back, merged, mut unexplained }: Sorted) {
+    fn tell(&self, Sorted { put_back, merged, mut unexplained, .. }: Sorted) {
         let check = &self.check.name;
         if !put_back.is_empty() && self.is_first_time("put-back") {
             let is_shared = |rewrite: &&Rewrite| rewrite.owner == Owner::PersonAndAgent;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use state::time::Timestamp;
 
+use crate::call::Purpose;
 use crate::name::Name;
 use crate::record::{Cause, FileChange, GitChange, Record};
 use crate::table::OpenCall;
@@ -28,6 +29,17 @@ pub fn is_between_calls(open: &[OpenCall], name: &Name) -> bool {
     !in_foreground.any(|open| open.anywhere || open.names(name))
 }
 
+/// An agent's call that has not returned may still be waiting at a question, so that it names a
+/// file clears no other call. An edit is taken at its word unless the file is gone or lost.
+fn has_likely_run(open: &OpenCall, change: &FileChange) -> bool {
+    match open.call.purpose {
+        _ if open.ended => true,
+        Purpose::Command => false,
+        Purpose::Edit => change.after.is_some() && !change.lost,
+        Purpose::Check | Purpose::Step | Purpose::Undo => true,
+    }
+}
+
 /// One record for each cause.
 pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> Vec<Record> {
     let those = |test: &dyn Fn(&OpenCall) -> bool| -> Vec<usize> {
@@ -41,12 +53,16 @@ pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> V
     let may_write = |open: &OpenCall| open.anywhere && !is_eclipsed(open);
     let mut groups = BTreeMap::<Suspects, Findings>::new();
     for change in findings.files {
-        let named =
-            those(&|open| open.names(&change.name) || open.outside.contains_key(&change.name));
-        let suspects = if named.is_empty() {
-            Suspects::During(those(&may_write))
+        let names_it =
+            |open: &OpenCall| open.names(&change.name) || open.outside.contains_key(&change.name);
+        let sure = those(&|open| names_it(open) && has_likely_run(open, &change));
+        let possible = those(&|open| names_it(open) || may_write(open));
+        let suspects = if !sure.is_empty() {
+            Suspects::Named(sure)
+        } else if !possible.is_empty() && possible == those(&names_it) {
+            Suspects::Named(possible)
         } else {
-            Suspects::Named(named)
+            Suspects::During(possible)
         };
         groups.entry(suspects).or_default().files.push(change);
     }
@@ -67,7 +83,7 @@ pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> V
             Suspects::Named(_) => Cause::Named(calls),
             Suspects::During(_) => Cause::During(calls),
         };
-        records.push(Record { time: now, cause, files, git });
+        records.push(Record { time: now, cause, files, git, refused: None });
     }
     records
 }

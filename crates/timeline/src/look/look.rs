@@ -14,10 +14,11 @@ use super::parts::Parts;
 use super::scope::{self, Scope};
 use super::walk::{Touched, Walk, Walked};
 use super::{learn, live, loss, outside, scan};
+use crate::call::Call;
 use crate::file::Standing;
 use crate::location::Location;
 use crate::name::Name;
-use crate::record::{FileChange, GitChange};
+use crate::record::{Cause, FileChange, GitChange, Record};
 use crate::table::{Finder, Keeping, OpenCall, Row, Storage, Table};
 use crate::worth::Worth;
 
@@ -156,10 +157,27 @@ impl<'a> Look<'a> {
         changes
     }
 
+    /// Logs that a call never ran, which clears it of what changed while it waited.
+    pub fn note_refusal(&mut self, call: Call) -> Result<()> {
+        let time = self.next_time(time::now());
+        self.table.calls.last_record = Some(time);
+        self.place.log().append(&Record {
+            time,
+            cause: Cause::Person,
+            files: Vec::new(),
+            git: Vec::new(),
+            refused: Some(call),
+        })
+    }
+
+    fn next_time(&self, now: Timestamp) -> Timestamp {
+        let after_last = self.table.calls.last_record.map(|last| last + Duration::from_nanos(1));
+        after_last.map_or(now, |after_last| after_last.max(now))
+    }
+
     fn log(&mut self, findings: Findings, now: Timestamp) -> Result<()> {
+        let time = self.next_time(now);
         let calls = &mut self.table.calls;
-        let after_last = calls.last_record.map(|last| last + Duration::from_nanos(1));
-        let time = after_last.map_or(now, |after_last| after_last.max(now));
         for record in cause::attribute(&mut calls.open, findings, time) {
             self.place.log().append(&record)?;
             calls.last_record = Some(time);

@@ -12,6 +12,7 @@ use self::moves::{Destinations, Vanished};
 use self::output::Output;
 use crate::file::{File, Id, Standing};
 use crate::location::Location;
+use crate::name::Name;
 use crate::record::{FileChange, GitChange};
 use crate::store;
 use crate::table::Table;
@@ -60,7 +61,8 @@ fn lost_files(place: &Location, table: &Table, files: &[FileChange]) -> Vec<usiz
     vanished.iter().map(|file| file.at).collect()
 }
 
-/// `None` unless unsaved work has left its place. An edit, however large, is no loss.
+/// `None` unless unsaved work has left its place. An edit is no loss, unless next to nothing is
+/// left.
 fn vanish<'a>(
     place: &Location,
     table: &Table,
@@ -74,7 +76,7 @@ fn vanish<'a>(
     if is_gits_own || !Worth::would_be_missed(name, before.standing) {
         return None;
     }
-    let mut reset_to = None;
+    let mut saved = None;
     if let Some(after) = change.after {
         // A program empties its own file for a moment each time that it writes it.
         if after.id == before.id || change.live.is_some() && !worth::is_database(name) {
@@ -88,12 +90,35 @@ fn vanish<'a>(
         };
         let is_replaced = after.kind != before.kind || departed.contains(&after.id);
         if after.standing == Standing::Committed || is_from_template(table, change, &after) {
-            reset_to = Some(now().unwrap_or_default());
+            saved = Some(now().unwrap_or_default());
         } else if !is_replaced && !is_blank() {
-            return None;
+            if !is_written_over(place, change) {
+                return None;
+            }
+            saved = committed_text(place, table, name);
         }
     }
-    Some(Vanished { at, name, before, content_id: content_id(place, &before), reset_to })
+    Some(Vanished { at, name, before, content_id: content_id(place, &before), saved })
+}
+
+fn is_written_over(place: &Location, change: &FileChange) -> bool {
+    let small = |file: Option<File>| file.filter(|file| file.size <= moves::LARGEST_TEXT);
+    let contents = || {
+        let earlier = place.store.get(&small(change.before)?.id.to_string())?;
+        let read =
+            store::read(&place.path(&change.name), small(change.after)?.kind, Default::default());
+        Some((earlier, read.ok()?.1))
+    };
+    change.live.is_none()
+        && contents().is_some_and(|(earlier, now)| moves::is_other_text(&earlier, &now))
+}
+
+/// What the last commit has of an edited file. Only the rest of it can be lost.
+fn committed_text(place: &Location, table: &Table, name: &Name) -> Option<Vec<u8>> {
+    let top = table.memory.repository_of(&name.split().0);
+    let id = &table.memory.repositories.get(&top)?.committed.get(name)?.as_ref()?.id;
+    let blobs = place.git_at(&top).ok()?.blobs(std::slice::from_ref(id), moves::LARGEST_TEXT);
+    blobs.ok()?.into_iter().next().map(|(_, content)| content)
 }
 
 /// Whether it is now a copy of a committed file beside it, as `.env` may be of `.env.example`.

@@ -16,7 +16,7 @@ use crate::table::Table;
 
 /// How much is read of the files that changed, in all and of each.
 const MAX_READ: u64 = 8 << 20;
-const LARGEST_TEXT: u64 = 1 << 20;
+pub const LARGEST_TEXT: u64 = 1 << 20;
 const MAX_MENTIONS: usize = 20;
 /// A shorter text may be in another file by chance.
 const SHORTEST_QUOTE: usize = 16;
@@ -31,8 +31,8 @@ pub struct Vanished<'a> {
     pub name: &'a Name,
     pub before: File,
     pub content_id: Id,
-    /// The committed content that took its place, if any did.
-    pub reset_to: Option<Vec<u8>>,
+    /// The committed content that it was made from, if the file is still there.
+    pub saved: Option<Vec<u8>>,
 }
 
 pub struct Destinations<'a> {
@@ -103,7 +103,7 @@ impl<'a> Destinations<'a> {
             return false;
         }
         let Some(content) = self.place.store.get(&file.before.id.to_string()) else { return false };
-        match &file.reset_to {
+        match &file.saved {
             Some(committed) => {
                 let saved: HashSet<_> = lines(committed).collect();
                 let unsaved = lines(&content).filter(|line| !saved.contains(line));
@@ -185,6 +185,22 @@ fn unsaved_texts(place: &Location, table: &Table) -> Vec<String> {
         }
     }
     texts
+}
+
+/// Whether under a quarter of a text's words are left in `now`. Numbers and ids do not count, since
+/// a program writes other ones each time.
+pub fn is_other_text(earlier: &[u8], now: &[u8]) -> bool {
+    if earlier.contains(&0) || now.contains(&0) {
+        return false;
+    }
+    let is_word = |word: &&[u8]| !word.iter().any(u8::is_ascii_digit);
+    let mut missing: HashSet<_> = words(earlier).filter(is_word).collect();
+    let all = missing.len();
+    all > 1
+        && words(now).all(|word| {
+            missing.remove(word);
+            4 * missing.len() > 3 * all
+        })
 }
 
 /// The words of a command that are the paths of something, also in the text of a script.
