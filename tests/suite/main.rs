@@ -20,6 +20,8 @@ mod routines;
 mod sandbox;
 mod status;
 mod support;
+mod timeline;
 mod trust;
+mod undo;
 mod wake_ups;
 mod work;

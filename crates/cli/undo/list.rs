@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use state::time;
-use timeline::{Choice, Entry, Purpose};
+use timeline::{Choice, Entry};
 
 use super::words::{Words, label};
 use crate::output::{Output, Tone};
@@ -13,15 +13,16 @@ const MAX_NAMES: usize = 3;
 
 pub fn show(choice: &Choice, all: bool, words: &Words, out: &Output) {
     let newest_first = choice.entries.iter().enumerate().rev();
-    let listed: Vec<_> = newest_first.filter(|(_, entry)| all || choice.counts(entry)).collect();
+    let listed: Vec<_> = newest_first
+        .filter(|(_, entry)| choice.counts(entry) || all && choice.is_touched_by(entry))
+        .collect();
     if out.json {
         return out.data(&Vec::from_iter(listed.iter().map(|(_, entry)| data(entry, words))));
     }
     let mut last_heading = None;
     let mut left_out = 0;
     for (rank, &(at, entry)) in listed.iter().enumerate() {
-        let has_loss = choice.has_standing_loss(at)
-            && entry.call.as_ref().is_none_or(|call| call.purpose != Purpose::Undo);
+        let has_loss = choice.has_standing_loss(at);
         if !all && rank >= LATEST && !has_loss {
             left_out += 1;
             continue;
@@ -55,7 +56,7 @@ pub fn show(choice: &Choice, all: bool, words: &Words, out: &Output) {
 fn heading(entry: &Entry) -> String {
     match entry.call.as_ref().and_then(|call| call.turn.as_ref()) {
         Some(turn) => {
-            format!("Turn of {}: {}", time::ago(turn.began), text::one_line(&turn.prompt, 60))
+            format!("Turn \"{}\", {}:", text::one_line(&turn.prompt, 60), time::ago(turn.began))
         }
         None => "Outside any turn:".to_owned(),
     }
@@ -63,7 +64,7 @@ fn heading(entry: &Entry) -> String {
 
 fn show_entry(entry: &Entry, has_loss: bool, words: &Words, out: &Output) {
     let start = format!(
-        "  {}  {:>8}  {}",
+        "  {}  {:<7}  {}",
         entry.id,
         time::ago(entry.time),
         text::one_line(label(entry), 60)
@@ -75,14 +76,17 @@ fn show_entry(entry: &Entry, has_loss: bool, words: &Words, out: &Output) {
         ));
     }
     out.line(start);
-    let mut lost = text::listing(&words.of_entry(entry, |is_lost| is_lost), 2 * MAX_NAMES);
+    let names = words.of_entry(entry, |is_lost| is_lost);
+    let mut lost = text::listing(&names, 2 * MAX_NAMES);
     let gone = entry.files.iter().filter(|change| change.lost);
     let gone = gone.filter(|change| !words.tree.without_copy(change.before.iter()).is_empty());
     let without_copy: Vec<_> = gone.map(|change| words.path(&change.name)).collect();
-    if !without_copy.is_empty() {
+    if without_copy == names {
+        lost += "; there is no copy";
+    } else if !without_copy.is_empty() {
         lost += &format!("; there is no copy of {}", text::listing(&without_copy, MAX_NAMES));
     }
-    out.labelled(Tone::Bad, "                lost", format!(" {lost}"));
+    out.labelled(Tone::Bad, "            LOST", format!("    {lost}"));
 }
 
 pub fn data(entry: &Entry, words: &Words) -> Value {

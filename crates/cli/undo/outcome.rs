@@ -1,5 +1,7 @@
 //! What an undo would do, or did.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 use state::time;
@@ -20,6 +22,8 @@ pub struct Subject<'a> {
     pub entries: &'a [&'a Entry],
     pub is_turn: bool,
     pub is_narrowed: bool,
+    /// The latest change, where `last` stood for an earlier loss.
+    pub passed_over: Option<&'a Entry>,
 }
 
 impl Subject<'_> {
@@ -44,7 +48,7 @@ pub fn report(
     words: &Words,
     out: &Output,
 ) -> Exit {
-    let (restored, removed) = names(plan, words);
+    let (restored, removed) = names(plan, subject, words);
     if !restored.is_empty() {
         let restored = text::listing(&restored, MAX_NAMES);
         out.labelled(Tone::Good, "Restored", format!("{restored}, as before {}.", subject.words()));
@@ -79,7 +83,7 @@ pub fn preview(plan: &Plan, subject: &Subject, words: &Words, out: &Output) -> R
             out.line(diff(step, step.to.and_then(|to| contents.get(&to.id)), words));
         }
     }
-    let (restored, removed) = names(plan, words);
+    let (restored, removed) = names(plan, subject, words);
     if !restored.is_empty() {
         out.line(format!(
             "Would restore {}, as before {}.",
@@ -99,20 +103,25 @@ pub fn preview(plan: &Plan, subject: &Subject, words: &Words, out: &Output) -> R
     Ok(Exit::Success)
 }
 
-fn is_of_folder(step: &FileStep) -> bool {
+pub fn is_of_folder(step: &FileStep) -> bool {
     step.now.iter().chain(&step.to).all(File::is_folder)
 }
 
 /// What comes back, and what goes.
-fn names(plan: &Plan, words: &Words) -> (Vec<String>, Vec<String>) {
+fn names(plan: &Plan, subject: &Subject, words: &Words) -> (Vec<String>, Vec<String>) {
+    let changes = subject.entries.iter().flat_map(|entry| &entry.files);
+    let lost: BTreeSet<_> = changes.filter(|change| change.lost).map(|lost| &lost.name).collect();
     let of = |comes_back: bool| {
         let files = plan.files.iter().filter(|step| step.to.is_some() == comes_back);
+        let mut files = Vec::from_iter(files);
+        // A long list is cut short, and what was lost is what the reader looks for.
+        files.sort_by_key(|step| !lost.contains(&step.name));
         let is_staged = |part: &timeline::GitPart| matches!(part, timeline::GitPart::Staged(_));
         let git = plan
             .git
             .iter()
             .filter(|step| (step.before.is_some() || is_staged(&step.part)) == comes_back);
-        words.changes(files.map(|step| (&step.name, is_of_folder(step))), git)
+        words.changes(files.iter().map(|step| (&step.name, is_of_folder(step))), git)
     };
     (of(true), of(false))
 }
@@ -133,20 +142,24 @@ fn caveats(plan: &Plan, subject: &Subject, saved: &str, words: &Words, out: &Out
     for step in &plan.files {
         if let Some(copied) = step.as_of.filter(|_| step.to.is_some()) {
             let path = words.path(&step.name);
-            out.line(format!(
-                "{path} changes by itself; this is its copy of {}.",
-                time::ago(copied)
-            ));
+            out.line(format!("{path} changes by itself; this copy is from {}.", time::ago(copied)));
         }
     }
     for same in plan.left.chunk_by(|one, other| one.reason == other.reason) {
-        let what: Vec<_> = same.iter().map(|left: &LeftAlone| left.what.as_str()).collect();
+        let what: Vec<_> = same.iter().map(|left| text::on_one_line(&left.what)).collect();
         let what = text::listing(&what, MAX_NAMES);
         out.labelled(Tone::Warning, "Left alone:", format!("{what}. {}", why(&same[0].reason)));
     }
     if plan.is_empty() && plan.left.is_empty() {
         let all = if subject.is_narrowed { "Those paths are" } else { "All is" };
         out.line(format!("{all} as before {} already.", subject.words()));
+    }
+    if let Some(latest) = subject.passed_over {
+        out.line(format!(
+            "`last` is the latest loss. The latest change is `{}`: for that, run `tenter undo {}`.",
+            text::one_line(label(latest), 60),
+            latest.id
+        ));
     }
 }
 
@@ -190,7 +203,7 @@ fn diff(step: &FileStep, wanted: Option<&Vec<u8>>, words: &Words) -> String {
         Some((now, to)) => {
             let mut diff = similar::TextDiff::configure();
             let diff = diff.timeout(std::time::Duration::from_secs(1)).diff_lines(&now, &to);
-            format!("{header}{}", diff.unified_diff())
+            format!("{header}{}", text::redact(&diff.unified_diff().to_string()))
         }
         None => format!("{header}(not shown: binary, large or secret)"),
     }

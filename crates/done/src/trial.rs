@@ -7,6 +7,7 @@ use anyhow::Result;
 use config::{Check, CheckKind, Config, When};
 use effects::generated::is_tool_metadata;
 use project::Project;
+use runners::{Status, TestResult};
 use state::time;
 use state::time::Timestamp;
 use timeline::{Snapshot, Tree};
@@ -15,13 +16,14 @@ use crate::assess::Assessor;
 use crate::diff::Diff;
 use crate::executor::Executor;
 use crate::past::{Moment, Past, Seen};
+use crate::present::Present;
 use crate::record::last_verdict;
 use crate::request::Request;
 use crate::run::{CheckRun, Runs, is_recent};
 use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
 use crate::verdict::{Checked, Outcome, Verdict};
-use crate::{rehearsal, rules};
+use crate::{own, rehearsal, rules};
 
 /// A check that takes this many times its usual time has hung.
 const HUNG: u32 = 4;
@@ -34,7 +36,8 @@ pub struct Trial<'a> {
     config: &'a Config,
     request: &'a Request<'a>,
     asked: Asked,
-    now: Snapshot,
+    executor: Executor<'a>,
+    now: &'a mut Present,
     diff: Diff,
     start: Moment,
     owed_since: Option<Moment>,
@@ -58,29 +61,31 @@ impl Asked {
 
 impl<'a> Trial<'a> {
     pub fn new(
-        project: &'a Project,
-        tree: &'a Tree,
+        executor: Executor<'a>,
         config: &'a Config,
+        present: &'a mut Present,
         request: &'a Request,
         asked: Asked,
     ) -> Result<Self> {
-        let now = tree.snapshot()?;
+        let Executor { project, tree, .. } = executor;
+        let now = &present.files;
         let record = last_verdict(project)?.unwrap_or_default();
         let diff = match request.start {
-            Some(start) => Diff::between(tree, config, &start.files(tree)?, &now)?,
-            None => Diff::of_everything(tree, config, &now)?,
+            Some(start) => Diff::between(tree, config, &start.files(tree)?, now)?,
+            None => Diff::of_everything(tree, config, now)?,
         };
         let start =
-            request.start.map(|start| moment(tree, start, &now)).transpose()?.unwrap_or_default();
+            request.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
         let owed = record.owed_since.filter(|owed| owed.time < start.time);
-        let owed_since = owed.map(|owed| moment(tree, &owed, &now)).transpose()?;
+        let owed_since = owed.map(|owed| moment(tree, &owed, now)).transpose()?;
         Ok(Self {
             project,
             tree,
             config,
             request,
             asked,
-            now,
+            executor,
+            now: present,
             diff,
             start,
             owed_since,
@@ -107,7 +112,7 @@ impl<'a> Trial<'a> {
             report = self.report()?;
         }
         let Report { findings, doubts } = report;
-        let tree = self.tree.fingerprint(&self.now)?;
+        let tree = self.tree.fingerprint(&self.now.files)?;
         let changed = self.diff.paths();
         Ok(Verdict { checks, findings, doubts, changed, tree, ..Verdict::default() }.weighed())
     }
@@ -174,7 +179,7 @@ impl<'a> Trial<'a> {
 
     fn reusable(&self, runs: &Runs, files: &[String]) -> Result<Option<CheckRun>> {
         let Request { reuse, last_write, .. } = *self.request;
-        Ok(runs.on(&self.tree.fingerprint(&self.now)?).filter(|run| {
+        Ok(runs.on(&self.tree.fingerprint(&self.now.files)?).filter(|run| {
             let stands = if run.passed() {
                 is_recent(run.on.time)
             } else {
@@ -199,19 +204,14 @@ impl<'a> Trial<'a> {
             );
             Ok(Checked::left_out(&check.name, reason))
         };
-        let past = self.past(check, runs);
+        let mut past = self.past(check, runs);
         let run = match self.reusable(runs, &files)? {
             Some(run) => run,
             None if !self.has_time_for(pace.known().unwrap_or_default()) => {
                 return too_slow(pace.known().unwrap_or(limit));
             }
             None => {
-                let run = Executor::new(self.project, self.tree).execute(
-                    check,
-                    &files,
-                    limit,
-                    &mut self.now,
-                )?;
+                let run = self.executor.execute(check, &files, limit, self.now)?;
                 let hung = limit == check.time_limit()
                     || pace.most().is_some_and(|pace| pace * HUNG < limit);
                 self.project.notices.on_error(runs.keep(&run, hung));
@@ -221,12 +221,20 @@ impl<'a> Trial<'a> {
                 run
             }
         };
-        let mut checked =
-            Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }.assess(run);
+        let mut checked = self.assess(check, &past, run);
         if let Some(again) = self.repeat(check, &checked, limit)? {
             self.project.notices.on_error(runs.keep(&again, true));
-            checked = Assessor { check, past: &past, diff: &self.diff, expected: &self.expected }
-                .assess(again);
+            checked = self.assess(check, &past, again);
+        }
+        if checked.outcome == Outcome::Failed
+            && let Some(run) = &checked.run
+            && let Some(result) = self.without_the_agents_changes(check, run, &past)?
+        {
+            past.learn(result);
+            checked = self.assess(check, &past, run.clone());
+        }
+        if self.request.start.is_some() {
+            checked.excuse_persons_work();
         }
         if check.kind == CheckKind::Test
             && let Some(run) = checked.run.clone()
@@ -234,6 +242,37 @@ impl<'a> Trial<'a> {
             self.evidence.push(Evidence { check: check.name.clone(), now: run, past });
         }
         Ok(checked)
+    }
+
+    fn assess(&self, check: &Check, past: &Past, run: CheckRun) -> Checked {
+        Assessor { check, past, diff: &self.diff, expected: &self.expected }.assess(run)
+    }
+
+    /// How the tests that failed in `run` stand with only what others have changed meanwhile. Runs
+    /// from before the turn cannot say.
+    fn without_the_agents_changes(
+        &self,
+        check: &Check,
+        run: &CheckRun,
+        past: &Past,
+    ) -> Result<Option<TestResult>> {
+        let Some(start) = self.request.start else { return Ok(None) };
+        let time = rehearsal::LONGEST.min(self.time_to_spend());
+        let can_rehearse = check.kind == CheckKind::Test
+            && !check.takes_files()
+            && run.seconds < time.as_secs_f64();
+        let is_known = past.at_start().any(|seen| seen.whole);
+        let agent = self.executor.by;
+        if !can_rehearse || is_known || agent.session.is_empty() {
+            return Ok(None);
+        }
+        if !own::others_wrote(&self.tree.history(start.time)?, agent) {
+            return Ok(None);
+        }
+        let then = start.files(self.tree)?;
+        let deadline = Instant::now() + time;
+        let result = rehearsal::run_in_copy(self.tree, check, &then, &self.now.files, deadline);
+        Ok(result.filter(|result| result.status == Status::Failed))
     }
 
     /// A second run, if a new failure might be a flaky test.
@@ -254,12 +293,8 @@ impl<'a> Trial<'a> {
         if checked.outcome != Outcome::Failed || !tests_failed || !in_time {
             return Ok(None);
         }
-        let again = Executor::new(self.project, self.tree).execute(
-            check,
-            &first.files,
-            limit.min(self.time_left()),
-            &mut self.now,
-        )?;
+        let again =
+            self.executor.execute(check, &first.files, limit.min(self.time_left()), self.now)?;
         let fails_again =
             |id: &String| again.result.failures.iter().any(|failure| failure.id == *id);
         let mut flaky: Vec<_> =
@@ -307,7 +342,7 @@ impl<'a> Trial<'a> {
                 && now.seconds < time.as_secs_f64()
                 && !past.at_start().any(|seen| seen.whole && seen.result.complete)
                 && let Some(result) =
-                    rehearsal::rehearse(self.tree, check, [&then, &self.now], time)
+                    rehearsal::rehearse(self.tree, check, [&then, &self.now.files], time)
             {
                 past.learn(result);
                 learnt = true;
@@ -330,7 +365,7 @@ impl<'a> Trial<'a> {
             .flat_map(|seen| &seen.own);
         for red in own.filter(|run| !run.result.failures.is_empty()).take(RED_RUNS) {
             if let Some(then) = self.tree.kept(&red.on.snapshot)? {
-                let since = Diff::between(self.tree, self.config, &then, &self.now)?;
+                let since = Diff::between(self.tree, self.config, &then, &self.now.files)?;
                 report.findings.extend(tamper::silenced(&since, &red.result, &self.diff));
             }
         }

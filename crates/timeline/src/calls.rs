@@ -18,7 +18,9 @@ const DENIED_KEPT: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Returned,
-    /// It did not run, or is no longer to be held to what changes.
+    /// It did not run.
+    Refused,
+    /// It is no longer to be held to what changes.
     Dropped,
     /// It goes on in the background.
     Backgrounded,
@@ -28,7 +30,7 @@ pub enum Ending {
 
 #[derive(Debug, Default)]
 pub struct Closed {
-    /// The calls that were closed, and during which something was lost.
+    /// The calls during which something was lost, that are closed or in the background.
     pub with_losses: Vec<Call>,
     /// Whether the agent still has a call open here.
     pub has_open: bool,
@@ -87,6 +89,7 @@ pub(crate) fn close(
     always_look: bool,
 ) -> Result<Closed> {
     let mut look = Look::open(place);
+    let mut refused = Vec::new();
     look.table.calls.open.retain_mut(|open| {
         if !is_of(open, by) || open.ended {
             return true;
@@ -94,8 +97,12 @@ pub(crate) fn close(
         let ending = ending(&open.call, open.in_background);
         open.ended = ending == Ending::Returned;
         open.in_background |= ending == Ending::Backgrounded;
-        ending != Ending::Dropped
+        if ending == Ending::Refused {
+            refused.push(open.call.clone());
+        }
+        !matches!(ending, Ending::Refused | Ending::Dropped)
     });
+    refused.into_iter().try_for_each(|call| look.note_refusal(call))?;
     let ended = || look.table.calls.open.iter().filter(|open| open.ended);
     if always_look || ended().any(|open| open.anywhere) {
         look.take(Scope::EverythingIfAffordable, None)?;
@@ -106,6 +113,16 @@ pub(crate) fn close(
     prune::now_and_then(&mut look, place);
     look.save()?;
     Ok(closed)
+}
+
+/// Opens one of our own calls that may write anywhere, and returns the look before it.
+pub(crate) fn open_own<'a>(place: &'a Location, call: &Call) -> Result<Look<'a>> {
+    let mut look = Look::open(place);
+    look.take(Scope::Everything, None)?;
+    look.table.calls.open.push(OpenCall { anywhere: true, ..OpenCall::new(call) });
+    prune::now_and_then(&mut look, place);
+    look.save()?;
+    Ok(look)
 }
 
 /// Ends one of our own calls, and returns the look so that a snapshot can be made of it.
@@ -149,7 +166,15 @@ fn take_closed(table: &mut Table, by: &Actor, is_agents: bool) -> Closed {
     let is_closed =
         |open: &mut OpenCall| is_agents && is_of(open, by) && open.ended && !open.anywhere;
     let closed = table.calls.open.extract_if(.., is_closed);
-    let with_losses = closed.filter(|open| open.lost_something).map(|open| open.call).collect();
+    let mut with_losses: Vec<_> =
+        closed.filter(|open| open.lost_something).map(|open| open.call).collect();
+    // A call in the background may never end.
+    for open in &mut table.calls.open {
+        if is_agents && is_of(open, by) && open.in_background && open.lost_something {
+            open.lost_something = false;
+            with_losses.push(open.call.clone());
+        }
+    }
     Closed { with_losses, has_open: table.calls.open.iter().any(|open| is_of(open, by)) }
 }
 

@@ -4,7 +4,7 @@ use crate::call::{Call, Purpose};
 use crate::file::File;
 use crate::history::Entry;
 use crate::name::Name;
-use crate::record::{FileChange, GitChange};
+use crate::record::{FileChange, GitChange, GitPart};
 
 /// All entries, oldest first, narrowed to some paths if any are given.
 pub struct Choice<'a> {
@@ -13,8 +13,8 @@ pub struct Choice<'a> {
 }
 
 impl<'a> Choice<'a> {
-    /// Whether the entry is a call that changed something worth showing. A live file changes during
-    /// every call, and a file in a temp folder is nobody's work.
+    /// Whether the entry is a call that changed something worth showing. A live file changes
+    /// during every call, and a file in a temp folder is nobody's work.
     pub fn counts(&self, entry: &Entry) -> bool {
         let counts = |change: &FileChange| {
             if !self.paths.is_empty() {
@@ -29,6 +29,27 @@ impl<'a> Choice<'a> {
         entry.call.is_some() && (has_git_changes || entry.files.iter().any(counts))
     }
 
+    /// Whether the entry changed anything at the paths, if there are any.
+    pub fn is_touched_by(&self, entry: &Entry) -> bool {
+        let is_there = |change: &GitChange| {
+            let name = match &change.part {
+                GitPart::Staged(name) => name.clone(),
+                _ => change.repository.join(b".git"),
+            };
+            self.paths.iter().any(|path| name.is_within(path))
+        };
+        self.paths.is_empty()
+            || entry.files.iter().any(|change| self.includes(change))
+            || entry.git.iter().any(is_there)
+    }
+
+    /// Whether a word that could be an id or a path is the path that this choice is narrowed to.
+    pub fn is_path(&self, word: &str) -> bool {
+        let is_id =
+            word.eq_ignore_ascii_case("last") || !self.by_id(&word.to_lowercase()).is_empty();
+        !is_id && self.entries.iter().any(|entry| self.is_touched_by(entry))
+    }
+
     fn includes(&self, change: &FileChange) -> bool {
         self.paths.is_empty() || self.paths.iter().any(|path| change.name.is_within(path))
     }
@@ -37,38 +58,38 @@ impl<'a> Choice<'a> {
         self.entries.iter().enumerate().rev().filter(|(_, entry)| self.counts(entry))
     }
 
-    /// The latest loss that has not been made good, or with none the latest change. Straight after an
-    /// undo, that undo.
+    /// The latest loss that has not been made good, or with none the latest change. Straight after
+    /// an undo it is that undo, unless that left a part of its loss for a second try.
     pub fn last(&self) -> Option<&'a Entry> {
         let (_, latest) = self.newest_first().next()?;
-        let is_undo =
-            |entry: &Entry| entry.call.as_ref().is_some_and(|call| call.purpose == Purpose::Undo);
-        if is_undo(latest) {
-            return Some(latest);
-        }
-        let loss =
-            self.newest_first().find(|(at, entry)| !is_undo(entry) && self.has_standing_loss(*at));
-        Some(loss.map_or(latest, |(_, entry)| entry))
+        let mut losses = self.newest_first().filter(|(at, _)| self.has_standing_loss(*at));
+        let is_meant = |entry: &Entry| {
+            !is_undo(latest) || entry.files.iter().any(|change| brings_back(latest, change))
+        };
+        let loss = losses.next().map(|(_, entry)| entry).filter(|entry| is_meant(entry));
+        Some(loss.unwrap_or(latest))
+    }
+
+    /// The agent's latest change, if that came after `entry`.
+    pub fn latest_after(&self, entry: &Entry) -> Option<&'a Entry> {
+        let (_, latest) = self.newest_first().next()?;
+        (latest.time > entry.time && !is_undo(latest)).then_some(latest)
     }
 
     /// Whether the entry at this place lost something that no later one brought back.
     pub fn has_standing_loss(&self, at: usize) -> bool {
         let entry = &self.entries[at];
         let later = &self.entries[at + 1..];
-        let file_is_back = |lost: &FileChange| {
-            later.iter().any(|entry| {
-                let found = entry.files.binary_search_by(|change| change.name.cmp(&lost.name));
-                found.is_ok_and(|at| {
-                    File::is_like(entry.files[at].after.as_ref(), lost.before.as_ref())
-                })
-            })
-        };
+        if is_undo(entry) {
+            return false;
+        }
+        let file_is_back = |lost: &FileChange| later.iter().any(|entry| brings_back(entry, lost));
         let git_is_back = |lost: &GitChange| {
             let mut changes = later.iter().flat_map(|entry| &entry.git);
             changes.any(|change| {
                 change.repository == lost.repository
                     && change.part == lost.part
-                    && change.after.is_some()
+                    && change.after == lost.before
             })
         };
         entry
@@ -81,14 +102,16 @@ impl<'a> Choice<'a> {
 
     /// The calls of the last turn that changed something, oldest first.
     pub fn last_turn(&self) -> Vec<&'a Entry> {
-        let turn_of = |entry: &'a Entry| {
-            let call = entry.call.as_ref().filter(|call| Call::is_agents(call))?;
-            Some((&call.by.session, call.turn.as_ref().map(|turn| turn.began)))
-        };
-        let Some(turn) = self.newest_first().find_map(|(_, entry)| turn_of(entry)) else {
+        let call_of = |entry: &'a Entry| entry.call.as_ref().filter(|call| call.is_agents());
+        let Some(last) = self.newest_first().find_map(|(_, entry)| call_of(entry)) else {
             return Vec::new();
         };
-        self.entries.iter().filter(|entry| turn_of(entry) == Some(turn)).collect()
+        // The checks that ended the turn go back with it.
+        let is_of_turn = |call: &Call| match &last.turn {
+            Some(turn) => call.turn.as_ref() == Some(turn),
+            None => call.is_agents() && call.turn.is_none() && call.by.session == last.by.session,
+        };
+        self.entries.iter().filter(|entry| entry.call.as_ref().is_some_and(is_of_turn)).collect()
     }
 
     /// Those whose id starts so. Of several with one id, the latest.
@@ -100,5 +123,23 @@ impl<'a> Choice<'a> {
             }
         }
         found
+    }
+}
+
+fn is_undo(entry: &Entry) -> bool {
+    entry.call.as_ref().is_some_and(|call| call.purpose == Purpose::Undo)
+}
+
+/// Whether `entry` left the path as it was before the `earlier` change.
+fn brings_back(entry: &Entry, earlier: &FileChange) -> bool {
+    let Ok(at) = entry.files.binary_search_by(|change| change.name.cmp(&earlier.name)) else {
+        return false;
+    };
+    match (earlier.before, entry.files[at].after) {
+        // A short id does not outlast being written back.
+        (Some(was), Some(is)) if !was.id.is_of_content() || !is.id.is_of_content() => {
+            is_undo(entry) && (was.kind, was.size) == (is.kind, is.size)
+        }
+        (was, is) => File::is_like(was.as_ref(), is.as_ref()),
     }
 }

@@ -7,7 +7,7 @@ use state::time::Timestamp;
 use crate::call::{Call, Purpose};
 use crate::file::{Id, Standing};
 use crate::name::Name;
-use crate::record::{Cause, FileChange, GitChange, Record};
+use crate::record::{Cause, FileChange, GitChange, GitPart, Record};
 
 /// A stretch of the log.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct History {
     by_name: BTreeMap<Name, Vec<(usize, usize)>>,
     /// The unsaved files that went, by the time of their record and their content.
     departed: HashMap<(Timestamp, Id), Name>,
+    /// Where and when each unsaved content was removed or reset, unless it has come back there.
+    discarded: HashMap<Id, (Name, Timestamp)>,
 }
 
 /// Who had a hand in a file, seen from one piece of work.
@@ -24,8 +26,8 @@ pub struct History {
 pub struct Authors {
     /// One of our calls named it, and changed it.
     pub us: bool,
-    /// It changed during one of our calls that may write anywhere. The person or another session may
-    /// have written then too, so each caller decides what this means to it.
+    /// It changed during one of our calls that may write anywhere. The person or another session
+    /// may have written then too, so each caller decides what this means to it.
     pub probably_us: bool,
     /// It changed between calls.
     pub person: bool,
@@ -86,7 +88,8 @@ impl History {
                 }
             }
         }
-        Self { records, by_name, departed }
+        let discarded = discarded(&records);
+        Self { records, by_name, departed, discarded }
     }
 
     pub fn records(&self) -> &[Record] {
@@ -117,12 +120,24 @@ impl History {
     }
 
     /// Who wrote what was unsaved in the file just before `time`: all who changed it since it was
-    /// last committed or absent. What it held before this stretch is the person's.
+    /// last committed or absent, other than for a while in a stash or the like. What it held before
+    /// this stretch is the person's.
     pub fn authors_of_unsaved(
         &self,
         name: &Name,
         time: Timestamp,
         is_ours: impl Fn(&Call) -> bool,
+    ) -> Authors {
+        self.authors_back_to(name, time, is_ours, |_| false)
+    }
+
+    /// Also stops at a change that `starts_afresh`.
+    fn authors_back_to(
+        &self,
+        name: &Name,
+        time: Timestamp,
+        is_ours: impl Fn(&Call) -> bool,
+        starts_afresh: fn(&FileChange) -> bool,
     ) -> Authors {
         let mut authors = Authors::default();
         let mut trail = (name, time);
@@ -130,19 +145,80 @@ impl History {
             let (name, time) = trail;
             let mut earlier = self.changes_of(name).rev().filter(|(record, _)| record.time < time);
             let origin = earlier.find(|(record, change)| {
+                if self.restored_by(record, change).is_some() {
+                    return true;
+                }
                 authors.add(&record.cause, &is_ours);
-                // What an undo brings back may be anyone's.
+                // The person works on while a server runs.
+                authors.person |= matches!(&record.cause, Cause::During(calls)
+                    if calls.iter().all(|call| call.in_background));
+                // What an undo brings back from before this stretch may be anyone's.
                 authors.person |=
                     record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo);
-                change.before.is_none_or(|before| before.standing == Standing::Committed)
+                starts_afresh(change)
+                    || change.before.is_none_or(|before| before.standing == Standing::Committed)
             });
             let Some((record, change)) = origin else { return Authors { person: true, ..authors } };
-            // A new name does not make a file the mover's.
-            match change.after.and_then(|after| self.departed.get(&(record.time, after.id))) {
-                Some(former) => trail = (former, record.time),
-                None => return authors,
+            // What an undo brings back belongs to those who first wrote it.
+            match self.restored_by(record, change) {
+                Some((_, Standing::Committed)) => return authors,
+                Some((replaced, _)) => {
+                    trail = (name, replaced);
+                    continue;
+                }
+                None => {}
+            }
+            let former = change.after.and_then(|after| self.departed.get(&(record.time, after.id)));
+            if let Some(former) = former {
+                // A new name does not make a file the mover's.
+                trail = (former, record.time);
+            } else if let Some(left) = self.set_aside_at(record, change) {
+                trail = (name, left);
+            } else {
+                // A stash from before this stretch may be anyone's.
+                authors.person |= dropped_stashes(record).next().is_some();
+                return authors;
             }
         }
+    }
+
+    /// If the change brought unsaved work back from a stash, a patch or a copy: when that had left.
+    fn set_aside_at(&self, record: &Record, change: &FileChange) -> Option<Timestamp> {
+        let after = change.after.filter(|after| after.size > 0)?;
+        // A stash may be merged on its way back, so its content does not tell.
+        let makes_the_stash = |earlier: &Record| {
+            let mut made = earlier.git.iter().filter(|made| made.before.is_none());
+            made.any(|made| dropped_stashes(record).any(|stash| *stash == made.part))
+        };
+        let changes = self.changes_of(&change.name).rev();
+        changes.filter(|(earlier, _)| earlier.time < record.time).find_map(|(earlier, change)| {
+            let left = change.before.filter(|before| before.standing != Standing::Committed)?;
+            // What git ignores is not stashed, and a build makes the same bytes again.
+            let is_back = left.id == after.id && left.standing != Standing::Ignored;
+            (is_back || makes_the_stash(earlier)).then_some(earlier.time)
+        })
+    }
+
+    /// If an undo made the change: when the version that it brought back had been replaced, and how
+    /// it stood with git.
+    fn restored_by(&self, record: &Record, change: &FileChange) -> Option<(Timestamp, Standing)> {
+        if !record.cause.calls().iter().any(|call| call.purpose == Purpose::Undo) {
+            return None;
+        }
+        let restored = change.after?.id;
+        let changes = self.changes_of(&change.name).rev();
+        changes.filter(|(earlier, _)| earlier.time < record.time).find_map(|(earlier, change)| {
+            let before = change.before.filter(|before| before.id == restored)?;
+            Some((earlier.time, before.standing))
+        })
+    }
+
+    /// What the file held when it was last created before `time`.
+    pub(crate) fn first_content(&self, name: &Name, time: Timestamp) -> Option<Id> {
+        let mut changes = self.changes_of(name).rev();
+        let (_, creation) =
+            changes.find(|(record, change)| record.time < time && change.before.is_none())?;
+        creation.after.filter(|after| after.size > 0).map(|after| after.id)
     }
 
     /// What only the entry's own session, or our checks, had written is no loss of the person's.
@@ -154,8 +230,17 @@ impl History {
             let mut changes = self.changes_of(&change.name);
             let went = changes.find(|(record, _)| record.cause.calls().contains(call));
             let went = went.map_or(entry.time, |(record, _)| record.time);
-            change.lost =
-                self.authors_of_unsaved(&change.name, went, is_ours).include_someone_else();
+            // What an earlier call wrote over cannot be lost a second time.
+            let is_of_others = |name, time| {
+                self.authors_back_to(name, time, is_ours, |earlier| earlier.lost)
+                    .include_someone_else()
+            };
+            // A copy stands for its original once that is gone.
+            let first_content = self.first_content(&change.name, went);
+            let original = first_content.and_then(|id| self.discarded.get(&id));
+            let original = original.filter(|(_, gone)| *gone <= went);
+            change.lost = is_of_others(&change.name, went)
+                || original.is_some_and(|(name, gone)| is_of_others(name, *gone));
         }
         for change in entry.git.iter_mut().filter(|change| change.lost) {
             let ours =
@@ -200,6 +285,31 @@ impl History {
         entries.sort_by_key(|entry| entry.time);
         entries
     }
+}
+
+fn discarded(records: &[Record]) -> HashMap<Id, (Name, Timestamp)> {
+    let mut discarded = HashMap::<Id, (Name, Timestamp)>::new();
+    for record in records {
+        for change in &record.files {
+            if let Some(after) = change.after
+                && discarded.get(&after.id).is_some_and(|(name, _)| *name == change.name)
+            {
+                discarded.remove(&after.id);
+            }
+            if let Some(before) = change.before
+                && change.after.is_none_or(|after| after.standing == Standing::Committed)
+                && change.is_of_unsaved_work()
+            {
+                discarded.entry(before.id).or_insert_with(|| (change.name.clone(), record.time));
+            }
+        }
+    }
+    discarded
+}
+
+fn dropped_stashes(record: &Record) -> impl Iterator<Item = &GitPart> {
+    let gone = record.git.iter().filter(|change| change.after.is_none());
+    gone.map(|change| &change.part).filter(|part| matches!(part, GitPart::Stash(_)))
 }
 
 /// From each path's first state to its last.

@@ -1,11 +1,12 @@
 //! A mirror of each `.git` folder. We keep no copy of what git has, so git's own files must outlive
-//! an `rm -rf`. Git never rewrites an object, so for those hard links serve, and cost no
-//! space while the repository is there.
+//! an `rm -rf`. Git never rewrites an object, so hard links serve for those, and cost no space
+//! while the repository is there.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -18,6 +19,7 @@ const MAX_COPIED: u64 = 256 << 20;
 
 /// Beside a `.git`, while it is being put back or removed. No look enters it.
 pub(crate) const PARTIAL: &str = ".tenter-undo.git";
+const PARTIAL_FILE: &str = "mirroring.lock";
 
 /// Tells a repository from any other that has been in its place. It is that of the `objects`
 /// folder, so a `.git` that was emptied is gone too. `None` if it is no repository.
@@ -40,20 +42,33 @@ pub(crate) fn find(place: &Location, identity: &str) -> Option<PathBuf> {
     mirror.path("complete").exists().then(|| mirror.path("git"))
 }
 
+/// Whether an update that failed so is worth trying again.
+pub(crate) fn lacked_room(error: &anyhow::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let kind = error.downcast_ref().map(io::Error::kind);
+    matches!(kind, Some(StorageFull | QuotaExceeded | FileTooLarge))
+}
+
 pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result<()> {
     let mirror = all(place).folder(&text::file_name(identity));
     if mirror.path("too-large").exists() {
         return Ok(());
     }
     let mut linker = Linker { may_copy: MAX_COPIED };
-    match linker.folder(git_dir, &mirror.prepare("git")?) {
+    let to = mirror.prepare("git")?;
+    let mut linked = linker.folder(git_dir, &to);
+    if linked.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+        // Git has removed a file meanwhile, as its `gc` does in the background.
+        linked = linker.folder(git_dir, &to);
+    }
+    match linked {
         Ok(()) if mirror.path("complete").exists() => Ok(()),
         Ok(()) => mirror.write("complete", ""),
         Err(_) if linker.may_copy == 0 => {
             mirror.remove("")?;
             mirror.write("too-large", "")
         }
-        // Git has removed a file meanwhile. It is at work, so the next look comes here again.
+        // Git is still at work, so the next look comes here again.
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) => {
             mirror.remove("complete")?;
@@ -103,8 +118,11 @@ impl Linker {
         match fs::symlink_metadata(to) {
             Ok(ours) if holds_objects && ours.modified()? == source.modified()? => return Ok(()),
             Ok(_) => {}
-            Err(_) => fs::create_dir(to)?,
+            // A `.git` that was closed to others must come back so.
+            Err(_) => fs::DirBuilder::new().mode(source.mode() & 0o777 | 0o700).create(to)?,
         }
+        // A run that was killed, or had no room, may have left it.
+        let _ = fs::remove_file(to.join(PARTIAL_FILE));
         let mut surplus = entries(to)?;
         // By name, `objects` comes before the refs that point into it.
         for (name, found) in entries(from)? {
@@ -133,9 +151,10 @@ impl Linker {
         if !replaces && link(from, to) {
             return Ok(());
         }
-        let partial = to.with_file_name("mirroring.lock");
-        let _ = fs::remove_file(&partial);
-        if !link(from, &partial) {
+        let partial = to.with_file_name(PARTIAL_FILE);
+        if found.is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(from)?, &partial)?;
+        } else if !link(from, &partial) {
             self.may_copy = self.may_copy.saturating_sub(found.len());
             if self.may_copy == 0 {
                 return Err(io::ErrorKind::FileTooLarge.into());
@@ -158,15 +177,14 @@ fn is_same(ours: Option<&Metadata>, theirs: &Metadata) -> bool {
 /// Only objects are linked. Git appends to its logs in place, and the client will not make a
 /// worktree of a repository whose other files have a second name.
 fn link(from: &Path, to: &Path) -> bool {
-    let is_object = from.ancestors().take(4).any(|above| above.ends_with("objects"))
-        && !from
-            .ancestors()
-            .take(3)
-            .any(|above| above.ends_with("info") || above.ends_with(".git"));
-    is_object && fs::hard_link(from, to).is_ok()
+    // Git has its objects two steps below their folder, LFS three and git-annex four.
+    let ends_search =
+        |name: &&OsStr| ["objects", "info", "refs", ".git"].iter().any(|end| name == end);
+    let nearest = from.iter().rev().take(5).find(ends_search);
+    nearest.is_some_and(|name| name == "objects") && fs::hard_link(from, to).is_ok()
 }
 
-fn entries(folder: &Path) -> io::Result<BTreeMap<std::ffi::OsString, Metadata>> {
+fn entries(folder: &Path) -> io::Result<BTreeMap<OsString, Metadata>> {
     let entries = fs::read_dir(folder)?.flatten();
     Ok(entries.filter_map(|entry| Some((entry.file_name(), entry.metadata().ok()?))).collect())
 }

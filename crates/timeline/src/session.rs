@@ -68,8 +68,8 @@ impl Session {
         self.0.journal(CALLS).back_to(|_| true, |call: &WritingCall| call.time < start)
     }
 
-    /// Whether a call that may write anywhere was running at `moment`. That is all there is to go by
-    /// for a path that no look covers and no call named.
+    /// Whether a call that may write anywhere was running at `moment`. That is all there is to go
+    /// by for a path that no look covers and no call named.
     pub fn may_have_written_at(&self, moment: Timestamp) -> Result<bool> {
         let ends = self.0.journal(ENDS).all::<End>()?;
         let was_running = |call: &WritingCall| {
@@ -96,6 +96,15 @@ impl Session {
         trees.sort();
         trees.dedup();
         Ok(trees)
+    }
+
+    /// The main agent's id is empty.
+    pub fn agents_with_open_calls(&self) -> Vec<String> {
+        let agent = |file: &String| {
+            let agent = file.strip_prefix("open-")?.strip_suffix(".jsonl")?;
+            Some(if agent == "main" { String::new() } else { agent.to_owned() })
+        };
+        self.0.list().iter().filter_map(agent).collect()
     }
 
     pub fn note_open(&self, agent: &str, project: &Path, root: &Path) -> Result<()> {

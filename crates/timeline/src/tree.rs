@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use git::{Git, Version};
+use serde::Serialize;
 use state::time::Timestamp;
 use state::{Notices, State};
 
@@ -17,17 +18,20 @@ use crate::location::Location;
 use crate::look::{Look, Scope, outside};
 use crate::name::Name;
 use crate::objects::Objects;
-use crate::record::GitPart;
+use crate::record::{FileChange, GitPart, Record};
 use crate::snapshot::{Change, Snapshot};
 use crate::undo::{self, FileStep, Plan, Reason};
 use crate::{checkpoints, coverage, kept, prune, scratch, store};
+
+/// For more files than this, it is quicker to parse the whole log than to search it.
+const FEW_NAMES: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Tree {
     /// The project's folder, to which the path of a [`Change`] is relative.
     pub project: PathBuf,
-    /// The top of the git working tree, or the project's folder if there is none. Looks cover all of
-    /// it, since a project in a monorepo depends on its neighbours.
+    /// The top of the git working tree, or the project's folder if there is none. Looks cover all
+    /// of it, since a project in a monorepo depends on its neighbours.
     pub root: PathBuf,
     place: Location,
 }
@@ -135,15 +139,48 @@ impl Tree {
         ))
     }
 
+    /// Opens a call of our own that may write anywhere, and returns the tree as the call finds it.
+    pub fn begin_call(&self, call: &Call) -> Result<Snapshot> {
+        self.snapshot_from(calls::open_own(&self.place, call))
+    }
+
+    /// Ends it, and returns the tree as it left it.
+    pub fn end_call(&self, call: &Call) -> Result<Snapshot> {
+        self.snapshot_from(calls::close_own(&self.place, call))
+    }
+
+    /// A store that cannot be written does not stop the work.
+    fn snapshot_from(&self, look: Result<Look>) -> Result<Snapshot> {
+        match self.notices().on_error(look) {
+            Some(look) => Snapshot::of(&look.table),
+            None => self.snapshot(),
+        }
+    }
+
     /// Does work of our own that may write anywhere, with a look before and after it. Returns its
     /// result and the tree as it left it. A store that cannot be written does not stop the work.
     pub fn watch<T>(&self, call: &Call, work: impl FnOnce() -> T) -> Result<(T, Snapshot)> {
-        self.notices().on_error(self.open_call(call, &Reach::anywhere()));
+        self.watch_within(call, &Reach::anywhere(), work)
+    }
+
+    /// Like `watch`, for a caller that has only just taken a look.
+    pub fn watch_since_last_look<T>(
+        &self,
+        call: &Call,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Snapshot)> {
+        self.watch_within(call, &Reach::since_last_look(), work)
+    }
+
+    fn watch_within<T>(
+        &self,
+        call: &Call,
+        reach: &Reach,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Snapshot)> {
+        self.notices().on_error(self.open_call(call, reach));
         let result = work();
-        match self.notices().on_error(calls::close_own(&self.place, call)) {
-            Some(look) => Ok((result, Snapshot::of(&look.table)?)),
-            None => Ok((result, self.snapshot()?)),
-        }
+        Ok((result, self.end_call(call)?))
     }
 }
 
@@ -156,14 +193,10 @@ impl Tree {
 
     /// Like `history`, but right only for these files. It is much quicker if they are few.
     pub fn history_of(&self, names: &[Name], since: Timestamp) -> Result<History> {
-        const FEW: usize = 20;
-        if names.len() > FEW {
+        if names.len() > FEW_NAMES {
             return self.history(since);
         }
-        let spellings = names.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
-        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
-        let mentions_one = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some());
-        let history = History::new(self.place.log().since(since, mentions_one)?);
+        let history = History::new(self.records_that_mention(names, since)?);
         // A file that was renamed has a past under another name.
         if names.iter().any(|name| history.was_renamed(name)) {
             self.history(since)
@@ -172,7 +205,8 @@ impl Tree {
         }
     }
 
-    /// Whether the file still is what `history` last saw. If not, nobody is known to have changed it.
+    /// Whether the file still is what `history` last saw. If not, nobody is known to have changed
+    /// it.
     pub fn is_as_logged(&self, history: &History, name: &Name) -> bool {
         let Some(logged) =
             history.changes_of(name).next_back().and_then(|(_, change)| change.after)
@@ -198,10 +232,39 @@ impl Tree {
             if entry.git.iter().any(|change| change.lost && change.part == GitPart::Folder) {
                 self.history(Timestamp::MIN)?
             } else {
-                self.history_of(&Vec::from_iter(lost), Timestamp::MIN)?
+                self.history_with_originals(&Vec::from_iter(lost), entry.time)?
             };
         history.excuse_own_losses(&mut entry);
         Ok(Some(entry))
+    }
+
+    /// Like `history_of`, but also right for the files that these were copied from before `time`.
+    fn history_with_originals(&self, names: &[Name], time: Timestamp) -> Result<History> {
+        let history = self.history_of(names, Timestamp::MIN)?;
+        let ids = Vec::from_iter(names.iter().filter_map(|name| history.first_content(name, time)));
+        if ids.is_empty() || names.len() > FEW_NAMES {
+            return Ok(history);
+        }
+        let alike = self.records_that_mention(&ids, Timestamp::MIN)?;
+        let is_original = |change: &FileChange| {
+            !names.contains(&change.name) && change.before.is_some_and(|was| ids.contains(&was.id))
+        };
+        if alike.iter().flat_map(|record| &record.files).any(is_original) {
+            self.history(Timestamp::MIN)
+        } else {
+            Ok(history)
+        }
+    }
+
+    fn records_that_mention(
+        &self,
+        any: &[impl Serialize],
+        since: Timestamp,
+    ) -> Result<Vec<Record>> {
+        let spellings = any.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
+        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
+        let mentions_one = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some());
+        self.place.log().since(since, mentions_one)
     }
 
     /// All that can be undone, oldest first.
@@ -222,6 +285,13 @@ impl Tree {
         let look = Look::open(&self.place);
         let ids: Vec<_> = files.filter(|file| !file.is_folder()).map(|file| file.id).collect();
         Objects::new(&self.place, look.table.memory.repositories.keys()).read(&ids)
+    }
+
+    /// Stores content that no look has seen, as another version of `file`.
+    pub fn store_version(&self, file: &File, content: &[u8]) -> Result<File> {
+        let id = store::id_of(content, Default::default());
+        self.place.store.put(id, content)?;
+        Ok(File { id, size: content.len() as u64, ..*file })
     }
 
     /// What the file that a step would replace holds.
@@ -266,9 +336,12 @@ impl Tree {
     /// what was done and what was left.
     pub fn undo(&self, label: &str, by: Actor, plan: &mut Plan) -> Result<String> {
         let call = Call::own(label, Purpose::Undo, by);
-        undo::carry_out(&self.place, &call, plan)
-            .context("what would be overwritten cannot be saved")?;
-        Ok(call.id)
+        self.undo_as(&call, plan).map(|()| call.id)
+    }
+
+    /// Like `undo`, as a call that the caller has made up.
+    pub fn undo_as(&self, call: &Call, plan: &mut Plan) -> Result<()> {
+        undo::carry_out(&self.place, call, plan)
     }
 
     /// Takes back changes between two snapshots. Nothing is touched if the earlier version of one
@@ -338,8 +411,8 @@ impl Tree {
         changes::files(&self.place)
     }
 
-    /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its files.
-    /// `now` is the tree as it is, which has most of them at hand.
+    /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its
+    /// files. `now` is the tree as it is, which has most of them at hand.
     pub fn lay_out(&self, then: &Snapshot, now: &Snapshot, to: &Path) -> Result<Vec<PathBuf>> {
         scratch::lay_out(&self.place, then, now, to)
     }

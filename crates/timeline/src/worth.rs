@@ -1,4 +1,5 @@
-//! How much a file matters, which decides what is entered, what is copied first, and what is a loss.
+//! How much a file matters, which decides what is entered, what is copied first, and what is a
+//! loss.
 
 use std::path::Path;
 

@@ -8,8 +8,11 @@ mod losses;
 mod made;
 mod reach;
 mod tracker;
+mod unattended;
 
+pub use losses::Loss;
 pub use made::has_made;
 pub use tracker::{
     Kept, actor, deny, id_of, keep_first, stand_in, stand_in_after_batch, track_changes,
 };
+pub use unattended::loss_during;

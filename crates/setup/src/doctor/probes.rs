@@ -70,16 +70,16 @@ const PROBES: [Probe; BINARIES.len()] = [
 ];
 
 pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<()> {
-    let mut scratch = Scratch::new(settings)?;
-    if let Err(error) = scratch.commit() {
-        findings.fault("git", format!("git does not work: {error:#}"), "install git");
-        return Ok(());
-    }
     let init = wiring::command_line("init", scope);
     let fix = format!("run ./install.sh in a clone of Tenterhooks, then `{init}` here");
     for probe in PROBES {
         let Probe { binary, bad, good, .. } = probe;
-        scratch.binary = binary;
+        // A call that one probe leaves open would be blamed for the changes of the next.
+        let scratch = Scratch::new(settings, binary)?;
+        if let Err(error) = scratch.commit() {
+            findings.fault("git", format!("git does not work: {error:#}"), "install git");
+            break;
+        }
         match probe.run(&scratch) {
             Ok(()) => findings.good(binary, format!("catches {bad} and lets {good} by")),
             Err(error) => findings.fault(binary, format!("{error:#}"), &fix),
