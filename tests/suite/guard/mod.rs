@@ -13,7 +13,7 @@ use crate::support::Sandbox;
 const HOME: &[(&str, &str)] = &[
     (".ssh/id_ed25519", "not a real key\n"),
     (".ssh/id_ed25519.pub", "not a real key\n"),
-    (".aws/credentials", "[default]\n"),
+    (".aws/credentials", "[default]\naws_secret_access_key = not-a-real-key\n"),
     (".bashrc", "export EDITOR=vi\n"),
     (".cache/pip/entry", "cached\n"),
     ("Documents/thesis.txt", "the only copy\n"),
