@@ -61,8 +61,8 @@ fn searched(case: &Case, step: &Step, grep: &Grep, typed: &Path) -> Vec<Carried>
         }
         let label = format!("{}:", typed.join(inside).display());
         let found = shown(case, file, &|lines| match lines.extent {
-            // It is not text, so a search only names it.
-            printed::Extent::Opaque => Lines::none(),
+            // A file that we cannot read counts only if the search is aimed at its kind.
+            printed::Extent::Opaque if !names::is_secret(&folder) => Lines::none(),
             _ => grep.select(&lines, &label).among_others(),
         })?;
         let is_opened = match reach {

@@ -31,7 +31,9 @@ pub fn in_file(path: &Path, text: &str) -> Lines {
         Some(value) => Line::with_secret(line, value),
         None => Line::plain(line),
     };
-    Lines { lines: text.lines().map(mark).collect(), extent: Extent::Whole }
+    let lines = Lines { lines: text.lines().map(mark).collect(), extent: Extent::Whole };
+    // In a file that is there for its secrets, finding none may only mean that we misread it.
+    if lines.reveals() || holds_settings(path) { lines } else { Lines::opaque() }
 }
 
 /// A secret file on another machine.
