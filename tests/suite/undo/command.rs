@@ -44,7 +44,7 @@ fn last_is_the_latest_loss_and_then_the_latest_change() {
 fn last_says_when_it_passes_over_a_later_change() {
     let sandbox = project_at_work();
     sandbox.agent_does("echo more >> README.md; rm -r notes");
-    sandbox.agent_writes("src/main.py", "rewritten\n");
+    sandbox.agent_writes("src/main.py", "print('an hour, rewritten')\n");
     let rewrite = listed(&sandbox)[0]["id"].as_str().unwrap().to_owned();
     let said = sandbox.sh("tenter undo last");
     assert!(said.contains("Restored notes/todo.md and README.md"), "{said}");
