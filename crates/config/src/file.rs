@@ -61,13 +61,28 @@ impl Config {
 
     /// `Project::config` calls this, since it alone knows whom to trust.
     pub fn of_project(root: &Path, trust: Trust) -> Result<Self, FileError> {
+        Self::trusted_if(root, |_| trust)
+    }
+
+    /// As [`Self::of_project`], for the guards. They run at every call, so `trust` is asked only if
+    /// the file has anything to say to them that a stranger's may not.
+    pub fn for_guards(root: &Path, trust: impl FnOnce() -> Trust) -> Result<Self, FileError> {
+        Self::trusted_if(root, |project| {
+            let may_loosen = project.guard.has_exceptions()
+                || !project.roles.is_empty()
+                || !project.test_paths.is_empty();
+            if may_loosen { trust() } else { Trust::Stranger }
+        })
+    }
+
+    fn trusted_if(root: &Path, trust: impl FnOnce(&Self) -> Trust) -> Result<Self, FileError> {
         let project = match Self::read(Some(root.join(CONFIG_FILE)))? {
             Some(project) => project,
             None => {
                 Self::read(run_folder(root).map(|run| run.join(RUN_CONFIG)))?.unwrap_or_default()
             }
         };
-        match trust {
+        match trust(&project) {
             Trust::Trusted => project.over_users_file(),
             Trust::Stranger => project.tightening_only().over_users_file(),
         }
@@ -83,12 +98,9 @@ impl Config {
     fn read(path: Option<PathBuf>) -> Result<Option<Self>, FileError> {
         let Some(path) = path else { return Ok(None) };
         // A config may be shared through a symlink: it is parsed, and never passed on as text.
-        let real = if path.is_symlink() || path.parent().is_some_and(Path::is_symlink) {
-            path.canonicalize().unwrap_or_else(|_| path.clone())
-        } else {
-            path.clone()
-        };
-        toml_file::source(&real)?.map(|source| Self::parse(&source, &path)).transpose()
+        toml_file::checked(text::read_through_links(&path), &path)?
+            .map(|source| Self::parse(&source, &path))
+            .transpose()
     }
 
     /// Only what is named here is kept, so a new setting is withheld until someone adds it.

@@ -81,6 +81,10 @@ pub struct Edit<'a> {
 }
 
 impl Roles {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// `None` for an agent that has no role. A plugin's agent goes by its full name, `plugin:name`.
     pub fn get(&self, agent_type: &str) -> Option<Role> {
         let built_in =

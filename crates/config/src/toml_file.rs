@@ -36,7 +36,15 @@ impl FileError {
 
 /// The text of a file, or `None` if it is not there.
 pub fn source(path: &Path) -> Result<Option<String>, FileError> {
-    let source = text::read(path).map_err(|error| FileError(format!("{error:#}")))?;
+    checked(text::read(path), path)
+}
+
+/// What was read from `path`, if it can be TOML.
+pub(crate) fn checked(
+    read: anyhow::Result<Option<String>>,
+    path: &Path,
+) -> Result<Option<String>, FileError> {
+    let source = read.map_err(|error| FileError(format!("{error:#}")))?;
     match source
         .as_deref()
         .and_then(|text| text.lines().next())

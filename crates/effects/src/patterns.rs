@@ -29,9 +29,16 @@ pub fn any(patterns: &[&str], command: &Command) -> bool {
         return false;
     }
     let program = tool(command).0;
-    let start = &program[..program.floor_char_boundary(4)];
+    let start = &program.as_bytes()[..program.len().min(4)];
     !start.is_empty()
-        && patterns.iter().any(|pattern| pattern.contains(start) && matches(pattern, command))
+        && patterns.iter().any(|pattern| may_name(pattern, start) && matches(pattern, command))
+}
+
+/// Whether `start` stands in the pattern's first word. Nearly every pattern ends here, at every call.
+fn may_name(pattern: &str, start: &[u8]) -> bool {
+    let pattern = pattern.as_bytes();
+    let mut programs = pattern.iter().take_while(|byte| **byte != b' ').enumerate();
+    programs.any(|(at, byte)| *byte == start[0] && pattern[at..].starts_with(start))
 }
 
 pub fn matches(pattern: &str, command: &Command) -> bool {

@@ -142,8 +142,8 @@ fn edit_effect(edit: &Edit, path: &Path, places: &Places, config: &Config) -> Ef
 /// A broken config leaves the built-in rules in force, and the user's if theirs is sound.
 fn surroundings(hook: &Hook) -> (Places, Config) {
     let root = hook.project.as_ref().map(|project| project.root.as_path());
-    let config =
-        hook.project.as_ref().map_or_else(Config::of_user, |project| project.config().cloned());
+    let config = root
+        .map_or_else(Config::of_user, |root| Config::for_guards(root, || project::trust::of(root)));
     let config = config.unwrap_or_else(|mistake| {
         let mistake = text::sentence(mistake);
         hook.notices.add(format!("{mistake} The guards go on with their built-in rules."));

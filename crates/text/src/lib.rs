@@ -20,12 +20,17 @@ const LARGEST_FILE: u64 = 8 << 20;
 /// not there. A clone can bring a symlink, so none is followed out of its repository, or to another
 /// kind of file, as from `lessons.md` to `.env`.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    let Ok(found) = path.metadata() else {
-        return Ok(None);
-    };
     if let Some(place) = forbidden_destination(path) {
         bail!("{} leads {place} through a symlink", path.display());
     }
+    read_through_links(path)
+}
+
+/// As [`read`], wherever a symlink leads. It is for a file that is parsed and never passed on.
+pub fn read_through_links(path: &Path) -> Result<Option<String>> {
+    let Ok(found) = path.metadata() else {
+        return Ok(None);
+    };
     ensure!(found.is_file(), "{} is not a regular file", path.display());
     ensure!(
         found.len() <= LARGEST_FILE,
@@ -135,8 +140,18 @@ pub fn listing<T: AsRef<str>>(items: &[T], most: usize) -> String {
 /// Whether `name` is among the space-separated `names`. Tables use this form because it stays
 /// readable.
 pub fn listed(names: &str, name: &str) -> bool {
-    // The substring search is the quick way to say no, which is the usual answer.
-    names.contains(name) && names.split_ascii_whitespace().any(|listed| listed == name)
+    // Hooks ask this hundreds of times, mostly in vain, so only the places where the first byte
+    // stands are looked at.
+    let names = names.as_bytes();
+    let name = name.as_bytes();
+    let Some(&first) = name.first() else { return false };
+    let is_edge = |at: Option<&u8>| at.is_none_or(u8::is_ascii_whitespace);
+    let is_at = |at: usize| {
+        is_edge(names[..at].last())
+            && names[at..].starts_with(name)
+            && is_edge(names.get(at + name.len()))
+    };
+    memchr::memchr_iter(first, names).any(is_at) && !name.iter().any(u8::is_ascii_whitespace)
 }
 
 /// A line that stands where `amount` characters of a program's output are missing.
