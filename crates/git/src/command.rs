@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -111,6 +111,23 @@ impl Git {
         arguments: impl IntoIterator<Item = S>,
     ) -> Result<Vec<u8>> {
         succeed(self.command().args(arguments).output(), &self.root)
+    }
+
+    /// Hands over each record of `-z` output as it comes, so that a long listing is never held whole.
+    pub(crate) fn each_record(
+        &self,
+        arguments: &[&str],
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<()> {
+        let mut command = self.command();
+        let spawned = command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child =
+            spawned.with_context(|| format!("cannot run git in {}", self.root.display()))?;
+        let output = child.stdout.take().context("git has no output")?;
+        for record in BufReader::with_capacity(64 << 10, output).split(0) {
+            take(&record?);
+        }
+        succeed(child.wait_with_output(), &self.root).map(drop)
     }
 
     /// Stdout without its final newline. A failure is an error that holds git's message.

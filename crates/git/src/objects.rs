@@ -95,13 +95,27 @@ impl Git {
 
     /// Each path of a commit, with its `MODE ID`.
     pub fn tree_entries(&self, commit: &str) -> Result<BTreeMap<Vec<u8>, String>> {
-        let output = self.bytes(["ls-tree", "-r", "-z", commit])?;
-        let entry = |record: &[u8]| {
-            let mut fields = record.splitn(4, |byte| b" \t".contains(byte));
-            let mode = str::from_utf8(fields.next()?).ok()?;
-            let id = str::from_utf8(fields.nth(1)?).ok()?;
-            Some((fields.next()?.to_vec(), format!("{mode} {id}")))
-        };
-        Ok(output.split(|&byte| byte == 0).filter_map(entry).collect())
+        let mut entries = BTreeMap::new();
+        self.each_in_tree(commit, |path, mode, id| {
+            entries.insert(
+                path.to_vec(),
+                String::from_utf8_lossy(&[mode, id].join(&b' ')).into_owned(),
+            );
+        })?;
+        Ok(entries)
+    }
+
+    /// Hands over the path, the mode and the id of each entry of a commit.
+    pub fn each_in_tree(
+        &self,
+        commit: &str,
+        mut take: impl FnMut(&[u8], &[u8], &[u8]),
+    ) -> Result<()> {
+        self.each_record(&["ls-tree", "-r", "-z", commit], |record| {
+            let fields: Vec<_> = record.splitn(4, |byte| b" \t".contains(byte)).collect();
+            if let [mode, _kind, id, path] = fields[..] {
+                take(path, mode, id);
+            }
+        })
     }
 }

@@ -104,13 +104,23 @@ pub(crate) fn files(place: &Location) -> Result<Vec<String>> {
         .collect())
 }
 
+fn each_file(
+    place: &Location,
+    prefix: &str,
+    commit: &str,
+    mut take: impl FnMut(&str, Version),
+) -> Result<()> {
+    place.git_of(prefix)?.each_in_tree(commit, |path, mode, id| {
+        if let Some(version) = Version::from_git(mode, id) {
+            take(&String::from_utf8_lossy(path), version);
+        }
+    })
+}
+
 fn listing(place: &Location, prefix: &str, commit: &str) -> Result<Vec<(String, Version)>> {
-    let entry = |(path, value): (Vec<u8>, String)| {
-        let (mode, id) = value.split_once(' ')?;
-        let version = Version::from_git(mode.as_bytes(), id.as_bytes())?;
-        Some((String::from_utf8_lossy(&path).into_owned(), version))
-    };
-    Ok(place.git_of(prefix)?.tree_entries(commit)?.into_iter().filter_map(entry).collect())
+    let mut files = Vec::new();
+    each_file(place, prefix, commit, |path, version| files.push((path.to_owned(), version)))?;
+    Ok(files)
 }
 
 fn between_commits(
@@ -172,8 +182,8 @@ fn commit_sum(place: &Location, prefix: &str, commit: &str) -> Result<u128> {
     if let Ok(Some(CommitSum { sum })) = place.home.read_json(&name) {
         return Ok(u128::from_str_radix(&sum, 16)?);
     }
-    let files = listing(place, prefix, commit)?;
-    let sum = files.iter().fold(0, |sum, (path, version)| sum ^ term(prefix, path, version));
+    let mut sum = 0;
+    each_file(place, prefix, commit, |path, version| sum ^= term(prefix, path, &version))?;
     let written = place.home.write_json(&name, &CommitSum { sum: format!("{sum:x}") });
     place.home.notices().on_error(written);
     Ok(sum)
