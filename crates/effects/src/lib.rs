@@ -45,7 +45,7 @@ pub use kind::Kind;
 pub use model::{Backups, Model, Refs, StashChange};
 pub use places::{Places, Zone, is_scratch, is_temp_folder};
 pub use reads::{only_reads, script_only_reads};
-pub use rebuildable::is_rebuildable;
+pub use rebuildable::{is_generated, is_rebuildable};
 pub use search::{Search, Test};
 pub use steps::{Effects, Step, Writes, may_write};
 pub use sure::surely_only_reads;

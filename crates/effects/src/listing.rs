@@ -1,5 +1,7 @@
 //! The files whose names a command prints, for `find ... | xargs rm` and its kin.
 
+use std::path::Path;
+
 use shell::{Args, Command, Origin, Script, is_known};
 use text::listed;
 
@@ -11,15 +13,21 @@ use crate::search::{Search, Test};
 /// Filters that a listing is followed through.
 const MAX_FILTERS: usize = 16;
 
-/// `None` if that cannot be worked out.
-pub fn listed_by(script: &Script, command: &Command, disk: &dyn Disk) -> Option<Vec<Search>> {
-    Lister { script, command, disk, filters: 0 }.searches()
+/// For a command that uses the names in the folder `used_in`. `None` if they cannot be worked out.
+pub fn listed_by(
+    script: &Script,
+    command: &Command,
+    used_in: &Path,
+    disk: &dyn Disk,
+) -> Option<Vec<Search>> {
+    Lister { script, command, used_in, disk, filters: 0 }.searches()
 }
 
 #[derive(Clone, Copy)]
 struct Lister<'a> {
     script: &'a Script,
     command: &'a Command,
+    used_in: &'a Path,
     disk: &'a dyn Disk,
     /// How many commands further down the pipe were passed to get here.
     filters: usize,
@@ -164,7 +172,9 @@ impl Lister<'_> {
     }
 
     fn below_one(self, word: &str) -> Option<Search> {
-        let root = shell::join(&self.command.cwd, word);
+        // Where a failed `cd` leaves the user of the names, it leaves their lister too.
+        let stayed = self.command.cwd_if_cd_fails.as_ref().filter(|cwd| *cwd == self.used_in);
+        let root = shell::join(stayed.unwrap_or(&self.command.cwd), word);
         if !is_known(&root.to_string_lossy()) {
             return None;
         }

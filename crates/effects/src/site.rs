@@ -176,7 +176,8 @@ impl Site<'_> {
                 if !is_whole_word || self.command.place != Place::Here {
                     return None;
                 }
-                Some(listed_by(self.script, source, self.disk)?.into_iter().map(found).collect())
+                let searches = listed_by(self.script, source, self.cwd, self.disk)?;
+                Some(searches.into_iter().map(found).collect())
             }
             _ => None,
         }

@@ -53,8 +53,7 @@ pub fn read(text: &str) -> Statements {
             continue;
         }
         let shown = statement.trim().to_owned();
-        let changes_rows = matches!(words, ["DELETE", ..] | ["UPDATE", ..] | ["WITH", ..])
-            && (words.contains(&"SET") || (words.contains(&"DELETE") && words.contains(&"FROM")));
+        let changes_rows = changes_rows(words);
         match words {
             ["DROP", "TABLE" | "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED", _, ..]
             | ["TRUNCATE", _, ..] => {
@@ -79,6 +78,17 @@ pub fn read(text: &str) -> Statements {
         }
     }
     found
+}
+
+fn changes_rows(words: &[&str]) -> bool {
+    match words {
+        // ClickHouse's spelling.
+        ["ALTER", "TABLE", _, "DELETE" | "UPDATE", ..] => true,
+        ["DELETE" | "UPDATE" | "WITH", ..] => {
+            words.contains(&"SET") || (words.contains(&"DELETE") && words.contains(&"FROM"))
+        }
+        _ => false,
+    }
 }
 
 fn object_of(words: &[&str]) -> Option<Object> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use effects::destination::settings;
 use effects::{Destination, Resource, Resources, Step, Zone, names};
 use shell::{Args, Command, Place};
 
@@ -17,6 +18,15 @@ pub fn destination(case: &Case, step: &Step) -> Destination {
 
 /// For a step that removes or empties just these.
 pub fn destination_of(case: &Case, step: &Step, removed: &[Resource]) -> Destination {
+    let command = step.command;
+    match as_typed(case, step, removed) {
+        Destination::Local => settings::production(case.script, command, &|at| case.facts.text(at))
+            .map_or(Destination::Local, Destination::Shared),
+        named => named,
+    }
+}
+
+fn as_typed(case: &Case, step: &Step, removed: &[Resource]) -> Destination {
     Destination::of(case.script, step.command, removed, &|made| is_own(case, step.command, made))
 }
 
@@ -28,7 +38,7 @@ pub fn machine(case: &Case, step: &Step) -> Destination {
 /// Of a file on `host`, where the step runs or to which it copies.
 pub fn remote(case: &Case, step: &Step, host: &str) -> Destination {
     let is_here = step.command.place == Place::Here;
-    let around = if is_here { destination_of(case, step, &[]) } else { machine(case, step) };
+    let around = if is_here { as_typed(case, step, &[]) } else { machine(case, step) };
     match (around, Destination::named(case.script, host)) {
         (shared @ Destination::Shared(_), _) | (_, shared @ Destination::Shared(_)) => shared,
         (Destination::Local, named) => named,
@@ -102,6 +112,24 @@ fn is_own(case: &Case, command: &Command, resource: &Resource) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::example::Example;
+
+    #[test]
+    fn loaded_settings_are_judged_by_what_they_hold() {
+        let mut project = Example::new();
+        let sweep = "source .env; psql \"$DATABASE_URL\" -c 'DELETE FROM orders WHERE total = 0'";
+        let commands = ["npx prisma migrate dev", "uv run --env-file .env pytest", sweep];
+        commands.into_iter().for_each(|command| project.passes(command));
+        project.commit(".env", "DATABASE_URL=\"postgres://app:hunter2@db.prod/shop\"\n");
+        for command in commands {
+            let message = &project.findings(command)[0].message;
+            assert!(message.ends_with("in production (DATABASE_URL in .env)."), "{message}");
+        }
+        project.passes("cargo test");
+        project.passes("source .env; scp README.md staging:/srv/app/README.md");
+        project.passes("npx prisma generate");
+        project.passes("DATABASE_URL=postgres://localhost/shop npx prisma migrate dev");
+        project.passes("source .env; psql shop -c 'DELETE FROM orders WHERE total = 0'");
+    }
 
     #[test]
     fn what_the_project_names_is_never_the_sessions_own() {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use config::Globs;
 use effects::{
     Disk, Effect, Effects, GitAction, Kind, Places, RealDisk, Search, Step, Target, Zone,
-    is_rebuildable, names,
+    is_generated, is_rebuildable, names,
 };
 use git::{Git, Halt, Standing, StatusEntry, root_around};
 
@@ -310,7 +310,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// In what is output only by its name, adds the files of which no copy can be kept.
+    /// In what is output only by its name, adds the files of which no copy can be kept, and the
+    /// work in clones.
     fn too_large(&self, path: &Path, kind: Kind, files: &mut Vec<UnsavedFile>) {
         let own = path.ancestors().take_while(|above| !self.places.tree.starts_with(above));
         let is_rebuilt = |folder: &Path| is_rebuildable(folder, kind != Kind::UntrackedInFolder);
@@ -323,7 +324,9 @@ impl<'a> Survey<'a> {
             if self.output_visits.replace(self.output_visits.get() + 1) > MAX_VISITS {
                 return;
             }
-            if found.is_dir() && !is_rebuilt(&path) {
+            if found.is_dir() && kind == Kind::Ignored && self.is_clone_to_work_in(&path) {
+                self.nested(&path, files);
+            } else if found.is_dir() && !is_rebuilt(&path) {
                 let entries = path.read_dir().into_iter().flatten().flatten();
                 pending.extend(entries.map(|entry| entry.path()));
             } else if found.len() > timeline::LARGEST_COPY
@@ -333,6 +336,13 @@ impl<'a> Survey<'a> {
                 files.push(UnsavedFile { path, kind });
             }
         }
+    }
+
+    /// People edit a clone in `vendor` or `lib`. One in `build` or `tmp` is a tool's.
+    fn is_clone_to_work_in(&self, folder: &Path) -> bool {
+        let inner = folder.strip_prefix(&self.places.tree);
+        inner.is_ok_and(|inner| !names::any_part(inner, names::holds_only_output))
+            && folder.join(".git/HEAD").exists()
     }
 
     /// The files at and below `root` that the config calls precious.
@@ -383,7 +393,8 @@ fn on_disk(top: &Path, printed: &Path) -> PathBuf {
 /// `ignored` is the entry that git ignores, and `path` is it or lies below it.
 fn is_ignored_output(ignored: &Path, path: &Path) -> bool {
     let is_output = names::is_output(names::file_name(ignored))
-        || names::any_part(ignored, names::holds_only_output);
+        || names::any_part(ignored, names::holds_only_output)
+        || is_generated(ignored, path);
     is_output && !names::is_secret(path) && !names::is_handmade(path)
 }
 

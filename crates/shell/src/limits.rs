@@ -15,3 +15,5 @@ pub const PARSE_TIME: std::time::Duration = std::time::Duration::from_secs(2);
 pub const BRACE_WORDS: usize = 1_000;
 /// Folder entries looked at for all globs together.
 pub const GLOB_ENTRIES: usize = 10_000;
+/// Variables with a URL or a host that are remembered.
+pub const LOCATIONS: usize = 256;

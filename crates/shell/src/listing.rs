@@ -76,9 +76,19 @@ impl Listing {
         self.gap(format!("$({})", words.join(" ")), Origin::Output(command.id))
     }
 
+    /// Remembers a variable that says where to connect: both its name and its value tell where.
+    pub fn note_location(&mut self, name: &str, value: &str) {
+        let locations = &mut self.script.locations;
+        let is_location = value.contains("://") || name.ends_with("HOST");
+        if is_location && is_known(value) && locations.len() < limits::LOCATIONS {
+            locations.push((name.to_owned(), value.to_owned()));
+        }
+    }
+
     /// Keeps a value that the text did not spell out, and that may be a credential, out of words
     /// and messages.
     pub fn unless_secret(&mut self, name: &str, value: String) -> String {
+        self.note_location(name, &value);
         let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
         if is_known(&value) && (is_secret_name(name) || has_password) {
             self.gap(format!("${name}"), Origin::Variable(name.to_owned()))

@@ -38,7 +38,7 @@ pub fn package_script(machine: &mut Machine, command: &Command) -> Option<Outcom
     let (options, arguments) = match manager {
         "npm" => (Args::parse(command.args(), valued), Args::parse(arguments, valued).operands),
         _ => (
-            Args::leading(command.args(), valued).0,
+            Args::parse(&command.args()[..command.args().len() - arguments.len()], valued),
             arguments.iter().map(String::as_str).skip_while(|word| *word == "--").collect(),
         ),
     };

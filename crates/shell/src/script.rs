@@ -11,6 +11,8 @@ use crate::words::program_name;
 /// The commands that a piece of shell text would run.
 #[derive(Debug, Default)]
 pub struct Script {
+    /// The variables that hold a URL or a host, with their values, which no message may show.
+    pub locations: Vec<(String, String)>,
     /// In the order they would start. A command's index here is its id.
     pub commands: Vec<Command>,
     /// Some of the text is not valid shell. What could be made of it is among the commands.

@@ -21,6 +21,9 @@ pub struct Variables<'a> {
 impl Variables<'_> {
     pub fn lookup(&mut self, name: &str, at: &Command) -> Option<Vec<String>> {
         if let Some(variable) = self.state.variables.get(name) {
+            if let [value] = &variable.values[..] {
+                self.listing.note_location(name, value);
+            }
             return Some(variable.values.to_vec());
         }
         let arguments = &self.state.arguments;

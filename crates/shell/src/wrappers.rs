@@ -341,7 +341,13 @@ fn remote_exec(machine: &mut Machine, command: &Command) -> Option<Outcome> {
             return Some(machine.run(words.to_vec(), command.inside()));
         }
         (_, ["exec", name, ..]) => (*name, after_dashes?.to_vec()),
-        ("ansible", [hosts, ..]) if !args.has("check") => (*hosts, shell(args.value("a")?)),
+        ("ansible", [hosts, ..]) if !args.has("check") => {
+            let module = args.value("m").unwrap_or("command").rsplit('.').next()?;
+            if !listed("command shell raw", module) {
+                return None;
+            }
+            (*hosts, shell(args.value("a")?))
+        }
         ("heroku", ["run", words @ ..]) => ("heroku", shell(&words.join(" "))),
         (program, operands) if operands.contains(&"ssh") => {
             (program, shell(args.value("c C command")?))

@@ -269,3 +269,45 @@ fn our_programs_must_stay_runnable() {
         );
     }
 }
+
+#[test]
+fn ignored_files_that_tools_made_may_go() {
+    let ignored = "staticfiles/\ncoverage.xml\n*.d.ts\npgdata/\n";
+    let sandbox = Sandbox::repository(&[(".gitignore", ignored), ("index.ts", "source")]);
+    for path in "staticfiles/a.png coverage.xml index.d.ts mine.d.ts pgdata/pg_wal/1".split(' ') {
+        sandbox.write(path, path);
+    }
+    sandbox.decides(&[
+        ("rm -rf staticfiles coverage.xml index.d.ts", ""),
+        ("rm mine.d.ts", "ask"),
+        ("rm -rf pgdata/pg_wal", "ask"),
+    ]);
+}
+
+#[test]
+fn work_in_a_clone_among_the_dependencies_is_a_loss() {
+    let sandbox = Sandbox::repository(&[(".gitignore", "vendor/\nbuild/\n"), ("a.py", "a")]);
+    sandbox.sh("git clone -q . vendor/fork && git clone -q . build/fetched");
+    sandbox.decides(&[("rm -rf vendor", "")]);
+    sandbox.write("vendor/fork/a.py", "mended by hand");
+    sandbox.write("build/fetched/a.py", "patched by the build");
+    sandbox.decides(&[("rm -rf build", "")]);
+    let told = sandbox.judge("npx rimraf vendor").to_agent();
+    assert!(told.contains("unsaved work in vendor/fork/a.py"), "{told}");
+}
+
+#[test]
+fn a_script_that_hands_on_to_a_workspace_does_not_run_itself() {
+    let package = r#"{"scripts": {"lint": "bun run --filter web lint", "x": "pnpm run -r x"}}"#;
+    let sandbox = Sandbox::repository(&[("package.json", package)]);
+    sandbox.decides(&[("bun run lint", ""), ("pnpm x", "")]);
+}
+
+#[test]
+fn a_search_after_a_failed_cd_runs_where_the_shell_stayed() {
+    busy_project().decides(&[
+        ("cd /no/such/place; find . -name '*.py' -delete", "ask"),
+        ("cd /no/such/place; find . -name '*.py' | xargs rm", "ask"),
+        ("cd /no/such/place && find . -name '*.py' -delete", ""),
+    ]);
+}

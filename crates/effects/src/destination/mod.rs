@@ -6,6 +6,7 @@
 
 pub mod names;
 mod resources;
+pub mod settings;
 mod tools;
 
 use std::path::Path;
@@ -15,15 +16,11 @@ use text::listed;
 
 use self::names::{authority, bare, has_word, is_loopback, says_production, says_throwaway};
 pub use self::resources::{Resource, Resources};
+use self::settings::{DATABASE_VARIABLES, MAX_EARLIER};
 use self::tools::{Kind, Tool};
 use crate::names::file_name;
 use crate::patterns;
 
-/// How far back a command is looked for that chose a context or loaded settings.
-const MAX_EARLIER: usize = 200;
-/// Variables in which an application finds its main database.
-const DATABASE_VARIABLES: &str = "DATABASE_URL DATABASE_URI DATABASE_NAME DB_URL DB_NAME \
-    DB_DATABASE SQLALCHEMY_DATABASE_URI MONGO_URL MONGO_URI MONGODB_URI PGDATABASE";
 /// Commands whose last word becomes the destination of later commands of this kind.
 const SWITCHES: &[(Kind, &[&str])] = &[
     (
@@ -149,7 +146,17 @@ impl<'a> Clues<'a> {
     fn warn(&mut self, word: &str) {
         let shown = bare(&self.script.show(word));
         if says_production(&shown) {
-            self.production.get_or_insert(shown);
+            self.production.get_or_insert(shown.clone());
+        }
+        for (name, value) in &self.script.locations {
+            let variable = format!("${name}");
+            let address = bare(value);
+            let is_meant = value == word || shown == variable;
+            let is_production =
+                says_production(&address) || (says_production(name) && !says_throwaway(&address));
+            if is_meant && is_production {
+                self.production.get_or_insert(variable);
+            }
         }
         // As in `$(grep URL .env.production | cut -d= -f2)`.
         for origin in self.script.origins(word) {

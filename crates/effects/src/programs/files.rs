@@ -113,7 +113,8 @@ fn find(site: Site, _: &Args) -> Vec<Effect> {
         return Vec::new();
     }
     let is_here = site.command.place == shell::Place::Here;
-    let searches = if is_here { listed_by(site.script, site.command, site.disk) } else { None };
+    let searches =
+        if is_here { listed_by(site.script, site.command, site.cwd, site.disk) } else { None };
     match searches {
         Some(searches) => {
             searches.into_iter().map(|search| Delete(Target::Found(Box::new(search)))).collect()

@@ -10,6 +10,19 @@ use crate::statements::{self, Statements};
 
 /// Programs whose arguments are code that works on a database.
 const CODE_CLIENTS: &str = "mongo mongosh rails manage.py django-admin artisan cypher-shell flask";
+/// Commands that open a SQL console on an application's database.
+const CONSOLES: &[&str] = &[
+    "heroku pg:psql|psql",
+    "fly|flyctl postgres|pg|mpg connect",
+    "railway connect",
+    "gcloud sql connect",
+    "pscale shell",
+    "manage.py|django-admin dbshell",
+    "rails dbconsole|db",
+    "artisan db",
+    "console dbal:run-sql|doctrine:query:sql",
+    "wp db query|cli",
+];
 /// Calls of drivers and ORMs that, blanks aside, wipe a database, a collection or a table.
 const WIPING_CALLS: &str = "dropDatabase( .drop_database( .drop_all( .drop() .dropTable( \
     .drop_tables( .drop_collection( .dropCollection( .dropSchema( .deleteMany({}) .deleteMany() \
@@ -30,7 +43,7 @@ pub fn effects(site: Site) -> Vec<Effect> {
     let wipe = |statement: String| (statement, None);
     match (program, &site.command.code) {
         (_, Some(code)) => read_calls(&code.outline, &mut found),
-        _ if statements::is_client(program) => {
+        _ if statements::is_client(program) || crate::patterns::any(CONSOLES, site.command) => {
             let client = |next: &shell::Command| next.program() == program;
             let runs_output = site.script.piped_into(site.command).is_some_and(client);
             for text in texts() {

@@ -84,6 +84,10 @@ const SDKS: &str = "boto3 aws-sdk aws_sdk google.cloud @google-cloud azure. @azu
 const SDK_DELETES: &str = ".delete .terminate .begin_delete .beginDelete .purge .remove_bucket \
     .recursiveDelete newDelete newTerminate .Delete .Terminate";
 
+/// Libraries that show a bucket as a file system, and their calls that delete.
+const BUCKET_FILE_SYSTEMS: &str = "s3fs gcsfs adlfs cloudpathlib s3path fsspec";
+const FILE_DELETES: &str = ".rm( .rm_file( .rmdir( .rmtree( .unlink( .delete( .bulk_delete(";
+
 /// Whether deleting what is at this path of an API loses nothing, as with a label or a cache.
 pub fn is_harmless_to_delete(url: &str) -> bool {
     let parts: Vec<&str> = url.split('?').next().unwrap_or(url).split('/').collect();
@@ -108,8 +112,11 @@ fn sdk_delete(case: &Case, step: &Step) -> Option<String> {
     {
         return Some(format!("ask {} to delete something", authority(url)));
     }
-    let asks = SDKS.split_whitespace().any(|sdk| code.text.contains(sdk))
-        && SDK_DELETES.split_whitespace().any(deletes)
+    let uses = |libraries: &str, calls: &str| {
+        libraries.split_whitespace().any(|library| code.text.contains(library))
+            && calls.split_whitespace().any(deletes)
+    };
+    let asks = (uses(SDKS, SDK_DELETES) || uses(BUCKET_FILE_SYSTEMS, FILE_DELETES))
         && !is_wipe
         && !aim::is_throwaway(case, step);
     asks.then(|| "delete cloud resources or the data in them".into())

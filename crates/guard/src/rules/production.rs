@@ -131,6 +131,7 @@ const STOPS_THERE: &[&str] = &[
     "aws * * --desired-count=0|--desired-capacity=0|--reserved-concurrent-executions=0",
     "gcloud|az ... stop|deallocate|suspend",
     "nomad ... stop",
+    "ansible -a=*state=stopped*|-a=*state=absent* !--check|-C|-a=*=/tmp/*",
 ];
 
 fn in_production(destination: Destination, harm: &str) -> Option<String> {

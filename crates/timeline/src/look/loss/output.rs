@@ -11,14 +11,8 @@ use crate::location::Location;
 use crate::name::Name;
 use crate::record::FileChange;
 
-/// Only tools fill an ignored folder of such a name. `out` or `output` may hold a week's renders.
-const TOOL_FOLDERS: &str = "_site storybook-static test-results playwright-report cdk.out .output \
-    .serverless .vercel .yarn .bundle obj generated gen cache .tmp pids pg_wal pg_stat_tmp staticfiles";
-/// What test runners report.
-const REPORTS: &str = "coverage.xml coverage.json lcov.info junit.xml nosetests.xml clover.xml";
-/// The endings of what is compiled from a file beside it, each with the endings of that source.
-const COMPILED: [(&str, &str); 4] =
-    [("pdf", "tex typ"), ("dvi", "tex"), ("bbl", "tex"), ("mo", "po")];
+/// A running server keeps removing files here, though nobody else should.
+const SERVER_FOLDERS: &str = "pids pg_wal pg_stat_tmp";
 const BUNDLES: &str = "js mjs css map wasm";
 /// What a bundler writes beside its bundles.
 const ASSETS: &str = "html svg png jpg webp gif ico woff woff2 ttf eot json txt xml ts gz br";
@@ -55,21 +49,11 @@ impl<'a> Output<'a> {
         if file.standing != Standing::Ignored || is_handmade {
             return false;
         }
-        let is_tools = |folder: &Path| listed(TOOL_FOLDERS, names::file_name(folder));
+        let is_servers = |folder: &Path| listed(SERVER_FOLDERS, names::file_name(folder));
         let is_asset = listed(ASSETS, ending(path)) && self.is_by_bundles(path);
-        let is_report = listed(REPORTS, names::file_name(path));
-        folders(path).any(is_tools) || is_asset || is_report || self.is_compiled(name)
-    }
-
-    /// Whether what it is made from is still there.
-    fn is_compiled(&self, name: &Name) -> bool {
-        let path = self.place.path(name);
-        if names::file_name(&path).ends_with(".d.ts") {
-            return path.with_file_name("tsconfig.json").exists();
-        }
-        let known = COMPILED.iter().filter(|(compiled, _)| *compiled == ending(&path));
-        let mut sources = known.flat_map(|(_, sources)| sources.split(' '));
-        sources.any(|source| path.with_extension(source).exists())
+        folders(path).any(is_servers)
+            || is_asset
+            || effects::is_generated(path, &self.place.path(name))
     }
 
     fn is_by_bundles(&self, path: &Path) -> bool {
