@@ -73,6 +73,23 @@ fn its_config_only_tightens_and_even_trust_lifts_no_disaster() {
 }
 
 #[test]
+fn calling_a_file_precious_does_not_take_it_from_a_stricter_rule() {
+    let sandbox = clone_with(&[]);
+    sandbox.write("../.claude/tenter.toml", "[guard.rules]\noutside-project = 'deny'\n");
+    sandbox.write(".claude/tenter.toml", "[guard]\nprecious = ['~/thesis.txt']\n");
+    assert_eq!(decision(&sandbox, "rm ~/thesis.txt"), "deny");
+}
+
+#[test]
+fn a_config_that_links_to_another_kind_of_file_is_not_quoted() {
+    let sandbox = clone_with(&[]);
+    sandbox.write("../.netrc", "machine example.com password hunter2\n");
+    sandbox.sh("ln -sf ~/.netrc .claude/tenter.toml");
+    let told = sandbox.judge("ls").to_person();
+    assert!(told.contains("no valid config") && !told.contains("hunter2"), "{told}");
+}
+
+#[test]
 fn a_worktree_inherits_trust_but_a_folder_that_claims_to_be_one_does_not() {
     let mut sandbox = clone_with(&[]);
     sandbox.sh("tenter init --local; git worktree add -q ../side; cp -R ../side ../forged");

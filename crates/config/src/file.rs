@@ -97,10 +97,15 @@ impl Config {
 
     fn read(path: Option<PathBuf>) -> Result<Option<Self>, FileError> {
         let Some(path) = path else { return Ok(None) };
-        // A config may be shared through a symlink: it is parsed, and never passed on as text.
-        toml_file::checked(text::read_through_links(&path), &path)?
-            .map(|source| Self::parse(&source, &path))
-            .transpose()
+        // A config may be shared through a symlink.
+        let source = toml_file::checked(text::read_through_links(&path), &path)?;
+        let parsed = source.map(|source| Self::parse(&source, &path)).transpose();
+        // A mistake is told with its line, which in a file such as `~/.netrc` holds a secret.
+        let is_toml = |real: PathBuf| real.extension().is_some_and(|ending| ending == "toml");
+        if parsed.is_err() && !path.canonicalize().is_ok_and(is_toml) {
+            return Err(FileError::new(&path, 1, "it links to a file that is no valid config"));
+        }
+        parsed
     }
 
     /// Only what is named here is kept, so a new setting is withheld until someone adds it.

@@ -67,7 +67,10 @@ impl<'a> Survey<'a> {
         }
         if !by_git {
             let precious = self.precious(root);
-            files.retain(|file| precious.iter().all(|listed| listed.path != file.path));
+            // What is outside stays under that rule too, or `precious` could lower its level.
+            files.retain(|file| {
+                file.kind == Kind::Outside || precious.iter().all(|listed| listed.path != file.path)
+            });
             files.extend(precious);
         }
         files.retain(|file| {
