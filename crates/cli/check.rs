@@ -72,7 +72,7 @@ fn show(checked: &Checked, out: &Output) {
         Outcome::Passed => (Tone::Good, "ok"),
         Outcome::Old => (Tone::Warning, "old"),
         Outcome::Expected => (Tone::Warning, "red"),
-        Outcome::LeftOut => (Tone::Warning, "unverified"),
+        Outcome::LeftOut | Outcome::Withheld => (Tone::Warning, "unverified"),
         Outcome::Environment | Outcome::Failed => (Tone::Bad, "FAILED"),
     };
     let took = checked.run.as_ref().map_or(String::new(), |run| format!(" ({:.1}s)", run.seconds));

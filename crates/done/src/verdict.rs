@@ -8,7 +8,6 @@ use crate::finding::Finding;
 /// With the offer of the honest exit, a block stays under 30 lines.
 const DETAIL_LINES: usize = 14;
 const MOST_NAMED: usize = 4;
-const WITHHELD: &str = "did not run, since the project is not trusted";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
@@ -60,6 +59,8 @@ pub enum Outcome {
     /// It fails as new tests should, before their code is written.
     Expected,
     LeftOut,
+    /// It is a stranger's, so it did not run.
+    Withheld,
     Environment,
     Failed,
 }
@@ -84,11 +85,8 @@ impl Checked {
     }
 
     pub(crate) fn withheld(name: &str) -> Self {
-        Self::left_out(name, WITHHELD.into())
-    }
-
-    fn is_withheld(&self) -> bool {
-        self.outcome == Outcome::LeftOut && self.reason == WITHHELD
+        let reason = "did not run, since the project is not trusted";
+        Self { outcome: Outcome::Withheld, ..Self::left_out(name, reason.into()) }
     }
 
     /// No agent can mend a failure that lies in the person's unsaved work alone.
@@ -133,7 +131,7 @@ impl Verdict {
         let standings = self.checks.iter().map(|check| match check.outcome {
             Outcome::Passed | Outcome::Old => Standing::Done,
             Outcome::Expected => Standing::RedAsExpected,
-            Outcome::LeftOut => Standing::Unverified,
+            Outcome::LeftOut | Outcome::Withheld => Standing::Unverified,
             Outcome::Environment => Standing::NeedsPerson,
             Outcome::Failed => Standing::Failed,
         });
@@ -211,7 +209,6 @@ impl Verdict {
     pub(crate) fn unproven(&self) -> impl Iterator<Item = String> {
         let left_out = self
             .with(Outcome::LeftOut)
-            .filter(|check| !check.is_withheld())
             .map(|check| format!("`{}` is not verified: it {}.", check.name, check.reason));
         left_out.chain(
             self.with(Outcome::Expected).map(|check| format!("{}.", check.summary(&check.new))),

@@ -145,8 +145,8 @@ pub fn session_settings_files(cwd: &Path) -> Vec<PathBuf> {
     scopes.into_iter().filter_map(|scope| scope.file(&folder)).collect()
 }
 
-/// Whether the session of this hook has our guards wired but not `binary`, as after an upgrade. This
-/// runs at every call, so the files are searched and not parsed.
+/// Whether the session of this hook has our guards wired but not `binary`, as after an upgrade.
+/// This runs at every call, so the files are searched and not parsed.
 pub fn session_lacks(binary: &str, cwd: &Path) -> bool {
     let files = session_settings_files(cwd).into_iter().filter(|file| file.is_file());
     let texts: Vec<_> = files.filter_map(|file| std::fs::read_to_string(file).ok()).collect();
