@@ -14,7 +14,6 @@ pub struct Index {
     committed: BTreeMap<PathBuf, usize>,
     /// The adds since the last commit, stash or reset that may bring in untracked files.
     new_files: Vec<Add>,
-    was_unstaged: bool,
     /// The ids of the git commands whose commit, if they make one, a hard reset takes off again.
     undone: BTreeSet<usize>,
 }
@@ -54,12 +53,7 @@ impl Index {
                     self.committed.insert(folder, self.adds.len());
                 }
             }
-            "stash" => self.new_files.clear(),
-            "reset" => {
-                self.new_files.clear();
-                self.was_unstaged = true;
-            }
-            "restore" => self.was_unstaged = true,
+            "stash" | "reset" => self.new_files.clear(),
             _ => {}
         }
     }
@@ -81,11 +75,6 @@ impl Index {
     /// The adds whose untracked files are now in the index and nowhere else.
     pub fn new_files(&self) -> &[Add] {
         &self.new_files
-    }
-
-    /// Whether changes that were staged before the script may no longer be.
-    pub fn was_unstaged(&self) -> bool {
-        self.was_unstaged
     }
 
     pub fn is_undone(&self, commit: &Command) -> bool {

@@ -113,7 +113,7 @@ fn the_index_decides_what_git_discards() {
     assert!(destroys("git add a; git reset --hard", Kind::Untracked));
     assert!(!destroys("git add a; git commit -m x; git reset --hard", Kind::Untracked));
     assert!(!destroys("git restore a", Kind::Staged));
-    assert!(destroys("git reset; git restore a", Kind::Staged));
+    assert!(destroys("git restore --staged --worktree a", Kind::Staged));
 }
 
 #[test]

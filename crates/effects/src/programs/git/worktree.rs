@@ -37,7 +37,7 @@ pub fn effects(call: &Call, verb: &str) -> Vec<Effect> {
         "checkout" if let (revision, paths @ [_, ..]) = call.revision_and_paths() => discard(
             call,
             paths,
-            if revision.is_some() { Kind::is_tracked } else { unlike_index(call) },
+            if revision.is_some() { Kind::is_tracked } else { Kind::is_unstaged },
         ),
         "checkout" | "switch" if forces || args.has("discard-changes") => discard_all(call),
         "restore" => restore(call),
@@ -49,10 +49,7 @@ pub fn effects(call: &Call, verb: &str) -> Vec<Effect> {
         // Forcing an ignored file into a commit is the first half of publishing it.
         "add" if forces => each(call, &args.operands, Reach::Content, Send),
         "rm" if args.has("cached") => Vec::new(),
-        "rm" if forces && new_in_index(call).is_empty() => {
-            discard(call, &args.operands, Kind::is_tracked)
-        }
-        "rm" if forces => discard(call, &args.operands, Kind::is_unignored),
+        "rm" if forces => discard(call, &args.operands, Kind::is_tracked),
         "mv" if forces => {
             let replaced = each(call, &[args.operand(1)], Reach::Name, Overwrite);
             [replaced, each(call, &args.operands, Reach::Tree, Edit)].concat()
@@ -90,13 +87,8 @@ fn restore(call: &Call) -> Vec<Effect> {
     if args.has("S staged") && !args.has("W worktree") {
         return Vec::new();
     }
-    let kinds = if args.has("S staged s source") { Kind::is_tracked } else { unlike_index(call) };
+    let kinds = if args.has("S staged s source") { Kind::is_tracked } else { Kind::is_unstaged };
     discard(call, &args.operands, kinds)
-}
-
-/// What a restore from the index takes back: staged changes too, once they have been unstaged.
-fn unlike_index(call: &Call) -> Kinds {
-    if call.site.model.index.was_unstaged() { Kind::is_tracked } else { Kind::is_unstaged }
 }
 
 fn diff(call: &Call) -> Vec<Effect> {
