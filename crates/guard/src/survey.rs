@@ -409,3 +409,22 @@ fn is_program(path: &Path, found: &std::fs::Metadata) -> bool {
         && std::fs::File::open(path).and_then(|file| file.read_exact_at(&mut magic, 0)).is_ok()
         && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_git_prints_composed_is_spelled_as_on_the_disk() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        let file = top.join("cafe\u{301}/a");
+        std::fs::create_dir(top.join("cafe\u{301}")).unwrap();
+        std::fs::write(&file, "").unwrap();
+        // A Mac's disk answers to both spellings. Elsewhere a link stands in for that.
+        if !top.join("caf\u{e9}").exists() {
+            std::os::unix::fs::symlink("cafe\u{301}", top.join("caf\u{e9}")).unwrap();
+        }
+        assert_eq!(on_disk(&top, Path::new("caf\u{e9}/a")), file);
+    }
+}
