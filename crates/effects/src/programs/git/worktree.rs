@@ -7,14 +7,12 @@ use super::call::Call;
 use crate::effect::Effect::{self, Delete, Discard, Edit, Overwrite, Read, Save, Send};
 use crate::kind::Kind;
 use crate::model::Add;
-use crate::patterns;
 use crate::search::{Search, Test};
 use crate::site::Reach;
 use crate::target::Target;
 
 /// Options with which `git diff` prints no patch.
 const NO_LINES: &str = "stat shortstat numstat name-only name-status summary quiet";
-const EXTRACT_HERE: &[&str] = &["tar -x|--extract|x|xf|xvf !-C|--directory|-O"];
 
 /// Which unsaved files a subcommand touches.
 type Kinds = fn(Kind) -> bool;
@@ -43,9 +41,6 @@ pub fn effects(call: &Call, verb: &str) -> Vec<Effect> {
         "restore" => restore(call),
         "reset" if args.has("hard") => discard_all(call),
         "diff" => diff(call),
-        "archive" if is_piped_into(call, EXTRACT_HERE) => {
-            discard(call, args.operands_from(1), Kind::is_tracked)
-        }
         // Forcing an ignored file into a commit is the first half of publishing it.
         "add" if forces => each(call, &args.operands, Reach::Content, Send),
         "rm" if args.has("cached") => Vec::new(),
@@ -222,10 +217,4 @@ fn files_added(call: &Call, adds: &[Add], kinds: Kinds) -> Vec<Target> {
 
 fn after_dashes<'a>(call: &Call<'a>) -> &'a [&'a str] {
     call.args.dashes.map_or(&[], |dashes| call.args.operands_from(dashes))
-}
-
-/// Whether one of these commands reads its output, in the same folder.
-fn is_piped_into(call: &Call, readers: &[&str]) -> bool {
-    let next = call.site.script.piped_into(call.site.command);
-    next.is_some_and(|next| next.cwd == call.site.cwd && patterns::any(readers, next))
 }
