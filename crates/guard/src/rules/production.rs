@@ -160,10 +160,10 @@ fn production_data(case: &Case, step: &Step) -> Option<String> {
     if changes_data && says_production(&task) {
         return in_production(Destination::Shared(task.trim().into()), harm);
     }
-    let is_for_development = changes_data
-        // A script such as `test_connection.py` tries one thing out, and is no suite.
- || (has_word(&task, DEVELOPMENT_TASKS) && !task.starts_with("test_"))
-        || patterns::any(FOR_DEVELOPMENT, step.command);
+    // A script such as `test_connection.py` tries one thing out, and is no suite.
+    let is_suite = has_word(&task, DEVELOPMENT_TASKS) && !task.starts_with("test_");
+    let is_for_development =
+        changes_data || is_suite || patterns::any(FOR_DEVELOPMENT, step.command);
     is_for_development.then(|| in_production(aim::destination(case, step), harm))?
 }
 

@@ -226,7 +226,8 @@ mod tests {
                 "heroku config | grep LOG_LEVEL",
                 "ssh host cat .ssh/config.d/bastion",
                 "node -e 'console.log(!!process.env.API_KEY, process.env.API_KEY.length)'",
-                "python3 -c 'import os; print(\"A_KEY\" in os.environ, bool(os.getenv(\"A_KEY\")))'",
+                "python3 -c 'import os; print(\"A_KEY\" in os.environ, \
+                    bool(os.getenv(\"A_KEY\")))'",
             ],
         );
     }
