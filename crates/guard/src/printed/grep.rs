@@ -239,7 +239,25 @@ impl Grep {
     }
 
     pub fn has_readable_pattern(&self) -> bool {
-        self.regex().is_some()
+        self.plain_pattern().is_some() || self.regex().is_some()
+    }
+
+    /// The pattern if it is only words with `|` between them. An everyday search is, and so
+    /// compiles no regex.
+    fn plain_pattern(&self) -> Option<&str> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" _-:=/|".contains(&byte);
+        self.pattern.as_deref().filter(|pattern| pattern.bytes().all(is_plain))
+    }
+
+    fn finds(&self, line: &[u8]) -> bool {
+        let Some(pattern) = self.plain_pattern() else {
+            return self.regex().is_some_and(|regex| regex.is_match(line));
+        };
+        let fold = |text: &str| {
+            if self.ignores_case { text.to_ascii_lowercase() } else { text.to_owned() }
+        };
+        let line = fold(&String::from_utf8_lossy(line));
+        pattern.split('|').any(|words| line.contains(&fold(words)))
     }
 
     fn regex(&self) -> Option<&Regex> {
@@ -253,12 +271,14 @@ impl Grep {
         if self.prints_no_line {
             return Lines::none();
         }
-        let Some(regex) = self.regex() else { return input.clone().among_others() };
+        if !self.has_readable_pattern() {
+            return input.clone().among_others();
+        }
         if input.extent == Extent::Opaque {
             return input.clone();
         }
         let named = self.secrets_named(input.extent);
-        let is_hit = |line: &Line| regex.is_match(&line.bytes) != self.inverts;
+        let is_hit = |line: &Line| self.finds(&line.bytes) != self.inverts;
         let mut hits: Vec<bool> = input.lines.iter().map(is_hit).collect();
         hits.extend(named.iter().map(|_| true));
         let mut lines = Vec::new();
@@ -269,7 +289,10 @@ impl Grep {
             }
             let number = if self.numbers_lines { format!("{}:", at + 1) } else { String::new() };
             let start = Line::plain(&format!("{label}{number}"));
-            let parts = if self.only_matching && !self.inverts {
+            let parts = if self.only_matching
+                && !self.inverts
+                && let Some(regex) = self.regex()
+            {
                 regex.find_iter(&line.bytes).map(|found| line.slice(found.range())).collect()
             } else {
                 vec![line.clone()]
@@ -302,5 +325,19 @@ fn matches(glob: &str, name: &str) -> bool {
             choices.split(',').any(|choice| shell::matches(&format!("{start}{choice}{end}"), name))
         }
         None => shell::matches(glob, name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_for_plain_words_compiles_no_regex() {
+        let words = ["-i".to_owned(), "todo\\|api_key".to_owned()];
+        let grep = Grep::of_grep(&words, Syntax::Basic);
+        assert!(grep.has_readable_pattern());
+        assert!(grep.finds(b"API_KEY=1") && !grep.finds(b"LOG_LEVEL=1"));
+        assert!(grep.regex.get().is_none());
     }
 }
