@@ -9,8 +9,8 @@ use crate::call::{Actor, Call, Reach};
 use crate::location::Location;
 use crate::look::{Look, Scope, outside};
 use crate::name::Name;
-use crate::prune;
 use crate::table::{Finder, OpenCall, Table};
+use crate::{neighbours, prune};
 
 const DENIED_KEPT: usize = 20;
 
@@ -56,6 +56,7 @@ pub(crate) fn open(place: &Location, call: &Call, reach: &Reach) -> Result<Close
     let is_wide = widens || calls.iter().any(|open| open.ended && open.anywhere);
     if !reach.has_run && (is_wide || !named.is_empty()) {
         look.take(scope(call, is_wide), Some(&named))?;
+        neighbours::look_before_call(place, &mut look.table, &named, widens);
     }
     add_names(place, &mut look.table, &mut open, named);
     open.anywhere |= reach.anywhere;
@@ -108,6 +109,9 @@ pub(crate) fn close(
         look.take(Scope::EverythingIfAffordable, None)?;
     } else if ended().any(|open| !open.named.is_empty()) {
         look.take(Scope::Named, None)?;
+    }
+    if always_look {
+        neighbours::look_at_all(place, &mut look.table);
     }
     let closed = take_closed(&mut look.table, by, true);
     prune::now_and_then(&mut look, place);

@@ -61,6 +61,11 @@ impl Location {
         }
     }
 
+    /// That of the linked worktree at `top`.
+    pub fn of_worktree(&self, top: &Name) -> Self {
+        Self::find(self.path(top), self.path(top), &self.state)
+    }
+
     /// Leaves the signs by which the home is found again after a rename.
     pub fn claim(&self) -> Result<()> {
         let Some(owner) = &self.claim else { return Ok(()) };

@@ -19,6 +19,7 @@ const MAX_COPIED: u64 = 256 << 20;
 
 /// Beside a `.git`, while it is being put back or removed. No look enters it.
 pub(crate) const PARTIAL: &str = ".tenter-undo.git";
+const OF_WORKTREE: &str = "worktree";
 const PARTIAL_FILE: &str = "mirroring.lock";
 
 /// Tells a repository from any other that has been in its place. It is that of the `objects`
@@ -42,6 +43,29 @@ pub(crate) fn find(place: &Location, identity: &str) -> Option<PathBuf> {
     mirror.path("complete").exists().then(|| mirror.path("git"))
 }
 
+/// Holds folders of objects that the repository no longer has.
+pub(crate) fn pruned(place: &Location, identity: &str) -> State {
+    all(place).folder(&text::file_name(identity)).folder("pruned")
+}
+
+pub(crate) fn pruned_objects(place: &Location, identity: &str) -> Vec<PathBuf> {
+    let pruned = pruned(place, identity);
+    pruned.list().iter().map(|name| pruned.path(name)).collect()
+}
+
+/// For a tree that is a linked worktree: the mirror of its folder in the repository's `.git`.
+pub(crate) fn of_worktree(place: &Location) -> PathBuf {
+    place.home.path(OF_WORKTREE)
+}
+
+pub(crate) fn update_of_worktree(place: &Location, git_dir: &Path) -> Result<()> {
+    match Linker::new(MAX_COPIED).folder(git_dir, &place.home.prepare(OF_WORKTREE)?) {
+        // Git is still at work, so the next look comes here again.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        linked => linked.with_context(|| format!("cannot mirror {}", git_dir.display())),
+    }
+}
+
 /// Whether an update that failed so is worth trying again.
 pub(crate) fn lacked_room(error: &anyhow::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
@@ -49,19 +73,21 @@ pub(crate) fn lacked_room(error: &anyhow::Error) -> bool {
     matches!(kind, Some(StorageFull | QuotaExceeded | FileTooLarge))
 }
 
-pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result<()> {
+/// Returns whether objects have left the mirror. They are then among the [`pruned`].
+pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result<bool> {
     let mirror = all(place).folder(&text::file_name(identity));
     if mirror.path("too-large").exists() {
-        return Ok(());
+        return Ok(false);
     }
-    let mut linker = Linker { may_copy: MAX_COPIED };
     let to = mirror.prepare("git")?;
+    let aside = Aside { from: to.join("objects"), to: pruned(place, identity).path("all") };
+    let mut linker = Linker { aside: Some(aside), ..Linker::new(MAX_COPIED) };
     let mut linked = linker.folder(git_dir, &to);
     if linked.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
         // Git has removed a file meanwhile, as its `gc` does in the background.
         linked = linker.folder(git_dir, &to);
     }
-    match linked {
+    let updated = match linked {
         Ok(()) if mirror.path("complete").exists() => Ok(()),
         Ok(()) => mirror.write("complete", ""),
         Err(_) if linker.may_copy == 0 => {
@@ -74,7 +100,8 @@ pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result
             mirror.remove("complete")?;
             Err(error).with_context(|| format!("cannot mirror {}", git_dir.display()))
         }
-    }
+    };
+    updated.map(|()| linker.has_set_aside)
 }
 
 /// Makes `git_dir` from a mirror, in place of whatever is there.
@@ -83,7 +110,7 @@ pub(crate) fn restore(mirror: &Path, git_dir: &Path) -> Result<()> {
     let _ = fs::remove_dir_all(&partial);
     fs_err::create_dir_all(&partial)?;
     let new = partial.join("new");
-    let restored = Linker { may_copy: u64::MAX }.folder(mirror, &new).and_then(|()| {
+    let restored = Linker::new(u64::MAX).folder(mirror, &new).and_then(|()| {
         if git_dir.exists() {
             fs_err::rename(git_dir, partial.join("old"))?;
         }
@@ -106,9 +133,40 @@ pub(crate) fn discard(git_dir: &Path) -> Result<()> {
 
 struct Linker {
     may_copy: u64,
+    aside: Option<Aside>,
+    has_set_aside: bool,
+}
+
+/// The objects in `from` are moved, not removed.
+struct Aside {
+    from: PathBuf,
+    to: PathBuf,
 }
 
 impl Linker {
+    fn new(may_copy: u64) -> Self {
+        Self { may_copy, aside: None, has_set_aside: false }
+    }
+
+    fn discard(&mut self, path: &Path) -> io::Result<()> {
+        let place_aside = |aside: &Aside| {
+            let below = path.strip_prefix(&aside.from).ok()?;
+            let folder = below.iter().next()?;
+            (folder == "pack" || folder.len() == 2).then(|| aside.to.join(below))
+        };
+        let Some(to) = self.aside.as_ref().and_then(place_aside) else { return remove(path) };
+        if path.is_dir() {
+            entries(path)?.keys().try_for_each(|name| self.discard(&path.join(name)))?;
+            return remove(path);
+        }
+        self.has_set_aside = true;
+        fs::create_dir_all(to.parent().unwrap_or(&to))?;
+        fs::rename(path, to)?;
+        // A rename does nothing if both are names of one file.
+        let _ = fs::remove_file(path);
+        Ok(())
+    }
+
     /// Adds before it removes, so that the mirror is whole at every moment.
     fn folder(&mut self, from: &Path, to: &Path) -> io::Result<()> {
         let source = fs::symlink_metadata(from)?;
@@ -139,7 +197,7 @@ impl Linker {
                 self.file(&from.join(&name), &to.join(&name), &found, ours.is_some())?;
             }
         }
-        surplus.keys().try_for_each(|name| remove(&to.join(name)))?;
+        surplus.keys().try_for_each(|name| self.discard(&to.join(name)))?;
         let is_settled = source.modified()?.elapsed().is_ok_and(|age| age.as_secs() >= 2);
         if holds_objects && is_settled {
             fs::File::open(to)?.set_modified(source.modified()?)?;

@@ -28,6 +28,7 @@ impl<'a> Objects<'a> {
         {
             object_folders(&git_dir, &mut folders);
         }
+        folders.extend(mirrors.list().iter().flat_map(|name| mirror::pruned_objects(place, name)));
         Self { place, folders }
     }
 

@@ -94,6 +94,9 @@ pub(crate) fn within(look: &Look, place: &Location, cap: u64) -> Result<()> {
     let rows = look.table.folders().flat_map(|(_, folder)| folder.rows());
     let present = rows.filter(|(_, row)| row.keeping == Keeping::Kept).map(|(_, row)| row.file);
     let of_open_calls = look.table.calls.open.iter().flat_map(|open| open.outside.values());
+    let repositories = look.table.memory.repositories.values();
+    let settings = repositories.flat_map(|known| known.settings.values());
+    let present = present.chain(settings.map(|setting| setting.file));
     for file in present.chain(of_open_calls.chain(look.table.memory.live_files()).copied()) {
         needs.add(file.id.to_string(), Need::Present, Timestamp::MAX);
     }
@@ -101,6 +104,9 @@ pub(crate) fn within(look: &Look, place: &Location, cap: u64) -> Result<()> {
     let all_mirrors = mirror::all(place);
     for name in all_mirrors.list().iter().filter(|name| !mirrors.contains(name)) {
         all_mirrors.remove(name)?;
+    }
+    for name in all_mirrors.list() {
+        mirror::pruned(place, &name).prune(KEPT_FOR, usize::MAX);
     }
     needs.evict(place, cap)
 }

@@ -129,6 +129,17 @@ impl GitChange {
     ) -> Self {
         Self { repository: repository.clone(), part, before, after, lost: false, height: None }
     }
+
+    /// The object that putting the change back needs.
+    pub(crate) fn needed_object(&self) -> Option<&str> {
+        let before = self.before.as_deref()?;
+        match &self.part {
+            GitPart::Ref(_) => Some(before),
+            GitPart::Head => (!before.starts_with("refs/")).then_some(before),
+            GitPart::Stash(id) => Some(id),
+            GitPart::Folder | GitPart::Staged(_) => None,
+        }
+    }
 }
 
 /// What changed, such as "the branch spike".

@@ -8,12 +8,13 @@ use git::{Git, Index, Stamps, Version};
 
 use super::classify::Indexes;
 use super::parts::Parts;
+use super::settings;
 use crate::file::{Id, Standing};
 use crate::location::Location;
-use crate::mirror;
 use crate::name::Name;
-use crate::record::{GitChange, GitPart, REMOVED, UNMERGED};
+use crate::record::{FileChange, GitChange, GitPart, REMOVED, UNMERGED};
 use crate::table::{Keeping, Repository, Row, Table};
+use crate::{mirror, rescue};
 
 /// Git is asked for the sizes of this many files at a time, which bounds the memory for it.
 const SIZES_AT_ONCE: usize = 20_000;
@@ -31,6 +32,7 @@ pub struct Due {
 #[derive(Default)]
 pub struct Learnt {
     pub changes: Vec<GitChange>,
+    pub settings: Vec<FileChange>,
     /// `None` if they are as they were stored.
     pub parts: Option<Parts>,
     /// Whether the rows were judged anew. One that is no longer tracked is left with no standing.
@@ -43,7 +45,7 @@ pub fn due(place: &Location, top: &Name, known: &Repository) -> Option<Due> {
     let stamps = git.stamps();
     let identity = mirror::identity(&git.git_dir());
     let is_known = known.stamps == Some(stamps) && known.identity == identity;
-    if is_known && known.index_digest != 0 {
+    if is_known && known.index_digest != 0 && !settings::has_rewritten_hook(place, known) {
         return None;
     }
     let has_new_rules =
@@ -83,15 +85,27 @@ pub fn learn(
     let asked = ask(place, table, indexes.remove(&due.top), due, &mut repository);
     repository.stamps = asked.is_ok().then_some(due.stamps);
     repository.fault = asked.as_ref().err().map(|error| format!("{error:#}"));
-    if let (Ok(_), Some(identity), Some(git_dir)) = (&asked, &due.identity, &git_dir) {
+    if let (Ok(learnt), Some(identity), Some(git_dir)) = (&asked, &due.identity, &git_dir) {
         let mirrored = mirror::update(place, identity, git_dir);
+        if matches!(mirrored, Ok(true)) {
+            place.home.notices().on_error(rescue::pack(place, &due.top, identity, &learnt.changes));
+        }
         if mirrored.as_ref().is_err_and(mirror::lacked_room) {
             // So that the next look comes here again.
             repository.stamps = Some(Stamps { refs: 0, ..due.stamps });
         }
         place.home.notices().on_error(mirrored);
     }
+    if due.top.is_top() && git::is_linked_worktree(&place.root) {
+        place.home.notices().on_error(mirror::update_of_worktree(place, &due.git.git_dir()));
+    }
     let mut learnt = asked.unwrap_or_default();
+    let had_settings = !repository.settings.is_empty();
+    learnt.settings = settings::update(place, &due.git, &mut repository);
+    // The mirror stands for the settings of a repository that came or went.
+    if is_replaced || !had_settings {
+        learnt.settings.clear();
+    }
     if is_first_sight || is_replaced {
         learnt.changes = Vec::from_iter(replacement);
     }
@@ -142,7 +156,8 @@ fn ask(
         let part = GitPart::Ref(reference.name);
         changes.retain(|change| change.part != part);
     }
-    Ok(Learnt { changes, parts: (before != after).then_some(after), has_new_standings })
+    let parts = (before != after).then_some(after);
+    Ok(Learnt { changes, parts, has_new_standings, settings: Vec::new() })
 }
 
 /// Gives each tracked row its standing, and returns the staged versions.

@@ -13,14 +13,13 @@ use super::copy::Copier;
 use super::parts::Parts;
 use super::scope::{self, Scope};
 use super::walk::{Touched, Walk, Walked};
-use super::{learn, live, loss, outside, scan};
+use super::{learn, live, loss, outside, scan, worktrees};
 use crate::call::Call;
 use crate::file::Standing;
 use crate::location::Location;
 use crate::name::Name;
-use crate::record::{Cause, FileChange, GitChange, Record};
-use crate::table::{Finder, Keeping, OpenCall, Row, Storage, Table};
-use crate::worth::Worth;
+use crate::record::{Cause, FileChange, Record};
+use crate::table::{Finder, OpenCall, Row, Storage, Table};
 
 /// A call that nobody has closed by now never will be.
 const LONGEST_CALL: Duration = Duration::from_secs(4 * 60 * 60);
@@ -59,10 +58,19 @@ impl<'a> Look<'a> {
         let is_whole = scope.is_whole(self.place, &self.table, named);
         let mut indexes = Indexes::new();
         let walked = self.walk(&mut indexes, is_whole, named, now);
-        let git = self.learn(&mut indexes, is_whole, &walked, now);
-        let mut findings = Findings { files: self.copy(walked.touched, named, now), git };
+        let mut findings = self.learn(&mut indexes, is_whole, &walked, now);
+        let tops = Vec::from_iter(self.table.memory.worktrees.keys().cloned());
+        findings.files.extend(worktrees::departures(self.place, &mut self.table));
+        // A call that names such a file has read it itself.
+        let open = &self.table.calls.open;
+        findings.files.retain(|change| !open.iter().any(|open| open.has_read(&change.name)));
+        findings.files.extend(self.copy(walked.touched, named, now));
         findings.files.extend(self.outside_changes());
         loss::mark(self.place, &self.table, &mut findings.files, &mut findings.git);
+        for top in &tops {
+            let open = &self.table.calls.open;
+            worktrees::excuse_own_losses(self.place, top, open, &mut findings.files);
+        }
         if let Some(named) = next {
             live::take_versions(self.place, &mut self.table, named, now);
         }
@@ -102,7 +110,7 @@ impl<'a> Look<'a> {
         is_whole: bool,
         walked: &Walked,
         now: Timestamp,
-    ) -> Vec<GitChange> {
+    ) -> Findings {
         let place = self.place;
         let gone = walked.gone.iter();
         let mut changes: Vec<_> =
@@ -110,10 +118,12 @@ impl<'a> Look<'a> {
         let repositories = self.table.memory.repositories.iter();
         let fresh = repositories.filter(|(top, _)| is_whole || walked.appeared.contains(*top));
         let due: Vec<_> = fresh.filter_map(|(top, known)| learn::due(place, top, known)).collect();
+        let mut files = Vec::new();
         for due in due {
             let has_appeared = walked.appeared.contains(&due.top);
             let learnt = learn::learn(place, &mut self.table, indexes, &due, has_appeared);
             changes.extend(learnt.changes);
+            files.extend(learnt.settings);
             self.parts.extend(learnt.parts.map(|parts| (due.top.clone(), parts)));
             if !due.has_new_rules && !learnt.has_new_standings {
                 continue;
@@ -130,7 +140,7 @@ impl<'a> Look<'a> {
             });
             Walk::new(place, &mut self.table, indexes, now).run(BTreeSet::new(), folders);
         }
-        changes
+        Findings { files, git: changes }
     }
 
     /// Reads what was touched, and returns what of it has really changed.
@@ -217,12 +227,7 @@ fn file_changes(table: &Table, touched: Touched) -> Vec<FileChange> {
     let mut finder = Finder::new(table);
     for (name, before) in touched {
         let after = finder.row(&name);
-        // What is never entered or copied is not part of the record.
-        let counts = |row: &Row| match row.keeping {
-            Keeping::Skipped if row.file.is_folder() => false,
-            Keeping::Skipped => Worth::of(&name, row.file.standing) != Worth::Nothing,
-            _ => true,
-        };
+        let counts = |row: &Row| row.is_recorded(&name);
         // A file that was not read has not changed just because git now gives its id.
         let is_same_file = before.zip(after).is_some_and(|(before, after)| {
             let is_unread = !before.file.id.is_of_content() && before.file.id == after.unread_id;

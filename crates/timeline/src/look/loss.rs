@@ -10,6 +10,7 @@ use git::ObjectFormat;
 
 use self::moves::{Destinations, Vanished};
 use self::output::Output;
+use super::settings;
 use crate::file::{File, Id, Standing};
 use crate::location::Location;
 use crate::name::Name;
@@ -72,7 +73,7 @@ fn vanish<'a>(
 ) -> Option<Vanished<'a>> {
     let name = &change.name;
     let before = change.before.filter(|before| before.size > 0)?;
-    let is_gits_own = name.path().iter().any(|part| part == ".git");
+    let is_gits_own = name.path().iter().any(|part| part == ".git") && !settings::is_hook(name);
     if is_gits_own || !Worth::would_be_missed(name, before.standing) {
         return None;
     }

@@ -47,7 +47,10 @@ pub fn keep(place: &Location, names: &BTreeSet<Name>) -> BTreeMap<Name, File> {
 
 /// A worktree of this repository is mostly files that git has. These get git's ids and need no
 /// copy.
-fn committed_in_worktrees(place: &Location, files: &mut BTreeMap<Name, File>) -> BTreeSet<Name> {
+pub fn committed_in_worktrees(
+    place: &Location,
+    files: &mut BTreeMap<Name, File>,
+) -> BTreeSet<Name> {
     let links = files.keys().filter(|name| name.last_part() == b".git");
     let tops: Vec<_> = links.map(|link| link.split().0).collect();
     let ours = || Git::at(&place.root).common_dir().canonicalize().ok();
@@ -111,7 +114,7 @@ pub fn read(place: &Location, name: &Name, file: File, like: Option<Id>) -> File
     File { id, ..file }
 }
 
-fn list(place: &Location, names: &BTreeSet<Name>) -> BTreeMap<Name, File> {
+pub fn list(place: &Location, names: &BTreeSet<Name>) -> BTreeMap<Name, File> {
     let mut files = BTreeMap::new();
     let mut pending: VecDeque<_> = names.iter().cloned().collect();
     while let Some(name) = pending.pop_front() {

@@ -63,6 +63,10 @@ fn names_a_repository(table: &Table, next: &BTreeSet<Name>) -> bool {
         name.ancestors().any(|above| next.contains(above))
             || table.calls.open.iter().any(|open| open.names(name))
     };
+    let mut named = table.calls.open.iter().flat_map(|open| &open.named).chain(next);
+    if named.any(|name| name.path().iter().any(|part| part == ".git")) {
+        return true;
+    }
     table.memory.repositories.iter().any(|(top, known)| {
         is_named(&top.join(b".git")) || known.git_dir.as_ref().is_some_and(is_named)
     })

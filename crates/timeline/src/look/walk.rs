@@ -9,6 +9,7 @@ use state::time::Timestamp;
 use super::classify::{Classifier, Indexes};
 use super::limits::{Limits, MAX_IGNORED_ROWS};
 use super::scan::open_folder;
+use super::worktrees;
 use crate::file::{Found, Standing};
 use crate::location::Location;
 use crate::name::Name;
@@ -265,6 +266,7 @@ impl<'a> Walk<'a> {
             let is_first_sight =
                 !self.found.touched.contains_key(&name) || row.keeping == Keeping::Waiting;
             row.keeping = if self.limits.is_never_entered(&name, row.file.standing) {
+                worktrees::note(self.place, self.table, &name);
                 Keeping::Skipped
             } else if self.limits.has_room_for(row.file.standing) {
                 let is_ignored = above_is_ignored || row.file.standing == Standing::Ignored;

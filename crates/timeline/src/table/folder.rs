@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::file::{File, Id, Stamp, Standing};
+use crate::name::Name;
+use crate::worth::Worth;
 
 /// One entry of a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +54,17 @@ pub struct Totals {
     pub waiting: u64,
     /// Files that are edited or untracked.
     pub unsaved: u64,
+}
+
+impl Row {
+    /// What is never entered or copied is not part of the record.
+    pub fn is_recorded(&self, name: &Name) -> bool {
+        match self.keeping {
+            Keeping::Skipped if self.file.is_folder() => false,
+            Keeping::Skipped => Worth::of(name, self.file.standing) != Worth::Nothing,
+            _ => true,
+        }
+    }
 }
 
 impl Folder {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 
 use crate::call::Call;
-use crate::file::File;
+use crate::file::{File, Stamp};
 use crate::name::Name;
 use crate::worth;
 
@@ -18,6 +18,28 @@ pub struct Memory {
     pub repositories: BTreeMap<Name, Repository>,
     /// By the name of the main file, which its journals go with.
     pub live: BTreeMap<Name, Live>,
+    /// The linked worktrees inside the tree, by their tops.
+    #[serde(default)]
+    pub worktrees: BTreeMap<Name, Worktree>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worktree {
+    /// Of its `.git` file, which tells it from another in the same place.
+    pub identity: Option<String>,
+    /// Its folder in the repository's `.git`.
+    pub git_dir: Name,
+    /// Only that folder is left of it.
+    pub is_gone: bool,
+    /// When we last had its own timeline take a look, and what that took.
+    pub last_look: Option<(Timestamp, Duration)>,
+}
+
+/// A hook, the config or the excludes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub stamp: Stamp,
+    pub file: File,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +57,8 @@ pub struct Repository {
     pub head: Option<String>,
     /// The tracked paths that may not be as the last commit has them, each with that version.
     pub committed: BTreeMap<Name, Option<Version>>,
+    #[serde(default)]
+    pub settings: BTreeMap<Name, Setting>,
 }
 
 /// An ignored file that changes between calls, such as a running server's database.
@@ -104,6 +128,11 @@ impl OpenCall {
             ended: false,
             lost_something: false,
         }
+    }
+
+    /// Whether the path is compared with `outside` when the call ends.
+    pub fn has_read(&self, name: &Name) -> bool {
+        self.outside.contains_key(name) || name.ancestors().any(|up| self.uncovered.contains(up))
     }
 
     pub fn names(&self, name: &Name) -> bool {

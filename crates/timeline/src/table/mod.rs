@@ -8,6 +8,6 @@ mod storage;
 mod table;
 
 pub(crate) use folder::{Folder, Keeping, Row, Rows};
-pub(crate) use memory::{Live, LiveVersion, OpenCall, Repository};
+pub(crate) use memory::{Live, LiveVersion, OpenCall, Repository, Setting, Worktree};
 pub(crate) use storage::Storage;
 pub(crate) use table::{Finder, Table};

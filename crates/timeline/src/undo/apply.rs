@@ -38,16 +38,28 @@ fn apply(place: &Location, call: &Call, plan: &mut Plan) -> Result<()> {
     for step in wholes.iter().filter(|step| step.before.is_none()) {
         note(plan, std::slice::from_ref(step), refs::put_back_folder(place, step));
     }
-    let failures = files::put_back(place, &objects, &plan.files)?;
+    let is_in_a_whole = |step: &FileStep| {
+        let folder = step.name.split().0;
+        wholes.iter().any(|whole| folder.is_within(&whole.repository.join(b".git")))
+    };
+    let (settings, others): (Vec<_>, Vec<_>) = plan.files.iter().cloned().partition(is_in_a_whole);
+    let mut failures = files::put_back(place, &objects, &others)?;
+    for step in wholes.iter().filter(|step| step.before.is_some()) {
+        note(plan, std::slice::from_ref(step), refs::put_back_folder(place, step));
+    }
+    failures.extend(files::put_back(place, &objects, &settings)?);
     plan.files.retain(|step| !failures.contains_key(&step.name));
     for (name, why) in failures {
         plan.leave(name, Reason::Failed(why));
     }
-    for step in wholes.iter().filter(|step| step.before.is_some()) {
-        note(plan, std::slice::from_ref(step), refs::put_back_folder(place, step));
-    }
     for steps in parts.chunk_by(|one, other| one.repository == other.repository) {
         note(plan, steps, refs::put_back(place, &steps[0].repository, steps));
+    }
+    let links = plan.files.iter().filter(|step| step.name.last_part() == b".git");
+    for top in links.map(|link| link.name.split().0) {
+        if git::is_linked_worktree(&place.path(&top)) {
+            place.home.notices().on_error(refs::refill_worktree(place, &top));
+        }
     }
     Ok(())
 }

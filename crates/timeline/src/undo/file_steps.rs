@@ -13,7 +13,7 @@ use crate::location::Location;
 use crate::look::outside;
 use crate::name::Name;
 use crate::objects::Objects;
-use crate::record::FileChange;
+use crate::record::{FileChange, GitPart};
 use crate::store::LARGEST_COPY;
 use crate::table::{Finder, Table};
 use crate::worth::{self, JOURNALS};
@@ -27,7 +27,8 @@ pub fn add(
     only: &[Name],
     plan: &mut Plan,
 ) -> Result<()> {
-    let all_changes = || entries.iter().flat_map(|entry| &entry.files);
+    let due = without_later_settings(entries);
+    let all_changes = || due.iter().copied();
     let mut changes = net_files(all_changes().cloned());
     changes.retain(|change| only.is_empty() || is_asked_for(change, only));
     let objects = Objects::new(place, table.memory.repositories.keys());
@@ -76,6 +77,19 @@ pub fn add(
         }
     }
     Ok(())
+}
+
+/// What changed in a `.git` after that was made or replaced goes with it.
+fn without_later_settings<'a>(entries: &[&'a Entry]) -> Vec<&'a FileChange> {
+    let mut replaced = Vec::new();
+    let mut changes = Vec::new();
+    for entry in entries {
+        let wholes = entry.git.iter().filter(|change| change.part == GitPart::Folder);
+        replaced.extend(wholes.map(|whole| whole.repository.join(b".git")));
+        let is_inside = |name: &Name| replaced.iter().any(|git| name != git && name.is_within(git));
+        changes.extend(entry.files.iter().filter(|change| !is_inside(&change.name)));
+    }
+    changes
 }
 
 /// A path brings with it its journals, and the folders above it that went.

@@ -8,10 +8,10 @@ use super::plan::{Plan, Reason};
 use super::refs;
 use crate::history::{Entry, net_git};
 use crate::location::Location;
-use crate::mirror;
 use crate::name::Name;
 use crate::record::{GitChange, GitPart, UNMERGED};
 use crate::table::Table;
+use crate::{mirror, rescue};
 
 pub fn add(
     place: &Location,
@@ -67,14 +67,14 @@ fn add_whole(place: &Location, whole: GitChange, earlier: Vec<GitChange>, plan: 
 }
 
 fn add_parts(place: &Location, top: &Name, changes: &[GitChange], plan: &mut Plan) -> Result<()> {
-    let git = place.git_at(top)?;
+    let git = rescue::git_at(place, top)?;
     // Without a `.git` of its own, git would answer for the repository around it.
     let refs = if git.git_dir().exists() { git.refs().ok() } else { None };
     let Some(refs) = refs else {
         changes.iter().for_each(|change| plan.leave(change, Reason::NoCopy));
         return Ok(());
     };
-    let needed = changes.iter().filter_map(refs::needed_object);
+    let needed = changes.iter().filter_map(GitChange::needed_object);
     let needed: Vec<_> = needed.map(str::to_owned).collect();
     let sized = needed.iter().zip(git.object_sizes(&needed)?);
     let pruned: HashSet<_> =
@@ -89,7 +89,7 @@ fn add_parts(place: &Location, top: &Name, changes: &[GitChange], plan: &mut Pla
         if now == change.before {
             continue;
         }
-        let is_pruned = refs::needed_object(change).is_some_and(|id| pruned.contains(id));
+        let is_pruned = change.needed_object().is_some_and(|id| pruned.contains(id));
         if is_pruned || was_unmerged(change) {
             plan.leave(change, Reason::NoCopy);
         } else if now == change.after {

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 use git::{Git, Refs};
 
 use crate::location::Location;
-use crate::mirror;
 use crate::name::Name;
 use crate::record::{GitChange, GitPart, REMOVED, UNMERGED};
+use crate::{mirror, rescue};
 
 const REASON: &str = "tenter undo";
 
@@ -24,17 +24,6 @@ pub fn value(refs: &Refs, part: &GitPart) -> Option<String> {
     }
 }
 
-/// The object that putting the change back needs.
-pub fn needed_object(change: &GitChange) -> Option<&str> {
-    let before = change.before.as_deref()?;
-    match &change.part {
-        GitPart::Ref(_) => Some(before),
-        GitPart::Head => (!before.starts_with("refs/")).then_some(before),
-        GitPart::Stash(id) => Some(id),
-        GitPart::Folder | GitPart::Staged(_) => None,
-    }
-}
-
 /// The caller has made sure that a `.git` which is there now is mirrored.
 pub fn put_back_folder(place: &Location, change: &GitChange) -> Result<()> {
     let top = place.path(&change.repository);
@@ -47,6 +36,8 @@ pub fn put_back_folder(place: &Location, change: &GitChange) -> Result<()> {
 pub fn put_back(place: &Location, top: &Name, changes: &[GitChange]) -> Result<()> {
     let git = Git::at(&place.path(top));
     ensure!(git.git_dir().exists(), "the repository is gone");
+    let needed = changes.iter().filter_map(GitChange::needed_object);
+    rescue::restore(place, top, &Vec::from_iter(needed.map(str::to_owned)))?;
     // A branch `a` has to go before `a/b` can come, and stashes are piled up as they were.
     let mut changes = Vec::from_iter(changes);
     changes.sort_by_key(|change| (change.before.is_some(), change.height));
@@ -62,9 +53,7 @@ pub fn put_back(place: &Location, top: &Name, changes: &[GitChange]) -> Result<(
             (GitPart::Head, Some(id)) => {
                 git.text(["update-ref", "--no-deref", "-m", REASON, "HEAD", id])?
             }
-            (GitPart::Stash(id), Some(message)) => {
-                git.text(["stash", "store", "-q", "-m", message, id])?
-            }
+            (GitPart::Stash(id), Some(message)) => store_stash(&git, id, message)?,
             (GitPart::Stash(id), None) => drop_stash(&git, id)?,
             (GitPart::Staged(name), before) => {
                 staged.push((name.below(top), before));
@@ -84,6 +73,29 @@ pub fn put_back(place: &Location, top: &Name, changes: &[GitChange]) -> Result<(
 fn quit_merge(git: &Git) -> Result<()> {
     if git.bytes(["ls-files", "--unmerged"])?.is_empty() {
         git.text(["merge", "--quit"])?;
+    }
+    Ok(())
+}
+
+fn store_stash(git: &Git, id: &str, message: &str) -> Result<String> {
+    // `git reflog expire` empties the list but leaves the ref, and git lists only what moves that.
+    if git.refs()?.stashes.is_empty() {
+        git.text(["update-ref", "-d", "refs/stash"])?;
+    }
+    git.text(["stash", "store", "-q", "-m", message, id])
+}
+
+/// Once a linked worktree was gone, git may have pruned what was staged in it.
+pub fn refill_worktree(place: &Location, top: &Name) -> Result<()> {
+    let git = Git::at(&place.path(top));
+    let listed = git.text(["ls-files", "--stage"])?;
+    let ids = listed.lines().filter_map(|line| line.split(' ').nth(1));
+    let ids: Vec<_> = ids.map(str::to_owned).collect();
+    let own = place.of_worktree(top);
+    for (id, _) in ids.iter().zip(git.object_sizes(&ids)?).filter(|(_, size)| size.is_none()) {
+        if let Some(copy) = place.store.get(id).or_else(|| own.store.get(id)) {
+            git.feed(&["hash-object", "-w", "--stdin"], &copy)?;
+        }
     }
     Ok(())
 }

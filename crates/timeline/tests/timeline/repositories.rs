@@ -1,6 +1,6 @@
 //! What git had comes back too: staged versions, refs, stashes and whole repositories.
 
-use tenterhooks_timeline::{Entry, Reason};
+use tenterhooks_timeline::{Entry, Reach, Reason};
 
 use crate::scratch::{COMMITTED, Scratch};
 
@@ -166,4 +166,128 @@ fn a_linked_worktree_has_a_timeline_of_its_own() {
 fn a_worktree_that_is_named_comes_back() {
     let repo = Scratch::committed("git worktree add -q inside; echo mine >inside/draft");
     repo.comes_back_with(&repo.only(&["inside"]), "git worktree remove -f inside");
+}
+
+const WORKTREE: &str = "echo .trees >.git/info/exclude; git worktree add -q .trees/x; cd .trees/x
+    echo 2 >src/a; git commit -qam 2; echo staged >b; git add b; echo edited >b; echo mine >draft";
+
+fn lost_files(entry: &Entry) -> Vec<String> {
+    let lost = entry.files.iter().filter(|change| change.lost);
+    lost.map(|change| change.name.to_string()).collect()
+}
+
+#[test]
+fn a_worktree_that_a_script_removes_comes_back() {
+    for script in [
+        "git worktree remove -f .trees/x",
+        "rm -rf .trees",
+        "git worktree remove -f .trees/x; git branch -qD x; git gc -q --prune=now",
+        "git worktree remove -f .trees/x; git worktree add -q .trees/x x",
+    ] {
+        let repo = Scratch::committed(WORKTREE);
+        let entry = repo.comes_back(script);
+        assert_eq!(lost_files(&entry), [".trees/x/b", ".trees/x/draft"], "{script}");
+        assert_eq!(repo.sh("git -C .trees/x status -s"), "MM b\n?? draft\n");
+    }
+}
+
+#[test]
+fn a_worktree_comes_back_as_the_turn_found_it_though_it_was_pruned_later() {
+    let repo = Scratch::committed(WORKTREE);
+    repo.call("echo 1 >new");
+    repo.sh("echo later >.trees/x/draft");
+    repo.tree().begin_turn(&Default::default()).unwrap();
+    repo.undo(&[&repo.call("rm -rf .trees/x"), &repo.call("git worktree prune")]);
+    assert_eq!(repo.sh("cd .trees/x; git status -s; cat draft"), "MM b\n?? draft\nlater\n");
+}
+
+#[test]
+fn a_worktree_comes_back_though_its_own_session_missed_it_first() {
+    let repo = Scratch::committed(WORKTREE);
+    let theirs = repo.tree_of(".trees/x");
+    let call = repo.open("session", &Reach::anywhere());
+    repo.sh("git worktree remove -f .trees/x");
+    theirs.begin_turn(&Default::default()).unwrap();
+    repo.close(&call);
+    let entry = repo.entry(&call);
+    assert_eq!(lost_files(&entry), [".trees/x/b", ".trees/x/draft"]);
+    repo.undo(&[&entry]);
+    assert_eq!(repo.sh("git -C .trees/x status -s"), "MM b\n?? draft\n");
+}
+
+#[test]
+fn a_worktree_that_is_moved_or_holds_only_the_sessions_own_files_is_no_loss() {
+    let mut repo = Scratch::committed(WORKTREE);
+    for script in ["git worktree move .trees/x .trees/y", "mv .trees/y .trees/z"] {
+        assert_eq!(repo.call(&format!("{script}; echo 1 >>b")).files.len(), 1, "{script}");
+    }
+    repo.sh("git worktree add -q own");
+    repo.root.push("own");
+    repo.call("echo scratch >notes");
+    repo.root.pop();
+    assert!(!has_loss(&repo.comes_back("git worktree remove -f own")));
+}
+
+#[test]
+fn hooks_config_and_excludes_come_back() {
+    let repo = Scratch::committed(
+        "echo mine >.git/hooks/pre-push; chmod +x .git/hooks/pre-push; echo x >.git/info/exclude",
+    );
+    let settings =
+        || repo.sh("cd .git; cat config info/exclude hooks/pre-push; ls -F hooks | grep -v sample");
+    let before = settings();
+    for (script, is_loss) in [
+        ("echo tool >.git/hooks/pre-push; echo tool >.git/hooks/pre-commit", false),
+        ("git config core.hooksPath .husky", false),
+        ("echo '[broken' >.git/config", false),
+        ("rm -r .git/config .git/info", false),
+        ("rm -r .git/hooks", true),
+    ] {
+        assert_eq!(has_loss(&repo.comes_back(script)), is_loss, "{script}");
+        assert_eq!(settings(), before, "{script}");
+    }
+    let named = repo.call_with(&repo.only(&[".git/hooks/pre-push"]), "echo >.git/hooks/pre-push");
+    assert_eq!(repo.call("echo 1 >b").files.len(), 1);
+    assert_eq!(repo.tree().entries().unwrap().iter().filter(|one| one.call.is_none()).count(), 0);
+    repo.undo(&[&named]);
+    assert_eq!(settings(), before);
+}
+
+#[test]
+fn settings_go_back_with_a_repository_that_came_or_went() {
+    let repo = Scratch::new("echo a >a");
+    repo.undo(&[&repo.call("git init -q ."), &repo.call("git config user.name N")]);
+    assert!(!repo.root.join(".git").exists());
+
+    let repo = Scratch::committed("echo mine >.git/hooks/pre-push");
+    repo.undo(&[&repo.call("echo tool >.git/hooks/pre-push"), &repo.call("rm -rf .git")]);
+    assert_eq!(repo.read(".git/hooks/pre-push"), "mine\n");
+}
+
+#[test]
+fn what_git_itself_notes_in_the_config_is_no_change() {
+    let repo = Scratch::committed("git init -q --bare ../far; git remote add origin ../far");
+    let entry = repo.call("git push -qu origin main; git checkout -qb side origin/main");
+    assert!(entry.files.is_empty(), "{entry:#?}");
+}
+
+#[test]
+fn stashes_and_branches_outlast_gits_own_pruning() {
+    const PRUNE: &str = "git reflog expire --expire=now --all; git gc -q --prune=now";
+    for packing in ["true", "git gc -q"] {
+        let repo = Scratch::committed(&format!(
+            "git checkout -qb side; echo 2 >b; git commit -qam 2; echo 3 >b; git stash -q
+            git checkout -q main; echo 4 >b; git commit -qam 4; {packing}"
+        ));
+        for script in ["git stash clear", "git branch -qD side", "git reset -q --hard HEAD~"] {
+            assert!(has_loss(&repo.comes_back(&format!("{script}; {PRUNE}"))), "{script}");
+        }
+        repo.sh("echo 5 >b; git stash -q");
+        let before = repo.git_says();
+        let stashes = repo.call("git stash clear");
+        repo.sh(PRUNE);
+        let branch = repo.call(&format!("git branch -qD side; {PRUNE}"));
+        repo.undo(&[&stashes, &branch]);
+        assert_eq!(repo.git_says(), before);
+    }
 }

@@ -10,7 +10,8 @@ use crate::scratch::Scratch;
 fn each_content_is_stored_once_and_none_that_git_has() {
     let repo = Scratch::committed("echo same | tee one two src/three");
     repo.call("echo same >four; mv one five");
-    assert_eq!(repo.sh("cat ../state/trees/*/copies/*"), "same\n");
+    let expected = repo.sh("cat two .git/config .git/info/exclude | sort");
+    assert_eq!(repo.sh("cat ../state/trees/*/copies/* | sort"), expected);
 }
 
 #[test]

@@ -6,10 +6,10 @@ use git::Git;
 
 use super::moves::Vanished;
 use crate::location::Location;
-use crate::mirror;
 use crate::name::Name;
 use crate::record::{FileChange, GitChange, GitPart};
 use crate::table::Table;
+use crate::{mirror, rescue};
 
 /// Content is looked for in this many of the latest commits and stashes.
 const LATEST_COMMITS: &str = "--max-count=1000";
@@ -63,7 +63,7 @@ fn reachable(git: &Git, ids: Vec<String>) -> HashSet<String> {
 pub fn mark(place: &Location, table: &Table, files: &[FileChange], changes: &mut [GitChange]) {
     for change in changes {
         let Some(before) = &change.before else { continue };
-        let git = || place.git_at(&change.repository);
+        let git = || rescue::git_at(place, &change.repository);
         change.lost = match (&change.part, &change.after) {
             (GitPart::Folder, _) => {
                 let mut known = table.memory.repositories.values();
