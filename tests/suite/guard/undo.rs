@@ -94,25 +94,25 @@ fn a_discarded_worktree_comes_back_with_its_branch() {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn the_clients_own_discarding_of_a_worktree_is_asked_about_and_undone() {
-    for is_guarded in [true, false] {
+fn the_clients_discarding_of_a_worktree_is_undone_or_else_asked_about() {
+    // The agent's own work goes unasked, unless it is too large for undo to keep.
+    for (draft_bytes, is_asked) in [(6, false), (40_000_000, true)] {
         let sandbox = wired();
-        if !is_guarded {
-            let rules = "[guard.rules]\ndiscard-changes = 'off'\ndrop-commits = 'off'\n";
-            sandbox.write(".claude/tenter.toml", rules);
-        }
         sandbox.sh("git add -A && git commit -q --allow-empty -m wired");
+        let work = format!(
+            "git commit -q --allow-empty -m kept && head -c {draft_bytes} /dev/zero > draft.txt"
+        );
         let model = Model::new([
             call("EnterWorktree", json!({"name": "side"})),
-            bash("git commit -q --allow-empty -m kept && echo draft > draft.txt"),
+            bash(&work),
             call("ExitWorktree", json!({"action": "remove", "discard_changes": true})),
             say("Left."),
         ]);
         sandbox.claude(&model, "Try it.", &["--allowedTools", "Bash,EnterWorktree,ExitWorktree"]);
         let told = model.told("");
-        assert_eq!(told.contains("would lose"), is_guarded, "{told}");
-        assert_eq!(sandbox.has(WORKTREE), is_guarded, "{told}");
-        if !is_guarded {
+        assert_eq!(told.contains("draft.txt"), is_asked, "{told}");
+        assert_eq!(sandbox.has(WORKTREE), is_asked, "{told}");
+        if !is_asked {
             sandbox.tenter(&["undo", "last"]).exits(0);
         }
         let state =
