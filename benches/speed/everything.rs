@@ -21,7 +21,7 @@ const CHECK: &str = "sh tests/run.sh";
 type Case = fn(&Sandbox, usize) -> f64;
 
 const CASES: &[(&str, Case)] = &[
-    ("`guard-bash`: an everyday command", |p, n| {
+    ("`guard-bash`: a recursive search", |p, n| {
         bash(p, "guard-bash", "grep -rn TODO src | head", "", n)
     }),
     ("`guard-bash`: `git reset --hard`, with a copy", |p, n| {
