@@ -117,8 +117,9 @@ fn a_file_without_a_copy_is_never_promised() {
     sandbox.write("notes/only.md", "the only copy\n");
     sandbox.agent_does("true");
     let copy = sandbox.sh("git hash-object notes/only.md");
-    sandbox.sh(&format!("find ~/.local/state -name {} -exec rm {{}} +", copy.trim()));
-    let answers = sandbox.agent_does("rm -r notes");
+    // Within the call, since the look before it may copy so fresh a file again.
+    let lose_copy = format!("find ~/.local/state -name {} -exec rm {{}} +", copy.trim());
+    let answers = sandbox.agent_does(&format!("{lose_copy} && rm -r notes"));
     assert!(answers.to_agent().contains("There is no copy of notes/only.md;"), "{answers:?}");
     sandbox.tenter(&["undo"]).says("there is no copy of notes/only.md");
     sandbox.tenter(&["undo", "last"]).exits(1).says("Left alone: notes/only.md");
