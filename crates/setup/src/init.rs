@@ -123,7 +123,7 @@ fn add_config(embedded: &Embedded, plan: &mut Plan) -> Result<Config> {
     if let Some(written) = config::toml_file::source(&file)? {
         return Ok(Config::parse(&written, &file)?);
     }
-    let text = starter::config_text(embedded, &plan.root)?;
+    let text = starter::config_text(embedded, &crate::detect::detect(&plan.root));
     let config = Config::parse(&text, &file)?;
     plan.set(file, Some(text), "the checks")?;
     Ok(config)

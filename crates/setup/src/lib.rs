@@ -3,7 +3,7 @@
 //! Nothing here prints. [`Init`] and [`Uninstall`] work out a [`Plan`] in full before they touch a
 //! file, and [`doctor::examine`] returns findings. What is particular to a client is in `clients`.
 
-mod detect;
+pub mod detect;
 pub mod doctor;
 mod embedded;
 mod exclude;

@@ -5,18 +5,11 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use config::{CONFIG_FILE, Check, Config, Globs, Usage};
 use project::Project;
-use serde::Serialize;
 use state::Notices;
 
+use crate::detect::Detected;
 use crate::embedded::Embedded;
 use crate::{detect, locate, stamp};
-
-const NO_CHECKS: &str = r#"# No checks were found. Add one:
-# [[check]]
-# name = "test"
-# kind = "test"
-# run = "make test"
-"#;
 
 /// The project around `cwd`. One that was never set up gets the checks that `init` would find.
 pub fn project_or_detected(embedded: &Embedded, cwd: &Path, notices: &Notices) -> Result<Project> {
@@ -25,19 +18,13 @@ pub fn project_or_detected(embedded: &Embedded, cwd: &Path, notices: &Notices) -
     }
     let root = locate::root_around(cwd);
     ensure!(!locate::is_home(root), Usage("the home folder is no project; run this in one".into()));
-    let found = Config::parse(&config_text(embedded, root)?, &root.join(CONFIG_FILE))?;
+    let text = config_text(embedded, &detect::detect(root));
+    let found = Config::parse(&text, &root.join(CONFIG_FILE))?;
     Ok(Project::at(root, notices).with_config(found.over(Config::of_user()?)))
 }
 
-pub fn config_text(embedded: &Embedded, root: &Path) -> Result<String> {
-    #[derive(Serialize)]
-    struct Checks {
-        check: Vec<detect::Found>,
-    }
-    let check = detect::checks(root);
-    let checks =
-        if check.is_empty() { NO_CHECKS.to_owned() } else { toml::to_string(&Checks { check })? };
-    Ok(stamp::stamped(CONFIG_FILE, &embedded.config.replace("{checks}", &checks)))
+pub fn config_text(embedded: &Embedded, detected: &Detected) -> String {
+    stamp::stamped(CONFIG_FILE, &embedded.config.replace("{checks}", &detected.to_toml()))
 }
 
 pub fn instructions(embedded: &Embedded, config: &Config) -> String {

@@ -2,6 +2,7 @@
 
 mod compiled;
 mod folder;
+mod found;
 mod node;
 mod python;
 mod scripts;
@@ -9,11 +10,11 @@ mod task_runner;
 
 use std::path::Path;
 
-use config::CheckKind;
-use serde::Serialize;
+use config::{Check, CheckKind, Globs};
 
 use self::folder::Folder;
-pub use self::folder::has_manifest;
+pub(crate) use self::folder::has_manifest;
+pub use self::found::{Demotion, Detected, Found};
 
 /// Each is given a folder and says what checks its tool has there.
 type Detector = fn(&Folder) -> Vec<(CheckKind, String)>;
@@ -27,18 +28,6 @@ const LANGUAGES: [(&str, Detector); 5] = [
 /// How many folders down the parts of a monorepo are looked for.
 const MAX_DEPTH: usize = 2;
 
-/// A check as the config spells it.
-#[derive(Debug, Serialize)]
-pub struct Found {
-    name: String,
-    kind: CheckKind,
-    run: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    cwd: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    paths: Vec<String>,
-}
-
 /// A check that has no name yet.
 struct Candidate {
     /// Empty for make and just.
@@ -49,8 +38,12 @@ struct Candidate {
     run: String,
 }
 
+pub fn detect(root: &Path) -> Detected {
+    Detected { checks: checks(root), setup: None }
+}
+
 /// The checks of the project's own folder, and of each part of a monorepo that those do not cover.
-pub fn checks(root: &Path) -> Vec<Found> {
+fn checks(root: &Path) -> Vec<Found> {
     let top = Folder::new(root, "");
     let mut parts = vec![String::new()];
     parts.extend(top.parts("", MAX_DEPTH));
@@ -95,7 +88,9 @@ impl Candidate {
             words.push(language.to_string());
         }
         words.push(kind.to_string());
-        Found { name: words.join("-"), kind: *kind, run: run.clone(), cwd: part.clone(), paths }
+        let paths = Globs::new(paths).unwrap_or_default();
+        let check = Check { cwd: part.into(), paths, ..Check::new(&words.join("-"), *kind, run) };
+        Found { check, origin: "the project's files".to_owned(), demotion: None }
     }
 }
 
@@ -109,7 +104,10 @@ mod tests {
             std::fs::create_dir_all(root.path().join(name).parent().unwrap()).unwrap();
             std::fs::write(root.path().join(name), text).unwrap();
         }
-        checks(root.path()).iter().map(|check| format!("{}: {}", check.name, check.run)).collect()
+        checks(root.path())
+            .iter()
+            .map(|Found { check, .. }| format!("{}: {}", check.name, check.run))
+            .collect()
     }
 
     fn scripts(json: &str) -> Vec<String> {
