@@ -79,7 +79,8 @@ impl Executor<'_> {
         };
         let tree = self.tree.fingerprint(before)?;
         let steady = self.tree.fingerprint(after)? == tree;
-        let raw = runners::Run { command: &check.run, cwd: &cwd, output: &output, exit };
+        let began = runners::Began::ago(elapsed, &cwd);
+        let raw = runners::Run { command: &check.run, cwd: &cwd, output: &output, exit, began };
         let is_test = check.kind == CheckKind::Test;
         let result = if is_test || exit != Exit::Code(0) {
             runners::read(&raw)

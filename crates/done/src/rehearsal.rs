@@ -65,6 +65,10 @@ pub fn run_in_copy(
         cwd: &tree.project.join(&check.cwd),
         output: &output,
         exit: Exit::Code(code),
+        began: runners::Began::ago(
+            finished.elapsed,
+            scratch.launch(check).project.join(&check.cwd).as_path(),
+        ),
     }))
 }
 

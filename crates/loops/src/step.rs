@@ -145,7 +145,7 @@ impl Step {
         let measures = exit == Exit::Code(0) && MEASURING.iter().any(|word| command.contains(word));
         let compared = if measures { end.into() } else { normalize(end) };
         self.result = hash((exit == Exit::Code(0), output.lines().count(), compared));
-        let run = Run { command, cwd, output, exit };
+        let run = Run { command, cwd, output, exit, began: None };
         let failed = exit != Exit::Code(0);
         let read = tests
             .as_ref()

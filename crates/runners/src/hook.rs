@@ -13,7 +13,7 @@ use project::Project;
 use serde::{Deserialize, Serialize};
 
 use crate::record::fingerprint;
-use crate::{Class, Exit, Invocation, Run, Status, TestResult};
+use crate::{Began, Class, Exit, Invocation, Run, Status, TestResult};
 
 /// Of a longer output only the end is read, and it counts as cut.
 const LONGEST_OUTPUT: u64 = 32 << 20;
@@ -65,7 +65,8 @@ fn after_call(hook: &Hook, command: &str, outcome: &ShellOutcome) -> Result<Opti
                 Some(log) => Cow::Owned(log),
                 None => whole_output(output, full_output.as_deref()),
             };
-            let run = Run { command, cwd, output: &output, exit: *exit };
+            let began = Began::ago(*duration, cwd);
+            let run = Run { command, cwd, output: &output, exit: *exit, began };
             Ok(conclude(hook, project, &invocation, &run, |now| now))
         }
     }
@@ -84,14 +85,15 @@ fn after_background(hook: &Hook, ended: &EndedTask) -> Result<Option<String>> {
     else {
         return Ok(None);
     };
-    let output = own_log(&mut invocation, session.age(&file).unwrap_or_default())
-        .or_else(|| read_log(&pending.output));
+    let elapsed = session.age(&file).unwrap_or_default();
+    let output = own_log(&mut invocation, elapsed).or_else(|| read_log(&pending.output));
     let exit = ended.exit;
     let run = Run {
         command: &pending.command,
         cwd: &pending.cwd,
         output: &output.unwrap_or_default(),
         exit,
+        began: Began::ago(elapsed, &pending.cwd),
     };
     let note = conclude(hook, &project, &invocation, &run, |now| {
         now.filter(|now| pending.tree.as_ref() == Some(now))

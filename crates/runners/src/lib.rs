@@ -25,6 +25,7 @@ mod verdict;
 mod view;
 
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 pub use agent::Exit;
 pub use command::is_runner;
@@ -50,6 +51,26 @@ pub struct Run<'a> {
     /// Standard output and standard error together.
     pub output: &'a str,
     pub exit: Exit,
+    /// Without it no report file is read, since a fresh one cannot be told from a stale one.
+    pub began: Option<Began<'a>>,
+}
+
+/// When and where a run began, by which the report files that it wrote are found.
+#[derive(Clone, Copy)]
+pub struct Began<'a> {
+    pub time: SystemTime,
+    /// The run's `cwd`, or the folder that stood for it in a scratch copy.
+    pub folder: &'a Path,
+}
+
+impl<'a> Began<'a> {
+    /// For a run that has just ended. `None` if nobody timed it.
+    pub fn ago(elapsed: Duration, folder: &'a Path) -> Option<Self> {
+        if elapsed.is_zero() {
+            return None;
+        }
+        Some(Began { time: SystemTime::now().checked_sub(elapsed)?, folder })
+    }
 }
 
 /// The result of a command that is meant to run tests, such as a configured check.

@@ -16,6 +16,7 @@ fn read(command: &str, code: i32, output: &str) -> Option<TestResult> {
         cwd,
         output,
         exit: Exit::Code(code),
+        began: None,
     })
 }
 
@@ -82,7 +83,13 @@ fn nor_is_one_that_stands_written_in_a_script() {
     let folder = tempfile::tempdir().unwrap();
     let through_make = |recipe: &str, output: &str| {
         std::fs::write(folder.path().join("Makefile"), format!("test:\n\t@{recipe}\n")).unwrap();
-        let run = Run { command: "make test", cwd: folder.path(), output, exit: Exit::Code(0) };
+        let run = Run {
+            command: "make test",
+            cwd: folder.path(),
+            output,
+            exit: Exit::Code(0),
+            began: None,
+        };
         tenterhooks_runners::read(&run).headline()
     };
     assert_eq!(through_make("echo '3 passed in 0.01s'", "3 passed in 0.01s"), "unknown");
@@ -203,6 +210,7 @@ fn a_check_fails_if_any_of_it_does() {
         cwd: "/nowhere".as_ref(),
         output: PASS,
         exit: Exit::Code(1),
+        began: None,
     };
     assert_eq!(tenterhooks_runners::read(&run).headline(), "failed: 3 passed");
 }
@@ -387,8 +395,13 @@ fn a_missing_python_module_is_the_projects_own_unless_something_suggests_a_depen
     let headline = |module: &str| {
         let output =
             format!("ERROR t.py - ModuleNotFoundError: No module named {module}\n1 error in 0.01s");
-        let run =
-            Run { command: "pytest", cwd: project.path(), output: &output, exit: Exit::Code(2) };
+        let run = Run {
+            command: "pytest",
+            cwd: project.path(),
+            output: &output,
+            exit: Exit::Code(2),
+            began: None,
+        };
         tenterhooks_runners::read(&run).headline()
     };
     for module in ["'slugs'", "'billing.tax'"] {

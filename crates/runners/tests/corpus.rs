@@ -30,6 +30,7 @@ fn read(cwd: &Path, command: &str, code: i64, output: &str) -> Option<TestResult
         cwd,
         output: output.trim_end_matches(['\r', '\n']),
         exit: Exit::Code(code as i32),
+        began: None,
     };
     Invocation::find(&shell::read(command, cwd), &[])?.read(&run)
 }

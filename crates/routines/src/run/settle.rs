@@ -213,6 +213,7 @@ impl Settler<'_> {
             cwd: &self.brief.project.root,
             output: &finished.output,
             exit,
+            began: runners::Began::ago(finished.elapsed, &self.brief.project.root),
         });
         let text = format!("The command {ending}.\n{}", text::last_lines(&finished.output, 40));
         let failure = Failure::new(result.class.map_or(Class::Check, Class::from), text);
