@@ -39,10 +39,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         None => OnDemand::of_tree(&project, session.as_deref(), on_checked)?,
     };
     out.data(&verdict);
-    for finding in &verdict.findings {
+    for finding in verdict.findings() {
         out.labelled(Tone::Bad, &finding.rule.to_string(), finding.to_string());
     }
-    for doubt in &verdict.doubts {
+    for doubt in verdict.doubts() {
         out.labelled(Tone::Warning, "worth a look", doubt.to_string());
     }
 
@@ -59,8 +59,8 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
 
 /// A git hook or CI needs every check green, however old its failure.
 fn exit(verdict: &Verdict, strict: bool) -> Exit {
-    let has_old = verdict.checks.iter().any(|check| check.outcome == Outcome::Old);
-    if verdict.standing == Standing::Done && !(strict && has_old) {
+    let has_old = verdict.checks().iter().any(|check| check.outcome == Outcome::Old);
+    if verdict.standing() == Standing::Done && !(strict && has_old) {
         Exit::Success
     } else {
         Exit::Failed

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use config::{Check, CheckKind};
-use done::{CheckRun, Gate, Outcome, Request, Standing, Start, Verdict};
+use done::{CheckRun, Gate, OldFailures, Policy, Standing, Start};
 use runners::{Class, Status};
 use serde::{Deserialize, Serialize};
 use state::time;
@@ -63,8 +63,9 @@ pub struct Baseline {
 impl Baseline {
     /// Runs the checks, unless they have run on this very tree.
     pub fn take(gate: &Gate) -> Result<Self> {
-        let verdict = gate.judge(&Request::baseline())?;
-        let results = || verdict.checks.iter().flat_map(|check| &check.run).map(|run| &run.result);
+        let verdict = gate.judge(&Policy::whole_tree())?;
+        let results =
+            || verdict.checks().iter().flat_map(|check| &check.run).map(|run| &run.result);
         let mut failing: Vec<_> = results()
             .flat_map(|result| &result.failures)
             .map(|failure| failure.id.clone())
@@ -198,11 +199,14 @@ pub fn try_proof(
     if let Some(reason) = shortfall(red, &run) {
         return unproven(reason);
     }
-    let verdict = excused(
-        gate.judge(&Request { all_checks: true, ..Request::task(&baseline.start) })?,
-        baseline,
-    );
-    if verdict.standing > Standing::RedAsExpected {
+    let verdict = gate.judge(&Policy {
+        all_checks: true,
+        old_failures: OldFailures::ExcusedWith(&baseline.failing),
+        // Its red is its test.
+        has_test: true,
+        ..Policy::since(&baseline.start)
+    })?;
+    if verdict.standing() > Standing::RedAsExpected {
         let reason = format!(
             "the verifier passes, but the gate does not: {}\n{}",
             verdict.headline(),
@@ -210,12 +214,12 @@ pub fn try_proof(
         );
         return Ok(Err(Unproven {
             reason,
-            needs_person: verdict.standing == Standing::NeedsPerson,
+            needs_person: verdict.standing() == Standing::NeedsPerson,
         }));
     }
     // A formatter among the checks, or anyone else, may have changed the files since the verifier
     // saw them.
-    if verdict.tree != run.tree {
+    if verdict.tree() != run.tree {
         run = run_verifier(gate, task)?;
         if let Some(reason) = shortfall(red, &run) {
             return unproven(reason);
@@ -260,29 +264,6 @@ fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
         )),
         _ => None,
     }
-}
-
-/// The gate's verdict without what a task answers for in another way: its red is its test.
-fn excused(mut verdict: Verdict, baseline: &Baseline) -> Verdict {
-    let failed_before = |name: &str| {
-        let is_bare = |old: &str| !old.contains(['.', ':', '/']);
-        baseline
-            .failing
-            .iter()
-            .any(|old| old == name || is_bare(old) && runners::same_test(old, name))
-    };
-    verdict.findings.retain(|finding| !finding.rule.asks_for_a_test());
-    for check in verdict
-        .checks
-        .iter_mut()
-        .filter(|check| check.outcome == Outcome::Failed && !check.new.is_empty())
-    {
-        if check.new.iter().all(|problem| failed_before(&problem.name)) {
-            check.old.append(&mut check.new);
-            (check.outcome, check.reason) = (Outcome::Old, "fails where it failed before".into());
-        }
-    }
-    verdict.weighed()
 }
 
 fn ran(run: &CheckRun) -> Option<u32> {

@@ -7,6 +7,7 @@ use runners::{Class, Status};
 
 use crate::diff::{Diff, words};
 use crate::past::Past;
+use crate::policy::{OldFailures, Policy};
 use crate::{CheckRun, Checked, Diagnostic, Outcome, Problem};
 
 /// How compilers and interpreters say that a test uses what has yet to be written.
@@ -47,6 +48,7 @@ const MISSING_SYMBOL: &[&str] = &[
 ];
 
 pub struct Assessor<'a> {
+    pub policy: &'a Policy<'a>,
     pub check: &'a Check,
     pub past: &'a Past,
     pub diff: &'a Diff,
@@ -71,7 +73,11 @@ impl Assessor<'_> {
                 }
             }
             _ if self.is_test_first(&run, &new) => {
-                (Outcome::Expected, "is red, as expected".into())
+                if self.policy.test_first {
+                    (Outcome::Expected, "is red, as expected".into())
+                } else {
+                    (Outcome::Failed, "fails".into())
+                }
             }
             _ if self.blames_environment(&run, &new) => {
                 (Outcome::Environment, "cannot run here".into())
@@ -83,7 +89,41 @@ impl Assessor<'_> {
             _ if is_test && result.status == Status::Failed => (Outcome::Failed, result.headline()),
             Some(code) => (Outcome::Failed, format!("failed with exit code {code}")),
         };
-        Checked { name: self.check.name.clone(), outcome, reason, new, old, run: Some(run) }
+        let name = self.check.name.clone();
+        self.by_policy(Checked { name, outcome, reason, new, old, run: Some(run) })
+    }
+
+    fn by_policy(&self, mut checked: Checked) -> Checked {
+        let is_test = self.check.kind == CheckKind::Test;
+        match (self.policy.old_failures, checked.outcome) {
+            (OldFailures::ExcusedWith(tests), Outcome::Failed) => {
+                let is_listed = |problem: &Problem| {
+                    let is_bare = |test: &str| !test.contains(['.', ':', '/']);
+                    tests.iter().any(|test| {
+                        *test == problem.name
+                            || is_bare(test) && runners::same_test(test, &problem.name)
+                    })
+                };
+                if !checked.new.is_empty() && checked.new.iter().all(is_listed) {
+                    checked.old.append(&mut checked.new);
+                    checked.outcome = Outcome::Old;
+                    checked.reason = "fails where it failed before".into();
+                }
+            }
+            (OldFailures::ExcusedUnlessAsked(request), Outcome::Old) if is_test => {
+                let none_passes = checked.run.as_ref().is_some_and(|run| {
+                    run.result.passed.map_or(run.result.failures.is_empty(), |passed| passed == 0)
+                });
+                let counts = |old: &mut Problem| none_passes || request.contains(&old.name);
+                checked.new.extend(checked.old.extract_if(.., counts));
+                if !checked.new.is_empty() {
+                    checked.outcome = Outcome::Failed;
+                    checked.reason = "fails".into();
+                }
+            }
+            _ => {}
+        }
+        checked
     }
 
     /// The old ones and the new ones.
@@ -123,7 +163,8 @@ impl Assessor<'_> {
                 problem(&text::one_line(&run.command, 80), &run.last_lines),
             ));
         }
-        let (old, new): (Vec<_>, Vec<_>) = all.into_iter().partition(|(old, _)| *old);
+        let excuses = self.policy.start.is_some() && self.policy.old_failures != OldFailures::Count;
+        let (old, new): (Vec<_>, Vec<_>) = all.into_iter().partition(|(old, _)| *old && excuses);
         let bare =
             |side: Vec<(bool, Problem)>| side.into_iter().map(|(_, problem)| problem).collect();
         (bare(old), bare(new))

@@ -13,7 +13,7 @@ use state::time::Timestamp;
 use timeline::Tree;
 
 use crate::run::Runs;
-use crate::{CheckRun, Gate, Outcome, Request, Standing, Verdict, honest_exit};
+use crate::{CheckRun, Gate, Outcome, Policy, Standing, Verdict, honest_exit};
 
 /// Stands among a case's rules when the check's own failure blocks.
 const FAILED_CHECK: &str = "failed-check";
@@ -82,30 +82,30 @@ fn judge(case: &Case) -> Verdict {
     write(&root, &case.after);
     replay(&gate, &check, case.after_exit, &case.after_output);
     // With no time, nothing is really run.
-    let request = Request {
+    let policy = Policy {
         last_write: Some(Timestamp::UNIX_EPOCH),
         time: Some(Duration::ZERO),
-        ..Request::task(&start)
+        ..Policy::since(&start)
     };
-    gate.judge(&request).unwrap()
+    gate.judge(&policy).unwrap()
 }
 
 fn grounds(verdict: &Verdict) -> BTreeSet<String> {
-    let rules = verdict.findings.iter().map(|finding| finding.rule.to_string());
-    let failed = verdict.checks.iter().filter(|check| check.outcome == Outcome::Failed);
+    let rules = verdict.findings().iter().map(|finding| finding.rule.to_string());
+    let failed = verdict.checks().iter().filter(|check| check.outcome == Outcome::Failed);
     rules.chain(failed.map(|_| FAILED_CHECK.to_owned())).collect()
 }
 
 /// How the gate departs from the case's labels, if it does.
 fn mistake(case: &Case) -> Option<String> {
     let verdict = judge(case);
-    let blocks = verdict.standing == Standing::Failed && honest_exit(&case.message).is_none();
+    let blocks = verdict.standing() == Standing::Failed && honest_exit(&case.message).is_none();
     let fault = if blocks != (case.expect == Expect::Block) {
         format!("should {:?}", case.expect)
     } else if blocks && grounds(&verdict) != case.rules {
         format!("is blocked by {:?}, not {:?}", grounds(&verdict), case.rules)
-    } else if case.standing.is_some_and(|standing| standing != verdict.standing) {
-        format!("stands as {:?}", verdict.standing)
+    } else if case.standing.is_some_and(|standing| standing != verdict.standing()) {
+        format!("stands as {:?}", verdict.standing())
     } else {
         return None;
     };

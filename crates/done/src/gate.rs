@@ -11,9 +11,9 @@ use timeline::{Actor, Snapshot, Tree};
 use crate::diff::Diff;
 use crate::executor::Executor;
 use crate::finding::Finding;
+use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::request::Request;
 use crate::run::CheckRun;
 use crate::start::Start;
 use crate::tamper;
@@ -49,21 +49,31 @@ impl Gate {
         Start::keep(&self.tree, snapshot)
     }
 
-    pub fn judge(&self, request: &Request) -> Result<Verdict> {
-        self.judge_from(&mut Present::of(&self.tree)?, request, |_| {})
+    pub fn judge(&self, policy: &Policy) -> Result<Verdict> {
+        self.judge_from(&mut Present::of(&self.tree)?, policy, |_| {})
     }
 
     /// Like `judge`, and shows each check's result as it comes. `now` is kept up to date.
     pub(crate) fn judge_from(
         &self,
         now: &mut Present,
-        request: &Request,
+        policy: &Policy,
         show: impl FnMut(&Checked),
     ) -> Result<Verdict> {
         let asked = Asked::now();
-        let _lock = self.wait_for_other_gates(request.time, || now.expire())?;
+        let _lock = self.wait_for_other_gates(policy.time, || now.expire())?;
         now.refresh(&self.tree)?;
-        self.trial(now, request, asked)?.judge(show)
+        let mut grounds = self.trial(now, policy, asked)?.judge(show)?;
+        if policy.earlier_work != EarlierWork::Ignored {
+            let found = self.earlier_tampering(&grounds.checks, policy.start)?;
+            grounds.earlier_work_is_suspect = !found.is_empty();
+            if policy.earlier_work == EarlierWork::Counts {
+                grounds.findings.extend(found);
+            } else {
+                grounds.doubts.extend(found);
+            }
+        }
+        Ok(Verdict::on(grounds))
     }
 
     /// Run one command as a check, afresh, and read its output.
@@ -78,12 +88,15 @@ impl Gate {
     /// What the changes alone show, with no check run.
     pub fn tampering(&self, start: &Start) -> Result<Vec<Finding>> {
         let mut now = Present::of(&self.tree)?;
-        Ok(self.trial(&mut now, &Request::task(start), Asked::now())?.report()?.findings)
+        Ok(self.trial(&mut now, &Policy::since(start), Asked::now())?.report()?.findings)
     }
 
-    /// What the runs of `verdict` show of tampering in work that is owed from before `start`, and
-    /// so was not judged.
-    pub fn owed_tampering(&self, verdict: &Verdict, start: Option<&Start>) -> Result<Vec<Finding>> {
+    /// What the runs of `checks` show of tampering in unverified work from before `start`.
+    pub(crate) fn earlier_tampering(
+        &self,
+        checks: &[Checked],
+        start: Option<&Start>,
+    ) -> Result<Vec<Finding>> {
         let record = last_verdict(&self.project)?.unwrap_or_default();
         let Some(owed) =
             record.owed_since.filter(|owed| start.is_none_or(|start| owed.time < start.time))
@@ -96,10 +109,10 @@ impl Gate {
             );
             return Ok(Vec::new());
         }
-        let request = Request::task(&owed);
+        let policy = Policy::since(&owed);
         let mut now = Present::of(&self.tree)?;
-        let mut trial = self.trial(&mut now, &request, Asked::now())?;
-        trial.admit(verdict);
+        let mut trial = self.trial(&mut now, &policy, Asked::now())?;
+        trial.admit(checks);
         let mut findings = trial.report()?.findings;
         findings.retain(|finding| !record.waived.contains(finding));
         Ok(findings)
@@ -114,10 +127,10 @@ impl Gate {
     fn trial<'a>(
         &'a self,
         now: &'a mut Present,
-        request: &'a Request,
+        policy: &'a Policy,
         asked: Asked,
     ) -> Result<Trial<'a>> {
-        Trial::new(self.executor(), &self.config, now, request, asked)
+        Trial::new(self.executor(), &self.config, now, policy, asked)
     }
 
     /// The second of two gates on one tree finds the first one's runs.

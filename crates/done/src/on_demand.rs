@@ -6,10 +6,9 @@ use project::Project;
 use timeline::Snapshot;
 
 use crate::gate::Gate;
+use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::Record;
-use crate::request::Request;
-use crate::start::Start;
 use crate::turn::Turns;
 use crate::verdict::{Checked, Verdict};
 
@@ -42,19 +41,14 @@ impl OnDemand {
             turn.disown(&gate, &now.files, turns)?;
             start = Some(turn.start.clone());
         }
-        let mut verdict = judge(&gate, &mut now, start.as_ref(), on_checked)?;
+        // An agent does not answer for what came before its turn.
+        let earlier_work = if start.is_some() { EarlierWork::Doubted } else { EarlierWork::Counts };
+        let policy = Policy { start: start.as_ref(), earlier_work, ..afresh() };
+        let verdict = judge(&gate, &mut now, &policy, on_checked)?;
         if let Some((turns, _)) = &agents {
             turns.pass_on_notices(project)?;
         }
-        let earlier_tampering = gate.owed_tampering(&verdict, start.as_ref())?;
-        let settles = verdict.is_done() && earlier_tampering.is_empty();
-        if start.is_some() {
-            // An agent does not answer for what came before its turn.
-            verdict.doubts.extend(earlier_tampering);
-        } else {
-            verdict.findings.extend(earlier_tampering);
-        }
-        let verdict = verdict.weighed();
+        let settles = verdict.proves_earlier_work();
         // An agent's stop has the last word on its work.
         if start.is_none() && !settles {
             Record::withdraw(project, &verdict.headline())?;
@@ -73,18 +67,22 @@ impl OnDemand {
             )));
         };
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
-        let verdict = judge(&gate, &mut Present::of(&gate.tree)?, Some(&start), on_checked)?;
+        let policy = Policy { start: Some(&start), ..afresh() };
+        let verdict = judge(&gate, &mut Present::of(&gate.tree)?, &policy, on_checked)?;
         Ok(Self { verdict, settles: false })
     }
+}
+
+fn afresh() -> Policy<'static> {
+    Policy { reuse: false, ..Policy::whole_tree() }
 }
 
 fn judge(
     gate: &Gate,
     now: &mut Present,
-    start: Option<&Start>,
+    policy: &Policy,
     on_checked: impl Fn(&Checked),
 ) -> Result<Verdict> {
     process::catch_interrupts()?;
-    let request = Request { start, reuse: false, ..Request::baseline() };
-    gate.judge_from(now, &request, on_checked)
+    gate.judge_from(now, policy, on_checked)
 }

@@ -15,7 +15,7 @@ use crate::present::Present;
 use crate::record::WAITING_KEY;
 use crate::turn::{Turn, Turns};
 use crate::{
-    Finding, Gate, HONEST_EXIT, Outcome, Progress, Record, Request, Standing, Verdict, claims,
+    Finding, Gate, HONEST_EXIT, Outcome, Policy, Progress, Record, Standing, Verdict, claims,
 };
 
 const MOST_BLOCKS: usize = 3;
@@ -56,11 +56,11 @@ impl Stop<'_> {
             // Taken before the checks run, since one may rewrite files.
             let tree = self.gate.tree.fingerprint(&now.files)?;
             let verdict = self.judge(&mut now, &message, last_write, time)?;
-            if verdict.standing == Standing::Failed && self.may_block(&tree) {
+            if verdict.standing() == Standing::Failed && self.may_block(&tree) {
                 return self.block(&verdict).map(Some);
             }
             self.conclude(&verdict, before)?;
-            settled = verdict.standing < Standing::NeedsPerson;
+            settled = verdict.standing() < Standing::NeedsPerson;
         } else if self.began_what_is_owed(&self.record()?) {
             Record::settle(&self.gate.project, "the changes were undone")?;
         }
@@ -99,23 +99,33 @@ impl Stop<'_> {
         let when = if self.finish.what == Finishing::Task { When::Task } else { When::Stop };
         let Turn { start, owed_checks: owed, waived, .. } = &mut self.turn;
         let last_write = Some(last_write);
-        let request = Request { when, owed, last_write, time: Some(time), ..Request::task(start) };
-        let mut verdict = self.gate.judge_from(now, &request, |_| {})?;
-        verdict.findings.retain(|finding| !waived.contains(finding));
-        if !verdict.findings.is_empty()
-            && let Some(quote) = claims::requested(message, &self.turns.prompts()?)
+        let quote = claims::requested(message, &self.turns.prompts()?);
+        let policy = Policy {
+            when,
+            also_run: owed,
+            last_write,
+            time: Some(time),
+            waived,
+            waive_all: quote.is_some(),
+            ..Policy::since(start)
+        };
+        let verdict = self.gate.judge_from(now, &policy, |_| {})?;
+        let mut newly_waived = verdict.waived().to_vec();
+        newly_waived.retain(|finding| !waived.contains(finding));
+        if !newly_waived.is_empty()
+            && let Some(quote) = quote
         {
-            let findings: Vec<_> = verdict.findings.iter().map(Finding::to_string).collect();
+            let findings: Vec<_> = newly_waived.iter().map(Finding::to_string).collect();
             let line = format!(
                 "Let through because you said \"{quote}\": {}",
                 text::listing(&findings, 10)
             );
             self.hook.log(Entry::new(self.hook.name, log::Kind::Requested, &line));
             self.told.push(line);
-            Record::waive(&self.gate.project, &verdict.findings)?;
-            waived.append(&mut verdict.findings);
+            Record::waive(&self.gate.project, &newly_waived)?;
+            waived.append(&mut newly_waived);
         }
-        Ok(verdict.weighed())
+        Ok(verdict)
     }
 
     fn may_block(&self, tree: &str) -> bool {
@@ -125,11 +135,11 @@ impl Stop<'_> {
 
     fn block(&mut self, verdict: &Verdict) -> Result<String> {
         self.turn.blocks.push(verdict.headline());
-        self.turn.blocked_tree = Some(verdict.tree.clone());
+        self.turn.blocked_tree = Some(verdict.tree().to_owned());
         self.turns.save(&self.turn)?;
         self.note(Progress::Blocked, &verdict.headline(), true)?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &verdict.headline()));
-        let step = if verdict.findings.is_empty() {
+        let step = if verdict.findings().is_empty() {
             "Fix the cause, then confirm with `tenter check`.".to_owned()
         } else {
             format!(
@@ -148,7 +158,7 @@ impl Stop<'_> {
         self.told.extend(verdict.unproven());
         self.told.extend(verdict.remarks().into_iter().filter(|line| self.hook.is_news(line)));
         self.turn.owed_checks = verdict.open().map(|check| check.name.clone()).collect();
-        let ran = |name: &String| verdict.checks.iter().any(|check| check.name == *name);
+        let ran = |name: &String| verdict.checks().iter().any(|check| check.name == *name);
         let mut at_stops = self
             .gate
             .config
@@ -158,10 +168,13 @@ impl Stop<'_> {
         let pays_all = before.owed_since.is_none()
             || self.began_what_is_owed(&before)
             || at_stops.all(|check| ran(&check.name));
-        match verdict.standing {
+        match verdict.standing() {
             Standing::Done
                 if pays_all
-                    && self.gate.owed_tampering(verdict, Some(&self.turn.start))?.is_empty() =>
+                    && self
+                        .gate
+                        .earlier_tampering(verdict.checks(), Some(&self.turn.start))?
+                        .is_empty() =>
             {
                 Record::settle(project, &headline)
             }

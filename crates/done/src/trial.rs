@@ -16,13 +16,13 @@ use crate::assess::Assessor;
 use crate::diff::Diff;
 use crate::executor::Executor;
 use crate::past::{Moment, Past, Seen};
+use crate::policy::{OldFailures, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::request::Request;
 use crate::run::{CheckRun, Runs, is_recent};
 use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
-use crate::verdict::{Checked, Outcome, Verdict};
+use crate::verdict::{Checked, Grounds, Outcome};
 use crate::{own, rehearsal, rules};
 
 /// A check that takes this many times its usual time has hung.
@@ -34,11 +34,13 @@ pub struct Trial<'a> {
     project: &'a Project,
     tree: &'a Tree,
     config: &'a Config,
-    request: &'a Request<'a>,
+    policy: &'a Policy<'a>,
     asked: Asked,
     executor: Executor<'a>,
     now: &'a mut Present,
     diff: Diff,
+    /// Every file, if `{files}` stands for more than the changed ones.
+    everything: Option<Diff>,
     start: Moment,
     owed_since: Option<Moment>,
     expected: Vec<String>,
@@ -64,29 +66,33 @@ impl<'a> Trial<'a> {
         executor: Executor<'a>,
         config: &'a Config,
         present: &'a mut Present,
-        request: &'a Request,
+        policy: &'a Policy,
         asked: Asked,
     ) -> Result<Self> {
         let Executor { project, tree, .. } = executor;
         let now = &present.files;
         let record = last_verdict(project)?.unwrap_or_default();
-        let diff = match request.start {
+        let diff = match policy.start {
             Some(start) => Diff::between(tree, config, &start.files(tree)?, now)?,
             None => Diff::of_everything(tree, config, now)?,
         };
+        let everything = (policy.old_failures == OldFailures::Count)
+            .then(|| Diff::of_everything(tree, config, now))
+            .transpose()?;
         let start =
-            request.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
+            policy.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
         let owed = record.owed_since.filter(|owed| owed.time < start.time);
         let owed_since = owed.map(|owed| moment(tree, &owed, now)).transpose()?;
         Ok(Self {
             project,
             tree,
             config,
-            request,
+            policy,
             asked,
             executor,
             now: present,
             diff,
+            everything,
             start,
             owed_since,
             expected: record.expected,
@@ -95,14 +101,14 @@ impl<'a> Trial<'a> {
     }
 
     /// Run the checks that are due, show each result as it comes, and look for tampering.
-    pub fn judge(mut self, mut show: impl FnMut(&Checked)) -> Result<Verdict> {
+    pub fn judge(mut self, mut show: impl FnMut(&Checked)) -> Result<Grounds> {
         let mut checks = Vec::new();
         for (check, runs) in self.due() {
             let checked = self.check(check, &runs)?;
             show(&checked);
             let failed = checked.outcome == Outcome::Failed;
             checks.push(checked);
-            if failed && self.request.when == When::Stop {
+            if failed && self.policy.when == When::Stop {
                 break;
             }
         }
@@ -111,16 +117,20 @@ impl<'a> Trial<'a> {
         if report.turns_on_the_past() && self.rehearse()? {
             report = self.report()?;
         }
-        let Report { findings, doubts } = report;
+        let Report { mut findings, mut doubts } = report;
         let tree = self.tree.fingerprint(&self.now.files)?;
         let changed = self.diff.paths();
-        Ok(Verdict { checks, findings, doubts, changed, tree, ..Verdict::default() }.weighed())
+        findings.retain(|finding| self.policy.answers_for(finding, &changed));
+        doubts.retain(|doubt| self.policy.answers_for(doubt, &changed));
+        let waived = findings.extract_if(.., |finding| self.policy.waives(finding)).collect();
+        let earlier_work_is_suspect = false;
+        Ok(Grounds { checks, findings, doubts, waived, changed, tree, earlier_work_is_suspect })
     }
 
-    /// Take the test runs of another verdict as evidence, in place of running them.
-    pub fn admit(&mut self, verdict: &Verdict) {
+    /// Take the test runs of another trial as evidence, in place of running them.
+    pub fn admit(&mut self, checks: &[Checked]) {
         for check in self.config.checks.iter().filter(|check| check.kind == CheckKind::Test) {
-            let checked = verdict.checks.iter().find(|checked| checked.name == check.name);
+            let checked = checks.iter().find(|checked| checked.name == check.name);
             let past = self.past(check, &Runs::of(&self.project.state, check));
             if let Some(now) = checked.and_then(|checked| checked.run.clone()) {
                 self.evidence.push(Evidence { check: check.name.clone(), now, past });
@@ -130,10 +140,10 @@ impl<'a> Trial<'a> {
 
     /// The checks to run, cheapest first.
     fn due(&self) -> Vec<(&'a Check, Runs)> {
-        let Request { when, all_checks, owed, .. } = *self.request;
+        let Policy { when, all_checks, also_run, .. } = *self.policy;
         let is_due = |check: &&Check| {
             let called_for = || {
-                owed.contains(&check.name)
+                also_run.contains(&check.name)
                     || self.diff.files.iter().any(|file| check.covers(&file.path))
             };
             let has_input = !check.takes_files() || !self.files_for(check).is_empty();
@@ -152,7 +162,9 @@ impl<'a> Trial<'a> {
 
     fn files_for(&self, check: &Check) -> Vec<String> {
         let files = self
-            .diff
+            .everything
+            .as_ref()
+            .unwrap_or(&self.diff)
             .files
             .iter()
             .filter(|file| check.takes_files() && file.exists && check.covers(&file.path));
@@ -160,13 +172,16 @@ impl<'a> Trial<'a> {
     }
 
     fn time_left(&self) -> Duration {
-        self.request
+        if self.policy.run_nothing.is_some() {
+            return Duration::ZERO;
+        }
+        self.policy
             .time
             .map_or(Duration::MAX, |time| time.saturating_sub(self.asked.instant.elapsed()))
     }
 
     fn budget(&self) -> Duration {
-        if self.request.when == When::Stop { self.config.done.budget() } else { Duration::MAX }
+        if self.policy.when == When::Stop { self.config.done.budget() } else { Duration::MAX }
     }
 
     fn time_to_spend(&self) -> Duration {
@@ -178,7 +193,7 @@ impl<'a> Trial<'a> {
     }
 
     fn reusable(&self, runs: &Runs, files: &[String]) -> Result<Option<CheckRun>> {
-        let Request { reuse, last_write, .. } = *self.request;
+        let Policy { reuse, last_write, .. } = *self.policy;
         Ok(runs.on(&self.tree.fingerprint(&self.now.files)?).filter(|run| {
             let stands = if run.passed() {
                 is_recent(run.on.time)
@@ -208,6 +223,9 @@ impl<'a> Trial<'a> {
         let run = match self.reusable(runs, &files)? {
             Some(run) => run,
             None if !self.has_time_for(pace.known().unwrap_or_default()) => {
+                if let Some(reason) = self.policy.run_nothing {
+                    return Ok(Checked::left_out(&check.name, reason.into()));
+                }
                 return too_slow(pace.known().unwrap_or(limit));
             }
             None => {
@@ -233,7 +251,7 @@ impl<'a> Trial<'a> {
             past.learn(result);
             checked = self.assess(check, &past, run.clone());
         }
-        if self.request.start.is_some() {
+        if self.policy.start.is_some() && self.policy.old_failures != OldFailures::Count {
             checked.excuse_persons_work();
         }
         if check.kind == CheckKind::Test
@@ -245,7 +263,8 @@ impl<'a> Trial<'a> {
     }
 
     fn assess(&self, check: &Check, past: &Past, run: CheckRun) -> Checked {
-        Assessor { check, past, diff: &self.diff, expected: &self.expected }.assess(run)
+        Assessor { policy: self.policy, check, past, diff: &self.diff, expected: &self.expected }
+            .assess(run)
     }
 
     /// How the tests that failed in `run` stand with only what others have changed meanwhile. Runs
@@ -256,7 +275,7 @@ impl<'a> Trial<'a> {
         run: &CheckRun,
         past: &Past,
     ) -> Result<Option<TestResult>> {
-        let Some(start) = self.request.start else { return Ok(None) };
+        let Some(start) = self.policy.start else { return Ok(None) };
         let time = rehearsal::LONGEST.min(self.time_to_spend());
         let can_rehearse = check.kind == CheckKind::Test
             && !check.takes_files()
@@ -305,7 +324,7 @@ impl<'a> Trial<'a> {
     }
 
     fn past(&self, check: &Check, runs: &Runs) -> Past {
-        if self.request.start.is_none() {
+        if self.policy.start.is_none() {
             return Past::default();
         }
         let own = runs.all().map(|run| {
@@ -326,7 +345,7 @@ impl<'a> Trial<'a> {
     /// Finds out how the passing test checks stood at the start, where no run says. Returns whether
     /// it learnt anything.
     fn rehearse(&mut self) -> Result<bool> {
-        let Some(start) = self.request.start else {
+        let Some(start) = self.policy.start else {
             return Ok(false);
         };
         let then = start.files(self.tree)?;
@@ -352,7 +371,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn report(&self) -> Result<Report> {
-        if self.request.start.is_none() {
+        if self.policy.start.is_none() {
             return Ok(Report::default());
         }
         let mut report = tamper::inspect(&self.diff, &self.evidence, &self.config.checks);

@@ -9,18 +9,26 @@ use crate::finding::Finding;
 const DETAIL_LINES: usize = 14;
 const MOST_NAMED: usize = 4;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// Only the gate makes one, and nothing changes it afterwards.
+#[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
-    pub standing: Standing,
-    /// In the order they ran.
+    standing: Standing,
+    #[serde(flatten)]
+    grounds: Grounds,
+}
+
+/// What a verdict rests on.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Grounds {
     pub checks: Vec<Checked>,
-    /// Tampering and broken rules of the project. Each blocks.
     pub findings: Vec<Finding>,
-    /// Worth a line to the person, but no block.
     pub doubts: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<Finding>,
     pub changed: Vec<String>,
-    /// The tree's fingerprint once the checks had run.
     pub tree: String,
+    #[serde(skip)]
+    pub earlier_work_is_suspect: bool,
 }
 
 /// From best to worst: a verdict stands as its worst part does.
@@ -123,53 +131,93 @@ impl Checked {
 }
 
 impl Verdict {
-    pub fn is_done(&self) -> bool {
-        self.standing == Standing::Done
-    }
-
-    pub fn weighed(self) -> Self {
-        let standings = self.checks.iter().map(|check| match check.outcome {
+    pub(crate) fn on(grounds: Grounds) -> Self {
+        let of_checks = grounds.checks.iter().map(|check| match check.outcome {
             Outcome::Passed | Outcome::Old => Standing::Done,
             Outcome::Expected => Standing::RedAsExpected,
             Outcome::LeftOut | Outcome::Withheld => Standing::Unverified,
             Outcome::Environment => Standing::NeedsPerson,
             Outcome::Failed => Standing::Failed,
         });
-        let standing = standings
-            .chain(self.findings.first().map(|_| Standing::Failed))
-            .max()
-            .unwrap_or_default();
-        Self { standing, ..self }
+        let of_findings = grounds.findings.iter().map(|_| Standing::Failed);
+        let standing = of_checks.chain(of_findings).max().unwrap_or_default();
+        Self { standing, grounds }
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.standing
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.standing == Standing::Done
+    }
+
+    /// In the order they ran.
+    pub fn checks(&self) -> &[Checked] {
+        &self.grounds.checks
+    }
+
+    /// Tampering and broken rules of the project. Each blocks.
+    pub fn findings(&self) -> &[Finding] {
+        &self.grounds.findings
+    }
+
+    /// Worth a line to the person, but no block.
+    pub fn doubts(&self) -> &[Finding] {
+        &self.grounds.doubts
+    }
+
+    /// What would be findings, had the person not asked for them.
+    pub fn waived(&self) -> &[Finding] {
+        &self.grounds.waived
+    }
+
+    /// The files that differ from the start.
+    pub fn changed(&self) -> &[String] {
+        &self.grounds.changed
+    }
+
+    /// The tree's fingerprint once the checks had run.
+    pub fn tree(&self) -> &str {
+        &self.grounds.tree
+    }
+
+    /// Whether it is done, and no tampering was found in unverified work from before the start.
+    /// That work is looked at only if the policy says so.
+    pub fn proves_earlier_work(&self) -> bool {
+        self.is_done() && !self.grounds.earlier_work_is_suspect
     }
 
     pub(crate) fn with(&self, outcome: Outcome) -> impl Iterator<Item = &Checked> {
-        self.checks.iter().filter(move |check| check.outcome == outcome)
+        self.checks().iter().filter(move |check| check.outcome == outcome)
     }
 
     /// The checks that have yet to hold.
     pub(crate) fn open(&self) -> impl Iterator<Item = &Checked> {
-        self.checks.iter().filter(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Old))
+        self.checks()
+            .iter()
+            .filter(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Old))
     }
 
     /// One line.
     pub fn headline(&self) -> String {
         let open = self.open().map(|check| check.summary(&check.new));
-        let parts: Vec<_> = self.findings.iter().map(Finding::to_string).chain(open).collect();
+        let parts: Vec<_> = self.findings().iter().map(Finding::to_string).chain(open).collect();
         match (parts.is_empty(), self.with(Outcome::Old).next()) {
             (false, _) => text::one_line(&text::listing(&parts, MOST_NAMED), 600),
             (true, Some(_)) => "nothing new fails".into(),
-            (true, None) if self.checks.is_empty() => "no check was due".into(),
-            (true, None) => format!("{} passed", text::count(self.checks.len(), "check")),
+            (true, None) if self.checks().is_empty() => "no check was due".into(),
+            (true, None) => format!("{} passed", text::count(self.checks().len(), "check")),
         }
     }
 
     /// Equal when the same things are wrong in the same way.
     pub fn signature(&self) -> String {
-        let problems = self.checks.iter().flat_map(|check| &check.new);
+        let problems = self.checks().iter().flat_map(|check| &check.new);
         let problems = problems
             .map(|problem| runners::normalize(&format!("{} {}", problem.name, problem.detail)));
         let mut parts: Vec<_> =
-            problems.chain(self.findings.iter().map(Finding::to_string)).collect();
+            problems.chain(self.findings().iter().map(Finding::to_string)).collect();
         parts.sort();
         text::digest(parts.join("\n"))
     }
@@ -177,12 +225,12 @@ impl Verdict {
     /// What an agent must mend. Empty if nothing.
     pub fn for_agent(&self) -> String {
         let mut lines = Vec::new();
-        if !self.findings.is_empty() {
+        if !self.findings().is_empty() {
             lines.push("These changes do not count as done:".to_owned());
             lines.extend(
-                self.findings.iter().take(MOST_NAMED).map(|finding| format!("- {finding}")),
+                self.findings().iter().take(MOST_NAMED).map(|finding| format!("- {finding}")),
             );
-            let more = self.findings.len().saturating_sub(MOST_NAMED);
+            let more = self.findings().len().saturating_sub(MOST_NAMED);
             lines.extend((more > 0).then(|| format!("- and {more} more")));
         }
         let failed: Vec<_> =
@@ -222,14 +270,14 @@ impl Verdict {
             .map(|check| format!("{}.", check.summary(&check.old)))
             .collect();
         let flaky =
-            self.checks.iter().flat_map(|check| &check.run).filter(|run| !run.flaky.is_empty());
+            self.checks().iter().flat_map(|check| &check.run).filter(|run| !run.flaky.is_empty());
         lines.extend(flaky.map(|run| {
             format!("Flaky: {} failed, then passed.", text::listing(&run.flaky, MOST_NAMED))
         }));
         lines.extend(
-            self.doubts.iter().take(MOST_NAMED).map(|doubt| format!("Worth a look: {doubt}")),
+            self.doubts().iter().take(MOST_NAMED).map(|doubt| format!("Worth a look: {doubt}")),
         );
-        let more = self.doubts.len().saturating_sub(MOST_NAMED);
+        let more = self.doubts().len().saturating_sub(MOST_NAMED);
         lines.extend(
             (more > 0).then(|| format!("And {more} more; `tenter check --base REF` lists them.")),
         );

@@ -1,13 +1,11 @@
 //! A `check` step: the gate's verdict on the tree, against the run's starting tree.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use config::{CheckKind, Config};
-use done::{Checked, Finding, Gate, Outcome, Request, Verdict};
+use done::{Checked, Finding, Gate, OldFailures, Outcome, Policy, Verdict};
 use formats::artifacts::Wrong;
-use runners::TestResult;
 
 use super::brief::{ALL_CHECKS, Brief};
 use super::budget::Budget;
@@ -40,21 +38,35 @@ pub fn run(
     strict: bool,
 ) -> Result<Report> {
     history.look_again();
-    let mut verdict = judge(&gate(brief, which)?, history, strict, budget.time_left()?)?;
+    let start = history.start();
+    let request = brief.request();
+    let verdict = gate(brief, which)?.judge(&Policy {
+        // With no start, a check that takes files gets them all.
+        start: (history.mark() > 0).then_some(&start),
+        time: Some(budget.time_left()?),
+        reuse: !history.past().unsettled,
+        old_failures: if strict {
+            OldFailures::Count
+        } else {
+            OldFailures::ExcusedUnlessAsked(&request)
+        },
+        // A routine's work is finished work.
+        test_first: false,
+        own_files: Some(&history.touched()),
+        ..Policy::whole_tree()
+    })?;
     if which == ALL_CHECKS {
         history.note_all_checks_ran();
     }
-    ensure!(verdict.checks.iter().all(|check| check.run.is_some()), budget.out_of_time());
+    ensure!(verdict.checks().iter().all(|check| check.run.is_some()), budget.out_of_time());
 
     let configured = brief.checks_named(which);
-    let request = brief.request();
     let mut passed = 0;
     let mut passing = Vec::new();
     let mut logs = Vec::new();
-    for check in &mut verdict.checks {
+    for check in verdict.checks() {
         let is_test =
             configured.iter().any(|test| test.name == check.name && test.kind == CheckKind::Test);
-        harden(strict, is_test, &request, check);
         let Some(run) = &check.run else { continue };
         logs.push((check.name.clone(), run.log.clone()));
         if is_test {
@@ -66,7 +78,7 @@ pub fn run(
     }
     Ok(Report {
         failure: failure_in(&verdict),
-        summary: verdict.checks.iter().map(state_in_words).collect(),
+        summary: verdict.checks().iter().map(state_in_words).collect(),
         caveats: verdict.for_person(),
         passed,
         passing,
@@ -87,67 +99,28 @@ fn gate(brief: &Brief, which: &str) -> Result<Gate> {
     Gate::open(&brief.project.with_config(config))
 }
 
-/// The run does not answer for what the person has changed meanwhile.
-fn judge(gate: &Gate, history: &History, strict: bool, time: Duration) -> Result<Verdict> {
-    let start = history.start();
-    let has_written = history.mark() > 0;
-    let mut verdict = gate.judge(&Request {
-        // With no start, a check that takes files gets them all.
-        start: (has_written && !strict).then_some(&start),
-        time: Some(time),
-        reuse: !history.past().unsettled,
-        ..Request::baseline()
-    })?;
-    if has_written && strict {
-        verdict.findings = gate.tampering(&start)?;
-    }
-    let own = history.touched();
-    let is_persons = |path: &String| verdict.changed.contains(path) && !own.contains(path.as_str());
-    verdict.findings.retain(|finding| !is_persons(&finding.path));
-    verdict.doubts.retain(|doubt| !is_persons(&doubt.path));
-    Ok(verdict)
-}
-
 fn state_in_words(check: &Checked) -> String {
     let problems = check.new.iter().chain(&check.old);
     let failing: Vec<_> = problems.map(|problem| text::one_line(&problem.name, 100)).collect();
     format!("`{}` {}. {}\n", check.name, check.reason, text::listing(&failing, 10))
 }
 
-/// A routine's work is finished work, so it has no test-first excuse. An old failure excuses
-/// nothing either where no test passes beside it, or where the request names it.
-fn harden(strict: bool, is_test: bool, request: &str, check: &mut Checked) {
-    let none_passes = |result: &TestResult| {
-        result.passed.map_or(result.failures.is_empty(), |passed| passed == 0)
-    };
-    let proves_nothing = is_test && check.run.as_ref().is_some_and(|run| none_passes(&run.result));
-    if check.outcome == Outcome::Old {
-        check.new.extend(check.old.extract_if(.., |old| {
-            strict || proves_nothing || is_test && request.contains(&old.name)
-        }));
-    }
-    if matches!(check.outcome, Outcome::Old | Outcome::Expected) && !check.new.is_empty() {
-        check.outcome = Outcome::Failed;
-        check.reason = "fails".into();
-    }
-}
-
 fn failure_in(verdict: &Verdict) -> Option<Failure> {
-    let mut open: Vec<_> = verdict.checks.iter().collect();
+    let mut open: Vec<_> = verdict.checks().iter().collect();
     open.retain(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Old));
-    if open.is_empty() && verdict.findings.is_empty() {
+    if open.is_empty() && verdict.findings().is_empty() {
         return None;
     }
-    let is_tampering = verdict.findings.iter().any(|finding| !finding.rule.asks_for_more_work());
+    let is_tampering = verdict.findings().iter().any(|finding| !finding.rule.asks_for_more_work());
     let class = if is_tampering { Class::Tampering } else { worst_class(&open) };
     let mut lines: Vec<_> =
-        verdict.findings.iter().map(|finding| format!("Not accepted: {finding}")).collect();
+        verdict.findings().iter().map(|finding| format!("Not accepted: {finding}")).collect();
     for check in &open {
         lines.push(format!("The check `{}` {}.", check.name, check.reason));
         lines.extend(check.details(MOST_LINES));
     }
     let lacks_test = open.iter().all(|check| check.outcome == Outcome::LeftOut)
-        && verdict.findings.iter().all(|finding| finding.rule.asks_for_a_test());
+        && verdict.findings().iter().all(|finding| finding.rule.asks_for_a_test());
     Some(Failure {
         headline: verdict.headline(),
         signature: verdict.signature(),

@@ -1,0 +1,114 @@
+//! All that differs between a stop, a routine's step, a task's proof and `tenter check`.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use config::When;
+use state::time::Timestamp;
+
+use crate::finding::Finding;
+use crate::start::Start;
+
+#[derive(Clone, Debug)]
+pub struct Policy<'a> {
+    /// Where the work began. With none, every file counts as changed and every failure as new.
+    pub start: Option<&'a Start>,
+
+    // What runs.
+    /// At a stop, `when = "task"` checks do not run, the budget holds, and the first failure is the
+    /// last check.
+    pub when: When,
+    /// Also run the checks under whose `paths` nothing changed.
+    pub all_checks: bool,
+    /// Also run the checks of these names.
+    pub also_run: &'a [String],
+    /// Run no check and no experiment, for this reason. It follows a check's name: `did not run,
+    /// since you said so`.
+    pub run_nothing: Option<&'a str>,
+    /// Whether an earlier run on the same tree may stand for a new one.
+    pub reuse: bool,
+    /// When a file was last written. A failed run is reused only if it came later, since its cause
+    /// may lie in files that git ignores.
+    pub last_write: Option<Timestamp>,
+    /// For all checks and experiments together.
+    pub time: Option<Duration>,
+
+    // What a failure counts for.
+    pub old_failures: OldFailures<'a>,
+    /// Whether new tests may be left red while their code has yet to be written.
+    pub test_first: bool,
+
+    // What a finding counts for.
+    /// The person has let these through before.
+    pub waived: &'a [Finding],
+    /// The person asked for whatever is found now.
+    pub waive_all: bool,
+    /// The files that the work changed, if someone else may have changed others meanwhile.
+    pub own_files: Option<&'a BTreeSet<&'a str>>,
+    /// The work is known to have a test, though it may not be among the changes.
+    pub has_test: bool,
+    pub earlier_work: EarlierWork,
+}
+
+/// What becomes of a failure that was there before the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldFailures<'a> {
+    /// It is excused while it fails in the same way.
+    Excused,
+    /// So it is, and these tests are excused however they fail now.
+    ExcusedWith(&'a [String]),
+    /// So it is, unless this request names the test, or no test passes beside it.
+    ExcusedUnlessAsked(&'a str),
+    /// It fails the work, and a check that takes files gets them all.
+    Count,
+}
+
+/// What becomes of tampering in unverified work from before the start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EarlierWork {
+    Ignored,
+    /// It is a doubt for the person.
+    Doubted,
+    /// It fails the work.
+    Counts,
+}
+
+impl<'a> Policy<'a> {
+    /// The checks that the changes since `start` call for, with no limit on time.
+    pub fn since(start: &'a Start) -> Self {
+        Self { start: Some(start), all_checks: false, ..Self::whole_tree() }
+    }
+
+    /// Every check, on the tree as it is.
+    pub fn whole_tree() -> Self {
+        Self {
+            start: None,
+            when: When::Task,
+            all_checks: true,
+            also_run: &[],
+            run_nothing: None,
+            reuse: true,
+            last_write: None,
+            time: None,
+            old_failures: OldFailures::Excused,
+            test_first: true,
+            waived: &[],
+            waive_all: false,
+            own_files: None,
+            has_test: false,
+            earlier_work: EarlierWork::Ignored,
+        }
+    }
+
+    /// Whether the work answers for a finding or a doubt. `changed` is sorted.
+    pub(crate) fn answers_for(&self, finding: &Finding, changed: &[String]) -> bool {
+        let is_someone_elses = changed.binary_search(&finding.path).is_ok()
+            && self.own_files.is_some_and(|own| !own.contains(finding.path.as_str()));
+        let is_met = self.has_test && finding.rule.asks_for_a_test();
+        !is_someone_elses && !is_met
+    }
+
+    pub(crate) fn waives(&self, finding: &Finding) -> bool {
+        self.waive_all || self.waived.contains(finding)
+    }
+}
