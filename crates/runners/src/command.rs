@@ -89,7 +89,7 @@ fn selection(command: &Command, runner: Option<&Runner>, args: &[String]) -> Sel
 }
 
 /// The runner that the words start, and the arguments that are left.
-fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String>)> {
+pub fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<String>)> {
     let left = |spelling: &str| {
         let words =
             spelling.strip_prefix(program).filter(|rest| rest.is_empty() || rest.starts_with(' '));
@@ -141,12 +141,12 @@ fn after<'a>(args: &'a [String], word: &str) -> &'a [String] {
     args.iter().position(|arg| arg == word).map_or(&[], |at| &args[at + 1..])
 }
 
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 /// In lower case, however they are joined.
-fn words(name: &str) -> impl Iterator<Item = String> {
+pub fn words(name: &str) -> impl Iterator<Item = String> {
     let word_ends = |a: &u8, b: &u8| {
         !a.is_ascii_alphanumeric()
             || !b.is_ascii_alphanumeric()

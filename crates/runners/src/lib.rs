@@ -11,9 +11,11 @@ mod explain;
 mod hook;
 mod invocation;
 mod normalize;
+mod options;
 mod output;
 mod pattern;
 mod record;
+mod rerun;
 mod result;
 mod runner;
 mod runners;
@@ -38,6 +40,7 @@ pub use record::{
     FAILED_FILE, Latest, Recorded, STATUS_FILE, TestStatus, history, keep_log, latest, record,
     withdraw,
 };
+pub use rerun::{naming_tests, only_files, only_tests, past_failures, steps};
 pub use result::{
     BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test,
 };

@@ -1,5 +1,7 @@
 //! How a test runner is described. Each has a file in `runners/`.
 
+use crate::options::Options;
+
 pub struct Runner {
     pub name: &'static str,
     /// A program, then the operands that it starts with, or an option that it has.
@@ -21,6 +23,8 @@ pub struct Runner {
     pub full_names: bool,
     /// Rewrites output that the rules could not read line by line.
     pub prepare: fn(&str) -> Option<String>,
+    /// How to run it again in another way.
+    pub options: Options,
 }
 
 impl Runner {
@@ -36,6 +40,7 @@ impl Runner {
         wraps: "",
         full_names: false,
         prepare: |_| None,
+        options: Options::NONE,
     };
 }
 

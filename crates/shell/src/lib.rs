@@ -44,6 +44,7 @@ pub use args::Args;
 pub use files::{join, normalize};
 pub use gap::{Gap, Origin, is_gap, is_known};
 pub use interpreters::{Interpreter, InterpreterKind};
+pub use parse::chain;
 pub use pattern::matches;
 pub use script::{Access, Code, Command, Place, Redirect, Script, Sink};
 pub use state::is_secret_name;

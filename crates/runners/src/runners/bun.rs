@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -28,5 +29,11 @@ pub const RUNNER: Runner = Runner {
         ("^{}.{js|ts|jsx|tsx}:", Close),
         ("^error: {text}", Restart),
     ],
+    options: Options {
+        go_on: Edit::removing("--bail"),
+        test_files: JAVASCRIPT_TESTS,
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

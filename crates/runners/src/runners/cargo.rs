@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -48,5 +49,13 @@ pub const RUNNER: Runner = Runner {
         ("^error: {n} target{s|} failed:", Failed),
         ("^error: could not compile {}", Unbuilt),
     ],
+    options: Options {
+        go_on: Edit::adding("--no-fail-fast"),
+        naming: Edit::removing("-q --quiet"),
+        test_files: "*/tests/*.rs",
+        files: Choice::EachName("--test"),
+        tests: Choice::AfterDashes,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

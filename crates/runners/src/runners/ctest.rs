@@ -1,3 +1,4 @@
+use crate::options::{Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -24,5 +25,6 @@ pub const RUNNER: Runner = Runner {
         ("^Errors while running CTest", Failed),
         ("{Start {n}: {}|The following tests {}}", Close),
     ],
+    options: Options { go_on: Edit::removing("--stop-on-failure"), ..Options::NONE },
     ..Runner::DEFAULT
 };

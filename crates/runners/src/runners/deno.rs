@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -21,5 +22,11 @@ pub const RUNNER: Runner = Runner {
         ("^error: Test failed{}", Failed),
         ("^error: Type checking failed{}", Unbuilt),
     ],
+    options: Options {
+        go_on: Edit::removing("--fail-fast"),
+        test_files: JAVASCRIPT_TESTS,
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -26,5 +27,10 @@ pub const RUNNER: Runner = Runner {
         ("^{Test Run Failed.|Build FAILED.|Build failed with {}}", Failed),
         ("{}: error {CS|FS|BC|NU|MSB|NETSDK}{n}: {}", Unbuilt),
     ],
+    options: Options {
+        test_files: "*Test.cs *Tests.cs",
+        files: Choice::Names("--filter", "FullyQualifiedName~", "|FullyQualifiedName~", ""),
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

@@ -1,5 +1,6 @@
 use serde::Deserialize;
 
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -30,6 +31,14 @@ pub const RUNNER: Runner = Runner {
         // What a test reports is indented. What it only prints is not.
         ("^{}", Noise),
     ],
+    options: Options {
+        go_on: Edit::removing("-failfast"),
+        naming: Edit::adding("-v"),
+        test_files: "*.go",
+        files: Choice::Folders,
+        tests: Choice::Names("-run", "^(", "|", ")$"),
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };
 

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -35,5 +36,18 @@ pub const RUNNER: Runner = Runner {
         ("{PASS|FAIL} {id}{ ({n} s)|}", Heading),
         (" {id}", LooseHeading),
     ],
+    options: Options {
+        settings: "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts",
+        go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
+        naming: Edit::adding("--verbose=true"),
+        partial: Edit {
+            remove: "--coverage",
+            overrule: &[("collectCoverage", "--coverage=false")],
+            ..Edit::NONE
+        },
+        test_files: JAVASCRIPT_TESTS,
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, JVM_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -30,5 +31,11 @@ pub const RUNNER: Runner = Runner {
         ),
         ("^[{INFO|WARNING|ERROR}]{}", Close),
     ],
+    options: Options {
+        partial: Edit::adding("-Dsurefire.failIfNoSpecifiedTests=false"),
+        test_files: JVM_TESTS,
+        files: Choice::Names("-Dtest=", "", ",", ""),
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

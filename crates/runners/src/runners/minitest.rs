@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -20,6 +21,13 @@ pub const RUNNER: Runner = Runner {
         ("{}:{n}:in {}", Noise),
     ],
     prepare: join_titles,
+    options: Options {
+        go_on: Edit::removing("-f --fail-fast"),
+        naming: Edit::adding("-v"),
+        test_files: "*_test.rb test_*.rb",
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };
 

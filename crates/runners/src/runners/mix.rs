@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -20,5 +21,11 @@ pub const RUNNER: Runner = Runner {
         ("{}.exs:{n}", Noise),
         ("{stacktrace:|Finished in {}|The following output was logged:}", Close),
     ],
+    options: Options {
+        go_on: Edit::removing("--max-failures="),
+        test_files: "*_test.exs",
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -22,6 +23,14 @@ pub const RUNNER: Runner = Runner {
         (" - {id}", Skip),
         (" {id}", LooseHeading),
     ],
+    options: Options {
+        settings: ".mocharc.json .mocharc.js .mocharc.cjs .mocharc.yml .mocharc.yaml",
+        go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--no-bail")], ..Edit::NONE },
+        naming: Edit::removing("-R= --reporter="),
+        test_files: JAVASCRIPT_TESTS,
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };
 

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -35,5 +36,12 @@ pub const RUNNER: Runner = Runner {
         ("^error: test run failed", Failed),
         ("^error: could not compile {}", Unbuilt),
     ],
+    options: Options {
+        go_on: Edit { remove: "--fail-fast --max-fail=", add: "--no-fail-fast", ..Edit::NONE },
+        test_files: "*/tests/*.rs",
+        files: Choice::EachName("--test"),
+        tests: Choice::AfterDashes,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

@@ -1,3 +1,4 @@
+use crate::options::{Choice, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -24,5 +25,6 @@ pub const RUNNER: Runner = Runner {
         ("✖ {id} ({n}ms)", Fail(Below)),
         ("'test timed out after {}'", Timeout),
     ],
+    options: Options { test_files: JAVASCRIPT_TESTS, files: Choice::Paths, ..Options::NONE },
     ..Runner::DEFAULT
 };

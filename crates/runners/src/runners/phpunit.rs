@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -31,5 +32,12 @@ pub const RUNNER: Runner = Runner {
         ("│ {text}", Say),
         ("^{There {}:|Time: {}}", Close),
     ],
+    options: Options {
+        go_on: Edit::removing("--stop-on-failure --stop-on-error --stop-on-defect"),
+        test_files: "*Test.php",
+        files: Choice::Names("--filter", "", "|", ""),
+        tests: Choice::Names("--filter", "", "|", ""),
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -22,5 +23,6 @@ pub const RUNNER: Runner = Runner {
         ("{# Looks like {}|{}.t ..{}|not ok {}}", Close),
         ("# {text}", Say),
     ],
+    options: Options { test_files: "*.t", files: Choice::Paths, ..Options::NONE },
     ..Runner::DEFAULT
 };

@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -47,5 +48,18 @@ pub const RUNNER: Runner = Runner {
         ("^{text}Error: {text}", Say),
         ("{}", Noise),
     ],
+    options: Options {
+        settings: "pyproject.toml pytest.ini .pytest.ini pytest.toml setup.cfg tox.ini",
+        go_on: Edit {
+            remove: "-x --exitfirst --maxfail= --sw --stepwise",
+            add: "--continue-on-collection-errors",
+            overrule: &[("-x -xq -xv -xvs --exitfirst --maxfail", "--maxfail=0")],
+        },
+        naming: Edit { remove: "-q --quiet", add: "--verbosity=1", ..Edit::NONE },
+        partial: Edit { overrule: &[("--cov", "--no-cov")], ..Edit::NONE },
+        test_files: "test*.py *_test.py *.rst *.md",
+        files: Choice::Paths,
+        tests: Choice::Names("-k", "", " or ", ""),
+    },
     ..Runner::DEFAULT
 };

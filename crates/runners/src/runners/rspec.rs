@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::Runner;
@@ -20,5 +21,16 @@ pub const RUNNER: Runner = Runner {
         ("# {}", Noise),
         ("^{Finished in {}|Failures:|No examples found.}", Close),
     ],
+    options: Options {
+        settings: ".rspec",
+        go_on: Edit {
+            remove: "--fail-fast",
+            overrule: &[("--fail-fast", "--no-fail-fast")],
+            ..Edit::NONE
+        },
+        test_files: "*_spec.rb",
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

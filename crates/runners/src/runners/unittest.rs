@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -30,5 +31,13 @@ pub const RUNNER: Runner = Runner {
         ("^{Stdout:|Stderr:|====={}}", Close),
         (" {}", Noise),
     ],
+    options: Options {
+        go_on: Edit::removing("-f --failfast"),
+        naming: Edit { remove: "-q --quiet", add: "-v", ..Edit::NONE },
+        test_files: "test*.py",
+        files: Choice::EachName("-k"),
+        tests: Choice::EachName("-k"),
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };

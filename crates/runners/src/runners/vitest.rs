@@ -1,3 +1,4 @@
+use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
 use crate::runner::{Runner, Shape};
@@ -29,5 +30,18 @@ pub const RUNNER: Runner = Runner {
         ("^ERROR: Coverage for {}", Failed),
         ("⎯{}", Close),
     ],
+    options: Options {
+        settings: "vitest.config.ts vitest.config.mts vitest.config.js vite.config.ts vite.config.js",
+        go_on: Edit { remove: "--bail=", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
+        naming: Edit { remove: "--reporter=", add: "--reporter=verbose", ..Edit::NONE },
+        partial: Edit {
+            remove: "--coverage --coverage.enabled",
+            overrule: &[("thresholds", "--coverage.enabled=false")],
+            ..Edit::NONE
+        },
+        test_files: JAVASCRIPT_TESTS,
+        files: Choice::Paths,
+        ..Options::NONE
+    },
     ..Runner::DEFAULT
 };
