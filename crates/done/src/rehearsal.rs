@@ -10,7 +10,7 @@ use shell::Command;
 use text::listed;
 use timeline::{Snapshot, Tree};
 
-use crate::scratch::Scratch;
+use crate::scratch::folder::Scratch;
 
 /// A build starts cold in the copy, and the agent is waiting.
 pub const LONGEST: Duration = Duration::from_secs(60);

@@ -10,6 +10,7 @@ mod evidence;
 mod explain;
 mod hook;
 mod invocation;
+mod needs;
 mod normalize;
 mod options;
 mod output;
@@ -34,6 +35,7 @@ pub use command::is_runner;
 pub use diagnostics::{Diagnostic, error_line, read_diagnostics};
 pub use hook::check_test_result;
 pub use invocation::Invocation;
+pub use needs::{Need, NeedKind, is_database_url, needs};
 pub use normalize::normalize;
 pub use output::plain;
 pub use record::{

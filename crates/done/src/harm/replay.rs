@@ -10,7 +10,7 @@ use shell::Command;
 use text::listed;
 use timeline::{Name, Snapshot, Tree};
 
-use crate::scratch::{Scratch, is_small_file};
+use crate::scratch::folder::{Scratch, is_small_file};
 
 /// These would change the dependencies that the copy shares with the real tree.
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun pip pip3 uv poetry pipenv pdm bundle composer";

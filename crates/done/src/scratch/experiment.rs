@@ -1,0 +1,46 @@
+//! What to run in a copy, and what came of it.
+
+use std::time::{Duration, Instant};
+
+use config::Check;
+use runners::TestResult;
+use serde::{Deserialize, Serialize};
+use timeline::Snapshot;
+
+#[derive(Clone, Copy)]
+pub struct Experiment<'a> {
+    /// As it is configured.
+    pub check: &'a Check,
+    /// The check's command, or a narrower form of it.
+    pub command: &'a str,
+    /// What stands for `{files}`, relative to the project.
+    pub arguments: &'a [String],
+    pub files: &'a Snapshot,
+    /// Laid over `files`.
+    pub overlay: &'a [Overlay],
+    pub deadline: Instant,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overlay {
+    /// Relative to the project, as a [`timeline::Change`] has it.
+    pub path: String,
+    /// `None` takes the file away.
+    pub content: Option<Vec<u8>>,
+}
+
+/// A run that reached its end. Its paths are spelt as the real tree has them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ran {
+    pub result: TestResult,
+    pub exit_code: i32,
+    pub output: String,
+    pub elapsed: Duration,
+}
+
+impl<'a> Experiment<'a> {
+    /// The whole check on `files`.
+    pub fn new(check: &'a Check, files: &'a Snapshot, deadline: Instant) -> Self {
+        Self { check, command: &check.run, arguments: &[], files, overlay: &[], deadline }
+    }
+}
