@@ -61,12 +61,32 @@ pub struct Parts {
     pub tests: String,
 }
 
-/// Knows Rust's test items and doc tests, Python's doctests, Zig's and D's test blocks, and
-/// Vitest's in-source tests.
+/// A line of a source file, or a whole test in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Piece<'a> {
+    pub is_test: bool,
+    pub text: &'a str,
+}
+
 pub fn split(path: &str, text: &str) -> Parts {
+    let mut parts = Parts::default();
+    for piece in pieces(path, text) {
+        let part = if piece.is_test { &mut parts.tests } else { &mut parts.source };
+        part.extend(piece.text.split_whitespace());
+    }
+    parts
+}
+
+/// All of `text`, in order. Knows Rust's test items and doc tests, the doctests of Python and
+/// Elixir, Zig's and D's test blocks, and Vitest's in-source tests.
+pub fn pieces<'a>(path: &str, text: &'a str) -> Vec<Piece<'a>> {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     let quotes: &[u8] = if ["rs", "zig", "d"].contains(&extension) { b"\"" } else { b"\"'`" };
-    let (mut parts, mut lead, mut in_example, mut at) = (Parts::default(), String::new(), false, 0);
+    let mut pieces = Vec::<Piece>::new();
+    let mut in_example = false;
+    let mut at = 0;
+    // Comments and attributes, such as `#[ignore]`, go with the item below them.
+    let mut leading = 0;
     while at < text.len() {
         let rest = &text[at..];
         let line = rest.split_inclusive('\n').next().unwrap_or(rest);
@@ -81,22 +101,18 @@ pub fn split(path: &str, text: &str) -> Parts {
                 .unwrap_or(rest.len()),
             _ => line.len(),
         };
-        let piece = rest[..length].split_whitespace();
+        let mut start = at;
         at += length;
-        if is_example {
-            parts.tests.extend(piece);
-            continue;
+        if is_test {
+            let lead = pieces.drain(pieces.len() - leading..);
+            start -= lead.map(|piece| piece.text.len()).sum::<usize>();
+            at += usize::from(text[at..].starts_with('\n'));
         }
-        // Comments and attributes, such as `#[ignore]`, go with the item below them.
-        lead.extend(piece);
+        pieces.push(Piece { is_test: is_test || is_example, text: &text[start..at] });
         let leads = code.starts_with("//") || code.starts_with("#[") && code.ends_with(']');
-        if is_test || !leads {
-            if is_test { &mut parts.tests } else { &mut parts.source }
-                .push_str(&std::mem::take(&mut lead));
-        }
+        leading = if leads && !is_test { leading + 1 } else { 0 };
     }
-    parts.source += &lead;
-    parts
+    pieces
 }
 
 fn opens_test(extension: &str, code: &str) -> bool {
@@ -134,12 +150,20 @@ fn is_example(extension: &str, code: &str, inside: &mut bool) -> bool {
             *inside = doc.is_some_and(|doc| was_inside != doc.trim().starts_with("```"));
             doc.is_some() && (was_inside || *inside)
         }
-        "py" => {
-            let ends = code.is_empty() || code.starts_with("\"\"\"") || code.starts_with("'''");
+        "py" | "rst" | "md" | "txt" => {
+            let ends = code.is_empty()
+                || code == "```"
+                || code.starts_with("\"\"\"")
+                || code.starts_with("'''");
             *inside = code.starts_with(">>>") || was_inside && !ends;
             let is_part = *inside;
             *inside &= !code.ends_with("\"\"\"");
             is_part
+        }
+        "ex" => {
+            let ends = code.is_empty() || code.starts_with("\"\"\"");
+            *inside = code.starts_with("iex>") || was_inside && !ends;
+            *inside
         }
         _ => false,
     }

@@ -39,7 +39,10 @@ pub struct Diff {
     pub root: PathBuf,
     /// Sorted by path.
     pub files: Vec<File>,
-    whole: (Tree, Snapshot, Config),
+    pub tree: Tree,
+    pub then: Snapshot,
+    pub now: Snapshot,
+    pub config: Config,
     unchanged: OnceCell<Option<Vec<File>>>,
     changed_names: OnceCell<HashSet<String>>,
 }
@@ -121,8 +124,7 @@ impl File {
 
 impl Diff {
     pub fn notices(&self) -> &state::Notices {
-        let (tree, ..) = &self.whole;
-        tree.notices()
+        self.tree.notices()
     }
 
     pub fn between(tree: &Tree, config: &Config, then: &Snapshot, now: &Snapshot) -> Result<Self> {
@@ -157,9 +159,16 @@ impl Diff {
         };
         let mut files: Vec<_> = changes.into_iter().zip(texts).map(file).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        let root = tree.project.clone();
-        let whole = (tree.clone(), now.clone(), config.clone());
-        Ok(Self { root, files, whole, unchanged: OnceCell::new(), changed_names: OnceCell::new() })
+        Ok(Self {
+            root: tree.project.clone(),
+            files,
+            tree: tree.clone(),
+            then: then.clone(),
+            now: now.clone(),
+            config: config.clone(),
+            unchanged: OnceCell::new(),
+            changed_names: OnceCell::new(),
+        })
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -177,12 +186,11 @@ impl Diff {
     /// much.
     pub fn unchanged(&self) -> Option<&[File]> {
         let read = || {
-            let (tree, now, config) = &self.whole;
+            let Self { tree, now, config, .. } = self;
             let paths =
                 tree.changes(&Snapshot::empty(), now).ok()?.into_iter().map(|change| change.path);
-            let paths: Vec<_> = paths
-                .filter(|path| Language::of(path).is_some() && self.get(path).is_none())
-                .collect();
+            let paths: Vec<_> =
+                paths.filter(|path| test_code::is_code(path) && self.get(path).is_none()).collect();
             let bytes = || {
                 paths
                     .iter()

@@ -13,6 +13,7 @@ mod code;
 mod corpus;
 mod diff;
 mod executor;
+pub mod experiment;
 mod finding;
 mod gate;
 mod harm;

@@ -177,6 +177,10 @@ struct Outliner {
 }
 
 impl Outline {
+    pub fn tests(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.is_test)
+    }
+
     pub fn of(path: &str, text: &str, is_test_file: bool) -> Self {
         let Some(language) = Language::of(path) else {
             return Self::default();
