@@ -13,9 +13,10 @@ use text::redact;
 
 use crate::alarm::{Alarm, Level};
 use crate::attempts::write_attempts;
+use crate::failure::hash;
 use crate::policy::judge;
 use crate::report;
-use crate::step::{self, Kind, Step};
+use crate::step::{Kind, Step};
 
 /// Enough to see that a call is new, which nearly all are.
 const SHORT_MEMORY: u64 = 4 << 10;
@@ -48,9 +49,10 @@ pub fn detect_loops(hook: &Hook) -> Result<Answer> {
         EventKind::Prompt(prompt) => {
             hook.notices.on_error(keep_goal(hook, prompt));
             hook.notices.on_error(handover::settle(project, HALT_KEY));
-            start_afresh(hook)
+            mark(hook, Kind::Fresh)
         }
-        EventKind::SessionStart { .. } => start_afresh(hook),
+        EventKind::SessionStart { compacted: true } => mark(hook, Kind::Compacted),
+        EventKind::SessionStart { .. } => mark(hook, Kind::Fresh),
         _ => Ok(Answer::silent()),
     }
 }
@@ -69,8 +71,8 @@ fn journal(hook: &Hook) -> Result<Journal> {
     Ok(hook.session()?.journal(&format!("steps-{}.jsonl", text::file_name(agent))))
 }
 
-fn start_afresh(hook: &Hook) -> Result<Answer> {
-    journal(hook)?.append(&Step::default()).map(|()| Answer::silent())
+fn mark(hook: &Hook, kind: Kind) -> Result<Answer> {
+    journal(hook)?.append(&Step { kind, ..Step::default() }).map(|()| Answer::silent())
 }
 
 fn after_batch(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<Answer> {
@@ -97,7 +99,7 @@ fn after_batch(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result
 /// and where they start.
 fn remember(hook: &Hook, project: &Project, calls: &[FinishedCall]) -> Result<(Vec<Step>, usize)> {
     let journal = journal(hook)?;
-    let batch = step::hash(calls.first().map(|first| &first.call.id)) as u32;
+    let batch = hash(calls.first().map(|first| &first.call.id)) as u32;
     let new: Vec<_> =
         calls.iter().filter_map(|call| Step::of(call, &hook.event.cwd, batch)).collect();
     // Where the hook is wired twice, the copy that comes second finds the batch there.

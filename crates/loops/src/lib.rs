@@ -6,6 +6,7 @@
 mod alarm;
 mod attempts;
 mod change;
+mod failure;
 mod hook;
 mod patterns;
 mod policy;

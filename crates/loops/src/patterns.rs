@@ -122,7 +122,8 @@ fn same_failure(steps: &[Step], last: &Step) -> Option<Loop> {
         .count();
     let roams = (changed.map(|change| &change.file).collect::<HashSet<_>>().len() + unnamed) * 3
         > found.rounds.len() * 2;
-    Some(Loop { grace: if explores { 2 } else { 0 }, may_halt: !roams, ..found })
+    let is_vague = last.failure.as_ref().is_some_and(|failure| failure.vague);
+    Some(Loop { grace: if explores { 2 } else { 0 }, may_halt: !roams && !is_vague, ..found })
 }
 
 /// Whether another call fails again and again too, each time that this one is mended.

@@ -1,5 +1,7 @@
 //! From a history of steps to: carry on, nudge, or halt.
 
+use std::borrow::Cow;
+
 use config::loops::Limits;
 
 use crate::alarm::{Alarm, Level, Pattern};
@@ -8,7 +10,7 @@ use crate::step::{Kind, Step, since};
 
 /// `steps` ends with the one to judge.
 pub fn judge(steps: &[Step], limits: Limits) -> Option<Alarm> {
-    let steps = since(steps, |step| step.kind == Kind::Fresh);
+    let steps = &across_compactions(since(steps, |step| step.kind == Kind::Fresh));
     let loops = loops(steps);
 
     let alarms = loops.iter().filter_map(|found| {
@@ -17,6 +19,17 @@ pub fn judge(steps: &[Step], limits: Limits) -> Option<Alarm> {
         Some(Alarm { pattern: found.pattern, level, rounds: found.rounds.len() })
     });
     alarms.reduce(|first, other| if other.level > first.level { other } else { first })
+}
+
+/// The rounds of a loop still count, and advice that the agent has forgotten is given again.
+fn across_compactions(steps: &[Step]) -> Cow<'_, [Step]> {
+    let is_compaction = |step: &Step| step.kind == Kind::Compacted;
+    let Some(latest) = steps.iter().rposition(is_compaction) else {
+        return steps.into();
+    };
+    let before = steps[..latest].iter().filter(|step| !is_compaction(step));
+    let forgotten = before.map(|step| Step { alarm: None, ..step.clone() });
+    forgotten.chain(steps[latest + 1..].iter().cloned()).collect()
 }
 
 fn level(found: &Loop, limits: Limits) -> Option<Level> {

@@ -1,16 +1,16 @@
 //! A tool call boiled down to what says whether it was progress.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use agent::{Call, CallResult, FinishedCall, Purpose, Shell, Tool};
-use runners::{Class, Exit, Invocation, Run, Status, TestResult, error_line, normalize};
+use runners::{Exit, Invocation, Run, Status, normalize};
 use serde::{Deserialize, Serialize};
 use shell::{Command, InterpreterKind};
-use text::{listed, redact};
+use text::listed;
 
 use crate::alarm::Alarm;
 use crate::change::Change;
+use crate::failure::{self, Failure, brief, hash};
 
 /// They wait, or ask after something that changes by itself.
 const WATCHERS: &str = "sleep wait watch ps pgrep jobs top date curl wget nc ping ss netstat lsof \
@@ -22,9 +22,11 @@ const COMPARED_BYTES: usize = 4 << 10;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// A person spoke, or the context was compacted.
+    /// A person spoke, or a session began.
     #[default]
     Fresh,
+    /// The agent forgot what it was told. Its loop goes on.
+    Compacted,
     Look,
     /// Its result may change by itself, so asking again is no loop.
     Wait,
@@ -51,18 +53,6 @@ pub struct Step {
     /// What the agent was told after it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alarm: Option<Alarm>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Failure {
-    pub signature: u64,
-    /// Which tests failed, however they did; 0 if none is named.
-    pub tests: u64,
-    /// Of the first build error; 0 if there is none.
-    #[serde(default)]
-    pub line: u32,
-    pub environment: bool,
-    pub text: String,
 }
 
 impl Step {
@@ -161,30 +151,9 @@ impl Step {
             _ => Kind::Run,
         };
         if read.status == Status::Failed
-            || self.kind != Kind::Pass && (failed || end.lines().any(complains))
+            || self.kind != Kind::Pass && (failed || failure::is_reported_in(end))
         {
-            self.failure = Some(self.failure_in(&read, end));
-        }
-    }
-
-    fn failure_in(&self, read: &TestResult, end: &str) -> Failure {
-        let mut ids: Vec<_> = read.failures.iter().map(|failure| &failure.id).collect();
-        ids.sort();
-        let details = read.details(7);
-        let line = end.lines().filter(|_| ids.is_empty()).find_map(error_line).unwrap_or_default();
-        let (signature, text) = match (details.is_empty(), end.trim()) {
-            // New tests that pass beside an old failure are progress.
-            (false, _) => (hash((&read.signature, read.passed)), details.as_str()),
-            // Two commands that fail without a word have nothing in common.
-            (true, "") => (hash((self.call, self.result)), ""),
-            (true, end) => (crash(end).unwrap_or(self.result), text::last_lines(end, 3)),
-        };
-        Failure {
-            signature,
-            tests: if ids.is_empty() { 0 } else { hash(ids) },
-            line,
-            environment: read.class == Some(Class::Environment),
-            text: brief(text),
+            self.failure = Some(Failure::of(&read, end, hash((self.call, self.result))));
         }
     }
 
@@ -220,19 +189,8 @@ pub fn since(steps: &[Step], boundary: impl Fn(&Step) -> bool) -> &[Step] {
     &steps[steps.iter().rposition(boundary).map_or(0, |at| at + 1)..]
 }
 
-/// Compared within one session only, so it need not be the same in the next release.
-pub fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
 fn brief_label(label: &str) -> String {
     text::one_line(&brief(label), 80)
-}
-
-fn brief(text: &str) -> String {
-    redact(&text::clip(text, 300))
 }
 
 /// The programs of a command, each with its first word that is no option.
@@ -243,12 +201,6 @@ fn gist(command: &str, cwd: &Path) -> Vec<(String, Option<String>)> {
         .iter()
         .map(|command| (command.program().into(), verb(command)))
         .collect()
-}
-
-/// A Python traceback without the source lines that it quotes, which are what each fix changes.
-fn crash(output: &str) -> Option<u64> {
-    let own_words = output.lines().filter(|line| !line.starts_with("    "));
-    output.contains("Traceback (most").then(|| hash(own_words.map(normalize).collect::<Vec<_>>()))
 }
 
 fn watches(command: &Command) -> bool {
@@ -265,12 +217,4 @@ fn is_log(file: &str) -> bool {
 fn is_script(command: &Command) -> bool {
     command.interpreter().is_some_and(|interpreter| interpreter.kind == InterpreterKind::Script)
         || command.words.first().is_some_and(|word| word.starts_with("./"))
-}
-
-/// A line by which output that exits 0, perhaps through a pipe, still reports a failure.
-fn complains(line: &str) -> bool {
-    ["Traceback (most", "error:", "error[", "Error:", "ERROR:", "FAIL"]
-        .iter()
-        .any(|start| line.starts_with(start))
-        || line.contains(": error")
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::alarm::Level::{self, *};
 use crate::alarm::Pattern::{self, *};
 use crate::policy::judge;
-use crate::step::Step;
+use crate::step::{Kind, Step};
 
 /// Written as Claude Code sends it, so that these sessions read like real ones.
 fn call(tool: &str, input: Value, result: &str) -> FinishedCall {
@@ -37,7 +37,7 @@ fn replace(file: &str, old: &str, new: &str) -> FinishedCall {
 
 /// An edit unlike those of other rounds.
 fn edit(round: usize) -> FinishedCall {
-    replace("calc.py", "old", &format!("return {:x}", crate::step::hash(round)))
+    replace("calc.py", "old", &format!("return {:x}", crate::failure::hash(round)))
 }
 
 /// A run of ten tests, in which each of `failing` says `message`.
@@ -348,4 +348,55 @@ fn working_through_build_errors_that_are_worded_alike_is_progress() {
 #[test]
 fn a_benchmarks_timings_are_new_output() {
     assert_eq!(alarms(20, |n| [edit(n), bash("python bench.py", &format!("took {n}.5s"))]), []);
+}
+
+#[test]
+fn any_command_that_fails_alike_after_edits_is_a_loop() {
+    let commit = |n: usize, exit: &str, error: &str| {
+        let progress = format!("cache {} of 900 warm\ndone in 0m1{n}.09s", n * 7);
+        let output = format!(
+            "{exit}pre-commit validation failed:\n{progress}\nlib/span.ex:5{n}:13:pattern\n{error}"
+        );
+        bash(&format!("git add -A && git commit -m 'Try {n}'"), &output)
+    };
+    for exit in ["Exit code 1\n", ""] {
+        let same = alarms(20, |n| [edit(n), commit(n, exit, "It can never match.")]);
+        assert_eq!(same, escalation(SameFailure));
+        assert_eq!(alarms(20, |n| [edit(n), commit(n, exit, &format!("No field f{n}."))]), []);
+    }
+    let clean = |n: usize| bash("npm run lint | tail -3", &format!("0 failed, no errors in {n}s"));
+    assert_eq!(alarms(20, |n| [edit(n), clean(n)]), []);
+}
+
+#[test]
+fn a_go_test_behind_tail_is_the_same_whatever_else_the_cut_shows() {
+    let run = |n: usize, failure: &str| {
+        let passes: String = (0..n).map(|k| format!("--- PASS: TestOk{k} (0.0{n}s)\n")).collect();
+        let output = format!("{passes}{failure}FAIL\nFAIL\tapp/store\t1m{n}.2s\nFAIL");
+        bash(&format!("go test -v ./... 2>&1 | tail -{}", 20 + n), &output)
+    };
+    let named = |n: usize| {
+        format!("--- FAIL: TestSave (0.1s)\n    save_test.go:1{n}: commit 8f46a{n:02x} is lost\n")
+    };
+    assert_eq!(alarms(20, |n| [edit(n), run(n, &named(n))]), escalation(SameFailure));
+    let unnamed = alarms(20, |n| [edit(n), run(n, "")]);
+    assert_eq!(unnamed, escalation(SameFailure)[..2], "its cause may differ, so no halt");
+}
+
+#[test]
+fn a_compaction_keeps_the_count_and_repeats_the_advice() {
+    let mut steps = Vec::new();
+    let mut levels = Vec::new();
+    for round in 1..=12 {
+        for call in [edit(round), red(round)] {
+            steps.extend(Step::of(&call, "/app".as_ref(), steps.len() as u32 + 1));
+            let alarm = judge(&steps, Loops::default().limits());
+            steps.last_mut().unwrap().alarm = alarm;
+            levels.extend(alarm.map(|alarm| (round, alarm.level)));
+        }
+        if round % 4 == 0 {
+            steps.push(Step { kind: Kind::Compacted, ..Step::default() });
+        }
+    }
+    assert_eq!(levels, [(3, Nudge), (5, Nudge), (6, Rethink), (9, Rethink), (12, Halt)]);
 }

@@ -32,7 +32,7 @@ use std::time::{Duration, SystemTime};
 
 pub use agent::Exit;
 pub use command::is_runner;
-pub use diagnostics::{Diagnostic, error_line, read_diagnostics};
+pub use diagnostics::{Diagnostic, error_line, points_into_source, read_diagnostics};
 pub use hook::check_test_result;
 pub use invocation::Invocation;
 pub use needs::{Need, NeedKind, is_database_url, needs};

@@ -27,7 +27,9 @@ fn add_normalized(kept: &mut String, mut rest: &str) {
         let volatile = match first {
             '/' => temp_path(rest),
             '@' => hex_length(&rest[1..]).checked_sub(6).map(|more| more + 7),
-            _ if first.is_ascii_hexdigit() => uuid(rest).or_else(|| number(kept, rest)),
+            _ if first.is_ascii_hexdigit() => {
+                uuid(rest).or_else(|| digest(kept, rest)).or_else(|| number(kept, rest))
+            }
             _ => None,
         };
         let word =
@@ -72,6 +74,14 @@ fn uuid(text: &str) -> Option<usize> {
     shaped(text, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx")
 }
 
+/// A commit's id or its like. In quotes it is more likely a value that a test compares.
+fn digest(before: &str, text: &str) -> Option<usize> {
+    let (word, after) = text.split_at(hex_length(text));
+    let is_mixed = word.contains(char::is_alphabetic) && word.contains(char::is_numeric);
+    let stands_alone = !after.starts_with(char::is_alphanumeric) && !before.ends_with(['"', '\'']);
+    (word.len() >= 7 && is_mixed && stands_alone).then_some(word.len())
+}
+
 /// The random part of a path in a temp folder: all but a plain file name at its end.
 fn temp_path(text: &str) -> Option<usize> {
     let folder = TEMP_FOLDERS.iter().find(|folder| text.starts_with(**folder))?;
@@ -90,10 +100,18 @@ fn number(before: &str, text: &str) -> Option<usize> {
     if let Some(address) = text.strip_prefix("0x") {
         return Some(hex_length(address) + 2).filter(|&length| length >= 8);
     }
-    if let Some(minutes) = shaped(text, "0000-00-00T00:00:").or_else(|| shaped(text, "00:00:")) {
-        return Some(minutes + number_length(&text.as_bytes()[minutes..])?);
+    if let Some(minutes) = shaped(text, "0000-00-00T00:00:").or_else(|| shaped(text, "00:00:"))
+        && let Some(seconds) = number_length(&text.as_bytes()[minutes..])
+    {
+        return Some(minutes + seconds);
     }
     let after = &text[length..];
+    if let Some(seconds) = after.strip_prefix('m')
+        && let Some(more) = number_length(seconds.as_bytes())
+        && seconds[more..].starts_with('s')
+    {
+        return Some(length + 1 + more);
+    }
     let unit = |unit: &&str| {
         after.strip_prefix(unit).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };

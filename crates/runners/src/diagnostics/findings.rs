@@ -62,6 +62,12 @@ pub fn error_line(text: &str) -> Option<u32> {
     position(place)?.1.try_into().ok()
 }
 
+/// Whether a line starts with a place in a source file, as `src/a.c:7:1: …` does.
+pub fn points_into_source(text: &str) -> bool {
+    let place = position(text.trim_start().trim_start_matches("--> "));
+    place.is_some_and(|(file, ..)| !file.contains(' ') && effects::is_source(file))
+}
+
 /// `file:3:1: message`, `file:3 message` or `file(3,1): message`.
 fn position(text: &str) -> Option<(&str, usize, &str)> {
     text.match_indices([':', '(']).find_map(|(at, _)| {
