@@ -248,6 +248,14 @@ pub fn is_linked_worktree(folder: &Path) -> bool {
     git_dir.and_then(Path::parent).is_some_and(|all| all.ends_with("worktrees"))
 }
 
+/// A linked worktree's folder in the repository's `.git`, without which it is no worktree.
+pub fn record_of_worktree(folder: &Path) -> Option<PathBuf> {
+    if !is_linked_worktree(folder) {
+        return None;
+    }
+    Git::at(folder).git_dir().canonicalize().ok()
+}
+
 pub(crate) fn succeed(
     output: std::io::Result<std::process::Output>,
     root: &Path,

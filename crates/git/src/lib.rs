@@ -11,7 +11,7 @@ mod stamps;
 mod status;
 mod version;
 
-pub use command::{Git, REDIRECTING, is_linked_worktree, root_around};
+pub use command::{Git, REDIRECTING, is_linked_worktree, record_of_worktree, root_around};
 pub use content::{Change, Commit};
 pub use edits::Halt;
 pub use index::{Index, IndexEntry};

@@ -20,6 +20,10 @@ const MAX_COPIED: u64 = 256 << 20;
 /// Beside a `.git`, while it is being put back or removed. No look enters it.
 pub(crate) const PARTIAL: &str = ".tenter-undo.git";
 const OF_WORKTREE: &str = "worktree";
+/// In place of an identity: a linked worktree's mirror of the commits that it shares with others.
+pub(crate) const SHARED: &str = "shared";
+/// What that mirror leaves to the main checkout's.
+const NOT_SHARED: &str = "index worktrees modules lfs annex logs hooks";
 const PARTIAL_FILE: &str = "mirroring.lock";
 
 /// Tells a repository from any other that has been in its place. It is that of the `objects`
@@ -82,6 +86,9 @@ pub(crate) fn update(place: &Location, identity: &str, git_dir: &Path) -> Result
     let to = mirror.prepare("git")?;
     let aside = Aside { from: to.join("objects"), to: pruned(place, identity).path("all") };
     let mut linker = Linker { aside: Some(aside), ..Linker::new(MAX_COPIED) };
+    if identity == SHARED {
+        linker.left_out = NOT_SHARED.split(' ').map(|name| git_dir.join(name)).collect();
+    }
     let mut linked = linker.folder(git_dir, &to);
     if linked.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
         // Git has removed a file meanwhile, as its `gc` does in the background.
@@ -135,6 +142,7 @@ struct Linker {
     may_copy: u64,
     aside: Option<Aside>,
     has_set_aside: bool,
+    left_out: Vec<PathBuf>,
 }
 
 /// The objects in `from` are moved, not removed.
@@ -145,7 +153,7 @@ struct Aside {
 
 impl Linker {
     fn new(may_copy: u64) -> Self {
-        Self { may_copy, aside: None, has_set_aside: false }
+        Self { may_copy, aside: None, has_set_aside: false, left_out: Vec::new() }
     }
 
     fn discard(&mut self, path: &Path) -> io::Result<()> {
@@ -184,7 +192,8 @@ impl Linker {
         let mut surplus = entries(to)?;
         // By name, `objects` comes before the refs that point into it.
         for (name, found) in entries(from)? {
-            if Path::new(&name).extension().is_some_and(|ending| ending == "lock") {
+            let is_lock = Path::new(&name).extension().is_some_and(|ending| ending == "lock");
+            if is_lock || self.left_out.iter().any(|path| *path == from.join(&name)) {
                 continue;
             }
             let ours = surplus.remove(&name);

@@ -9,8 +9,8 @@ use git::Git;
 
 use crate::file::{File, Id};
 use crate::location::Location;
-use crate::mirror;
 use crate::name::Name;
+use crate::{mirror, rescue};
 
 pub(crate) struct Objects<'a> {
     place: &'a Location,
@@ -29,6 +29,7 @@ impl<'a> Objects<'a> {
             object_folders(&git_dir, &mut folders);
         }
         folders.extend(mirrors.list().iter().flat_map(|name| mirror::pruned_objects(place, name)));
+        folders.extend(rescue::of_departed(place));
         Self { place, folders }
     }
 

@@ -68,6 +68,7 @@ pub(crate) fn within(look: &Look, place: &Location, cap: u64) -> Result<()> {
         .repositories
         .values()
         .filter_map(|known| known.identity.clone())
+        .chain([mirror::SHARED.to_owned()])
         .collect();
     for day in log.days() {
         for record in log.of_day(&day)? {
@@ -108,6 +109,7 @@ pub(crate) fn within(look: &Look, place: &Location, cap: u64) -> Result<()> {
     for name in all_mirrors.list() {
         mirror::pruned(place, &name).prune(KEPT_FOR, usize::MAX);
     }
+    crate::rescue::departed(place).prune(KEPT_FOR, usize::MAX);
     needs.evict(place, cap)
 }
 

@@ -6,22 +6,32 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use git::Git;
+use state::State;
 
 use crate::location::Location;
-use crate::mirror;
+use crate::mirror::{self, SHARED};
 use crate::name::Name;
 use crate::record::GitChange;
 
 /// Git for the repository at `top`, which also finds what it has pruned and we still have.
 pub(crate) fn git_at(place: &Location, top: &Name) -> Result<Git> {
     let git = place.git_at(top)?;
-    let identity = mirror::identity(&git.git_dir());
-    let folders = identity.map(|identity| object_folders(place, &identity));
+    let folders = mirrored(&git).map(|(identity, _)| object_folders(place, &identity));
     Ok(git.borrowing(&folders.unwrap_or_default()))
+}
+
+/// The name of the mirror that holds the repository's commits, and the folder that it mirrors.
+pub(crate) fn mirrored(git: &Git) -> Option<(String, PathBuf)> {
+    if git::is_linked_worktree(&git.root) {
+        return Some((SHARED.to_owned(), git.common_dir()));
+    }
+    let git_dir = git.git_dir().canonicalize().ok()?;
+    Some((mirror::identity(&git_dir)?, git_dir))
 }
 
 fn object_folders(place: &Location, identity: &str) -> Vec<PathBuf> {
     let mut folders = mirror::pruned_objects(place, identity);
+    folders.extend(of_departed(place));
     folders.extend(mirror::find(place, identity).map(|mirror| mirror.join("objects")));
     folders
 }
@@ -45,13 +55,35 @@ pub(crate) fn pack(
     let git = Git::standing_in(&mirror, mirror.clone()).borrowing(&folders);
     let objects = only_reached_from(&git, needed)?;
     let pruned = mirror::pruned(place, identity);
-    let mut kept = String::new();
-    if !objects.is_empty() {
-        kept = text::digest(&objects);
-        let base = pruned.folder(&kept).folder("pack").prepare("pack")?;
-        git.feed(&["pack-objects", "--quiet", &base.to_string_lossy()], &objects)?;
-    }
+    let kept = write_pack(&git, &objects, &pruned)?;
     pruned.list().iter().filter(|name| **name != kept).try_for_each(|name| pruned.remove(name))
+}
+
+/// Keeps what only the `head` of a worktree led to, now that it is gone. `own` is its place.
+pub(crate) fn pack_departed(place: &Location, own: &Location, head: &str) -> Result<()> {
+    let Some(mirror) = mirror::find(own, SHARED) else { return Ok(()) };
+    let git = Git::standing_in(&mirror, mirror.clone());
+    write_pack(&git, &only_reached_from(&git, [head])?, &departed(place)).map(drop)
+}
+
+pub(crate) fn departed(place: &Location) -> State {
+    place.home.folder("departed")
+}
+
+/// The folders of objects that were kept so.
+pub(crate) fn of_departed(place: &Location) -> Vec<PathBuf> {
+    let departed = departed(place);
+    departed.list().iter().map(|name| departed.path(name)).collect()
+}
+
+/// Makes a folder of objects in `within`, if there are any, and returns its name.
+fn write_pack(git: &Git, objects: &[u8], within: &State) -> Result<String> {
+    let name = text::digest(objects);
+    if !objects.is_empty() {
+        let base = within.folder(&name).folder("pack").prepare("pack")?;
+        git.feed(&["pack-objects", "--quiet", &base.to_string_lossy()], objects)?;
+    }
+    Ok(name)
 }
 
 /// Gives the repository back those of these commits that it has pruned, with all that they hold.

@@ -42,7 +42,8 @@ pub fn of(hook: &Hook, call: &Call) -> Option<Writing> {
     {
         // The worktree's own timeline will have no folder to be asked in.
         let mut writing = Writing::new(label, main);
-        let named = record_of_worktree(&places.tree).into_iter().chain([places.tree]).collect();
+        let named =
+            git::record_of_worktree(&places.tree).into_iter().chain([places.tree]).collect();
         *writing.here() = Reach { named, ..Reach::anywhere() };
         return Some(writing);
     }
@@ -62,8 +63,10 @@ fn of_command(hook: &Hook, command: &str) -> Option<Writing> {
     let mut writing = Writing::new(command.to_owned(), places.project.clone());
     // What stands in a temp folder is nobody's work, but what is moved there is not lost.
     let matters = |path: &&Path| places.zone(path) != Zone::Scratch || !path.exists();
-    writing.name_all(hook, &places, effects.named_writes().into_iter().filter(matters));
-    for record in effects.named_writes().into_iter().filter_map(record_of_worktree) {
+    let named = effects.named_writes();
+    writing.name_all(hook, &places, named.iter().copied().filter(matters));
+    // No look enters a `.git`.
+    for record in named.into_iter().filter_map(git::record_of_worktree) {
         writing.here().named.insert(record);
     }
     if !matches!(effects.writes(), Writes::Only(_)) {
@@ -117,11 +120,6 @@ fn other_project(hook: &Hook, places: &Places, folder: &Path) -> Option<PathBuf>
     let root = Project::find(folder, &hook.notices)?.root;
     let tree = git::root_around(&root).unwrap_or(&root);
     (tree != places.tree).then_some(root)
-}
-
-/// A worktree is none without its folder in the repository's `.git`, which no look enters.
-fn record_of_worktree(folder: &Path) -> Option<PathBuf> {
-    git::is_linked_worktree(folder).then(|| Git::at(folder).git_dir().canonicalize().ok())?
 }
 
 /// A working tree around `folder` that is no project, and that our own looks do not enter.

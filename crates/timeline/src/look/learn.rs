@@ -85,7 +85,7 @@ pub fn learn(
     let asked = ask(place, table, indexes.remove(&due.top), due, &mut repository);
     repository.stamps = asked.is_ok().then_some(due.stamps);
     repository.fault = asked.as_ref().err().map(|error| format!("{error:#}"));
-    if let (Ok(learnt), Some(identity), Some(git_dir)) = (&asked, &due.identity, &git_dir) {
+    if let (Ok(learnt), Some((identity, git_dir))) = (&asked, &rescue::mirrored(&due.git)) {
         let mirrored = mirror::update(place, identity, git_dir);
         if matches!(mirrored, Ok(true)) {
             place.home.notices().on_error(rescue::pack(place, &due.top, identity, &learnt.changes));

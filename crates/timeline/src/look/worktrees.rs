@@ -3,17 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use git::Git;
 use state::time::Timestamp;
 
 use super::outside;
 use crate::file::{File, Id, Kind, Standing};
 use crate::history::History;
 use crate::location::{self, Location};
-use crate::mirror;
 use crate::name::Name;
 use crate::record::FileChange;
 use crate::table::{OpenCall, Storage, Table, Worktree};
+use crate::{mirror, rescue};
 
 /// Notes the folder, if it is a linked worktree.
 pub fn note(place: &Location, table: &mut Table, top: &Name) {
@@ -25,12 +24,10 @@ pub fn note(place: &Location, table: &mut Table, top: &Name) {
 
 fn find(place: &Location, top: &Name) -> Option<Worktree> {
     let path = place.path(top);
-    if !git::is_linked_worktree(&path) {
-        return None;
-    }
+    let git_dir = git::record_of_worktree(&path)?;
     Some(Worktree {
         identity: location::identity(&path.join(".git")),
-        git_dir: Name::within(&place.root, &Git::at(&path).git_dir().canonicalize().ok()?),
+        git_dir: Name::within(&place.root, &git_dir),
         is_gone: false,
         last_look: None,
     })
@@ -100,10 +97,14 @@ fn was_moved(
         || fs_err::read_to_string(place.path(&known.git_dir).join("gitdir")).is_ok_and(is_elsewhere)
 }
 
-/// The worktree's files as its own timeline last saw them. Their copies become ours too.
+/// The worktree's files as its own timeline last saw them. Their copies and commits become ours too.
 fn last_files(place: &Location, top: &Name) -> BTreeMap<Name, File> {
     let own = place.of_worktree(top);
     let (_, table) = Storage::load(&own.home);
+    let repository = table.memory.repositories.get(&Name::default());
+    if let Some(head) = repository.and_then(|repository| repository.head.as_deref()) {
+        place.home.notices().on_error(rescue::pack_departed(place, &own, head));
+    }
     let mut files = BTreeMap::new();
     if let Some(folder) = table.folder(b"") {
         let itself = File {

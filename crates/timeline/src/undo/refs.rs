@@ -85,13 +85,15 @@ fn store_stash(git: &Git, id: &str, message: &str) -> Result<String> {
     git.text(["stash", "store", "-q", "-m", message, id])
 }
 
-/// Once a linked worktree was gone, git may have pruned what was staged in it.
+/// Once a linked worktree was gone, git may have pruned its commits and what was staged in it.
 pub fn refill_worktree(place: &Location, top: &Name) -> Result<()> {
     let git = Git::at(&place.path(top));
+    let own = place.of_worktree(top);
+    let head = git.text(["rev-parse", "--verify", "--quiet", "HEAD"]);
+    rescue::restore(place, top, &Vec::from_iter(head))?;
     let listed = git.text(["ls-files", "--stage"])?;
     let ids = listed.lines().filter_map(|line| line.split(' ').nth(1));
     let ids: Vec<_> = ids.map(str::to_owned).collect();
-    let own = place.of_worktree(top);
     for (id, _) in ids.iter().zip(git.object_sizes(&ids)?).filter(|(_, size)| size.is_none()) {
         if let Some(copy) = place.store.get(id).or_else(|| own.store.get(id)) {
             git.feed(&["hash-object", "-w", "--stdin"], &copy)?;

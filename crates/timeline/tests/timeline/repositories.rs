@@ -271,9 +271,10 @@ fn what_git_itself_notes_in_the_config_is_no_change() {
     assert!(entry.files.is_empty(), "{entry:#?}");
 }
 
+const PRUNE: &str = "git reflog expire --expire=now --all; git gc -q --prune=now";
+
 #[test]
 fn stashes_and_branches_outlast_gits_own_pruning() {
-    const PRUNE: &str = "git reflog expire --expire=now --all; git gc -q --prune=now";
     for packing in ["true", "git gc -q"] {
         let repo = Scratch::committed(&format!(
             "git checkout -qb side; echo 2 >b; git commit -qam 2; echo 3 >b; git stash -q
@@ -290,4 +291,26 @@ fn stashes_and_branches_outlast_gits_own_pruning() {
         repo.undo(&[&stashes, &branch]);
         assert_eq!(repo.git_says(), before);
     }
+}
+
+#[test]
+fn what_is_dropped_from_inside_a_worktree_outlasts_gits_own_pruning() {
+    let mut repo = Scratch::committed(
+        "git worktree add -q ../inside; cd ../inside; git checkout -qb side; echo 2 >b
+        git commit -qam 2; echo 3 >b; git stash -q; git checkout -q inside",
+    );
+    repo.root.set_file_name("inside");
+    for script in ["git stash clear", "git branch -qD side"] {
+        assert!(has_loss(&repo.comes_back(&format!("{script}; {PRUNE}"))), "{script}");
+    }
+}
+
+#[test]
+fn a_worktree_on_no_branch_comes_back_with_its_commits() {
+    let repo = Scratch::committed(
+        "echo .trees >.git/info/exclude; git worktree add -q --detach .trees/x; cd .trees/x
+        echo 2 >b; git commit -qam only-here",
+    );
+    repo.comes_back(&format!("git worktree remove .trees/x; {PRUNE}"));
+    assert_eq!(repo.sh("git -C .trees/x show HEAD:b"), "2\n");
 }
