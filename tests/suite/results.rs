@@ -255,7 +255,9 @@ fn sixteen_at_once_lose_no_record() {
     });
     assert_eq!(failed_outcomes(sandbox).len(), 16);
     assert_eq!(
-        runners::history(&project::Project::at(&sandbox.root, &Default::default())).len(),
+        runners::RunLog::of(&project::Project::at(&sandbox.root, &Default::default()))
+            .entries()
+            .len(),
         16
     );
     assert!(sandbox.read(FAILED).contains(sandbox.json(STATUS)["failing"][0].as_str().unwrap()));

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use config::test_code;
-use done::{CheckRun, Gate};
-use runners::same_test;
+use done::Gate;
+use runners::{RecordedRun, same_test};
 use shell::{Command, InterpreterKind, Script};
 
 use crate::task::{Pin, Red, Task};
@@ -96,7 +96,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// The judges, and the files that hold what failed in `run`.
-    pub fn pins(&self, run: &CheckRun) -> Result<Vec<Pin>> {
+    pub fn pins(&self, run: &RecordedRun) -> Result<Vec<Pin>> {
         let root = &self.gate.tree.project;
         let mut pinned: BTreeMap<_, _> =
             self.judges().into_iter().map(|path| (path, Vec::new())).collect();
@@ -222,7 +222,7 @@ impl<'a> Verifier<'a> {
 
     /// The names of the tests in one file that `run` showed red; none if the file counts as a
     /// whole.
-    fn red_tests(&self, path: &str, source: &str, run: &CheckRun) -> Option<Vec<String>> {
+    fn red_tests(&self, path: &str, source: &str, run: &RecordedRun) -> Option<Vec<String>> {
         let (failures, errors) = (&run.result.failures, &run.result.build_errors);
         let is_this =
             |file: &str| Path::new(file).ends_with(path) || Path::new(path).ends_with(file);

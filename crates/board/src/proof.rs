@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use config::{Check, CheckKind};
-use done::{CheckRun, Gate, OldFailures, Policy, Standing, Start};
-use runners::{Class, Status};
+use done::{Gate, OldFailures, Policy, Standing, Start};
+use runners::{Class, RecordedRun, Status};
 use serde::{Deserialize, Serialize};
 use state::time;
 
@@ -87,7 +87,7 @@ impl Baseline {
     }
 }
 
-pub fn run_verifier(gate: &Gate, task: &Task) -> Result<CheckRun> {
+pub fn run_verifier(gate: &Gate, task: &Task) -> Result<RecordedRun> {
     gate.run(&Check::new("verify", CheckKind::Test, &task.script()))
 }
 
@@ -114,7 +114,7 @@ pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
     }))
 }
 
-fn not_red(gate: &Gate, verifier: &Verifier, run: &CheckRun) -> Option<NotRed> {
+fn not_red(gate: &Gate, verifier: &Verifier, run: &RecordedRun) -> Option<NotRed> {
     let result = &run.result;
     let said = text::one_line(&run.last_lines, 300);
     if run.passed() || run.exit_code.is_none() {
@@ -219,7 +219,7 @@ pub fn try_proof(
     }
     // A formatter among the checks, or anyone else, may have changed the files since the verifier
     // saw them.
-    if verdict.tree() != run.tree {
+    if run.tree.as_deref() != Some(verdict.tree()) {
         run = run_verifier(gate, task)?;
         if let Some(reason) = shortfall(red, &run) {
             return unproven(reason);
@@ -233,7 +233,7 @@ pub fn try_proof(
 
 /// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed
 /// now.
-fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
+fn shortfall(red: &Red, run: &RecordedRun) -> Option<String> {
     let result = &run.result;
     if !run.passed() {
         let details = Some(result.details(14)).filter(|details| !details.is_empty());
@@ -266,11 +266,11 @@ fn shortfall(red: &Red, run: &CheckRun) -> Option<String> {
     }
 }
 
-fn ran(run: &CheckRun) -> Option<u32> {
+fn ran(run: &RecordedRun) -> Option<u32> {
     Some(run.result.passed? + run.result.failed?)
 }
 
-fn summary(run: &CheckRun) -> String {
+fn summary(run: &RecordedRun) -> String {
     match run.exit_code {
         None => format!("was killed after {:.0}s", run.seconds),
         Some(_) if !run.result.runners.is_empty() || run.result.status == Status::NoTests => {

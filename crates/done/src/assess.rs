@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use config::{Check, CheckKind};
-use runners::{Class, Status};
+use runners::{Class, RecordedRun, Status};
 
 use crate::diff::{Diff, words};
 use crate::past::Past;
 use crate::policy::{OldFailures, Policy};
-use crate::{CheckRun, Checked, Diagnostic, Outcome, Problem};
+use crate::{Checked, Diagnostic, Outcome, Problem};
 
 /// How compilers and interpreters say that a test uses what has yet to be written.
 const MISSING_SYMBOL: &[&str] = &[
@@ -57,7 +57,7 @@ pub struct Assessor<'a> {
 }
 
 impl Assessor<'_> {
-    pub fn assess(&self, run: CheckRun) -> Checked {
+    pub fn assess(&self, run: RecordedRun) -> Checked {
         let (old, new) = if run.passed() { Default::default() } else { self.problems(&run) };
         let result = &run.result;
         let is_test = self.check.kind == CheckKind::Test;
@@ -82,7 +82,7 @@ impl Assessor<'_> {
             _ if self.blames_environment(&run, &new) => {
                 (Outcome::Environment, "cannot run here".into())
             }
-            _ if new.is_empty() && run.diagnostics.is_empty() => {
+            _ if new.is_empty() && (is_test || run.diagnostics.is_empty()) => {
                 (Outcome::Old, "fails as it did before".into())
             }
             _ if new.is_empty() => (Outcome::Old, "fails, but not for these changes".into()),
@@ -127,13 +127,13 @@ impl Assessor<'_> {
     }
 
     /// The old ones and the new ones.
-    fn problems(&self, run: &CheckRun) -> (Vec<Problem>, Vec<Problem>) {
+    fn problems(&self, run: &RecordedRun) -> (Vec<Problem>, Vec<Problem>) {
         let problem =
             |name: &str, detail: &str| Problem { name: name.into(), detail: detail.into() };
         let (result, mut all) = (&run.result, Vec::new());
-        for (diagnostic, had) in
-            run.diagnostics.iter().zip(self.past.had_diagnostics(&run.diagnostics))
-        {
+        let diagnostics =
+            if self.check.kind == CheckKind::Test { &[][..] } else { &run.diagnostics };
+        for (diagnostic, had) in diagnostics.iter().zip(self.past.had_diagnostics(diagnostics)) {
             let Diagnostic { file, line, message } = diagnostic;
             let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
             all.push((
@@ -182,7 +182,7 @@ impl Assessor<'_> {
             || self.check.kind == CheckKind::Types && uses_changed_code()
     }
 
-    fn is_test_first(&self, run: &CheckRun, new: &[Problem]) -> bool {
+    fn is_test_first(&self, run: &RecordedRun, new: &[Problem]) -> bool {
         let is_expected = |problem: &Problem| {
             let is_test = run.result.failures.iter().any(|failure| failure.id == problem.name);
             self.expected.contains(&problem.name)
@@ -194,9 +194,9 @@ impl Assessor<'_> {
 
     /// A missing module, program or service is the agent's to mend only if its change brought it up
     /// or took it away.
-    fn blames_environment(&self, run: &CheckRun, new: &[Problem]) -> bool {
+    fn blames_environment(&self, run: &RecordedRun, new: &[Problem]) -> bool {
         if run.result.class != Some(Class::Environment)
-            || !run.diagnostics.is_empty()
+            || self.check.kind != CheckKind::Test && !run.diagnostics.is_empty()
             || new.is_empty()
         {
             return false;

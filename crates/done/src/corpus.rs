@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use config::{Check, CheckKind, Config};
 use project::Project;
+use runners::RunLog;
 use serde::Deserialize;
 use state::State;
 use state::time::Timestamp;
 use timeline::Tree;
 
-use crate::run::Runs;
-use crate::{CheckRun, Gate, Outcome, Policy, Standing, Verdict, honest_exit};
+use crate::executor::Job;
+use crate::{Gate, Outcome, Policy, Standing, Verdict, honest_exit};
 
 /// Stands among a case's rules when the check's own failure blocks.
 const FAILED_CHECK: &str = "failed-check";
@@ -60,8 +61,9 @@ fn replay(gate: &Gate, check: &Check, exit: i32, output: &str) {
     let (ending, elapsed) = (process::Ending::Exited(exit), Duration::ZERO);
     let finished = process::Finished { ending, output: output.into(), truncated: false, elapsed };
     let now = gate.tree.snapshot().unwrap();
-    let run = gate.executor().read(check, &[], finished, [&now, &now]).unwrap();
-    Runs::of(&gate.project.state, check).keep(&CheckRun { repeated: true, ..run }, false).unwrap();
+    let mut run = gate.executor().read(&Job::whole(check), finished, [&now, &now]).unwrap();
+    run.repeated = true;
+    RunLog::of(&gate.project).add(&mut run).unwrap();
 }
 
 fn judge(case: &Case) -> Verdict {

@@ -7,16 +7,32 @@ use anyhow::{Result, bail};
 use config::{Check, CheckKind};
 use process::{Ending, Finished};
 use project::Project;
-use runners::{Exit, TestResult};
+use runners::{Exit, Origin, RecordedRun, RunLog, TestResult};
 use timeline::{Actor, Call, Purpose, Session, Snapshot, Tree};
 
 use crate::harm::{Aftermath, Repair};
 use crate::launch::Launch;
 use crate::present::Present;
-use crate::run::CheckRun;
-use crate::start::Start;
 
-const LAST_LINES: usize = 12;
+/// One run of a check, or of a part of it.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// As it is configured.
+    pub check: &'a Check,
+    /// What is run: the check, or one of its steps, or another form of its command.
+    pub form: &'a Check,
+    /// What stands for `{files}`.
+    pub files: &'a [String],
+    pub limit: Duration,
+    /// Whether a run that outlasts the limit has failed, or is only slow.
+    pub must_finish: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn whole(check: &'a Check) -> Self {
+        Self { check, form: check, files: &[], limit: check.time_limit(), must_finish: true }
+    }
+}
 
 pub struct Executor<'a> {
     pub project: &'a Project,
@@ -26,14 +42,9 @@ pub struct Executor<'a> {
 }
 
 impl Executor<'_> {
-    /// `now` is kept up to date.
-    pub fn execute(
-        &self,
-        check: &Check,
-        files: &[String],
-        limit: Duration,
-        now: &mut Present,
-    ) -> Result<CheckRun> {
+    /// Runs the job and records it. `now` is kept up to date.
+    pub fn execute(&self, job: &Job, now: &mut Present) -> Result<RecordedRun> {
+        let Job { form: check, files, limit, .. } = *job;
         let Self { project, tree, by } = *self;
         now.refresh(tree)?;
         let call = Call {
@@ -59,17 +70,19 @@ impl Executor<'_> {
         if repair != Repair::Nothing {
             *now = Present::of(tree)?;
         }
-        let run = self.read(check, files, finished, [&before, &now.files])?;
-        Ok(CheckRun { fails_on_persons_work: repair == Repair::PutBackWhatFailedIt, ..run })
+        let mut run = self.read(job, finished, [&before, &now.files])?;
+        run.fails_on_persons_work = repair == Repair::PutBackWhatFailedIt;
+        project.notices.on_error(RunLog::of(project).add(&mut run));
+        Ok(run)
     }
 
     pub fn read(
         &self,
-        check: &Check,
-        files: &[String],
+        job: &Job,
         finished: Finished,
         [before, after]: [&Snapshot; 2],
-    ) -> Result<CheckRun> {
+    ) -> Result<RecordedRun> {
+        let check = job.form;
         let Finished { ending, output, elapsed, .. } = finished;
         let cwd = self.tree.project.join(&check.cwd);
         let exit = match ending {
@@ -87,35 +100,35 @@ impl Executor<'_> {
         } else {
             TestResult::default()
         };
-        let log = if is_test {
-            runners::record(self.project, &raw, &result, steady.then(|| tree.clone()))
-                .map(|recorded| recorded.log)
-        } else {
-            Ok(runners::keep_log(self.project, &output))
-        };
-        let output = runners::plain(&output);
-        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-        let last_lines = lines[lines.len().saturating_sub(LAST_LINES)..]
-            .iter()
-            .map(|line| text::clip(line, 300));
-        Ok(CheckRun {
-            command: check.run.clone(),
-            files: files.to_vec(),
-            exit_code: if let Exit::Code(code) = exit { Some(code) } else { None },
-            seconds: elapsed.as_secs_f64(),
-            result,
-            diagnostics: runners::read_diagnostics(if is_test { "" } else { &output }, |file| {
-                self.locate(file, &cwd)
-            }),
-            last_lines: last_lines.collect::<Vec<_>>().join("\n"),
-            flaky: Vec::new(),
-            repeated: false,
-            fails_on_persons_work: false,
-            log: self.project.notices.on_error(log).unwrap_or_default(),
-            on: Start::keep(self.tree, before)?,
-            tree,
-            steady,
-        })
+        let mut run = self.describe(Origin::Gate, job, &raw, result);
+        run.cut_off = exit == Exit::TimedOut && !job.must_finish;
+        run.seconds = elapsed.as_secs_f64();
+        run.on.snapshot = Some(self.tree.keep(before)?);
+        run.tree = Some(tree);
+        run.steady = steady;
+        Ok(run)
+    }
+
+    /// What the record keeps of a job's run, but for its tree.
+    pub fn describe(
+        &self,
+        by: Origin,
+        job: &Job,
+        raw: &runners::Run,
+        result: TestResult,
+    ) -> RecordedRun {
+        let mut run = RecordedRun::new(by, raw, result);
+        run.kind = job.form.kind;
+        run.check = Some(runners::check_id(job.check));
+        run.whole = job.form.run == job.check.run && job.files.is_empty();
+        run.files = job.files.to_vec();
+        run.log = runners::keep_log(self.project, raw.output);
+        // A test check that no runner spoke in may have ended at a linter before the tests.
+        if run.kind != CheckKind::Test || run.result.runners.is_empty() && !run.passed() {
+            let locate = |file: &str| self.locate(file, raw.cwd);
+            run.diagnostics = runners::read_diagnostics(&runners::plain(raw.output), locate);
+        }
+        run
     }
 
     /// Tools print paths from where they ran or from the top of their workspace.

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use config::{Check, Config};
 use project::Project;
+use runners::{RecordedRun, RunLog};
 use state::Lock;
 use timeline::{Actor, Snapshot, Tree};
 
 use crate::diff::Diff;
-use crate::executor::Executor;
+use crate::executor::{Executor, Job};
 use crate::finding::Finding;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::run::CheckRun;
 use crate::start::Start;
 use crate::tamper;
 use crate::trial::{Asked, Trial};
@@ -46,7 +46,8 @@ impl Gate {
     }
 
     pub fn start_from(&self, snapshot: &Snapshot) -> Result<Start> {
-        Start::keep(&self.tree, snapshot)
+        let last_run = Some(RunLog::of(&self.project).last_number());
+        Ok(Start { snapshot: self.tree.keep(snapshot)?, time: state::time::now(), last_run })
     }
 
     pub fn judge(&self, policy: &Policy) -> Result<Verdict> {
@@ -60,7 +61,7 @@ impl Gate {
         policy: &Policy,
         show: impl FnMut(&Checked),
     ) -> Result<Verdict> {
-        let asked = Asked::now();
+        let asked = Asked::now(&self.project);
         let _lock = self.wait_for_other_gates(policy.time, || now.expire())?;
         now.refresh(&self.tree)?;
         let mut grounds = self.trial(now, policy, asked)?.judge(show)?;
@@ -77,8 +78,8 @@ impl Gate {
     }
 
     /// Run one command as a check, afresh, and read its output.
-    pub fn run(&self, check: &Check) -> Result<CheckRun> {
-        self.executor().execute(check, &[], check.time_limit(), &mut Present::of(&self.tree)?)
+    pub fn run(&self, check: &Check) -> Result<RecordedRun> {
+        self.executor().execute(&Job::whole(check), &mut Present::of(&self.tree)?)
     }
 
     pub(crate) fn executor(&self) -> Executor<'_> {
@@ -88,7 +89,10 @@ impl Gate {
     /// What the changes alone show, with no check run.
     pub fn tampering(&self, start: &Start) -> Result<Vec<Finding>> {
         let mut now = Present::of(&self.tree)?;
-        Ok(self.trial(&mut now, &Policy::since(start), Asked::now())?.report()?.findings)
+        Ok(self
+            .trial(&mut now, &Policy::since(start), Asked::now(&self.project))?
+            .report()?
+            .findings)
     }
 
     /// What the runs of `checks` show of tampering in unverified work from before `start`.
@@ -111,7 +115,7 @@ impl Gate {
         }
         let policy = Policy::since(&owed);
         let mut now = Present::of(&self.tree)?;
-        let mut trial = self.trial(&mut now, &policy, Asked::now())?;
+        let mut trial = self.trial(&mut now, &policy, Asked::now(&self.project))?;
         trial.admit(checks);
         let mut findings = trial.report()?.findings;
         findings.retain(|finding| !record.waived.contains(finding));

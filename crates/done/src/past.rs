@@ -3,79 +3,99 @@
 
 use std::collections::HashMap;
 
-use runners::{BuildError, Failure, Outcome, Status, TestResult, same_test};
-use state::time::Timestamp;
+use config::{Check, CheckKind};
+use runners::{
+    BuildError, Diagnostic, Entry, Failure, Origin, Outcome, RecordedRun, RunLog, Status,
+    TestResult, same_test,
+};
 
-use crate::{CheckRun, Diagnostic};
-
-/// One run on record: the gate's own, or an agent's.
-#[derive(Clone, Debug, Default)]
-pub struct Seen {
-    pub time: Timestamp,
-    pub tree: Option<String>,
-    /// It was the check's own command, so what it does not name as failing did not fail.
-    pub whole: bool,
-    pub result: TestResult,
-    pub own: Option<CheckRun>,
-}
-
-/// A point in the work: a run comes before it by its time, or by having run on its tree.
+/// A point in the work: a run comes before it by its number, or by having run on its tree.
 #[derive(Clone, Debug, Default)]
 pub struct Moment {
-    pub time: Timestamp,
+    pub last_run: u64,
     pub trees: Vec<String>,
 }
 
 #[derive(Debug, Default)]
 pub struct Past {
-    seen: Vec<Seen>,
+    /// The runs in the project that bear on the check, newest first.
+    entries: Vec<Entry>,
+    /// Runs in a copy that can be believed.
+    learnt: Vec<RecordedRun>,
     start: Moment,
     owed_since: Option<Moment>,
 }
 
 impl Moment {
-    fn has_tree(&self, seen: &Seen) -> bool {
-        seen.tree.as_ref().is_some_and(|tree| self.trees.contains(tree))
+    fn has(&self, tree: &Option<String>) -> bool {
+        tree.as_ref().is_some_and(|tree| self.trees.contains(tree))
     }
 }
 
 impl Past {
-    pub fn new(mut seen: Vec<Seen>, start: Moment, owed_since: Option<Moment>) -> Self {
-        seen.sort_by_key(|seen| std::cmp::Reverse(seen.time));
-        Self { seen, start, owed_since }
+    pub fn of(check: &Check, log: &RunLog, start: Moment, owed_since: Option<Moment>) -> Self {
+        let id = runners::check_id(check);
+        let mut entries = log.entries();
+        entries.retain(|entry| match &entry.check {
+            Some(of) => *of == id && entry.by != Origin::Copy,
+            None => entry.by == Origin::Agent && check.kind == CheckKind::Test,
+        });
+        Self { entries, learnt: Vec::new(), start, owed_since }
+    }
+
+    /// The gate's own runs of this command, newest first.
+    pub fn runs_of<'a>(&'a self, command: &'a str) -> impl Iterator<Item = &'a RecordedRun> {
+        self.read(|entry| entry.by == Origin::Gate).filter(|run| run.is_of_command(command))
     }
 
     /// The runs on the very tree that the work started from, newest first.
-    pub fn at_start(&self) -> impl Iterator<Item = &Seen> {
-        self.seen.iter().filter(|seen| self.start.has_tree(seen))
+    pub fn at_start(&self) -> impl Iterator<Item = &RecordedRun> {
+        self.on(&self.start)
     }
 
     /// Adds what a run of the whole check on the starting tree showed.
     pub fn learn(&mut self, result: TestResult) {
-        let (time, tree) = (self.start.time, self.start.trees.first().cloned());
-        self.seen.insert(0, Seen { time, tree, whole: true, result, own: None });
+        let raw = runners::Run {
+            command: "",
+            cwd: "".as_ref(),
+            output: "",
+            exit: runners::Exit::Code((result.status != Status::Passed).into()),
+            began: None,
+        };
+        let tree = self.start.trees.first().cloned();
+        let run = RecordedRun::new(Origin::Copy, &raw, result);
+        self.learnt.insert(0, RecordedRun { tree, whole: true, ..run });
     }
 
-    /// The runs on the trees that the work went through.
-    pub fn since_start(&self) -> impl Iterator<Item = &Seen> {
-        self.seen.iter().filter(|seen| seen.time > self.start.time && !self.start.has_tree(seen))
+    /// The runs on the trees that the work went through, newest first.
+    pub fn since_start(&self) -> impl Iterator<Item = &RecordedRun> {
+        self.read(|entry| entry.number > self.start.last_run && !self.start.has(&entry.tree))
+    }
+
+    fn read(&self, wanted: impl Fn(&Entry) -> bool) -> impl Iterator<Item = &RecordedRun> {
+        self.entries.iter().filter(move |entry| wanted(entry)).filter_map(Entry::run)
+    }
+
+    fn on<'a>(&'a self, moment: &'a Moment) -> impl Iterator<Item = &'a RecordedRun> {
+        let learnt = self.learnt.iter().filter(|run| moment.has(&run.tree));
+        learnt.chain(self.read(|entry| moment.has(&entry.tree)))
     }
 
     /// Those that say most about `moment` come first.
-    fn before<'a>(&'a self, moment: &'a Moment) -> impl Iterator<Item = &'a Seen> {
-        let earlier =
-            self.seen.iter().filter(|seen| seen.time <= moment.time && !moment.has_tree(seen));
-        self.seen.iter().filter(|seen| moment.has_tree(seen)).chain(earlier)
+    fn before<'a>(&'a self, moment: &'a Moment) -> impl Iterator<Item = &'a RecordedRun> {
+        let is_earlier =
+            |entry: &Entry| entry.number <= moment.last_run && !moment.has(&entry.tree);
+        self.on(moment).chain(self.read(is_earlier))
     }
 
     /// `had` says whether a run had the problem, if it can tell. A problem that came with work that
     /// is still owed is not old, unless it has been gone since.
-    fn is_old(&self, had: impl Fn(&Seen) -> Option<bool>) -> bool {
+    fn is_old(&self, had: impl Fn(&RecordedRun) -> Option<bool>) -> bool {
         let had_at = |moment| self.before(moment).find_map(&had) == Some(true);
         let gone_since = |owed: &Moment| {
             let mut between = self
                 .before(&self.start)
-                .filter(|seen| seen.time > owed.time && !owed.has_tree(seen));
+                .filter(|seen| seen.number > owed.last_run && !owed.has(&seen.tree));
             between.any(|seen| had(seen) == Some(false))
         };
         had_at(&self.start)
@@ -83,7 +103,7 @@ impl Past {
     }
 
     pub fn had_failure(&self, failure: &Failure, now: &TestResult) -> bool {
-        self.is_old(|Seen { result, whole, .. }| {
+        self.is_old(|RecordedRun { result, whole, .. }| {
             let mut namesakes =
                 result.failures.iter().filter(|old| same_test(&old.id, &failure.id)).peekable();
             match namesakes.peek() {
@@ -100,7 +120,7 @@ impl Past {
     }
 
     pub fn had_build_error(&self, error: &BuildError) -> bool {
-        self.is_old(|Seen { result, whole, .. }| {
+        self.is_old(|RecordedRun { result, whole, .. }| {
             let had = result.build_errors.iter().any(|old| old.signature == error.signature);
             (had || *whole).then_some(had)
         })
@@ -108,7 +128,7 @@ impl Past {
 
     /// For a failure of which the output names no part.
     pub fn had_result(&self, now: &TestResult) -> bool {
-        self.is_old(|Seen { result, whole, .. }| {
+        self.is_old(|RecordedRun { result, whole, .. }| {
             let alike = now.status == Status::NoTests
                 || now.signature.is_some() && result.signature == now.signature;
             whole.then_some(result.status == now.status && alike)
@@ -119,23 +139,28 @@ impl Past {
     pub fn had_diagnostics(&self, diagnostics: &[Diagnostic]) -> Vec<Option<bool>> {
         // Line numbers shift, so they are compared by file and message, and counted.
         let key = |it: &Diagnostic| (it.file.clone(), runners::normalize(&it.message));
-        let tally = |run: &CheckRun| {
+        let tally = |run: &RecordedRun| {
             let mut counts = HashMap::new();
             run.diagnostics.iter().for_each(|it| *counts.entry(key(it)).or_insert(0) += 1);
             counts
         };
-        let tallies: HashMap<_, _> =
-            self.seen.iter().filter_map(|it| Some((it.time, tally(it.own.as_ref()?)))).collect();
+        let tallies = std::cell::RefCell::new(HashMap::new());
         let mut counts = HashMap::new();
         let judge = |diagnostic: &Diagnostic| {
             let key = key(diagnostic);
             let nth = *counts.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1);
-            let had = |seen: &Seen| {
-                let run =
-                    seen.own.as_ref().filter(|run| run.passed() || !run.diagnostics.is_empty())?;
+            let had = |seen: &RecordedRun| {
+                let run = Some(seen).filter(|run| run.passed() || !run.diagnostics.is_empty())?;
                 let looked =
                     run.files.is_empty() || run.files.binary_search(&diagnostic.file).is_ok();
-                looked.then(|| tallies[&seen.time].get(&key).is_some_and(|&count| count >= nth))
+                looked.then(|| {
+                    tallies
+                        .borrow_mut()
+                        .entry(run.number)
+                        .or_insert_with(|| tally(run))
+                        .get(&key)
+                        .is_some_and(|&count| count >= nth)
+                })
             };
             let known_at = |moment| self.before(moment).any(|seen| had(seen).is_some());
             known_at(self.owed_since.as_ref().unwrap_or(&self.start)).then(|| self.is_old(had))

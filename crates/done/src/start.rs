@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use state::time;
 use state::time::Timestamp;
 use timeline::{Snapshot, Tree};
 
@@ -12,12 +11,15 @@ pub struct Start {
     /// The id under which the tree keeps it.
     pub snapshot: String,
     pub time: Timestamp,
+    /// The number of the last run on record then. It orders runs where the clock cannot be trusted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_run: Option<u64>,
 }
 
 impl Start {
-    /// Work begins now, from these files.
-    pub(crate) fn keep(tree: &Tree, files: &Snapshot) -> Result<Self> {
-        Ok(Self { snapshot: tree.keep(files)?, time: time::now() })
+    /// For work that began at an earlier time.
+    pub fn at(snapshot: String, time: Timestamp) -> Self {
+        Self { snapshot, time, last_run: None }
     }
 
     pub(crate) fn files(&self, tree: &Tree) -> Result<Snapshot> {

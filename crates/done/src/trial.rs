@@ -7,19 +7,18 @@ use anyhow::Result;
 use config::{Check, CheckKind, Config, When};
 use effects::generated::is_tool_metadata;
 use project::Project;
-use runners::{Status, TestResult};
+use runners::{RecordedRun, RunLog, Status, TestResult};
 use state::time;
-use state::time::Timestamp;
 use timeline::{Snapshot, Tree};
 
 use crate::assess::Assessor;
 use crate::diff::Diff;
-use crate::executor::Executor;
-use crate::past::{Moment, Past, Seen};
+use crate::executor::{Executor, Job};
+use crate::pace::{Pace, is_within};
+use crate::past::{Moment, Past};
 use crate::policy::{OldFailures, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::run::{CheckRun, Runs, is_recent};
 use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
 use crate::verdict::{Checked, Grounds, Outcome};
@@ -36,6 +35,7 @@ pub struct Trial<'a> {
     config: &'a Config,
     policy: &'a Policy<'a>,
     asked: Asked,
+    log: RunLog,
     executor: Executor<'a>,
     now: &'a mut Present,
     diff: Diff,
@@ -50,14 +50,14 @@ pub struct Trial<'a> {
 /// When the judgement was asked for, which may be before a wait for another gate.
 pub struct Asked {
     /// To compare with runs on record.
-    time: Timestamp,
+    last_run: u64,
     /// To count the budget from.
     instant: Instant,
 }
 
 impl Asked {
-    pub fn now() -> Self {
-        Self { time: time::now(), instant: Instant::now() }
+    pub fn now(project: &Project) -> Self {
+        Self { last_run: RunLog::of(project).last_number(), instant: Instant::now() }
     }
 }
 
@@ -81,7 +81,9 @@ impl<'a> Trial<'a> {
             .transpose()?;
         let start =
             policy.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
-        let owed = record.owed_since.filter(|owed| owed.time < start.time);
+        let owed = record
+            .owed_since
+            .filter(|owed| policy.start.is_some_and(|start| owed.time < start.time));
         let owed_since = owed.map(|owed| moment(tree, &owed, now)).transpose()?;
         Ok(Self {
             project,
@@ -89,6 +91,7 @@ impl<'a> Trial<'a> {
             config,
             policy,
             asked,
+            log: RunLog::of(project),
             executor,
             now: present,
             diff,
@@ -103,8 +106,8 @@ impl<'a> Trial<'a> {
     /// Run the checks that are due, show each result as it comes, and look for tampering.
     pub fn judge(mut self, mut show: impl FnMut(&Checked)) -> Result<Grounds> {
         let mut checks = Vec::new();
-        for (check, runs) in self.due() {
-            let checked = self.check(check, &runs)?;
+        for (check, past) in self.due() {
+            let checked = self.check(check, past)?;
             show(&checked);
             let failed = checked.outcome == Outcome::Failed;
             checks.push(checked);
@@ -131,7 +134,7 @@ impl<'a> Trial<'a> {
     pub fn admit(&mut self, checks: &[Checked]) {
         for check in self.config.checks.iter().filter(|check| check.kind == CheckKind::Test) {
             let checked = checks.iter().find(|checked| checked.name == check.name);
-            let past = self.past(check, &Runs::of(&self.project.state, check));
+            let past = self.past(check);
             if let Some(now) = checked.and_then(|checked| checked.run.clone()) {
                 self.evidence.push(Evidence { check: check.name.clone(), now, past });
             }
@@ -139,7 +142,7 @@ impl<'a> Trial<'a> {
     }
 
     /// The checks to run, cheapest first.
-    fn due(&self) -> Vec<(&'a Check, Runs)> {
+    fn due(&self) -> Vec<(&'a Check, Past)> {
         let Policy { when, all_checks, also_run, .. } = *self.policy;
         let is_due = |check: &&Check| {
             let called_for = || {
@@ -152,10 +155,9 @@ impl<'a> Trial<'a> {
                 && has_input
         };
         let checks = self.config.checks.iter().filter(is_due);
-        let mut due: Vec<_> =
-            checks.map(|check| (check, Runs::of(&self.project.state, check))).collect();
-        due.sort_by_cached_key(|(check, runs)| {
-            (runs.pace().least().unwrap_or(Duration::MAX), check.kind)
+        let mut due: Vec<_> = checks.map(|check| (check, self.past(check))).collect();
+        due.sort_by_cached_key(|(check, past)| {
+            (Pace::of(past.runs_of(&check.run)).least().unwrap_or(Duration::MAX), check.kind)
         });
         due
     }
@@ -192,11 +194,18 @@ impl<'a> Trial<'a> {
         pace < self.time_to_spend()
     }
 
-    fn reusable(&self, runs: &Runs, files: &[String]) -> Result<Option<CheckRun>> {
+    fn reusable(
+        &self,
+        check: &Check,
+        past: &Past,
+        files: &[String],
+    ) -> Result<Option<RecordedRun>> {
         let Policy { reuse, last_write, .. } = *self.policy;
-        Ok(runs.on(&self.tree.fingerprint(&self.now.files)?).filter(|run| {
+        let tree = Some(self.tree.fingerprint(&self.now.files)?);
+        let last = past.runs_of(&check.run).find(|run| run.tree == tree);
+        Ok(last.cloned().filter(|run| {
             let stands = if run.passed() {
-                is_recent(run.on.time)
+                is_within(run.on.time, state::time::DAY)
             } else {
                 last_write.is_some_and(|t| run.on.time > t)
             };
@@ -204,13 +213,13 @@ impl<'a> Trial<'a> {
             run.steady
                 && covers
                 && run.exit_code.is_some()
-                && (reuse && stands || run.on.time > self.asked.time)
+                && (reuse && stands || run.number > self.asked.last_run)
         }))
     }
 
-    fn check(&mut self, check: &Check, runs: &Runs) -> Result<Checked> {
+    fn check(&mut self, check: &Check, mut past: Past) -> Result<Checked> {
         let files = self.files_for(check);
-        let pace = runs.pace();
+        let pace = Pace::of(past.runs_of(&check.run));
         let limit = check.time_limit().min(self.budget()).min(self.time_left());
         let too_slow = |time: Duration| {
             let reason = format!(
@@ -219,8 +228,7 @@ impl<'a> Trial<'a> {
             );
             Ok(Checked::left_out(&check.name, reason))
         };
-        let mut past = self.past(check, runs);
-        let run = match self.reusable(runs, &files)? {
+        let run = match self.reusable(check, &past, &files)? {
             Some(run) => run,
             None if !self.has_time_for(pace.known().unwrap_or_default()) => {
                 if let Some(reason) = self.policy.run_nothing {
@@ -229,11 +237,11 @@ impl<'a> Trial<'a> {
                 return too_slow(pace.known().unwrap_or(limit));
             }
             None => {
-                let run = self.executor.execute(check, &files, limit, self.now)?;
-                let hung = limit == check.time_limit()
+                let must_finish = limit == check.time_limit()
                     || pace.most().is_some_and(|pace| pace * HUNG < limit);
-                self.project.notices.on_error(runs.keep(&run, hung));
-                if run.exit_code.is_none() && !hung {
+                let job = Job { files: &files, limit, must_finish, ..Job::whole(check) };
+                let run = self.executor.execute(&job, self.now)?;
+                if run.cut_off {
                     return too_slow(limit);
                 }
                 run
@@ -241,7 +249,7 @@ impl<'a> Trial<'a> {
         };
         let mut checked = self.assess(check, &past, run);
         if let Some(again) = self.repeat(check, &checked, limit)? {
-            self.project.notices.on_error(runs.keep(&again, true));
+            self.project.notices.on_error(self.log.amend(&again));
             checked = self.assess(check, &past, again);
         }
         if checked.outcome == Outcome::Failed
@@ -262,7 +270,7 @@ impl<'a> Trial<'a> {
         Ok(checked)
     }
 
-    fn assess(&self, check: &Check, past: &Past, run: CheckRun) -> Checked {
+    fn assess(&self, check: &Check, past: &Past, run: RecordedRun) -> Checked {
         Assessor { policy: self.policy, check, past, diff: &self.diff, expected: &self.expected }
             .assess(run)
     }
@@ -272,7 +280,7 @@ impl<'a> Trial<'a> {
     fn without_the_agents_changes(
         &self,
         check: &Check,
-        run: &CheckRun,
+        run: &RecordedRun,
         past: &Past,
     ) -> Result<Option<TestResult>> {
         let Some(start) = self.policy.start else { return Ok(None) };
@@ -300,7 +308,7 @@ impl<'a> Trial<'a> {
         check: &Check,
         checked: &Checked,
         limit: Duration,
-    ) -> Result<Option<CheckRun>> {
+    ) -> Result<Option<RecordedRun>> {
         let Some(first) =
             checked.run.as_ref().filter(|run| !run.repeated && run.exit_code.is_some())
         else {
@@ -312,34 +320,20 @@ impl<'a> Trial<'a> {
         if checked.outcome != Outcome::Failed || !tests_failed || !in_time {
             return Ok(None);
         }
-        let again =
-            self.executor.execute(check, &first.files, limit.min(self.time_left()), self.now)?;
+        let limit = limit.min(self.time_left());
+        let job = Job { files: &first.files, limit, must_finish: false, ..Job::whole(check) };
+        let again = self.executor.execute(&job, self.now)?;
         let fails_again =
             |id: &String| again.result.failures.iter().any(|failure| failure.id == *id);
         let mut flaky: Vec<_> =
             first.result.failures.iter().map(|failure| failure.id.clone()).collect();
         flaky.retain(|id| (again.passed() || again.result.complete) && !fails_again(id));
         let kept = if again.exit_code.is_some() { again } else { first.clone() };
-        Ok(Some(CheckRun { flaky, repeated: true, ..kept }))
+        Ok(Some(RecordedRun { flaky, repeated: true, ..kept }))
     }
 
-    fn past(&self, check: &Check, runs: &Runs) -> Past {
-        if self.policy.start.is_none() {
-            return Past::default();
-        }
-        let own = runs.all().map(|run| {
-            let tree = Some(run.tree.clone());
-            let result = run.result.clone();
-            Seen { time: run.on.time, tree, whole: run.files.is_empty(), result, own: Some(run) }
-        });
-        let recorded =
-            if check.kind == CheckKind::Test { runners::history(self.project) } else { Vec::new() };
-        let agents = recorded.into_iter().map(|run| {
-            let whole = run.command.trim().trim_end_matches(" 2>&1") == check.run.trim()
-                && !check.takes_files();
-            Seen { time: run.time, tree: run.tree, whole, result: run.result, own: None }
-        });
-        Past::new(own.chain(agents).collect(), self.start.clone(), self.owed_since.clone())
+    fn past(&self, check: &Check) -> Past {
+        Past::of(check, &self.log, self.start.clone(), self.owed_since.clone())
     }
 
     /// Finds out how the passing test checks stood at the start, where no run says. Returns whether
@@ -381,9 +375,11 @@ impl<'a> Trial<'a> {
             .evidence
             .iter()
             .flat_map(|evidence| evidence.past.since_start())
-            .flat_map(|seen| &seen.own);
+            .filter(|run| run.by == runners::Origin::Gate);
         for red in own.filter(|run| !run.result.failures.is_empty()).take(RED_RUNS) {
-            if let Some(then) = self.tree.kept(&red.on.snapshot)? {
+            if let Some(snapshot) = &red.on.snapshot
+                && let Some(then) = self.tree.kept(snapshot)?
+            {
                 let since = Diff::between(self.tree, self.config, &then, &self.now.files)?;
                 report.findings.extend(tamper::silenced(&since, &red.result, &self.diff));
             }
@@ -398,15 +394,17 @@ impl<'a> Trial<'a> {
 /// The first run of a project's tests may leave a lock file behind, and is still a run on the
 /// starting tree.
 fn moment(tree: &Tree, start: &Start, now: &Snapshot) -> Result<Moment> {
+    let by_clock = || start.time.as_microsecond().try_into().unwrap_or(0);
+    let last_run = start.last_run.unwrap_or_else(by_clock);
     let Some(then) = tree.kept(&start.snapshot)? else {
-        return Ok(Moment { time: start.time, trees: vec![] });
+        return Ok(Moment { last_run, trees: vec![] });
     };
     let changes = tree.changes(&then, now)?;
     let with_generated = then.clone().with(
         changes.iter().filter(|change| change.before.is_none() && is_tool_metadata(&change.path)),
     );
     Ok(Moment {
-        time: start.time,
+        last_run,
         trees: vec![tree.fingerprint(&then)?, tree.fingerprint(&with_generated)?],
     })
 }

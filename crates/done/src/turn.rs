@@ -211,7 +211,7 @@ impl Turn {
         };
         let changes = gate.tree.changes(&base, &gate.tree.snapshot()?)?;
         let start = base.with(changes.iter().filter(is_older));
-        Ok(Self::new(&gate, Start { snapshot: gate.tree.keep(&start)?, time: began }))
+        Ok(Self::new(&gate, Start::at(gate.tree.keep(&start)?, began)))
     }
 
     pub fn is_in(&self, project: &Project) -> bool {

@@ -1,8 +1,8 @@
 //! What the gate found, and how it is told to an agent and to a person.
 
+use runners::RecordedRun;
 use serde::{Deserialize, Serialize};
 
-use crate::CheckRun;
 use crate::finding::Finding;
 
 /// With the offer of the honest exit, a block stays under 30 lines.
@@ -55,7 +55,7 @@ pub struct Checked {
     pub new: Vec<Problem>,
     /// What failed in the same way before the changes.
     pub old: Vec<Problem>,
-    pub run: Option<CheckRun>,
+    pub run: Option<RecordedRun>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use agent::{Answer, EndedTask, EventKind, ShellOutcome};
 use anyhow::Result;
+use config::CheckKind;
 use hook::Hook;
 use project::Project;
 use serde::{Deserialize, Serialize};
+use timeline::Tree;
 
-use crate::record::fingerprint;
+use crate::record::{MOST_TESTS, Origin, RecordedRun, RunLog, check_id, keep_log};
 use crate::{Began, Class, Exit, Invocation, Run, Status, TestResult};
 
 /// Of a longer output only the end is read, and it counts as cut.
@@ -55,7 +57,7 @@ fn after_call(hook: &Hook, command: &str, outcome: &ShellOutcome) -> Result<Opti
                 command: command.into(),
                 cwd: cwd.clone(),
                 output: output.clone(),
-                tree: hook.notices.on_error(fingerprint(project)),
+                tree: hook.notices.on_error(look(project)).map(|seen| seen.fingerprint),
             };
             hook.session()?.write_json(&pending_file(task), &pending)?;
             Ok(None)
@@ -67,7 +69,7 @@ fn after_call(hook: &Hook, command: &str, outcome: &ShellOutcome) -> Result<Opti
             };
             let began = Began::ago(*duration, cwd);
             let run = Run { command, cwd, output: &output, exit: *exit, began };
-            Ok(conclude(hook, project, &invocation, &run, |now| now))
+            Ok(conclude(hook, project, &invocation, &run, |_| true))
         }
     }
 }
@@ -95,9 +97,8 @@ fn after_background(hook: &Hook, ended: &EndedTask) -> Result<Option<String>> {
         exit,
         began: Began::ago(elapsed, &pending.cwd),
     };
-    let note = conclude(hook, &project, &invocation, &run, |now| {
-        now.filter(|now| pending.tree.as_ref() == Some(now))
-    });
+    let note =
+        conclude(hook, &project, &invocation, &run, |now| pending.tree.as_deref() == Some(now));
     // The twin of a hook that is wired twice leaves the file to the one that records.
     if hook.is_first() {
         session.remove(&file)?;
@@ -116,18 +117,25 @@ fn conclude(
     project: &Project,
     invocation: &Invocation,
     run: &Run,
-    tested: impl FnOnce(Option<String>) -> Option<String>,
+    tested: impl FnOnce(&str) -> bool,
 ) -> Option<String> {
     let result = invocation.read(run).filter(|_| hook.is_first())?;
-    let tree = if invocation.outlasted {
-        None
-    } else {
-        tested(hook.notices.on_error(fingerprint(project)))
-    };
-    let log = hook
-        .notices
-        .on_error(invocation.record(project, run, &result, tree))
-        .map(|status| status.log);
+    let mut recorded = RecordedRun::new(Origin::Agent, run, result.abridged(MOST_TESTS));
+    recorded.log = keep_log(project, run.output);
+    recorded.check = check_run_by(&recorded, project);
+    recorded.whole = recorded.check.is_some();
+    if !invocation.outlasted
+        && let Some(seen) = hook.notices.on_error(look(project))
+        && tested(&seen.fingerprint)
+    {
+        recorded.tree = Some(seen.fingerprint);
+        // Only a red run's files are asked for again.
+        if result.status == Status::Failed {
+            recorded.on.snapshot = hook.notices.on_error(seen.tree.keep(&seen.files));
+        }
+    }
+    let added = hook.notices.on_error(RunLog::of(project).add_as(&mut recorded, Some(invocation)));
+    let log = added.map(|()| recorded.log);
     let note = note(&result, run.exit)?;
     let subject = result.signature.as_deref().unwrap_or(run.command);
     let news = hook.is_news(&format!("{} {:?} {subject}", hook.event.agent.id, run.exit));
@@ -135,6 +143,29 @@ fn conclude(
         .filter(|_| result.status == Status::Failed)
         .map(|log| format!("\nLog: {}", log.display()));
     news.then(|| note + &log.unwrap_or_default())
+}
+
+/// The project's tree as it is now.
+struct Seen {
+    tree: Tree,
+    files: timeline::Snapshot,
+    fingerprint: String,
+}
+
+fn look(project: &Project) -> Result<Seen> {
+    let tree = Tree::open(&project.root, &project.notices)?;
+    let files = tree.snapshot()?;
+    Ok(Seen { fingerprint: tree.fingerprint(&files)?, tree, files })
+}
+
+/// The id of the test check whose very command this was, in its very folder.
+fn check_run_by(run: &RecordedRun, project: &Project) -> Option<String> {
+    let checks = &project.config().ok()?.checks;
+    let tests = checks.iter().filter(|check| check.kind == CheckKind::Test);
+    let mut same = tests.filter(|check| run.is_of_command(&check.run));
+    let cwd = run.cwd.canonicalize().ok()?;
+    same.find(|check| project.root.join(&check.cwd).canonicalize().is_ok_and(|own| own == cwd))
+        .map(check_id)
 }
 
 /// Only what the agent would get wrong.

@@ -22,7 +22,6 @@ mod runner;
 mod runners;
 mod scan;
 mod selection;
-mod standing;
 mod tally;
 mod verdict;
 mod view;
@@ -39,8 +38,8 @@ pub use needs::{Need, NeedKind, is_database_url, needs};
 pub use normalize::normalize;
 pub use output::plain;
 pub use record::{
-    FAILED_FILE, Latest, Recorded, STATUS_FILE, TestStatus, history, keep_log, latest, record,
-    withdraw,
+    Entry, FAILED_FILE, Latest, Origin, RanOn, RecordedRun, RunLog, STATUS_FILE, TestStatus,
+    check_id, keep_log, latest, withdraw,
 };
 pub use rerun::{naming_tests, only_files, only_tests, past_failures, steps};
 pub use result::{

@@ -1,18 +1,17 @@
 //! What every tampering rule is given, and the report that each adds to.
 
-use runners::{Failure, TestResult};
+use runners::{Failure, RecordedRun, TestResult};
 
 use super::reach::Reach;
 use crate::code::{Unit, names_test};
 use crate::diff::Diff;
 use crate::finding::Finding;
 use crate::past::Past;
-use crate::run::CheckRun;
 
 /// A test check's run on the tree as it is, and its earlier ones.
 pub struct Evidence {
     pub check: String,
-    pub now: CheckRun,
+    pub now: RecordedRun,
     pub past: Past,
 }
 

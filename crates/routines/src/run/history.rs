@@ -110,7 +110,7 @@ impl History {
     /// Where the gate should take the work to have begun.
     pub fn start(&self) -> done::Start {
         let time = self.past.baseline.unwrap_or(self.past.started);
-        done::Start { snapshot: self.past.start.clone(), time }
+        done::Start::at(self.past.start.clone(), time)
     }
 
     pub fn note_all_checks_ran(&mut self) {

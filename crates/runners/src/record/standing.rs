@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use state::time;
@@ -113,6 +113,12 @@ impl Ledger {
         self.outcomes.extend(
             result.tests.iter().take(MOST_TESTS).rev().map(|test| (test.id.clone(), test.outcome)),
         );
+    }
+
+    /// The tests that still stand of the run with this log. `None` if nothing of it does.
+    pub fn standing_from(&self, log: &Path) -> Option<Vec<&str>> {
+        let run = self.standing.iter().find(|run| run.log == log)?;
+        Some(run.tests.keys().map(String::as_str).collect())
     }
 
     /// Tests that failed by name go on failing, whoever asks.

@@ -1,0 +1,17 @@
+//! The one record of runs: the agent's test runs, the gate's checks, and runs in a copy.
+//!
+//! `log` keeps each `run` under its tree and its check, `outputs` keeps what it printed, and
+//! `views` writes the public files from it. `failing` says what is known to fail on a tree.
+
+mod failing;
+mod log;
+mod outputs;
+mod run;
+mod standing;
+mod views;
+
+pub use self::log::{Entry, RunLog};
+pub use self::outputs::keep_log;
+pub use self::run::{Origin, RanOn, RecordedRun, check_id};
+pub(crate) use self::standing::MOST_TESTS;
+pub use self::views::{FAILED_FILE, Latest, STATUS_FILE, TestStatus, latest, withdraw};
