@@ -1,6 +1,6 @@
 use anyhow::Result;
 use config::Usage;
-use done::{Checked, OnDemand, Outcome, Record, Standing, Verdict};
+use done::{Checked, OnDemand, Outcome, Standing, Verdict};
 
 use crate::exit::Exit;
 use crate::here;
@@ -34,8 +34,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         .into());
     }
     let on_checked = |checked: &Checked| show(checked, out);
-    let OnDemand { verdict, settles } = match &args.base {
+    let verdict = match &args.base {
         Some(base) => OnDemand::of_branch(&project, base, on_checked)?,
+        None if args.accept => OnDemand::accept(&project, on_checked)?,
         None => OnDemand::of_tree(&project, session.as_deref(), on_checked)?,
     };
     out.data(&verdict);
@@ -47,12 +48,8 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     }
 
     if args.accept {
-        Record::accept(&project)?;
         out.line("What fails now counts as old.");
         return Ok(Exit::Success);
-    }
-    if settles {
-        Record::settle(&project, &verdict.headline())?;
     }
     Ok(exit(&verdict, args.base.is_some()))
 }

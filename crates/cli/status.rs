@@ -1,7 +1,9 @@
+use std::path::{Path, PathBuf};
+
 use anyhow::{Result, ensure};
 use board::Board;
 use config::Usage;
-use done::{Progress, Record};
+use done::Progress;
 use project::Project;
 use project::handover::{self, CONTEXT_FILE};
 use runners::{Latest, Status};
@@ -20,8 +22,8 @@ const UNEVENTFUL: [Kind; 2] = [Kind::Cost, Kind::Success];
 /// Show the last test result, the gate's verdict, and what waits for you
 #[derive(clap::Args)]
 #[command(after_help = "\
-It exits 3 while a halt or unfinished work waits for a person, since `claude -p` exits 0 \
-either way.
+It exits 3 while a halt or an agent's unverified work waits for a person, since `claude -p` \
+exits 0 either way. In the main checkout that includes the project's worktrees.
 
 Examples:
   tenter status
@@ -38,12 +40,24 @@ pub struct Args {
 struct Overview {
     tests: Option<Latest>,
     standing_failure: Option<String>,
-    gate: Option<Record>,
+    gate: Option<done::Status>,
+    worktrees: Vec<Worktree>,
     task: Option<Task>,
     board: Option<String>,
     paused_until: Option<Timestamp>,
     recent: Vec<Entry>,
     waiting: Vec<Waiting>,
+    needs_person: bool,
+}
+
+/// The project in another checkout of its repository.
+#[derive(Serialize)]
+struct Worktree {
+    path: PathBuf,
+    gate: Option<done::Status>,
+    waiting: Vec<Waiting>,
+    /// Why its standing is not known.
+    error: Option<String>,
     needs_person: bool,
 }
 
@@ -74,11 +88,11 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     }
     let overview = Overview::of(&project)?;
     out.data(&overview);
-    overview.show(out);
+    overview.show(&project.root, out);
     if !overview.needs_person {
         return Ok(Exit::Success);
     }
-    overview.show_what_waits(out);
+    overview.show_what_waits(&project.root, out);
     Ok(Exit::NeedsPerson)
 }
 
@@ -90,19 +104,64 @@ fn dismiss(project: &Project) -> Result<()> {
     handover::waiting(project)?.keys().try_for_each(|key| handover::settle(project, key))
 }
 
-/// A run can end, at its turn limit say, with the gate's last word a block and nobody told.
-fn is_unfinished(gate: Option<&Record>) -> bool {
-    gate.is_some_and(|record| matches!(record.state, Progress::Blocked | Progress::Unproven))
+fn waiting(project: &Project) -> Result<Vec<Waiting>> {
+    let all = handover::waiting(project)?.into_iter();
+    Ok(all.map(|(id, waits)| Waiting { id, time: waits.time, reason: waits.reason }).collect())
+}
+
+fn needs_person(gate: Option<&done::Status>, waiting: &[Waiting]) -> bool {
+    gate.is_some_and(done::Status::needs_person) || !waiting.is_empty()
+}
+
+impl Worktree {
+    fn all_beside(project: &Project) -> Result<Vec<Self>> {
+        let root = fs_err::canonicalize(&project.root)?;
+        let Some(top) = git::root_around(&root) else { return Ok(Vec::new()) };
+        let within = root.strip_prefix(top)?;
+        let others = git::Git::at(top).worktrees().into_iter().filter(|other| other != top);
+        let roots = others.map(|other| other.join(within).components().collect::<PathBuf>());
+        Ok(roots.filter(|root| root.is_dir()).map(|root| Self::at(root, project)).collect())
+    }
+
+    /// A fault in one does not hide the rest.
+    fn at(path: PathBuf, beside: &Project) -> Self {
+        let project = Project::at(&path, &beside.notices);
+        match done::Status::of(&project).and_then(|gate| Ok((gate, waiting(&project)?))) {
+            Ok((gate, waiting)) => {
+                let needs_person = needs_person(gate.as_ref(), &waiting);
+                Self { path, gate, waiting, error: None, needs_person }
+            }
+            Err(error) => {
+                let error = Some(format!("{error:#}"));
+                Self { path, gate: None, waiting: Vec::new(), error, needs_person: true }
+            }
+        }
+    }
+
+    fn row(&self, from: &Path) -> [String; 2] {
+        let standing = match (&self.error, self.waiting.first(), &self.gate) {
+            (Some(error), ..) => format!("unknown: {error}"),
+            (None, Some(waits), _) => waits.reason.clone(),
+            (None, None, Some(gate)) => describe(gate),
+            (None, None, None) => "no verdict yet".into(),
+        };
+        [format!("  {}", self.name(from)), text::one_line(&standing, 160)]
+    }
+
+    fn name(&self, from: &Path) -> String {
+        self.path.strip_prefix(from).unwrap_or(&self.path).display().to_string()
+    }
 }
 
 impl Overview {
     fn of(project: &Project) -> Result<Self> {
         let tests = runners::latest(project)?;
-        let gate = done::last_verdict(project)?;
-        let waiting: Vec<_> = handover::waiting(project)?
-            .into_iter()
-            .map(|(id, waits)| Waiting { id, time: waits.time, reason: waits.reason })
-            .collect();
+        let gate = done::Status::of(project)?;
+        let waiting = waiting(project)?;
+        let worktrees = Worktree::all_beside(project)?;
+        // A script in one worktree must not fail for the work in the next.
+        let is_linked = git::root_around(&project.root).is_some_and(git::is_linked_worktree);
+        let waits_elsewhere = !is_linked && worktrees.iter().any(|other| other.needs_person);
         let task = board::in_hand(project).map(|(id, title)| Task { id, title });
         let paused_until = state::pause::until(&project.root, &project.notices);
         let failure = project.state.read(runners::FAILED_FILE)?;
@@ -110,10 +169,11 @@ impl Overview {
         let recent = state::log::latest(&project.state, RECENT_ENTRIES, is_eventful)?;
         let tasks = Board::of(project).list()?;
         Ok(Self {
-            needs_person: is_unfinished(gate.as_ref()) || !waiting.is_empty(),
+            needs_person: needs_person(gate.as_ref(), &waiting) || waits_elsewhere,
             tests,
             standing_failure: failure.map(|page| String::from_utf8_lossy(&page).into_owned()),
             gate,
+            worktrees,
             task,
             board: (!tasks.tasks.is_empty() || tasks.needs_person()).then(|| tasks.tally()),
             paused_until,
@@ -122,7 +182,7 @@ impl Overview {
         })
     }
 
-    fn show(&self, out: &Output) {
+    fn show(&self, root: &Path, out: &Output) {
         match &self.tests {
             Some(latest) => show_tests(latest, out),
             None => out.line("Tests: no run is recorded"),
@@ -132,7 +192,7 @@ impl Overview {
             out.line(format!("       {line}"));
         }
         match &self.gate {
-            Some(record) => show_gate(record, out),
+            Some(gate) => show_gate(gate, out),
             None => out.line("Gate:  no verdict yet"),
         }
         if let Some(Task { id, title }) = &self.task {
@@ -146,17 +206,24 @@ impl Overview {
             let text = format!("until {clock}: nothing is guarded or checked");
             out.labelled(Tone::Warning, "Paused", text);
         }
+        if !self.worktrees.is_empty() {
+            out.line("\nWorktrees:");
+            out.table(&self.worktrees.iter().map(|other| other.row(root)).collect::<Vec<_>>());
+        }
         if !self.recent.is_empty() {
             out.line("\nRecently:");
             out.table(&log::rows(&self.recent));
         }
     }
 
-    fn show_what_waits(&self, out: &Output) {
+    fn show_what_waits(&self, root: &Path, out: &Output) {
         let needs_you = |text: &str| out.labelled(Tone::Bad, "Needs you:", text);
         out.line("");
-        if is_unfinished(self.gate.as_ref()) {
-            needs_you("the last work is not proven; `tenter check` settles it");
+        if let Some(gate) = self.gate.as_ref().filter(|gate| gate.needs_person()) {
+            needs_you(next_step(gate.state));
+        }
+        for other in self.worktrees.iter().filter(|other| other.needs_person) {
+            needs_you(&format!("work waits in {}; run `tenter status` there", other.name(root)));
         }
         for waits in &self.waiting {
             needs_you(&format!("{} ({})", waits.reason, time::ago(waits.time)));
@@ -179,8 +246,35 @@ fn show_tests(Latest { status: run, stale }: &Latest, out: &Output) {
     out.labelled(tone, "Tests:", text);
 }
 
-fn show_gate(record: &Record, out: &Output) {
-    let tone = if record.state == Progress::Done { Tone::Good } else { Tone::Bad };
-    let text = format!("{} ({}): {}", record.state, time::ago(record.time), record.summary);
-    out.labelled(tone, "Gate: ", text);
+fn show_gate(gate: &done::Status, out: &Output) {
+    let tone = match gate.state {
+        Progress::Done => Tone::Good,
+        Progress::Stale => Tone::Warning,
+        _ => Tone::Bad,
+    };
+    out.labelled(tone, "Gate: ", describe(gate));
+    if !gate.excused.is_empty() {
+        out.line(format!("       Unverified, as you asked: {}", text::listing(&gate.excused, 4)));
+    }
+}
+
+fn describe(gate: &done::Status) -> String {
+    match gate.time {
+        Some(time) if gate.is_verdict => {
+            format!("{} ({}): {}", gate.state, time::ago(time), gate.summary)
+        }
+        _ => format!("{}: {}", gate.state, gate.summary),
+    }
+}
+
+fn next_step(state: Progress) -> &'static str {
+    match state {
+        Progress::Failing => {
+            "`tenter check` failed here; fix it, or take it as it is with `tenter check --accept`"
+        }
+        Progress::Blocked => {
+            "the agent was sent back and has not finished; `tenter check` shows what fails"
+        }
+        _ => "the work is unverified; run `tenter check`",
+    }
 }

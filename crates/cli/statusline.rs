@@ -24,7 +24,7 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
     let mut parts: Vec<String> =
         pause::until(&cwd, &out.notices).map(|_| "paused".into()).into_iter().collect();
     if let Some(project) = setup::locate::project_with_records(&cwd, &out.notices) {
-        parts.extend((!handover::waiting(&project)?.is_empty()).then(|| "needs you".into()));
+        parts.extend(standing(&project)?);
         parts.extend(tests(&project)?);
         parts.extend(
             board::in_hand(&project)
@@ -36,6 +36,14 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
         out.line(parts.join(" · "));
     }
     Ok(Exit::Success)
+}
+
+fn standing(project: &Project) -> Result<Option<String>> {
+    if !handover::waiting(project)?.is_empty() {
+        return Ok(Some("needs you".into()));
+    }
+    let gate = done::Status::of(project)?.filter(done::Status::needs_person);
+    Ok(gate.map(|gate| gate.state.to_string()))
 }
 
 fn tests(project: &Project) -> Result<Option<String>> {

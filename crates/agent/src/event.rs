@@ -54,6 +54,8 @@ pub enum EventKind {
     AfterBatch(Vec<FinishedCall>),
     /// The person broke off the turn, perhaps in the middle of a call.
     Interrupted,
+    /// An error of the model's API ended the turn. Its message may say when a limit resets.
+    ApiError(String),
     SubagentStart,
     /// The agent tries to finish something.
     Finish(Finish),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use config::{Check, Config};
 use project::Project;
-use runners::{RecordedRun, RunLog};
+use runners::RecordedRun;
 use state::Lock;
 use timeline::{Actor, Snapshot, Tree};
 
@@ -18,6 +18,7 @@ use crate::record::last_verdict;
 use crate::start::Start;
 use crate::tamper;
 use crate::trial::{Asked, Trial};
+use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Verdict};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
@@ -46,8 +47,7 @@ impl Gate {
     }
 
     pub fn start_from(&self, snapshot: &Snapshot) -> Result<Start> {
-        let last_run = Some(RunLog::of(&self.project).last_number());
-        Ok(Start { snapshot: self.tree.keep(snapshot)?, time: state::time::now(), last_run })
+        Start::now(&self.project, &self.tree, snapshot)
     }
 
     pub fn judge(&self, policy: &Policy) -> Result<Verdict> {
@@ -101,20 +101,17 @@ impl Gate {
         checks: &[Checked],
         start: Option<&Start>,
     ) -> Result<Vec<Finding>> {
-        let record = last_verdict(&self.project)?.unwrap_or_default();
-        let Some(owed) =
-            record.owed_since.filter(|owed| start.is_none_or(|start| owed.time < start.time))
-        else {
-            return Ok(Vec::new());
+        let since = SinceBaseline::read(&self.project, &self.tree)?;
+        let earlier = match start {
+            Some(start) => since.left_before(start, &self.by)?,
+            None if since.agents().next().is_none() => None,
+            None => since.unverified(&self.tree.snapshot()?)?,
         };
-        if self.tree.kept(&owed.snapshot)?.is_none() {
-            self.project.notices.add(
-                "the start of the unfinished work is no longer kept, so tampering was not judged",
-            );
-            return Ok(Vec::new());
-        }
-        let policy = Policy::since(&owed);
+        let Some(earlier) = earlier else { return Ok(Vec::new()) };
+        let earlier = earlier.start(&self.tree)?;
+        let record = last_verdict(&self.project)?.unwrap_or_default();
         let mut now = Present::of(&self.tree)?;
+        let policy = Policy::since(&earlier);
         let mut trial = self.trial(&mut now, &policy, Asked::now(&self.project))?;
         trial.admit(checks);
         let mut findings = trial.report()?.findings;

@@ -6,13 +6,17 @@ use std::time::{Duration, Instant};
 use agent::{Answer, Event, EventKind, Finish, Finishing};
 use anyhow::Result;
 use hook::Hook;
-use project::{Project, handover};
+use project::handover::{self, Handover};
+use project::{Project, gap};
+use state::log::{self, Entry};
 use state::time::Timestamp;
+use timeline::{Snapshot, Tree};
 
-use crate::record::WAITING_KEY;
+use crate::open_turn::OpenTurn;
+use crate::record::{BROKEN_OFF_KEY, Progress, Record, WAITING_KEY, last_verdict};
 use crate::stop::Stop;
 use crate::turn::{Turn, Turns};
-use crate::{Progress, Record, Start};
+use crate::unverified::{self, SinceBaseline};
 
 /// The wiring allows 900 seconds, and the client takes a hook that outlasts them for a success.
 const DEADLINE: Duration = Duration::from_secs(840);
@@ -27,7 +31,13 @@ pub fn handle(hook: &Hook) -> Result<Answer> {
 
 fn gate(hook: &Hook) -> Result<Answer> {
     // A routine runs the gate itself, after each step.
-    if state::current_run().is_some() || !is_gated(hook) {
+    if state::current_run().is_some() {
+        return Ok(Answer::silent());
+    }
+    if hook.event.agent.is_main() {
+        hook.notices.on_error(follow_api_errors(hook));
+    }
+    if !is_gated(hook) {
         return Ok(Answer::silent());
     }
     match &hook.event.kind {
@@ -36,7 +46,39 @@ fn gate(hook: &Hook) -> Result<Answer> {
         | EventKind::WakeUp => begin(hook, None),
         EventKind::Prompt(prompt) => begin(hook, Some(prompt)),
         EventKind::Finish(finish) if finish.what != Finishing::WaitingTurn => end(hook, finish),
+        EventKind::Interrupted | EventKind::ApiError(_) => {
+            break_off(hook).map(|()| Answer::silent())
+        }
         _ => Ok(Answer::silent()),
+    }
+}
+
+/// Why nothing may be run for this turn, if the person has said so. It follows a check's name.
+///
+/// Such work shows as unverified, and no other session answers for it.
+fn excuse(hook: &Hook, project: &Project) -> Result<Option<String>> {
+    let pause = state::pause::until(&project.root, &hook.notices);
+    Ok(pause.map(|_| "did not run during a pause".into()))
+}
+
+/// Nobody may be there to see that an API error ended the turn. It waits until the work goes on.
+fn follow_api_errors(hook: &Hook) -> Result<()> {
+    let Some(project) = &hook.project else { return Ok(()) };
+    match &hook.event.kind {
+        EventKind::ApiError(message) if hook.is_first() => {
+            let reason = format!("An API error ended the turn: {}", text::one_line(message, 300));
+            hook.log(Entry::new(hook.name, log::Kind::NotDone, &reason));
+            let turns = Turns::of(&hook.event.session, "", &hook.notices)?;
+            let prompt = hook.notices.on_error(turns.prompts()).unwrap_or_default().pop();
+            let goal = text::clip(&prompt.unwrap_or_default(), 2_000).into_owned();
+            let next_step = "Once the API answers again, resume the session. \
+                Until then, `tenter check` shows how the work stands.";
+            Handover { reason, goal, failures: Vec::new(), next_step: next_step.into() }
+                .leave(project, BROKEN_OFF_KEY);
+            Ok(())
+        }
+        EventKind::Prompt(_) | EventKind::Finish(_) => handover::settle(project, BROKEN_OFF_KEY),
+        _ => Ok(()),
     }
 }
 
@@ -66,59 +108,108 @@ fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
         return Ok(Answer::silent());
     }
     if let Some(prompt) = prompt {
-        turns.hear(prompt)?;
+        hook.notices.on_error(turns.hear(prompt));
     }
+    let mut is_excused = false;
     for project in &projects {
-        // A question has its answer now. Work that is owed waits on.
-        if prompt.is_some()
-            && crate::last_verdict(project)?.is_some_and(|record| record.owed_since.is_none())
-        {
-            handover::settle(project, WAITING_KEY)?;
-        }
-        turns.begin(project)?;
+        // A fault in one project must not leave the others without a start.
+        hook.notices.on_error(begin_in(project, &turns, prompt));
+        is_excused |= excuse(hook, project)?.is_some();
+    }
+    if hook.event.agent.is_main() {
+        OpenTurn::begin(&hook.event.session, is_excused, &hook.notices)?;
     }
     Ok(Answer::silent())
 }
 
+/// The baseline comes first, since it needs no config.
+fn begin_in(project: &Project, turns: &Turns, prompt: Option<&str>) -> Result<()> {
+    let tree = Tree::open(&project.root, &project.notices)?;
+    let now = tree.snapshot()?;
+    excuse_open_turns(project, &tree, &now)?;
+    let unverified = unverified::catch_up(project, &tree, &now)?;
+    // A question has its answer now. Unverified work waits on.
+    if prompt.is_some() && unverified.is_none() {
+        handover::settle(project, WAITING_KEY)?;
+    }
+    let has_excused = last_verdict(project)?.is_some_and(|record| !record.excused.is_empty());
+    turns.begin(project, &now, unverified.is_some() || has_excused)
+}
+
+/// A turn that was excused may have ended without a stop.
+fn excuse_open_turns(project: &Project, tree: &Tree, now: &Snapshot) -> Result<()> {
+    let since = SinceBaseline::read(project, tree)?;
+    let sessions: BTreeSet<_> = since.agents().map(|agent| &agent.session).collect();
+    for session in sessions {
+        if OpenTurn::of(session, &project.notices)?.is_some_and(|turn| turn.is_excused) {
+            let files = unverified::excuse(project, tree, now, session)?;
+            Record::excuse(project, files, &tree.fingerprint(now)?)?;
+        }
+    }
+    Ok(())
+}
+
+/// The turn ends without a stop. Its changes stay unverified, whether or not this is heard of.
+fn break_off(hook: &Hook) -> Result<()> {
+    let session = &hook.event.session;
+    let turn = OpenTurn::of(session, &hook.notices)?;
+    // An excuse has to stay until the next turn reads it.
+    if hook.event.agent.is_main() && turn.is_some_and(|turn| !turn.is_excused) {
+        OpenTurn::end(session, &hook.notices)?;
+    }
+    Ok(())
+}
+
 fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
+    let answer = judge_turns(hook, finish).unwrap_or_else(|error| {
+        Answer::silent().tell_person(unjudged(hook.project.as_ref(), &error))
+    });
+    if finish.what == Finishing::Turn && answer.decision.is_none() && hook.is_first() {
+        hook.notices.on_error(OpenTurn::end(&hook.event.session, &hook.notices));
+    }
+    Ok(answer)
+}
+
+fn judge_turns(hook: &Hook, finish: &Finish) -> Result<Answer> {
     let turns = Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?;
     let began = Instant::now();
-    let all = turns_in_play(hook, &turns).inspect_err(|error| {
-        hook.project.iter().for_each(|project| note_unjudged(project, None, error));
-    })?;
+    let all = turns_in_play(hook, &turns)?;
     let mut answer = Answer::silent();
     if all.is_empty() || !hook.is_first() {
         return Ok(answer);
     }
     for turn in all {
         let project = Project::at(&turn.root, &hook.notices);
-        let start = turn.start.clone();
         let decided = turn.gate(&turns).and_then(|gate| {
-            let mut stop = Stop { hook, finish, gate, turns: &turns, turn, told: Vec::new() };
+            let excuse = excuse(hook, &project)?;
+            let mut stop =
+                Stop { hook, finish, gate, turns: &turns, turn, excuse, told: Vec::new() };
             Ok((stop.decide(DEADLINE.saturating_sub(began.elapsed()))?, stop.told))
         });
-        let (block, told) = decided.unwrap_or_else(|error| {
-            note_unjudged(&project, Some(&start), &error);
-            (None, vec![format!("The work is not verified: {error:#}. Run `tenter check`.")])
-        });
-        answer = told
-            .iter()
-            .fold(answer, |answer, line| answer.tell_person(format!("Tenterhooks: {line}")));
-        if let Some(reason) = block {
-            return Ok(Answer { for_person: answer.for_person, ..Answer::block(reason) });
+        match decided {
+            Ok((block, told)) => {
+                for line in told {
+                    answer = answer.tell_person(format!("Tenterhooks: {line}"));
+                }
+                if let Some(reason) = block {
+                    return Ok(Answer { for_person: answer.for_person, ..Answer::block(reason) });
+                }
+            }
+            Err(error) => answer = answer.tell_person(unjudged(Some(&project), &error)),
         }
     }
     Ok(answer)
 }
 
-/// The stop goes through, and an earlier "done" must not stand for it.
-fn note_unjudged(project: &Project, start: Option<&Start>, error: &anyhow::Error) {
-    project.notices.on_error(Record::note(
-        project,
-        Progress::Unproven,
-        &format!("the gate failed: {error:#}"),
-        start,
-    ));
+/// The stop goes through. Returns what the person is told, at every such stop.
+fn unjudged(project: Option<&Project>, error: &anyhow::Error) -> String {
+    let error = format!("{error:#}");
+    if let Some(project) = project {
+        let summary = format!("the gate failed: {error}");
+        project.notices.on_error(Record::note(project, Progress::Unverified, &summary, None));
+    }
+    let error = text::sentence(error);
+    format!("Tenterhooks: The work is not verified: {error} Run `tenter check`.")
 }
 
 /// One for each project that the turn started in, moved to or wrote in.
@@ -126,7 +217,8 @@ fn turns_in_play(hook: &Hook, turns: &Turns) -> Result<Vec<Turn>> {
     let mut all = turns.all()?;
     let since = all.iter().map(|turn| turn.began).min();
     let calls = turns.writes_since(since.unwrap_or(Timestamp::UNIX_EPOCH))?;
-    let Some(first) = calls.first() else {
+    let gap = hook.project.as_ref().and_then(gap::since);
+    let Some(first) = calls.first().map(|call| call.time).or(gap) else {
         return Ok(all);
     };
     let folders: BTreeSet<_> = calls.iter().flat_map(|call| &call.projects).collect();
@@ -136,7 +228,7 @@ fn turns_in_play(hook: &Hook, turns: &Turns) -> Result<Vec<Turn>> {
         .chain(hook.project.clone())
     {
         if !all.iter().any(|turn| turn.is_in(&project)) {
-            all.push(Turn::joined_late(&project, since.unwrap_or(first.time))?);
+            all.push(Turn::joined_late(&project, since.unwrap_or(first))?);
         }
     }
     Ok(all)

@@ -4,6 +4,7 @@
 //! new failures from old ones (`run`, `past`, `assess`) and looks for a green that was bought
 //! (`tamper`). `harm` puts back what a check does to the person's work. `hook`, `turn` and `stop`
 //! apply the gate to an agent's turns, and `own` says which changes the agent answers for.
+//! `unverified` derives what agents have changed that no verdict has passed, and `status` shows it.
 
 mod artifacts;
 mod assess;
@@ -21,6 +22,7 @@ mod hook;
 mod launch;
 mod merge;
 mod on_demand;
+mod open_turn;
 mod own;
 mod pace;
 mod past;
@@ -30,11 +32,14 @@ mod record;
 mod rehearsal;
 mod rules;
 mod scratch;
+mod settling;
 mod start;
+mod status;
 mod stop;
 mod tamper;
 mod trial;
 mod turn;
+mod unverified;
 mod verdict;
 
 pub use claims::{HONEST_EXIT, honest_exit};
@@ -44,7 +49,8 @@ pub use gate::Gate;
 pub use hook::handle;
 pub use on_demand::OnDemand;
 pub use policy::{EarlierWork, OldFailures, Policy};
-pub use record::{Progress, Record, last_verdict};
+pub use record::{Progress, last_verdict};
 pub use runners::Diagnostic;
 pub use start::Start;
+pub use status::Status;
 pub use verdict::{Checked, Outcome, Problem, Standing, Verdict};

@@ -8,15 +8,13 @@ use timeline::Snapshot;
 use crate::gate::Gate;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
-use crate::record::Record;
-use crate::turn::Turns;
-use crate::verdict::{Checked, Verdict};
+use crate::record::{Progress, Record, last_verdict};
+use crate::settling;
+use crate::turn::{Turn, Turns};
+use crate::unverified::SinceBaseline;
+use crate::verdict::{Checked, Standing, Verdict};
 
-pub struct OnDemand {
-    pub verdict: Verdict,
-    /// Whether it proves the work that was left unfinished.
-    pub settles: bool,
-}
+pub struct OnDemand;
 
 impl OnDemand {
     /// Runs every check. The agent of `session` is shown what its stop will be judged by.
@@ -24,40 +22,37 @@ impl OnDemand {
         project: &Project,
         session: Option<&str>,
         on_checked: impl Fn(&Checked),
-    ) -> Result<Self> {
-        let turns = session.map(|id| Turns::of(id, "", &project.notices)).transpose()?;
-        let turn = turns.as_ref().map(|turns| turns.get(&project.root)).transpose()?.flatten();
-        let mut agents = turns.zip(turn);
-        let gate = match &agents {
-            Some((turns, turn)) => turn.gate(turns)?,
-            None => Gate::open(project)?,
-        };
-        if gate.project.config()?.checks.is_empty() {
-            bail!(Usage(format!("there are no checks; add a [[check]] to {CONFIG_FILE}")));
+    ) -> Result<Verdict> {
+        if let Some(session) = session {
+            let turns = Turns::of(session, "", &project.notices)?;
+            if let Some(turn) = turns.get(&project.root)? {
+                return of_turn(project, &turns, turn, on_checked);
+            }
         }
-        let mut now = Present::of(&gate.tree)?;
-        let mut start = None;
-        if let Some((turns, turn)) = &mut agents {
-            turn.disown(&gate, &now.files, turns)?;
-            start = Some(turn.start.clone());
+        let gate = Gate::open(project)?;
+        let (verdict, now) = of_whole_tree(&gate, on_checked)?;
+        if verdict.proves_earlier_work() {
+            settling::of_tree(&gate, &verdict.headline(), &now)?;
+        } else {
+            note_failure(&gate, &verdict, &now)?;
         }
-        // An agent does not answer for what came before its turn.
-        let earlier_work = if start.is_some() { EarlierWork::Doubted } else { EarlierWork::Counts };
-        let policy = Policy { start: start.as_ref(), earlier_work, ..afresh() };
-        let verdict = judge(&gate, &mut now, &policy, on_checked)?;
-        if let Some((turns, _)) = &agents {
-            turns.pass_on_notices(project)?;
-        }
-        let settles = verdict.proves_earlier_work();
-        // An agent's stop has the last word on its work.
-        if start.is_none() && !settles {
-            Record::withdraw(project, &verdict.headline())?;
-        }
-        Ok(Self { verdict, settles })
+        Ok(verdict)
+    }
+
+    /// Runs every check, so that what fails is on record, and takes the tree as it is.
+    pub fn accept(project: &Project, on_checked: impl Fn(&Checked)) -> Result<Verdict> {
+        let gate = Gate::open(project)?;
+        let (verdict, now) = of_whole_tree(&gate, on_checked)?;
+        settling::of_tree(&gate, "a person accepted the tree as it is", &now)?;
+        Ok(verdict)
     }
 
     /// Judges the changes since this branch left `base`.
-    pub fn of_branch(project: &Project, base: &str, on_checked: impl Fn(&Checked)) -> Result<Self> {
+    pub fn of_branch(
+        project: &Project,
+        base: &str,
+        on_checked: impl Fn(&Checked),
+    ) -> Result<Verdict> {
         let gate = Gate::open(project)?;
         let git = gate.tree.git().ok_or_else(|| Usage("--base needs a git repository".into()))?;
         let Ok(fork) = git.text(["merge-base", "--end-of-options", base, "HEAD"]) else {
@@ -68,9 +63,69 @@ impl OnDemand {
         };
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
         let policy = Policy { start: Some(&start), ..afresh() };
-        let verdict = judge(&gate, &mut Present::of(&gate.tree)?, &policy, on_checked)?;
-        Ok(Self { verdict, settles: false })
+        judge(&gate, &mut Present::of(&gate.tree)?, &policy, on_checked)
     }
+}
+
+/// A failure is not recorded, since the agent's stop has the last word on its work.
+fn of_turn(
+    project: &Project,
+    turns: &Turns,
+    mut turn: Turn,
+    on_checked: impl Fn(&Checked),
+) -> Result<Verdict> {
+    let gate = turn.gate(turns)?;
+    ensure_checks(&gate)?;
+    let mut now = Present::of(&gate.tree)?;
+    turn.disown(&gate, &now.files, turns)?;
+    let earlier = SinceBaseline::read(project, &gate.tree)?.left_before(&turn.start, &gate.by)?;
+    let policy = Policy {
+        start: Some(&turn.start),
+        waived: &turn.waived,
+        // An agent does not answer for what came before its turn.
+        earlier_work: EarlierWork::Doubted,
+        ..afresh()
+    };
+    let verdict = judge(&gate, &mut now, &policy, on_checked)?;
+    if verdict.is_done() {
+        settling::of_turn(&gate, &verdict, &now.files, earlier.as_ref())?;
+    }
+    turns.pass_on_notices(project)?;
+    Ok(verdict)
+}
+
+/// Also returns the files as the checks left them.
+fn of_whole_tree(gate: &Gate, on_checked: impl Fn(&Checked)) -> Result<(Verdict, Snapshot)> {
+    ensure_checks(gate)?;
+    let mut now = Present::of(&gate.tree)?;
+    let policy = Policy { earlier_work: EarlierWork::Counts, ..afresh() };
+    let verdict = judge(gate, &mut now, &policy, on_checked)?;
+    Ok((verdict, now.files))
+}
+
+/// The first run in a red project only records what fails: nothing there waits for a person.
+fn note_failure(gate: &Gate, verdict: &Verdict, now: &Snapshot) -> Result<()> {
+    let Gate { project, tree, .. } = gate;
+    let record = last_verdict(project)?;
+    if record.is_none() && SinceBaseline::read(project, tree)?.unverified(now)?.is_none() {
+        return Ok(());
+    }
+    let was_let_go = |record: Record| {
+        record.state == Progress::NotDone && record.tree.as_deref() == Some(verdict.tree())
+    };
+    let state = match verdict.standing() {
+        _ if record.is_some_and(was_let_go) => Progress::NotDone,
+        Standing::Failed | Standing::NeedsPerson => Progress::Failing,
+        _ => Progress::Unverified,
+    };
+    Record::note(project, state, &verdict.headline(), Some(verdict.tree()))
+}
+
+fn ensure_checks(gate: &Gate) -> Result<()> {
+    if gate.project.config()?.checks.is_empty() {
+        bail!(Usage(format!("there are no checks; add a [[check]] to {CONFIG_FILE}")));
+    }
+    Ok(())
 }
 
 fn afresh() -> Policy<'static> {

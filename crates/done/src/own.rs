@@ -2,21 +2,22 @@
 //! towards the agent: what is probably its doing is judged.
 
 use std::collections::HashSet;
+use std::slice::from_ref;
 
 use anyhow::{Context, Result};
 use state::time::Timestamp;
 use timeline::{
-    Actor, Call, Cause, Change, FileChange, History, Purpose, Snapshot, Standing, Tree,
+    Actor, Call, Cause, Change, FileChange, History, Purpose, Record, Snapshot, Standing, Tree,
 };
 
 use crate::merge::carry_over;
 
-/// What one agent has done in a tree since some moment.
+/// What some agents have done in a tree since some moment.
 pub struct Work<'a> {
     pub tree: &'a Tree,
-    pub by: &'a Actor,
+    pub by: &'a [Actor],
     pub began: Timestamp,
-    /// Whether one of its calls could have changed a file that it did not name.
+    /// Whether one of their calls could have changed a file that it did not name.
     pub may_write_anywhere: bool,
 }
 
@@ -30,13 +31,14 @@ enum Hand {
 }
 
 impl Hand {
-    fn of(cause: &Cause, agent: &Actor) -> Self {
+    fn of(cause: &Cause, agents: &[Actor]) -> Self {
         let is_check = |call: &Call| call.purpose == Purpose::Check;
-        let is_sessions = |call: &Call| call.by.session == agent.session;
-        // The main thread answers for its subagents, and `tenter undo` knows only the session.
-        let is_agents = |call: &Call| {
-            let is_own = call.by.agent == agent.agent || call.purpose == Purpose::Undo;
-            is_sessions(call) && !is_check(call) && (agent.agent.is_empty() || is_own)
+        let is_sessions = |call: &Call| agents.iter().any(|agent| call.by.session == agent.session);
+        // `tenter undo` knows only the session.
+        let is_agents = |call: &Call| match call.purpose {
+            Purpose::Check => false,
+            Purpose::Undo => is_sessions(call),
+            _ => agents.iter().any(|agent| answers_for(agent, &call.by)),
         };
         let calls = cause.calls();
         if calls.iter().any(|call| is_check(call) && is_sessions(call)) {
@@ -49,19 +51,27 @@ impl Hand {
     }
 }
 
+/// An agent answers for itself, and the main thread for its subagents too.
+pub fn answers_for(agent: &Actor, other: &Actor) -> bool {
+    agent.session == other.session && (agent.agent.is_empty() || agent.agent == other.agent)
+}
+
+/// Whether it holds a change of a file that git would see.
+pub fn is_work(record: &Record) -> bool {
+    let mut files = record.files.iter().filter_map(|change| change.after.or(change.before));
+    files.any(|file| file.standing != Standing::Ignored)
+}
+
 /// When a change of the agent's was last seen.
 pub fn last_change(history: &History, agent: &Actor) -> Option<Timestamp> {
-    let mut records = history.records().iter();
-    records.rfind(|record| Hand::of(&record.cause, agent) == Hand::Agent).map(|record| record.time)
+    let is_agents = |record: &&Record| Hand::of(&record.cause, from_ref(agent)) == Hand::Agent;
+    history.records().iter().rfind(is_agents).map(|record| record.time)
 }
 
 /// Whether the person or another session changed a file that git would see.
 pub fn others_wrote(history: &History, agent: &Actor) -> bool {
-    let records = history.records().iter();
-    let others = records.filter(|record| Hand::of(&record.cause, agent) == Hand::SomeoneElse);
-    let changes = others.flat_map(|record| &record.files);
-    let mut files = changes.filter_map(|change| change.after.or(change.before));
-    files.any(|file| file.standing != Standing::Ignored)
+    let is_others = |record: &Record| Hand::of(&record.cause, from_ref(agent)) == Hand::SomeoneElse;
+    history.records().iter().any(|record| is_others(record) && is_work(record))
 }
 
 impl Work<'_> {
@@ -94,6 +104,12 @@ impl Work<'_> {
             let is_others = has(Hand::SomeoneElse) || !self.may_write_anywhere;
             return Ok(is_others.then_some(change));
         }
+        // What someone puts back from a stash or a branch is still the agent's.
+        let is_agents_version = |&(hand, step): &(Hand, &FileChange)| {
+            hand == Hand::Agent && step.after.map(|file| file.version()) == change.after
+        };
+        let made = steps.iter().position(is_agents_version);
+        let steps = &steps[..made.unwrap_or(steps.len())];
         let mut part = change.clone();
         part.after.clone_from(&change.before);
         for (_, step) in steps.iter().filter(|(hand, _)| *hand == Hand::SomeoneElse) {

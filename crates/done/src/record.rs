@@ -1,4 +1,4 @@
-//! The gate's last verdict, and since when work has been owed.
+//! The gate's last verdict, and the tree that it is about.
 
 use anyhow::Result;
 use project::{Project, handover};
@@ -7,27 +7,28 @@ use state::time;
 use state::time::Timestamp;
 use text::redact;
 
-use crate::{Finding, Start};
+use crate::finding::Finding;
 
 const FILE: &str = "gate.json";
 /// Under which an unfinished turn waits for a person.
 pub const WAITING_KEY: &str = "gate";
+/// The same for a turn that an API error ended.
+pub const BROKEN_OFF_KEY: &str = "api-error";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Record {
     pub time: Timestamp,
     pub state: Progress,
     pub summary: String,
-    /// Where the oldest work that was never proven began. Failures that came after it are never
-    /// old.
-    pub owed_since: Option<Start>,
+    /// The fingerprint of the tree. `None` if the gate failed before it had one.
+    pub tree: Option<String>,
     /// The new tests that test-first work left red.
     pub expected: Vec<String>,
-    /// The findings in the owed work that the person asked for.
-    #[serde(default)]
+    /// The findings in unverified work that the person asked for.
     pub waived: Vec<Finding>,
-    /// When a person last waived all that was owed.
-    pub accepted: Option<Timestamp>,
+    /// The files of work that the person said not to check.
+    pub excused: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -35,13 +36,18 @@ pub struct Record {
 #[strum(serialize_all = "lowercase")]
 pub enum Progress {
     Done,
-    /// The checks are running, were cut off, or were left out.
+    /// The checks have not run, were cut off, or were left out.
     #[default]
-    Unproven,
+    #[serde(rename = "unproven")]
+    Unverified,
     /// The agent was sent back to work.
     Blocked,
     #[strum(to_string = "NOT done")]
     NotDone,
+    /// A person's `tenter check` failed.
+    Failing,
+    /// The verdict is about another tree, and no agent's change is unverified.
+    Stale,
 }
 
 pub fn last_verdict(project: &Project) -> Result<Option<Record>> {
@@ -49,56 +55,56 @@ pub fn last_verdict(project: &Project) -> Result<Option<Record>> {
 }
 
 impl Record {
-    /// `start` is where the work began, if it is owed from now on.
+    pub(crate) fn update(project: &Project, change: impl FnOnce(&mut Self)) -> Result<()> {
+        project.state.update_json(FILE, change)
+    }
+
     pub(crate) fn note(
         project: &Project,
         state: Progress,
         summary: &str,
-        start: Option<&Start>,
+        tree: Option<&str>,
     ) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| {
-            (record.time, record.state, record.summary) = (time::now(), state, redact(summary));
-            record.owed_since = record.owed_since.take().or(start.cloned());
-        })
+        Self::update(project, |record| record.set(state, summary, tree))
     }
 
-    /// The checks no longer hold, so an earlier "done" must not stand.
-    pub(crate) fn withdraw(project: &Project, summary: &str) -> Result<()> {
-        if last_verdict(project)?.is_some_and(|record| record.state == Progress::Done) {
-            Self::note(project, Progress::Unproven, summary, None)?;
-        }
-        Ok(())
+    fn set(&mut self, state: Progress, summary: &str, tree: Option<&str>) {
+        self.time = time::now();
+        self.state = state;
+        self.summary = redact(summary);
+        self.tree = tree.map(String::from);
     }
 
-    pub(crate) fn expect(project: &Project, tests: Vec<String>) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| record.expected = tests)
-    }
-
-    pub(crate) fn waive(project: &Project, findings: &[Finding]) -> Result<()> {
-        project
-            .state
-            .update_json(FILE, |record: &mut Self| record.waived.extend_from_slice(findings))
-    }
-
-    /// Every check holds, so nothing is owed any more.
-    pub fn settle(project: &Project, summary: &str) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| {
-            let time = time::now();
-            let accepted = record.accepted;
-            *record = Self {
-                time,
-                state: Progress::Done,
-                summary: redact(summary),
-                accepted,
-                ..Self::default()
-            };
+    /// The work is done, and so is all that was left before it. `is_proven` is asked of each
+    /// excused file.
+    pub(crate) fn settle(
+        project: &Project,
+        summary: &str,
+        tree: &str,
+        is_proven: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        Self::update(project, |record| {
+            record.set(Progress::Done, summary, Some(tree));
+            record.expected.clear();
+            record.waived.clear();
+            record.excused.retain(|file| !is_proven(file));
         })?;
         handover::settle(project, WAITING_KEY)
     }
 
-    /// A person takes the tree as it is.
-    pub fn accept(project: &Project) -> Result<()> {
-        project.state.update_json(FILE, |record: &mut Self| record.accepted = Some(time::now()))?;
-        Self::settle(project, "a person accepted the tree as it is")
+    pub(crate) fn excuse(project: &Project, files: Vec<String>, tree: &str) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        Self::update(project, |record| {
+            record.set(Progress::Unverified, "no check ran, as you asked", Some(tree));
+            record.add_excused(files);
+        })
+    }
+
+    pub(crate) fn add_excused(&mut self, files: Vec<String>) {
+        self.excused.extend(files);
+        self.excused.sort();
+        self.excused.dedup();
     }
 }

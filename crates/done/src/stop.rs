@@ -6,17 +6,21 @@ use agent::{Finish, Finishing};
 use anyhow::Result;
 use config::When;
 use hook::Hook;
-use project::handover;
-use project::handover::{CONTEXT_FILE, Handover};
+use project::handover::{self, CONTEXT_FILE, Handover};
 use state::log::{self, Entry};
-use state::time::Timestamp;
+use state::time::{self, Timestamp};
+use timeline::{Actor, Snapshot};
 
+use crate::claims::{self, HONEST_EXIT};
+use crate::finding::Finding;
+use crate::gate::Gate;
+use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
-use crate::record::WAITING_KEY;
+use crate::record::{Progress, Record, WAITING_KEY, last_verdict};
 use crate::turn::{Turn, Turns};
-use crate::{
-    Finding, Gate, HONEST_EXIT, Outcome, Policy, Progress, Record, Standing, Verdict, claims,
-};
+use crate::unverified::{self, SinceBaseline, Unverified};
+use crate::verdict::{Outcome, Standing, Verdict};
+use crate::{own, settling};
 
 const MOST_BLOCKS: usize = 3;
 const IF_REQUESTED: &str =
@@ -28,6 +32,8 @@ pub struct Stop<'a> {
     pub gate: Gate,
     pub turns: &'a Turns,
     pub turn: Turn,
+    /// Why nothing may be run, if the person has said so. It follows a check's name.
+    pub excuse: Option<String>,
     /// Lines for the person.
     pub told: Vec<String>,
 }
@@ -40,9 +46,9 @@ impl Stop<'_> {
             self.turns.save(&self.turn)?;
         }
         let message = self.message();
-        let Some(last_write) = self.turns.last_write(&self.gate.tree, self.turn.began)? else {
+        let Some(last_write) = self.last_write()? else {
             if let Some(exit) = claims::honest_exit(&message) {
-                self.exit_honestly(&exit, false)?;
+                self.exit_honestly(&exit, &self.gate.tree.snapshot()?, false)?;
             }
             return Ok(None);
         };
@@ -50,19 +56,30 @@ impl Stop<'_> {
         let changed = self.turn.disown(&self.gate, &now.files, self.turns)?;
         let mut settled = !changed;
         if let Some(exit) = claims::honest_exit(&message) {
-            self.exit_honestly(&exit, changed)?;
+            self.exit_honestly(&exit, &now.files, changed)?;
         } else if changed {
-            let before = self.record()?;
             // Taken before the checks run, since one may rewrite files.
             let tree = self.gate.tree.fingerprint(&now.files)?;
-            let verdict = self.judge(&mut now, &message, last_write, time)?;
+            let earlier = SinceBaseline::read(&self.gate.project, &self.gate.tree)?
+                .left_before(&self.turn.start, &self.gate.by)?;
+            // First, since the client takes a hook that it had to kill for a success.
+            let started = "the checks were started and have not finished";
+            self.note(Progress::Unverified, started, &tree)?;
+            let verdict = self.judge(&mut now, &message, earlier.as_ref(), last_write, time)?;
             if verdict.standing() == Standing::Failed && self.may_block(&tree) {
                 return self.block(&verdict).map(Some);
             }
-            self.conclude(&verdict, before)?;
+            self.conclude(&verdict, &now.files, earlier.as_ref())?;
             settled = verdict.standing() < Standing::NeedsPerson;
-        } else if self.began_what_is_owed(&self.record()?) {
-            Record::settle(&self.gate.project, "the changes were undone")?;
+        } else {
+            self.settle_if_undone(&now.files)?;
+        }
+        if self.excuse.is_some() && changed && self.is_final() {
+            let Gate { project, tree, by, .. } = &self.gate;
+            let files = unverified::excuse(project, tree, &now.files, &by.session)?;
+            Record::update(project, |record| record.add_excused(files))?;
+            // The agent itself still answers for it, once checks may run again.
+            settled = false;
         }
         match &self.finish.what {
             Finishing::Answer(_) => self.turn.answer = Some(message),
@@ -70,6 +87,14 @@ impl Stop<'_> {
             _ => self.turn.close(&self.gate, &now.files, settled)?,
         }
         self.turns.save(&self.turn).map(|()| None)
+    }
+
+    /// When the agent last wrote in this turn. In a gap, it may have at any time.
+    fn last_write(&self) -> Result<Option<Timestamp>> {
+        if project::gap::since(&self.gate.project).is_some() {
+            return Ok(Some(time::now()));
+        }
+        self.turns.last_write(&self.gate.tree, self.turn.began)
     }
 
     /// A task's completion and a structured answer are followed by a stop, which has the last word.
@@ -91,19 +116,26 @@ impl Stop<'_> {
         &mut self,
         now: &mut Present,
         message: &str,
+        earlier: Option<&Unverified>,
         last_write: Timestamp,
         time: Duration,
     ) -> Result<Verdict> {
-        // First, since the client takes a hook that it had to kill for a success.
-        self.note(Progress::Unproven, "the checks were started and have not finished", true)?;
         let when = if self.finish.what == Finishing::Task { When::Task } else { When::Stop };
-        let Turn { start, owed_checks: owed, waived, .. } = &mut self.turn;
-        let last_write = Some(last_write);
+        let Turn { start, unverified_checks, waived, .. } = &mut self.turn;
+        let mut also_run = unverified_checks.clone();
+        let earlier_files = earlier.map_or(&[][..], |earlier| &earlier.files);
+        for check in &self.gate.config.checks {
+            if earlier_files.iter().any(|file| check.covers(file)) {
+                also_run.push(check.name.clone());
+            }
+        }
         let quote = claims::requested(message, &self.turns.prompts()?);
         let policy = Policy {
             when,
-            also_run: owed,
-            last_write,
+            also_run: &also_run,
+            run_nothing: self.excuse.as_deref(),
+            last_write: Some(last_write),
+            earlier_work: EarlierWork::Doubted,
             time: Some(time),
             waived,
             waive_all: quote.is_some(),
@@ -122,7 +154,9 @@ impl Stop<'_> {
             );
             self.hook.log(Entry::new(self.hook.name, log::Kind::Requested, &line));
             self.told.push(line);
-            Record::waive(&self.gate.project, &newly_waived)?;
+            Record::update(&self.gate.project, |record| {
+                record.waived.extend(newly_waived.clone())
+            })?;
             waived.append(&mut newly_waived);
         }
         Ok(verdict)
@@ -137,7 +171,7 @@ impl Stop<'_> {
         self.turn.blocks.push(verdict.headline());
         self.turn.blocked_tree = Some(verdict.tree().to_owned());
         self.turns.save(&self.turn)?;
-        self.note(Progress::Blocked, &verdict.headline(), true)?;
+        self.note(Progress::Blocked, &verdict.headline(), verdict.tree())?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &verdict.headline()));
         let step = if verdict.findings().is_empty() {
             "Fix the cause, then confirm with `tenter check`.".to_owned()
@@ -149,43 +183,32 @@ impl Stop<'_> {
         Ok(format!("Not done yet. {}\n{step}\n{HONEST_EXIT}", verdict.for_agent()))
     }
 
-    /// Record a verdict that does not block. `before` is the record that this stop replaced.
-    fn conclude(&mut self, verdict: &Verdict, before: Record) -> Result<()> {
-        let (project, headline) = (&self.gate.project, verdict.headline());
+    /// Record a verdict that does not block. `earlier` is what others had left unverified.
+    fn conclude(
+        &mut self,
+        verdict: &Verdict,
+        now: &Snapshot,
+        earlier: Option<&Unverified>,
+    ) -> Result<()> {
+        let project = &self.gate.project;
+        let headline = verdict.headline();
+        let tree = verdict.tree();
         if !self.gate.config.withheld.checks.is_empty() {
             self.hook.notices.add(project::trust::NOTICE);
         }
         self.told.extend(verdict.unproven());
         self.told.extend(verdict.remarks().into_iter().filter(|line| self.hook.is_news(line)));
-        self.turn.owed_checks = verdict.open().map(|check| check.name.clone()).collect();
-        let ran = |name: &String| verdict.checks().iter().any(|check| check.name == *name);
-        let mut at_stops = self
-            .gate
-            .config
-            .checks
-            .iter()
-            .filter(|check| check.when == When::Stop && !check.takes_files());
-        let pays_all = before.owed_since.is_none()
-            || self.began_what_is_owed(&before)
-            || at_stops.all(|check| ran(&check.name));
+        self.turn.unverified_checks = verdict.open().map(|check| check.name.clone()).collect();
         match verdict.standing() {
-            Standing::Done
-                if pays_all
-                    && self
-                        .gate
-                        .earlier_tampering(verdict.checks(), Some(&self.turn.start))?
-                        .is_empty() =>
-            {
-                Record::settle(project, &headline)
-            }
-            Standing::Done => self.note(before.state, &before.summary, true),
+            Standing::Done => settling::of_turn(&self.gate, verdict, now, earlier),
             Standing::Unverified | Standing::RedAsExpected => {
                 let expected = verdict.with(Outcome::Expected).flat_map(|check| &check.new);
-                Record::expect(project, expected.map(|problem| problem.name.clone()).collect())?;
+                let expected = expected.map(|problem| problem.name.clone()).collect();
+                Record::update(project, |record| record.expected = expected)?;
                 handover::settle(project, WAITING_KEY)?;
-                self.note(Progress::Unproven, &headline, true)
+                self.note(Progress::Unverified, &headline, tree)
             }
-            _ if !self.is_final() => self.note(Progress::NotDone, &headline, true),
+            _ if !self.is_final() => self.note(Progress::NotDone, &headline, tree),
             Standing::NeedsPerson => {
                 let cause = verdict.with(Outcome::Environment).flat_map(|check| &check.new).next();
                 let cause =
@@ -195,20 +218,38 @@ impl Stop<'_> {
                     &format!("{headline} ({cause})"),
                     vec![verdict.for_agent()],
                     next,
-                    true,
+                    tree,
                 )
             }
             Standing::Failed => {
                 let next = "Run `tenter check` to see it, \
                     then fix it or tell the agent what it missed. \
                     If it was so before this work, or you want it so, run `tenter check --accept`.";
-                self.give_up(&headline, vec![verdict.for_agent()], next, true)
+                self.give_up(&headline, vec![verdict.for_agent()], next, tree)
             }
         }
     }
 
+    /// The agent has changed nothing, or has taken its changes back.
+    fn settle_if_undone(&self, now: &Snapshot) -> Result<()> {
+        let Gate { project, tree, by, .. } = &self.gate;
+        let since = SinceBaseline::read(project, tree)?;
+        let is_own = |agent: &Actor| own::answers_for(by, agent);
+        if !since.agents().all(is_own) || since.unverified(now)?.is_some() {
+            return Ok(());
+        }
+        unverified::settle(project, tree, now, is_own)?;
+        let is_unfinished = |record: Record| {
+            !matches!(record.state, Progress::Done | Progress::Failing) && record.excused.is_empty()
+        };
+        if since.agents().next().is_some() && last_verdict(project)?.is_some_and(is_unfinished) {
+            Record::settle(project, "the changes were undone", &tree.fingerprint(now)?, |_| false)?;
+        }
+        Ok(())
+    }
+
     /// No check runs, so that a question is not kept waiting; what the diff shows is still told.
-    fn exit_honestly(&mut self, exit: &str, changed: bool) -> Result<()> {
+    fn exit_honestly(&mut self, exit: &str, now: &Snapshot, changed: bool) -> Result<()> {
         if !self.is_final() {
             return Ok(());
         }
@@ -218,13 +259,14 @@ impl Stop<'_> {
             exit,
             findings.iter().map(Finding::to_string).collect(),
             "Answer the agent, or take over.",
-            changed,
+            &self.gate.tree.fingerprint(now)?,
         )
     }
 
-    fn give_up(&mut self, why: &str, last: Vec<String>, next_step: &str, owes: bool) -> Result<()> {
-        let (project, why) = (&self.gate.project, text::one_line(why, 1_000));
-        self.note(Progress::NotDone, &why, owes)?;
+    fn give_up(&mut self, why: &str, last: Vec<String>, next_step: &str, tree: &str) -> Result<()> {
+        let project = &self.gate.project;
+        let why = text::one_line(why, 1_000);
+        self.note(Progress::NotDone, &why, tree)?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::NotDone, &why));
         let reason = format!("The work is NOT done. {why}");
         let goal = text::clip(&self.turns.prompts()?.pop().unwrap_or_default(), 2_000).into_owned();
@@ -238,15 +280,7 @@ impl Stop<'_> {
         Ok(())
     }
 
-    fn record(&self) -> Result<Record> {
-        Ok(crate::last_verdict(&self.gate.project)?.unwrap_or_default())
-    }
-
-    fn began_what_is_owed(&self, record: &Record) -> bool {
-        record.owed_since.as_ref().is_some_and(|owed| owed.time == self.turn.start.time)
-    }
-
-    fn note(&self, state: Progress, summary: &str, owes: bool) -> Result<()> {
-        Record::note(&self.gate.project, state, summary, owes.then_some(&self.turn.start))
+    fn note(&self, state: Progress, summary: &str, tree: &str) -> Result<()> {
+        Record::note(&self.gate.project, state, summary, Some(tree))
     }
 }

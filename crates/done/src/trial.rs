@@ -21,6 +21,7 @@ use crate::present::Present;
 use crate::record::last_verdict;
 use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
+use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Grounds, Outcome};
 use crate::{own, rehearsal, rules};
 
@@ -81,10 +82,11 @@ impl<'a> Trial<'a> {
             .transpose()?;
         let start =
             policy.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
-        let owed = record
-            .owed_since
-            .filter(|owed| policy.start.is_some_and(|start| owed.time < start.time));
-        let owed_since = owed.map(|owed| moment(tree, &owed, now)).transpose()?;
+        let earlier = match policy.start {
+            Some(start) => SinceBaseline::read(project, tree)?.left_before(start, executor.by)?,
+            None => None,
+        };
+        let owed_since = earlier.map(|work| moment(tree, &work.start(tree)?, now)).transpose()?;
         Ok(Self {
             project,
             tree,

@@ -6,13 +6,16 @@ use anyhow::Result;
 use config::done::Done;
 use config::{Check, Config, Globs, Withheld};
 use hook::Hook;
-use project::Project;
+use project::{Project, gap};
 use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 use state::{Notices, State, time};
-use timeline::{Actor, Change, Session, Snapshot, Tree, WritingCall};
+use timeline::{Actor, Session, Snapshot, Tree, WritingCall};
 
-use crate::{Finding, Gate, Start, own};
+use crate::finding::Finding;
+use crate::gate::Gate;
+use crate::own;
+use crate::start::Start;
 
 const PROMPTS_FILE: &str = "prompts.json";
 const PROMPTS_KEPT: usize = 10;
@@ -23,11 +26,12 @@ pub struct Turn {
     pub root: PathBuf,
     /// When the person last spoke, or the last stop was let through.
     pub began: Timestamp,
-    /// Older than `began` while earlier work is owed.
+    /// Older than `began` while its earlier work is unverified.
     pub start: Start,
     pinned: Pinned,
     /// Checks that were left out or left red, and so run at the next stop whatever changed.
-    pub owed_checks: Vec<String>,
+    #[serde(default)]
+    pub unverified_checks: Vec<String>,
     /// Findings that the person asked for.
     pub waived: Vec<Finding>,
     /// The headline of each block, and the tree at the last.
@@ -150,26 +154,23 @@ impl Turns {
         })
     }
 
-    /// Start a turn. Work that the last one left unproven stays in it; the person's edits since do
-    /// not.
-    pub fn begin(&self, project: &Project) -> Result<()> {
+    /// Start a turn on the files `now`. If the last one `left_work` unverified, that stays in it,
+    /// without the person's edits since.
+    pub fn begin(&self, project: &Project, now: &Snapshot, left_work: bool) -> Result<()> {
         let gate = Gate::open(project)?;
-        let now = gate.tree.snapshot()?;
-        let mut turn = Turn::new(&gate, gate.start_from(&now)?);
+        let mut turn = Turn::new(&gate, gate.start_from(now)?);
         let Some(mut last) = self.get(&project.root)? else {
             return self.save(&turn);
         };
-        let accepted = crate::last_verdict(project)?.and_then(|record| record.accepted);
-        let is_unproven = self.last_write(&gate.tree, last.start.time)? > accepted;
-        if is_unproven
+        if left_work
             && gate.tree.kept(&last.start.snapshot)?.is_some()
-            && last.disown(&gate, &now, self)?
+            && last.disown(&gate, now, self)?
         {
             turn.start = last.start;
             turn.waived = last.waived;
         }
         turn.untold = last.untold;
-        turn.owed_checks = last.owed_checks;
+        turn.unverified_checks = last.unverified_checks;
         self.save(&turn)
     }
 }
@@ -182,7 +183,7 @@ impl Turn {
             began: start.time,
             start,
             pinned: Pinned { checks, done, test_paths, withheld },
-            owed_checks: Vec::new(),
+            unverified_checks: Vec::new(),
             waived: Vec::new(),
             blocks: Vec::new(),
             blocked_tree: None,
@@ -191,27 +192,11 @@ impl Turn {
         }
     }
 
-    /// For a project that the agent entered after its turn began, such as a new worktree: the start
-    /// is the last commit from before then, with the files that have not been touched since. No
-    /// look was taken there at the time, so only their ctimes can tell.
+    /// For a project that the agent entered after its turn began, such as a new worktree.
     pub fn joined_late(project: &Project, began: Timestamp) -> Result<Self> {
         let gate = Gate::open(project)?;
-        let before = format!("--before=@{}", began.as_second());
-        let commit =
-            gate.tree.git().and_then(|git| git.text(["rev-list", "-1", &before, "HEAD"]).ok());
-        let base = commit
-            .filter(|id| !id.is_empty())
-            .map_or_else(Snapshot::empty, |id| Snapshot::of_commit(&id));
-        let is_older = |change: &&Change| {
-            // Deleting a file changes the folder that held it.
-            let path = project.root.join(&change.path);
-            let found = path.ancestors().find_map(|path| path.symlink_metadata().ok());
-            let changed = found.as_ref().and_then(time::changed);
-            changed.is_some_and(|changed| time::at_latest(changed) < began)
-        };
-        let changes = gate.tree.changes(&base, &gate.tree.snapshot()?)?;
-        let start = base.with(changes.iter().filter(is_older));
-        Ok(Self::new(&gate, Start::at(gate.tree.keep(&start)?, began)))
+        let files = Start::guess_files(&gate.tree, began, &gate.tree.snapshot()?)?;
+        Ok(Self::new(&gate, Start::at(gate.tree.keep(&files)?, began)))
     }
 
     pub fn is_in(&self, project: &Project) -> bool {
@@ -234,9 +219,12 @@ impl Turn {
     /// Move the start past the changes that are not the agent's. Returns whether any is left.
     pub fn disown(&mut self, gate: &Gate, now: &Snapshot, turns: &Turns) -> Result<bool> {
         let tree = &gate.tree;
+        if gap::since(&gate.project).is_some() {
+            return Ok(!tree.changes(&self.start.files(tree)?, now)?.is_empty());
+        }
         let work = own::Work {
             tree,
-            by: &turns.actor(),
+            by: &[turns.actor()],
             began: self.start.time,
             may_write_anywhere: turns
                 .writes_since(self.start.time)?

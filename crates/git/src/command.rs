@@ -190,6 +190,22 @@ impl Git {
             .unwrap_or(dot_git)
     }
 
+    /// The top of each of the repository's checkouts that is still there, the main one first.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        let common = self.common_dir();
+        let entries = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let dot_git = |entry: std::fs::DirEntry| {
+            let link = std::fs::read_to_string(entry.path().join("gitdir")).ok()?;
+            Some(entry.path().join(link.trim_end_matches(['\r', '\n'])))
+        };
+        let mut linked: Vec<_> = entries.filter_map(dot_git).collect();
+        linked.sort();
+        let all = [common].into_iter().chain(linked).filter_map(|git| git.canonicalize().ok());
+        all.filter(|git| git.ends_with(".git"))
+            .filter_map(|git| Some(git.parent()?.into()))
+            .collect()
+    }
+
     /// The git folder that all worktrees of the repository share.
     pub fn common_dir(&self) -> PathBuf {
         let own = self.git_dir();

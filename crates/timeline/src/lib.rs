@@ -6,6 +6,7 @@
 //! says who wrote a file, a [`Plan`] takes an [`Entry`] back, and a [`Snapshot`] is a look as git
 //! would see it. Only an undo touches the user's files, index or refs.
 
+mod baseline;
 mod call;
 mod calls;
 mod changes;
@@ -33,6 +34,7 @@ mod tree;
 mod undo;
 mod worth;
 
+pub use baseline::Baseline;
 pub use call::{Actor, Call, Purpose, Reach, Turn};
 pub use calls::{Closed, Ending};
 pub use changes::Texts;

@@ -68,6 +68,15 @@ impl Tree {
         self.place.home.notices()
     }
 
+    /// Whether a look was ever taken.
+    pub fn has_past(&self) -> bool {
+        self.place.home.path("").exists()
+    }
+
+    pub(crate) fn home(&self) -> &State {
+        &self.place.home
+    }
+
     /// `None` outside git.
     pub fn git(&self) -> Option<Git> {
         self.root.join(".git").exists().then(|| Git::at(&self.root))
@@ -307,7 +316,7 @@ impl Tree {
 
     /// Takes a look if a call is open, so that the log has what it has changed so far.
     pub fn catch_up(&self) {
-        if !self.place.home.path("").exists() {
+        if !self.has_past() {
             return;
         }
         let mut look = Look::open(&self.place);

@@ -117,7 +117,18 @@ fn key_of(hook: &Hook, call_id: &str) -> String {
     format!("{} {call_id}", hook.event.session)
 }
 
+/// A change that is missed here would pass for the person's, so the gate is told of the gap.
 fn track(hook: &Hook, answer: Answer) -> Result<Answer> {
+    record(hook, answer).inspect_err(|_| open_gap(hook))
+}
+
+fn open_gap(hook: &Hook) {
+    if let Some(project) = &hook.project {
+        hook.notices.on_error(project::gap::open(project));
+    }
+}
+
+fn record(hook: &Hook, answer: Answer) -> Result<Answer> {
     let writing = match &hook.event.kind {
         EventKind::BeforeCall { call, .. } => match reach::of(hook, call) {
             None => return Ok(answer),
@@ -183,6 +194,10 @@ impl<'a> Tracker<'a> {
             in_background: runs_on(call),
             ..Call::new(&key(hook, call), &writing.label, purpose, actor(hook))
         };
+        let clock_was_set_back = call.turn.as_ref().is_some_and(|turn| call.time < turn.began);
+        if clock_was_set_back {
+            open_gap(hook);
+        }
         self.session.note_call(&WritingCall {
             time: call.time,
             agent: self.agent().to_owned(),

@@ -40,7 +40,10 @@ pub fn reply(answer: Answer, event: EventName) -> Reply {
         },
     }
     if !for_agent.is_empty()
-        && !matches!(event, Stop | SubagentStop | TaskCompleted | ConfigChange | Interrupt | Other)
+        && !matches!(
+            event,
+            Stop | StopFailure | SubagentStop | TaskCompleted | ConfigChange | Interrupt | Other
+        )
     {
         specific.extend(fields([("additionalContext", &for_agent.join("\n"))]));
     }

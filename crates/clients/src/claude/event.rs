@@ -13,6 +13,8 @@ use super::{environment, results, tools};
 
 /// In these modes a person may have left the agent to run overnight.
 const HANDS_OFF_MODES: [&str; 3] = ["bypassPermissions", "auto", "dontAsk"];
+/// The kinds of background task in which an agent edits files.
+const AGENT_TASKS: [&str; 3] = ["agent", "workflow", "teammate"];
 
 pub fn event(mut payload: Payload) -> Event {
     Event {
@@ -59,6 +61,10 @@ fn kind(payload: Payload) -> EventKind {
             finish(Finishing::WaitingTurn)
         }
         EventName::Stop => finish(Finishing::Turn),
+        EventName::StopFailure if payload.last_assistant_message.is_empty() => {
+            EventKind::ApiError(payload.error)
+        }
+        EventName::StopFailure => EventKind::ApiError(payload.last_assistant_message),
         EventName::Interrupt => EventKind::Interrupted,
         EventName::SubagentStart => EventKind::SubagentStart,
         EventName::SubagentStop => finish(Finishing::Subagent),
@@ -115,7 +121,8 @@ fn finished(sent: ToolCall) -> agent::FinishedCall {
 }
 
 fn is_agent_at_work(task: &BackgroundTask) -> bool {
-    task.kind.contains("agent") && matches!(task.status.as_str(), "running" | "pending")
+    let is_agent = AGENT_TASKS.iter().any(|kind| task.kind.contains(kind));
+    is_agent && matches!(task.status.as_str(), "running" | "pending")
 }
 
 fn settings_changed(payload: Payload) -> EventKind {
@@ -174,7 +181,10 @@ mod tests {
                 other => panic!("{other:?}"),
             }
         };
-        assert_eq!(stop("subagent"), Finishing::WaitingTurn);
+        for kind in ["subagent", "workflow", "teammate"] {
+            assert_eq!(stop(kind), Finishing::WaitingTurn);
+        }
+        assert_eq!(stop("monitor"), Finishing::Turn);
         assert_eq!(stop("shell"), Finishing::Turn);
     }
 

@@ -17,6 +17,7 @@ pub enum EventName {
     PostToolUseFailure,
     PostToolBatch,
     Stop,
+    StopFailure,
     Interrupt,
     SubagentStart,
     SubagentStop,
@@ -59,7 +60,7 @@ pub struct Payload {
     pub tool_use_id: String,
     pub tool_input: Value,
     pub tool_response: Value,
-    /// PostToolUseFailure: `Exit code N`, then the output.
+    /// PostToolUseFailure: `Exit code N`, then the output. StopFailure: its kind.
     #[serde(deserialize_with = "or_empty")]
     pub error: String,
     #[serde(deserialize_with = "or_empty")]
@@ -95,7 +96,7 @@ pub struct ToolCall {
 #[serde(default)]
 pub struct BackgroundTask {
     pub id: String,
-    /// `shell` or `subagent`.
+    /// `shell`, `monitor`, `subagent`, `workflow` or `teammate`.
     #[serde(rename = "type")]
     pub kind: String,
     pub status: String,
