@@ -19,7 +19,7 @@ pub struct Launch<'a> {
     pub project: &'a Path,
     pub variables: Vec<(OsString, OsString)>,
     /// The variables that it must not inherit.
-    pub unset: &'a [&'a str],
+    pub unset: &'a [OsString],
 }
 
 impl Launch<'_> {

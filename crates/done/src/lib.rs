@@ -51,6 +51,7 @@ pub use on_demand::OnDemand;
 pub use policy::{EarlierWork, OldFailures, Policy};
 pub use record::{Progress, last_verdict};
 pub use runners::Diagnostic;
+pub use scratch::forget_builds;
 pub use start::Start;
 pub use status::Status;
 pub use verdict::{Checked, Outcome, Problem, Standing, Verdict};

@@ -5,6 +5,7 @@ mod files;
 mod group;
 mod identity;
 mod job;
+mod temp_folder;
 mod version;
 
 use std::ffi::OsStr;
@@ -15,6 +16,7 @@ pub use files::is_open;
 pub use group::{catch_interrupts, interrupted};
 pub use identity::{Identity, exists};
 pub use job::{Ending, Finished, Job};
+pub use temp_folder::TempFolder;
 pub use version::{is_at_least, version_of};
 
 /// As in CI, a line of `script` that fails is not hidden by the next.

@@ -196,13 +196,7 @@ pub(crate) fn content_before(
     change: &Change,
     version: &Version,
 ) -> Result<Vec<u8>> {
-    let committed = || place.git_of(&change.prefix)?.checked_out(&change.inner, version);
-    // A copy with a committed file's id holds what git stores, which is not always what it checks
-    // out.
-    match place.store.get(&version.id) {
-        Some(copy) if change.permissions_before.is_some() => Ok(copy),
-        copy => committed().or_else(|error| copy.ok_or(error)),
-    }
+    place.content(&change.prefix, &change.inner, version, change.permissions_before.is_some())
 }
 
 fn as_text(content: &[u8]) -> Option<String> {

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use git::Git;
+use git::{Git, Version};
 use serde::{Deserialize, Serialize};
 use state::State;
 
@@ -104,6 +104,23 @@ impl Location {
     /// As [`Self::git_at`], for a snapshot's name of a repository: its top with a final `/`.
     pub fn git_of(&self, prefix: &str) -> Result<Git> {
         self.git_at(&Name::new(prefix.trim_end_matches('/')))
+    }
+
+    /// A version of the file `inner` of the repository at `prefix`, as it stood in the working tree.
+    pub fn content(
+        &self,
+        prefix: &str,
+        inner: &str,
+        version: &Version,
+        was_unsaved: bool,
+    ) -> Result<Vec<u8>> {
+        let committed = || self.git_of(prefix)?.checked_out(inner, version);
+        // A copy with a committed file's id holds what git stores, which is not always what it
+        // checks out.
+        match self.store.get(&version.id) {
+            Some(copy) if was_unsaved => Ok(copy),
+            copy => committed().or_else(|error| copy.ok_or(error)),
+        }
     }
 
     pub fn empty_repository(&self, object_format: &str) -> Result<PathBuf> {

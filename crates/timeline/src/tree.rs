@@ -77,6 +77,11 @@ impl Tree {
         &self.place.home
     }
 
+    /// The user's state directory, in which its past is kept.
+    pub fn user_state(&self) -> &State {
+        &self.place.state
+    }
+
     /// `None` outside git.
     pub fn git(&self) -> Option<Git> {
         self.root.join(".git").exists().then(|| Git::at(&self.root))
@@ -420,9 +425,13 @@ impl Tree {
         changes::files(&self.place)
     }
 
-    /// Fills the empty folder `to` with the tree as it was `then`, and returns the paths of its
-    /// files. `now` is the tree as it is, which has most of them at hand.
-    pub fn lay_out(&self, then: &Snapshot, now: &Snapshot, to: &Path) -> Result<Vec<PathBuf>> {
-        scratch::lay_out(&self.place, then, now, to)
+    /// Every file of a snapshot, by its path from the top of the tree.
+    pub fn listing(&self, snapshot: &Snapshot) -> Result<HashMap<PathBuf, Version>> {
+        scratch::listing(&self.place, snapshot)
+    }
+
+    /// What a file of that listing held, or where it led if it was a symlink.
+    pub fn content(&self, snapshot: &Snapshot, path: &Path, version: &Version) -> Result<Vec<u8>> {
+        scratch::content(&self.place, snapshot, path, version)
     }
 }

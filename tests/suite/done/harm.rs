@@ -119,7 +119,7 @@ fn the_copy_has_what_a_check_needs() {
 }
 
 #[test]
-fn in_a_large_tree_the_copy_has_only_the_files_and_their_surroundings() {
+fn a_large_tree_is_copied_too() {
     let fix = "test -e rules.toml && for f in {files}; do echo fixed > $f; done";
     let sandbox = project(&format!("{}paths = [\"*.py\"]", check("tidy", "lint", fix)));
     sandbox

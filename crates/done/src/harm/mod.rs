@@ -113,7 +113,7 @@ impl Aftermath<'_> {
             return Ok(Repair::Nothing);
         }
         let fails_only_for_fixing = self.finished.ending != Ending::Exited(0)
-            && self.is_faithful(&replay, ending)
+            && self.is_faithful(ending)
             && persons.iter().all(|rewrite| rewrite.owner == Owner::Person)
             && replay.run() == Ending::Exited(0);
         Ok(if fails_only_for_fixing { Repair::PutBackWhatFailedIt } else { Repair::PutBack })
@@ -130,14 +130,14 @@ impl Aftermath<'_> {
             .collect();
         let time = (elapsed * 3).min(self.limit.saturating_sub(elapsed)) + COLD_START;
         let replay =
-            Replay::prepare(self.tree, self.check, self.files, self.trees, &earlier, time)?;
+            Replay::prepare(self.tree, self.check, self.files, self.trees[0], &earlier, time)?;
         let ending = replay.run();
         matches!(ending, Ending::Exited(_)).then_some((replay, ending))
     }
 
     /// Whether what the check did not do in the copy, it did not do in the project either.
-    fn is_faithful(&self, replay: &Replay, ending: Ending) -> bool {
-        replay.is_whole && ending == self.finished.ending
+    fn is_faithful(&self, ending: Ending) -> bool {
+        ending == self.finished.ending
     }
 
     fn put_back<'a>(
@@ -161,7 +161,7 @@ impl Aftermath<'_> {
                     sorted.merged.push(rewrite);
                     self.tree.store_version(&rewrite.before, &content)?
                 }
-                Remedy::Leave if self.is_faithful(replay, ending) => {
+                Remedy::Leave if self.is_faithful(ending) => {
                     sorted.saved.insert(name);
                     continue;
                 }

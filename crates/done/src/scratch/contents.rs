@@ -1,0 +1,71 @@
+//! What a copy holds for one experiment.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use git::{Mode, Version};
+use timeline::{Snapshot, Tree};
+
+use super::experiment::Overlay;
+use super::item::{Item, Items};
+use super::withheld;
+
+pub type Listing = HashMap<PathBuf, Version>;
+
+/// The listings that were asked for so far. A stop goes back and forth among a few.
+pub struct Listings<'a> {
+    tree: &'a Tree,
+    known: Vec<(Snapshot, Rc<Listing>)>,
+}
+
+impl<'a> Listings<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Self { tree, known: Vec::new() }
+    }
+
+    pub fn of(&mut self, snapshot: &Snapshot) -> Result<Rc<Listing>> {
+        if let Some((_, listing)) = self.known.iter().find(|(known, _)| known == snapshot) {
+            return Ok(Rc::clone(listing));
+        }
+        let listing = Rc::new(self.tree.listing(snapshot)?);
+        self.known.push((snapshot.clone(), Rc::clone(&listing)));
+        Ok(listing)
+    }
+}
+
+/// `wanted` with `overlay` over it and `borrowed` under it. `present` is the real tree's listing.
+pub fn items(
+    tree: &Tree,
+    wanted: &Listing,
+    present: &Listing,
+    overlay: &[Overlay],
+    borrowed: Items,
+) -> Result<Items> {
+    let mut items = borrowed;
+    items.extend(wanted.iter().map(|(path, version)| {
+        let item = if present.get(path) == Some(version) { Item::Present } else { Item::Past };
+        (path.clone(), item(version.clone()))
+    }));
+    for Overlay { path, content } in overlay {
+        let path = path_in_tree(tree, path)?;
+        let version = wanted.get(&path).or(present.get(&path));
+        let is_executable = version.is_some_and(|version| version.mode == Mode::Executable);
+        match content.clone() {
+            Some(content) => items.insert(path, Item::Overlaid { content, is_executable }),
+            None => items.remove(&path),
+        };
+    }
+    items.retain(|path, item| {
+        matches!(item, Item::Borrowed(_) | Item::Link(_))
+            || !withheld::is_withheld(&tree.root, path)
+    });
+    Ok(items)
+}
+
+pub fn path_in_tree(tree: &Tree, in_project: &str) -> Result<PathBuf> {
+    let path = shell::normalize(&tree.project.join(in_project));
+    let in_tree = path.strip_prefix(&tree.root).ok().map(Path::to_owned);
+    in_tree.with_context(|| format!("{in_project} is outside the tree"))
+}

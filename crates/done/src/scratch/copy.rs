@@ -1,0 +1,171 @@
+//! A temporary copy of the tree, which can be switched from one snapshot to another.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use config::Check;
+use process::{Finished, TempFolder};
+use shell::{Command, Script};
+use timeline::{Snapshot, Tree};
+
+use super::cargo::CargoBuild;
+use super::contents::{self, Listings};
+use super::environment::Environment;
+use super::experiment::Experiment;
+use super::item::Item;
+use super::layout::Layout;
+use super::mirror::Mirror;
+use super::no_run::NoRun;
+use super::{escape, ignored, neighbours, repository};
+use crate::launch::Launch;
+
+/// Of a command, in a message.
+const LONGEST_QUOTE: usize = 80;
+
+pub struct TreeCopy<'a> {
+    tree: &'a Tree,
+    mirror: Mirror,
+    layout: Layout,
+    environment: Environment,
+    listings: Listings<'a>,
+    /// The commit that each of its repositories is at.
+    commits: BTreeMap<PathBuf, Option<String>>,
+    cargo: Option<CargoBuild>,
+    folder: TempFolder,
+}
+
+impl<'a> TreeCopy<'a> {
+    /// With no files in it yet.
+    pub fn of(tree: &'a Tree) -> Result<Self> {
+        let digest = text::digest(tree.root.as_os_str().as_encoded_bytes());
+        let folder = TempFolder::new(&format!("tenter-{}", &digest[..8]))?;
+        let mirror = Mirror::new(&tree.root, folder.path().join("copy"));
+        anyhow::ensure!(!mirror.root.starts_with(&tree.root), "the temp folder is in the project");
+        fs::create_dir_all(&mirror.root)?;
+        let mut environment = Environment::new(&mirror, folder.path())?;
+        environment.insert("CARGO_TARGET_DIR", folder.path().join("target"));
+        environment.insert("CARGO_BUILD_BUILD_DIR", folder.path().join("target"));
+        Ok(Self {
+            tree,
+            layout: Layout::new(&mirror),
+            mirror,
+            environment,
+            listings: Listings::new(tree),
+            commits: BTreeMap::new(),
+            cargo: None,
+            folder,
+        })
+    }
+
+    /// What stands for a path from the top of the tree.
+    pub fn path(&self, in_tree: &Path) -> PathBuf {
+        self.mirror.root.join(in_tree)
+    }
+
+    /// What stands for the folder that the check runs in.
+    pub fn cwd_of(&self, check: &Check) -> PathBuf {
+        self.mirror.place_of(&self.tree.project.join(&check.cwd))
+    }
+
+    /// Lays out the experiment's files. Fails if its command would reach the real tree from there.
+    pub fn prepare(&mut self, experiment: &Experiment) -> Result<(), NoRun> {
+        let real = shell::read(experiment.command, &self.tree.project.join(&experiment.check.cwd));
+        self.environment.find_python_environment(&real, experiment.deadline);
+        if let Some(cargo) = real.commands.iter().find(|command| command.program() == "cargo") {
+            self.warm_cargo(&cargo.cwd, experiment.deadline);
+        }
+        self.lay_out(experiment)?;
+        let script = self.read(experiment);
+        self.refuse(&script, escape::reaching_the_project(&script, &self.mirror))
+    }
+
+    /// Fails if the prepared experiment's command would leave something behind.
+    pub fn ensure_no_trace(&self, experiment: &Experiment) -> Result<(), NoRun> {
+        let script = self.read(experiment);
+        self.refuse(&script, escape::outliving_the_copy(&script, &self.mirror))
+    }
+
+    /// Runs the prepared experiment. The output has its paths spelt as the real tree has them.
+    pub fn run(&self, experiment: &Experiment) -> Finished {
+        let check = Check { run: self.command(experiment), ..experiment.check.clone() };
+        let launch = Launch {
+            check: &check,
+            project: &self.mirror.place_of(&self.tree.project),
+            variables: Vec::from_iter(self.environment.set.clone()),
+            unset: &self.environment.unset,
+        };
+        let time = experiment.deadline.saturating_duration_since(Instant::now());
+        let finished = launch.run(experiment.arguments, time);
+        let output = self.environment.restore(&self.mirror.restore(&finished.output));
+        Finished { output, ..finished }
+    }
+
+    fn command(&self, experiment: &Experiment) -> String {
+        self.environment.keep_in(&self.mirror.redirect(experiment.command))
+    }
+
+    fn read(&self, experiment: &Experiment) -> Script {
+        let cwd = self.cwd_of(experiment.check);
+        shell::read_with(&self.command(experiment), &cwd, &|name| self.environment.get(name))
+    }
+
+    fn refuse(&self, script: &Script, command: Option<&Command>) -> Result<(), NoRun> {
+        let Some(command) = command else { return Ok(()) };
+        let shown = if command.words.is_empty() {
+            command.source.to_string()
+        } else {
+            script.show_command(command)
+        };
+        let shown = text::redact(&self.mirror.restore(&shown));
+        Err(NoRun::Escapes(text::one_line(&shown, LONGEST_QUOTE)))
+    }
+
+    fn warm_cargo(&mut self, cwd: &Path, deadline: Instant) {
+        if self.cargo.is_some() {
+            return;
+        }
+        let build = CargoBuild::open(self.tree, self.folder.path().join("target"));
+        build.seed(cwd, deadline);
+        self.environment.insert("CARGO_TARGET_DIR", &build.target);
+        self.environment.insert("CARGO_BUILD_BUILD_DIR", &build.target);
+        self.cargo = Some(build);
+        // What is laid out already may be older than that folder's builds.
+        self.layout.forget();
+    }
+
+    fn lay_out(&mut self, experiment: &Experiment) -> Result<()> {
+        let tree = self.tree;
+        // Someone may have saved a file since the caller looked.
+        let present = tree.snapshot()?;
+        let files = experiment.files.with_repositories_of(&present);
+        let on_disk = self.listings.of(&present)?;
+        let wanted = self.listings.of(&files)?;
+        let borrowed = ignored::borrow(&self.mirror, &on_disk);
+        let mut items = contents::items(tree, &wanted, &on_disk, experiment.overlay, borrowed)?;
+        if let Some(cargo) = &self.cargo
+            && wanted.contains_key(Path::new("Cargo.toml"))
+        {
+            // Some tests start `target/debug/NAME` by that path.
+            items.entry("target".into()).or_insert(Item::Link(cargo.target.clone()));
+        }
+        neighbours::link(&self.mirror, wanted.keys());
+        let read_past = |path: &Path, version: &_| tree.content(&files, path, version);
+        self.layout.switch(items, &read_past, experiment.deadline)?;
+        self.stand_in_for_git(&files, &present)
+    }
+
+    fn stand_in_for_git(&mut self, files: &Snapshot, present: &Snapshot) -> Result<()> {
+        for ((top, commit), (_, real_commit)) in files.commits().zip(present.commits()) {
+            let is_there = self.commits.get(top).is_some_and(|known| known.as_deref() == commit);
+            if !is_there {
+                let real = self.tree.root.join(top);
+                repository::stand_in(&real, &self.path(top), commit, commit == real_commit)?;
+                self.commits.insert(top.to_owned(), commit.map(str::to_owned));
+            }
+        }
+        Ok(())
+    }
+}
