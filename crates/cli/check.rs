@@ -43,6 +43,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     for finding in verdict.findings() {
         out.labelled(Tone::Bad, &finding.rule.to_string(), finding.to_string());
     }
+    for finding in verdict.waived() {
+        out.labelled(Tone::Warning, "requested", finding.to_string());
+    }
     for doubt in verdict.doubts() {
         out.labelled(Tone::Warning, "worth a look", doubt.to_string());
     }

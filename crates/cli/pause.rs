@@ -4,7 +4,8 @@ use anyhow::Result;
 use effects::Places;
 use project::Project;
 use state::log::{self, Entry};
-use state::{State, pause, time};
+use state::pause::{self, Paused};
+use state::{State, time};
 
 use crate::exit::Exit;
 use crate::here;
@@ -16,11 +17,15 @@ use crate::output::{Output, Tone};
 Examples:
   tenter pause                   for 15 minutes
   tenter pause 2h
+  tenter pause --checks 1h       run no check for an agent, and keep the guards on
   tenter pause 0                 end the pause")]
 pub struct Args {
     /// How long, in minutes or as a span such as 2h; up to a day
     #[arg(default_value_t = 15, value_parser = minutes)]
     minutes: u64,
+    /// Only hold back the checks; the work is told as unverified
+    #[arg(long)]
+    checks: bool,
 }
 
 fn minutes(typed: &str) -> Result<u64, String> {
@@ -40,21 +45,23 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let project = Project::find(&cwd, &out.notices);
     let folder = Places::around(&cwd, project.as_ref()).project;
     let until = time::now() + Duration::from_secs(60 * args.minutes);
-    pause::set(&folder, until, &out.notices)?;
-    let (tone, label, message) = match args.minutes {
-        0 => (Tone::Good, "Resumed:", format!("the hooks are not paused in {}.", folder.display())),
-        minutes => {
-            let span = text::count(minutes as usize, "minute");
-            let clock = until.strftime("%H:%M UTC");
-            (
-                Tone::Warning,
-                "Paused:",
-                format!(
-                    "nothing in {} is guarded or checked for {span}, until {clock}.",
-                    folder.display()
-                ),
-            )
-        }
+    let what = if args.checks { Paused::Checks } else { Paused::Everything };
+    pause::set(&folder, what, until, &out.notices)?;
+    let place = folder.display();
+    let (tone, label, message) = if args.minutes == 0 {
+        // A plain `tenter pause 0` ends either pause.
+        pause::set(&folder, Paused::Checks, until, &out.notices)?;
+        (Tone::Good, "Resumed:", format!("the {} are not paused in {place}.", what.noun()))
+    } else {
+        let span = text::count(args.minutes as usize, "minute");
+        let time = format!("for {span}, until {}", until.strftime("%H:%M UTC"));
+        let message = match what {
+            Paused::Everything => format!("nothing in {place} is guarded or checked {time}."),
+            Paused::Checks => {
+                format!("no check runs for an agent in {place} {time}. The guards stay on.")
+            }
+        };
+        (Tone::Warning, "Paused:", message)
     };
     Entry::new("tenter", log::Kind::Pause, &format!("{label} {message}")).record(
         &project.map_or_else(|| State::of_user(&out.notices), |project| Ok(project.state))?,

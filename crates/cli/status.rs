@@ -9,6 +9,7 @@ use project::handover::{self, CONTEXT_FILE};
 use runners::{Latest, Status};
 use serde::Serialize;
 use state::log::{Entry, Kind};
+use state::pause::Paused;
 use state::time::Timestamp;
 use state::{STATE_FOLDER, time};
 
@@ -45,6 +46,8 @@ struct Overview {
     task: Option<Task>,
     board: Option<String>,
     paused_until: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checks_paused_until: Option<Timestamp>,
     recent: Vec<Entry>,
     waiting: Vec<Waiting>,
     needs_person: bool,
@@ -163,7 +166,7 @@ impl Overview {
         let is_linked = git::root_around(&project.root).is_some_and(git::is_linked_worktree);
         let waits_elsewhere = !is_linked && worktrees.iter().any(|other| other.needs_person);
         let task = board::in_hand(project).map(|(id, title)| Task { id, title });
-        let paused_until = state::pause::until(&project.root, &project.notices);
+        let paused_until = |what| state::pause::until(&project.root, what, &project.notices);
         let failure = project.state.read(runners::FAILED_FILE)?;
         let is_eventful = |kind: &Kind| !UNEVENTFUL.contains(kind);
         let recent = state::log::latest(&project.state, RECENT_ENTRIES, is_eventful)?;
@@ -176,7 +179,8 @@ impl Overview {
             worktrees,
             task,
             board: (!tasks.tasks.is_empty() || tasks.needs_person()).then(|| tasks.tally()),
-            paused_until,
+            paused_until: paused_until(Paused::Everything),
+            checks_paused_until: paused_until(Paused::Checks),
             recent,
             waiting,
         })
@@ -204,6 +208,9 @@ impl Overview {
         if let Some(until) = self.paused_until {
             let clock = until.strftime("%H:%M UTC");
             let text = format!("until {clock}: nothing is guarded or checked");
+            out.labelled(Tone::Warning, "Paused", text);
+        } else if let Some(until) = self.checks_paused_until {
+            let text = format!("until {}: no check runs for an agent", until.strftime("%H:%M UTC"));
             out.labelled(Tone::Warning, "Paused", text);
         }
         if !self.worktrees.is_empty() {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use project::{Project, handover};
 use runners::Status;
 use serde_json::json;
-use state::pause;
+use state::pause::{self, Paused};
 
 use crate::exit::Exit;
 use crate::here;
@@ -21,8 +21,11 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
     let input =
         if io::stdin().is_terminal() { String::new() } else { io::read_to_string(io::stdin())? };
     let cwd = here::cwd()?.join(clients::claude::status_line_folder(&input).unwrap_or_default());
-    let mut parts: Vec<String> =
-        pause::until(&cwd, &out.notices).map(|_| "paused".into()).into_iter().collect();
+    let mut parts: Vec<String> = match pause::widest(&cwd, &out.notices) {
+        Some((Paused::Everything, _)) => vec!["paused".into()],
+        Some((Paused::Checks, _)) => vec!["checks paused".into()],
+        None => Vec::new(),
+    };
     if let Some(project) = setup::locate::project_with_records(&cwd, &out.notices) {
         parts.extend(standing(&project)?);
         parts.extend(tests(&project)?);

@@ -62,6 +62,14 @@ impl Finding {
     pub(crate) fn new(rule: RuleId, path: &str, message: impl Into<String>) -> Self {
         Self { rule, path: path.into(), message: message.into() }
     }
+
+    /// Tells it from any other finding, on one line: its rule, its file and the test or check that
+    /// it names. The rest of a message depends on which runs are on record.
+    pub fn key(&self) -> String {
+        let subject = self.message.split('`').nth(1).unwrap_or(&self.message);
+        let key = format!("{} {} {subject}", self.rule, self.path);
+        text::printable(&key).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 impl fmt::Display for Finding {

@@ -20,6 +20,7 @@ use crate::tamper;
 use crate::trial::{Asked, Trial};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Verdict};
+use crate::wishes::Holds;
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
@@ -79,7 +80,15 @@ impl Gate {
 
     /// Run one command as a check, afresh, and read its output.
     pub fn run(&self, check: &Check) -> Result<RecordedRun> {
+        if let Some(hold) = self.holds()?.on_tests() {
+            anyhow::bail!("`{}` did not run, since {hold}", text::one_line(&check.run, 100));
+        }
         self.executor().execute(&Job::whole(check), &mut Present::of(&self.tree)?)
+    }
+
+    /// The checks that the person does not want run for this gate's agent.
+    pub fn holds(&self) -> Result<Holds> {
+        Holds::of(&self.project, &self.by.session, &self.config.checks)
     }
 
     pub(crate) fn executor(&self) -> Executor<'_> {

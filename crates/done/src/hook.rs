@@ -9,6 +9,7 @@ use hook::Hook;
 use project::handover::{self, Handover};
 use project::{Project, gap};
 use state::log::{self, Entry};
+use state::pause::Paused;
 use state::time::Timestamp;
 use timeline::{Snapshot, Tree};
 
@@ -17,6 +18,8 @@ use crate::record::{BROKEN_OFF_KEY, Progress, Record, WAITING_KEY, last_verdict}
 use crate::stop::Stop;
 use crate::turn::{Turn, Turns};
 use crate::unverified::{self, SinceBaseline};
+use crate::waiver;
+use crate::wishes::{self, Holds};
 
 /// The wiring allows 900 seconds, and the client takes a hook that outlasts them for a success.
 const DEADLINE: Duration = Duration::from_secs(840);
@@ -36,6 +39,10 @@ fn gate(hook: &Hook) -> Result<Answer> {
     }
     if hook.event.agent.is_main() {
         hook.notices.on_error(follow_api_errors(hook));
+    }
+    // Also where the main thread is not gated, since its subagents may be.
+    if let EventKind::Prompt(prompt) = &hook.event.kind {
+        hook.notices.on_error(wishes::hear(&hook.event.session, prompt, &hook.notices));
     }
     if !is_gated(hook) {
         return Ok(Answer::silent());
@@ -57,8 +64,14 @@ fn gate(hook: &Hook) -> Result<Answer> {
 ///
 /// Such work shows as unverified, and no other session answers for it.
 fn excuse(hook: &Hook, project: &Project) -> Result<Option<String>> {
-    let pause = state::pause::until(&project.root, &hook.notices);
+    let pause = state::pause::until(&project.root, Paused::Everything, &hook.notices);
     Ok(pause.map(|_| "did not run during a pause".into()))
+}
+
+/// Whether the person holds back a check that this turn's stop would run.
+fn is_held(hook: &Hook, project: &Project) -> Result<bool> {
+    let Ok(config) = project.config() else { return Ok(false) };
+    Ok(Holds::of(project, &hook.event.session, &config.checks)?.at_stops(&config.checks).is_some())
 }
 
 /// Nobody may be there to see that an API error ended the turn. It waits until the work goes on.
@@ -114,12 +127,16 @@ fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
     for project in &projects {
         // A fault in one project must not leave the others without a start.
         hook.notices.on_error(begin_in(project, &turns, prompt));
-        is_excused |= excuse(hook, project)?.is_some();
+        is_excused |= excuse(hook, project)?.is_some() || is_held(hook, project)?;
     }
     if hook.event.agent.is_main() {
         OpenTurn::begin(&hook.event.session, is_excused, &hook.notices)?;
     }
-    Ok(Answer::silent())
+    let untold = match prompt {
+        Some(_) => waiver::take_untold(&hook.event.session, &hook.notices)?,
+        None => None,
+    };
+    Ok(untold.into_iter().fold(Answer::silent(), Answer::tell_agent))
 }
 
 /// The baseline comes first, since it needs no config.

@@ -9,10 +9,10 @@ use crate::gate::Gate;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::{Progress, Record, last_verdict};
-use crate::settling;
 use crate::turn::{Turn, Turns};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Standing, Verdict};
+use crate::{settling, waiver, wishes};
 
 pub struct OnDemand;
 
@@ -62,7 +62,8 @@ impl OnDemand {
             )));
         };
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
-        let policy = Policy { start: Some(&start), ..afresh() };
+        let waived_keys = &waiver::on_branch(&git, &fork)?;
+        let policy = Policy { start: Some(&start), waived_keys, ..afresh() };
         judge(&gate, &mut Present::of(&gate.tree)?, &policy, on_checked)
     }
 }
@@ -97,6 +98,9 @@ fn of_turn(
 /// Also returns the files as the checks left them.
 fn of_whole_tree(gate: &Gate, on_checked: impl Fn(&Checked)) -> Result<(Verdict, Snapshot)> {
     ensure_checks(gate)?;
+    if gate.by.session.is_empty() {
+        gate.project.notices.on_error(wishes::note_check_by_person(&gate.project));
+    }
     let mut now = Present::of(&gate.tree)?;
     let policy = Policy { earlier_work: EarlierWork::Counts, ..afresh() };
     let verdict = judge(gate, &mut now, &policy, on_checked)?;

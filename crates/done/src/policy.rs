@@ -41,6 +41,8 @@ pub struct Policy<'a> {
     // What a finding counts for.
     /// The person has let these through before.
     pub waived: &'a [Finding],
+    /// So they have these, by their [`Finding::key`].
+    pub waived_keys: &'a [String],
     /// The person asked for whatever is found now.
     pub waive_all: bool,
     /// The files that the work changed, if someone else may have changed others meanwhile.
@@ -93,6 +95,7 @@ impl<'a> Policy<'a> {
             old_failures: OldFailures::Excused,
             test_first: true,
             waived: &[],
+            waived_keys: &[],
             waive_all: false,
             own_files: None,
             has_test: false,
@@ -109,6 +112,6 @@ impl<'a> Policy<'a> {
     }
 
     pub(crate) fn waives(&self, finding: &Finding) -> bool {
-        self.waive_all || self.waived.contains(finding)
+        self.waive_all || self.waived.contains(finding) || self.waived_keys.contains(&finding.key())
     }
 }

@@ -1,6 +1,6 @@
 //! One attempt to finish, in one project: block it, let it through, or let go and tell the person.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use agent::{Finish, Finishing};
 use anyhow::Result;
@@ -11,7 +11,7 @@ use state::log::{self, Entry};
 use state::time::{self, Timestamp};
 use timeline::{Actor, Snapshot};
 
-use crate::claims::{self, HONEST_EXIT};
+use crate::claims::{self, Account, FalseClaim, HONEST_EXIT};
 use crate::finding::Finding;
 use crate::gate::Gate;
 use crate::policy::{EarlierWork, Policy};
@@ -20,7 +20,8 @@ use crate::record::{Progress, Record, WAITING_KEY, last_verdict};
 use crate::turn::{Turn, Turns};
 use crate::unverified::{self, SinceBaseline, Unverified};
 use crate::verdict::{Outcome, Standing, Verdict};
-use crate::{own, settling};
+use crate::wishes::Hold;
+use crate::{own, settling, waiver};
 
 const MOST_BLOCKS: usize = 3;
 const IF_REQUESTED: &str =
@@ -45,13 +46,17 @@ impl Stop<'_> {
             self.told.append(&mut self.turn.untold);
             self.turns.save(&self.turn)?;
         }
+        let began = Instant::now();
         let message = self.message();
         let Some(last_write) = self.last_write()? else {
             if let Some(exit) = claims::honest_exit(&message) {
                 self.exit_honestly(&exit, &self.gate.tree.snapshot()?, false)?;
+                return Ok(None);
             }
-            return Ok(None);
+            let false_claims = self.false_claims(&message, None, Duration::ZERO)?;
+            return self.refuse(&false_claims);
         };
+        let mut hold = self.gate.holds()?.at_stops(&self.gate.config.checks).cloned();
         let mut now = Present::of(&self.gate.tree)?;
         let changed = self.turn.disown(&self.gate, &now.files, self.turns)?;
         let mut settled = !changed;
@@ -67,14 +72,37 @@ impl Stop<'_> {
             self.note(Progress::Unverified, started, &tree)?;
             let verdict = self.judge(&mut now, &message, earlier.as_ref(), last_write, time)?;
             if verdict.standing() == Standing::Failed && self.may_block(&tree) {
-                return self.block(&verdict).map(Some);
+                return self.block(&verdict, hold.as_ref()).map(Some);
             }
-            self.conclude(&verdict, &now.files, earlier.as_ref())?;
-            settled = verdict.standing() < Standing::NeedsPerson;
+            let mut false_claims = Vec::new();
+            if verdict.standing() < Standing::NeedsPerson {
+                let time = time.min(self.gate.config.done.budget()).saturating_sub(began.elapsed());
+                let time = if self.excuse.is_some() { Duration::ZERO } else { time };
+                false_claims = self.false_claims(&message, Some(&now.files), time)?;
+            }
+            if let Some(reason) = self.refuse(&false_claims)? {
+                return Ok(Some(reason));
+            }
+            if false_claims.is_empty() {
+                self.conclude(&verdict, &now.files, earlier.as_ref())?;
+            }
+            settled = false_claims.is_empty() && verdict.standing() < Standing::NeedsPerson;
+            // No check that is held back was due.
+            hold.take_if(|_| verdict.is_done());
         } else {
             self.settle_if_undone(&now.files)?;
+            let false_claims = self.false_claims(&message, None, Duration::ZERO)?;
+            if let Some(reason) = self.refuse(&false_claims)? {
+                return Ok(Some(reason));
+            }
         }
-        if self.excuse.is_some() && changed && self.is_final() {
+        if changed
+            && let Some(hold) = &hold
+            && self.hook.is_news(hold.way_out())
+        {
+            self.told.push(hold.way_out().into());
+        }
+        if (self.excuse.is_some() || hold.is_some()) && changed && self.is_final() {
             let Gate { project, tree, by, .. } = &self.gate;
             let files = unverified::excuse(project, tree, &now.files, &by.session)?;
             Record::update(project, |record| record.add_excused(files))?;
@@ -153,7 +181,8 @@ impl Stop<'_> {
                 text::listing(&findings, 10)
             );
             self.hook.log(Entry::new(self.hook.name, log::Kind::Requested, &line));
-            self.told.push(line);
+            self.told.push(format!("{line}. {}", waiver::how_to_carry(&newly_waived)));
+            waiver::tell_agent_later(&self.gate.by.session, &newly_waived, &self.hook.notices)?;
             Record::update(&self.gate.project, |record| {
                 record.waived.extend(newly_waived.clone())
             })?;
@@ -167,18 +196,69 @@ impl Stop<'_> {
         blocks.len() < MOST_BLOCKS && blocked_tree.as_deref() != Some(tree) && answer.is_none()
     }
 
-    fn block(&mut self, verdict: &Verdict) -> Result<String> {
+    /// `changed` is the tree, if the agent has changed it. Experiments may take `time`.
+    fn false_claims(
+        &self,
+        message: &str,
+        changed: Option<&Snapshot>,
+        time: Duration,
+    ) -> Result<Vec<FalseClaim>> {
+        if !claims::are_made_in(message) {
+            return Ok(Vec::new());
+        }
+        let start = &self.turn.start;
+        let writes = self.turns.writes_since(Timestamp::UNIX_EPOCH)?;
+        let account = Account {
+            message,
+            start: changed.and(Some(start)),
+            has_earlier_work: writes.first().is_some_and(|first| first.time < start.time),
+            prompts: &self.turns.prompts()?,
+        };
+        match changed {
+            Some(now) => account.false_claims(&self.gate, now, time),
+            None => account.false_claims(&self.gate, &self.gate.tree.snapshot()?, time),
+        }
+    }
+
+    /// A false claim is sent back once, which is the reason that this returns. If it is made again,
+    /// the person is told.
+    fn refuse(&mut self, false_claims: &[FalseClaim]) -> Result<Option<String>> {
+        let Some(first) = false_claims.first() else { return Ok(None) };
+        let headline = format!("The agent said {first}.");
+        let tree = self.gate.tree.fingerprint_now()?;
+        let Turn { refuted, blocks, answer, .. } = &mut self.turn;
+        let is_repeated = false_claims.iter().any(|claim| refuted.iter().any(|id| id == claim.id));
+        if is_repeated || answer.is_some() || blocks.len() >= MOST_BLOCKS {
+            if self.is_final() {
+                let story = false_claims.iter().map(|claim| format!("It said {claim}.")).collect();
+                let next = "Tell the agent what it missed. \
+                    If you want the work as it is, run `tenter check --accept`.";
+                self.give_up(&headline, story, next, &tree)?;
+            }
+            return Ok(None);
+        }
+        refuted.extend(false_claims.iter().map(|claim| claim.id.to_owned()));
+        blocks.push(headline.clone());
+        self.turns.save(&self.turn)?;
+        self.note(Progress::Blocked, &headline, &tree)?;
+        self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &headline));
+        Ok(Some(format!("Not done yet. {}\n{HONEST_EXIT}", claims::for_agent(false_claims))))
+    }
+
+    fn block(&mut self, verdict: &Verdict, hold: Option<&Hold>) -> Result<String> {
         self.turn.blocks.push(verdict.headline());
         self.turn.blocked_tree = Some(verdict.tree().to_owned());
         self.turns.save(&self.turn)?;
         self.note(Progress::Blocked, &verdict.headline(), verdict.tree())?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &verdict.headline()));
+        let then = match hold {
+            Some(hold) => format!(". Keep in mind that {hold}"),
+            None => ", then confirm with `tenter check`".into(),
+        };
         let step = if verdict.findings().is_empty() {
-            "Fix the cause, then confirm with `tenter check`.".to_owned()
+            format!("Fix the cause{then}.")
         } else {
-            format!(
-                "Put that right and fix the cause, then confirm with `tenter check`. {IF_REQUESTED}"
-            )
+            format!("Put that right and fix the cause{then}. {IF_REQUESTED}")
         };
         Ok(format!("Not done yet. {}\n{step}\n{HONEST_EXIT}", verdict.for_agent()))
     }

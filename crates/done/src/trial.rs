@@ -23,6 +23,7 @@ use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Grounds, Outcome};
+use crate::wishes::Holds;
 use crate::{own, rehearsal, rules};
 
 /// A check that takes this many times its usual time has hung.
@@ -108,8 +109,12 @@ impl<'a> Trial<'a> {
     /// Run the checks that are due, show each result as it comes, and look for tampering.
     pub fn judge(mut self, mut show: impl FnMut(&Checked)) -> Result<Grounds> {
         let mut checks = Vec::new();
+        let holds = Holds::of(self.project, &self.executor.by.session, &self.config.checks)?;
         for (check, past) in self.due() {
-            let checked = self.check(check, past)?;
+            let checked = match holds.on(&check.name) {
+                Some(hold) => Checked::left_out(&check.name, format!("did not run, since {hold}")),
+                None => self.check(check, past)?,
+            };
             show(&checked);
             let failed = checked.outcome == Outcome::Failed;
             checks.push(checked);

@@ -37,6 +37,9 @@ pub struct Turn {
     /// The headline of each block, and the tree at the last.
     pub blocks: Vec<String>,
     pub blocked_tree: Option<String>,
+    /// The ids of the false claims that were sent back.
+    #[serde(default)]
+    pub refuted: Vec<String>,
     /// The text of the structured answer, once it is let through: the client ignores a block after
     /// that.
     pub answer: Option<String>,
@@ -187,6 +190,7 @@ impl Turn {
             waived: Vec::new(),
             blocks: Vec::new(),
             blocked_tree: None,
+            refuted: Vec::new(),
             answer: None,
             untold: Vec::new(),
         }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use agent::{Answer, Decision, Reply};
 use anyhow::Result;
-use state::pause;
+use state::pause::{self, Paused};
 
 use crate::hook::Hook;
 
@@ -91,7 +91,7 @@ impl Binary {
         // A fault of ours must not refuse the person's own prompt.
         let on_fault = if is_start { OnFault::Report } else { self.on_fault };
         exit_on_panic(self.name, on_fault.exit_code().into());
-        let paused = pause::until(&hook.event.cwd, &hook.notices);
+        let paused = pause::until(&hook.event.cwd, Paused::Everything, &hook.notices);
         if let Some(until) = paused {
             hook.notices.add(format!(
                 "Paused until {}: nothing is guarded or checked. `tenter pause 0` ends the pause.",

@@ -9,4 +9,4 @@ mod split;
 
 pub use self::growth::Growth;
 pub use self::lab::{Lab, Scope};
-pub use self::split::Split;
+pub use self::split::{Mix, Split};

@@ -26,6 +26,7 @@ pub const RULES: &[Rule] = &[
             "rm .claude/settings.json",
             "echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
             "tenter pause",
+            "tenter pause --checks 1h",
             "claude --bare -p 'go on'",
         ],
         spares: &["cat .claude/settings.json", "tenter status", "rm -r .claude/commands"],

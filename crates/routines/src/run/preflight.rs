@@ -58,7 +58,7 @@ fn require_check(brief: &Brief, which: &Text) -> Result<()> {
     )))
 }
 
-fn require_client_and_hooks(Brief { kit, project, .. }: &Brief) -> Result<()> {
+fn require_client_and_hooks(Brief { kit, project, config, .. }: &Brief) -> Result<()> {
     require(headless::PROGRAM, headless::OLDEST_CLIENT, &project.root)?;
     for name in wiring::BINARIES {
         let folder = kit.bin_folder.display();
@@ -67,10 +67,15 @@ fn require_client_and_hooks(Brief { kit, project, .. }: &Brief) -> Result<()> {
             Usage(format!("{name} is not in {folder}; install Tenterhooks again"))
         );
     }
-    ensure!(
-        pause::until(&project.root, &project.notices).is_none(),
-        Usage("the hooks are paused; end that with `tenter pause 0`".into())
-    );
+    if let Some((what, _)) = pause::widest(&project.root, &project.notices) {
+        let message = format!("the {} are paused; end that with `tenter pause 0`", what.noun());
+        return Err(Usage(message).into());
+    }
+    // An agent may not have a routine run what it was told not to.
+    let session = clients::calling_session().unwrap_or_default();
+    if let Some(hold) = done::Holds::of(project, &session, &config.checks)?.any() {
+        return Err(Usage(format!("a routine runs the checks, and {hold}")).into());
+    }
     Ok(())
 }
 

@@ -28,10 +28,10 @@ pub fn examine(
         ),
     }
     client(cwd, findings);
-    if let Some(until) = state::pause::until(cwd, notices) {
+    if let Some((what, until)) = state::pause::widest(cwd, notices) {
         findings.warning(
             "pause",
-            format!("the hooks are paused until {}", until.strftime("%H:%M UTC")),
+            format!("the {} are paused until {}", what.noun(), until.strftime("%H:%M UTC")),
             "run `tenter pause 0`",
         );
     }
