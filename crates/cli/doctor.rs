@@ -10,6 +10,7 @@ use crate::{embedded, here};
 #[command(after_help = "\
 Each wired hook is fired, in a scratch project, with a case that it must catch \
 and one that it must let by.
+It also says when Claude Code last ran each hook here.
 
 Examples:
   tenter doctor
@@ -34,6 +35,7 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
 fn show(Finding { id, level, message, fix }: &Finding, out: &Output) {
     let (tone, label) = match level {
         Level::Good => (Tone::Good, "ok   "),
+        Level::Info => (Tone::Warning, "note "),
         Level::Warning => (Tone::Warning, "warn "),
         Level::Fault => (Tone::Bad, "FAULT"),
     };

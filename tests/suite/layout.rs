@@ -13,7 +13,8 @@ use regex_lite::Regex;
 const LAYERS: &[&[&str]] = &[
     &["text", "agent"],
     &["state", "process"],
-    &["formats", "git", "clients"],
+    &["formats", "git"],
+    &["clients"],
     &["config", "shell"],
     &["project"],
     &["hook", "effects"],

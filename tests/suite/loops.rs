@@ -90,7 +90,7 @@ fn a_prompt_or_a_compaction_starts_afresh_but_a_notification_does_not() {
 #[test]
 fn sessions_and_agents_are_counted_apart_and_two_wirings_as_one() {
     let mut sandbox = Sandbox::with_answer("42");
-    sandbox.tenter(&["init", "--local"]).exits(0);
+    sandbox.tenter(&["init", "--user"]).exits(0);
     for session in ["one", "two"] {
         sandbox.session = session.into();
         assert!(

@@ -212,7 +212,7 @@ fn a_background_run_is_recorded_when_it_ends_against_the_tree_it_started_on() {
 #[test]
 fn wired_twice_it_records_and_tells_once() {
     let sandbox = Sandbox::with_answer("41");
-    sandbox.tenter(&["init", "--local"]).exits(0);
+    sandbox.tenter(&["init", "--user"]).exits(0);
     assert_eq!(
         sandbox.agent_runs("sh tests/run.sh | cat").to_agent().matches("hid a failure").count(),
         1

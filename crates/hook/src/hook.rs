@@ -31,6 +31,9 @@ pub struct Hook {
 struct SeenEvent {
     event: String,
     by: String,
+    /// How many more processes with the same `by` were still to get this event.
+    #[serde(default)]
+    to_come: usize,
 }
 
 impl Hook {
@@ -43,6 +46,7 @@ impl Hook {
         }
 
         let project = Project::find(&event.cwd, &notices);
+        state::fired::note(project.as_ref().map(|project| project.root.as_path()), name);
         Ok(Self {
             name,
             event,
@@ -86,13 +90,24 @@ impl Hook {
         let journal = self.session()?.journal(&format!("{}.seen", self.name));
         journal.extend(RECENTLY_SEEN, |mut seen: Vec<SeenEvent>| {
             seen.retain(|earlier| earlier.event == event);
+            let by = self.wired_by.clone();
+            if identity.is_some() {
+                return (vec![SeenEvent { event, by, to_come: 0 }], seen.is_empty());
+            }
             // Two stops can be alike to the byte, so an event without an id is new unless another
-            // copy has seen it more often.
-            let times = |by: &str| seen.iter().filter(|earlier| earlier.by == by).count();
-            let is_ahead =
-                |other: &SeenEvent| identity.is_some() || times(&other.by) > times(&self.wired_by);
-            let first = !seen.iter().any(is_ahead);
-            (vec![SeenEvent { event, by: self.wired_by.clone() }], first)
+            // copy has seen it more often, or one that cannot be told from us expects us.
+            let previous = seen.iter().rfind(|earlier| earlier.by == by);
+            if let Some(to_come) = previous.and_then(|previous| previous.to_come.checked_sub(1)) {
+                return (vec![SeenEvent { event, by, to_come }], false);
+            }
+            let copies = |by: &str| self.origin.copies(self.name, by, &self.event.cwd);
+            let times = |by: &str| {
+                let records = seen.iter().filter(|earlier| earlier.by == by).count();
+                records.div_ceil(copies(by))
+            };
+            let first = !seen.iter().any(|other| other.by != by && times(&other.by) > times(&by));
+            let to_come = copies(&by) - 1;
+            (vec![SeenEvent { event, by, to_come }], first)
         })
     }
 
@@ -103,7 +118,7 @@ impl Hook {
             if told.iter().any(|earlier| earlier.event == event) {
                 return (Vec::new(), false);
             }
-            (vec![SeenEvent { event, by: self.name.into() }], true)
+            (vec![SeenEvent { event, by: self.name.into(), to_come: 0 }], true)
         };
         let told = self.session().map(|session| session.journal("told"));
         told.and_then(|told| told.extend(u64::MAX, tell)).unwrap_or(true)

@@ -49,6 +49,11 @@ impl Drop for Group {
 /// From now on Ctrl-C, SIGTERM and a hang-up end the running jobs instead of us. A second signal
 /// ends us.
 pub fn catch_interrupts() -> io::Result<()> {
+    // With two sets of handlers, one signal would count as two.
+    static CAUGHT: AtomicBool = AtomicBool::new(false);
+    if CAUGHT.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&INTERRUPTED))?;
         signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;

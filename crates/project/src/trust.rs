@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 use config::{Trust, Usage};
-use git::Git;
+use git::repository_of;
 use state::{Notices, State};
 
 /// For the person, once in a session.
@@ -105,24 +105,6 @@ fn wires_us(root: &Path, repository: &Path) -> bool {
     let top = git::root_around(root).unwrap_or(root);
     let folders = root.ancestors().take_while(|folder| folder.starts_with(top));
     folders.chain([repository]).any(clients::folder_runs_our_hooks)
-}
-
-/// The main checkout of the repository around `folder`, or `folder` if there is none.
-fn repository_of(folder: &Path) -> PathBuf {
-    let Some(git) = Git::around(folder) else { return real(folder) };
-    // Any folder can claim to be a worktree, so the repository must name it in turn.
-    let own = git.git_dir();
-    let named = std::fs::read_to_string(own.join("gitdir")).map(|path| own.join(path.trim()));
-    if !named.is_ok_and(|named| real(&named) == real(&git.root).join(".git")) {
-        return real(&git.root);
-    }
-    let shared = git.common_dir();
-    let is_shared_with_it = real(&own).starts_with(shared.join("worktrees"));
-    match shared.parent() {
-        _ if !is_shared_with_it => real(&git.root),
-        Some(checkout) if shared.ends_with(".git") => checkout.to_owned(),
-        _ => shared,
-    }
 }
 
 fn real(path: &Path) -> PathBuf {

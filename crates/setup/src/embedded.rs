@@ -9,7 +9,7 @@ pub const SCHEMA_FILE: &str = "tenter.schema.json";
 pub struct Embedded {
     /// Every file under `templates/`, by its path there.
     pub templates: &'static [(&'static str, &'static str)],
-    /// Our section of the instructions, with `{checks}` and `{definition_of_done}` to fill in.
+    /// Our section of the instructions, with `{definition_of_done}` to fill in.
     pub instructions: &'static str,
     /// The client's settings, with a binary's name for each hook's command.
     pub wiring: &'static str,

@@ -8,13 +8,16 @@ pub mod doctor;
 mod embedded;
 mod exclude;
 mod init;
+mod instructions;
 pub mod locate;
 mod note;
 mod original;
 mod plan;
 mod section;
+mod sharing;
 mod stamp;
 mod starter;
+mod style;
 mod uninstall;
 pub mod wiring;
 

@@ -13,6 +13,9 @@ use crate::wiring;
 pub enum Note {
     InsideProject(PathBuf),
     BehindSymlink(PathBuf),
+    Tracked(PathBuf),
+    SubfoldersUnguarded(String),
+    HooksShared { settings: PathBuf, with: PathBuf },
     FileNotRefreshed(String),
     FileNotRemoved(String),
     SectionNotRefreshed(&'static str),
@@ -31,6 +34,15 @@ impl fmt::Display for Note {
             ),
             Self::BehindSymlink(path) => {
                 write!(f, "{} is reached through a symlink, and is left as it is", path.display())
+            }
+            Self::Tracked(name) => {
+                write!(f, "git tracks {}, so `--local` leaves it as it is", name.display())
+            }
+            Self::SubfoldersUnguarded(why) => {
+                write!(f, "a session that starts in a subfolder stays unguarded: {why}")
+            }
+            Self::HooksShared { settings, with } => {
+                write!(f, "the hooks in {} stay for {}", settings.display(), with.display())
             }
             Self::FileNotRefreshed(name) => write!(f, "{name} is yours, and is kept as it is"),
             Self::FileNotRemoved(name) => write!(f, "{name} is yours, and is kept"),

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clients::claude::files;
+use clients::claude::files::{self, Scope};
 use config::Usage;
 use serde::Serialize;
 
@@ -17,6 +17,8 @@ pub struct Plan {
     pub root: PathBuf,
     pub changes: Vec<Edit>,
     pub notes: Vec<Note>,
+    /// With `--local`, a file that git tracks is left as it is.
+    spares_tracked: bool,
 }
 
 #[derive(Serialize)]
@@ -31,7 +33,7 @@ pub struct Edit {
     pub after: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Action {
@@ -54,9 +56,31 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     Ok(Some(String::from_utf8(fs_err::read(path)?).map_err(|_| not_text())?))
 }
 
+/// Whether git tracks the file that a write to `path` would change.
+pub(crate) fn is_tracked(path: &Path) -> bool {
+    is_in_index(&real(path))
+}
+
+fn is_in_index(path: &Path) -> bool {
+    let Some(git) = path.parent().and_then(git::Git::around) else {
+        return false;
+    };
+    git.bytes(["ls-files".as_ref(), "--".as_ref(), path]).is_ok_and(|listed| !listed.is_empty())
+}
+
+/// With its symlinks resolved, also if its last parts are not there yet.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    let resolve = |above: &Path| {
+        let rest = path.strip_prefix(above).ok()?;
+        Some(above.canonicalize().ok()?.iter().chain(rest).collect())
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}
+
 impl Plan {
-    pub(crate) fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), changes: Vec::new(), notes: Vec::new() }
+    pub(crate) fn new(root: &Path, scope: Scope) -> Self {
+        let spares_tracked = scope == Scope::Local;
+        Self { root: root.to_owned(), changes: Vec::new(), notes: Vec::new(), spares_tracked }
     }
 
     /// Have the file hold `after`, or be gone if that is `None`.
@@ -72,6 +96,11 @@ impl Plan {
         }
         if self.is_lured_out(&path) || (after.is_none() && path.is_symlink()) {
             self.notes.push(Note::BehindSymlink(path));
+            return Ok(());
+        }
+        if self.spares_tracked && is_tracked(&path) {
+            let name = path.strip_prefix(&self.root).unwrap_or(&path);
+            self.notes.push(Note::Tracked(name.to_owned()));
             return Ok(());
         }
         let action = match (&before, &after) {
@@ -90,19 +119,13 @@ impl Plan {
         if is_settings || project::ensure_inside(&self.root, path).is_ok() {
             return false;
         }
-        let mut in_project = path.ancestors().filter(|above| above.starts_with(&self.root));
-        in_project.any(|above| above.is_symlink() && self.is_committed(above))
-    }
-
-    fn is_committed(&self, path: &Path) -> bool {
-        let Some(git) = git::Git::around(&self.root) else {
-            return false;
-        };
-        git.bytes(["ls-files".as_ref(), "--".as_ref(), path]).is_ok_and(|listed| !listed.is_empty())
+        path.ancestors().any(|above| above.is_symlink() && is_in_index(above))
     }
 
     /// Each edit is reported once it is made, so that a failure hides none of those before it.
     pub(crate) fn apply(&self, on_applied: impl Fn(&Edit)) -> Result<()> {
+        // Ctrl-C must not leave half a set-up.
+        process::catch_interrupts()?;
         for edit in &self.changes {
             edit.apply()?;
             on_applied(edit);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use clients::claude::files;
+use clients::claude::files::{self, Scope};
 use text::digest;
 
 use crate::stamp::plain;
@@ -11,12 +11,16 @@ use crate::stamp::plain;
 const BEGIN: &str = "<!-- tenterhooks:begin";
 const END: &str = "<!-- tenterhooks:end -->";
 
-/// The page that holds it, or should.
-pub fn page(root: &Path) -> &'static str {
-    files::instruction_page(root, |name| {
+/// The page that holds it, or should. With `--local` a new one goes on a page of our own, which
+/// can be kept out of git.
+pub fn page(root: &Path, scope: Scope) -> &'static str {
+    let usual = files::instruction_page(root, |name| {
         let listed = git::Git::around(root).and_then(|git| git.text(["ls-files", "-z"]).ok());
         listed.is_some_and(|listed| listed.contains(&format!("/{name}\0")))
-    })
+    });
+    let has_section =
+        std::fs::read_to_string(root.join(usual)).is_ok_and(|page| page.contains(BEGIN));
+    if scope == Scope::Local && !has_section { files::RULE_PAGE } else { usual }
 }
 
 /// The section was edited by hand, so it is the user's.
@@ -43,7 +47,8 @@ fn newline(page: &str) -> &'static str {
 
 pub fn with(page: &str, body: &str) -> Result<String, Edited> {
     let newline = newline(page);
-    let section = marked(body).replace('\n', newline);
+    // Formatters want a blank line on each side of the text.
+    let section = marked(&format!("\n{body}\n")).replace('\n', newline);
     Ok(match find(page)? {
         Some(old) => format!("{}{section}{}", &page[..old.start], &page[old.end..]),
         None if page.is_empty() => section + newline,

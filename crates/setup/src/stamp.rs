@@ -6,19 +6,34 @@ use text::digest;
 const WORDS: &str = "From tenter init, which leaves it alone once you edit it:";
 
 pub fn stamped(path: &str, content: &str) -> String {
-    let stamp = format!("{WORDS} {}", &digest(content)[..8]);
     match content.strip_prefix("---\n") {
         // In the front matter, where it costs the prompt nothing.
-        Some(rest) => format!("---\n# {stamp}\n{rest}"),
-        None if path.ends_with(".md") => format!("{content}<!-- {stamp} -->\n"),
-        None => format!("{content}# {stamp}\n"),
+        Some(rest) => format!("---\n# {}\n{rest}", stamp(content)),
+        None if path.ends_with(".md") => {
+            let content = format!("{content}\n");
+            format!("{content}<!-- {} -->\n", stamp(&content))
+        }
+        None => format!("{content}# {}\n", stamp(content)),
     }
 }
 
-pub fn is_unedited(path: &str, text: &str) -> bool {
+fn stamp(content: &str) -> String {
+    format!("{WORDS} {}", &digest(content)[..8])
+}
+
+pub fn is_stamp(line: &str) -> bool {
+    line.contains(WORDS)
+}
+
+/// Whether `text` carries the stamp that `content` was given.
+pub fn is_of(content: &str, text: &str) -> bool {
+    text.contains(&stamp(content))
+}
+
+pub fn is_unedited(text: &str) -> bool {
     let text = plain(text);
-    let content: String = text.split_inclusive('\n').filter(|line| !line.contains(WORDS)).collect();
-    stamped(path, &content) == text
+    let content: String = text.split_inclusive('\n').filter(|line| !is_stamp(line)).collect();
+    is_of(&content, &text)
 }
 
 /// Without what git or an editor may add unasked.

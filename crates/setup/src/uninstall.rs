@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clients::claude::editing;
-use clients::claude::files::{INSTRUCTION_PAGES, Scope};
+use clients::claude::files::{self, INSTRUCTION_PAGES, Scope};
 use clients::claude::wiring::MARK;
 use config::CONFIG_FILE;
 use project::Project;
@@ -12,10 +12,11 @@ use serde_json::json;
 use state::{Notices, State};
 
 use crate::embedded::{Embedded, SCHEMA_FILE};
+use crate::exclude::Exclude;
 use crate::note::Note;
 use crate::original::Original;
 use crate::plan::{self, Edit, Plan};
-use crate::{exclude, locate, section, stamp, wiring};
+use crate::{locate, section, sharing, stamp, wiring};
 
 pub struct Uninstall {
     pub plan: Plan,
@@ -25,6 +26,15 @@ pub struct Uninstall {
     unused_state: Option<PathBuf>,
     /// Whether the project loses its last hooks of its own, and with them our trust.
     ends_trust: bool,
+    chosen: Scope,
+}
+
+/// What becomes of a settings file without our hooks.
+#[derive(PartialEq)]
+enum Left {
+    /// As it was before `init`, which may mean gone.
+    AsBefore,
+    WithLaterEdits,
 }
 
 impl Uninstall {
@@ -32,24 +42,32 @@ impl Uninstall {
     pub fn plan(embedded: &Embedded, cwd: &Path, chosen: Scope, notices: &Notices) -> Result<Self> {
         let project = Project::find(cwd, notices);
         let root = project.as_ref().map_or_else(|| locate::root_around(cwd), |found| &found.root);
-        let mut plan = Plan::new(root);
+        let mut plan = Plan::new(root, chosen);
+        let mut exclude = Exclude::around(root)?;
         let mut unwired = Vec::new();
         let mut still_in_use = false;
-        for scope in Scope::ALL {
-            let file = wiring::file(scope, root)?;
-            // In the home folder, the project's settings would be the user's.
-            if scope != Scope::User && Scope::User.file(root).as_ref() == Some(&file) {
+        for (scope, file) in files::loaded_in(root) {
+            let is_chosen = scope == chosen || (scope == Scope::Local && chosen == Scope::Project);
+            if !is_chosen {
+                if let Ok(Some(_)) = read_if_wired(&file) {
+                    still_in_use |= scope != Scope::User;
+                    plan.notes.push(Note::HooksStay(scope, file));
+                }
                 continue;
             }
-            if scope == chosen || (scope == Scope::Local && chosen == Scope::Project) {
-                if let Some(text) = read_if_wired(&file)? {
-                    unwire(embedded, scope, &file, &text, &mut plan, notices)?;
-                    unwired.push(file);
-                }
-            } else if let Ok(Some(_)) = read_if_wired(&file) {
-                still_in_use |= scope != Scope::User;
-                plan.notes.push(Note::HooksStay(scope, file));
+            let Some(text) = read_if_wired(&file)? else { continue };
+            if let Some(with) = sharing::other_than(root, &file, notices) {
+                plan.notes.push(Note::HooksShared { settings: file, with });
+                continue;
             }
+            let left = unwire(embedded, scope, &file, &text, &mut plan, notices)?;
+            if scope == Scope::Local
+                && left == Left::AsBefore
+                && let Some(exclude) = &mut exclude
+            {
+                exclude.show_local_settings();
+            }
+            unwired.push(file);
         }
         let mut unused_state = None;
         if !still_in_use {
@@ -61,8 +79,15 @@ impl Uninstall {
                 plan.notes.push(Note::RecordsStay);
             }
         }
-        let ends_trust = !still_in_use && chosen != Scope::User;
-        Ok(Self { plan, unwired, unused_state, ends_trust })
+        if let Some(mut exclude) = exclude {
+            if !still_in_use {
+                exclude.show_all();
+            }
+            exclude.add_to(&mut plan, "our lines")?;
+        }
+        let is_shared = plan.notes.iter().any(|note| matches!(note, Note::HooksShared { .. }));
+        let ends_trust = !still_in_use && !is_shared && chosen != Scope::User;
+        Ok(Self { plan, unwired, unused_state, ends_trust, chosen })
     }
 
     pub fn carry_out(&self, notices: &Notices, on_applied: impl Fn(&Edit)) -> Result<()> {
@@ -70,6 +95,11 @@ impl Uninstall {
             notices.on_error(clients::note_uninstall(file, notices));
         }
         self.plan.apply(on_applied)?;
+        if self.chosen != Scope::User
+            && let Some(file) = files::repository_settings(&self.plan.root)
+        {
+            notices.on_error(sharing::leave(&file, &self.plan.root, notices));
+        }
         if self.ends_trust {
             notices.on_error(project::trust::revoke(&self.plan.root, notices));
         }
@@ -97,24 +127,20 @@ fn unwire(
     text: &str,
     plan: &mut Plan,
     notices: &Notices,
-) -> Result<()> {
+) -> Result<Left> {
     // The editor takes more than the client does, so a mistake is looked for first.
     wiring::parse(file, text)?;
     let original = Original::of(file, notices).and_then(|original| original.text);
     let was = original.as_ref().and_then(|text| wiring::parse(file, text).ok()).unwrap_or_default();
     let rest = editing::without(text, &wiring::wanted(embedded, scope)?, &was)?;
     let now = wiring::parse(file, &rest)?;
-    let after = if now == was {
-        original
-    } else if now == json!({}) && original.is_none() && !file.is_symlink() {
-        None
-    } else {
-        Some(rest)
-    };
-    if scope == Scope::Local && after.is_none() {
-        exclude::remove(plan)?;
+    let is_ours_alone = now == json!({}) && original.is_none() && !file.is_symlink();
+    if now == was || is_ours_alone {
+        plan.set(file.to_owned(), original, "the hooks")?;
+        return Ok(Left::AsBefore);
     }
-    plan.set(file.to_owned(), after, "the hooks")
+    plan.set(file.to_owned(), Some(rest), "the hooks")?;
+    Ok(Left::WithLaterEdits)
 }
 
 fn remove_project_files(embedded: &Embedded, has_config: bool, plan: &mut Plan) -> Result<()> {
@@ -125,7 +151,7 @@ fn remove_project_files(embedded: &Embedded, has_config: bool, plan: &mut Plan) 
     for name in names {
         let file = plan.root.join(&name);
         match plan::read(&file)? {
-            Some(text) if stamp::is_unedited(&name, &text) => plan.set(file, None, "not edited")?,
+            Some(text) if stamp::is_unedited(&text) => plan.set(file, None, "not edited")?,
             Some(_) if has_config => plan.notes.push(Note::FileNotRemoved(name)),
             _ => {}
         }

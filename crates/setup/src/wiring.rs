@@ -31,6 +31,26 @@ pub(crate) fn wanted(embedded: &Embedded, scope: Scope) -> Result<Value> {
     }
 }
 
+/// Whether the committed commands would find our binaries.
+pub(crate) fn is_on_path() -> bool {
+    let cargo = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let cargo = cargo.or_else(|| Some(state::home()?.join(".cargo")));
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain(cargo.map(|cargo| cargo.join("bin")));
+    let mut programs = folders.map(|folder| folder.join(wiring::BINARIES[0]));
+    programs.any(|program| program.is_file())
+}
+
+/// The settings in `file`, or null if it is missing or the client could not read it.
+pub(crate) fn load(file: &Path) -> Value {
+    let text = text::read_through_links(file).ok().flatten();
+    text.and_then(|text| wiring::parse(&text).ok()).unwrap_or_default()
+}
+
+pub(crate) fn is_wired(file: &Path) -> bool {
+    !wiring::ours(&load(file)).is_empty()
+}
+
 /// The command line on which `subcommand` acts on this scope.
 pub(crate) fn command_line(subcommand: &str, scope: Scope) -> String {
     match scope {

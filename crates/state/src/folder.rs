@@ -295,18 +295,25 @@ impl State {
             }
             // Checked on every write, since an agent or a person may have made the folder.
             if create && step == STATE_FOLDER && !ignores_itself(&path) {
-                write_atomically(&path.join(".gitignore"), b"*\n", 0o600)
-                    .map_err(io::Error::other)?;
+                hide_from_tools(&path).map_err(io::Error::other)?;
             }
         }
         Ok(self.root.join(relative))
     }
 }
 
+/// Prettier reads no `.gitignore` below the top, and would fail a project for our records. It
+/// skips a file that lacks the pragma, but only in a language with comments.
+fn hide_from_tools(folder: &Path) -> Result<()> {
+    write_atomically(&folder.join(".prettierrc"), b"requirePragma: true\nparser: yaml\n", 0o600)?;
+    write_atomically(&folder.join(".gitignore"), b"*\n", 0o600)
+}
+
 fn ignores_itself(folder: &Path) -> bool {
     let file = folder.join(".gitignore");
     file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == 2)
         && std::fs::read(file).is_ok_and(|text| text == b"*\n")
+        && folder.join(".prettierrc").is_file()
 }
 
 /// Readers see the old content or the new, never a part. A symlink at `path` is replaced, not followed.

@@ -3,6 +3,7 @@
 //! Start with [`State`], a private folder that is written atomically, and [`Journal`], a file in it
 //! that is only appended to. Trouble that must not stop the work is told through [`Notices`].
 
+pub mod fired;
 mod folder;
 mod journal;
 mod locations;

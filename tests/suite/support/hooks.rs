@@ -78,6 +78,9 @@ impl Sandbox {
             hook.event == event
                 && (hook.matcher.is_empty() || hook.matcher.split('|').any(is_subject))
         });
+        // The client runs equal commands once.
+        let mut commands = std::collections::HashSet::new();
+        hooks.retain(|hook| commands.insert(hook.command()));
         let start = |command: &str| {
             run(
                 self.command("/bin/sh").args(["-c", command]).env("CLAUDE_PROJECT_DIR", &self.root),

@@ -10,18 +10,37 @@ use super::wiring::{self, MARK, Wired};
 const BOM: char = '\u{feff}';
 
 /// Our hooks that are there are brought up to date, and keep any timeout that the user gave them.
-pub fn with(text: &str, ours: &Value) -> Result<String> {
+///
+/// `overridden` is the settings of lower precedence, or null. Of two equal commands the client runs
+/// only the one in this file, so that gets no less time than the other has.
+pub fn with(text: &str, ours: &Value, overridden: &Value) -> Result<String> {
+    let wired = with_hooks(text, ours)?;
+    let overridden = wiring::ours(overridden);
+    edit(&wired, |root| {
+        retain_marked(root, &Value::Null, |found, node| {
+            let twin = overridden.iter().find(|other| other.is_same_hook(&found));
+            if let Some(twin) = twin.filter(|twin| twin.timeout() > found.timeout())
+                && let Some(timeout) = node.get("timeout")
+            {
+                timeout.set_value(input(&twin.entry["timeout"]));
+            }
+            true
+        });
+    })
+}
+
+fn with_hooks(text: &str, ours: &Value) -> Result<String> {
     let current = wiring::parse(text)?;
     let wanted = wiring::hooks(ours);
     let present = wiring::ours(&current);
     let mut missing = wanted.clone();
-    missing.retain(|wanted| !present.iter().any(|found| is_same_hook(wanted, found)));
+    missing.retain(|wanted| !present.iter().any(|found| wanted.is_same_hook(found)));
     edit(text, |root| {
         for (name, value) in variables_beyond(ours, &current) {
             root.object_value_or_set("env").append(name, input(value));
         }
         retain_marked(root, &Value::Null, |found, node| {
-            let Some(wanted) = wanted.iter().find(|wanted| is_same_hook(wanted, &found)) else {
+            let Some(wanted) = wanted.iter().find(|wanted| wanted.is_same_hook(&found)) else {
                 return false;
             };
             refresh(node, found.entry, wanted.entry);
@@ -48,10 +67,6 @@ pub fn without(text: &str, ours: &Value, original: &Value) -> Result<String> {
             }
         }
     })
-}
-
-fn is_same_hook(a: &Wired, b: &Wired) -> bool {
-    a.event == b.event && a.matcher == b.matcher && a.binary() == b.binary()
 }
 
 /// The variables that `ours` sets and `theirs` does not.

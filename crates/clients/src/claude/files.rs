@@ -1,6 +1,7 @@
 //! Where the client looks for its settings and for a project's instructions.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// The client's folder, in a project and in the user's home.
 pub const FOLDER: &str = ".claude";
@@ -12,14 +13,12 @@ pub const SETTINGS_FILES: [&str; 2] = [SHARED_SETTINGS, LOCAL_SETTINGS];
 /// Matches the local settings of every project in a repository, as git reads patterns.
 pub const LOCAL_SETTINGS_PATTERN: &str = "**/.claude/settings.local.json";
 
-/// An organisation's settings, on Linux and on macOS, which win over all others.
-pub const MANAGED_SETTINGS: [&str; 2] = [
-    "/etc/claude-code/managed-settings.json",
-    "/Library/Application Support/ClaudeCode/managed-settings.json",
-];
+/// Where an organisation keeps its settings, on Linux and on macOS.
+const MANAGED_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 
 const MAIN_PAGE: &str = "CLAUDE.md";
-const RULE_PAGE: &str = ".claude/rules/tenterhooks.md";
+/// A page that is ours alone.
+pub const RULE_PAGE: &str = ".claude/rules/tenterhooks.md";
 const AGENTS_PAGE: &str = "AGENTS.md";
 /// The pages that can hold our instructions.
 pub const INSTRUCTION_PAGES: [&str; 2] = [MAIN_PAGE, RULE_PAGE];
@@ -45,6 +44,58 @@ impl Scope {
             Self::User => user_settings(),
         }
     }
+}
+
+/// The local settings that every session in the repository around `folder` loads, also one that
+/// starts in a subfolder or a linked worktree. `None` outside git.
+pub fn repository_settings(folder: &Path) -> Option<PathBuf> {
+    Scope::Local.file(&git::main_checkout(folder)?)
+}
+
+/// The files that a session which starts in `folder` loads, the weakest first, but for an
+/// organisation's.
+pub fn loaded_in(folder: &Path) -> Vec<(Scope, PathBuf)> {
+    let own = Scope::ALL.into_iter().filter_map(|scope| Some((scope, scope.file(folder)?)));
+    let mut files: Vec<(Scope, PathBuf)> = Vec::new();
+    for (scope, file) in own.chain(repository_settings(folder).map(|file| (Scope::Local, file))) {
+        // In the home folder, the project's settings are the user's.
+        if files.iter().all(|(_, listed)| *listed != file) {
+            files.push((scope, file));
+        }
+    }
+    files
+}
+
+/// An organisation's settings, which win over all others. The weakest comes first.
+pub fn managed_settings() -> Vec<PathBuf> {
+    MANAGED_FOLDERS.iter().flat_map(|folder| managed_settings_in(folder.as_ref())).collect()
+}
+
+fn managed_settings_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files = files_in(&folder.join("managed-settings.d"), "json");
+    files.sort();
+    files.insert(0, folder.join("managed-settings.json"));
+    files
+}
+
+/// When the latest session that started in `folder` began, going by the client's transcripts.
+pub fn last_session_start(folder: &Path) -> Option<SystemTime> {
+    let name = folder.to_str()?.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    let transcripts = files_in(&user_settings_folder()?.join("projects").join(name), "jsonl");
+    let began = |transcript: &PathBuf| {
+        let times = transcript.metadata().ok()?;
+        // A copy of an old transcript was made after its last change.
+        Some(times.created().ok()?.min(times.modified().ok()?))
+    };
+    transcripts.iter().filter_map(began).max()
+}
+
+/// Without the hidden ones.
+fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let files = shown.map(|entry| entry.path());
+    files.filter(|file| file.extension().is_some_and(|ending| ending == extension)).collect()
 }
 
 /// The user's own settings file.
@@ -88,5 +139,23 @@ pub fn instruction_page(root: &Path, is_in_a_subfolder: impl Fn(&str) -> bool) -
         RULE_PAGE
     } else {
         MAIN_PAGE
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_organisations_drop_ins_follow_its_main_file_by_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let drop_ins = folder.path().join("managed-settings.d");
+        std::fs::create_dir(&drop_ins).unwrap();
+        for name in ["20-b.json", "10-a.json", ".hidden.json", "notes.txt"] {
+            std::fs::write(drop_ins.join(name), "{}").unwrap();
+        }
+        let files = managed_settings_in(folder.path());
+        let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap()).collect();
+        assert_eq!(names, ["managed-settings.json", "10-a.json", "20-b.json"]);
     }
 }

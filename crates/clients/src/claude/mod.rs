@@ -18,7 +18,7 @@ pub mod simulated;
 mod tools;
 pub mod wiring;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use agent::{Answer, Event, EventKind, Reply};
 use anyhow::{Context, Result};
@@ -58,6 +58,11 @@ pub fn receive(json: &str, notices: &Notices) -> Result<(Event, Origin)> {
 impl Origin {
     pub fn reply(&self, answer: Answer) -> Reply {
         answer::reply(answer, self.name)
+    }
+
+    /// How many processes of `binary` get this event with the same `--wired`. It reads the settings.
+    pub fn copies(&self, binary: &str, wired_by: &str, cwd: &Path) -> usize {
+        settings::copies(binary, wired_by, &self.name.to_string(), cwd)
     }
 }
 

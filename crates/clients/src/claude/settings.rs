@@ -1,6 +1,6 @@
 //! What a change to a settings file does to our hooks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state::{Notices, State};
 
-use super::files::Scope;
+use super::files::{self, Scope};
 use super::wiring::{self, Wired};
 use super::{environment, mistakes};
 
@@ -99,7 +99,7 @@ impl Settings {
 
 /// Whether `new` fires whenever `old` did, does the same, and has no less time for it.
 fn stands_in_for(new: &Wired, old: &Wired) -> bool {
-    let has_time = match (new.entry["timeout"].as_f64(), old.entry["timeout"].as_f64()) {
+    let has_time = match (new.timeout(), old.timeout()) {
         (None, _) => true,
         (Some(_), None) => false,
         (Some(new), Some(old)) => new >= old,
@@ -134,24 +134,41 @@ pub fn folder_runs_our_hooks(folder: &Path) -> bool {
 
 /// As it is when a repository's settings are a symlink to the user's.
 fn is_users_file(file: &Path) -> bool {
-    let users = super::files::user_settings().and_then(|users| users.canonicalize().ok());
+    let users = files::user_settings().and_then(|users| users.canonicalize().ok());
     users.is_some() && users == file.canonicalize().ok()
 }
 
 /// The settings files that the session of this hook runs with.
 pub fn session_settings_files(cwd: &Path) -> Vec<PathBuf> {
     let folder = environment::start_folder().unwrap_or_else(|| cwd.to_owned());
-    let scopes = [Scope::Project, Scope::Local, Scope::User];
-    scopes.into_iter().filter_map(|scope| scope.file(&folder)).collect()
+    files::loaded_in(&folder).into_iter().map(|(_, file)| file).collect()
 }
 
 /// Whether the session of this hook has our guards wired but not `binary`, as after an upgrade.
-/// This runs at every call, so the files are searched and not parsed.
+/// This runs at every call, so the files are searched and not parsed, the likeliest first.
 pub fn session_lacks(binary: &str, cwd: &Path) -> bool {
-    let files = session_settings_files(cwd).into_iter().filter(|file| file.is_file());
-    let texts: Vec<_> = files.filter_map(|file| std::fs::read_to_string(file).ok()).collect();
-    let wires = |name: &str| texts.iter().any(|text| text.contains(name));
-    wires("guard-bash") && !wires(binary)
+    let wires = |file: &PathBuf, name: &str| {
+        file.is_file() && std::fs::read_to_string(file).is_ok_and(|text| text.contains(name))
+    };
+    let shared = Scope::Project.file(environment::start_folder().as_deref().unwrap_or(cwd));
+    if shared.is_some_and(|file| wires(&file, binary)) {
+        return false;
+    }
+    let files = session_settings_files(cwd);
+    !files.iter().any(|file| wires(file, binary))
+        && files.iter().any(|file| wires(file, "guard-bash"))
+}
+
+/// How many processes of `binary` with the same `--wired` the client starts for an event. It runs
+/// equal commands once, so there are several only if two files spell the command differently.
+pub(super) fn copies(binary: &str, wired_by: &str, event: &str, cwd: &Path) -> usize {
+    let files = session_settings_files(cwd);
+    let loaded: Vec<_> = files.iter().filter_map(|file| Settings::read(file)).collect();
+    let hooks = loaded.iter().flat_map(|Settings(settings)| wiring::ours(settings));
+    let copies = hooks.filter(|hook| {
+        hook.event == event && hook.binary() == Some(binary) && hook.wired_by() == wired_by
+    });
+    copies.map(|hook| hook.command()).collect::<BTreeSet<_>>().len().max(1)
 }
 
 /// A change of settings looks the same whoever made it, so `tenter uninstall` says beforehand that

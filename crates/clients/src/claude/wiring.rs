@@ -39,6 +39,23 @@ impl<'a> Wired<'a> {
         words.rev().find_map(|word| BINARIES.into_iter().find(|&name| name == word))
     }
 
+    /// Whether the two are entries for one hook, however each starts it.
+    pub fn is_same_hook(&self, other: &Wired) -> bool {
+        self.event == other.event
+            && self.matcher == other.matcher
+            && self.binary() == other.binary()
+    }
+
+    /// The word after `--wired`, which tells the hook whose settings started it. Empty if none.
+    pub fn wired_by(&self) -> &'a str {
+        let after_flag = self.command().rsplit_once(" --wired ");
+        after_flag.and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default()
+    }
+
+    pub fn timeout(&self) -> Option<f64> {
+        self.entry["timeout"].as_f64()
+    }
+
     /// Whether it fires whenever `other` does.
     pub fn covers(&self, other: &Wired) -> bool {
         let tools = |matcher: &'_ str| {
@@ -119,9 +136,32 @@ impl Switch {
         }
     }
 
-    /// An organisation can also switch off every hook but its own.
+    /// An organisation can also switch off every hook but its own, or all but those of plugins.
     pub fn in_managed_settings(settings: &Value) -> Self {
-        let key = "allowManagedHooksOnly";
-        if settings[key] == true { Self::Off { key } } else { Self::in_settings(settings) }
+        let covers_hooks = |value: &Value| match value.as_array() {
+            Some(locked) => locked.iter().any(|surface| surface == "hooks"),
+            None => *value == true,
+        };
+        ["allowManagedHooksOnly", "strictPluginOnlyCustomization"]
+            .into_iter()
+            .find(|key| covers_hooks(&settings[key]))
+            .map_or_else(|| Self::in_settings(settings), |key| Self::Off { key })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_organisation_can_keep_hooks_to_plugins() {
+        let key = "strictPluginOnlyCustomization";
+        let switch = |value: Value| Switch::in_managed_settings(&json!({key: value}));
+        assert_eq!(switch(json!(true)), Switch::Off { key });
+        assert_eq!(switch(json!(["skills", "hooks"])), Switch::Off { key });
+        assert_eq!(switch(json!(["skills"])), Switch::Unset);
+        assert_eq!(switch(json!(false)), Switch::Unset);
     }
 }

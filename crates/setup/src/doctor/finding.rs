@@ -15,6 +15,8 @@ pub struct Finding {
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Good,
+    /// Neither proven nor wrong.
+    Info,
     Warning,
     #[serde(rename = "bad")]
     Fault,
@@ -26,6 +28,10 @@ pub struct Findings(pub Vec<Finding>);
 impl Findings {
     pub fn good(&mut self, id: &str, message: impl Into<String>) {
         self.add(id, Level::Good, message.into(), None);
+    }
+
+    pub fn info(&mut self, id: &str, message: impl Into<String>) {
+        self.add(id, Level::Info, message.into(), None);
     }
 
     pub fn warning(&mut self, id: &str, message: impl Into<String>, fix: impl Into<String>) {

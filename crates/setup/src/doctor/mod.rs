@@ -1,16 +1,20 @@
 //! Whether the hooks are alive here. A broken hook fails open, and the client says nothing.
 
 mod finding;
+mod fired;
 mod machine;
 mod probes;
 mod programs;
+mod repository;
 mod scratch;
 mod settings;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 use clients::claude::files::Scope;
+use clients::claude::wiring::ours;
 use config::Trust;
 use project::{Project, trust};
 use state::Notices;
@@ -26,10 +30,18 @@ pub fn examine(embedded: &Embedded, cwd: &Path, notices: &Notices) -> Result<Vec
     let root = project.as_ref().map_or_else(|| locate::root_around(cwd), |found| &found.root);
     let mut findings = Findings::default();
     machine::examine(cwd, project.as_ref(), notices, &mut findings);
-    for (scope, settings) in settings::examine(embedded, root, &mut findings)? {
+    repository::examine(root, &mut findings);
+    let wired = settings::examine(embedded, root, &mut findings)?;
+    fired::examine(project.as_ref(), cwd, &wired, &mut findings);
+    let mut probed = Vec::new();
+    for file in &wired {
+        let hooks = ours(&file.settings);
+        let commands: BTreeSet<_> = hooks.iter().map(|hook| (hook.event, hook.command())).collect();
         // A probe runs the commands that the settings name.
-        if scope == Scope::User || trust::of(root) == Trust::Trusted {
-            probes::fire(scope, &settings, &mut findings)?;
+        let may_run = file.scope == Scope::User || trust::of(root) == Trust::Trusted;
+        if may_run && !probed.contains(&commands) {
+            probes::fire(file.scope, &file.settings, &mut findings)?;
+            probed.push(commands);
         }
     }
     Ok(findings.0)
