@@ -1,32 +1,55 @@
 use anyhow::Result;
-use config::{CONFIG_FILE, Check, Config};
+use config::{CONFIG_FILE, Check, Config, When};
 use serde_json::json;
-use setup::Init;
+use setup::review::{Change, Proposal};
+use setup::{Demotion, Init, Scope};
 
+use crate::dialogue::{self, Tried};
 use crate::exit::Exit;
-use crate::output::Output;
+use crate::output::{Output, Tone};
 use crate::plan::{self, Options};
-use crate::{check, embedded, here};
+use crate::{embedded, here};
 
 /// Find this project's checks and wire the hooks into Claude Code
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tenter init              for everyone who clones the project
-  tenter init --user       for you, in every project and subfolder
-  tenter init --dry-run    see the diff first
+  tenter init               for everyone who clones the project
+  tenter init --local       for you alone; git sees no change
+  tenter init --user        for you, in every project
+  tenter init --redetect    after the project's CI or scripts have changed
+  tenter init --dry-run     see the diff first
 
+On a terminal it lets you choose among the checks, and offers to try them.
 Run it again after an upgrade: it refreshes what you have not edited.")]
 pub struct Args {
     #[command(flatten)]
     options: Options,
+    /// Look for checks again, and apply what has changed. Your own checks and edits stay
+    #[arg(long)]
+    redetect: bool,
 }
 
-pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
+pub fn run(Args { options, redetect }: Args, out: &Output) -> Result<Exit> {
     let cwd = here::cwd()?;
-    let init = Init::plan(&embedded::files(), &cwd, options.scope(), &out.notices)?;
-    if init.plan.root != cwd {
-        out.line(format!("The project is {}.", init.plan.root.display()));
+    let mut request = setup::Request::new(&cwd, options.scope(), redetect, &out.notices)?;
+    // A mistake in the settings is better found before the questions than after them.
+    let mut init = Init::plan(&embedded::files(), &request, &out.notices)?;
+    if request.root != cwd {
+        out.line(format!("The project is {}.", request.root.display()));
+    }
+    let mut tried = Tried::No;
+    if let Some(proposal) = &mut request.proposal {
+        show_proposal(proposal, out);
+        if init.writes_config() && !options.dry_run && dialogue::has_person(out) {
+            tried = match dialogue::review(proposal, &request.root, out) {
+                Ok(tried) => tried,
+                Err(error) => return given_up(error, out),
+            };
+            init = Init::plan(&embedded::files(), &request, &out.notices)?;
+        } else if !proposal.changes.is_empty() {
+            out.line("");
+        }
     }
     if options.dry_run {
         plan::show_diff(&init.plan, out);
@@ -46,36 +69,106 @@ pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     if options.dry_run || init.plan.changes.is_empty() {
         return Ok(Exit::Success);
     }
-    if !checks.is_empty() {
-        offer_first_run(out)?;
+    out.line("");
+    if !checks.is_empty() && tried == Tried::No {
+        out.line("Run `tenter check` once, so that no agent is blamed for what fails already.");
+    }
+    if request.scope == Scope::Project && init.writes_config() {
+        out.line("Commit what `git status` shows, and everyone who clones has the same checks.");
     }
     out.line("Next: `tenter doctor` proves that the hooks work.");
     Ok(Exit::Success)
 }
 
-fn show_checks(config: Option<&Config>, out: &Output) {
-    match config {
-        None => out.line(
-            "\nThe guards now work in every folder. \
-             Run `tenter init --local` in a project to add its checks.",
-        ),
-        Some(config) if config.checks.is_empty() => out.line(format!(
-            "\nNo checks were found, so no work is verified. Add one to {CONFIG_FILE}."
-        )),
-        Some(config) => {
-            out.line("\nWork is done when these pass:");
-            let row = |check: &Check| [format!("  {}", check.name), check.run.clone()];
-            out.table(&config.checks.iter().map(row).collect::<Vec<_>>());
+fn given_up(error: anyhow::Error, out: &Output) -> Result<Exit> {
+    let is_prompt = error.is::<dialoguer::Error>() || error.is::<dialogue::Cancelled>();
+    if !is_prompt && !process::interrupted() {
+        return Err(error.context("nothing was set up"));
+    }
+    out.line("\nStopped. Nothing was set up or changed.");
+    Ok(Exit::Failed)
+}
+
+fn show_proposal(proposal: &Proposal, out: &Output) {
+    if !proposal.changes.is_empty() {
+        out.line(if proposal.is_first() { "Found these checks:" } else { "What has changed:" });
+    }
+    for change in &proposal.changes {
+        let verb = match change {
+            Change::Add(_) if proposal.is_first() => "",
+            Change::Add(_) => "add ",
+            Change::Update { .. } => "change ",
+            Change::Remove(_) => "remove ",
+        };
+        out.line(format!("  {verb}{}: {}", change.check().name, command(change.check())));
+        let mut details = Vec::new();
+        match change {
+            Change::Update { was, found } => details.extend(differences(was, &found.check)),
+            Change::Remove(_) => details.push("no longer found".to_owned()),
+            Change::Add(_) => {}
         }
+        if let Some(found) = change.found() {
+            details.push(format!("from {}", found.origin));
+            details.extend(found.demotion.as_ref().map(|demotion| match demotion {
+                Demotion::TasksOnly(why) => format!("not at each stop: {why}"),
+                Demotion::Off(why) => format!("off: {why}"),
+            }));
+        }
+        details.iter().for_each(|detail| out.line(format!("      {detail}")));
+    }
+    if let Some(setup) = &proposal.setup {
+        out.line(format!("A fresh worktree is prepared with `{setup}`."));
+    }
+    for sentence in &proposal.kept {
+        out.labelled(Tone::Warning, "note", sentence);
     }
 }
 
-fn offer_first_run(out: &Output) -> Result<()> {
-    if out.confirm("\nRun them now, so that no agent is blamed for what fails already?") {
-        // Red checks are no fault of the set-up, so their exit code is dropped.
-        check::run(check::Args::default(), out)?;
-    } else {
-        out.line("\nRun `tenter check` once, so that no agent is blamed for what fails already.");
+fn differences(was: &Check, now: &Check) -> Vec<String> {
+    let mut lines = Vec::new();
+    if command(was) != command(now) {
+        lines.push(format!("was {}", command(was)));
     }
-    Ok(())
+    if was.paths != now.paths {
+        lines.push(format!("paths = {:?}", now.paths.written()));
+    }
+    if was.when == When::Task && now.when == When::Stop {
+        lines.push("now at each stop".to_owned());
+    }
+    lines
+}
+
+fn command(check: &Check) -> String {
+    let run = text::one_line(&check.run, 200);
+    if check.cwd.as_os_str().is_empty() {
+        run
+    } else {
+        format!("{run} (in {})", check.cwd.display())
+    }
+}
+
+fn show_checks(config: Option<&Config>, out: &Output) {
+    let Some(config) = config else {
+        return out.line(
+            "\nThe guards now work in every folder. \
+             Run `tenter init --local` in a project to add its checks.",
+        );
+    };
+    if config.checks.is_empty() {
+        out.line(format!(
+            "\nThere are no checks, so no work is verified. Add one to {CONFIG_FILE}."
+        ));
+    }
+    for (when, heading) in [
+        (When::Stop, "\nWork is done when these pass:"),
+        (When::Task, "\nOnly for tasks, routines and `tenter check`:"),
+    ] {
+        let checks = config.checks.iter().filter(|check| check.when == when);
+        let rows: Vec<_> =
+            checks.map(|check| [format!("  {}", check.name), command(check)]).collect();
+        if !rows.is_empty() {
+            out.line(heading);
+            out.table(&rows);
+        }
+    }
 }

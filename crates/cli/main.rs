@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod costs;
+mod dialogue;
 mod doctor;
 mod embedded;
 mod exit;

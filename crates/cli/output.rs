@@ -1,7 +1,7 @@
 //! All that `tenter` prints goes through here: no raw control characters, colour on a terminal
 //! only, and a closed pipe neither panics nor cuts the work short.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
@@ -91,19 +91,6 @@ impl Output {
     /// Text of our own making, as it is.
     pub fn raw(&self, text: &str) {
         let _ = io::stdout().write_all(text.as_bytes());
-    }
-
-    /// Ask a question to which Enter says yes. Without a terminal nothing is asked and the answer
-    /// is no.
-    pub fn confirm(&self, question: &str) -> bool {
-        if self.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-            return false;
-        }
-        self.raw(&format!("{question} [Y/n] "));
-        let mut answer = String::new();
-        let answered = io::stdout().flush().and_then(|()| io::stdin().read_line(&mut answer));
-        answered.is_ok_and(|length| length > 0)
-            && ["", "y", "yes"].contains(&answer.trim().to_lowercase().as_str())
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Options {
     /// The user's settings, which hold in every project and in its subfolders
     #[arg(long, conflicts_with = "local")]
     user: bool,
-    /// This project's settings.local.json, which is not committed
+    /// For you alone: settings.local.json, and no change to a file that git tracks
     #[arg(long)]
     local: bool,
     /// Show the diff and change nothing

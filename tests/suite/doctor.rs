@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::{Sandbox, binaries, run};
 
 const SETTINGS: &str = ".claude/settings.json";
+const STOP: &str = r#"{"type": "command", "command": "dod-check"}"#;
 
 fn with_program(sandbox: &Sandbox, name: &str, script: &str) {
     sandbox.write(&format!("../bin/{name}"), &format!("#!/bin/sh\n{script}\n"));
@@ -32,7 +33,7 @@ fn a_sound_set_up_is_proven_and_left_untouched() {
             .collect::<Vec<_>>()
     };
     assert!(at("good").ends_with(&clients::claude::wiring::BINARIES), "{findings:#}");
-    assert_eq!(at("warning"), ["subfolders"]);
+    assert_eq!((at("warning"), at("info")), (vec![], vec!["last fired"]));
     assert_eq!(sandbox.sh("git status --porcelain; ls -R .agent-workspace ~/.local"), state);
     sandbox.sh("tenter init --user");
     assert!(!sandbox.tenter(&["doctor"]).exits(0).stdout.contains("warn"));
@@ -58,7 +59,9 @@ fn each_fault_is_named_with_its_fix() {
             "`permissions.allow` must be an array",
         ),
         (SETTINGS, "{\n\"a\": 1,\n}".into(), "settings.json:3"),
-        (SETTINGS, "{}".into(), "run `tenter init`"),
+        (SETTINGS, r#"{"hooks": {"Stop": [{"hooks": [STOP]}]}}"#.replace("STOP", STOP), "lacks"),
+        (".git/config", "[core\n".into(), "FAULT git: git failed"),
+        ("../bin/git", "#!/bin/sh\necho git version 2.20.1".into(), "git 2.20.1 is too old"),
         (".claude/tenter.toml", check("rnu = 'x'"), "did you mean `run`"),
         (
             ".claude/tenter.toml",
@@ -70,6 +73,7 @@ fn each_fault_is_named_with_its_fix() {
     for (file, text, complaint) in cases {
         let sandbox = healthy();
         sandbox.write(file, &text);
+        sandbox.sh("chmod +x ~/bin/*");
         sandbox.tenter(&["doctor"]).exits(1).says(complaint).says("Fix: ");
     }
 }
@@ -143,4 +147,51 @@ fn a_state_folder_that_the_hooks_cannot_use_is_a_fault() {
         sandbox.sh(damage);
         sandbox.tenter(&["doctor"]).exits(1).says(finding);
     }
+}
+
+#[test]
+fn it_says_when_each_hook_last_fired_here_and_its_probes_do_not_count() {
+    let sandbox = healthy();
+    for _ in 0..2 {
+        sandbox.tenter(&["doctor"]).exits(0).says("last fired: never");
+    }
+    sandbox.stop("Done.");
+    sandbox.sh("touch -t 200101010000 ~/.local/state/tenterhooks/fired/*");
+    let report = sandbox.tenter(&["doctor"]).exits(0).says("guard-bash never").stdout;
+    assert!(report.contains("d ago\n"), "{report}");
+    sandbox.stop("Done.");
+    assert!(!sandbox.tenter(&["doctor"]).stdout.contains("d ago\n"));
+    let other = sandbox.sh("git clone -q . ../other; cd ../other; tenter doctor");
+    assert!(other.contains("last fired: never"), "{other}");
+}
+
+#[test]
+fn a_teammate_who_only_cloned_is_told_how_to_guard_subfolders() {
+    let mut sandbox = healthy();
+    sandbox.sh("git clone -q . ../clone");
+    sandbox.root = sandbox.home.join("clone");
+    sandbox.tenter(&["doctor"]).exits(0).says("starts in a subfolder").says("tenter init --local");
+    sandbox.sh("tenter init --local");
+    assert!(!sandbox.tenter(&["doctor"]).exits(0).stdout.contains("warn"));
+    assert_eq!(sandbox.sh("git status --porcelain"), "");
+    assert_eq!(sandbox.json(".claude/settings.local.json"), sandbox.json(SETTINGS));
+}
+
+#[test]
+fn the_local_settings_at_the_top_count_in_a_part_and_in_a_worktree() {
+    let sandbox = healthy();
+    sandbox.sh("git worktree add -q ../side; mkdir api; cd api; touch go.mod; tenter init");
+    sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    for folder in ["api", "../side"] {
+        let report = sandbox.sh(&format!("cd {folder}; ! tenter doctor"));
+        assert!(report.contains("settings.local.json switches our hooks off"), "{report}");
+    }
+}
+
+#[test]
+fn a_repository_of_dubious_ownership_is_a_fault() {
+    let sandbox = healthy();
+    let mut doctor = sandbox.command("tenter");
+    doctor.arg("doctor").env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    run(&mut doctor, "").exits(1).says("dubious ownership").says("--add safe.directory '");
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::Sandbox;
 
 const SETTINGS: &str = ".claude/settings.json";
+const LOCAL: &str = ".claude/settings.local.json";
 const THEIRS: &str = "{\r\n\t\"zeta\": [1,  2],\r\n\t\"env\": {},\r\n\
      \t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \
      \"./mine\"}]}]},\r\n\t\"alpha\": \"\\u4e2d\"\r\n}";
@@ -161,7 +162,7 @@ fn no_claude_md_is_made_where_it_would_hide_an_agents_md() {
         sandbox.tenter(&["init"]).exits(0);
         assert!(
             !sandbox.has("CLAUDE.md")
-                && sandbox.read(".claude/rules/tenterhooks.md").contains("tenter check")
+                && sandbox.read(".claude/rules/tenterhooks.md").contains("BLOCKED:")
         );
         sandbox.write("CLAUDE.md", "# Later\n");
         sandbox.tenter(&["init"]).exits(0).says("nothing changed");
@@ -175,4 +176,71 @@ fn a_project_inside_another_is_pointed_out() {
     let sandbox = Sandbox::project(&[("api/go.mod", "")], "true");
     assert!(sandbox.sh("cd api; tenter init").contains("a project of its own inside"));
     assert!(!sandbox.sh("cd api; tenter init").contains("note"));
+}
+
+#[test]
+fn local_touches_no_tracked_file_and_a_plain_init_makes_it_public() {
+    let files = [("CLAUDE.md", "# Mine\n"), (".gitignore", "target\n"), ("a [b]/go.mod", "")];
+    let sandbox = Sandbox::repository(&files);
+    let exclude = sandbox.read(".git/info/exclude");
+    for folder in [".", "'a [b]'"] {
+        sandbox.sh(&format!("cd {folder}; tenter init --local; tenter init --local"));
+        assert_eq!(sandbox.sh("git status --porcelain"), "");
+    }
+    assert!(sandbox.read(".claude/rules/tenterhooks.md").contains("BLOCKED:"));
+    assert!(sandbox.sh("cd 'a [b]'; tenter uninstall --local").contains("stay for"));
+    assert!(sandbox.has(LOCAL) && !sandbox.has("a [b]/.claude"));
+    sandbox.sh("tenter uninstall --local");
+    assert_eq!(sandbox.sh("git status --porcelain --ignored"), "");
+    assert_eq!(sandbox.read(".git/info/exclude"), exclude);
+
+    sandbox.sh("tenter init --local; tenter init");
+    let status = sandbox.sh("git status --porcelain -uall");
+    assert!(status.contains("tenter.toml") && !status.contains("settings.local"), "{status}");
+}
+
+#[test]
+fn local_settings_that_git_tracks_or_that_do_not_parse_are_left_alone() {
+    let tracked = Sandbox::repository(&[(LOCAL, "{}")]);
+    tracked.tenter(&["init", "--local"]).exits(2).says("git rm --cached");
+    let broken = Sandbox::repository(&[]);
+    broken.write(LOCAL, "{,}");
+    for (sandbox, text) in [(tracked, "{}"), (broken, "{,}")] {
+        sandbox.tenter(&["init"]).exits(0).says("subfolder stays unguarded");
+        assert_eq!(sandbox.read(LOCAL), text);
+    }
+}
+
+#[test]
+fn the_local_copy_has_the_same_commands_and_no_less_time() {
+    let sandbox = Sandbox::project(&[], "true");
+    assert_eq!(sandbox.json(LOCAL), sandbox.json(SETTINGS));
+    sandbox.replace(SETTINGS, "900", "1800");
+    sandbox.tenter(&["doctor"]).says("has less time than you gave it");
+    sandbox.tenter(&["init"]).exits(0);
+    assert_eq!(sandbox.json(LOCAL), sandbox.json(SETTINGS));
+}
+
+#[test]
+fn from_a_linked_worktree_the_main_checkouts_local_settings_are_wired() {
+    let sandbox = Sandbox::repository(&[]);
+    sandbox.sh("git worktree add -q ../side; cd ../side; tenter init");
+    assert!(sandbox.read(LOCAL).contains("guard-bash"));
+    assert_eq!(sandbox.sh("git status --porcelain"), "");
+    sandbox.sh("cd ../side; tenter uninstall");
+    assert!(!sandbox.has(".claude"));
+}
+
+#[test]
+fn two_spellings_of_a_command_still_judge_each_stop_once() {
+    let sandbox = Sandbox::with_answer("42");
+    sandbox.replace(SETTINGS, "; exec ", "; true; exec ");
+    sandbox.tenter(&["doctor"]).says("a hook starts twice");
+    sandbox.prompt("Go.");
+    sandbox.agent_writes("answer.txt", "41");
+    for _ in 0..2 {
+        let answers = sandbox.stop("Done.");
+        let blocks = answers.0.iter().filter(|ran| ran.stdout.contains("\"block\""));
+        assert_eq!((answers.0.len(), blocks.count()), (2, 1));
+    }
 }

@@ -4,6 +4,7 @@
 mod board;
 mod board_proof;
 mod client;
+mod dialogue;
 mod docs;
 mod doctor;
 mod done;

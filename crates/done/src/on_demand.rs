@@ -39,6 +39,11 @@ impl OnDemand {
         Ok(verdict)
     }
 
+    /// Runs every check, so that what fails is on record. It neither settles nor reopens any work.
+    pub fn try_out(project: &Project) -> Result<Verdict> {
+        Ok(of_whole_tree(&Gate::open(project)?, |_| {})?.0)
+    }
+
     /// Runs every check, so that what fails is on record, and takes the tree as it is.
     pub fn accept(project: &Project, on_checked: impl Fn(&Checked)) -> Result<Verdict> {
         let gate = Gate::open(project)?;

@@ -15,8 +15,10 @@ use crate::exclude::Exclude;
 use crate::note::Note;
 use crate::original::Original;
 use crate::plan::{self, Action, Edit, Plan};
+use crate::request::Request;
+use crate::review::Proposal;
 use crate::style::Style;
-use crate::{instructions, locate, section, sharing, stamp, starter, wiring};
+use crate::{instructions, section, sharing, stamp, wiring};
 
 pub struct Init {
     pub plan: Plan,
@@ -32,9 +34,9 @@ pub struct Init {
 
 impl Init {
     /// Changes nothing.
-    pub fn plan(embedded: &Embedded, cwd: &Path, scope: Scope, notices: &Notices) -> Result<Self> {
-        let root = locate::root_around(cwd);
-        let is_project = is_project(root, scope)?;
+    pub fn plan(embedded: &Embedded, request: &Request, notices: &Notices) -> Result<Self> {
+        let root = &request.root;
+        let scope = request.scope;
         let mut init = Self {
             plan: Plan::new(root, scope),
             config: None,
@@ -44,16 +46,21 @@ impl Init {
             scope,
         };
         init.wire_hooks(root)?;
-        if is_project {
-            init.config = Some(add_project_files(embedded, scope, &mut init.plan)?);
+        if request.is_project {
+            init.config = Some(add_project_files(embedded, request, &mut init.plan)?);
             if let Some(outer) = Project::find(root, notices)
-                && outer.root != root
+                && outer.root != *root
             {
                 init.plan.notes.push(Note::InsideProject(outer.root));
             }
         }
         init.keep_out_of_git()?;
         Ok(init)
+    }
+
+    /// False if there is nothing new for it, or it must not be touched.
+    pub fn writes_config(&self) -> bool {
+        self.plan.changes.iter().any(|edit| edit.path.ends_with(CONFIG_FILE))
     }
 
     pub fn carry_out(&self, notices: &Notices, on_applied: impl Fn(&Edit)) -> Result<()> {
@@ -172,39 +179,26 @@ impl Init {
     }
 }
 
-/// Whether `root` gets a project's files. The user's settings can be wired from anywhere.
-fn is_project(root: &Path, scope: Scope) -> Result<bool> {
-    let is_home = locate::is_home(root);
-    if scope == Scope::User {
-        return Ok(!is_home && (locate::looks_like_project(root) || root.join(".git").exists()));
-    }
-    if is_home {
-        bail!(Usage(
-            "the home folder is no project; run this in one, or use `tenter init --user`".into()
-        ));
-    }
-    Ok(true)
-}
-
-fn add_project_files(embedded: &Embedded, scope: Scope, plan: &mut Plan) -> Result<Config> {
-    let config = add_config(embedded, plan)?;
+fn add_project_files(embedded: &Embedded, request: &Request, plan: &mut Plan) -> Result<Config> {
+    let config = add_config(embedded, request.proposal.as_ref(), plan)?;
     for (name, content) in embedded.copied() {
         add_template(name, content, plan)?;
     }
-    add_section(&instructions::text(embedded, &config), scope, plan)?;
+    add_section(&instructions::text(embedded, &config), request.scope, plan)?;
     Ok(config)
 }
 
-/// A config that is there is never rewritten.
-fn add_config(embedded: &Embedded, plan: &mut Plan) -> Result<Config> {
+/// Returns the config as it will be.
+fn add_config(embedded: &Embedded, proposal: Option<&Proposal>, plan: &mut Plan) -> Result<Config> {
     let file = plan.root.join(CONFIG_FILE);
-    if let Some(written) = config::toml_file::source(&file)? {
-        return Ok(Config::parse(&written, &file)?);
+    if let Some(proposal) = proposal {
+        plan.set(file.clone(), Some(proposal.config_text(embedded)?), "the checks")?;
     }
-    let text = starter::config_text(embedded, &crate::detect::detect(&plan.root));
-    let config = Config::parse(&text, &file)?;
-    plan.set(file, Some(text), "the checks")?;
-    Ok(config)
+    let text = match plan.changes.iter().find(|edit| edit.path == file) {
+        Some(edit) => edit.after.as_deref().map(stamp::plain),
+        None => config::toml_file::source(&file)?,
+    };
+    Ok(Config::parse(&text.unwrap_or_default(), &file)?)
 }
 
 fn add_template(name: String, content: &str, plan: &mut Plan) -> Result<()> {

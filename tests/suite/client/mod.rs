@@ -9,5 +9,6 @@ mod loops;
 mod results;
 mod roles;
 mod routines;
+mod subfolders;
 mod undo;
 mod work;

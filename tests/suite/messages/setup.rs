@@ -47,7 +47,7 @@ fn files_that_a_person_has_edited() {
     session.shows(".claude/tenter.toml");
     session.types("tenter init --dry-run");
 
-    session.write("CLAUDE.md", &session.read("CLAUDE.md").replace("none yet", "make"));
+    session.write("CLAUDE.md", &session.read("CLAUDE.md").replace("Never", "Do not"));
     session.write(".agent-workspace/plan.md", "");
     session.given("CLAUDE.md and an agent are edited.", "echo More. >> .claude/agents/fixer.md");
     session.types_each(&["tenter init", "tenter uninstall"]);
@@ -152,6 +152,7 @@ fn doctor_on_hooks_that_do_not_work() {
         "PostToolBatch": [wired("echo Broken; exit 1", "loop-detector")],
     });
     session.write(SETTINGS, &json!({"hooks": hooks}).to_string());
+    session.sh("rm .claude/settings.local.json");
     session.remark("Each hook is broken in another way.");
     session.types("tenter doctor");
 

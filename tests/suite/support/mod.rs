@@ -8,6 +8,7 @@ mod hooks;
 mod model;
 mod roles;
 mod routines;
+mod terminal;
 mod tools;
 mod waiting;
 
@@ -18,6 +19,7 @@ use std::process::Command;
 pub use hooks::{Answers, fresh_id};
 pub use model::{Model, Turn, bash, call, say, write};
 use serde_json::Value;
+pub use terminal::Terminal;
 pub use waiting::{Ran, finish, finish_within, run, shell_wait, wait_until};
 
 /// A real test suite that needs only `sh`: it passes while `answer.txt` says 42.

@@ -39,6 +39,8 @@ pub enum Demotion {
 impl Found {
     /// How the comment above a found check begins, which tells it from the person's own.
     pub const MARK: &str = "# Found in ";
+    /// The same for each line of that comment.
+    pub const MARKS: [&str; 3] = [Self::MARK, "# Not at each stop: ", "# Off: "];
 
     /// The check as the config will hold it. `None` if it is commented out.
     pub fn configured(&self) -> Option<Check> {
@@ -109,7 +111,7 @@ fn table(check: &Check) -> Vec<String> {
 
 /// A TOML string on one line, so that a `#` in front comments all of it out. TOML reads JSON's
 /// escapes, but wants one for the delete character too.
-fn string(text: &str) -> String {
+pub fn string(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 

@@ -14,7 +14,7 @@ use config::{Check, CheckKind, Globs};
 
 use self::folder::Folder;
 pub(crate) use self::folder::has_manifest;
-pub use self::found::{Demotion, Detected, Found};
+pub use self::found::{Demotion, Detected, Found, string as toml_string};
 
 /// Each is given a folder and says what checks its tool has there.
 type Detector = fn(&Folder) -> Vec<(CheckKind, String)>;

@@ -42,6 +42,10 @@ impl Findings {
         self.add(id, Level::Fault, message.into(), Some(fix.into()));
     }
 
+    pub fn has_fault(&self, id: &str) -> bool {
+        self.0.iter().any(|finding| finding.id == id && finding.level == Level::Fault)
+    }
+
     fn add(&mut self, id: &str, level: Level, message: String, fix: Option<String>) {
         self.0.push(Finding { id: id.into(), level, message, fix });
     }

@@ -77,7 +77,9 @@ pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<(
         // A call that one probe leaves open would be blamed for the changes of the next.
         let scratch = Scratch::new(settings, binary)?;
         if let Err(error) = scratch.commit() {
-            findings.fault("git", format!("git does not work: {error:#}"), "install git");
+            if !findings.has_fault("git") {
+                findings.fault("git", format!("git does not work: {error:#}"), "install git");
+            }
             break;
         }
         match probe.run(&scratch) {
