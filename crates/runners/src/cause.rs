@@ -50,7 +50,7 @@ const PHRASES: &[(Sign, &[&str])] = &[
         "bad interpreter", "could not determine executable", "failed to spawn",
         "unrecognized arguments: --", "java_home", "could not find interpreter",
         "could not find python interpreter", "unable to access jarfile",
-        "could not read package.json",
+        "could not read package.json", "executable doesn't exist", "cypress binary is missing",
         // A dependency.
         "no matching package", "failed to download", "failed to select a version",
         "no required module provides", "missing go.sum entry", "cannot find module providing",

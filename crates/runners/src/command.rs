@@ -12,7 +12,7 @@ const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun deno composer pdm hatch pixi p
 const BEFORE_SCRIPT: &str = "run run-script task workspaces foreach recursive";
 /// They run each target that they are given.
 const BUILD_TOOLS: &str =
-    "make gmake just task rake ninja turbo nx lerna mvn mvnw gradle gradlew cmake invoke";
+    "make gmake just task rake ninja turbo nx lerna mvn mvnw gradle gradlew cmake invoke sbt";
 const TEST_WORDS: &str = "test tests spec specs e2e runtests unittest unittests pytest";
 /// With one of these, `test` names what a target prepares.
 const CHORES: &str =
@@ -20,6 +20,16 @@ const CHORES: &str =
 /// A script that is named with these alone does not pick a part of the suite.
 const GENERAL_WORDS: &str = "t test tests spec runtests run all ci check verify sh py";
 const GENERAL_TARGETS: &str = "build clean install lint package";
+/// They run tests, in words that we cannot read.
+const OTHER_RUNNERS: &str = "behave busted cucumber cucumber-js ginkgo karma";
+/// To these, `test` is a command wherever it stands, even beside a folder of that name.
+const TOOLCHAINS: &str = "ant buck2 cabal clojure crystal dub dune elm forge gleam hardhat lein \
+    meson mill ng nimble pants scala-cli stack terraform tofu truffle v xcodebuild zig";
+/// To these, `test` is the name of a file, a branch, a user, a host or a database.
+const TAKE_A_NAME: &str = "adduser alias cd chmod chown code cp createdb dropdb export git \
+    groupadd kill killall ln man mkdir mongo mongosh mv mysql nano open ping pkill popd psql \
+    pushd rm rmdir rsync scp screen source sqlite3 ssh su tar tee tmux touch unset unzip useradd \
+    userdel venv vi vim virtualenv workon zip";
 /// Runners take further options from these.
 const OPTION_VARIABLES: &[&str] =
     &["PYTEST_ADDOPTS", "GOFLAGS", "NODE_OPTIONS", "SPEC_OPTS", "TESTOPTS"];
@@ -56,7 +66,7 @@ pub fn launch(command: &Command, configured: bool) -> Option<Launch<'_>> {
         None if listed(BUILD_TOOLS, program) && has(args, "-n --dry-run --just-print --list") => {
             return None;
         }
-        None => script_name(command),
+        None => script_name(command).or_else(|| says_test(command).then_some("test")),
     };
     let name = name.or(configured.then_some(""))?;
     let is_general = |path: &str| {
@@ -135,6 +145,22 @@ fn script_name(command: &Command) -> Option<&str> {
         };
         command.words.first().map(String::as_str).filter(is_own)
     }
+}
+
+/// `PROGRAM test`, for a program that we know nothing else about.
+fn says_test(command: &Command) -> bool {
+    let program = command.program();
+    let mut operands = operands(command.args());
+    if listed(OTHER_RUNNERS, program) {
+        return !operands.any(|word| listed("bootstrap build generate help init version", word));
+    }
+    if listed(TOOLCHAINS, program) {
+        return operands.any(|word| listed("test runtest", word));
+    }
+    // `eslint test` is about the folder.
+    let is_command = operands.next() == Some("test") && !command.cwd.join("test").exists();
+    let is_other = || listed(TAKE_A_NAME, program) || effects::only_reads(command);
+    is_command && !command.followed && !is_other() && !effects::is_bystander(command)
 }
 
 fn after<'a>(args: &'a [String], word: &str) -> &'a [String] {

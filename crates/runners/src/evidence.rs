@@ -5,13 +5,16 @@ use std::path::Path;
 use crate::invocation::Invocation;
 use crate::runner::{Rule, Runner, Shape};
 use crate::scan::{Account, Scan};
+use crate::selection::has;
 use crate::view::View;
-use crate::{Exit, Run, Status, TestResult, output};
+use crate::{Exit, Outcome, Run, Status, TestResult, output};
 
 pub struct Evidence<'a> {
     pub invocation: &'a Invocation,
     pub exit: Exit,
     pub view: View,
+    /// As it was printed, and as the first runner's `prepare` left it.
+    pub printed: &'a str,
     pub output: &'a str,
     pub cwd: &'a Path,
     /// Of each runner that has lines in the output.
@@ -24,10 +27,10 @@ impl Invocation {
         let result = self.read_without(run, &self.echoed)?;
         // A script is believed when it says that something failed, but a pass must stand without
         // its word.
-        match result.status == Status::Passed && !self.recited.is_empty() {
-            true => self.read_without(run, &[&self.echoed[..], &self.recited].concat()),
-            false => Some(result),
+        if result.status == Status::Passed && !self.recited.is_empty() {
+            return self.read_without(run, &[&self.echoed[..], &self.recited].concat());
         }
+        Some(result)
     }
 
     fn read_without(&self, run: &Run, echoed: &[String]) -> Option<TestResult> {
@@ -35,12 +38,17 @@ impl Invocation {
         let views: Vec<_> = self.routes.iter().map(|route| route.view(&plain)).collect();
         let hidden = views.iter().min() == Some(&View::Hidden);
         let own = output::without(if hidden { "" } else { &plain }, echoed);
-        let own = if self.fans_out { output::unlabelled(&own).into() } else { own };
+        let is_labelled = self.fans_out || self.scripted && own.contains("• Packages in scope: ");
+        let own = if is_labelled { output::unlabelled(&own).into() } else { own };
+        let by_mise = self.tools.iter().any(|tool| tool.program == "mise");
+        let own =
+            by_mise.then(|| output::without_task_names(&own)).flatten().map_or(own, Into::into);
         let texts: Vec<_> = output::runners(self, &own)
             .into_iter()
             .map(|runner| (runner, (runner.prepare)(&own)))
             .collect();
         let mut evidence = Evidence {
+            printed: &own,
             invocation: self,
             exit: run.exit,
             view: views.into_iter().fold(output::view(&plain), View::max),
@@ -56,8 +64,11 @@ impl Invocation {
             }
             evidence.scans.extend((!scan.is_blank()).then_some((*runner, scan)));
         }
-        let summed_up =
-            evidence.scans.iter().any(|(_, scan)| scan.tally.seen) || evidence.saw(Rule::Ran);
+        let reports = run.began.map(|began| evidence.find_reports(began)).unwrap_or_default();
+        reports.iter().for_each(|report| evidence.adopt(report));
+        let summed_up = evidence.scans.iter().any(|(_, scan)| scan.tally.seen)
+            || evidence.saw(Rule::Ran)
+            || evidence.saw(Rule::Untold);
         (self.certain || summed_up).then(|| evidence.verdict())
     }
 }
@@ -129,7 +140,9 @@ impl Evidence<'_> {
     fn keeps_verdict(&self, runner: &Runner, scan: &Scan) -> bool {
         let shows = |text: &&str| self.output.contains(text);
         let lone_unnamed_pass = scan.tally.passed() == Some(1) && scan.tests.is_empty();
+        let is_alone = self.invocation.runs == 1;
         match (runner.shape, self.view) {
+            _ if scan.reported => true,
             // Nothing tells the last part from one after which `timeout` struck.
             (Shape::Parts(_), _)
                 if self.invocation.under_timeout && scan.starts == 0 && !self.succeeded() =>
@@ -143,9 +156,39 @@ impl Evidence<'_> {
                 false
             }
             (Shape::Single(_), View::Tail) => true,
+            (_, View::Tail) if is_alone && (runner.tail_decides)(self.printed) => {
+                scan.tally.seen || !self.may_hide_skips(scan)
+            }
             (Shape::Single(texts), _) => texts.iter().all(shows),
             (Shape::Parts(texts), _) => self.end_shows() && texts.iter().any(shows),
         }
+    }
+
+    /// A verbose run would have shown that all of its tests were skipped, had it not been cut.
+    fn may_hide_skips(&self, scan: &Scan) -> bool {
+        let is_verbose = self.invocation.tools.iter().any(|tool| has(&tool.args, "-v"));
+        (is_verbose || !scan.tests.is_empty())
+            && scan.tests.iter().all(|test| test.outcome != Outcome::Passed)
+    }
+
+    /// Whether a failure may have kept some tests from running.
+    pub fn stopped_early(&self) -> bool {
+        let tools = &self.invocation.tools;
+        let shown = || self.scans.iter().filter(|(runner, _)| runner.shape != Shape::Launcher);
+        // Where a script does not show its runner, the options that it is given go to that runner.
+        let started = tools
+            .iter()
+            .filter(|tool| tool.runner.is_some_and(|runner| runner.shape != Shape::Launcher))
+            .count();
+        let hidden = shown().map(|(runner, _)| *runner).next();
+        let ended: usize = shown().map(|(_, scan)| scan.summaries).sum();
+        if self.saw(Rule::Stopped) && !self.saw(Rule::WentOn) || ended < started {
+            return true;
+        }
+        self.scans.iter().any(|(runner, _)| (runner.stopped_early)(self.output))
+            || tools
+                .iter()
+                .any(|tool| tool.halts_at_failure(if started == 0 { hidden } else { None }))
     }
 
     fn has_one_summary(&self, runner: &Runner) -> bool {

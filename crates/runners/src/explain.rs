@@ -71,8 +71,9 @@ impl Evidence<'_> {
         let likely = likely.into_iter().find_map(|(holds, class)| holds.then_some(class));
         // Among passing tests or progress marks, a line about a refused connection is only
         // something printed.
-        let under_way =
-            (result.passed > Some(0) || self.saw(Rule::Stumble)) && !self.saw(Rule::Failed);
+        let under_way = (result.passed > Some(0) || self.saw(Rule::Stumble))
+            && !self.saw(Rule::Failed)
+            && !self.saw(Rule::RanAndFailed);
         if !unbuilt && (counted || self.accounts().next().is_some()) {
             return likely;
         }

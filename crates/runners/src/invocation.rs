@@ -1,6 +1,6 @@
 //! What a command line says about the test run in it, before any output is read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use config::{Check, CheckKind};
 use effects::is_bystander;
@@ -8,8 +8,11 @@ use project::Project;
 use shell::{Command, Script, Sink};
 
 use crate::command::launch;
+use crate::earlier::Earlier;
+use crate::reports::is_report;
 use crate::runner::{Runner, Shape};
 use crate::selection::Selection;
+use crate::tool::Tool;
 use crate::view::Route;
 
 #[derive(Default)]
@@ -33,8 +36,13 @@ pub struct Invocation {
     pub(crate) zero_is_theirs: bool,
     /// Another exit code would be a run's too.
     pub(crate) failure_is_theirs: bool,
-    /// Something else had to succeed before the first run could start.
-    pub(crate) prepared: bool,
+    pub(crate) earlier: Earlier,
+    /// Each runner and script that it starts, also from within a script.
+    pub(crate) tools: Vec<Tool>,
+    /// The report files that its options name.
+    pub(crate) reports: Vec<PathBuf>,
+    /// It also puts files in place, so that an old report could look fresh.
+    pub(crate) plants_files: bool,
     pub(crate) under_timeout: bool,
     /// If not, it is a test run only if a runner's summary shows.
     pub certain: bool,
@@ -81,6 +89,7 @@ impl Invocation {
         let judges_nothing =
             inner.iter().any(|launch| launch.runner.is_some()) || !behind().any(matters);
         let recited = behind().filter(|_| judges_nothing).flat_map(echoed);
+        let tools: Vec<_> = typed.iter().chain(&inner).map(Tool::of).collect();
         Some(Invocation {
             recited: recited.filter(|line| !line.contains(shell::is_gap)).collect(),
             runners: typed.iter().filter_map(|launch| launch.runner).collect(),
@@ -92,16 +101,16 @@ impl Invocation {
                 .collect(),
             scripted,
             fans_out: inner.iter().filter(|launch| launch.runner.is_some()).count() > 1
-                || inner
-                    .iter()
-                    .chain(&typed)
-                    .any(|launch| launch.runner.is_none() && fans_out(launch.command)),
+                || tools.iter().any(Tool::fans_out),
+            reports: tools.iter().flat_map(named_reports).collect(),
+            plants_files: others().any(plants_files),
+            tools,
             runs: if certain { typed.len() } else { 1 },
             routes: runs().map(|command| Route::of(script, command)).collect(),
             echoed: others().flat_map(echoed).collect(),
             zero_is_theirs: runs().all(|command| command.failure_shows),
             failure_is_theirs: last.failure_shows && !later().any(matters),
-            prepared: others().any(|command| command.id < first.id && matters(command)),
+            earlier: Earlier::than(first, script),
             under_timeout: script
                 .commands
                 .iter()
@@ -164,7 +173,7 @@ impl Invocation {
             selections: vec![Selection { cwd: cwd.to_owned(), ..Selection::default() }],
             ..Invocation::default()
         });
-        Invocation { certain: true, failure_is_theirs: true, prepared: false, ..found }
+        Invocation { certain: true, failure_is_theirs: true, earlier: Earlier::default(), ..found }
     }
 
     /// The file into which the command put all of its one run's output.
@@ -189,10 +198,14 @@ fn starts_as(command: &Command, check: &Script) -> bool {
     })
 }
 
-fn fans_out(command: &Command) -> bool {
-    let for_each_package =
-        |arg: &String| text::listed("-r --recursive -ws --workspaces workspaces", arg);
-    text::listed("turbo nx lerna", command.program()) || command.args().iter().any(for_each_package)
+fn named_reports(tool: &Tool) -> impl Iterator<Item = PathBuf> {
+    let values = tool.args.iter().map(|arg| Path::new(arg.rsplit('=').next().unwrap_or(arg)));
+    values.filter(|path| is_report(path)).map(|path| tool.cwd.join(path))
+}
+
+fn plants_files(command: &Command) -> bool {
+    let writes_report = matches!(&command.stdout, Sink::File(file) if is_report(file));
+    writes_report || text::listed("cp rsync tar touch unzip", command.program())
 }
 
 fn echoed(command: &Command) -> Vec<String> {

@@ -2,10 +2,12 @@
 //!
 //! `invocation` reads the command, each file in `runners/` says what one runner's lines mean,
 //! `scan` applies that to the output, `evidence` puts these together, and `verdict` weighs it.
+//! `reports` reads the files that a run wrote, and `reported` adds them to the evidence.
 
 mod cause;
 mod command;
 mod diagnostics;
+mod earlier;
 mod evidence;
 mod explain;
 mod hook;
@@ -16,6 +18,8 @@ mod options;
 mod output;
 mod pattern;
 mod record;
+mod reported;
+mod reports;
 mod rerun;
 mod result;
 mod runner;
@@ -23,6 +27,7 @@ mod runners;
 mod scan;
 mod selection;
 mod tally;
+mod tool;
 mod verdict;
 mod view;
 

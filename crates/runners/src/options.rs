@@ -8,6 +8,8 @@ pub struct Options {
     pub settings: &'static str,
     /// Makes it go on after a failure.
     pub go_on: Edit,
+    /// Texts in the settings that make it stop at a failure, each with the options that lift it.
+    pub halting: &'static [(&'static str, &'static str)],
     /// Makes it name the tests that pass or are skipped.
     pub naming: Edit,
     /// What a run of some tests needs, such as no minimum of coverage.
@@ -23,6 +25,7 @@ impl Options {
     pub const NONE: Self = Self {
         settings: "",
         go_on: Edit::NONE,
+        halting: &[],
         naming: Edit::NONE,
         partial: Edit::NONE,
         test_files: "",

@@ -66,6 +66,19 @@ pub fn unlabelled(output: &str) -> String {
         .collect()
 }
 
+/// Without the `[test] ` that mise puts before each line when it runs several tasks.
+pub fn without_task_names(output: &str) -> Option<String> {
+    let own = |line| {
+        let (task, rest) = str::strip_prefix(line, '[')?.split_once("] ")?;
+        let is_mises = rest.starts_with("$ ") || rest.starts_with("ERROR task failed");
+        (task.contains("test") && !task.contains(' ') && !is_mises).then_some(rest)
+    };
+    output
+        .lines()
+        .any(|line| own(line).is_some())
+        .then(|| output.lines().flat_map(|line| [own(line).unwrap_or(line), "\n"]).collect())
+}
+
 /// The runners that the command names, or that the output gives away.
 pub fn runners(invocation: &Invocation, output: &str) -> Vec<&'static Runner> {
     let mut named = invocation.runners.clone();
@@ -84,15 +97,13 @@ pub fn runners(invocation: &Invocation, output: &str) -> Vec<&'static Runner> {
         .retain(|runner| !reports_otherwise && found.iter().all(|shown| shown.name != runner.name));
     found.extend(named);
     let wrapped: Vec<_> = found.iter().map(|runner| runner.wraps).collect();
-    found.retain(|runner| !wrapped.contains(&runner.name));
+    found.retain(|runner| !wrapped.iter().any(|names| text::listed(names, runner.name)));
     found
 }
 
 fn recognised(candidates: &[&'static Runner], output: &str) -> Vec<&'static Runner> {
     let marks = candidates.iter().flat_map(|&runner| {
-        let telling = |rule: &Rule| {
-            matches!(rule, Rule::Start | Rule::Summary | Rule::Ran | Rule::NoTests | Rule::Exited)
-        };
+        let telling = |rule: &Rule| rule.ends_part() || matches!(rule, Rule::Start | Rule::Exited);
         let rules = runner
             .rules
             .iter()

@@ -206,7 +206,7 @@ fn parse(mut source: &'static str) -> Vec<Vec<Piece>> {
             _ if token.starts_with(' ') => Piece::Blanks(length),
             _ if token.starts_with('{') => {
                 debug_assert!(token.contains('|'), "unknown field {token}");
-                let choices: Vec<_> = token[1..length - 1].split('|').flat_map(parse).collect();
+                let choices: Vec<_> = alternatives(&token[1..length - 1]).flat_map(parse).collect();
                 variants = variants
                     .iter()
                     .flat_map(|head| choices.iter().map(|choice| [&head[..], choice].concat()))
@@ -218,6 +218,15 @@ fn parse(mut source: &'static str) -> Vec<Vec<Piece>> {
         variants.iter_mut().for_each(|pieces| pieces.push(piece));
     }
     variants
+}
+
+/// Splits at each `|` that stands outside inner braces.
+fn alternatives(group: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    group.split(move |c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == '|' && depth == 0
+    })
 }
 
 /// Of those outside any braces, and so in every line that matches.

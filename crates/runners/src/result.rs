@@ -154,13 +154,28 @@ impl TestResult {
 
 /// The parts of a test's id from its own name outwards, whichever way the runner joins them.
 pub fn id_parts(id: &str) -> impl Iterator<Item = &str> {
-    id.rsplit([':', '.', '#', '>']).map(str::trim).filter(|part| !part.is_empty())
+    id.rsplit([':', '.', '#', '>', '$']).map(str::trim).filter(|part| !part.is_empty())
 }
 
 /// Whether two ids may name one test. Reporters differ in how much of the file and suite they
 /// print.
 pub fn same_test(a: &str, b: &str) -> bool {
-    !a.is_empty() && !b.is_empty() && id_parts(a).zip(id_parts(b)).all(|(a, b)| a == b)
+    let parts_agree = || id_parts(a).zip(id_parts(b)).all(|(a, b)| a == b);
+    !a.is_empty() && !b.is_empty() && (parts_agree() || spells_out(a, b) || spells_out(b, a))
+}
+
+/// Whether `title` is `calc adds` and `id` is `a.test.js > calc > adds`, as jest's report and its
+/// console have them.
+fn spells_out(title: &str, id: &str) -> bool {
+    let mut rest = title;
+    for part in id.rsplit(" > ") {
+        match rest.strip_suffix(part) {
+            Some("") => return true,
+            Some(before) if before.ends_with(' ') => rest = before.trim_end(),
+            _ => return false,
+        }
+    }
+    false
 }
 
 impl fmt::Display for Status {

@@ -26,6 +26,15 @@ pub struct Account<'a> {
     pub empty: bool,
 }
 
+impl<'a> Account<'a> {
+    /// A failure whose whole message is at hand.
+    pub fn failure(id: &str, message: &'a str) -> Self {
+        let lines = message.lines().map(str::trim).filter(|line| is_message(line));
+        let lines = lines.take(MESSAGE_LINES).collect();
+        Account { id: id.to_owned(), lines, failed: true, ..Account::default() }
+    }
+}
+
 #[derive(Default)]
 pub struct Scan<'a> {
     pub tally: Tally,
@@ -36,6 +45,10 @@ pub struct Scan<'a> {
     pub tests: Vec<Test>,
     /// The tests that failed and the files that did not load.
     pub accounts: Vec<Account<'a>>,
+    /// A report gives the verdict, whatever was cut from the console.
+    pub reported: bool,
+    /// The report may lack some of the run's tests.
+    pub lacks_tests: bool,
     seen: Vec<Rule>,
     muted: bool,
     headings: Vec<Line<'a>>,
@@ -72,6 +85,13 @@ impl<'a> Scan<'a> {
 
     pub fn saw(&self, rule: Rule) -> bool {
         self.seen.contains(&rule)
+    }
+
+    /// A report has accounted for every part of the run.
+    pub fn conclude(&mut self) {
+        self.reported = true;
+        self.summaries = self.summaries.max(self.starts).max(1);
+        self.seen.retain(|rule| !matches!(rule, Rule::Untold | Rule::Ran));
     }
 
     /// Nothing in the output is this runner's.
@@ -140,8 +160,7 @@ impl<'a> Scan<'a> {
                 self.close();
                 self.tally.add(captures);
                 self.starts += usize::from(rule == Rule::Start);
-                self.summaries +=
-                    usize::from(matches!(rule, Rule::Summary | Rule::Ran | Rule::NoTests));
+                self.summaries += usize::from(rule.ends_part());
                 self.muted = rule == Rule::Mute;
                 self.tally.skipped += u32::from(rule == Rule::CountSkip);
                 self.hollow += u32::from(rule == Rule::Hollow);

@@ -8,7 +8,8 @@ const WORDS: &[(Field, &[&str])] = &[
     (Field::Failed, &["failed", "failure", "failures", "error", "errors", "timed out",
         "exec failed", "invalid", "unexpected successes"]),
     (Field::Skipped, &["skipped", "skips", "ignored", "pending", "todo", "incomplete", "excluded",
-        "xfailed", "expected failures"]),
+        "xfailed", "expected failures", "pendings", "omissions", "pending spec", "pending specs",
+        "todos", "canceled"]),
     (Field::Total, &["total", "test", "tests", "tests run", "runs", "example", "examples",
         "doctest", "doctests", "property", "properties"]),
     (Field::Faults, &["error occurred outside of examples", "errors occurred outside of examples"]),
@@ -26,6 +27,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// A report's counts, with the faults that only the `console` knows of.
+    pub fn of(passed: u32, failed: u32, skipped: u32, console: Tally) -> Self {
+        Tally { passed: Some(passed), total: None, failed, skipped, seen: true, ..console }
+    }
+
     pub fn passed(&self) -> Option<u32> {
         self.passed.or(self
             .total

@@ -7,6 +7,8 @@ use crate::runner::{Rule, Shape};
 use crate::scan::Scan;
 use crate::view::View;
 
+const FAILING: &[Rule] = &[Rule::Failed, Rule::RanAndFailed, Rule::Stopped, Rule::WentOn];
+
 impl Evidence<'_> {
     pub fn verdict(self) -> TestResult {
         let add =
@@ -14,10 +16,11 @@ impl Evidence<'_> {
         let [passed, failed, skipped] =
             self.scans.iter().map(|(_, scan)| counts(scan)).fold([0; 3], add);
         let status = self.status(passed, failed);
-        let counted = self
-            .scans
-            .iter()
-            .any(|(_, scan)| scan.tally.seen || scan.saw(Rule::About) && scan.saw(Rule::Pass));
+        // A list of tests counts them only if none of it was cut off.
+        let listed = |scan: &Scan| scan.saw(Rule::About) && scan.saw(Rule::Pass);
+        let is_list_whole = self.view == View::Whole || status != Status::Passed;
+        let counted =
+            self.scans.iter().any(|(_, scan)| scan.tally.seen || is_list_whole && listed(scan));
         let given = |count: u32| {
             (status == Status::NoTests || counted && status != Status::Unknown).then_some(count)
         };
@@ -37,17 +40,22 @@ impl Evidence<'_> {
         if status == Status::Failed {
             self.explain(&mut result);
         }
-        let ran_to_its_end = self.concluded() && self.end_shows() && !self.saw(Rule::Stopped);
+        let ran_to_its_end = || self.concluded() && self.end_shows() && !self.stopped_early();
+        let lacks_tests = self.scans.iter().any(|(_, scan)| scan.lacks_tests);
         result.complete = match status {
-            _ if self.saw(Rule::Quit) => false,
+            _ if self.saw(Rule::Quit) || lacks_tests => false,
             Status::Passed => true,
             Status::Failed => {
-                ran_to_its_end
+                // Only a count of all failures shows that none was cut off.
+                let is_counted = self.uncut() && self.scans.iter().any(|(_, scan)| scan.tally.seen);
+                ran_to_its_end()
+                    && (self.view == View::Whole || is_counted)
                     && result.build_errors.is_empty()
                     && result.failures.len() == failed as usize
             }
             Status::NoTests => false,
-            Status::Unknown => ran_to_its_end || self.succeeded(),
+            Status::Unknown if self.saw(Rule::Untold) => false,
+            Status::Unknown => ran_to_its_end() || self.succeeded(),
         };
         let others = self.scans.into_iter().map(|(_, scan)| scan.tests);
         result.tests = others.reduce(|all, more| [all, more].concat()).unwrap_or_default();
@@ -64,6 +72,7 @@ impl Evidence<'_> {
     fn status(&self, passed: u32, failed: u32) -> Status {
         // Where each test is listed, the list says better whether one ran.
         let ran = passed > 0 || self.saw(Rule::Ran) && !self.saw(Rule::About);
+        let none_ran = !ran && !self.saw(Rule::Untold);
         let alarmed =
             |rules: &[Rule]| !self.runner_succeeded() && rules.iter().any(|rule| self.saw(*rule));
         let named = self.accounts().any(|account| !account.empty);
@@ -75,13 +84,13 @@ impl Evidence<'_> {
                 failed > 0 || named || self.timed_out() || alarmed(&[Rule::Unbuilt, Rule::Timeout]),
                 Status::Failed,
             ),
-            (!ran && self.saw(Rule::NoTests), Status::NoTests),
-            (faults || alarmed(&[Rule::Failed, Rule::Stopped]), Status::Failed),
+            (none_ran && self.saw(Rule::NoTests), Status::NoTests),
+            (faults || alarmed(FAILING), Status::Failed),
             (
                 self.saw(Rule::Quit),
                 if self.exited_badly() { Status::Failed } else { Status::Unknown },
             ),
-            (concluded && !ran && self.uncut(), Status::NoTests),
+            (concluded && none_ran && self.uncut(), Status::NoTests),
             (concluded && self.exited_badly(), Status::Failed),
             (concluded && ran && (self.uncut() || self.succeeded()), Status::Passed),
             (!concluded && (alarmed(&[Rule::Stumble]) || self.broke_off()), Status::Failed),
@@ -102,9 +111,17 @@ impl Evidence<'_> {
         let explained = || {
             self.view < View::Gappy && fatal() || !compiler_errors(self.output, self.cwd).is_empty()
         };
-        // What failed may have been the step before the tests.
-        let reached = !self.invocation.prepared || !self.scans.is_empty();
-        self.exited_badly() && reached || !self.succeeded() && !under_way && explained()
+        let has_failed = self.exited_badly() || !self.succeeded() && !under_way && explained();
+        has_failed && self.reached_tests()
+    }
+
+    /// In `lint && test`, what failed may have been the step before the tests.
+    fn reached_tests(&self) -> bool {
+        let began = self.scans.iter().any(|(runner, _)| runner.shape != Shape::Launcher);
+        let needs_build = self.invocation.runners.iter().any(|runner| runner.prebuilt);
+        began
+            || needs_build && !compiler_errors(self.output, self.cwd).is_empty()
+            || !self.invocation.earlier.may_have_failed(self.output)
     }
 }
 
@@ -114,16 +131,10 @@ fn counts(scan: &Scan) -> [u32; 3] {
     let listed = |outcome| scan.tests.iter().filter(|test| test.outcome == outcome).count() as u32;
     let skipped =
         if scan.tally.skipped > 0 { scan.tally.skipped } else { listed(Outcome::Skipped) };
-    match scan.tally.seen {
-        true => [
-            scan.tally.passed().unwrap_or(0).saturating_sub(scan.hollow),
-            scan.tally.failed,
-            skipped,
-        ],
-        false => [
-            listed(Outcome::Passed),
-            scan.accounts.iter().filter(|account| !account.unloaded).count() as u32,
-            skipped,
-        ],
+    if scan.tally.seen {
+        let passed = scan.tally.passed().unwrap_or_else(|| listed(Outcome::Passed));
+        return [passed.saturating_sub(scan.hollow), scan.tally.failed, skipped];
     }
+    let failed = scan.accounts.iter().filter(|account| !account.unloaded).count() as u32;
+    [listed(Outcome::Passed), failed, skipped]
 }

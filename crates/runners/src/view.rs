@@ -33,13 +33,17 @@ pub struct Route {
     cuts: Vec<(View, usize)>,
     /// Errors take the same way.
     pub merged: bool,
+    /// Errors take the same way, or are shown as they are.
+    pub errors_show: bool,
     /// A file that this command filled with all of the output.
     pub log: Option<PathBuf>,
 }
 
 impl Route {
     pub fn of(script: &Script, runner: &Command) -> Self {
-        let mut route = Route { merged: runner.stderr == runner.stdout, ..Route::default() };
+        let merged = runner.stderr == runner.stdout;
+        let errors_show = merged || runner.stderr == Sink::Shown;
+        let mut route = Route { merged, errors_show, ..Route::default() };
         let mut stage = runner;
         let mut files = Vec::new();
         loop {

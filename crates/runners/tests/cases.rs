@@ -1,5 +1,4 @@
-//! Commands and output that the recordings lack. Gradle's and dotnet's follow their published
-//! formats.
+//! Commands and output that the recordings lack.
 
 use tenterhooks_runners::{Exit, Invocation, Outcome, Run, TestResult};
 
@@ -272,7 +271,7 @@ fn gradle() {
         "./gradlew test",
         0,
         "> Task :testClasses\n> Task :app:test\n\nBUILD SUCCESSFUL in 2s",
-        "passed",
+        "unknown",
     );
     check(
         "./gradlew test",
@@ -421,4 +420,92 @@ fn a_filter_in_the_environment_makes_a_run_a_subset() {
     assert!(!covers("PYTEST_ADDOPTS='-k test_a' pytest"));
     assert!(!covers("export PYTEST_ADDOPTS='-m fast'; make test"));
     assert!(covers("PYTEST_ADDOPTS='--tb short' pytest"));
+}
+
+#[test]
+fn gos_last_line_decides_behind_tail() {
+    let end = "ok  \tshop/a\t0.1s\n?   \tshop/b\t[no test files]";
+    check("go test ./... | tail -2", 0, end, "passed");
+    check("mise run test 2>&1 | tail -2", 0, end, "passed");
+    check("go test ./... | tail -3", 0, &format!("{end}\nFAIL"), "failed");
+    check("go test ./... | tail -1", 0, "?   \tshop/b\t[no test files]", "unknown");
+    check("go test -run X ./... | tail -1", 0, "ok  \tshop/a\t0.1s [no tests to run]", "unknown");
+    check("go test ./... | head -2", 0, end, "unknown");
+    check("(go test ./x; go test ./...) | tail -2", 0, end, "unknown");
+    let event = r#"{"Action":"output","Package":"shop/a","Output":"ok  \tshop/a\t0.1s\n"}"#;
+    check("go test -json ./... | tail -1", 0, event, "unknown");
+    let tasks = "[test] $ go test ./...\n[test] ok  \tshop/a\t0.1s\n[lint] 0 issues.";
+    check("mise run test", 0, tasks, "passed");
+}
+
+#[test]
+fn when_an_earlier_step_fails_no_test_did() {
+    let lint = "> shop@1.0.0 lint\n> tsc\nsrc/a.ts(1,7): error TS2322: no\nnpm error code 2";
+    check("npm run lint && npm test", 2, lint, "unknown");
+    check("go vet ./... && go test ./... | tail", 1, "a.go:3:1: unreachable code", "unknown");
+    check("make lint && make test", 2, "make: *** [Makefile:2: lint] Error 1", "unknown");
+    check("cd api && pytest", 1, "bash: line 1: cd: api: No such file or directory", "unknown");
+    check("source env.sh && pytest", 1, "zsh:source:1: no such file or directory", "unknown");
+
+    check("make lint && make test", 2, "make: *** [Makefile:5: test] Error 1", "failed");
+    let missing = "failed (environment)";
+    check("npm ci && npm test", 127, "> shop@1.0.0 test\n> jest\nsh: 1: jest: not found", missing);
+    check("ruff check && pytest", 127, "bash: line 1: pytest: command not found", missing);
+    check("source env.sh && pytest", 127, "bash: line 1: pytest: command not found", missing);
+    check("ruff check; pytest", 139, "Segmentation fault", "failed");
+}
+
+#[test]
+fn any_programs_test_command_is_recorded_by_its_exit_code() {
+    #[rustfmt::skip]
+    let commands = ["zig build test", "meson test -C build", "cabal test all", "ng test",
+        "xcodebuild -scheme Shop test", "ginkgo ./...", "frob test --fast", "npx hardhat test"];
+    for command in commands {
+        check(command, 1, "no", "failed");
+        check(command, 0, "fine", "unknown");
+    }
+    #[rustfmt::skip]
+    let others = ["git checkout test", "mkdir test", "cd test", "ls test", "rm -r test",
+        "grep test a.txt", "echo test", "which test", "createdb test", "conda activate test",
+        "docker logs test", "sudo test -f a", "touch test", "find test -name a", "gh run test"];
+    others.iter().for_each(|command| check(command, 1, "no", "none"));
+
+    let project = tempfile::tempdir().unwrap();
+    std::fs::create_dir(project.path().join("test")).unwrap();
+    let is_run = |command| Invocation::find(&shell::read(command, project.path()), &[]).is_some();
+    assert!(!is_run("eslint test"));
+    assert!(is_run("lein test"));
+}
+
+#[test]
+fn a_failed_run_is_complete_only_if_it_went_on() {
+    let project = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(project.path().join(name), text).unwrap();
+    let is_complete = |command, output| {
+        let run = Run { command, cwd: project.path(), output, exit: Exit::Code(1), began: None };
+        tenterhooks_runners::read(&run).complete
+    };
+    let cargo = "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n\
+        error: test failed, to rerun pass `--lib`";
+    let went_on = format!("{cargo}\n{CARGO_PASS}error: 1 target failed:");
+    assert!(!is_complete("cargo test", cargo));
+    assert!(is_complete("cargo test --no-fail-fast", &went_on));
+
+    let mocha = "  0 passing (4ms)\n  1 failing\n\n  1) calc\n       adds:\n     Error: no";
+    assert!(is_complete("mocha", mocha));
+    assert!(!is_complete("mocha --bail", mocha));
+    write("package.json", r#"{"scripts": {"test": "mocha -b", "all": "mocha && jest"}}"#);
+    assert!(!is_complete("npm test", mocha));
+    assert!(!is_complete("npm run all", mocha));
+    write(".mocharc.yml", "bail: true");
+    assert!(!is_complete("mocha", mocha));
+    assert!(is_complete("mocha --no-bail", mocha));
+
+    let gradle =
+        "> Task :test FAILED\nA > b() FAILED\n1 test completed, 1 failed\nBUILD FAILED in 1s";
+    assert!(is_complete("./gradlew test", gradle));
+    write("settings.gradle.kts", "include(\"app\")");
+    assert!(!is_complete("./gradlew test", gradle));
+    assert!(!is_complete("./gradlew build", gradle));
+    assert!(is_complete("./gradlew test --continue", gradle));
 }

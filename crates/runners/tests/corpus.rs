@@ -1,9 +1,10 @@
 //! Recorded output of real runners, with the result that each case must give.
 
 use std::path::Path;
+use std::time::Duration;
 
-use serde_json::Value;
-use tenterhooks_runners::{Exit, Invocation, Run, Status, TestResult};
+use serde_json::{Value, json};
+use tenterhooks_runners::{Began, Exit, Invocation, Outcome, Run, Status, TestResult};
 
 fn cases(name: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(
@@ -36,7 +37,25 @@ fn read(cwd: &Path, command: &str, code: i64, output: &str) -> Option<TestResult
 }
 
 fn all_cases() -> Vec<Value> {
-    [cases("cases.jsonl"), cases("reporters.jsonl")].concat()
+    ["cases.jsonl", "reporters.jsonl", "agent-mode.jsonl", "composed.jsonl"].map(cases).concat()
+}
+
+fn differences(case: &Value, result: Option<&TestResult>) -> Vec<String> {
+    let mut misses = Vec::new();
+    let got = result.map_or(json!({"status": "not_a_test"}), |result| json!(result));
+    for key in ["status", "class", "passed", "failed", "skipped", "complete"] {
+        if !case[key].is_null() && case[key] != got[key] {
+            misses.push(format!("{} {key}: want {}, got {}", case["id"], case[key], got[key]));
+        }
+    }
+    let failures = result.iter().flat_map(|result| &result.failures);
+    let ids: Vec<_> = failures.map(|failure| &failure.id).collect();
+    let wanted = case["failing"].as_array().unwrap();
+    let named = wanted.iter().all(|name| ids.iter().any(|id| id.contains(name.as_str().unwrap())));
+    if !named || !wanted.is_empty() && ids.len() != wanted.len() {
+        misses.push(format!("{} failing: want {wanted:?}, got {ids:?}", case["id"]));
+    }
+    misses
 }
 
 fn misses(rewrite: fn(&str) -> String) -> Vec<String> {
@@ -50,22 +69,7 @@ fn misses(rewrite: fn(&str) -> String) -> Vec<String> {
             case["exit_code"].as_i64().unwrap(),
             &output,
         );
-        let got = result
-            .as_ref()
-            .map_or(serde_json::json!({"status": "not_a_test"}), |it| serde_json::json!(it));
-        for key in ["status", "class", "passed", "failed", "skipped"] {
-            if !case[key].is_null() && case[key] != got[key] {
-                misses.push(format!("{} {key}: want {}, got {}", case["id"], case[key], got[key]));
-            }
-        }
-        let ids: Vec<_> =
-            result.iter().flat_map(|it| &it.failures).map(|failure| &failure.id).collect();
-        let wanted = case["failing"].as_array().unwrap();
-        let named =
-            wanted.iter().all(|name| ids.iter().any(|id| id.contains(name.as_str().unwrap())));
-        if !named || !wanted.is_empty() && ids.len() != wanted.len() {
-            misses.push(format!("{} failing: want {wanted:?}, got {ids:?}", case["id"]));
-        }
+        misses.extend(differences(&case, result.as_ref()));
     }
     misses
 }
@@ -73,6 +77,33 @@ fn misses(rewrite: fn(&str) -> String) -> Vec<String> {
 #[test]
 fn every_case_is_read_right() {
     assert_eq!(misses(str::to_owned).join("\n"), "");
+}
+
+#[test]
+fn report_files_name_the_tests_that_the_console_does_not() {
+    let mut misses = Vec::new();
+    for case in cases("reports.jsonl") {
+        let project = project();
+        for (path, text) in case["reports"].as_object().unwrap() {
+            let path = project.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text.as_str().unwrap()).unwrap();
+        }
+        let result = tenterhooks_runners::read(&Run {
+            command: case["command"].as_str().unwrap(),
+            cwd: project.path(),
+            output: case["output"].as_str().unwrap(),
+            exit: Exit::Code(case["exit_code"].as_i64().unwrap() as i32),
+            began: Began::ago(Duration::from_secs(600), project.path()),
+        });
+        misses.extend(differences(&case, Some(&result)));
+        if let Some(id) = case["passing"].as_str()
+            && result.outcome_of(id) != Some(Outcome::Passed)
+        {
+            misses.push(format!("{}: {id} is not in {:?}", case["id"], result.tests));
+        }
+    }
+    assert_eq!(misses.join("\n"), "");
 }
 
 #[test]
@@ -113,7 +144,7 @@ fn a_script_or_a_hidden_exit_code_changes_no_verdict() {
             (case["output"].as_str().unwrap(), case["exit_code"].as_i64().unwrap());
         let masked = format!("{} 2>&1 | cat", case["command"].as_str().unwrap());
         for (command, code) in [("./test.sh", code), ("./test.sh || true", 0), (&masked, 0)] {
-            let got = serde_json::json!(read(project.path(), command, code, output));
+            let got = json!(read(project.path(), command, code, output));
             if ["status", "class"].iter().any(|key| got[key] != case[key]) {
                 misses.push(format!(
                     "{} as {command}: {} {}",
@@ -138,13 +169,13 @@ fn no_cut_makes_a_pass_of_anything_else_or_a_failure_of_a_pass() {
         let greps = ["pass", "ok", "test", "fail", "error"].map(|word| {
             (
                 format!("grep -i {word}"),
-                lines.iter().copied().filter(|it| it.to_lowercase().contains(word)).collect(),
+                lines.iter().copied().filter(|line| line.to_lowercase().contains(word)).collect(),
             )
         });
         for (cut, kept) in heads.chain(tails).chain(greps) {
             let command = format!("{} 2>&1 | {cut}", case["command"].as_str().unwrap());
             let status = read(project.path(), &command, 0, kept.join("\n").trim_matches('\n'))
-                .unwrap()
+                .unwrap_or_default()
                 .status;
             if status == if case["status"] == "passed" { Status::Failed } else { Status::Passed } {
                 misses.push(format!("{} | {cut}: {status}", case["id"]));

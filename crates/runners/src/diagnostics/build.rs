@@ -29,6 +29,8 @@ const FORMS: &[(&str, Form)] = &[
     ("^TS{n} [ERROR]: {text}", Form::Message),
     ("at file://{id}:{n}:{n}", Form::File),
     ("^[ERROR] {id}:[{n},{n}] {text}", Form::Whole),
+    ("^[error] -- {}Error: {id}:{n}:{n}{text}", Form::Whole),
+    ("^[error] {id}:{n}{:{n}|}: {text}", Form::Whole),
     ("^e: {file://|}{id}:{n}:{n} {text}", Form::Whole),
     ("^{id}({n},{n}): error {text}", Form::Whole),
     ("^{id}:{n}:{n} - error {text}", Form::Whole),

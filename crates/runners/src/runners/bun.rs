@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "bun",
@@ -29,6 +29,7 @@ pub const RUNNER: Runner = Runner {
         ("^{}.{js|ts|jsx|tsx}:", Close),
         ("^error: {text}", Restart),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
         go_on: Edit::removing("--bail"),
         test_files: JAVASCRIPT_TESTS,

@@ -46,7 +46,7 @@ pub const RUNNER: Runner = Runner {
         ("^failures:", Failures),
         ("^{successes:|ok}", Close),
         ("^error: {test|doctest} failed{}", Stopped),
-        ("^error: {n} target{s|} failed:", Failed),
+        ("^error: {n} target{s|} failed:", WentOn),
         ("^error: could not compile {}", Unbuilt),
     ],
     options: Options {

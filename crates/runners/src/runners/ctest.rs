@@ -1,7 +1,7 @@
 use crate::options::{Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "ctest",
@@ -25,6 +25,8 @@ pub const RUNNER: Runner = Runner {
         ("^Errors while running CTest", Failed),
         ("{Start {n}: {}|The following tests {}}", Close),
     ],
+    reports: Reports::ANYWHERE,
+ prebuilt: true,
     options: Options { go_on: Edit::removing("--stop-on-failure"), ..Options::NONE },
     ..Runner::DEFAULT
 };

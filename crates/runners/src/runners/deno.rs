@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "deno",
@@ -22,6 +22,7 @@ pub const RUNNER: Runner = Runner {
         ("^error: Test failed{}", Failed),
         ("^error: Type checking failed{}", Unbuilt),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
         go_on: Edit::removing("--fail-fast"),
         test_files: JAVASCRIPT_TESTS,

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Place, Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "dotnet",
@@ -18,15 +18,20 @@ pub const RUNNER: Runner = Runner {
         (" {S|s}kipped: {skipped}", Count),
         (" succeeded: {passed}", Count),
         ("^No test {is available in|matches the given} {}", Summary),
-        (" Passed {id} [{}]", Pass),
-        (" Skipped {id}{ [{}]|}", Skip),
-        ("{Failed {id} [{}]|failed {id} ({}s)}", Fail(Below)),
+        // A name may hold brackets too, and a duration may be missing.
+        (" Passed {id}{ [{n} {}]| [< 1 ms]|}", Pass),
+        (" Skipped {id}{ [{n} {}]| [< 1 ms]|}", Skip),
+        ("{Failed {id} [{n} {}]|Failed {id} [< 1 ms]|failed {id} ({}s)}", Fail(Below)),
+        ("Failed to {}", Noise),
+        ("^  Failed {id}", Fail(Below)),
+        (" {id} ({< |}{n}{}s): Error Message: {text}", Fail(Below)),
         ("Error Message:", Noise),
         ("{Stack Trace|Standard Output Messages}:", Close),
         ("^{Test Run Aborted|The active test run was aborted}{}", Stopped),
         ("^{Test Run Failed.|Build FAILED.|Build failed with {}}", Failed),
         ("{}: error {CS|FS|BC|NU|MSB|NETSDK}{n}: {}", Unbuilt),
     ],
+    reports: Reports { place: Place::Modules(&["TestResults"]), ..Reports::ANYWHERE },
     options: Options {
         test_files: "*Test.cs *Tests.cs",
         files: Choice::Names("--filter", "FullyQualifiedName~", "|FullyQualifiedName~", ""),

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "jest",
@@ -36,7 +36,9 @@ pub const RUNNER: Runner = Runner {
         ("{PASS|FAIL} {id}{ ({n} s)|}", Heading),
         (" {id}", LooseHeading),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
+halting: &[("bail:", ""), ("\"bail\"", "")],
         settings: "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts",
         go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
         naming: Edit::adding("--verbose=true"),

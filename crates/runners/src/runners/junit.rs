@@ -1,6 +1,6 @@
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 /// The JUnit Platform's console launcher.
 pub const RUNNER: Runner = Runner {
@@ -33,5 +33,7 @@ pub const RUNNER: Runner = Runner {
         ("^Test run finished after {}", Close),
         ("{}", Noise),
     ],
+    reports: Reports::ANYWHERE,
+ prebuilt: true,
     ..Runner::DEFAULT
 };

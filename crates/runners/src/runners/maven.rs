@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, JVM_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Place, Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "maven",
@@ -15,8 +15,9 @@ pub const RUNNER: Runner = Runner {
         "-Dmaven.test.skip",
         "-DexcludedGroups",
     ],
-    shape: Shape::Parts(&["BUILD SUCCESS"]),
-    marks: &["^[INFO] BUILD FAILURE"],
+    shape: Shape::Parts(&[]),
+    tail_decides: |output| output.contains("BUILD SUCCESS") && output.contains("Tests run: "),
+    marks: &["^[INFO] BUILD {FAILURE|SUCCESS}"],
     rules: &[
         ("^{[{}] |}Tests run: {}Time elapsed{}", Close),
         ("^{[{}] |}Tests run: {total}, Failures: {failed}, {counts}", Summary),
@@ -29,9 +30,18 @@ pub const RUNNER: Runner = Runner {
             "^{[INFO] BUILD FAILURE|[ERROR] Failed to execute goal {}|[ERROR] {}[Help {n}]{}}",
             Failed,
         ),
+        ("^[INFO] BUILD SUCCESS", Succeeded),
         ("^[{INFO|WARNING|ERROR}]{}", Close),
     ],
+    // Once a module has failed, the reactor leaves out others.
+    stopped_early: |output| output.contains(". SKIPPED") || output.contains("The forked VM "),
+    reports: Reports {
+        place: Place::Modules(&["target/surefire-reports", "target/failsafe-reports"]),
+        ..Reports::ANYWHERE
+    },
     options: Options {
+settings: "pom.xml",
+halting: &[("<module>", "-fae --fail-at-end -fn --fail-never -Dmaven.test.failure.ignore")],
         partial: Edit::adding("-Dsurefire.failIfNoSpecifiedTests=false"),
         test_files: JVM_TESTS,
         files: Choice::Names("-Dtest=", "", ",", ""),

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "minitest",
@@ -21,6 +21,7 @@ pub const RUNNER: Runner = Runner {
         ("{}:{n}:in {}", Noise),
     ],
     prepare: join_titles,
+    reports: Reports::ANYWHERE,
     options: Options {
         go_on: Edit::removing("-f --fail-fast"),
         naming: Edit::adding("-v"),

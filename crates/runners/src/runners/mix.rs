@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "mix",
@@ -21,6 +21,7 @@ pub const RUNNER: Runner = Runner {
         ("{}.exs:{n}", Noise),
         ("{stacktrace:|Finished in {}|The following output was logged:}", Close),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
         go_on: Edit::removing("--max-failures="),
         test_files: "*_test.exs",

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "mocha",
@@ -23,7 +23,9 @@ pub const RUNNER: Runner = Runner {
         (" - {id}", Skip),
         (" {id}", LooseHeading),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
+halting: &[("bail:", ""), ("\"bail\"", "")],
         settings: ".mocharc.json .mocharc.js .mocharc.cjs .mocharc.yml .mocharc.yaml",
         go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--no-bail")], ..Edit::NONE },
         naming: Edit::removing("-R= --reporter="),
@@ -36,7 +38,7 @@ pub const RUNNER: Runner = Runner {
 
 /// In the list of failures a title takes a line for each suite. Puts it on one line, and unindents
 /// the list, so that a line of a diff does not read as a pending test.
-fn join_titles(output: &str) -> Option<String> {
+pub fn join_titles(output: &str) -> Option<String> {
     let (before, list) = output.split_at(output.find(" failing\n").unwrap_or(0));
     let mut joined = before.to_owned();
     let (mut in_list, mut in_title) = (false, false);

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "nextest",
@@ -36,6 +36,7 @@ pub const RUNNER: Runner = Runner {
         ("^error: test run failed", Failed),
         ("^error: could not compile {}", Unbuilt),
     ],
+    reports: Reports { id: |case| case.name.to_owned(), ..Reports::ANYWHERE },
     options: Options {
         go_on: Edit { remove: "--fail-fast --max-fail=", add: "--no-fail-fast", ..Edit::NONE },
         test_files: "*/tests/*.rs",

@@ -1,7 +1,7 @@
 use crate::options::{Choice, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 /// The spec reporter. `tap` reads the other one.
 pub const RUNNER: Runner = Runner {
@@ -25,6 +25,7 @@ pub const RUNNER: Runner = Runner {
         ("✖ {id} ({n}ms)", Fail(Below)),
         ("'test timed out after {}'", Timeout),
     ],
+    reports: Reports::ANYWHERE,
     options: Options { test_files: JAVASCRIPT_TESTS, files: Choice::Paths, ..Options::NONE },
     ..Runner::DEFAULT
 };

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "phpunit",
@@ -32,7 +32,13 @@ pub const RUNNER: Runner = Runner {
         ("│ {text}", Say),
         ("^{There {}:|Time: {}}", Close),
     ],
+    reports: Reports {
+        id: |case| format!("{}::{}", case.class.replace('.', "\\"), case.name),
+        ..Reports::ANYWHERE
+    },
     options: Options {
+settings: "phpunit.xml phpunit.xml.dist phpunit.dist.xml",
+halting: &[("stopOnFailure=\"true", ""), ("stopOnError=\"true", ""), ("stopOnDefect=\"true", "")],
         go_on: Edit::removing("--stop-on-failure --stop-on-error --stop-on-defect"),
         test_files: "*Test.php",
         files: Choice::Names("--filter", "", "|", ""),

@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Case, Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "pytest",
@@ -48,7 +48,9 @@ pub const RUNNER: Runner = Runner {
         ("^{text}Error: {text}", Say),
         ("{}", Noise),
     ],
+    reports: Reports { id: node_id, ..Reports::ANYWHERE },
     options: Options {
+        halting: &[],
         settings: "pyproject.toml pytest.ini .pytest.ini pytest.toml setup.cfg tox.ini",
         go_on: Edit {
             remove: "-x --exitfirst --maxfail= --sw --stepwise",
@@ -63,3 +65,15 @@ pub const RUNNER: Runner = Runner {
     },
     ..Runner::DEFAULT
 };
+
+/// `tests/test_a.py::Suite::test_b` for `test_b` of `tests.test_a.Suite`. A file that did not load
+/// has no class, and its module as its name.
+fn node_id(case: &Case) -> String {
+    if case.class.is_empty() {
+        return format!("{}.py", case.name.replace('.', "/"));
+    }
+    let parts: Vec<_> = case.class.split('.').collect();
+    let module = parts.iter().rposition(|part| !part.starts_with(char::is_uppercase)).unwrap_or(0);
+    let (path, classes) = parts.split_at(module + 1);
+    format!("{}.py::{}", path.join("/"), [classes, &[case.name]].concat().join("::"))
+}

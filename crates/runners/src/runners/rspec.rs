@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::Runner;
+use crate::runner::{Reports, Runner};
 
 pub const RUNNER: Runner = Runner {
     name: "rspec",
@@ -21,7 +21,9 @@ pub const RUNNER: Runner = Runner {
         ("# {}", Noise),
         ("^{Finished in {}|Failures:|No examples found.}", Close),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
+halting: &[("--fail-fast", "")],
         settings: ".rspec",
         go_on: Edit {
             remove: "--fail-fast",

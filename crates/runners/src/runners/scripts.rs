@@ -14,8 +14,11 @@ pub const RUNNER: Runner = Runner {
         ("{}ERR_PNPM_{}", Exited),
         ("^error{ Command failed with|: Recipe {} failed|: script {} exited with}{}", Exited),
         ("^Node.js v{n}{}", Exited),
+        ("^[{}test{}] ERROR task failed", Exited),
         ("^task: Failed to run task{}", Exited),
         ("ERROR run failed: command {}", Exited),
     ],
+    // turbo stops at the first package that fails, unless it says otherwise.
+    stopped_early: |output| output.contains("run failed: command ") && !output.contains("but continuing"),
     ..Runner::DEFAULT
 };

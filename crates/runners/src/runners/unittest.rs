@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "unittest",
@@ -31,6 +31,7 @@ pub const RUNNER: Runner = Runner {
         ("^{Stdout:|Stderr:|====={}}", Close),
         (" {}", Noise),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
         go_on: Edit::removing("-f --failfast"),
         naming: Edit { remove: "-q --quiet", add: "-v", ..Edit::NONE },

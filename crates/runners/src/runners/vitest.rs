@@ -1,7 +1,7 @@
 use crate::options::{Choice, Edit, JAVASCRIPT_TESTS, Options};
 use crate::runner::Message::*;
 use crate::runner::Rule::*;
-use crate::runner::{Runner, Shape};
+use crate::runner::{Reports, Runner, Shape};
 
 pub const RUNNER: Runner = Runner {
     name: "vitest",
@@ -30,7 +30,9 @@ pub const RUNNER: Runner = Runner {
         ("^ERROR: Coverage for {}", Failed),
         ("⎯{}", Close),
     ],
+    reports: Reports::ANYWHERE,
     options: Options {
+halting: &[("bail:", ""), ("\"bail\"", "")],
         settings: "vitest.config.ts vitest.config.mts vitest.config.js vite.config.ts vite.config.js",
         go_on: Edit { remove: "--bail=", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
         naming: Edit { remove: "--reporter=", add: "--reporter=verbose", ..Edit::NONE },
