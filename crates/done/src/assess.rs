@@ -1,14 +1,14 @@
-//! From a run and its past to an outcome: whose failure is it?
+//! From a failed run, and what is known of each of its symptoms, to an outcome.
 
 use std::collections::HashSet;
 
 use config::{Check, CheckKind};
-use runners::{Class, RecordedRun, Status};
+use runners::{Class, Diagnostic, RecordedRun, Status};
 
-use crate::diff::{Diff, words};
-use crate::past::Past;
+use crate::blame::{Blame, Failed, Symptom};
+use crate::diff::{Diff, File, words};
 use crate::policy::{OldFailures, Policy};
-use crate::{Checked, Diagnostic, Outcome, Problem};
+use crate::verdict::{Checked, Outcome, Problem, names};
 
 /// How compilers and interpreters say that a test uses what has yet to be written.
 const MISSING_SYMBOL: &[&str] = &[
@@ -50,124 +50,206 @@ const MISSING_SYMBOL: &[&str] = &[
 pub struct Assessor<'a> {
     pub policy: &'a Policy<'a>,
     pub check: &'a Check,
-    pub past: &'a Past,
     pub diff: &'a Diff,
     /// The tests that earlier test-first work left red.
     pub expected: &'a [String],
 }
 
+/// A run's problems, by whose they are.
+#[derive(Default)]
+struct Sorted {
+    old: Vec<Problem>,
+    new: Vec<Problem>,
+    undecided: Vec<Problem>,
+}
+
 impl Assessor<'_> {
-    pub fn assess(&self, run: RecordedRun) -> Checked {
-        let (old, new) = if run.passed() { Default::default() } else { self.problems(&run) };
-        let result = &run.result;
-        let is_test = self.check.kind == CheckKind::Test;
-        let (outcome, reason) = match run.exit_code {
-            _ if run.passed() => (Outcome::Passed, "passed".into()),
-            None => {
-                (Outcome::Failed, format!("was killed after {:.0}s without finishing", run.seconds))
-            }
-            _ if is_test && result.status == Status::NoTests => {
-                match self.check.takes_files() || self.past.had_result(result) {
-                    true => (Outcome::LeftOut, "ran no tests".into()),
-                    false => (Outcome::Failed, "ran no tests, which is not a pass".into()),
-                }
-            }
-            _ if self.is_test_first(&run, &new) => {
-                if self.policy.test_first {
-                    (Outcome::Expected, "is red, as expected".into())
-                } else {
-                    (Outcome::Failed, "fails".into())
-                }
-            }
-            _ if self.blames_environment(&run, &new) => {
-                (Outcome::Environment, "cannot run here".into())
-            }
-            _ if new.is_empty() && (is_test || run.diagnostics.is_empty()) => {
-                (Outcome::Old, "fails as it did before".into())
-            }
-            _ if new.is_empty() => (Outcome::Old, "fails, but not for these changes".into()),
-            _ if is_test && result.status == Status::Failed => (Outcome::Failed, result.headline()),
-            Some(code) => (Outcome::Failed, format!("failed with exit code {code}")),
-        };
-        let name = self.check.name.clone();
-        self.by_policy(Checked { name, outcome, reason, new, old, run: Some(run) })
+    pub fn passed(&self, run: RecordedRun) -> Checked {
+        Checked {
+            run: Some(run),
+            ..Checked::new(&self.check.name, Outcome::Passed, "passed".into())
+        }
     }
 
-    fn by_policy(&self, mut checked: Checked) -> Checked {
-        let is_test = self.check.kind == CheckKind::Test;
-        match (self.policy.old_failures, checked.outcome) {
-            (OldFailures::ExcusedWith(tests), Outcome::Failed) => {
-                let is_listed = |problem: &Problem| {
-                    let is_bare = |test: &str| !test.contains(['.', ':', '/']);
-                    tests.iter().any(|test| {
-                        *test == problem.name
-                            || is_bare(test) && runners::same_test(test, &problem.name)
-                    })
-                };
-                if !checked.new.is_empty() && checked.new.iter().all(is_listed) {
-                    checked.old.append(&mut checked.new);
-                    checked.outcome = Outcome::Old;
-                    checked.reason = "fails where it failed before".into();
-                }
+    /// `blame` has an entry for each symptom. `untried` is why no run without the changes was had.
+    pub fn assess(&self, failed: &Failed, blame: &[Blame], untried: Option<String>) -> Checked {
+        let run = failed.run;
+        let mut sorted = Sorted::default();
+        for (&symptom, &blame) in failed.symptoms.iter().zip(blame) {
+            let problem = failed.problem(symptom);
+            match self.decide(symptom, &problem, blame) {
+                Blame::Old => sorted.old.push(problem),
+                Blame::New | Blame::ProbablyNew => sorted.new.push(problem),
+                Blame::Unclear | Blame::Unknown => sorted.undecided.push(problem),
             }
-            (OldFailures::ExcusedUnlessAsked(request), Outcome::Old) if is_test => {
-                let none_passes = checked.run.as_ref().is_some_and(|run| {
-                    run.result.passed.map_or(run.result.failures.is_empty(), |passed| passed == 0)
-                });
-                let counts = |old: &mut Problem| none_passes || request.contains(&old.name);
-                checked.new.extend(checked.old.extract_if(.., counts));
-                if !checked.new.is_empty() {
-                    checked.outcome = Outcome::Failed;
-                    checked.reason = "fails".into();
-                }
-            }
-            _ => {}
+        }
+        self.take_back_excuses(run, &mut sorted);
+        let (outcome, reason) = self.outcome(run, &sorted, untried.as_deref());
+        if outcome != Outcome::LeftOut {
+            sorted.new.append(&mut sorted.undecided);
+        }
+        let is_guess = outcome == Outcome::Failed && blame.contains(&Blame::Unknown);
+        Checked {
+            new: sorted.new,
+            old: sorted.old,
+            note: if is_guess { untried } else { None },
+            run: Some(run.clone()),
+            ..Checked::new(&self.check.name, outcome, reason)
+        }
+    }
+
+    /// The outcome of a run that has only old failures and left some of its work undone.
+    pub fn incomplete(&self, mut checked: Checked, went_through_before: bool) -> Checked {
+        if checked.outcome > Outcome::Old {
+            return checked;
+        }
+        let old = names(&checked.old);
+        if let Some(run) = checked.run.as_ref().filter(|run| went_through_before && !run.passed()) {
+            let name = text::one_line(&run.command, 80);
+            checked.new.push(Problem { name, detail: run.last_lines.clone() });
+            checked.outcome = Outcome::Failed;
+            checked.reason = "breaks off, which it did not before".into();
+        } else if self.wants_proof() {
+            checked.new.append(&mut checked.old);
+            checked.outcome = Outcome::Failed;
+            checked.reason = "ends early on an old failure, which hides the rest".into();
+        } else {
+            checked.outcome = Outcome::LeftOut;
+            checked.reason = format!("fails as it did before ({old}), and may not get to the rest");
         }
         checked
     }
 
-    /// The old ones and the new ones.
-    fn problems(&self, run: &RecordedRun) -> (Vec<Problem>, Vec<Problem>) {
-        let problem =
-            |name: &str, detail: &str| Problem { name: name.into(), detail: detail.into() };
-        let (result, mut all) = (&run.result, Vec::new());
-        let diagnostics =
-            if self.check.kind == CheckKind::Test { &[][..] } else { &run.diagnostics };
-        for (diagnostic, had) in diagnostics.iter().zip(self.past.had_diagnostics(diagnostics)) {
-            let Diagnostic { file, line, message } = diagnostic;
-            let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
-            all.push((
-                had.unwrap_or_else(|| !self.concerns_changes(diagnostic)),
-                problem(&place, message),
-            ));
+    /// Whether a run without the changes could tell anything about the symptom.
+    pub fn needs_experiment(&self, failed: &Failed, symptom: Symptom) -> bool {
+        let problem = failed.problem(symptom);
+        let is_in_new_file = match symptom {
+            Symptom::Diagnostic(diagnostic, _) => self.is_in_new_file(diagnostic),
+            _ => false,
+        };
+        !is_in_new_file && !self.is_new_tests_own(symptom, &problem) && !self.is_listed(&problem)
+    }
+
+    pub fn has_no_diagnostics(&self, run: &RecordedRun) -> bool {
+        self.check.kind == CheckKind::Test || run.diagnostics.is_empty()
+    }
+
+    /// Where no run settles it, the changes themselves may.
+    fn decide(&self, symptom: Symptom, problem: &Problem, blame: Blame) -> Blame {
+        if !self.policy.excuses() {
+            return Blame::New;
         }
-        if all.is_empty() {
-            let errors = result.build_errors.iter();
-            all.extend(errors.map(|it| {
-                (
-                    self.past.had_build_error(it),
-                    problem(it.file.as_deref().unwrap_or("error"), &it.message),
-                )
-            }));
+        if self.is_listed(problem) {
+            return Blame::Old;
         }
-        let failures = result.failures.iter().filter(|failure| !run.flaky.contains(&failure.id));
-        all.extend(
-            failures.map(|it| (self.past.had_failure(it, result), problem(&it.id, &it.excerpt))),
-        );
-        // A run that broke off, or failed more tests than it named, may hide a new failure behind
-        // the old ones.
-        let unnamed = result.failed.is_some_and(|failed| failed as usize > result.failures.len());
-        if all.is_empty() && run.flaky.is_empty() || unnamed && all.iter().all(|(old, _)| *old) {
-            all.push((
-                self.past.had_result(result),
-                problem(&text::one_line(&run.command, 80), &run.last_lines),
-            ));
+        match (symptom, blame) {
+            (_, Blame::Old | Blame::Unclear) => blame,
+            // A file that was moved keeps its lines.
+            (Symptom::Diagnostic(found, _), _) if self.is_in_new_file(found) => {
+                if self.diff.touches(&found.file, found.line) { Blame::New } else { Blame::Old }
+            }
+            (_, Blame::New) => blame,
+            (Symptom::Diagnostic(found, _), Blame::Unknown) => self.by_changed_lines(found),
+            _ if self.changes_only_prose(problem) => Blame::Unknown,
+            _ => Blame::New,
         }
-        let excuses = self.policy.start.is_some() && self.policy.old_failures != OldFailures::Count;
-        let (old, new): (Vec<_>, Vec<_>) = all.into_iter().partition(|(old, _)| *old && excuses);
-        let bare =
-            |side: Vec<(bool, Problem)>| side.into_iter().map(|(_, problem)| problem).collect();
-        (bare(old), bare(new))
+    }
+
+    /// Lint is about the line that it names. A type error may come from a change elsewhere.
+    fn by_changed_lines(&self, diagnostic: &Diagnostic) -> Blame {
+        if self.concerns_changes(diagnostic) && !self.diff.files.iter().all(File::is_prose)
+            || self.diff.touches(&diagnostic.file, diagnostic.line)
+        {
+            Blame::New
+        } else if self.check.kind == CheckKind::Lint || self.diff.files.iter().all(File::is_prose) {
+            Blame::Old
+        } else {
+            Blame::Unknown
+        }
+    }
+
+    fn changes_only_prose(&self, problem: &Problem) -> bool {
+        self.diff.files.iter().all(|file| {
+            let is_named =
+                problem.name.contains(file.name()) || problem.detail.contains(file.name());
+            file.is_prose() && !is_named
+        })
+    }
+
+    fn is_in_new_file(&self, diagnostic: &Diagnostic) -> bool {
+        self.diff.get(&diagnostic.file).is_some_and(|file| !file.existed)
+    }
+
+    fn is_listed(&self, problem: &Problem) -> bool {
+        let OldFailures::ExcusedWith(tests) = self.policy.old_failures else { return false };
+        let is_bare = |test: &str| !test.contains(['.', ':', '/']);
+        tests.iter().any(|test| {
+            *test == problem.name || is_bare(test) && runners::same_test(test, &problem.name)
+        })
+    }
+
+    /// Whether the agent is to clear away what keeps the work from being proven.
+    fn wants_proof(&self) -> bool {
+        matches!(self.policy.old_failures, OldFailures::ExcusedUnlessAsked(_))
+    }
+
+    fn take_back_excuses(&self, run: &RecordedRun, sorted: &mut Sorted) {
+        let OldFailures::ExcusedUnlessAsked(request) = self.policy.old_failures else { return };
+        sorted.new.append(&mut sorted.undecided);
+        if self.check.kind == CheckKind::Test && sorted.new.is_empty() {
+            let result = &run.result;
+            let none_passes =
+                result.passed.map_or(result.failures.is_empty(), |passed| passed == 0);
+            let counts = |old: &mut Problem| {
+                result.status != Status::NoTests && (none_passes || request.contains(&old.name))
+            };
+            sorted.new.extend(sorted.old.extract_if(.., counts));
+        }
+    }
+
+    fn outcome(
+        &self,
+        run: &RecordedRun,
+        sorted: &Sorted,
+        untried: Option<&str>,
+    ) -> (Outcome, String) {
+        let Sorted { new, undecided, .. } = sorted;
+        let is_test = self.check.kind == CheckKind::Test;
+        if run.was_killed() {
+            return (
+                Outcome::Failed,
+                format!("was killed after {:.0}s without finishing", run.seconds),
+            );
+        }
+        if is_test && run.result.status == Status::NoTests {
+            if self.check.takes_files() || new.is_empty() {
+                return (Outcome::LeftOut, "ran no tests".into());
+            }
+            return (Outcome::Failed, "ran no tests, which is not a pass".into());
+        }
+        if self.is_test_first(run, new) {
+            if self.policy.test_first {
+                return (Outcome::Expected, "is red, as expected".into());
+            }
+            return (Outcome::Failed, "fails".into());
+        }
+        if self.blames_environment(run, &[&new[..], undecided].concat()) {
+            return (Outcome::Environment, "cannot run here".into());
+        }
+        if !new.is_empty() {
+            return (Outcome::Failed, how_it_failed(run));
+        }
+        if !undecided.is_empty() {
+            let why = untried.unwrap_or("its output has changed, and names no test");
+            let reason =
+                format!("fails ({}), which may be old or new, because {why}", names(undecided));
+            return (Outcome::LeftOut, reason);
+        }
+        if self.has_no_diagnostics(run) {
+            (Outcome::Old, "fails as it did before".into())
+        } else {
+            (Outcome::Old, "fails, but not for these changes".into())
+        }
     }
 
     /// With no baseline, lint counts on changed lines alone, and a type error also where changed
@@ -184,19 +266,24 @@ impl Assessor<'_> {
 
     fn is_test_first(&self, run: &RecordedRun, new: &[Problem]) -> bool {
         let is_expected = |problem: &Problem| {
-            let is_test = run.result.failures.iter().any(|failure| failure.id == problem.name);
+            let failure = run.result.failures.iter().find(|failure| failure.id == problem.name);
             self.expected.contains(&problem.name)
-                || is_test && self.diff.is_new_test(&problem.name)
-                || lacks_something(&problem.detail) && self.diff.has_new_tests_in(&problem.name)
+                || self.is_new_tests_own(failure.map_or(Symptom::Output, Symptom::Test), problem)
         };
         !new.is_empty() && self.diff.only_tests_changed() && new.iter().all(is_expected)
+    }
+
+    /// A new test fails, or uses what has yet to be written.
+    fn is_new_tests_own(&self, symptom: Symptom, problem: &Problem) -> bool {
+        matches!(symptom, Symptom::Test(_)) && self.diff.is_new_test(&problem.name)
+            || lacks_something(&problem.detail) && self.diff.has_new_tests_in(&problem.name)
     }
 
     /// A missing module, program or service is the agent's to mend only if its change brought it up
     /// or took it away.
     fn blames_environment(&self, run: &RecordedRun, new: &[Problem]) -> bool {
         if run.result.class != Some(Class::Environment)
-            || self.check.kind != CheckKind::Test && !run.diagnostics.is_empty()
+            || !self.has_no_diagnostics(run)
             || new.is_empty()
         {
             return false;
@@ -208,13 +295,29 @@ impl Assessor<'_> {
     }
 }
 
+fn how_it_failed(run: &RecordedRun) -> String {
+    let has_result = run.kind == CheckKind::Test && run.result.status == Status::Failed;
+    match run.exit_code {
+        _ if run.cut_off => "failed, as far as there was time to run it".into(),
+        _ if run.by == runners::Origin::Agent => {
+            let command = text::one_line(&run.command, 80);
+            format!(
+                "is too slow to run now, and `{command}` {} on these files",
+                run.result.headline()
+            )
+        }
+        Some(code) if !has_result => format!("failed with exit code {code}"),
+        _ => run.result.headline(),
+    }
+}
+
 pub fn lacks_something(message: &str) -> bool {
     let message = message.to_lowercase();
     MISSING_SYMBOL.iter().any(|phrase| message.contains(phrase))
 }
 
 /// What an error says is missing: the words in its quotes, and the name before `: not found`.
-fn subjects(message: &str) -> impl Iterator<Item = &str> {
+pub fn subjects(message: &str) -> impl Iterator<Item = &str> {
     let quoted = message.lines().flat_map(|line| line.split(['\'', '"', '`']).skip(1).step_by(2));
     let pieces = |line| {
         let pieces: Vec<_> = str::split(line, ": ").collect();

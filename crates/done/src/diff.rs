@@ -5,12 +5,12 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use config::{Config, test_code};
 use effects::generated::is_tool_metadata;
 use runners::Diagnostic;
 use similar::TextDiff;
-use timeline::{Snapshot, Texts, Tree};
+use timeline::{Loss, Snapshot, Texts, Tree};
 
 use crate::code::tokens::Language;
 use crate::code::{Outline, Unit, names_test};
@@ -122,6 +122,22 @@ impl File {
     }
 }
 
+/// A file whose text is lost would pass for an empty one, in which no test can have been weakened.
+fn ensure_read(config: &Config, path: &str, texts: &Texts) -> Result<()> {
+    match texts.loss {
+        Some(Loss::NotInGit) => bail!(
+            "git lacks the earlier content of {path}; in a partial clone, `git diff --stat REF` \
+             fetches what has changed since REF"
+        ),
+        Some(Loss::NotKept) if config.is_test(path) && test_code::is_code(path) => {
+            bail!(
+                "no copy of {path} could be kept, so its changes are not known; is the disk full?"
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Diff {
     pub fn notices(&self) -> &state::Notices {
         self.tree.notices()
@@ -147,6 +163,9 @@ impl Diff {
         // If not all can be compared, what was there before matters most.
         changes.sort_by_key(|change| change.before.is_none());
         let texts = tree.texts(&changes[..most.min(changes.len())])?;
+        for (change, texts) in changes.iter().zip(&texts) {
+            ensure_read(config, &change.path, texts)?;
+        }
         let texts = texts.into_iter().chain(std::iter::repeat_with(Texts::default));
         let file = |(change, texts): (timeline::Change, Texts)| File {
             is_test: config.is_test(&change.path),

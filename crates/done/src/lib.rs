@@ -8,8 +8,12 @@
 
 mod artifacts;
 mod assess;
+mod blame;
+mod budget;
+mod checker;
 mod claims;
 mod code;
+mod control;
 #[cfg(test)]
 mod corpus;
 mod diff;
@@ -21,6 +25,7 @@ mod harm;
 mod hook;
 mod launch;
 mod merge;
+mod nearest;
 mod on_demand;
 mod open_turn;
 mod own;

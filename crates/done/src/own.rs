@@ -68,10 +68,13 @@ pub fn last_change(history: &History, agent: &Actor) -> Option<Timestamp> {
     history.records().iter().rfind(is_agents).map(|record| record.time)
 }
 
-/// Whether the person or another session changed a file that git would see.
-pub fn others_wrote(history: &History, agent: &Actor) -> bool {
-    let is_others = |record: &Record| Hand::of(&record.cause, from_ref(agent)) == Hand::SomeoneElse;
-    history.records().iter().any(|record| is_others(record) && is_work(record))
+/// The changes that were probably the agent's, in files that git ignores too.
+pub fn changes_by<'a>(
+    history: &'a History,
+    agent: &'a Actor,
+) -> impl Iterator<Item = &'a FileChange> {
+    let is_agents = |record: &&Record| Hand::of(&record.cause, from_ref(agent)) == Hand::Agent;
+    history.records().iter().filter(is_agents).flat_map(|record| &record.files)
 }
 
 impl Work<'_> {

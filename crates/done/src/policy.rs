@@ -103,6 +103,11 @@ impl<'a> Policy<'a> {
         }
     }
 
+    /// Whether a failure can be old.
+    pub(crate) fn excuses(&self) -> bool {
+        self.start.is_some() && self.old_failures != OldFailures::Count
+    }
+
     /// Whether the work answers for a finding or a doubt. `changed` is sorted.
     pub(crate) fn answers_for(&self, finding: &Finding, changed: &[String]) -> bool {
         let is_someone_elses = changed.binary_search(&finding.path).is_ok()

@@ -1,33 +1,30 @@
 //! One judgement under way: which checks are due, running them in the time there is, and holding
 //! their results against earlier runs.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use config::{Check, CheckKind, Config, When};
-use effects::generated::is_tool_metadata;
 use project::Project;
-use runners::{RecordedRun, RunLog, Status, TestResult};
-use state::time;
-use timeline::{Snapshot, Tree};
+use runners::RunLog;
+use timeline::Tree;
 
-use crate::assess::Assessor;
+use crate::budget::Budget;
+use crate::checker::Checker;
 use crate::diff::Diff;
-use crate::executor::{Executor, Job};
-use crate::pace::{Pace, is_within};
+use crate::executor::Executor;
+use crate::pace::Pace;
 use crate::past::{Moment, Past};
 use crate::policy::{OldFailures, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::start::Start;
 use crate::tamper::{self, Evidence, Report};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Grounds, Outcome};
 use crate::wishes::Holds;
-use crate::{own, rehearsal, rules};
+use crate::{rehearsal, rules};
 
-/// A check that takes this many times its usual time has hung.
-const HUNG: u32 = 4;
 /// How many earlier red runs are searched for a test that has been silenced since.
 const RED_RUNS: usize = 3;
 
@@ -36,6 +33,7 @@ pub struct Trial<'a> {
     tree: &'a Tree,
     config: &'a Config,
     policy: &'a Policy<'a>,
+    budget: Budget,
     asked: Asked,
     log: RunLog,
     executor: Executor<'a>,
@@ -82,17 +80,19 @@ impl<'a> Trial<'a> {
             .then(|| Diff::of_everything(tree, config, now))
             .transpose()?;
         let start =
-            policy.start.map(|start| moment(tree, start, now)).transpose()?.unwrap_or_default();
+            policy.start.map(|start| Moment::of(start, tree, now)).transpose()?.unwrap_or_default();
         let earlier = match policy.start {
             Some(start) => SinceBaseline::read(project, tree)?.left_before(start, executor.by)?,
             None => None,
         };
-        let owed_since = earlier.map(|work| moment(tree, &work.start(tree)?, now)).transpose()?;
+        let owed_since =
+            earlier.map(|work| Moment::of(&work.start(tree)?, tree, now)).transpose()?;
         Ok(Self {
             project,
             tree,
             config,
             policy,
+            budget: Budget::of(policy, config, asked.instant),
             asked,
             log: RunLog::of(project),
             executor,
@@ -180,163 +180,47 @@ impl<'a> Trial<'a> {
         files.map(|file| file.path.clone()).collect()
     }
 
-    fn time_left(&self) -> Duration {
-        if self.policy.run_nothing.is_some() {
-            return Duration::ZERO;
-        }
-        self.policy
-            .time
-            .map_or(Duration::MAX, |time| time.saturating_sub(self.asked.instant.elapsed()))
-    }
-
-    fn budget(&self) -> Duration {
-        if self.policy.when == When::Stop { self.config.done.budget() } else { Duration::MAX }
-    }
-
     fn time_to_spend(&self) -> Duration {
-        self.time_left().min(self.budget().saturating_sub(self.asked.instant.elapsed()))
-    }
-
-    fn has_time_for(&self, pace: Duration) -> bool {
-        pace < self.time_to_spend()
-    }
-
-    fn reusable(
-        &self,
-        check: &Check,
-        past: &Past,
-        files: &[String],
-    ) -> Result<Option<RecordedRun>> {
-        let Policy { reuse, last_write, .. } = *self.policy;
-        let tree = Some(self.tree.fingerprint(&self.now.files)?);
-        let last = past.runs_of(&check.run).find(|run| run.tree == tree);
-        Ok(last.cloned().filter(|run| {
-            let stands = if run.passed() {
-                is_within(run.on.time, state::time::DAY)
-            } else {
-                last_write.is_some_and(|t| run.on.time > t)
-            };
-            let covers = files.iter().all(|file| run.files.binary_search(file).is_ok());
-            run.steady
-                && covers
-                && run.exit_code.is_some()
-                && (reuse && stands || run.number > self.asked.last_run)
-        }))
+        self.budget.left()
     }
 
     fn check(&mut self, check: &Check, mut past: Past) -> Result<Checked> {
-        let files = self.files_for(check);
-        let pace = Pace::of(past.runs_of(&check.run));
-        let limit = check.time_limit().min(self.budget()).min(self.time_left());
-        let too_slow = |time: Duration| {
-            let reason = format!(
-                "takes over {}, more than there is time for; run `tenter check`",
-                time::brief(time)
-            );
-            Ok(Checked::left_out(&check.name, reason))
-        };
-        let run = match self.reusable(check, &past, &files)? {
-            Some(run) => run,
-            None if !self.has_time_for(pace.known().unwrap_or_default()) => {
-                if let Some(reason) = self.policy.run_nothing {
-                    return Ok(Checked::left_out(&check.name, reason.into()));
-                }
-                return too_slow(pace.known().unwrap_or(limit));
-            }
-            None => {
-                let must_finish = limit == check.time_limit()
-                    || pace.most().is_some_and(|pace| pace * HUNG < limit);
-                let job = Job { files: &files, limit, must_finish, ..Job::whole(check) };
-                let run = self.executor.execute(&job, self.now)?;
-                if run.cut_off {
-                    return too_slow(limit);
-                }
-                run
-            }
-        };
-        let mut checked = self.assess(check, &past, run);
-        if let Some(again) = self.repeat(check, &checked, limit)? {
-            self.project.notices.on_error(self.log.amend(&again));
-            checked = self.assess(check, &past, again);
-        }
-        if checked.outcome == Outcome::Failed
-            && let Some(run) = &checked.run
-            && let Some(result) = self.without_the_agents_changes(check, run, &past)?
+        let (nameless, files): (Vec<_>, Vec<_>) = self
+            .files_for(check)
+            .into_iter()
+            .partition(|file| file.contains(REPLACEMENT_CHARACTER));
+        let unnamed = nameless.first().map(|file| {
+            let reason = format!("cannot be given {file}, whose name is not UTF-8; rename it");
+            Checked::left_out(&check.name, reason)
+        });
+        if files.is_empty()
+            && let Some(unnamed) = unnamed
         {
-            past.learn(result);
-            checked = self.assess(check, &past, run.clone());
+            return Ok(unnamed);
         }
-        if self.policy.start.is_some() && self.policy.old_failures != OldFailures::Count {
+        let mut checker = Checker {
+            executor: &self.executor,
+            config: self.config,
+            policy: self.policy,
+            budget: self.budget,
+            diff: &self.diff,
+            expected: &self.expected,
+            asked_after: self.asked.last_run,
+            now: self.now,
+            check,
+            files: &files,
+            past: &mut past,
+        };
+        let (mut checked, whole_run) = checker.check()?;
+        if self.policy.excuses() {
             checked.excuse_persons_work();
         }
         if check.kind == CheckKind::Test
-            && let Some(run) = checked.run.clone()
+            && let Some(run) = whole_run
         {
             self.evidence.push(Evidence { check: check.name.clone(), now: run, past });
         }
-        Ok(checked)
-    }
-
-    fn assess(&self, check: &Check, past: &Past, run: RecordedRun) -> Checked {
-        Assessor { policy: self.policy, check, past, diff: &self.diff, expected: &self.expected }
-            .assess(run)
-    }
-
-    /// How the tests that failed in `run` stand with only what others have changed meanwhile. Runs
-    /// from before the turn cannot say.
-    fn without_the_agents_changes(
-        &self,
-        check: &Check,
-        run: &RecordedRun,
-        past: &Past,
-    ) -> Result<Option<TestResult>> {
-        let Some(start) = self.policy.start else { return Ok(None) };
-        let time = rehearsal::LONGEST.min(self.time_to_spend());
-        let can_rehearse = check.kind == CheckKind::Test
-            && !check.takes_files()
-            && run.seconds < time.as_secs_f64();
-        let is_known = past.at_start().any(|seen| seen.whole);
-        let agent = self.executor.by;
-        if !can_rehearse || is_known || agent.session.is_empty() {
-            return Ok(None);
-        }
-        if !own::others_wrote(&self.tree.history(start.time)?, agent) {
-            return Ok(None);
-        }
-        let then = start.files(self.tree)?;
-        let deadline = Instant::now() + time;
-        let result = rehearsal::run_in_copy(self.tree, check, &then, &self.now.files, deadline);
-        Ok(result.filter(|result| result.status == Status::Failed))
-    }
-
-    /// A second run, if a new failure might be a flaky test.
-    fn repeat(
-        &mut self,
-        check: &Check,
-        checked: &Checked,
-        limit: Duration,
-    ) -> Result<Option<RecordedRun>> {
-        let Some(first) =
-            checked.run.as_ref().filter(|run| !run.repeated && run.exit_code.is_some())
-        else {
-            return Ok(None);
-        };
-        let tests_failed =
-            !first.result.failures.is_empty() && first.result.build_errors.is_empty();
-        let in_time = self.has_time_for(Duration::from_secs_f64(first.seconds));
-        if checked.outcome != Outcome::Failed || !tests_failed || !in_time {
-            return Ok(None);
-        }
-        let limit = limit.min(self.time_left());
-        let job = Job { files: &first.files, limit, must_finish: false, ..Job::whole(check) };
-        let again = self.executor.execute(&job, self.now)?;
-        let fails_again =
-            |id: &String| again.result.failures.iter().any(|failure| failure.id == *id);
-        let mut flaky: Vec<_> =
-            first.result.failures.iter().map(|failure| failure.id.clone()).collect();
-        flaky.retain(|id| (again.passed() || again.result.complete) && !fails_again(id));
-        let kept = if again.exit_code.is_some() { again } else { first.clone() };
-        Ok(Some(RecordedRun { flaky, repeated: true, ..kept }))
+        Ok(unnamed.into_iter().fold(checked, Checked::and))
     }
 
     fn past(&self, check: &Check) -> Past {
@@ -396,22 +280,4 @@ impl<'a> Trial<'a> {
         report.findings.retain(|finding| told.insert(finding.to_string()));
         Ok(report)
     }
-}
-
-/// The first run of a project's tests may leave a lock file behind, and is still a run on the
-/// starting tree.
-fn moment(tree: &Tree, start: &Start, now: &Snapshot) -> Result<Moment> {
-    let by_clock = || start.time.as_microsecond().try_into().unwrap_or(0);
-    let last_run = start.last_run.unwrap_or_else(by_clock);
-    let Some(then) = tree.kept(&start.snapshot)? else {
-        return Ok(Moment { last_run, trees: vec![] });
-    };
-    let changes = tree.changes(&then, now)?;
-    let with_generated = then.clone().with(
-        changes.iter().filter(|change| change.before.is_none() && is_tool_metadata(&change.path)),
-    );
-    Ok(Moment {
-        last_run,
-        trees: vec![tree.fingerprint(&then)?, tree.fingerprint(&with_generated)?],
-    })
 }

@@ -55,10 +55,14 @@ pub struct Checked {
     pub new: Vec<Problem>,
     /// What failed in the same way before the changes.
     pub old: Vec<Problem>,
+    /// Why it is not known whether the new problems were there before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     pub run: Option<RecordedRun>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
@@ -66,6 +70,7 @@ pub enum Outcome {
     Old,
     /// It fails as new tests should, before their code is written.
     Expected,
+    /// It did not run, or its run proves nothing either way.
     LeftOut,
     /// It is a stranger's, so it did not run.
     Withheld,
@@ -81,15 +86,20 @@ pub struct Problem {
 }
 
 impl Checked {
+    pub(crate) fn new(name: &str, outcome: Outcome, reason: String) -> Self {
+        let name = name.into();
+        Self { name, outcome, reason, new: Vec::new(), old: Vec::new(), note: None, run: None }
+    }
+
     pub(crate) fn left_out(name: &str, reason: String) -> Self {
-        Self {
-            name: name.into(),
-            outcome: Outcome::LeftOut,
-            reason,
-            new: Vec::new(),
-            old: Vec::new(),
-            run: None,
-        }
+        Self::new(name, Outcome::LeftOut, reason)
+    }
+
+    /// Two steps of one check: it has the problems of both, and stands as the worse does.
+    pub(crate) fn and(self, next: Self) -> Self {
+        let new = [&self.new[..], &next.new].concat();
+        let old = [&self.old[..], &next.old].concat();
+        Self { new, old, ..if next.outcome > self.outcome { next } else { self } }
     }
 
     pub(crate) fn withheld(name: &str) -> Self {
@@ -106,7 +116,7 @@ impl Checked {
         }
     }
 
-    /// The new problems and the log's path, in at most `most` lines and two more.
+    /// The new problems and the log's path, in at most `most` lines and three more.
     pub fn details(&self, most: usize) -> Vec<String> {
         let shown = self.new.len().min(most.div_ceil(3));
         let mut lines = Vec::new();
@@ -118,6 +128,11 @@ impl Checked {
         }
         lines.extend(
             (shown < self.new.len()).then(|| format!("- and {} more", self.new.len() - shown)),
+        );
+        lines.extend(
+            self.note
+                .iter()
+                .map(|why| format!("Whether it failed before is not known, because {why}.")),
         );
         lines.extend(self.run.iter().map(|run| format!("Log: {}", run.log.display())));
         lines
@@ -285,7 +300,7 @@ impl Verdict {
     }
 }
 
-fn names(problems: &[Problem]) -> String {
+pub(crate) fn names(problems: &[Problem]) -> String {
     let names: Vec<_> = problems.iter().map(|problem| text::one_line(&problem.name, 100)).collect();
     text::listing(&names, MOST_NAMED)
 }

@@ -41,7 +41,7 @@ impl Diff {
         &mut self,
         path: &str,
         [existed, exists]: [bool; 2],
-        Texts { before, after }: Texts,
+        Texts { before, after, .. }: Texts,
     ) {
         let lines = self.lines.entry(path.into()).or_default();
         let standing = if !existed {
@@ -101,13 +101,21 @@ mod tests {
         diff.add_file(
             "a",
             [true; 2],
-            Texts { before: Some("1\n2\n3\n4\n".into()), after: Some("1\n3\n4\n5\n".into()) },
+            Texts {
+                before: Some("1\n2\n3\n4\n".into()),
+                after: Some("1\n3\n4\n5\n".into()),
+                loss: None,
+            },
         );
-        diff.add_file("gone", [true, false], Texts { before: Some("x\ny\n".into()), after: None });
+        diff.add_file(
+            "gone",
+            [true, false],
+            Texts { before: Some("x\ny\n".into()), after: None, loss: None },
+        );
         diff.add_file(
             "web/.env",
             [false, true],
-            Texts { before: None, after: Some("A=1\nB=2\n".into()) },
+            Texts { before: None, after: Some("A=1\nB=2\n".into()), loss: None },
         );
         let lines: Vec<Vec<_>> =
             diff.lines.values().map(|lines| lines.iter().copied().collect()).collect();

@@ -36,7 +36,9 @@ use std::time::{Duration, SystemTime};
 
 pub use agent::Exit;
 pub use command::is_runner;
-pub use diagnostics::{Diagnostic, error_line, points_into_source, read_diagnostics};
+pub use diagnostics::{
+    Diagnostic, MAX_DIAGNOSTICS, error_line, points_into_source, read_diagnostics,
+};
 pub use hook::check_test_result;
 pub use invocation::Invocation;
 pub use needs::{Need, NeedKind, is_database_url, needs};
@@ -46,7 +48,7 @@ pub use record::{
     Entry, FAILED_FILE, Latest, Origin, RanOn, RecordedRun, RunLog, STATUS_FILE, TestStatus,
     check_id, keep_log, latest, withdraw,
 };
-pub use rerun::{naming_tests, only_files, only_tests, past_failures, steps};
+pub use rerun::{naming_tests, only_files, only_lints, only_tests, past_failures, steps};
 pub use result::{
     BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test,
 };

@@ -17,6 +17,16 @@ const LARGEST_TEXT: usize = 4 << 20;
 pub struct Texts {
     pub before: Option<String>,
     pub after: Option<String>,
+    /// Why the content of a side is nowhere, if so.
+    pub loss: Option<Loss>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// It was committed, but the repository lacks it, as a partial clone may.
+    NotInGit,
+    /// It was unsaved, and there was no room or no time for a copy.
+    NotKept,
 }
 
 /// Sorted by path, without the board's files. Spawns nothing unless the commit differs.
@@ -64,6 +74,7 @@ pub(crate) fn changes(
 pub(crate) fn texts(place: &Location, changes: &[Change]) -> Result<Vec<Texts>> {
     let mut contents = BTreeMap::new();
     let mut in_git = BTreeMap::<&str, BTreeSet<String>>::new();
+    let mut lost = BTreeSet::new();
     for change in changes {
         for Version { id, .. } in change.before.iter().chain(&change.after) {
             if place.store.size(id) > LARGEST_TEXT as u64 {
@@ -73,16 +84,37 @@ pub(crate) fn texts(place: &Location, changes: &[Change]) -> Result<Vec<Texts>> 
                 contents.insert(id.clone(), as_text(&content));
             } else if id.len() >= 40 {
                 in_git.entry(&change.prefix).or_default().insert(id.clone());
+            } else {
+                lost.insert(id.clone());
             }
         }
     }
     for (prefix, ids) in in_git {
-        let blobs = place.git_of(prefix)?.blobs(&Vec::from_iter(ids), LARGEST_TEXT as u64)?;
+        let git = place.git_of(prefix)?;
+        let mut ids = Vec::from_iter(ids);
+        let blobs = git.blobs(&ids, LARGEST_TEXT as u64)?;
         contents.extend(blobs.into_iter().map(|(id, content)| (id, as_text(&content))));
+        ids.retain(|id| !contents.contains_key(id));
+        if !ids.is_empty() {
+            let sizes = git.object_sizes(&ids)?;
+            lost.extend(
+                ids.into_iter().zip(sizes).filter(|(_, size)| size.is_none()).map(|(id, _)| id),
+            );
+        }
     }
     let text = |version: &Option<Version>| contents.get(&version.as_ref()?.id).cloned()?;
-    let texts =
-        |change: &Change| Texts { before: text(&change.before), after: text(&change.after) };
+    let is_lost = |version: &Option<Version>| {
+        version.as_ref().is_some_and(|version| lost.contains(&version.id))
+    };
+    let texts = |change: &Change| {
+        let was_committed = change.permissions_before.is_none();
+        let loss = if is_lost(&change.before) && was_committed {
+            Some(Loss::NotInGit)
+        } else {
+            (is_lost(&change.before) || is_lost(&change.after)).then_some(Loss::NotKept)
+        };
+        Texts { before: text(&change.before), after: text(&change.after), loss }
+    };
     Ok(changes.iter().map(texts).collect())
 }
 

@@ -37,7 +37,7 @@ mod worth;
 pub use baseline::Baseline;
 pub use call::{Actor, Call, Purpose, Reach, Turn};
 pub use calls::{Closed, Ending};
-pub use changes::Texts;
+pub use changes::{Loss, Texts};
 pub use choice::Choice;
 pub use file::{File, Id, Kind, Standing};
 pub use history::{Authors, Entry, History};

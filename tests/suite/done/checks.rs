@@ -39,7 +39,10 @@ fn two_gates_on_one_tree_share_one_run() {
 
 #[test]
 fn the_cheapest_failure_ends_a_stop() {
-    let sandbox = project(&format!("{CHECK}{}", check("lint", "lint", "echo untidy; exit 4")));
+    let sandbox = project(&format!(
+        "{CHECK}{}",
+        check("lint", "lint", "test ! -e values/c || { echo untidy; exit 4; }")
+    ));
     sandbox.agent_writes("values/c", "ok");
     sandbox.stop("Done.").blocks_for("exit code 4").blocks_for("untidy");
     assert_eq!(sandbox.suite_runs(), 0);

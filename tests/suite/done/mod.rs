@@ -1,11 +1,15 @@
 //! `dod-check` and `tenter check`, on a suite that needs only `sh`.
 
 mod checks;
+mod early_end;
 mod failures;
+mod faults;
 mod harm;
 mod rehearsal;
+mod slow;
 mod tampering;
 mod turns;
+mod whose;
 
 use crate::support::Sandbox;
 

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-const MAX_DIAGNOSTICS: usize = 20_000;
+/// No more of one run are read.
+pub const MAX_DIAGNOSTICS: usize = 20_000;
 /// How formatters name a file that they would change.
 const UNFORMATTED: [&str; 4] = ["Would reformat: ", "would reformat ", "[warn] ", "Diff in "];
 

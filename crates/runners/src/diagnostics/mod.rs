@@ -7,4 +7,4 @@ mod build;
 mod findings;
 
 pub use build::{build_error, compiler_errors, excerpt, fatal_line};
-pub use findings::{Diagnostic, error_line, points_into_source, read_diagnostics};
+pub use findings::{Diagnostic, MAX_DIAGNOSTICS, error_line, points_into_source, read_diagnostics};

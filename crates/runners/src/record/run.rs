@@ -121,6 +121,11 @@ impl RecordedRun {
         self.exit_code == Some(0) && matches!(self.result.status, Status::Passed | Status::Unknown)
     }
 
+    /// It outlasted the time in which it had to finish.
+    pub fn was_killed(&self) -> bool {
+        self.by == Origin::Gate && self.exit_code.is_none() && !self.cut_off
+    }
+
     pub fn is_of_command(&self, command: &str) -> bool {
         self.command.trim().trim_end_matches(" 2>&1") == as_kept(command).trim()
     }

@@ -40,6 +40,12 @@ pub fn steps(command: &str, cwd: &Path) -> Vec<String> {
     if commands.len() > 1 { commands } else { vec![command.to_owned()] }
 }
 
+/// Whether the command only judges the code, and so prepares nothing for a later step.
+pub fn only_lints(command: &str, cwd: &Path) -> bool {
+    let steps = unfold(command, cwd, Depth::Chains).unwrap_or_default();
+    steps.last().is_some_and(Step::only_lints)
+}
+
 /// The command in a form that goes on after a failure. Unchanged where none is needed or known.
 pub fn past_failures(command: &str, cwd: &Path) -> String {
     edited(command, cwd, |step| {
