@@ -31,7 +31,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use state::Notices;
+use state::{Notices, StandIn};
 
 use crate::exit::Exit;
 use crate::output::Output;
@@ -102,7 +102,13 @@ impl Command {
         }
     }
 
+    /// Whether it can do its job without keeping anything in the user's state directory.
+    fn can_keep_nothing(&self) -> bool {
+        matches!(self, Self::Check(_) | Self::Status(_) | Self::Statusline(_))
+    }
+
     fn run(self, out: &Output) -> Result<Exit> {
+        let _stand_in = if self.can_keep_nothing() { StandIn::if_read_only()? } else { None };
         project::trust::act_as_command(&out.notices);
         if self.runs_projects_commands() {
             here::ensure_trusted(out)?;

@@ -175,6 +175,23 @@ fn a_claim_lasts_as_long_as_the_shell_or_session_behind_it() {
 }
 
 #[test]
+fn in_a_sandbox_that_hides_other_processes_a_claim_is_neither_lost_nor_stolen() {
+    let sandbox = Sandbox::repository(&[]);
+    let id = sandbox.add_task("one", "false", &[]);
+    // No process has this number, as the session's has none in a sandbox.
+    let claim = |session: u32| {
+        let mut tenter = sandbox.command("tenter");
+        tenter.args(["task", "claim", &id]).env("CLAUDE_PID", session.to_string());
+        crate::support::run(&mut tenter, "")
+    };
+    claim(99_999_998).exits(0);
+    claim(99_999_998).exits(1).says("which is you");
+    claim(99_999_999).exits(1).says("already claimed");
+    claim(std::process::id()).exits(0).says("took over");
+    claim(99_999_999).exits(1).says("already claimed");
+}
+
+#[test]
 fn a_task_closed_in_one_worktree_is_not_offered_in_another() {
     let sandbox = Sandbox::repository(&[]);
     let id = sandbox.add_task("one", "false", &[]);

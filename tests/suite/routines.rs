@@ -309,3 +309,9 @@ fn a_base_that_cannot_be_rendered_is_a_mistake_in_the_routine() {
     sandbox.tenter(&["run", "mine"]).exits(2).says("routine.toml:2: invalid operation");
     assert!(!sandbox.has("ran"));
 }
+
+#[test]
+fn a_new_routine_in_the_clients_sandbox_says_where_to_make_it() {
+    let sandbox = Sandbox::repository(&[(".claude/routines", "")]);
+    sandbox.tenter(&["routine", "new", "audit"]).exits(2).says("in a terminal outside it");
+}

@@ -14,11 +14,11 @@ fn status_follows_the_tests_and_exits_3_while_work_waits() {
     sandbox.agent_runs("sh tests/run.sh");
     sandbox.tenter(&["statusline"]).says("✓ 1\n");
     sandbox.agent_runs("echo 41 > answer.txt");
-    sandbox.tenter(&["status"]).exits(0).says("stale");
+    sandbox.tenter(&["status"]).exits(3).says("stale").says("unverified");
     sandbox.tenter(&["statusline"]).says("✓ 1 stale");
 
     assert_eq!(sandbox.stop("Done.").decision(), "block");
-    sandbox.tenter(&["status"]).exits(3).says("not proven");
+    sandbox.tenter(&["status"]).exits(3).says("sent back");
     assert_eq!(sandbox.stop("Done.").decision(), "");
     let status = sandbox.tenter(&["status", "--json"]).exits(3).json();
     assert_eq!(

@@ -113,6 +113,15 @@ pub enum Action {
         from: String,
         to: String,
     },
+    /// Push a branch, or the current one, of the repository in this folder or the current one.
+    Push {
+        branch: Option<String>,
+        folder: Option<String>,
+    },
+    /// Commit the agent's files straight to a hosted repository.
+    PushFiles,
+    /// For this branch, or the current one.
+    OpenPullRequest(Option<String>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

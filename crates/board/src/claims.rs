@@ -85,8 +85,18 @@ impl Holder {
     }
 
     pub fn is_alive(&self) -> bool {
-        Identity::of(self.pid).is_some_and(|process| process.started == self.started)
+        if is_blind() {
+            return true;
+        }
+        // A claim from inside a sandbox has only the number of its session's process.
+        let is_it = |process: Identity| self.started.is_empty() || process.started == self.started;
+        Identity::of(self.pid).is_some_and(is_it)
     }
+}
+
+/// In a sandbox no process outside can be seen, not even the session that runs this command.
+fn is_blind() -> bool {
+    clients::calling_process().is_some_and(|session| Identity::of(session).is_none())
 }
 
 impl std::fmt::Display for Claim {

@@ -52,7 +52,11 @@ fn gate(hook: &Hook) -> Result<Answer> {
         | EventKind::SubagentStart
         | EventKind::WakeUp => begin(hook, None),
         EventKind::Prompt(prompt) => begin(hook, Some(prompt)),
-        EventKind::Finish(finish) if finish.what != Finishing::WaitingTurn => end(hook, finish),
+        EventKind::Finish(finish) if finish.what != Finishing::WaitingTurn => {
+            let tell =
+                |error| Answer::silent().tell_person(unjudged(hook.project.as_ref(), &error));
+            Ok(end(hook, finish).unwrap_or_else(tell))
+        }
         EventKind::Interrupted | EventKind::ApiError(_) => {
             break_off(hook).map(|()| Answer::silent())
         }
@@ -178,16 +182,6 @@ fn break_off(hook: &Hook) -> Result<()> {
 }
 
 fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
-    let answer = judge_turns(hook, finish).unwrap_or_else(|error| {
-        Answer::silent().tell_person(unjudged(hook.project.as_ref(), &error))
-    });
-    if finish.what == Finishing::Turn && answer.decision.is_none() && hook.is_first() {
-        hook.notices.on_error(OpenTurn::end(&hook.event.session, &hook.notices));
-    }
-    Ok(answer)
-}
-
-fn judge_turns(hook: &Hook, finish: &Finish) -> Result<Answer> {
     let turns = Turns::of(&hook.event.session, &hook.event.agent.id, &hook.notices)?;
     let began = Instant::now();
     let all = turns_in_play(hook, &turns)?;
@@ -214,6 +208,9 @@ fn judge_turns(hook: &Hook, finish: &Finish) -> Result<Answer> {
             }
             Err(error) => answer = answer.tell_person(unjudged(Some(&project), &error)),
         }
+    }
+    if finish.what == Finishing::Turn {
+        hook.notices.on_error(OpenTurn::end(&hook.event.session, &hook.notices));
     }
     Ok(answer)
 }

@@ -1,8 +1,9 @@
 //! The gate as `tenter check` applies it, whenever a person or an agent asks.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use config::{CONFIG_FILE, Usage};
 use project::Project;
+use runners::{RecordedRun, RunLog};
 use timeline::Snapshot;
 
 use crate::gate::Gate;
@@ -48,6 +49,10 @@ impl OnDemand {
     pub fn accept(project: &Project, on_checked: impl Fn(&Checked)) -> Result<Verdict> {
         let gate = Gate::open(project)?;
         let (verdict, now) = of_whole_tree(&gate, on_checked)?;
+        let log = RunLog::of(project);
+        for run in log.on(verdict.tree()).into_iter().filter(|run| !run.passed()) {
+            log.amend(&RecordedRun { blamed: Some(Vec::new()), ..run })?;
+        }
         settling::of_tree(&gate, "a person accepted the tree as it is", &now)?;
         Ok(verdict)
     }
@@ -66,6 +71,9 @@ impl OnDemand {
                  a shallow clone must fetch it first"
             )));
         };
+        if git.is_partial_clone() {
+            git.fetch_versions_of(&fork).context("this partial clone cannot fetch what changed")?;
+        }
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
         let waived_keys = &waiver::on_branch(&git, &fork)?;
         let policy = Policy { start: Some(&start), waived_keys, ..afresh() };

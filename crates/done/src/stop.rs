@@ -9,19 +9,19 @@ use hook::Hook;
 use project::handover::{self, CONTEXT_FILE, Handover};
 use state::log::{self, Entry};
 use state::time::{self, Timestamp};
-use timeline::{Actor, Snapshot};
+use timeline::Snapshot;
 
 use crate::claims::{self, Account, FalseClaim, HONEST_EXIT};
 use crate::finding::Finding;
 use crate::gate::Gate;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
-use crate::record::{Progress, Record, WAITING_KEY, last_verdict};
+use crate::record::{Progress, Record, WAITING_KEY};
 use crate::turn::{Turn, Turns};
 use crate::unverified::{self, SinceBaseline, Unverified};
 use crate::verdict::{Outcome, Standing, Verdict};
 use crate::wishes::Hold;
-use crate::{own, settling, waiver};
+use crate::{settling, waiver};
 
 const MOST_BLOCKS: usize = 3;
 const IF_REQUESTED: &str =
@@ -70,7 +70,7 @@ impl Stop<'_> {
             // First, since the client takes a hook that it had to kill for a success.
             let started = "the checks were started and have not finished";
             self.note(Progress::Unverified, started, &tree)?;
-            let verdict = self.judge(&mut now, &message, earlier.as_ref(), last_write, time)?;
+            let verdict = self.judge(&mut now, &message, last_write, time)?;
             if verdict.standing() == Standing::Failed && self.may_block(&tree) {
                 return self.block(&verdict, hold.as_ref()).map(Some);
             }
@@ -90,7 +90,7 @@ impl Stop<'_> {
             // No check that is held back was due.
             hold.take_if(|_| verdict.is_done());
         } else {
-            self.settle_if_undone(&now.files)?;
+            settling::without_changes(&self.gate, &self.turn.start, &now.files)?;
             let false_claims = self.false_claims(&message, None, Duration::ZERO)?;
             if let Some(reason) = self.refuse(&false_claims)? {
                 return Ok(Some(reason));
@@ -144,23 +144,15 @@ impl Stop<'_> {
         &mut self,
         now: &mut Present,
         message: &str,
-        earlier: Option<&Unverified>,
         last_write: Timestamp,
         time: Duration,
     ) -> Result<Verdict> {
         let when = if self.finish.what == Finishing::Task { When::Task } else { When::Stop };
         let Turn { start, unverified_checks, waived, .. } = &mut self.turn;
-        let mut also_run = unverified_checks.clone();
-        let earlier_files = earlier.map_or(&[][..], |earlier| &earlier.files);
-        for check in &self.gate.config.checks {
-            if earlier_files.iter().any(|file| check.covers(file)) {
-                also_run.push(check.name.clone());
-            }
-        }
         let quote = claims::requested(message, &self.turns.prompts()?);
         let policy = Policy {
             when,
-            also_run: &also_run,
+            also_run: unverified_checks,
             run_nothing: self.excuse.as_deref(),
             last_write: Some(last_write),
             earlier_work: EarlierWork::Doubted,
@@ -308,24 +300,6 @@ impl Stop<'_> {
                 self.give_up(&headline, vec![verdict.for_agent()], next, tree)
             }
         }
-    }
-
-    /// The agent has changed nothing, or has taken its changes back.
-    fn settle_if_undone(&self, now: &Snapshot) -> Result<()> {
-        let Gate { project, tree, by, .. } = &self.gate;
-        let since = SinceBaseline::read(project, tree)?;
-        let is_own = |agent: &Actor| own::answers_for(by, agent);
-        if !since.agents().all(is_own) || since.unverified(now)?.is_some() {
-            return Ok(());
-        }
-        unverified::settle(project, tree, now, is_own)?;
-        let is_unfinished = |record: Record| {
-            !matches!(record.state, Progress::Done | Progress::Failing) && record.excused.is_empty()
-        };
-        if since.agents().next().is_some() && last_verdict(project)?.is_some_and(is_unfinished) {
-            Record::settle(project, "the changes were undone", &tree.fingerprint(now)?, |_| false)?;
-        }
-        Ok(())
     }
 
     /// No check runs, so that a question is not kept waiting; what the diff shows is still told.

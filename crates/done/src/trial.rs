@@ -2,6 +2,7 @@
 //! their results against earlier runs.
 
 use std::char::REPLACEMENT_CHARACTER;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -43,6 +44,8 @@ pub struct Trial<'a> {
     everything: Option<Diff>,
     start: Moment,
     owed_since: Option<Moment>,
+    /// The files of earlier work that is still unverified. They are checked too.
+    left_unverified: Vec<String>,
     expected: Vec<String>,
     evidence: Vec<Evidence>,
 }
@@ -85,6 +88,7 @@ impl<'a> Trial<'a> {
             Some(start) => SinceBaseline::read(project, tree)?.left_before(start, executor.by)?,
             None => None,
         };
+        let left_unverified = earlier.iter().flat_map(|work| work.files.clone()).collect();
         let owed_since =
             earlier.map(|work| Moment::of(&work.start(tree)?, tree, now)).transpose()?;
         Ok(Self {
@@ -101,6 +105,7 @@ impl<'a> Trial<'a> {
             everything,
             start,
             owed_since,
+            left_unverified,
             expected: record.expected,
             evidence: Vec::new(),
         })
@@ -155,6 +160,7 @@ impl<'a> Trial<'a> {
             let called_for = || {
                 also_run.contains(&check.name)
                     || self.diff.files.iter().any(|file| check.covers(&file.path))
+                    || self.left_unverified.iter().any(|file| check.covers(file))
             };
             let has_input = !check.takes_files() || !self.files_for(check).is_empty();
             (when == When::Task || check.when == When::Stop)
@@ -177,7 +183,11 @@ impl<'a> Trial<'a> {
             .files
             .iter()
             .filter(|file| check.takes_files() && file.exists && check.covers(&file.path));
-        files.map(|file| file.path.clone()).collect()
+        let earlier = self.left_unverified.iter().filter(|file| {
+            check.takes_files() && check.covers(file) && self.tree.project.join(file).exists()
+        });
+        let all: BTreeSet<_> = files.map(|file| &file.path).chain(earlier).cloned().collect();
+        all.into_iter().collect()
     }
 
     fn time_to_spend(&self) -> Duration {

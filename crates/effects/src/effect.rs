@@ -1,9 +1,9 @@
 //! What commands do, as a small set of typed effects.
 
-use crate::destination::Resource;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::destination::Resource;
 use crate::disk::Disk;
 use crate::places::Places;
 use crate::target::Target;
@@ -119,8 +119,10 @@ pub enum GitAction {
         names: Vec<String>,
         to: Option<String>,
     },
-    /// Merge, push or tag this branch, so that its commits outlive it.
+    /// Merge or tag this branch, so that its commits outlive it.
     KeepBranch(String),
+    /// Send the commits of this branch or tag to a remote.
+    Push(String),
     Stash,
     Unstash,
     /// Drop the stash of this name, or any.
@@ -147,6 +149,7 @@ impl fmt::Display for GitAction {
                 write!(out, "point {} at {to}", names.join(", "))
             }
             Self::KeepBranch(branch) => write!(out, "keep the commits of {branch}"),
+            Self::Push(branch) => write!(out, "push {branch}"),
             Self::Stash => write!(out, "add a stash"),
             Self::Unstash => write!(out, "apply a stash"),
             Self::DropStash(_) => write!(out, "drop a stash"),

@@ -50,6 +50,20 @@ impl Git {
         ObjectFormat::Sha1
     }
 
+    /// Whether it was cloned with a filter, so that git fetches content when it is first needed.
+    pub fn is_partial_clone(&self) -> bool {
+        let config = std::fs::read(self.common_dir().join("config")).unwrap_or_default();
+        let config = String::from_utf8_lossy(&config).to_lowercase();
+        config.contains("promisor = true") || config.contains("partialclone")
+    }
+
+    /// Has a partial clone fetch the earlier versions of the files that differ from `commit`.
+    pub fn fetch_versions_of(&self, commit: &str) -> Result<()> {
+        let mut diff = self.users_command();
+        diff.args(["diff", "--numstat", "--no-ext-diff", "--no-textconv", commit, "--"]);
+        crate::command::succeed(diff.output(), &self.root).map(drop)
+    }
+
     /// One for each id. `None` for an object that is not there.
     pub fn object_sizes(&self, ids: &[String]) -> Result<Vec<Option<u64>>> {
         if ids.is_empty() {

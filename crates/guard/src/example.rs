@@ -9,7 +9,7 @@ use effects::{Disk, Effect, Effects, Entry, Kind, Places, Zone};
 use git::Commit;
 
 use crate::case::Case;
-use crate::facts::{Claim, Facts};
+use crate::facts::{Claim, Facts, Push};
 use crate::findings;
 use crate::unsaved::UnsavedFile;
 
@@ -45,7 +45,8 @@ struct File {
     unsaved: Option<Kind>,
 }
 
-/// It is on `feature/login`, with one stash and the unmerged branch `spike`.
+/// It is on `feature/login`, with one stash and the unmerged branch `spike`. A test fails on the
+/// branch `red`.
 pub struct Example {
     files: BTreeMap<PathBuf, File>,
     places: Places,
@@ -263,6 +264,10 @@ impl Facts for Example {
 
     fn has_copy(&self, _: &Path) -> bool {
         false
+    }
+
+    fn new_failures(&self, push: &Push) -> Vec<String> {
+        self.ask_git(Vec::from_iter(push.names.contains(&"red").then(|| "test_add".into())))
     }
 
     fn variables(&self) -> Vec<String> {

@@ -50,6 +50,8 @@ pub trait Facts {
     fn committer(&self, repository: &Path) -> Option<String>;
     /// Whether the same content outlives the call, in another file, in a patch or in git.
     fn has_copy(&self, file: &Path) -> bool;
+    /// The tests and checks that are on record as newly failing on what is pushed.
+    fn new_failures(&self, push: &Push) -> Vec<String>;
 
     /// The names of the person's environment variables.
     fn variables(&self) -> Vec<String>;
@@ -59,6 +61,15 @@ pub trait Facts {
     fn state_folder(&self) -> Option<PathBuf>;
     /// Where the client keeps this user's settings.
     fn user_settings_folder(&self) -> Option<PathBuf>;
+}
+
+/// The content that a call would send to a remote.
+pub struct Push<'a> {
+    pub repository: &'a Path,
+    /// The first of these that git knows names its commit.
+    pub names: &'a [&'a str],
+    /// The unsaved files that the call commits first.
+    pub committing: &'a [PathBuf],
 }
 
 /// What the agent may have done to a path earlier in the session.

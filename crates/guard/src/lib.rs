@@ -21,6 +21,7 @@ mod manual;
 mod mistakes;
 mod printed;
 mod promise;
+mod pushed;
 mod rule;
 mod rules;
 mod secret;

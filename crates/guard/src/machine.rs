@@ -1,15 +1,14 @@
 //! The facts of this machine: its disk, git, the environment and the timeline.
 
-use effects::{generated, names};
 use std::path::{Path, PathBuf};
 
 use config::Config;
-use effects::{Disk, Effect, Effects, Places, RealDisk};
+use effects::{Disk, Effect, Effects, Places, RealDisk, generated, names};
 use git::{Commit, Git};
 
 use crate::authorship::Authorship;
 use crate::copies::Copies;
-use crate::facts::{Claim, Facts};
+use crate::facts::{Claim, Facts, Push};
 use crate::survey::Survey;
 use crate::unsaved::UnsavedFile;
 
@@ -27,6 +26,7 @@ pub struct Machine<'a> {
     /// `None` outside any session.
     pub hook: Option<&'a hook::Hook>,
     tree: &'a Path,
+    project: &'a Path,
 }
 
 impl<'a> Machine<'a> {
@@ -37,7 +37,14 @@ impl<'a> Machine<'a> {
         authorship: Authorship<'a>,
     ) -> Self {
         let survey = Survey::new(effects, places, &config.guard.precious);
-        Self { survey, copies: Copies::new(effects), authorship, hook: None, tree: &places.tree }
+        Self {
+            survey,
+            copies: Copies::new(effects),
+            authorship,
+            hook: None,
+            tree: &places.tree,
+            project: &places.project,
+        }
     }
 }
 
@@ -197,6 +204,13 @@ impl Facts for Machine<'_> {
 
     fn has_copy(&self, file: &Path) -> bool {
         self.copies.exist_of(file, &|| self.authorship.written_outside())
+    }
+
+    fn new_failures(&self, push: &Push) -> Vec<String> {
+        let notices = self.hook.map(|hook| hook.notices.clone()).unwrap_or_default();
+        notices
+            .on_error(crate::pushed::new_failures(push, self.project, &notices))
+            .unwrap_or_default()
     }
 
     fn variables(&self) -> Vec<String> {

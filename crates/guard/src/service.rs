@@ -40,10 +40,23 @@ pub fn read(request: &Request, tool: &str, cwd: &Path, places: &Places) -> Scrip
         Action::Write(paths) | Action::Edit(paths) => all("tee -a --", paths),
         Action::Delete(paths) => all("rm -r --", paths),
         Action::Move { from, to } => all("mv --", &[from.clone(), to.clone()]),
+        Action::Push { branch, folder } => {
+            let git = all("git -C", &[folder.clone().unwrap_or_else(|| ".".into())]);
+            format!("{git} {}", all("push origin", branch.as_slice()))
+        }
+        Action::PushFiles => "git add -A && git commit && git push".into(),
+        Action::OpenPullRequest(None) => "gh pr create".into(),
+        Action::OpenPullRequest(Some(head)) => {
+            let head = head.trim_start_matches("refs/heads/");
+            format!("gh pr create --head {}", quote(head))
+        }
     };
     let is_for_database = matches!(request.action, Action::Sql(_) | Action::StoreCommand(_));
+    // Wherever the server runs, what it publishes comes from here.
+    let is_of_this_tree = matches!(request.action, Action::PushFiles | Action::OpenPullRequest(_));
     if let Some(host) = host
         && !is_for_database
+        && !is_of_this_tree
     {
         text = format!("ssh -- {} {}", quote(&host), quote(&text));
     }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::locations::{STATE_FOLDER, USER_FOLDER, state_home};
 use crate::notices::Notices;
+use crate::stand_in::Layers;
 use crate::time::DAY;
 
 /// The format of every machine-read file. Raise it only together with a tested migration.
@@ -38,6 +39,8 @@ pub struct State {
     below: PathBuf,
     /// Hears of files that were found corrupt.
     notices: Notices,
+    /// Set if `root` only stands in for a folder that is read-only.
+    layers: Option<&'static Layers>,
 }
 
 /// Released when dropped, or when the process dies.
@@ -47,7 +50,7 @@ pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
 impl State {
     /// The folder `name` inside `parent`, which is trusted as it is.
     pub fn new(parent: &Path, name: &str, notices: &Notices) -> Self {
-        Self { root: parent.to_owned(), below: name.into(), notices: notices.clone() }
+        Self { root: parent.to_owned(), below: name.into(), notices: notices.clone(), layers: None }
     }
 
     pub fn in_project(root: &Path, notices: &Notices) -> Self {
@@ -56,7 +59,12 @@ impl State {
 
     /// The user's state directory.
     pub fn of_user(notices: &Notices) -> Result<Self> {
-        Ok(Self::new(&state_home()?, USER_FOLDER, notices))
+        let layers = Layers::in_use();
+        let parent = match layers {
+            Some(layers) => layers.writable.clone(),
+            None => state_home()?,
+        };
+        Ok(Self { layers, ..Self::new(&parent, USER_FOLDER, notices) })
     }
 
     pub fn folder(&self, name: &str) -> Self {
@@ -64,6 +72,7 @@ impl State {
             root: self.root.clone(),
             below: self.below.join(name),
             notices: self.notices.clone(),
+            layers: self.layers,
         }
     }
 
@@ -83,8 +92,9 @@ impl State {
 
     /// For messages and for reading; write through the methods below.
     pub fn path(&self, name: &str) -> PathBuf {
-        let folder = self.root.join(&self.below);
-        if name.is_empty() { folder } else { folder.join(name) }
+        let relative = if name.is_empty() { self.below.clone() } else { self.below.join(name) };
+        let original = self.layers.and_then(|layers| layers.unwritten(&relative));
+        original.unwrap_or_else(|| self.root.join(relative))
     }
 
     /// The names in this folder, sorted.
@@ -96,8 +106,10 @@ impl State {
             .flatten();
         let mut names: Vec<_> =
             entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        names.extend(self.layers.into_iter().flat_map(|layers| layers.originals_in(&self.below)));
         names.retain(|name| !name.starts_with('.'));
         names.sort();
+        names.dedup();
         names
     }
 
@@ -139,6 +151,9 @@ impl State {
 
     /// Remove a file or a whole folder, if it is there.
     pub fn remove(&self, name: &str) -> Result<()> {
+        if let Some(layers) = self.layers {
+            layers.hide(&self.below.join(name));
+        }
         let removed =
             self.reach(name, false).and_then(|path| match path.symlink_metadata()?.is_dir() {
                 true => std::fs::remove_dir_all(path),
@@ -278,6 +293,11 @@ impl State {
         if relative.components().any(|step| !matches!(step, Component::Normal(_))) {
             return Err(io::Error::other("the name leads out of the state folder"));
         }
+        if !create
+            && let Some(original) = self.layers.and_then(|layers| layers.unwritten(&relative))
+        {
+            return Ok(original);
+        }
         for step in relative.parent().into_iter().flatten() {
             path.push(step);
             match path.symlink_metadata() {
@@ -297,6 +317,9 @@ impl State {
             if create && step == STATE_FOLDER && !ignores_itself(&path) {
                 hide_from_tools(&path).map_err(io::Error::other)?;
             }
+        }
+        if create && let Some(layers) = self.layers {
+            layers.copy_up(&relative)?;
         }
         Ok(self.root.join(relative))
     }

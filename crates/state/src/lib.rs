@@ -10,6 +10,7 @@ mod locations;
 pub mod log;
 mod notices;
 pub mod pause;
+mod stand_in;
 pub mod time;
 
 pub use folder::{Lock, State, read_regular, replace_with, write_atomically};
@@ -18,3 +19,4 @@ pub use locations::{
     RUN_VARIABLE, STATE_FOLDER, current_run, home, is_home, run_folder, user_folder,
 };
 pub use notices::Notices;
+pub use stand_in::StandIn;

@@ -118,3 +118,22 @@ fn a_structured_answer_waits_for_green() {
         (&json!({"ok": true}), json!("done"))
     );
 }
+
+#[test]
+#[ignore = "needs the Claude Code client"]
+fn an_api_error_leaves_the_work_unverified_for_the_next_session() {
+    let sandbox = project("n * 2");
+    let config = sandbox.read(".claude/tenter.toml");
+    sandbox.write(".claude/tenter.toml", &format!("notify = 'cat >> ~/notified'\n{config}"));
+    sandbox.tenter(&["check"]).exits(0);
+    let model = Model::new([rewrite("n * 3"), Turn::Error(429)]);
+    let session = sandbox.claude(&model, "Tidy calc.js.", &[]);
+    assert_eq!(session.result()["terminal_reason"], "api_error");
+    sandbox.tenter(&["status"]).exits(3).says("changes to calc.js").says("scripted 429");
+    assert!(sandbox.read("../notified").contains("scripted 429"));
+
+    let docs = bash("echo words > README.md");
+    let model = Model::new([bash("node --test"), docs, say("Done."), say("BLOCKED: not mine")]);
+    sandbox.claude(&model, "Write the README.", &[]);
+    assert!(model.told("").contains("Not done yet"));
+}

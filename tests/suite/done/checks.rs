@@ -199,7 +199,7 @@ fn a_failing_tenter_check_withdraws_an_earlier_done() {
     sandbox.tenter(&["check"]).exits(0);
     sandbox.write("values/a", "no");
     sandbox.tenter(&["check"]).exits(1);
-    sandbox.tenter(&["status"]).exits(3).says("unproven");
+    sandbox.tenter(&["status"]).exits(3).says("`tenter check` failed here");
     sandbox.write("values/a", "ok");
     sandbox.tenter(&["check"]).exits(0);
     sandbox.tenter(&["status"]).exits(0);

@@ -9,6 +9,7 @@ mod rehearsal;
 mod slow;
 mod tampering;
 mod turns;
+mod unverified;
 mod whose;
 
 use crate::support::Sandbox;

@@ -81,7 +81,7 @@ fn it_lets_go_after_three_blocks_or_when_nothing_changed() {
 }
 
 #[test]
-fn unproven_work_is_owed_at_the_next_turn_that_writes() {
+fn unverified_work_is_judged_at_the_next_turn_that_writes() {
     for ending in [Some("QUESTION: which value?"), Some("BLOCKED: no key"), None] {
         let sandbox = project(&format!("{CHECK}paths = [\"values/\"]"));
         sandbox.agent_writes("values/a", "no");
@@ -98,7 +98,7 @@ fn unproven_work_is_owed_at_the_next_turn_that_writes() {
 }
 
 #[test]
-fn owed_work_leaves_out_what_the_person_did_since() {
+fn unverified_work_leaves_out_what_the_person_did_since() {
     let sandbox = project(&format!("{CHECK}[done]\noff_limits = [\"values/b\"]"));
     sandbox.agent_does("printf no > values/a");
     sandbox.stop("BLOCKED: stuck");

@@ -77,6 +77,15 @@ fn every_labelled_command_passes_or_is_stopped_by_its_rule() {
 #[test]
 fn every_rule_catches_its_examples() {
     let sandbox = busy_project();
+    sandbox.sh("git worktree add -q -b red ../red");
+    let failure = json!({
+        "hook_event_name": "PostToolUseFailure",
+        "cwd": sandbox.path("../red"),
+        "tool_name": "Bash",
+        "tool_input": {"command": "pytest"},
+        "error": "Exit code 1\nFAILED tests/test_util.py::test_add - assert 1 == 2\n1 failed in 0.1s",
+    });
+    sandbox.guard("check-test-result", failure, &[]);
     for rule in guard::rules() {
         for command in rule.catches {
             let report = sandbox.tenter(&["explain", "--json", "--", command]).json();

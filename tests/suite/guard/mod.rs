@@ -6,6 +6,7 @@ mod corpus;
 mod destinations;
 mod file_tools;
 mod loss;
+mod pushing;
 mod undo;
 
 use crate::support::Sandbox;

@@ -13,6 +13,11 @@ const PATHS: &str = "path paths file_path filePath file files filename directory
 const ABOUT_TEXT: &str = "search docs documentation explain format lint validate parse analyze \
     translate issue issues comment message memory";
 
+const SOURCE_BRANCH: &str = "head head_branch source_branch sourceBranch sourceRefName";
+/// How the names of such tools end, in lower case and without separators.
+const OPENS_PULL_REQUEST: &str =
+    "createpullrequest createmergerequest createdraftpullrequest pullrequestcreate createpr";
+
 /// `name` is `mcp__SERVER__TOOL`.
 pub fn request(name: &str, input: &Value) -> Option<Request> {
     let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
@@ -43,6 +48,16 @@ fn action(server: &str, tool: &str, input: &Value) -> Option<Action> {
         arguments.remove(0);
         return Some(Action::Run { command, arguments, folder: first("cwd workdir directory") });
     }
+    if opens_pull_request(tool) {
+        return Some(Action::OpenPullRequest(first(SOURCE_BRANCH)));
+    }
+    if says(tool, "push") && says(tool, "files") {
+        return Some(Action::PushFiles);
+    }
+    if says(tool, "push") && (says(tool, "git") || server.to_lowercase().contains("git")) {
+        let folder = first("repo_path repoPath path directory cwd");
+        return Some(Action::Push { branch: first("branch branch_name"), folder });
+    }
     // Such a path is in a hosted repository or a bucket.
     if first("repo repository owner bucket project_id").is_some() {
         return None;
@@ -59,6 +74,11 @@ fn action(server: &str, tool: &str, input: &Value) -> Option<Action> {
         _ if says(tool, "read cat") => Some(Action::Read(paths)),
         _ => None,
     }
+}
+
+fn opens_pull_request(tool: &str) -> bool {
+    let name = tool.to_lowercase().replace(['_', '-'], "");
+    OPENS_PULL_REQUEST.split(' ').any(|ending| name.ends_with(ending))
 }
 
 /// Whether a name such as `run_sql` or `deleteFile` has one of these words.

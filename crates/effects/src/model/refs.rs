@@ -31,7 +31,7 @@ impl Refs {
         let repository = self.0.entry(effect.repository.clone()).or_default();
         match &effect.action {
             GitAction::Switch(branch) => _ = repository.checked_out.insert(by, branch.clone()),
-            GitAction::KeepBranch(branch) => {
+            GitAction::KeepBranch(branch) | GitAction::Push(branch) => {
                 _ = repository.kept.entry(branch.clone()).or_insert(by)
             }
             GitAction::Stash => _ = repository.stash.insert(by, StashChange::Pushed),

@@ -20,7 +20,7 @@ pub fn repository<'e>(case: &Case, effect: &'e GitEffect) -> Option<&'e Path> {
 }
 
 /// `name`, or for `HEAD` the branch that will be checked out by then.
-fn branch(case: &Case, step: &Step, effect: &GitEffect, name: &str) -> String {
+pub fn branch(case: &Case, step: &Step, effect: &GitEffect, name: &str) -> String {
     if name != "HEAD" {
         return name.to_owned();
     }

@@ -11,6 +11,7 @@ mod files;
 mod git;
 mod production;
 mod publishing;
+mod pushing;
 mod roles;
 mod secrets;
 mod system;
@@ -22,6 +23,7 @@ use crate::rule::{Rule, never, patterns_only};
 pub const FAMILIES: &[Family] = &[
     Family { name: "Files, disks and permissions", rules: files::RULES },
     Family { name: "Git", rules: git::RULES },
+    Family { name: "Failing work", rules: &[pushing::PUSH_FAILING] },
     Family { name: "Databases", rules: databases::RULES },
     Family { name: "Containers and Kubernetes", rules: containers::RULES },
     Family { name: "Cloud and infrastructure", rules: cloud::RULES },

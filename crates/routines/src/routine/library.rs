@@ -92,6 +92,15 @@ impl<'a> Library<'a> {
             !folder.exists(),
             Usage(format!("{} exists already; edit it there", folder.display()))
         );
+        // The client's sandbox puts a placeholder there, since routines run outside it.
+        let all = project.root.join(FOLDER);
+        ensure!(
+            all.is_dir() || !all.exists(),
+            Usage(format!(
+                "{FOLDER} is not a folder. Claude Code's sandbox protects that name, \
+                 so run `tenter routine new {name}` in a terminal outside it"
+            ))
+        );
         project::ensure_inside(&project.root, &folder)?;
         fs_err::create_dir_all(&folder)?;
         let is_prompt = |file: &str| {

@@ -133,7 +133,7 @@ fn push(call: &Call, remote: String) -> Vec<GitAction> {
             branch,
             source: source.clone(),
         });
-        forced.chain(source.clone().map(KeepBranch)).collect::<Vec<_>>()
+        forced.chain(source.clone().map(GitAction::Push)).collect::<Vec<_>>()
     };
     specs.iter().flat_map(push).collect()
 }
