@@ -42,6 +42,30 @@ fn is_stale(sandbox: &Sandbox) -> bool {
 }
 
 #[test]
+fn a_gradle_run_is_judged_by_the_reports_that_it_wrote() {
+    let sandbox = Sandbox::with_answer("41");
+    let status_after = || {
+        let output = "> Task :test\n\nBUILD SUCCESSFUL in 1s";
+        let mut call = call("./gradlew test", json!({"stdout": output}));
+        call["duration_ms"] = json!(600_000);
+        sandbox.fire("PostToolUse", call);
+        sandbox.json(STATUS)["status"].clone()
+    };
+    let report = sandbox.root.join("build/test-results/test/TEST-CalcTest.xml");
+    let write = |inner: &str| {
+        let case = format!(r#"<testcase classname="CalcTest" name="adds()">{inner}</testcase>"#);
+        std::fs::write(&report, format!("<testsuite>{case}</testsuite>")).unwrap();
+    };
+    std::fs::create_dir_all(report.parent().unwrap()).unwrap();
+    write("<skipped/>");
+    assert_eq!(status_after(), "no_tests");
+    write("");
+    assert_eq!(status_after(), "passed");
+    std::fs::File::open(&report).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_eq!(status_after(), "unknown");
+}
+
+#[test]
 fn a_failure_behind_a_pipe_is_recorded_and_told_once() {
     let sandbox = Sandbox::with_answer("41");
     let told = sandbox.agent_runs("sh tests/run.sh | tail -20").to_agent();

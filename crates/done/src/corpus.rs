@@ -61,7 +61,10 @@ fn replay(gate: &Gate, check: &Check, exit: i32, output: &str) {
     let (ending, elapsed) = (process::Ending::Exited(exit), Duration::ZERO);
     let finished = process::Finished { ending, output: output.into(), truncated: false, elapsed };
     let now = gate.tree.snapshot().unwrap();
-    let mut run = gate.executor().read(&Job::whole(check), finished, [&now, &now]).unwrap();
+    let mut run = gate
+        .executor()
+        .read(&Job::whole(check), std::time::SystemTime::now(), finished, [&now, &now])
+        .unwrap();
     run.repeated = true;
     RunLog::of(&gate.project).add(&mut run).unwrap();
 }

@@ -1,7 +1,7 @@
 //! Running one check's command, and reading what it printed.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 use config::{Check, CheckKind};
@@ -54,6 +54,7 @@ impl Executor<'_> {
             ..Call::own(&format!("the check `{}`", check.name), Purpose::Check, by.clone())
         };
         let launch = Launch { check, project: &tree.project, variables: Vec::new(), unset: &[] };
+        let started = SystemTime::now();
         let (finished, after) = tree.watch_since_last_look(&call, || launch.run(files, limit))?;
         let before = std::mem::replace(now, Present::just_seen(after)).files;
         let aftermath = Aftermath {
@@ -70,7 +71,7 @@ impl Executor<'_> {
         if repair != Repair::Nothing {
             *now = Present::of(tree)?;
         }
-        let mut run = self.read(job, finished, [&before, &now.files])?;
+        let mut run = self.read(job, started, finished, [&before, &now.files])?;
         run.fails_on_persons_work = repair == Repair::PutBackWhatFailedIt;
         project.notices.on_error(RunLog::of(project).add(&mut run));
         Ok(run)
@@ -79,6 +80,7 @@ impl Executor<'_> {
     pub fn read(
         &self,
         job: &Job,
+        started: SystemTime,
         finished: Finished,
         [before, after]: [&Snapshot; 2],
     ) -> Result<RecordedRun> {
@@ -92,7 +94,7 @@ impl Executor<'_> {
         };
         let tree = self.tree.fingerprint(before)?;
         let steady = self.tree.fingerprint(after)? == tree;
-        let began = runners::Began::ago(elapsed, &cwd);
+        let began = Some(runners::Began { time: started, folder: &cwd });
         let raw = runners::Run { command: &check.run, cwd: &cwd, output: &output, exit, began };
         let is_test = check.kind == CheckKind::Test;
         let result = if is_test || exit != Exit::Code(0) {

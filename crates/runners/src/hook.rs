@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use agent::{Answer, EndedTask, EventKind, ShellOutcome};
 use anyhow::Result;
@@ -12,11 +12,13 @@ use config::CheckKind;
 use hook::Hook;
 use project::Project;
 use serde::{Deserialize, Serialize};
-use timeline::Tree;
+use timeline::{Session, Tree};
 
 use crate::record::{MOST_TESTS, Origin, RecordedRun, RunLog, check_id, keep_log};
 use crate::{Began, Class, Exit, Invocation, Run, Status, TestResult};
 
+/// The most that we allow between the end of a call and the start of its hook.
+const HOOK_DELAY: Duration = Duration::from_secs(2);
 /// Of a longer output only the end is read, and it counts as cut.
 const LONGEST_OUTPUT: u64 = 32 << 20;
 
@@ -67,11 +69,25 @@ fn after_call(hook: &Hook, command: &str, outcome: &ShellOutcome) -> Result<Opti
                 Some(log) => Cow::Owned(log),
                 None => whole_output(output, full_output.as_deref()),
             };
-            let began = Began::ago(*duration, cwd);
+            let began = began(hook, *duration);
             let run = Run { command, cwd, output: &output, exit: *exit, began };
             Ok(conclude(hook, project, &invocation, &run, |_| true))
         }
     }
+}
+
+/// A hook starts some time after the call has ended, so the call began earlier than its duration
+/// says. The timeline knows when it was announced, but the person may have been asked after that.
+fn began(hook: &Hook, duration: Duration) -> Option<Began<'_>> {
+    let latest = Began::ago(duration, &hook.event.cwd)?;
+    let announced = || {
+        let session = Session::of(&hook.event.session, &hook.notices).ok()?;
+        let calls = session.calls_since((latest.time - HOOK_DELAY).try_into().ok()?).ok()?;
+        let own = calls.into_iter().filter(|call| call.agent == hook.event.agent.id);
+        let times = own.filter_map(|call| SystemTime::try_from(call.time).ok());
+        times.filter(|time| (latest.time - HOOK_DELAY..=latest.time).contains(time)).max()
+    };
+    Some(Began { time: announced().unwrap_or(latest.time), ..latest })
 }
 
 fn after_background(hook: &Hook, ended: &EndedTask) -> Result<Option<String>> {
@@ -214,8 +230,7 @@ fn whole_output<'a>(shown: &'a str, full_output: Option<&Path>) -> Cow<'a, str> 
 /// The file that the command sent its output to, if it was written during the call.
 fn own_log(invocation: &mut Invocation, duration: Duration) -> Option<String> {
     let file = invocation.log()?.metadata().ok()?;
-    let fresh =
-        file.modified().ok()?.elapsed().unwrap_or_default() < duration + Duration::from_secs(2);
+    let fresh = file.modified().ok()?.elapsed().unwrap_or_default() < duration + HOOK_DELAY;
     let output = read_log(invocation.log().filter(|_| fresh)?)?;
     invocation.read_from_log();
     Some(output)

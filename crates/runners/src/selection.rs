@@ -10,8 +10,9 @@ use crate::runners;
 /// Common options whose value chooses no tests. The value of any other is taken for a choice, which
 /// errs towards a narrower run.
 #[rustfmt::skip]
-pub const VALUED: &[&str] = &["-C", "-I", "-R", "-W", "-c", "-cp", "-f", "-j", "-n", "-o", "-p", "-w",
-    "--color", "--config", "--cov", "--cov-report", "--cwd", "--dir", "--directory", "--features",
+pub const VALUED: &[&str] = &["-C", "-I", "-R", "-W", "-c", "-cp", "-f", "-j", "-n", "-o", "-p",
+    "-w", "--color", "--config", "--cov", "--cov-report", "--cwd", "--dir", "--directory",
+    "--features",
     "--filter", "--format", "--import", "--junitxml", "--loader", "--manifest-path", "--order",
     "--prefix", "--profile", "--reporter", "--require", "--target", "--tb", "--test-dir",
     "--test-reporter", "--timeout", "-timeout", "--workspace"];

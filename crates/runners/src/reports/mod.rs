@@ -6,6 +6,8 @@ mod xml;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use state::time::FILE_CLOCK_LAG;
+
 use self::search::Search;
 pub use self::search::is_report;
 pub use self::xml::Entry;
@@ -122,7 +124,7 @@ impl Report {
 }
 
 fn is_fresh(file: &Path, began: SystemTime) -> bool {
-    let during_run = began..=SystemTime::now() + CLOCK_SLACK;
+    let during_run = began - FILE_CLOCK_LAG..=SystemTime::now() + CLOCK_SLACK;
     file.metadata().and_then(|file| file.modified()).is_ok_and(|time| during_run.contains(&time))
 }
 

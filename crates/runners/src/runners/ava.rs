@@ -49,7 +49,9 @@ fn mark_titles(output: &str) -> Option<String> {
     let mut lines: Vec<_> = output.lines().map(|line| line.replace(" › ", " > ")).collect();
     let mut mentions = Vec::new();
     for at in 0..lines.len() {
-        let follows = |before: &[&str]| at >= before.len() && lines[at - before.len()..at] == *before;
+        let follows = |before: &[&str]| {
+            at.checked_sub(before.len()).is_some_and(|start| lines[start..at] == *before)
+        };
         if lines[at].starts_with(MARK) {
             mentions.push(at);
         } else if follows(&["  ─", ""]) || follows(&["", "", ""]) {

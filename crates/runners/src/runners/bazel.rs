@@ -60,8 +60,8 @@ fn plain_counts(output: &str) -> Option<String> {
 fn id(case: &Case) -> String {
     let folders = case.report.parent().into_iter().flatten().filter_map(|part| part.to_str());
     let is_repeat = |folder: &&str| folder.starts_with("shard_") || folder.starts_with("run_");
-    let path: Vec<_> =
-        folders.skip_while(|folder| *folder != LOGS).skip(1).filter(|part| !is_repeat(part)).collect();
+    let below_logs = folders.skip_while(|folder| *folder != LOGS).skip(1);
+    let path: Vec<_> = below_logs.filter(|part| !is_repeat(part)).collect();
     let Some((target, package)) = path.split_last() else {
         return case.id();
     };

@@ -9,7 +9,7 @@ pub const RUNNER: Runner = Runner {
     commands: &["cypress run"],
     choosers: &["-s", "--spec", "--component"],
     shape: Shape::Single(&["Cypress: "]),
-    marks: &["{} All specs passed! {}", "{n} of {n} failed ({n}%) {}", "{} {n} of {n} failed ({n}%) {}"],
+    marks: &["{} All specs passed! {}", "{{} |}{n} of {n} failed ({n}%) {}"],
     wraps: "mocha",
     rules: &[
         ("(Run Starting)", Start),

@@ -14,7 +14,9 @@ pub const RUNNER: Runner = Runner {
     shape: Shape::Parts(&[]),
     // If any package fails, the last line is `FAIL`. With `-json` there is no such line, and this
     // text is spelt otherwise.
-    tail_decides: |output| output.lines().any(|line| line.starts_with("ok  \t") && !line.ends_with("to run]")),
+    tail_decides: |output| {
+        output.lines().any(|line| line.starts_with("ok  \t") && !line.ends_with("to run]"))
+    },
     marks: &["^--- FAIL: {}", "^=== RUN   {}", "^FAIL\t{} [{}]", "^{}\"Action\":\"{}"],
     prepare: from_json,
     rules: &[

@@ -31,7 +31,11 @@ pub const RUNNER: Runner = Runner {
         ("{}Process 'Gradle Test Executor {n}' finished with non-zero exit value{}", Stopped),
         ("^{BUILD FAILED|FAILURE: Build }{}", Failed),
     ],
-    reports: Reports { place: Place::Modules(&[RESULTS]), reused: Some(reused), ..Reports::ANYWHERE },
+    reports: Reports {
+        place: Place::Modules(&[RESULTS]),
+        reused: Some(reused),
+        ..Reports::ANYWHERE
+    },
     options: Options {
         settings: "settings.gradle settings.gradle.kts build.gradle build.gradle.kts",
         go_on: Edit::removing("--fail-fast"),

@@ -41,7 +41,13 @@ pub const RUNNER: Runner = Runner {
 halting: &[("bail:", ""), ("\"bail\"", "")],
         settings: "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts",
         go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
-        naming: Edit::adding("--verbose=true"),
+        // Under an agent it names no passing test unless the reporter is given. That option would
+        // take a path for a second reporter, so another must follow it.
+        naming: Edit {
+            remove: "--verbose",
+            add: "--reporters=default --verbose=true",
+            ..Edit::NONE
+        },
         partial: Edit {
             remove: "--coverage",
             overrule: &[("collectCoverage", "--coverage=false")],

@@ -82,7 +82,9 @@ fn with_full_ids(output: &str) -> Option<String> {
 /// A test's name without the reason or the time that follow it.
 fn bare(name: &str) -> &str {
     let name = name.split(" → ").next().unwrap_or(name);
-    let is_time = |word: &str| word.strip_suffix('s').is_some_and(|n| n.contains('.') && n.parse::<f32>().is_ok());
+    let is_time = |word: &str| {
+        word.strip_suffix('s').is_some_and(|n| n.contains('.') && n.parse::<f32>().is_ok())
+    };
     name.rsplit_once(' ').filter(|(_, last)| is_time(last)).map_or(name, |(name, _)| name)
 }
 

@@ -19,6 +19,8 @@ pub const RUNNER: Runner = Runner {
         ("ERROR run failed: command {}", Exited),
     ],
     // turbo stops at the first package that fails, unless it says otherwise.
-    stopped_early: |output| output.contains("run failed: command ") && !output.contains("but continuing"),
+    stopped_early: |output| {
+        output.contains("run failed: command ") && !output.contains("but continuing")
+    },
     ..Runner::DEFAULT
 };

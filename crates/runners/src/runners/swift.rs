@@ -75,7 +75,8 @@ fn sum_up(output: &str) -> Option<String> {
             skipped = 0;
         } else {
             let is_test = line.starts_with("Test Case '") || line.contains(" Test ");
-            failed += usize::from(is_test && (line.contains("' failed (") || line.contains(" failed after ")));
+            let has_failed = line.contains("' failed (") || line.contains(" failed after ");
+            failed += usize::from(is_test && has_failed);
             skipped += usize::from(line.contains(" Test ") && line.contains(" skipped"));
             text += &issue(line).or_else(|| as_on_linux(line)).unwrap_or(line.to_owned());
             text.push('\n');
