@@ -6,11 +6,13 @@ use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 /// Waits on a pipe from us. If that closes without a line, we were killed, and the jobs that work
 /// in the folder get the time that their own watchdog gives them. Tests leave read-only folders.
 const SWEEPER: &str = r#"trap '' TERM HUP INT; PATH=$PATH:/usr/bin:/bin; read -r _ || sleep 3
-    chmod -R u+rwx "$1"; rm -rf "$1""#;
+    rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const MOST_ALIKE: usize = 1000;
 
 pub struct TempFolder {
@@ -50,13 +52,14 @@ fn make_folder(name: &str) -> io::Result<PathBuf> {
 }
 
 impl Drop for TempFolder {
+    /// Removing a large folder can take minutes, so the sweeper may finish after we have gone.
     fn drop(&mut self) {
-        if std::fs::remove_dir_all(&self.path).is_ok() {
-            // The name is free again, so the sweeper must not touch it.
-            let _ = self.sweeper.kill();
-        } else if let Some(mut pipe) = self.sweeper.stdin.take() {
+        if let Some(mut pipe) = self.sweeper.stdin.take() {
             let _ = pipe.write_all(b"\n");
         }
-        let _ = self.sweeper.wait();
+        let deadline = Instant::now() + LONGEST_WAIT;
+        while matches!(self.sweeper.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 }

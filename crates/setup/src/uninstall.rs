@@ -100,6 +100,7 @@ impl Uninstall {
         {
             notices.on_error(sharing::leave(&file, &self.plan.root, notices));
         }
+        notices.on_error(State::of_user(notices).and_then(|user| done::forget_builds(&user)));
         if self.ends_trust {
             notices.on_error(project::trust::revoke(&self.plan.root, notices));
         }

@@ -106,7 +106,7 @@ impl Location {
         self.git_at(&Name::new(prefix.trim_end_matches('/')))
     }
 
-    /// A version of the file `inner` of the repository at `prefix`, as it stood in the working tree.
+    /// A version of `inner` in the repository at `prefix`, as it stood in the working tree.
     pub fn content(
         &self,
         prefix: &str,

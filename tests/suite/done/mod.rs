@@ -1,6 +1,7 @@
 //! `dod-check` and `tenter check`, on a suite that needs only `sh`.
 
 mod checks;
+mod copy;
 mod early_end;
 mod failures;
 mod faults;

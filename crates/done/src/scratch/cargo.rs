@@ -31,13 +31,9 @@ pub struct CargoBuild {
     kept: Option<(State, Lock)>,
 }
 
-/// Removes what is kept for the tree.
-pub fn forget_builds(tree: &Tree) -> Result<()> {
-    tree.user_state().folder(FOLDER).remove(&name_of(&tree.root))
-}
-
-fn name_of(root: &Path) -> String {
-    text::digest(root.as_os_str().as_encoded_bytes())
+/// Removes the build folders in the user's state directory. They are only a cache.
+pub fn forget_builds(user: &State) -> Result<()> {
+    user.remove(FOLDER)
 }
 
 impl CargoBuild {
@@ -45,7 +41,7 @@ impl CargoBuild {
     pub fn open(tree: &Tree, fallback: PathBuf) -> Self {
         let take = || {
             let all = tree.user_state().folder(FOLDER);
-            let own = all.folder(&name_of(&tree.root));
+            let own = all.folder(&text::digest(tree.root.as_os_str().as_encoded_bytes()));
             let lock = own.try_lock("target").ok()??;
             let last_used = own.path(LAST_USED).metadata().and_then(|found| found.modified());
             // After the clock was set back, old builds would look newer than the sources.

@@ -77,7 +77,7 @@ impl<'a> TreeCopy<'a> {
         if let Some(cargo) = real.commands.iter().find(|command| command.program() == "cargo") {
             self.warm_cargo(&cargo.cwd, experiment.deadline);
         }
-        self.lay_out(experiment)?;
+        self.lay_out(experiment, &real)?;
         let script = self.read(experiment);
         self.refuse(&script, escape::reaching_the_project(&script, &self.mirror))
     }
@@ -136,7 +136,7 @@ impl<'a> TreeCopy<'a> {
         self.layout.forget();
     }
 
-    fn lay_out(&mut self, experiment: &Experiment) -> Result<()> {
+    fn lay_out(&mut self, experiment: &Experiment, check: &Script) -> Result<()> {
         let tree = self.tree;
         // Someone may have saved a file since the caller looked.
         let present = tree.snapshot()?;
@@ -151,7 +151,7 @@ impl<'a> TreeCopy<'a> {
             // Some tests start `target/debug/NAME` by that path.
             items.entry("target".into()).or_insert(Item::Link(cargo.target.clone()));
         }
-        neighbours::link(&self.mirror, wanted.keys());
+        neighbours::link(&self.mirror, wanted.keys(), check);
         let read_past = |path: &Path, version: &_| tree.content(&files, path, version);
         self.layout.switch(items, &read_past, experiment.deadline)?;
         self.stand_in_for_git(&files, &present)

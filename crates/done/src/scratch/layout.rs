@@ -78,9 +78,11 @@ impl Layout {
         // Nothing may be written through a link, which may lead to the real tree.
         items.retain(|path, _| !folders.contains(path));
 
+        let allowance = &Allowance::in_folder(&self.mirror.root, deadline)?;
         let mut earlier = std::mem::take(&mut self.placed);
         earlier.retain(|path, (item, _)| items.get(path) == Some(item));
-        let mut sweep = Sweep { items: &items, folders: &folders, earlier, has_builds: false };
+        let mut sweep =
+            Sweep { items: &items, folders: &folders, earlier, allowance, has_builds: false };
         sweep.folder(&self.mirror.root, Path::new(""), &mut self.placed)?;
         if sweep.has_builds {
             wait_for_the_next_second();
@@ -93,7 +95,6 @@ impl Layout {
         for folder in BTreeSet::from_iter(missing.iter().filter_map(|(path, _)| path.parent())) {
             fs::create_dir_all(self.mirror.root.join(folder))?;
         }
-        let allowance = &Allowance::in_folder(&self.mirror.root, deadline)?;
         let writer = Writer { mirror: &self.mirror, read_past, time: SystemTime::now(), allowance };
         let stamps = writer.write_all(&missing)?;
         let written = missing.into_iter().zip(stamps);
@@ -109,6 +110,7 @@ struct Sweep<'a> {
     folders: &'a HashSet<PathBuf>,
     /// What was placed before and is still wanted.
     earlier: HashMap<PathBuf, (Item, Stamp)>,
+    allowance: &'a Allowance,
     has_builds: bool,
 }
 
@@ -120,6 +122,7 @@ impl Sweep<'_> {
         kept: &mut HashMap<PathBuf, (Item, Stamp)>,
     ) -> Result<()> {
         for entry in fs::read_dir(root.join(folder))? {
+            self.allowance.spend(0)?;
             let entry = entry?;
             let path = folder.join(entry.file_name());
             let found = entry.metadata()?;
@@ -212,7 +215,7 @@ impl Writer<'_> {
             Item::Borrowed(_) => fs::copy(&real, &to).and_then(|size| self.redirect(&to, size)),
         };
         match written {
-            // A sparse checkout lacks some of its files, and the check cannot read the others either.
+            // The check cannot read it in the project either, as in a sparse checkout.
             Err(error)
                 if [ErrorKind::NotFound, ErrorKind::PermissionDenied].contains(&error.kind()) =>
             {

@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use effects::names::file_name;
+use shell::Script;
 use text::listed;
 
 use super::mirror::Mirror;
@@ -17,10 +18,12 @@ pub const MANIFESTS: &str = "Cargo.toml go.mod go.work package.json pyproject.to
 const FOUND_ABOVE: &str = "node_modules .tool-versions .python-version .ruby-version .nvmrc \
     .node-version rust-toolchain.toml rust-toolchain";
 
-/// `files` are the tree's. A link that cannot be made shows later, as a failure in the copy.
-pub fn link<'a>(mirror: &Mirror, files: impl Iterator<Item = &'a PathBuf>) {
+/// `files` are the tree's, and `check` was read there. A link that cannot be made shows later,
+/// as a failure in the copy.
+pub fn link<'a>(mirror: &Mirror, files: impl Iterator<Item = &'a PathBuf>, check: &Script) {
     let above = mirror.real.ancestors().skip(1);
     let mut used: BTreeSet<_> = above.flat_map(|folder| existing(folder, FOUND_ABOVE)).collect();
+    used.extend(environments_named_in(check).filter(|folder| !folder.starts_with(&mirror.real)));
     let manifests = files.filter(|path| listed(MANIFESTS, file_name(path)));
     let mut pending: Vec<_> = manifests.map(|path| mirror.real.join(path)).collect();
     while let Some(manifest) = pending.pop() {
@@ -44,6 +47,17 @@ pub fn link<'a>(mirror: &Mirror, files: impl Iterator<Item = &'a PathBuf>) {
 
 pub fn existing(folder: &Path, names: &str) -> impl Iterator<Item = PathBuf> {
     names.split_whitespace().map(|name| folder.join(name)).filter(|path| path.exists())
+}
+
+/// As by `../venv/bin/pytest`.
+fn environments_named_in(check: &Script) -> impl Iterator<Item = PathBuf> {
+    let paths = check.commands.iter().flat_map(|command| {
+        let climbing = command.words.iter().filter(|word| word.starts_with("../"));
+        climbing.map(|word| shell::normalize(&command.cwd.join(word)))
+    });
+    paths.filter_map(|path| {
+        path.ancestors().find(|folder| folder.join("pyvenv.cfg").exists()).map(Path::to_owned)
+    })
 }
 
 /// As by `path = "../shared"` or `replace example.com/shared => ../shared`.

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use config::CheckKind;
 use config::test_code::{is_code, is_test_file};
 use effects::names::file_name;
 use runners::{Failure, Outcome, Status, TestResult, same_test};
@@ -22,6 +23,7 @@ use super::stale::{self, package_of};
 /// A syntax error in every language, even PHP.
 const BROKEN: &str =
     "<?php )( Tenterhooks broke this copy of the file, to see if the tests notice.\n";
+const MOST_BROKEN: usize = 300;
 /// To break one of these would break the runner, whichever code it then tests.
 const BUILD_SCRIPTS: &str = "setup.py build.rs noxfile.py manage.py mix.exs build.zig gulpfile.js";
 
@@ -32,10 +34,15 @@ impl Scratch<'_> {
     /// A test that fails in any copy is left out of the result.
     pub fn run_confirmed(&self, experiment: &Experiment, real: &TestResult) -> Result<Ran, NoRun> {
         let mut ran = self.run(experiment)?;
-        if fails_anew(&ran.result, real) {
-            self.drop_failures_of_the_copy(experiment, &mut ran.result, real)?;
+        // A linter or a type checker reads the files that it is given.
+        if matches!(experiment.check.kind, CheckKind::Lint | CheckKind::Types) {
+            return Ok(ran);
         }
         let is_whole = experiment.command == experiment.check.run;
+        let reads_otherwise = is_opaque(&ran.result) && ran.result.signature != real.signature;
+        if fails_anew(&ran.result, real) || is_whole && reads_otherwise {
+            self.drop_failures_of_the_copy(experiment, &mut ran.result, real)?;
+        }
         if !fails_anew(&ran.result, real) && !passes_anew(&ran.result, real, is_whole) {
             self.prove_own_code(experiment, real)?;
         }
@@ -50,6 +57,10 @@ impl Scratch<'_> {
     ) -> Result<(), NoRun> {
         let present = Experiment { files: &self.now, overlay: &[], ..*experiment };
         let mut control = self.run(&present)?.result;
+        if is_opaque(&control) && control.signature == result.signature {
+            // So the output does not vary from run to run, and yet it is not the project's.
+            return Err(NoRun::FailsInCopy);
+        }
         if breaks_anew(&control, real) && control.signature != result.signature {
             // The command may name a test file that the present tree no longer has.
             control = self.run(&Experiment { command: &experiment.check.run, ..present })?.result;
@@ -75,7 +86,7 @@ impl Scratch<'_> {
         if changed.is_empty() {
             return Ok(());
         }
-        let usual = self.run(experiment)?.result;
+        let usual = &self.run(experiment)?.result;
         let mut is_proven = false;
         let mut by_kind = BTreeMap::<_, Vec<_>>::new();
         for file in &changed {
@@ -86,21 +97,26 @@ impl Scratch<'_> {
         let built = stale::built_since_changes(self.tree, experiment.files, &changed)?;
         for ((package, _), files) in by_kind {
             if let Some(output) = built.get(package) {
-                if !self.notices(experiment, &files, &usual)? {
+                if !self.notices(experiment, &files, usual)? {
                     let output = self.tree.path_in_project(&output.to_string_lossy());
                     return Err(NoRun::BuiltFromNewCode(output));
                 }
                 is_proven = true;
             }
         }
-        if is_proven || self.notices(experiment, &changed, &usual)? {
+        if is_proven || self.notices(experiment, &changed, usual)? {
             return Ok(());
         }
         // These tests may have no use for the changed files. The whole check must use some code.
         let endings: BTreeSet<_> = changed.iter().map(|file| file.extension()).collect();
         let mut all = Vec::from_iter(self.tree.listing(experiment.files)?.into_keys());
         all.retain(|file| endings.contains(&file.extension()) && is_under_test(file, experiment));
-        all.sort();
+        // A package's entry points lie near its top.
+        let package = package_of(&self.tree.root, &changed[0]);
+        all.sort_by_cached_key(|file| {
+            (!file.starts_with(package), file.iter().count(), file.clone())
+        });
+        all.truncate(MOST_BROKEN);
         let whole = Experiment { command: &experiment.check.run, ..*experiment };
         if all.is_empty() || self.notices(&whole, &all, real)? {
             return Ok(());
@@ -131,6 +147,9 @@ impl Scratch<'_> {
         });
         let overlay: Vec<_> = experiment.overlay.iter().cloned().chain(broken).collect();
         let ran = self.run_untimed(&Experiment { overlay: &overlay, ..*experiment })?;
+        if is_opaque(&ran.result) && is_opaque(usual) {
+            return Ok(wording(&ran) != wording(&self.run(experiment)?));
+        }
         Ok(fails_anew(&ran.result, usual))
     }
 }
@@ -144,6 +163,17 @@ fn is_under_test(file: &Path, experiment: &Experiment) -> bool {
     is_code(name) && !is_tooling && !is_test_file(&file.to_string_lossy())
 }
 
+/// It failed, and its output names neither a test nor a build error that we can read.
+fn is_opaque(result: &TestResult) -> bool {
+    result.status == Status::Failed && result.failures.is_empty() && result.build_errors.is_empty()
+}
+
+/// A run's words, without the numbers and the order, which may vary from run to run.
+fn wording(ran: &Ran) -> BTreeSet<&str> {
+    let words = ran.output.split_whitespace();
+    words.filter(|word| word.chars().all(char::is_alphabetic)).collect()
+}
+
 /// Whether `result` fails in some way that `known` does not.
 fn fails_anew(result: &TestResult, known: &TestResult) -> bool {
     breaks_anew(result, known) || result.failures.iter().any(|failure| !has_failure(known, failure))
@@ -151,8 +181,8 @@ fn fails_anew(result: &TestResult, known: &TestResult) -> bool {
 
 /// Whether it does so other than by a test that it names.
 fn breaks_anew(result: &TestResult, known: &TestResult) -> bool {
-    if result.failures.is_empty() && result.build_errors.is_empty() {
-        return result.status == Status::Failed && result.signature != known.signature;
+    if is_opaque(result) {
+        return !is_opaque(known) || result.failed != known.failed;
     }
     let is_known = |signature| known.build_errors.iter().any(|error| error.signature == signature);
     result.build_errors.iter().any(|error| !is_known(error.signature.as_str()))

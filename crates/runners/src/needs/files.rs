@@ -12,6 +12,9 @@ use super::{Need, NeedKind};
 /// For each pattern, so that a huge project costs no more than a large one.
 const MOST_FILES: usize = 200;
 
+/// Their usual targets run the tests without saying so.
+const BUILD_TOOLS: &str = "rake ng mvn mvnw gradle gradlew";
+
 struct Language {
     /// Its signs count only for a check that runs one of these.
     programs: &'static str,
@@ -34,9 +37,10 @@ struct Sign {
 }
 
 const CONFTESTS: &str = "conftest.py test*/conftest.py test*/*/conftest.py */test*/conftest.py";
+const PYTEST_CONFIGS: &str = "pytest.ini pyproject.toml setup.cfg tox.ini";
 const NODE_SETUP: &str = "jest.*[sS]etup* vitest.*[sS]etup* jest.config.* vitest.config.* \
     *[sS]etup[tT]ests.* test*/*[sS]etup* test*/helper* src/test*/*[sS]etup* .env.test";
-const STAND_INS: &str = "sqlite|:memory:|mock|fakeredis|pg-mem|pglite|memory-server|importorskip";
+const STAND_INS: &str = "sqlite|:memory:|patch(|mongomock|fakeredis|mock_redis|importorskip";
 
 #[rustfmt::skip]
 const LANGUAGES: &[Language] = &[
@@ -120,7 +124,8 @@ const LANGUAGES: &[Language] = &[
         framework: None,
         signs: &[
             Sign { kind: Service, dependency: "testcontainers", says: "org.testcontainers",
-                files: "src/test/**/*Test.* src/test/**/*Tests.*", unless: "disabledwithoutdocker" },
+                files: "src/test/**/*Test.* src/test/**/*Tests.*",
+                unless: "disabledwithoutdocker" },
             Sign { kind: Database, dependency: "", files: "src/test/resources/application*",
                 says: "jdbc:postgresql|jdbc:mysql|jdbc:mariadb|jdbc:tc:|mongodb://",
                 unless: "jdbc:h2|jdbc:hsqldb" },
@@ -132,7 +137,7 @@ const LANGUAGES: &[Language] = &[
         framework: None,
         signs: &[
             Sign { kind: Database, dependency: "", files: "phpunit.xml* .env.testing .env.test",
-                says: "\"mysql\"|\"pgsql\"|=mysql|=pgsql|mysql://|postgresql://", unless: "sqlite" },
+                says: "\"mysql|\"pgsql|=mysql|=pgsql|postgresql://", unless: "sqlite" },
         ],
     },
     Language {
@@ -155,7 +160,7 @@ struct Suite<'a> {
 pub(super) fn need_of(script: &Script, cwd: &Path) -> Option<Need> {
     let mut seen = BTreeSet::new();
     for language in LANGUAGES {
-        for command in script.leaves().filter(|command| language.is_run_by(command)) {
+        for command in script.commands.iter().filter(|command| language.is_run_by(command)) {
             let suite = Suite { command, folder: &command.cwd };
             if !seen.insert((language.programs, suite.folder, suite.named_paths())) {
                 continue;
@@ -174,7 +179,8 @@ impl Language {
     fn is_run_by(&self, command: &Command) -> bool {
         let program = command.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let runs_tests = crate::command::launch(command, false).is_some_and(|run| run.certain);
-        listed(self.programs, program) && runs_tests
+        listed(self.programs, program)
+            && (listed(BUILD_TOOLS, program) || runs_tests && !command.followed)
     }
 
     fn need_of(&self, suite: &Suite) -> Option<(NeedKind, PathBuf)> {
@@ -207,12 +213,20 @@ impl Suite<'_> {
     /// The files and folders that the command picks tests from.
     fn named_paths(&self) -> Vec<PathBuf> {
         let launch = crate::command::launch(self.command, false).filter(|run| run.runner.is_some());
-        let named = launch.map(|run| run.selection.paths).unwrap_or_default();
+        let mut named = launch.map(|run| run.selection.paths).unwrap_or_default();
+        if named.is_empty() && self.is_pytest() {
+            named =
+                self.files(PYTEST_CONFIGS).find_map(|file| test_paths(&file)).unwrap_or_default();
+        }
         let paths = named.iter().map(|word| {
             let path = word.split("::").next().unwrap_or(word).trim_end_matches("...");
             shell::normalize(&self.folder.join(path))
         });
         paths.filter(|path| path.exists()).collect()
+    }
+
+    fn is_pytest(&self) -> bool {
+        self.command.words.iter().any(|word| word.ends_with("pytest"))
     }
 
     /// `pytest tests/unit` does not load what lies in `tests/integration`.
@@ -236,6 +250,16 @@ impl Suite<'_> {
     }
 }
 
+/// The folders that pytest's config has it look in, written as TOML or as INI.
+fn test_paths(config: &Path) -> Option<Vec<String>> {
+    let text = text::read_through_links(config).ok()??;
+    let mut lines = text.lines().skip_while(|line| !line.starts_with("testpaths"));
+    let first = lines.next()?.split_once('=')?.1;
+    let value = [first].into_iter().chain(lines.take_while(|line| line.starts_with([' ', '\t'])));
+    let words = value.flat_map(|line| line.split([' ', '\t', '"', '\'', ',', '[', ']']));
+    Some(words.filter(|word| !word.is_empty()).map(str::to_owned).collect())
+}
+
 /// The Django settings that the tests use, if those name a database server and no SQLite.
 fn django_settings(suite: &Suite) -> Option<PathBuf> {
     const VARIABLE: &str = "DJANGO_SETTINGS_MODULE";
@@ -246,9 +270,7 @@ fn django_settings(suite: &Suite) -> Option<PathBuf> {
         let mut words = after.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_');
         words.find(|word| !word.is_empty()).map(str::to_owned)
     };
-    let is_pytest = suite.command.words.iter().any(|word| word.ends_with("pytest"));
-    let configs =
-        if is_pytest { "pytest.ini pyproject.toml setup.cfg tox.ini" } else { "manage.py" };
+    let configs = if suite.is_pytest() { PYTEST_CONFIGS } else { "manage.py" };
     let given = suite.option_values("--settings").chain(suite.option_values("--ds")).next();
     let given = given.or(suite.command.var(VARIABLE)).map(str::to_owned);
     let module = given.or_else(|| suite.files(configs).find_map(in_file))?.replace('.', "/");

@@ -39,7 +39,8 @@ const COMMANDS: &[(NeedKind, &[&str])] = &[
         "mongod|mongosh|redis-server|redis-cli",
     ]),
     (NeedKind::Service, &[
-        "docker|podman run|exec|start|compose", "docker-compose|podman-compose|kubectl|minikube",
+        "docker|podman|docker-compose|podman-compose up|run|exec|start",
+        "docker|podman compose up|run|exec|start", "kubectl|minikube",
         "kind create", "vagrant|sail|ddev|lando|wp-env|localstack", "supabase start|test",
         "firebase emulators:exec",
         "start-server-and-test|start-test|wait-on|wait-for-it|wait-for-it.sh|dockerize",

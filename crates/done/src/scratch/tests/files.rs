@@ -99,6 +99,8 @@ fn a_package_beside_the_tree_is_there_if_a_manifest_names_it() {
         "",
     );
     assert_eq!(fixture.old_output("ls .."), "base\nmy app\nshared\n");
+    fixture.sh("put ../venv/pyvenv.cfg ''; put ../venv/bin/activate 'echo active'");
+    assert_eq!(fixture.old_output(". ../venv/bin/activate"), "active\n");
 }
 
 #[test]

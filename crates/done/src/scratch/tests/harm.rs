@@ -110,5 +110,9 @@ fn the_copy_goes_with_all_that_a_run_left_in_it() {
     fixture.run_old(&command).unwrap();
     let left = std::fs::read_to_string(log).unwrap();
     assert_eq!(left.lines().count(), 2);
-    assert!(left.lines().all(|path| !std::fs::exists(path).unwrap()), "{left}");
+    let deadline = soon();
+    while left.lines().any(|path| std::fs::exists(path).unwrap()) {
+        assert!(std::time::Instant::now() < deadline, "{left}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
 }

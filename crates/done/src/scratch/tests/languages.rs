@@ -83,6 +83,6 @@ fn cargo_builds_the_copys_crates_in_a_folder_of_our_own() {
 
     let builds = next.tree.user_state().folder("builds");
     assert_eq!(builds.list().len(), 1);
-    forget_builds(&next.tree).unwrap();
+    forget_builds(next.tree.user_state()).unwrap();
     assert!(builds.list().is_empty());
 }

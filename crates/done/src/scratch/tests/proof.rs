@@ -80,3 +80,14 @@ fn breaking_the_copy_does_not_spoil_the_next_run() {
     let ran = scratch.run(&Experiment { command: "cat src/lib.sh", ..experiment });
     assert_eq!(ran.unwrap().output, "answer=42\n");
 }
+
+#[test]
+fn output_that_we_cannot_read_may_vary_from_run_to_run() {
+    let fixture = Fixture::new(
+        r#"put src/lib.sh answer=1; put tests/run '. "$1"; echo "wrong at $$ a second"; exit 1'"#,
+        "put src/lib.sh answer=2; cp src/lib.sh ../installed",
+    );
+    assert_eq!(status(&fixture, OF_SOURCE), Ok(Status::Failed));
+    let command = format!("sh tests/run '{}'", fixture.outside("installed").display());
+    assert_eq!(status(&fixture, &command), Err(NoRun::NotItsOwnCode));
+}
