@@ -237,10 +237,42 @@ fn two_spellings_of_a_command_still_judge_each_stop_once() {
     sandbox.replace(SETTINGS, "; exec ", "; true; exec ");
     sandbox.tenter(&["doctor"]).says("a hook starts twice");
     sandbox.prompt("Go.");
-    sandbox.agent_writes("answer.txt", "41");
-    for _ in 0..2 {
+    for answer in ["41", "40"] {
+        sandbox.agent_writes("answer.txt", answer);
         let answers = sandbox.stop("Done.");
         let blocks = answers.0.iter().filter(|ran| ran.stdout.contains("\"block\""));
         assert_eq!((answers.0.len(), blocks.count()), (2, 1));
+    }
+}
+
+#[test]
+#[ignore = "needs npm, to install prettier"]
+fn what_init_writes_passes_prettier() {
+    let tools = Sandbox::empty();
+    let installed = std::process::Command::new("npm")
+        .args(["install", "--silent", "--no-fund", "--no-audit", "prettier@3", "--prefix"])
+        .arg(&tools.root)
+        .status();
+    assert!(installed.unwrap().success());
+    let prettier = format!("node '{}'", tools.path("node_modules/.bin/prettier").display());
+    let theirs = r#"{
+        "env": {"A": "b"}, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "x"}]}]}}"#;
+    let set_ups: [&[_]; 4] = [
+        &[],
+        &[(".prettierrc", r#"{"useTabs": true}"#), (SETTINGS, r#"{"model": "opus"}"#)],
+        &[(".editorconfig", "[*]\nindent_size = 4"), (SETTINGS, theirs), ("CLAUDE.md", "- Mine")],
+        &[(".prettierrc", r#"{"proseWrap": "always", "endOfLine": "crlf"}"#)],
+    ];
+    for files in set_ups {
+        let sandbox = Sandbox::repository(files);
+        sandbox.needs("node");
+        sandbox.write(
+            ".claude/tenter.toml",
+            "[[check]]\nname = '_a*'\nkind = 'test'\nrun = 'echo `pwd`'\ncwd = '_b_'",
+        );
+        sandbox.sh(&format!("{prettier} --write . || true; tenter init"));
+        sandbox.write(".agent-workspace/gate.json", r#"{"version":1}"#);
+        sandbox.sh(&format!("{prettier} --check ."));
+        sandbox.tenter(&["init"]).exits(0).says("nothing changed");
     }
 }

@@ -203,13 +203,14 @@ fn add_config(embedded: &Embedded, proposal: Option<&Proposal>, plan: &mut Plan)
 
 fn add_template(name: String, content: &str, plan: &mut Plan) -> Result<()> {
     let file = plan.root.join(&name);
-    let fresh = stamp::stamped(&name, content);
+    let style = Style::of(&file);
+    let fresh = stamp::stamped(&name, &style.keep_wrapping(content));
     match plan::read(&file)? {
         Some(text) if stamp::plain(&text) == fresh => {}
         Some(text) if !stamp::is_unedited(&text) => {
             plan.notes.push(Note::FileNotRefreshed(name));
         }
-        _ => plan.set(file, Some(fresh), "a template")?,
+        _ => plan.set(file, Some(fresh.replace('\n', style.newline)), "a template")?,
     }
     Ok(())
 }
@@ -217,7 +218,12 @@ fn add_template(name: String, content: &str, plan: &mut Plan) -> Result<()> {
 fn add_section(body: &str, scope: Scope, plan: &mut Plan) -> Result<()> {
     let name = section::page(&plan.root, scope);
     let page = plan.root.join(name);
-    match section::with(&plan::read(&page)?.unwrap_or_default(), body) {
+    let style = Style::of(&page);
+    let before = plan::read(&page)?.unwrap_or_default();
+    match section::with(&before, &style.keep_wrapping(body)) {
+        Ok(text) if before.is_empty() => {
+            plan.set(page, Some(text.replace('\n', style.newline)), "a marked section")?;
+        }
         Ok(text) => plan.set(page, Some(text), "a marked section")?,
         Err(section::Edited) => plan.notes.push(Note::SectionNotRefreshed(name)),
     }

@@ -1,4 +1,4 @@
-//! How a project lays out its JSON, so that a new file of ours passes its formatter.
+//! How a project lays out its JSON and Markdown, so that a new file of ours passes its formatter.
 
 use std::path::Path;
 
@@ -10,14 +10,15 @@ const PRETTIER_FILES: [&str; 2] = [".prettierrc", "prettier.config."];
 pub struct Style {
     tabs: bool,
     width: usize,
-    newline: &'static str,
+    pub newline: &'static str,
+    rewraps_prose: bool,
 }
 
 impl Style {
     /// As for prettier, its own options win over `.editorconfig`. Those in a shared package are out
     /// of reach, but the layout of `package.json` shows them.
     pub fn of(file: &Path) -> Self {
-        let mut style = Self { tabs: false, width: 2, newline: "\n" };
+        let mut style = Self { tabs: false, width: 2, newline: "\n", rewraps_prose: false };
         let top = git::root_around(file).or(file.parent()).unwrap_or(file);
         let folders = || file.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
         if let Some(manifest) = folders().find_map(|folder| read(&folder.join("package.json"))) {
@@ -38,6 +39,20 @@ impl Style {
             indent.repeat((line.len() - content.len()) / 2) + content + self.newline
         };
         json.lines().map(line).collect()
+    }
+
+    /// No one wrapping suits every width, so where prettier rewraps it is told to skip our text.
+    pub fn keep_wrapping(&self, page: &str) -> String {
+        if !self.rewraps_prose {
+            return page.to_owned();
+        }
+        let body_start = if page.starts_with("---\n") { page.find("\n---\n\n") } else { None };
+        let (front_matter, body) = page.split_at(body_start.map_or(0, |at| at + "\n---\n\n".len()));
+        let front_matter =
+            front_matter.replace("\ndescription:", "\n# prettier-ignore\ndescription:");
+        format!(
+            "{front_matter}<!-- prettier-ignore-start -->\n\n{body}\n<!-- prettier-ignore-end -->\n"
+        )
     }
 
     fn follow_manifest(&mut self, manifest: &str) {
@@ -75,6 +90,7 @@ impl Style {
             match (pair[0], pair[1]) {
                 ("useTabs", value) => self.tabs = value == "true",
                 ("tabWidth", value) => self.widen(value.parse().unwrap_or(self.width)),
+                ("proseWrap", value) => self.rewraps_prose = value != "preserve",
                 ("endOfLine", "crlf") => self.newline = "\r\n",
                 ("endOfLine", "lf") => self.newline = "\n",
                 _ => {}

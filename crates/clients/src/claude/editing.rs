@@ -37,7 +37,10 @@ fn with_hooks(text: &str, ours: &Value) -> Result<String> {
     missing.retain(|wanted| !present.iter().any(|found| wanted.is_same_hook(found)));
     edit(text, |root| {
         for (name, value) in variables_beyond(ours, &current) {
-            root.object_value_or_set("env").append(name, input(value));
+            root.ensure_multiline();
+            let env = root.object_value_or_set("env");
+            env.ensure_multiline();
+            env.append(name, input(value));
         }
         retain_marked(root, &Value::Null, |found, node| {
             let Some(wanted) = wanted.iter().find(|wanted| wanted.is_same_hook(&found)) else {
@@ -97,7 +100,13 @@ fn append(root: &CstObject, hooks: &[Wired]) {
         } else {
             json!({"matcher": matcher, "hooks": entries})
         };
-        root.object_value_or_set("hooks").array_value_or_set(event).append(input(&group));
+        // What held little on one line is spread out, as a formatter would.
+        root.ensure_multiline();
+        let events = root.object_value_or_set("hooks");
+        events.ensure_multiline();
+        let groups = events.array_value_or_set(event);
+        groups.ensure_multiline();
+        groups.append(input(&group));
     }
 }
 
