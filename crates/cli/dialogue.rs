@@ -10,7 +10,7 @@ use dialoguer::console::Term;
 use dialoguer::{Confirm, MultiSelect};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use setup::Found;
-use setup::review::{self, Change, Outcome, Proposal, Trials};
+use setup::review::{self, Change, Outcome, Proposal, Report, Trials};
 use state::time;
 
 use crate::output::{Output, Tone};
@@ -161,9 +161,9 @@ fn offer_trials(
 
 fn try_one(trials: &Trials, found: &mut Found, out: &Output) -> Result<Outcome> {
     let began = Instant::now();
-    let command = found.check.run.clone();
     let progress = spinner(&found.check.name);
-    let outcome = trials.mend(found, |command| progress.set_message(shown(command)))?;
+    let Report { outcome, unmended } =
+        trials.mend(found, |command| progress.set_message(shown(command)))?;
     drop(progress);
     let (tone, label, sequel) = match outcome {
         Outcome::Passed(_) => (Tone::Good, "ok     ", ""),
@@ -177,8 +177,12 @@ fn try_one(trials: &Trials, found: &mut Found, out: &Output) -> Result<Outcome> 
         label,
         format!("{} ({took}): {}{sequel}", found.check.name, outcome.reason()),
     );
-    if found.check.run != command {
-        out.line(format!("        mended: `{}` in place of `{command}`", found.check.run));
+    if let Some(unmended) = unmended {
+        out.line(format!(
+            "        Mended to `{}`. As found, {}.",
+            found.check.run,
+            unmended.reason()
+        ));
     }
     Ok(outcome)
 }

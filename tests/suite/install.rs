@@ -276,3 +276,11 @@ fn what_init_writes_passes_prettier() {
         sandbox.tenter(&["init"]).exits(0).says("nothing changed");
     }
 }
+
+#[test]
+fn local_leaves_out_the_templates_that_gitignore_would_show() {
+    let sandbox = Sandbox::repository(&[(".gitignore", ".claude/*\n!.claude/agents\n!*.md\n")]);
+    sandbox.tenter(&["init", "--local"]).exits(0).says("planner.md is not written");
+    assert!(sandbox.has(".claude/tenter.toml"));
+    assert_eq!(sandbox.sh("git status --porcelain"), "");
+}

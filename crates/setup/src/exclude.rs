@@ -65,6 +65,14 @@ impl Exclude {
         }
     }
 
+    /// Whether a `!` line in a `.gitignore`, which wins over this file, has git show `file`.
+    pub fn is_overruled_for(&self, file: &Path) -> bool {
+        let query = ["--no-literal-pathspecs", "check-ignore", "-zv", "--stdin", "--no-index"];
+        let answer = self.git.feed(&query, &[file.as_os_str().as_encoded_bytes(), b"\0"].concat());
+        let answer = answer.unwrap_or_default();
+        answer.split(|&byte| byte == 0).nth(2).is_some_and(|pattern| pattern.starts_with(b"!"))
+    }
+
     /// Lets git see the project's private files again.
     pub fn show_all(&mut self) {
         if let Some(list) = self.list() {

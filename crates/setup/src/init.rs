@@ -169,6 +169,7 @@ impl Init {
         if self.local_settings.is_some() {
             exclude.hide_local_settings();
         }
+        self.mind_gitignore(&exclude);
         if self.scope == Scope::Project {
             exclude.show_all();
             return exclude.add_to(&mut self.plan, "keeps the local settings out of git");
@@ -176,6 +177,29 @@ impl Init {
         let created = self.plan.changes.iter().filter(|edit| edit.action == Action::Created);
         exclude.hide(&Vec::from_iter(created.map(|edit| plan::real(&edit.path))));
         exclude.add_to(&mut self.plan, "keeps all of this out of git")
+    }
+
+    /// Of the private files that we cannot hide, those that we can do without are left out.
+    fn mind_gitignore(&mut self, exclude: &Exclude) {
+        let Plan { root, changes, notes, .. } = &mut self.plan;
+        changes.retain(|edit| {
+            let is_private =
+                self.scope == Scope::Local || self.local_settings.as_ref() == Some(&edit.path);
+            if !is_private
+                || edit.action != Action::Created
+                || !exclude.is_overruled_for(&edit.path)
+            {
+                return true;
+            }
+            let name = edit.path.strip_prefix(&root).unwrap_or(&edit.path).to_owned();
+            let is_needed = edit.path.extension().is_none_or(|ending| ending != "md");
+            notes.push(if is_needed {
+                Note::ShownByGit(name)
+            } else {
+                Note::TemplateLeftOut(name)
+            });
+            is_needed
+        });
     }
 }
 

@@ -15,6 +15,8 @@ pub enum Note {
     BehindSymlink(PathBuf),
     Tracked(PathBuf),
     SubfoldersUnguarded(String),
+    ShownByGit(PathBuf),
+    TemplateLeftOut(PathBuf),
     HooksShared { settings: PathBuf, with: PathBuf },
     FileNotRefreshed(String),
     FileNotRemoved(String),
@@ -37,6 +39,20 @@ impl fmt::Display for Note {
             }
             Self::Tracked(name) => {
                 write!(f, "git tracks {}, so `--local` leaves it as it is", name.display())
+            }
+            Self::ShownByGit(path) => {
+                write!(
+                    f,
+                    "a `!` line in .gitignore has git show {}; do not commit it",
+                    path.display()
+                )
+            }
+            Self::TemplateLeftOut(path) => {
+                write!(
+                    f,
+                    "{} is not written, since .gitignore would have git show it",
+                    path.display()
+                )
             }
             Self::SubfoldersUnguarded(why) => {
                 write!(f, "a session that starts in a subfolder stays unguarded: {why}")

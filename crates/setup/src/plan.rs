@@ -56,9 +56,10 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     Ok(Some(String::from_utf8(fs_err::read(path)?).map_err(|_| not_text())?))
 }
 
-/// Whether git tracks the file that a write to `path` would change.
+/// Whether git tracks `path`, or the file that a write to it would change.
 pub(crate) fn is_tracked(path: &Path) -> bool {
-    is_in_index(&real(path))
+    let real = real(path);
+    is_in_index(&real) || (real != path && is_in_index(path))
 }
 
 fn is_in_index(path: &Path) -> bool {

@@ -9,4 +9,4 @@ mod rewrites;
 mod trial;
 
 pub use self::proposal::{Change, Proposal};
-pub use self::trial::{Outcome, Trials, needs_own_yes};
+pub use self::trial::{Outcome, Report, Trials, needs_own_yes};

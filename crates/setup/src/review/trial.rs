@@ -60,6 +60,12 @@ pub enum Outcome {
     Slow(Duration),
 }
 
+pub struct Report {
+    pub outcome: Outcome,
+    /// If the check was mended, how it fared as it was found.
+    pub unmended: Option<Outcome>,
+}
+
 impl Outcome {
     pub fn works(&self) -> bool {
         matches!(self, Self::Passed(_) | Self::Red(_))
@@ -107,7 +113,7 @@ impl Trials {
 
     /// Tries the check, and other forms of it if that goes wrong. The first form that works
     /// replaces it. `on_run` hears of each command as it starts.
-    pub fn mend(&self, found: &mut Found, on_run: impl Fn(&str)) -> Result<Outcome> {
+    pub fn mend(&self, found: &mut Found, on_run: impl Fn(&str)) -> Result<Report> {
         on_run(&found.check.run);
         let outcome = self.outcome(&found.check)?;
         let run = &found.check.run;
@@ -126,10 +132,10 @@ impl Trials {
             if mended.works() {
                 found.origin += &format!("; mended, since as `{run}` {}", outcome.reason());
                 found.check = check;
-                return Ok(mended);
+                return Ok(Report { outcome: mended, unmended: Some(outcome) });
             }
         }
-        Ok(outcome)
+        Ok(Report { outcome, unmended: None })
     }
 
     /// Installs the project's dependencies.
