@@ -60,7 +60,7 @@ impl Origin {
         answer::reply(answer, self.name)
     }
 
-    /// How many processes of `binary` get this event with the same `--wired`. It reads the settings.
+    /// How many processes of `binary` get this event with the same `--wired`. It reads files.
     pub fn copies(&self, binary: &str, wired_by: &str, cwd: &Path) -> usize {
         settings::copies(binary, wired_by, &self.name.to_string(), cwd)
     }
