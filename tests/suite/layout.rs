@@ -18,7 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["config", "shell"],
     &["project"],
     &["hook", "effects"],
-    &["timeline"],
+    &["timeline", "toolchain"],
     &["runners", "tracking"],
     &["done", "guard", "loops"],
     &["routines"],

@@ -6,8 +6,6 @@ use config::CONFIG_FILE;
 use project::Project;
 use state::Notices;
 
-use crate::detect;
-
 /// The nearest folder that looks like a project, else the top of the repository, else `cwd`.
 pub(crate) fn root_around(cwd: &Path) -> &Path {
     let top = git::root_around(cwd).unwrap_or(cwd);
@@ -18,7 +16,7 @@ pub(crate) fn root_around(cwd: &Path) -> &Path {
 }
 
 pub(crate) fn looks_like_project(folder: &Path) -> bool {
-    folder.join(CONFIG_FILE).exists() || detect::has_manifest(folder)
+    folder.join(CONFIG_FILE).exists() || toolchain::Folder::top(folder).has_manifest()
 }
 
 pub(crate) fn is_home(folder: &Path) -> bool {

@@ -29,6 +29,8 @@ pub struct Files {
     entries_globbed: usize,
     /// A program has run that may have made files.
     pub may_be_incomplete: bool,
+    /// No glob is expanded.
+    pub keeps_globs: bool,
 }
 
 impl Files {
@@ -70,6 +72,9 @@ impl Files {
     /// The paths that match, written as `glob` is, or `None` once too many entries have been looked
     /// at.
     pub fn glob(&mut self, glob: &str, cwd: &Path) -> Option<Vec<String>> {
+        if self.keeps_globs {
+            return None;
+        }
         let mut found = vec![String::new()];
         let (mut parts, mut matched_last) = (glob.split_inclusive('/'), false);
         for part in parts.by_ref().take(MAX_PATH) {

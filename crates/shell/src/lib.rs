@@ -45,7 +45,7 @@ pub use files::{join, normalize};
 pub use gap::{Gap, Origin, is_gap, is_known};
 pub use interpreters::{Interpreter, InterpreterKind};
 pub use parse::chain;
-pub use pattern::matches;
+pub use pattern::{braces, matches};
 pub use script::{Access, Code, Command, Place, Redirect, Script, Sink};
 pub use state::is_secret_name;
 
@@ -56,5 +56,13 @@ pub fn read(text: &str, cwd: &Path) -> Script {
 
 /// Reads `text` as if it were run in `cwd` with the environment `env`.
 pub fn read_with(text: &str, cwd: &Path, env: &dyn Fn(&str) -> Option<String>) -> Script {
-    walker::read(text, cwd, env)
+    walker::read(text, cwd, env, files::Files::default())
+}
+
+/// As [`read_with`], for commands that will run another day: each glob stays a gap of
+/// [`Origin::Pattern`], and is not replaced by today's files.
+pub fn read_unglobbed(text: &str, cwd: &Path, env: &dyn Fn(&str) -> Option<String>) -> Script {
+    let mut files = files::Files::default();
+    files.keeps_globs = true;
+    walker::read(text, cwd, env, files)
 }

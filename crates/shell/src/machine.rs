@@ -55,13 +55,13 @@ impl Outcome {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(cwd: &Path, env: Environment<'a>, walker: &'a dyn Walk) -> Self {
+    pub fn new(cwd: &Path, env: Environment<'a>, files: Files, walker: &'a dyn Walk) -> Self {
         let state = State {
             cwd: cwd.to_owned(),
             arguments: ["bash".to_owned()].into(),
             ..State::default()
         };
-        Self { listing: Listing::default(), state, files: Files::default(), env, walker }
+        Self { listing: Listing::default(), state, files, env, walker }
     }
 
     pub fn contents(&mut self) -> Contents<'_> {

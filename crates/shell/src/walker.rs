@@ -5,7 +5,7 @@ use std::mem;
 use std::path::Path;
 
 use crate::expand::Expander;
-use crate::files::join;
+use crate::files::{Files, join};
 use crate::gap::{is_gap, is_known};
 use crate::machine::{Machine, Outcome, Walk};
 use crate::script::{Access, Command, Place, Redirect, Script, Sink};
@@ -13,12 +13,12 @@ use crate::tree::{Fd, Node, Redirection, Stmt};
 use crate::variables::Environment;
 use crate::{flow, simple};
 
-pub fn read(text: &str, cwd: &Path, env: Environment) -> Script {
+pub fn read(text: &str, cwd: &Path, env: Environment, files: Files) -> Script {
     let at = Command { failure_shows: true, ..Command::default() };
     // A character that we would take for a gap is as good as any other unknown one.
     let text =
         if is_known(text) { text.into() } else { Cow::from(text.replace(is_gap, "\u{FFFD}")) };
-    let mut machine = Machine::new(cwd, env, &Walker);
+    let mut machine = Machine::new(cwd, env, files, &Walker);
     let outcome = machine.subshell(&at, |machine| {
         let mut outcome = machine.text(&text, &at);
         // After an `exit`, the status is no longer that of the last statement.

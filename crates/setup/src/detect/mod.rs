@@ -1,223 +1,107 @@
 //! Finding a project's checks from its files. Nothing is run.
+//!
+//! Each of the `sources` yields jobs of shell text: CI first, then the project's own tasks, then
+//! guesses from its manifests. All go through one pipeline. `tree` follows the text to what it
+//! really runs, with `tasks` for the runners that `shell` does not know. `pick` finds the `tools`
+//! in that tree and spells each so that it changes nothing. `merge` keeps each check once, from the
+//! best source. Last come `demote`, `scope` and `names`.
 
-mod compiled;
-mod folder;
+mod candidate;
+mod chores;
+mod demote;
+mod files;
 mod found;
-mod node;
-mod python;
-mod scripts;
-mod task_runner;
+mod merge;
+mod names;
+mod pick;
+mod scope;
+mod sources;
+mod spelling;
+mod step;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod tree;
 
 use std::path::Path;
 
-use config::{Check, CheckKind, Globs};
+use config::Check;
+use toolchain::{Ecosystem, Folder};
 
-use self::folder::Folder;
-pub(crate) use self::folder::has_manifest;
+use self::candidate::Candidate;
+use self::files::Files;
 pub use self::found::{Demotion, Detected, Found, string as toml_string};
-
-/// Each is given a folder and says what checks its tool has there.
-type Detector = fn(&Folder) -> Vec<(CheckKind, String)>;
-const LANGUAGES: [(&str, Detector); 5] = [
-    ("rust", compiled::cargo),
-    ("node", node::checks),
-    ("python", python::checks),
-    ("go", compiled::go),
-    ("jvm", compiled::jvm),
-];
-/// How many folders down the parts of a monorepo are looked for.
-const MAX_DEPTH: usize = 2;
-
-/// A check that has no name yet.
-struct Candidate {
-    /// Empty for make and just.
-    language: &'static str,
-    /// Empty for the project's own folder.
-    part: String,
-    kind: CheckKind,
-    run: String,
-}
+use self::merge::Chosen;
+use self::sources::{github, gitlab, guesses, usual_tasks};
+use self::step::Job;
+use self::tools::Role;
 
 pub fn detect(root: &Path) -> Detected {
-    Detected { checks: checks(root), setup: None }
+    let project = Folder::top(root);
+    let files = Files::of(&project);
+    let mut candidates = choose(&project, &files);
+    candidates.sort_by(|a, b| (&a.cwd, a.role).cmp(&(&b.cwd, b.role)));
+    let names = names::of(&candidates, &project);
+    let finish = |(candidate, name): (&Candidate, &String)| {
+        let folder = project.at(&candidate.cwd);
+        let run = runners::past_failures(&candidate.run, &candidate.cwd);
+        let check = Check {
+            cwd: folder.relative().into(),
+            paths: scope::paths(candidate, &project, &files),
+            ..Check::new(name, candidate.role.kind(), &run)
+        };
+        let demotion = demote::demotion(candidate, &folder);
+        Found { check, origin: candidate.origin.clone(), demotion }
+    };
+    let checks = candidates.iter().zip(&names).map(finish).collect();
+    Detected { checks, setup: toolchain::setup_command(root) }
 }
 
-/// The checks of the project's own folder, and of each part of a monorepo that those do not cover.
-fn checks(root: &Path) -> Vec<Found> {
-    let top = Folder::new(root, "");
-    let mut parts = vec![String::new()];
-    parts.extend(top.parts("", MAX_DEPTH));
-    let mut found: Vec<Candidate> = Vec::new();
-    for (language, detect) in LANGUAGES {
-        for part in &parts {
-            for (kind, run) in detect(&Folder::new(root, part)) {
-                let candidate = Candidate { language, part: part.clone(), kind, run };
-                if !found.iter().any(|other| other.covers(&candidate)) {
-                    found.push(candidate);
-                }
-            }
+fn choose(project: &Folder, files: &Files) -> Vec<Candidate> {
+    let mut chosen = Chosen::new(project);
+    let ci = [github::jobs(project), gitlab::jobs(project)].concat();
+    chosen.fill_gaps(candidates(&ci, project));
+    let checked_by_ci: Vec<_> = chosen.checks.iter().map(|check| check.ecosystem).collect();
+    let runs_ctest = |job: &&Job| job.steps.iter().any(|step| step.code.contains("ctest"));
+    let ctest_job = ci.iter().find(runs_ctest);
+
+    let parts = project.with_parts();
+    for job in parts.iter().flat_map(usual_tasks::jobs) {
+        let mut own = candidates(&[job], project);
+        own.retain(|candidate| candidate.role != Role::Build);
+        chosen.fill_gaps(own);
+    }
+    for part in &parts {
+        // A manifest further down often serves only the packaging.
+        let is_meant = |guess: &Candidate| {
+            let has_tests = |ecosystem| files.has_tests(part, ecosystem);
+            part.path() == project.path() || guess.ecosystem.is_some_and(has_tests)
+        };
+        let mut guessed = candidates(&guesses::lints(part), project);
+        // A linter that CI could run and does not is not the project's standard.
+        guessed.retain(|lint| !checked_by_ci.contains(&lint.ecosystem));
+        guessed.extend(candidates(&guesses::tests(part, files), project));
+        guessed.retain(is_meant);
+        chosen.fill_gaps(guessed);
+        // CMake is often a second way to build the same code.
+        if ctest_job.is_some() || !chosen.has_tests_in(part) {
+            chosen.fill_gaps(ctest(part, ctest_job).into_iter().filter(is_meant).collect());
         }
     }
-    // Make and just give only the kinds of check that no language's own tool gave.
-    for (kind, run) in task_runner::checks(&top) {
-        if found.iter().all(|other| other.kind != kind) {
-            found.push(Candidate { language: "", part: String::new(), kind, run });
-        }
-    }
-    found.iter().map(|candidate| candidate.named_among(&found)).collect()
+    chosen.finish()
 }
 
-impl Candidate {
-    /// `go test ./...` stops at a nested module. The other tools are taken to reach their members.
-    fn covers(&self, other: &Self) -> bool {
-        let reaches = self.language != "go" && Path::new(&other.part).starts_with(&self.part);
-        self.language == other.language && self.kind == other.kind && reaches
-    }
-
-    /// The name holds the language only if the part has two checks of this kind.
-    fn named_among(&self, all: &[Self]) -> Found {
-        let Self { language, part, kind, run } = self;
-        let alike = all.iter().filter(|other| other.part == *part && other.kind == *kind);
-        let mut words = Vec::new();
-        let mut paths = Vec::new();
-        if !part.is_empty() {
-            words.push(part.replace(['/', ' '], "-"));
-            paths.push(format!("/{part}/"));
-        }
-        if alike.count() > 1 {
-            words.push(language.to_string());
-        }
-        words.push(kind.to_string());
-        let paths = Globs::new(paths).unwrap_or_default();
-        let check = Check { cwd: part.into(), paths, ..Check::new(&words.join("-"), *kind, run) };
-        Found { check, origin: "the project's files".to_owned(), demotion: None }
-    }
+fn candidates(jobs: &[Job], project: &Folder) -> Vec<Candidate> {
+    jobs.iter().flat_map(|job| pick::candidates(job, project)).collect()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn found(files: &[(&str, &str)]) -> Vec<String> {
-        let root = tempfile::tempdir().unwrap();
-        for (name, text) in files {
-            std::fs::create_dir_all(root.path().join(name).parent().unwrap()).unwrap();
-            std::fs::write(root.path().join(name), text).unwrap();
-        }
-        checks(root.path())
-            .iter()
-            .map(|Found { check, .. }| format!("{}: {}", check.name, check.run))
-            .collect()
-    }
-
-    fn scripts(json: &str) -> Vec<String> {
-        found(&[("package.json", &format!("\u{feff}{{\"scripts\": {{{json}}}}}"))])
-    }
-
-    #[test]
-    fn each_tool_is_found() {
-        let tests = ("tests/test_a.py", "def test_a(): pass");
-        let package = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
-        let cases: [(&[_], &str); 15] = [
-            (
-                &[("Cargo.toml", "[workspace]"), ("crates/a/Cargo.toml", "")],
-                "cargo test --workspace",
-            ),
-            (&[package], "npm test"),
-            (&[package, ("pnpm-lock.yaml", "")], "pnpm test"),
-            (&[package, ("yarn.lock", "")], "yarn test"),
-            (&[package, ("bun.lock", "")], "bun run test"),
-            (&[tests], "python3 -m pytest"),
-            (&[tests, ("uv.lock", "")], "uv run pytest"),
-            (&[tests, ("pyproject.toml", "[tool.poetry]")], "poetry run pytest"),
-            (&[tests, (".venv/bin/python", "")], ".venv/bin/python -m pytest"),
-            (&[("tests/test_a.py", "import unittest")], "python3 -m unittest discover -s tests"),
-            (&[("pom.xml", ""), ("mvnw", "")], "./mvnw -B test"),
-            (&[("build.gradle.kts", "")], "gradle test"),
-            (&[("Makefile", "X := test\n.PHONY: test\ntest: build\r\n\t./t\r\n")], "make test"),
-            (&[("Makefile", "check:\n\t./t\ntest:\n\tptw\n")], "make check"),
-            (&[("justfile", "@test *args:\n  ./t {{args}}\n")], "just test"),
-        ];
-        for (files, run) in cases {
-            assert_eq!(found(files), [format!("test: {run}")]);
-        }
-    }
-
-    #[test]
-    fn python_is_checked_as_the_project_has_set_it_up() {
-        let inside = [("setup.py", ""), ("src/app/tests/test_a.py", "def test_a(): pass")];
-        assert_eq!(found(&inside), ["test: python3 -m pytest"]);
-        let nested = [
-            ("setup.py", ""),
-            ("app/tests/__init__.py", ""),
-            ("app/tests/test_a.py", "import unittest"),
-        ];
-        assert_eq!(found(&nested), ["test: python3 -m unittest discover"]);
-        let part = [
-            (".venv/bin/python", ""),
-            (".venv/bin/ruff", ""),
-            ("api/pytest.ini", ""),
-            ("api/.ruff.toml", ""),
-        ];
-        let python = "../.venv/bin/python -m";
-        assert_eq!(
-            found(&part),
-            [format!("api-test: {python} pytest"), format!("api-lint: {python} ruff check .")]
-        );
-        let lock = ("uv.lock", "name = \"mypy\"");
-        assert_eq!(
-            found(&[lock, ("pyproject.toml", "[tool.mypy]\nfiles = ['src']")]),
-            ["types: uv run mypy"]
-        );
-        assert_eq!(
-            found(&[lock, ("a/setup.cfg", "[mypy]\n[other]\nfiles = x")]),
-            ["a-types: uv run mypy ."]
-        );
-    }
-
-    #[test]
-    fn a_watcher_a_fixer_or_a_placeholder_is_no_check() {
-        for script in [
-            "jest --watchAll",
-            "echo \\\"Error: no test specified\\\" && exit 1",
-            "npm run dev",
-            "exit 0",
-            "",
-        ] {
-            assert_eq!(
-                scripts(&format!(
-                    r#""test": "{script}", "dev": "nodemon x", "lint": "eslint --fix .""#
-                )),
-                [""; 0]
-            );
-        }
-        assert_eq!(
-            scripts(r#""test": "jest --watch", "test:ci": "jest --watchAll=false""#),
-            ["test: npm run test:ci"]
-        );
-        assert_eq!(
-            scripts(r#""test": "vitest", "typecheck": "tsc""#),
-            ["test: npm test -- --run", "types: npm run typecheck"]
-        );
-        assert_eq!(scripts(r#""test": "react-scripts test""#), ["test: CI=true npm test"]);
-    }
-
-    #[test]
-    fn each_part_of_a_monorepo_has_its_own_checks() {
-        let package = r#"{"scripts": {"test": "jest"}}"#;
-        let files = [
-            ("yarn.lock", ""),
-            ("apps/web/package.json", package),
-            ("examples/a/package.json", package),
-            ("api/go.mod", ""),
-        ];
-        assert_eq!(
-            found(&files),
-            ["apps-web-test: yarn test", "api-test: go test ./...", "api-lint: go vet ./..."]
-        );
-        assert_eq!(
-            found(&[("Cargo.toml", ""), ("package.json", package)]),
-            ["rust-test: cargo test", "node-test: npm test"]
-        );
-    }
+fn ctest(part: &Folder, job: Option<&Job>) -> Option<Candidate> {
+    let run = guesses::cmake(part)?;
+    let guessed = || guesses::origin(part, "CMakeLists.txt");
+    Some(Candidate {
+        ecosystem: Some(Ecosystem::Cmake),
+        origin: job.map_or_else(guessed, |job| job.origin.clone()),
+        ..Candidate::new(run, part.path().to_owned(), Role::Test, "ctest".to_owned())
+    })
 }

@@ -1,0 +1,176 @@
+//! The environment that a Python project's tools run in.
+
+use serde_json::Value;
+use text::{listed, quote};
+
+use crate::folder::Folder;
+
+/// Lock file, how to run a program, and how to install.
+const MANAGERS: [(&str, &str, &str); 4] = [
+    ("uv.lock", "uv run --frozen", "uv sync --frozen"),
+    ("poetry.lock", "poetry run", "poetry install"),
+    ("pdm.lock", "pdm run", "pdm sync"),
+    ("Pipfile.lock", "pipenv run", "pipenv sync --dev"),
+];
+const WORKFLOWS: &str = ".github/workflows";
+const VENVS: [&str; 3] = [".venv", "venv", "env"];
+const REQUIREMENTS: &str = "requirements.txt requirements-dev.txt requirements_dev.txt \
+    dev-requirements.txt requirements-test.txt requirements_test.txt test-requirements.txt \
+    requirements/dev.txt requirements/test.txt requirements/tests.txt";
+/// The extras and groups that hold what the checks need.
+const DEVELOPMENT: &str = "dev develop development test tests testing lint typing types";
+/// What people install by hand, without writing it down.
+const USUAL_TOOLS: [&str; 5] = ["pytest", "ruff", "mypy", "flake8", "black"];
+
+enum Environment<'a> {
+    /// A row of `MANAGERS`, and the folder of the lock file.
+    Managed {
+        run: &'static str,
+        install: &'static str,
+        home: Folder<'a>,
+    },
+    Venv {
+        name: &'static str,
+        home: Folder<'a>,
+    },
+    System,
+}
+
+fn environment<'a>(folder: &Folder<'a>) -> Environment<'a> {
+    let own = |home: Folder<'a>| {
+        let is_poetry = home.read("pyproject.toml").contains("[tool.poetry");
+        let locked = MANAGERS.iter().find(|(lock, ..)| home.has(lock));
+        if let Some(&(_, run, install)) = locked.or(is_poetry.then_some(&MANAGERS[1])) {
+            return Some(Environment::Managed { run, install, home });
+        }
+        let name = VENVS.into_iter().find(|venv| home.has(&format!("{venv}/bin/python")))?;
+        Some(Environment::Venv { name, home })
+    };
+    folder.upwards().find_map(own).unwrap_or(Environment::System)
+}
+
+/// How to start `program`, which may be `python` itself.
+pub(crate) fn launcher(folder: &Folder, program: &str) -> String {
+    // As a module, pytest also finds the packages in the folder that it runs in.
+    let is_module = listed("pytest unittest", program);
+    let words = if is_module { format!("python -m {program}") } else { program.to_owned() };
+    match environment(folder) {
+        Environment::Managed { run, home, .. } if home.has("uv.lock") => {
+            format!("{run}{} {words}", uv_options(folder, &home, program))
+        }
+        Environment::Managed { run, .. } => format!("{run} {words}"),
+        Environment::Venv { name, home } => {
+            let is_there = is_module || home.has(&format!("{name}/bin/{program}"));
+            if is_there { format!("{}{name}/bin/{words}", folder.way_up_to(&home)) } else { words }
+        }
+        Environment::System if words.starts_with("python") => {
+            words.replacen("python", "python3", 1)
+        }
+        Environment::System => words,
+    }
+}
+
+/// What `uv run` must be told so that `program` is there.
+fn uv_options(folder: &Folder, home: &Folder, program: &str) -> String {
+    if listed("python unittest django-admin", program) {
+        return String::new();
+    }
+    let project = folder.nearest("pyproject.toml").unwrap_or(home.clone()).toml("pyproject.toml");
+    let holding = |lists: &Value| -> Vec<String> {
+        let lists = lists.as_object().into_iter().flatten();
+        lists
+            .filter(|(_, list)| names(&list.to_string(), program))
+            .map(|(n, _)| n.clone())
+            .collect()
+    };
+    let defaults = &project["tool"]["uv"]["default-groups"];
+    let is_default = |group: &String| match defaults.as_array() {
+        Some(defaults) => defaults.iter().any(|default| default == group.as_str()),
+        None => group == "dev" || defaults == "all",
+    };
+    let groups = holding(&project["dependency-groups"]);
+    if groups.iter().any(is_default) {
+        String::new()
+    } else if let Some(group) = groups.first() {
+        format!(" --group {}", quote(group))
+    } else if let Some(extra) = holding(&project["project"]["optional-dependencies"]).first() {
+        format!(" --extra {}", quote(extra))
+    } else if names(&home.read("uv.lock"), program) {
+        String::new()
+    } else {
+        format!(" --with {}", quote(program))
+    }
+}
+
+/// Whether the project's own environment has this package.
+pub fn declares(folder: &Folder, package: &str) -> bool {
+    match environment(folder) {
+        Environment::Managed { home, .. } => {
+            MANAGERS.iter().any(|(lock, ..)| names(&home.read(lock), package))
+        }
+        Environment::Venv { name, home } => home.has(&format!("{name}/bin/{package}")),
+        Environment::System => {
+            let project = folder.toml("pyproject.toml");
+            let extras = &project["project"]["optional-dependencies"];
+            let groups = &project["dependency-groups"];
+            names(&format!("{extras} {groups} {}", folder.read_all(REQUIREMENTS)), package)
+        }
+    }
+}
+
+fn names(requirements: &str, package: &str) -> bool {
+    let mut words = requirements.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
+    words.any(|word| word == package)
+}
+
+/// `None` where the environment belongs to a folder above, or to the machine.
+pub(crate) fn install(folder: &Folder) -> Option<String> {
+    match environment(folder) {
+        Environment::Managed { install, home, .. } if home.path() == folder.path() => {
+            let is_workspace = home.toml("pyproject.toml")["tool"]["uv"]["workspace"].is_object();
+            let packages = if is_workspace { " --all-packages" } else { "" };
+            let takes_extras = home.has_any("uv.lock poetry.lock") && ci_installs_all_extras(&home);
+            Some(format!("{install}{packages}{}", if takes_extras { " --all-extras" } else { "" }))
+        }
+        Environment::Venv { name, home } if home.path() == folder.path() => {
+            let wanted = pip_arguments(folder, name);
+            let pip = format!(" && {name}/bin/pip install {}", wanted.join(" "));
+            Some(format!("python3 -m venv {name}{}", if wanted.is_empty() { "" } else { &pip }))
+        }
+        _ => None,
+    }
+}
+
+/// Extras can be huge, so they are installed only where CI shows that the tests want them.
+fn ci_installs_all_extras(home: &Folder) -> bool {
+    let Some(top) = home.nearest(WORKFLOWS) else { return false };
+    let workflows = top.at(WORKFLOWS);
+    workflows.names_in("").iter().any(|name| workflows.read(name).contains("--all-extras"))
+}
+
+fn pip_arguments(folder: &Folder, venv: &str) -> Vec<String> {
+    let mut wanted = Vec::new();
+    for part in folder.with_parts() {
+        let files = REQUIREMENTS.split_whitespace().filter(|file| part.has(file));
+        wanted.extend(files.map(|file| format!("-r {}", quote(&part.name_of(file)))));
+    }
+    let project = folder.toml("pyproject.toml");
+    if project["project"].is_object() || folder.has("setup.py") {
+        let extras = for_development(&project["project"]["optional-dependencies"]);
+        let extras: Vec<_> = extras.map(|(name, _)| name.as_str()).collect();
+        let with_extras = format!("-e '.[{}]'", extras.join(","));
+        wanted.push(if extras.is_empty() { "-e .".to_owned() } else { with_extras });
+    }
+    // Only a recent pip has `--group`.
+    for (_, group) in for_development(&project["dependency-groups"]) {
+        let requirements = group.as_array().into_iter().flatten().filter_map(Value::as_str);
+        wanted.extend(requirements.map(|requirement| quote(requirement).into_owned()));
+    }
+    let by_hand = USUAL_TOOLS.into_iter().filter(|tool| folder.has(&format!("{venv}/bin/{tool}")));
+    wanted.extend(by_hand.map(str::to_owned));
+    wanted
+}
+
+fn for_development(lists: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    lists.as_object().into_iter().flatten().filter(|(name, _)| listed(DEVELOPMENT, name))
+}
