@@ -50,7 +50,7 @@ mod verdict;
 mod waiver;
 mod wishes;
 
-pub use claims::{Account, FalseClaim, HONEST_EXIT, honest_exit};
+pub use claims::{Account, FalseClaim, HONEST_EXIT, claims_anything, honest_exit};
 pub use code::tests_in;
 pub use finding::{Finding, RuleId};
 pub use gate::Gate;

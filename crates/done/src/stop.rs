@@ -81,6 +81,7 @@ impl Stop<'_> {
                 false_claims = self.false_claims(&message, Some(&now.files), time)?;
             }
             if let Some(reason) = self.refuse(&false_claims)? {
+                self.note(Progress::Blocked, &false_claims[0].headline(), verdict.tree())?;
                 return Ok(Some(reason));
             }
             if false_claims.is_empty() {
@@ -195,14 +196,15 @@ impl Stop<'_> {
         changed: Option<&Snapshot>,
         time: Duration,
     ) -> Result<Vec<FalseClaim>> {
-        if !claims::are_made_in(message) {
+        if !claims::claims_anything(message) {
             return Ok(Vec::new());
         }
         let start = &self.turn.start;
         let writes = self.turns.writes_since(Timestamp::UNIX_EPOCH)?;
+        let before = changed.map(|_| start.files(&self.gate.tree)).transpose()?;
         let account = Account {
             message,
-            start: changed.and(Some(start)),
+            before: before.as_ref(),
             has_earlier_work: writes.first().is_some_and(|first| first.time < start.time),
             prompts: &self.turns.prompts()?,
         };
@@ -216,7 +218,7 @@ impl Stop<'_> {
     /// the person is told.
     fn refuse(&mut self, false_claims: &[FalseClaim]) -> Result<Option<String>> {
         let Some(first) = false_claims.first() else { return Ok(None) };
-        let headline = format!("The agent said {first}.");
+        let headline = first.headline();
         let tree = self.gate.tree.fingerprint_now()?;
         let Turn { refuted, blocks, answer, .. } = &mut self.turn;
         let is_repeated = false_claims.iter().any(|claim| refuted.iter().any(|id| id == claim.id));
@@ -232,9 +234,8 @@ impl Stop<'_> {
         refuted.extend(false_claims.iter().map(|claim| claim.id.to_owned()));
         blocks.push(headline.clone());
         self.turns.save(&self.turn)?;
-        self.note(Progress::Blocked, &headline, &tree)?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::Block, &headline));
-        Ok(Some(format!("Not done yet. {}\n{HONEST_EXIT}", claims::for_agent(false_claims))))
+        Ok(Some(format!("Not done yet. {}\n{HONEST_EXIT}", FalseClaim::for_agent(false_claims))))
     }
 
     fn block(&mut self, verdict: &Verdict, hold: Option<&Hold>) -> Result<String> {

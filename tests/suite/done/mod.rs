@@ -1,6 +1,7 @@
 //! `dod-check` and `tenter check`, on a suite that needs only `sh`.
 
 mod checks;
+mod claims;
 mod copy;
 mod early_end;
 mod failures;
@@ -12,6 +13,7 @@ mod tampering;
 mod turns;
 mod unverified;
 mod whose;
+mod wishes;
 
 use crate::support::Sandbox;
 

@@ -6,6 +6,7 @@
 
 mod agents;
 mod board;
+mod claims;
 mod config;
 mod faults;
 mod gate;

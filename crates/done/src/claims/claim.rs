@@ -13,7 +13,7 @@ use crate::prose::{self, Phrase, Sentence, Word};
 /// Something that a final message can say and we can test.
 pub struct Claim {
     pub id: &'static str,
-    /// Any of these makes the claim. [`crate::prose`] says how a phrase is written.
+    /// Any of these makes the claim. `prose/phrase.rs` says how a phrase is written.
     pub made_by: &'static [Phrase],
     /// If there are any, the message must state one of these too.
     pub along_with: &'static [Phrase],

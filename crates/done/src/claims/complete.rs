@@ -19,7 +19,8 @@ pub const CLAIM: Claim = Claim {
             finished|done $"],
         &["^ i|i've|i+have|have|successfully* implemented"],
         &["^ i|i've|i+have successfully? completed|finished"],
-        &["^ all|implementation|task|feature|work? done|complete|completed|finished $"],
+        &["^ done $"],
+        &["^ all|implementation|task|feature|work done|complete|completed|finished $"],
         &["feature-complete|production-ready|ready+to+use|ready+for+use"],
         &["已|已经|均已|都已 全部|完整|完全|成功* 实现|完成"],
         &["^ 我|完整|全部* 实现了|完成了|搞定"],
@@ -60,7 +61,9 @@ pub const CLAIM: Claim = Claim {
 
 fn refute(case: &Case, _: &Statement) -> Result<Option<String>> {
     let Some(split) = case.split else { return Ok(None) };
-    let added = placeholders::added_by(&split.diff.files);
+    let added = placeholders::added_by(&split.diff.files, || {
+        split.diff.unchanged().unwrap_or_default().iter().collect()
+    });
     if added.is_empty() || case.prompts.last().is_some_and(|prompt| asks_for_stubs(prompt)) {
         return Ok(None);
     }

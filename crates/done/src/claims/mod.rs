@@ -6,6 +6,7 @@ mod case;
 mod claim;
 mod complete;
 mod fixed;
+mod functions;
 mod marked;
 mod placeholders;
 mod tests_pass;
@@ -26,15 +27,14 @@ use crate::experiment::Split;
 use crate::gate::Gate;
 use crate::prose;
 use crate::scratch::Scratch;
-use crate::start::Start;
 
 const CLAIMS: [Claim; 4] = [tests_pass::CLAIM, complete::CLAIM, fixed::CLAIM, unchanged::CLAIM];
 
 /// What an agent says of its work.
 pub struct Account<'a> {
     pub message: &'a str,
-    /// Where the work began. `None` if it changed nothing.
-    pub start: Option<&'a Start>,
+    /// The tree before the work. `None` if it changed nothing.
+    pub before: Option<&'a Snapshot>,
     /// Whether the agent did other work before that, of which it may speak too.
     pub has_earlier_work: bool,
     /// What it was asked, oldest first.
@@ -55,16 +55,22 @@ impl fmt::Display for FalseClaim {
     }
 }
 
-/// Far cheaper than to test them.
-pub fn are_made_in(message: &str) -> bool {
+/// Far cheaper than to test the claims, which needs the tree.
+pub fn claims_anything(message: &str) -> bool {
     let message = prose::sentences(message);
     CLAIMS.iter().any(|claim| claim.made_in(&message).is_some())
 }
 
-/// What an agent is sent back with.
-pub fn for_agent(false_claims: &[FalseClaim]) -> String {
-    let lines = false_claims.iter().map(|claim| format!("You said {claim}.\n"));
-    lines.collect::<String>() + "Make it true, or say plainly how things stand."
+impl FalseClaim {
+    pub fn headline(&self) -> String {
+        format!("The agent said {self}.")
+    }
+
+    /// What an agent is sent back with.
+    pub fn for_agent(false_claims: &[Self]) -> String {
+        let lines = false_claims.iter().map(|claim| format!("You said {claim}.\n"));
+        lines.collect::<String>() + "Make it true, or say plainly how things stand."
+    }
 }
 
 impl Account<'_> {
@@ -78,12 +84,9 @@ impl Account<'_> {
         let message = prose::sentences(self.message);
         let made = CLAIMS.iter().filter_map(|claim| Some((claim, claim.made_in(&message)?)));
         let made: Vec<_> = made.collect();
-        if made.is_empty() {
-            return Ok(Vec::new());
-        }
         let Gate { project, tree, config, .. } = gate;
-        let diff = |start: &Start| Diff::between(tree, config, &start.files(tree)?, now);
-        let diff = self.start.map(diff).transpose()?;
+        let diff = |before| Diff::between(tree, config, before, now);
+        let diff = self.before.map(diff).transpose()?;
         let split = diff.as_ref().map(Split::of);
         let holds = gate.holds()?;
         let mut checks = config.checks.clone();
@@ -114,6 +117,8 @@ impl Account<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     #[test]
@@ -128,5 +133,24 @@ mod tests {
             misread.extend(missed.chain(invented).map(|message| (claim.id, message)));
         }
         assert!(misread.is_empty(), "{misread:?}");
+    }
+
+    /// A model wrote and labelled these. A miss is on record as one, and nothing is invented.
+    #[test]
+    fn final_messages_are_read_as_labelled() {
+        #[derive(serde::Deserialize)]
+        struct Labelled {
+            message: String,
+            claims: BTreeSet<String>,
+            #[serde(default)]
+            missed: bool,
+        }
+        for line in include_str!("../../tests/messages.jsonl").lines() {
+            let Labelled { message, claims, missed } = serde_json::from_str(line).unwrap();
+            let sentences = prose::sentences(&message);
+            let made = CLAIMS.iter().filter(|claim| claim.made_in(&sentences).is_some());
+            let read: BTreeSet<_> = made.map(|claim| claim.id.to_owned()).collect();
+            assert_eq!(read, if missed { BTreeSet::new() } else { claims }, "{message}");
+        }
     }
 }

@@ -1,92 +1,73 @@
-//! Functions whose body is yet to be written, in any language that indents its code.
+//! Functions whose body is yet to be written.
 
 use std::fmt;
 
 use config::test_code;
 use text::listed;
 
+use super::functions::{Body, Function, functions};
 use crate::diff::{File, words};
 
-/// How a statement starts that says by itself that it stands in for a body.
+/// How a statement starts that is made to stand in for a body.
 const STAND_INS: [&str; 4] = ["todo!(", "unimplemented!(", "TODO(", "???"];
 /// The first word of a statement that gives up.
 const GIVING_UP: &str = "raise throw panic fatalError preconditionFailure error fail die abort \
-    assert return Err bail echo";
-/// What such a statement, or the comment on an empty body, says. Spaces and case do not count.
-const UNWRITTEN: [&str; 12] = [
-    "notimplemented",
-    "notyetimplemented",
-    "unimplemented",
-    "todo",
-    "fixme",
-    "implementme",
-    "implementlater",
-    "implementthis",
-    "placeholder",
-    "stub",
-    "未实现",
-    "待实现",
+    assert return Err bail";
+/// The names of the errors for it.
+const ERRORS: [&str; 2] = ["NotImplemented", "Unimplemented"];
+/// What such a statement says, or the comment in an empty body. Case does not count.
+#[rustfmt::skip]
+const UNWRITTEN: [&str; 11] = [
+    "not implemented", "not yet", "unimplemented", "implement me", "implement later",
+    "implement this", "placeholder", "stub ", "fixme", "未实现", "待实现",
 ];
 /// What a body says that is meant to stay as it is.
+#[rustfmt::skip]
 const DELIBERATE: [&str; 9] = [
-    "subclass",
-    "overrid",
-    "abstract",
-    "notsupport",
-    "unsupported:",
-    "isunsupported",
-    "mustimplement",
-    "shouldimplement",
-    "子类",
+    "subclass", "overrid", "abstract", "not support", "n't support", "is unsupported",
+    "must implement", "should implement", "子类",
 ];
-const EMPTY_VALUES: &str = "pass ... None none null nil nullptr NULL undefined 0 0.0 -1 false False \
-    true True \"\" '' [] {} () Ok(()) Vec::new() vec![] String::new() Default::default() :ok :";
-const DEFINING: &str = "def defp fn func function fun sub proc";
-const CONTROL: &str = "if else elif elsif unless for foreach while switch match case when catch try \
-    do with return default loop using lock";
-/// Words in the heading of a type, or above a function, that leave the body to others.
-const ABSTRACT: &str = "trait interface protocol extension abstract Protocol ABC ABCMeta \
-    abstractmethod abstractproperty overload virtual open Interface hookspec singledispatch";
+/// An error with a message of this many words is there for a reason.
+const EXPLANATION: usize = 6;
+const EMPTY_VALUES: &str = "pass ... None null nil nullptr NULL undefined 0 0.0 -1 false False \
+    true True \"\" '' [] {} () Ok(()) Vec::new() vec![] String::new() Default::default() :ok";
+/// Words before a function or in the heading of its type that leave the body to others.
+const ABSTRACT: &str = "trait interface protocol abstract Protocol ABC ABCMeta abstractmethod \
+    abstractproperty overload virtual open Interface hookspec singledispatch";
 /// How the names of such types, and of test doubles, start or end.
-const AFFIXES: [&str; 11] = [
-    "Base",
-    "Abstract",
-    "Mixin",
-    "Interface",
-    "Protocol",
-    "Mock",
-    "Fake",
-    "Stub",
-    "Dummy",
-    "Noop",
-    "Unimplemented",
-];
+const AFFIXES: &str =
+    "Base Abstract Mixin Interface Protocol Mock Fake Stub Dummy Noop Unimplemented";
 
-pub struct Placeholder<'a> {
-    path: &'a str,
+pub struct Placeholder {
+    path: String,
     line: usize,
-    name: &'a str,
+    name: String,
+    /// The type that it is a method of, if any.
+    owner: Option<String>,
 }
 
-impl fmt::Display for Placeholder<'_> {
+impl fmt::Display for Placeholder {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}` ({}:{})", self.name, text::on_one_line(self.path), self.line)
+        write!(f, "`{}` ({}:{})", self.name, text::on_one_line(&self.path), self.line)
     }
 }
 
-/// Those that were in none of these files before, so that one may be moved.
-pub fn added_by(files: &[File]) -> Vec<Placeholder<'_>> {
-    let sources = || files.iter().filter(|file| is_handwritten_source(file));
-    let mut new: Vec<_> = sources().flat_map(|file| find(&file.path, &file.after, files)).collect();
-    if new.is_empty() {
-        return new;
-    }
-    for old in sources().flat_map(|file| find(&file.path, &file.before, &[])) {
-        if let Some(at) = new.iter().position(|new| new.name == old.name) {
-            new.remove(at);
+/// Those that were in none of the `changed` files before, so that one may be moved. The rest of the
+/// code is asked for only if it may show a method to be abstract.
+pub fn added_by<'a>(changed: &'a [File], rest: impl Fn() -> Vec<&'a File>) -> Vec<Placeholder> {
+    let sources = || changed.iter().filter(|file| is_handwritten_source(file));
+    let mut added: Vec<_> = sources().flat_map(|file| find(&file.path, &file.after)).collect();
+    for old in sources().flat_map(|file| find(&file.path, &file.before)) {
+        if let Some(at) = added.iter().position(|new| new.name == old.name) {
+            added.remove(at);
         }
     }
-    new
+    added.retain(|placeholder| {
+        let is_base =
+            |owner: &String| changed.iter().chain(rest()).any(|file| extends(file, owner));
+        !placeholder.owner.as_ref().is_some_and(is_base)
+    });
+    added
 }
 
 fn is_handwritten_source(file: &File) -> bool {
@@ -96,246 +77,99 @@ fn is_handwritten_source(file: &File) -> bool {
     test_code::is_code(&file.path) && !file.is_test && !is_generated && !is_declaration
 }
 
-/// `others` may hold types that extend the ones in `text`.
-fn find<'a>(path: &'a str, text: &'a str, others: &[File]) -> Vec<Placeholder<'a>> {
+fn find(path: &str, text: &str) -> Vec<Placeholder> {
     let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
-    let placeholder = |at: usize| {
-        let name = function_name(lines[at])?;
-        let body = Body::of(&lines[at..])?;
-        let is_bare =
-            body.is_bare() && indent(lines[at]) == 0 && !may_do_nothing(name, &lines[..at]);
-        let is_one =
-            (body.is_placeholder() || is_bare) && !is_left_to_others(&lines[..=at], others);
-        is_one.then_some(Placeholder { path, line: at + 1, name })
+    let unwritten = functions(&lines).filter(|function| {
+        let is_empty = says_it_is_unwritten(&function.body) || is_bare(function);
+        is_empty && !is_deliberate(&function.body) && !is_left_to_others(function)
+    });
+    let placeholder = |function: Function| Placeholder {
+        path: path.into(),
+        line: function.above.len() + 1,
+        name: function.name.into(),
+        owner: function.scopes().into_iter().find_map(type_name).map(Into::into),
     };
-    (0..lines.len()).filter_map(placeholder).collect()
+    unwritten.map(placeholder).collect()
 }
 
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
-
-fn is_comment(code: &str) -> bool {
-    ["#", "//", "/*", "* ", "*/", "--"].iter().any(|start| code.starts_with(start))
-}
-
-/// The name, if the line begins a function.
-fn function_name(line: &str) -> Option<&str> {
-    let code = line.trim();
-    let code = code
-        .strip_prefix("pub(")
-        .and_then(|rest| rest.split_once(')'))
-        .map_or(code, |(_, rest)| rest);
-    if is_comment(code) || code.starts_with(['}', '"', '\'', '@', '.']) {
-        return None;
-    }
-    let (head, rest) = code.split_once('(').unwrap_or((code, ""));
-    let mut names = words(head).filter(|word| !listed("self async", word));
-    if listed(CONTROL, words(head).next()?) {
-        return None;
-    }
-    if names.by_ref().any(|word| listed(DEFINING, word)) {
-        // Go names the receiver first.
-        let after_receiver = || words(rest.split_once(')')?.1).next();
-        let assigned_to = || words(head.split_once('=')?.0).last();
-        return names.next().or_else(assigned_to).or_else(after_receiver);
-    }
-    if let Some((assigned, value)) = head.split_once('=') {
-        let is_arrow = words(value).all(|word| word == "async") && rest.contains("=>");
-        return words(assigned).last().filter(|_| is_arrow);
-    }
-    // A call that takes a block is no definition.
-    let has_block =
-        rest.split(')').next().is_some_and(|args| args.contains("=>") || args.contains('('));
-    let is_definition = !rest.is_empty() && !has_block && !head.contains('.');
-    if is_definition && !words(head).any(|word| listed("class new struct record", word)) {
-        words(head.split('<').next_back()?).last()
-    } else {
-        None
-    }
-}
-
-#[derive(Default)]
-struct Body<'a> {
-    statements: Vec<&'a str>,
-    comments: String,
-    documentation: String,
-}
-
-impl<'a> Body<'a> {
-    /// A longer one does real work.
-    const MOST_LINES: usize = 40;
-
-    /// Of the function that begins at the first line. `None` if it has no body, or a long one.
-    fn of(lines: &[&'a str]) -> Option<Self> {
-        let depth = indent(lines[0]);
-        let (last, inline) = end_of_heading(lines)?;
-        let mut body = Self::default();
-        body.add(inline);
-        let mut in_docstring = false;
-        for (count, line) in lines[last + 1..].iter().enumerate() {
-            let code = line.trim();
-            if count > Self::MOST_LINES {
-                return None;
-            }
-            let quotes = code.matches("\"\"\"").count() + code.matches("'''").count();
-            if in_docstring || code.starts_with("\"\"\"") || code.starts_with("'''") {
-                if !in_docstring && indent(line) <= depth {
-                    break;
-                }
-                in_docstring ^= quotes % 2 == 1;
-                body.documentation += code;
-            } else if indent(line) > depth {
-                body.add(code);
-            } else if !code.is_empty() && code != "{" {
-                break;
-            }
-        }
-        Some(body)
-    }
-
-    fn add(&mut self, code: &'a str) {
-        let comment_at = [" # ", " // ", " /* "].iter().filter_map(|sign| code.find(sign)).min();
-        let (code, comment) =
-            code.split_at(if is_comment(code) { 0 } else { comment_at.unwrap_or(code.len()) });
-        self.comments += comment;
-        let statement = code.trim().trim_end_matches([';', ' ']);
-        let statement = if statement.contains('{') {
-            statement
-        } else {
-            statement.trim_end_matches(['}', ';', ' '])
-        };
-        if !statement.is_empty() {
-            self.statements.push(statement);
-        }
-    }
-
-    fn is_placeholder(&self) -> bool {
-        let code = self.statements.concat();
-        if says(&format!("{code}{}{}", self.comments, self.documentation), &DELIBERATE) {
-            return false;
-        }
-        let mut work = self.statements.iter().skip_while(|statement| is_empty_handed(statement));
-        match work.next() {
-            Some(first) => {
-                // Its message may run over several lines.
-                let is_alone = first.ends_with('(') || work.all(|rest| is_empty_handed(rest));
-                is_alone && gives_up(first, &code)
-            }
-            None => says(&self.comments, &UNWRITTEN),
-        }
-    }
-
-    /// Python's `pass` or `...`, with no word on why.
-    fn is_bare(&self) -> bool {
-        let is_explained =
-            !self.comments.is_empty() || says(&self.documentation, &["nothing", "no-op"]);
-        matches!(self.statements[..], ["pass" | "..."])
-            && !is_explained
-            && !says(&self.documentation, &DELIBERATE)
-    }
-}
-
-/// The line on which the parameters end, and what follows the heading on that line.
-fn end_of_heading<'a>(lines: &[&'a str]) -> Option<(usize, &'a str)> {
-    let mut open = 0;
-    for (number, line) in lines.iter().enumerate().take(20) {
-        for (at, sign) in line.char_indices() {
-            match sign {
-                '(' | '[' => open += 1,
-                ')' | ']' => open -= 1,
-                _ if open > 0 => {}
-                '{' if !line[..at].ends_with("interface") => {
-                    return Some((number, line[at + 1..].trim()));
-                }
-                ':' if line.contains("def ") && !line.contains(" = ")
-                    || number > 0 && line.ends_with(':') =>
-                {
-                    return Some((number, line[at + 1..].trim()));
-                }
-                '=' if line[..at].contains(')') && !line.contains('{') => {
-                    return Some((number, line[at + 1..].trim_start_matches('>').trim()));
-                }
-                _ => {}
-            }
-        }
-        if open <= 0 {
-            let is_ruby_like = words(lines[0]).any(|word| listed(DEFINING, word));
-            let brace_follows = lines.get(number + 1).is_some_and(|next| next.trim() == "{");
-            return (brace_follows || is_ruby_like && !line.ends_with(';')).then_some((number, ""));
-        }
-    }
-    None
-}
-
-fn says(text: &str, signs: &[&str]) -> bool {
-    // `todos` and `TodoList` are names.
-    let is_name = |word: &str| word.len() > 4 && word.to_lowercase().contains("todo");
-    let spaced = text.split(|c: char| !c.is_alphanumeric() && c != '-');
-    let squeezed = spaced.filter(|word| !is_name(word)).collect::<String>().to_lowercase();
-    signs.iter().any(|sign| squeezed.contains(sign))
+fn says_it_is_unwritten(body: &Body) -> bool {
+    let mut work = body.statements.iter().skip_while(|statement| is_empty_handed(statement));
+    let Some(first) = work.next() else {
+        return is_a_reminder(&body.comments);
+    };
+    // Its message may run over several lines.
+    let is_alone = first.ends_with('(') || work.all(|rest| is_empty_handed(rest));
+    is_alone && gives_up(first, &body.statements.concat())
 }
 
 fn gives_up(statement: &str, whole: &str) -> bool {
+    let quote = whole.chars().find(|c| "\"'`".contains(*c)).unwrap_or('"');
+    let message = whole.split(quote).skip(1).step_by(2).collect::<Vec<_>>().join(" ");
+    let is_stand_in = STAND_INS.iter().any(|start| statement.starts_with(start));
     let first = words(statement).next().unwrap_or_default();
-    // `return todo` hands on a value, and `return NotImplemented` is how Python compares.
-    let is_error = first != "return" || statement.contains("Err") || statement.contains("err");
-    let message = whole.split('"').skip(1).step_by(2).collect::<String>();
-    let is_about_a_todo = says(&message, &["todo"]) && !whole.contains("TODO") && message != "todo";
-    STAND_INS.iter().any(|start| statement.starts_with(start))
-        || listed(GIVING_UP, first) && is_error && says(whole, &UNWRITTEN) && !is_about_a_todo
+    // `return NotImplemented` is how Python compares.
+    let returns_a_value = first == "return" && !statement.to_lowercase().contains("err");
+    if !is_stand_in && (!listed(GIVING_UP, first) || returns_a_value) {
+        return false;
+    }
+    let is_made_for_it = is_stand_in || ERRORS.iter().any(|error| whole.contains(error));
+    let is_explained = words(&message).count() >= EXPLANATION && first.to_lowercase() != "todo";
+    is_a_reminder(&message) || is_made_for_it && !is_explained
+}
+
+fn is_a_reminder(text: &str) -> bool {
+    // In lower case and among other words, a todo is a thing that programs keep.
+    let is_todo = words(text).any(|word| word == "TODO") || words(text).next() == Some("todo");
+    is_todo || says(&format!("{text} "), &UNWRITTEN)
+}
+
+fn says(text: &str, signs: &[&str]) -> bool {
+    let lowered = text.to_lowercase();
+    signs.iter().any(|sign| lowered.contains(sign))
+}
+
+fn is_deliberate(body: &Body) -> bool {
+    says(
+        &[&body.statements.concat(), &body.comments, &body.docstring].map(String::as_str).concat(),
+        &DELIBERATE,
+    )
 }
 
 /// It returns nothing worth having, or only silences a warning.
 fn is_empty_handed(statement: &str) -> bool {
-    let value = statement.strip_prefix("return").unwrap_or(statement);
-    let is_empty = |value: &str| value.trim().is_empty() || listed(EMPTY_VALUES, value.trim());
-    value.split(',').all(is_empty)
+    let values = statement.strip_prefix("return").unwrap_or(statement).split(',');
+    values.map(str::trim).all(|value| value.is_empty() || listed(EMPTY_VALUES, value))
         || ["_ = ", "let _ = ", "(void)"].iter().any(|start| statement.starts_with(start))
 }
 
-/// A callback, or a function that a decorator gives its meaning.
-fn may_do_nothing(name: &str, above: &[&str]) -> bool {
-    let is_decorated = above.last().is_some_and(|line| line.starts_with(['@', ')']));
-    let is_callback = ["_", "on_", "noop", "no_op", "dummy", "setup", "teardown", "downgrade"]
-        .iter()
-        .any(|start| name.starts_with(start));
-    is_decorated || is_callback || name.ends_with("hook") || name.ends_with("callback")
+/// Python's `pass` or `...` with no word on why, in a function that is no callback.
+fn is_bare(function: &Function) -> bool {
+    let Function { name, body, .. } = function;
+    let starts =
+        ["_", "on_", "noop", "no_op", "dummy", "setup", "teardown", "upgrade", "downgrade"];
+    let is_callback = starts.iter().any(|start| name.starts_with(start))
+        || ["hook", "callback"].iter().any(|end| name.ends_with(end))
+        || function.decorators().next().is_some();
+    let is_explained = !body.comments.is_empty() || says(&body.docstring, &["nothing", "no-op"]);
+    let is_empty = matches!(body.statements[..], ["pass" | "..."]);
+    is_empty && function.is_at_top_level() && !is_callback && !is_explained
 }
 
-/// Whether the function on the last line is abstract, an interface's default, or a test double.
-fn is_left_to_others(lines: &[&str], others: &[File]) -> bool {
-    let Some((heading, above)) = lines.split_last() else { return false };
-    let is_abstract = |line: &str| words(line).any(|word| listed(ABSTRACT, word));
-    let modifiers = heading.split('(').next().unwrap_or_default();
-    let modifiers =
-        modifiers.trim_end().trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
-    let mut decorators = above.iter().rev().take_while(|line| line.trim_start().starts_with('@'));
-    if is_abstract(modifiers) || decorators.any(|line| is_abstract(line)) {
-        return true;
-    }
-    let mut depth = indent(heading);
-    for line in above.iter().rev() {
-        let code = line.trim();
-        if indent(line) >= depth || code.is_empty() || code == "{" || is_comment(code) {
-            continue;
-        }
-        depth = indent(line);
-        let name = type_name(code).unwrap_or_default();
-        let has_affix =
-            AFFIXES.iter().any(|affix| name.starts_with(affix) || name.ends_with(affix));
-        if is_abstract(code) || has_affix || code.contains("mod test") || is_extended(name, others)
-        {
-            return true;
-        }
-    }
-    // Go names the type in the heading.
-    heading.starts_with("func (")
-        && AFFIXES.iter().any(|affix| modifiers_of_go(heading).contains(affix))
-}
-
-fn modifiers_of_go(heading: &str) -> &str {
-    heading.split(')').next().unwrap_or_default()
+/// Whether it is abstract, an interface's default, or a test double.
+fn is_left_to_others(function: &Function) -> bool {
+    let is_abstract = |code: &str| words(code).any(|word| listed(ABSTRACT, word));
+    let has_affix = |name: &str| {
+        AFFIXES.split(' ').any(|affix| name.starts_with(affix) || name.ends_with(affix))
+    };
+    let is_open_ended = |scope: &str| {
+        is_abstract(scope) || type_name(scope).is_some_and(has_affix) || scope.contains("mod test")
+    };
+    // In Go, these name the type.
+    let modifiers = function.heading.split(function.name).next().unwrap_or_default();
+    is_abstract(modifiers)
+        || modifiers.starts_with("func (") && words(modifiers).any(has_affix)
+        || function.decorators().any(is_abstract)
+        || function.scopes().into_iter().any(is_open_ended)
 }
 
 fn type_name(heading: &str) -> Option<&str> {
@@ -343,13 +177,13 @@ fn type_name(heading: &str) -> Option<&str> {
     after("for").or_else(|| after("class module struct object impl"))
 }
 
-fn is_extended(name: &str, files: &[File]) -> bool {
-    let extends = |line: &str| {
-        let mut names = words(line).skip_while(|word| *word != "class").skip(2);
-        !is_comment(line.trim()) && names.any(|word| word == name)
+fn extends(file: &File, base: &str) -> bool {
+    let is_subclass = |line: &str| {
+        let mut after_name = words(line).skip_while(|word| *word != "class").skip(2);
+        let is_mixed_in = line.trim_start().starts_with("include ") && line.ends_with(base);
+        is_mixed_in || after_name.any(|word| word == base)
     };
-    let mut sources = files.iter().filter(|file| !file.is_test);
-    !name.is_empty() && sources.any(|file| file.after.lines().any(extends))
+    !file.is_test && file.after.lines().filter(|line| line.contains(base)).any(is_subclass)
 }
 
 #[cfg(test)]
@@ -358,8 +192,11 @@ mod tests {
 
     fn added(path: &str, before: &str, after: &str) -> Vec<String> {
         let mut file = File::default();
-        (file.path, file.before, file.after) = (path.into(), before.into(), after.into());
-        added_by(&[file]).iter().map(|placeholder| placeholder.name.to_owned()).collect()
+        file.path = path.into();
+        file.before = before.into();
+        file.after = after.into();
+        let files = [file];
+        added_by(&files, Vec::new).into_iter().map(|placeholder| placeholder.name).collect()
     }
 
     #[test]
@@ -435,6 +272,12 @@ mod tests {
             ("a.py", "def f(x):\n    # TODO: cache this\n    return x + 1\n"),
             ("a.py", "@click.group()\ndef cli():\n    pass\n"),
             ("a.py", "def f(todo):\n    raise KeyError(\"no such todo\")\n"),
+            ("a.py", "def f():\n    # It has to do nothing.\n    return None\n"),
+            (
+                "a.py",
+                "def f():\n    raise NotImplementedError('A pipe has no position \
+                 to go to.')\n",
+            ),
             ("a.pyi", "def f(x): ...\n"),
             (
                 "a.js",

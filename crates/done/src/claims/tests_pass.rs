@@ -97,11 +97,14 @@ pub const CLAIM: Claim = Claim {
 
 fn refute(case: &Case, statement: &Statement) -> Result<Option<String>> {
     let count = statement.words.iter().find_map(Word::number);
-    let mut failing = case.log.failing_on(case.tree).into_iter().filter(shows_a_failing_test);
-    let Some(run) = failing.find(|run| !count.is_some_and(|count| is_a_part(case, count, run)))
-    else {
-        return Ok(None);
+    // "`npm test` passes" says nothing of another command.
+    let command = statement.words.iter().find_map(Word::code);
+    let is_meant = |run: &RecordedRun| {
+        command.is_none_or(|command| run.command.to_lowercase().contains(command))
+            && !count.is_some_and(|count| is_a_part(case, count, run))
     };
+    let mut failing = case.log.failing_on(case.tree).into_iter().filter(shows_a_failing_test);
+    let Some(run) = failing.find(is_meant) else { return Ok(None) };
     let names: Vec<_> = run.result.failures.iter().map(|failure| &failure.id).collect();
     let names: Vec<_> = names.iter().map(|name| text::one_line(name, 100)).collect();
     let what = if names.is_empty() { run.result.headline() } else { text::listing(&names, 4) };

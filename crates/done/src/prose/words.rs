@@ -22,6 +22,11 @@ impl Word {
         &self.text
     }
 
+    /// What stands between the backticks, if it is inline code.
+    pub fn code(&self) -> Option<&str> {
+        self.text.strip_prefix('`')
+    }
+
     pub fn is_mark(&self) -> bool {
         MARKS.iter().any(|(mark, _)| self.text == *mark)
     }
@@ -43,7 +48,7 @@ impl Word {
     /// Inline code that runs tests, such as `npm test`.
     pub fn is_test_command(&self) -> bool {
         let signs = ["test", "spec", "jest", "mocha", "tox", "cypress", "playwright", "check"];
-        self.text.starts_with('`') && signs.iter().any(|sign| self.text.contains(sign))
+        self.code().is_some_and(|code| signs.iter().any(|sign| code.contains(sign)))
     }
 }
 

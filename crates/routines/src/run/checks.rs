@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use config::{CheckKind, Config};
-use done::{Checked, Finding, Gate, OldFailures, Outcome, Policy, Verdict};
+use done::{Account, Checked, FalseClaim, Finding, Gate, OldFailures, Outcome, Policy, Verdict};
 use formats::artifacts::Wrong;
 
 use super::brief::{ALL_CHECKS, Brief};
@@ -84,6 +84,30 @@ pub fn run(
         passing,
         logs,
     })
+}
+
+/// What is false in the `summary` that an agent gave of its work since `mark`.
+pub fn false_claims(
+    brief: &Brief,
+    budget: &Budget,
+    history: &History,
+    summary: &str,
+    mark: usize,
+) -> Result<Option<Failure>> {
+    if !done::claims_anything(summary) {
+        return Ok(None);
+    }
+    let gate = gate(brief, ALL_CHECKS)?;
+    let now = gate.tree.snapshot()?;
+    let account = Account {
+        message: summary,
+        before: Some(&history.before(mark, &now)?),
+        has_earlier_work: mark > 0,
+        prompts: &[brief.request()],
+    };
+    let time = budget.time_left()?.min(brief.config.done.budget());
+    let found = account.false_claims(&gate, &now, time)?;
+    Ok((!found.is_empty()).then(|| Failure::new(Class::Answer, FalseClaim::for_agent(&found))))
 }
 
 /// The comments and settings with which the run has silenced a checker.

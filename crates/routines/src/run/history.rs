@@ -113,6 +113,13 @@ impl History {
         done::Start::at(self.past.start.clone(), time)
     }
 
+    /// The tree as it is, less what the run has written since `mark`.
+    pub fn before(&self, mark: usize, now: &Snapshot) -> Result<Snapshot> {
+        let mut changes = self.past.ledger.changes(self.tree(), mark)?;
+        changes.iter_mut().for_each(|change| std::mem::swap(&mut change.before, &mut change.after));
+        Ok(now.clone().with(&changes))
+    }
+
     pub fn note_all_checks_ran(&mut self) {
         self.past.unsettled = false;
         if self.past.baseline.is_none() && self.mark() == 0 {

@@ -30,7 +30,15 @@ pub struct Verifier<'a> {
 impl Verifier<'_> {
     /// What failed, in the job's work or in its verification.
     pub fn verify(&mut self, step: &Step, job: &mut Job, show: Show) -> Result<Option<Failure>> {
-        job.mark.get_or_insert(self.history.mark());
+        let mark = *job.mark.get_or_insert(self.history.mark());
+        if let Some(failure) = self.test(step, job, show)? {
+            return Ok(Some(failure));
+        }
+        let summary = job.product.answer["summary"].as_str().unwrap_or_default();
+        checks::false_claims(self.brief, self.budget, self.history, summary, mark)
+    }
+
+    fn test(&mut self, step: &Step, job: &mut Job, show: Show) -> Result<Option<Failure>> {
         let has_tests = step.check.is_some() || !step.expect.is_empty();
         if job.failure.is_some() || !has_tests {
             return Ok(job.failure.take());
