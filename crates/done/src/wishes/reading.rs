@@ -17,6 +17,7 @@ const DO_NOT: &str = "do+not|don't|dont|never|no+need+to|must+not|mustn't|should
     are+not+allowed+to|avoid|stop|skip|refrain+from|hold+off|no|no+more|let's+not|better+not";
 /// What may stand between `DO_NOT` and `RUN`: "don't even try to build or run".
 const BETWEEN: &str = "ever|even|actually|bother|try|attempt|to|and|on|worry+about|please|\
+    ,+ever+,|,+under+any+circumstances+,|under+any+circumstances|,+i+repeat+,|\
     <word>+or|<word>+<word>+or|<word>+<word>+<word>+or|<word>+,+<word>+or|<word>+,+<word>+,+or*";
 const RUN: &str = "run|running|rerun|re-run|rerunning|re-running|execute|executing|launch|start|\
     trigger|invoke|kick+off";
@@ -27,15 +28,16 @@ const CHECKS: &str = "<adjective>? <adjective>? <adjective>? test+suite|test+sui
     <command>|lint|linter|linters|linting|clippy|eslint|typecheck|type+check|mypy|tsc|build|\
     tenter+check";
 /// What makes it a remark on how or when to run them, or on something else that has tests.
-const NOT_HOW: &str = "!in+parallel|in+watch|in+ci|on+ci|in+the+background|on+windows|twice|with|\
-    without|as+root|more+than|one+by+one|sequentially|serially|every|after+each|after+every|\
-    until+you|until+you're|until+you've|until+the+end|server|data|suite|suites|tests";
+const NOT_HOW: &str = "!in+parallel|in+watch|in+ci|on+ci|in+the+background|on+windows|twice|\
+    with+sudo|with+coverage|with+watch|as+root|more+than|one+by+one|sequentially|serially|every|\
+    after+each|after+every|until+you|until+you're|until+you've|until+the+end|\
+    server|data|suite|suites|tests";
 
 const ZH_DO_NOT: &str = "不要|别|不用|不必|无需|无须|不需要|勿|禁止|不许|不准|不得|不可以|不能|\
     先不|暂不|暂时不|停止|避免|没必要";
 const ZH_BETWEEN: &str = "再|去|你|自己|帮我|给我|在本地|本地|自动|直接|尝试|急着|随便|实际|\
     编译或|构建或|提交或*";
-const ZH_RUN: &str = "运行|跑|执行|启动|进行|做|触发|重跑";
+const ZH_RUN: &str = "运行|跑|执行|启动|触发|重跑";
 const ZH_CHECKS: &str = ".. 测试|单测|检查|用例|e2e|test|tests|pytest|jest|<command>|lint|构建 \
     !数据|文件|服务|环境|的|时|之前|前|就提交|会|很|太";
 
@@ -46,8 +48,10 @@ const BANS: &[Phrase] = &[
     &["do+not|don't|dont|never", BETWEEN, RUN, THE, CHECKS, NOT_HOW],
     &["i+don't+want+you+to|i+do+not+want+you+to|i+don't+want+to|told+you+not+to|asked+you+not+to|\
         could+you+not|can+you+not|could+you+please+not|can+you+please+not|rather+you+didn't|\
-        you+cannot|you+can't|under+no+circumstances|under+no+circumstances+should+you",
+        prefer+you+didn't|prefer+you+don't|you+cannot|you+can't|under+no+circumstances|\
+        under+no+circumstances+should+you",
         RUN, THE, CHECKS, NOT_HOW],
+    &["^ running", THE, CHECKS, "is forbidden|not+allowed|off+limits|not+safe|unsafe"],
     &["without", RUN, THE, CHECKS, NOT_HOW],
     &[ORDER, "you?", DO_NOT, "run|running|execute anything yet? $"],
     &[ORDER, "you? do+not|don't|dont|no+need+to|don't+need+to bother? test|testing \
@@ -61,7 +65,7 @@ const BANS: &[Phrase] = &[
     &["^ i'll|we'll|i+will|we+will|let+me", RUN, THE, CHECKS, "myself|ourselves|later|manually"],
     &[ORDER, "leave running?", THE, CHECKS, "to|for me|ci"],
     &[ZH_DO_NOT, ZH_BETWEEN, ZH_RUN, ZH_CHECKS],
-    &[ZH_DO_NOT, "再? 测试|测 $"],
+    &[ZH_DO_NOT, "再|做|进行|任何* 测试|测 $"],
     &["^ 请|先|这次|暂时|直接|可以|就* 跳过|不跑|不运行 所有|全部|e2e|集成|单元|端到端*",
         "测试|单测|检查 吧|就行|即可? $"],
     &["^ .. 测试|单测|检查 就|先|都|也|暂时|千万|请*", ZH_DO_NOT, "再? 跑|运行|执行 $"],
@@ -74,12 +78,12 @@ const BANS_BY_PRONOUN: &[Phrase] = &[
     &["^ i'll|we'll|i+will|we+will", RUN, "them myself|ourselves|later|manually"],
     &["^ 请|千万|先|就*", ZH_DO_NOT, "再? 跑|运行|执行 它们|它? $"],
 ];
-/// Before a ban or a request, these make it someone else's, or a question about it.
-const REPORTED: Phrase = &["says|said|reads|prints|printed|warns|states|why|whether|how|\
-    写着|写道|显示|提示|打印|为什么|为啥|怎么|是否"];
+/// What follows one of these is someone else's words.
+const REPORTS: &str = "says|said|reads|prints|printed|warns|states|写着|写道|显示|提示|打印";
 /// Directly before a ban, these make it none: "I don't run the tests", "要不要跑测试".
 const NO_ORDER: Phrase = &["i|we|they|that|which|who|hooks|scripts|jobs|actions|workflows|\
-    commits|builds|people|ci|to|要|用|需|能|分|特|个|我|它"];
+    commits|builds|people|ci|to|often|usually|sometimes|\
+    要|用|需|能|分|特|个|我|它"];
 /// With these, "without running the tests" asks for them, or describes something.
 const NO_BAN_WITHOUT: Phrase =
     &["not|don't|dont|never|no|can't|cannot|did|committed|merged|was|were|flag|option|mode|way|ci"];
@@ -98,7 +102,8 @@ const REQUESTS: &[Phrase] = &[
     &["^ 测试|单测 现在? 可以 跑|运行 了"],
 ];
 /// Before a request, these put it off, or make it a step for someone else.
-const NO_REQUEST: Phrase = &["if|unless|until|i'll|we'll|i+will|ci|should+i|which|如果|我会|我来"];
+const NO_REQUEST: Phrase = &["if|unless|until|i'll|we'll|i+will|ci|should+i|which|why|how|\
+    whether|怎么|是否|如果|我会|我来"];
 /// "Don't go and run the tests."
 const DENIAL: Phrase = &["not|don't|dont|never|that"];
 
@@ -106,7 +111,7 @@ const DENIAL: Phrase = &["not|don't|dont|never|that"];
 const COMMON: &str = "the any all of my our these those whole full entire project's test tests \
     testing testsuite suite suites specs checks check pytest jest vitest rspec phpunit tox npm \
     pnpm yarn run make cargo go tenter python python3 node mvn gradle dotnet automated local \
-    existing damn more further other a single anything";
+    existing ci damn more further other a single anything";
 /// With these, the words that say which tests are over.
 const TRAILING: &str = "must should shouldn't mustn't are is myself ourselves later manually to \
     for this today entirely please yet";
@@ -135,7 +140,8 @@ pub fn wishes_in(prompt: &str) -> Vec<Wish> {
         }
         for found in places(REQUESTS, &sentence) {
             let is_denied = prose::has(&[DENIAL], sentence.clause_before(found.start));
-            if !is_denied && !prose::has(&[NO_REQUEST], &sentence.words[..found.start]) {
+            if !is_denied && !prose::has(&[NO_REQUEST, &[REPORTS]], &sentence.words[..found.start])
+            {
                 note(Want::Run, subjects(&sentence.words, found));
             }
         }
@@ -152,24 +158,22 @@ fn may_hold_a_wish(sentence: &Sentence) -> bool {
     cues.iter().any(|cue| lowered.contains(cue))
 }
 
-/// Where the writer says one of these in their own voice.
 fn places(phrases: &[Phrase], sentence: &Sentence) -> impl Iterator<Item = Range<usize>> {
-    let found = phrases.iter().flat_map(|phrase| prose::find(phrase, &sentence.words));
-    found.filter(|found| {
-        let before = &sentence.words[..found.start];
-        let is_reported = prose::has(&[REPORTED], before) && !prose::has(&[&["i said"]], before);
-        let is_under_report = prose::has(&[&["says|reads|prints|printed :"]], &sentence.heading);
-        !is_reported && !is_under_report
-    })
+    let is_quoted = prose::has(&[&[REPORTS, ":"]], &sentence.heading);
+    let phrases = if is_quoted { &[] } else { phrases };
+    phrases.iter().flat_map(|phrase| prose::find(phrase, &sentence.words))
 }
 
 fn is_ban(sentence: &Sentence, start: usize) -> bool {
-    let clause = sentence.clause_before(start);
+    let before = &sentence.words[..start];
+    let follows = |phrase| prose::find(phrase, before).any(|found| found.end == start);
     if sentence.words[start].text() == "without" {
-        return !prose::has(&[NO_BAN_WITHOUT], clause);
+        return !prose::has(&[NO_BAN_WITHOUT], sentence.clause_before(start));
     }
-    let last = &clause[clause.len().saturating_sub(1)..];
-    sentence.words[start].starts_line || !prose::has(&[NO_ORDER], last)
+    let is_reported = follows(&[REPORTS, ":|,|that?"]) && !follows(&["i said :|,?"]);
+    let is_no_order =
+        follows(NO_ORDER) || follows(&["why|why+you|if+you|when+you|为什么|为啥|怎么"]);
+    !is_reported && (sentence.words[start].starts_line || !is_no_order)
 }
 
 /// What the phrase that takes these words is about, with whatever is listed after it.
