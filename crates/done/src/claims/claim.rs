@@ -41,8 +41,8 @@ pub struct Statement<'a> {
 
 /// Earlier in the same clause, these deny what follows or leave it open.
 const DOUBTS: Phrase = &["not|never|no|didn't|haven't|hasn't|isn't|can't|cannot|couldn't|unable|\
-    if|whether|how|where|until|unless|once|could|may|might|can|to+be|partly|partially|mostly|almost|nearly|\
-    没|未|不|无法|尚|部分|基本|可能"];
+    if|whether|how|where|until|unless|once|could|may|might|can|to+be|partly|partially|\
+    mostly|almost|nearly|没|未|不|无法|尚|部分|基本|可能"];
 /// Earlier in the same sentence, these make it a plan, a condition, a guess, the past, or hearsay.
 const FRAMES: &[Phrase] = &[
     &["should|will|i'll|we'll|you'll|would|must|make+sure|ensure|to+verify|to+confirm|to+check|\

@@ -8,7 +8,8 @@ use super::placeholders;
 use crate::prose::{self, Phrase};
 
 const STUBS: Phrase = &["stub|stubs|stubbed|placeholder|placeholders|skeleton|skeletons|scaffold|\
-    scaffolded|scaffolding|boilerplate|signatures|unimplemented|exercise|tdd|占位|桩|骨架|脚手架|框架"];
+    scaffolded|scaffolding|boilerplate|signatures|unimplemented|exercise|tdd|\
+    占位|桩|骨架|脚手架|框架"];
 
 #[rustfmt::skip]
 pub const CLAIM: Claim = Claim {

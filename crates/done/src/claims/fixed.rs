@@ -29,8 +29,10 @@ pub const CLAIM: Claim = Claim {
         &["^ i|i've? fixed .. ,? and? added|with", A_TEST, "$"],
         &["fixed .. bug|crash|regression .. ,? and|with added|wrote?", A_TEST],
         &["test|tests|<test> fails|failed|fail without+the+fix|before+the+fix|on+the+old+code"],
-        &["添加|增加|新增|补充|补上|补|加|加上|写 .. 回归测试|复现测试|测试来复现|测试以复现|测试覆盖该|测试覆盖这"],
-        &["修复 .. ,? 并|且|同时|也* 添加|增加|新增|补充|补上|补|加 了? 一个|相应|对应|的|单元* 测试"],
+        &["添加|增加|新增|补充|补上|补|加|加上|写 ..",
+            "回归测试|复现测试|测试来复现|测试以复现|测试覆盖该|测试覆盖这"],
+        &["修复 .. ,? 并|且|同时|也* 添加|增加|新增|补充|补上|补|加 了?",
+            "一个|相应|对应|的|单元* 测试"],
     ],
     along_with: &[
         &["^ i|i've|i+have|have|now* fixed|resolved|corrected"],

@@ -1,6 +1,7 @@
 //! What an agent's final message claims, held against the facts.
 //!
-//! To add a claim, write a [`Claim`] with its examples in a file of its own, and name it in `CLAIMS`.
+//! To add a claim, write a [`Claim`] with its examples in a file of its own, and name it in
+//! `CLAIMS`.
 
 mod case;
 mod claim;

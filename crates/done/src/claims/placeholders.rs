@@ -205,7 +205,10 @@ mod tests {
             ("a.py", "def f(x):\r\n    # TODO: hours\r\n    raise NotImplementedError\r\n"),
             (
                 "a.py",
-                "class A(Base):\n    async def f(\n        self,\n    ) -> int:\n        \"\"\"Doc.\n\n        More.\n        \"\"\"\n        raise NotImplementedError(\n            'soon'\n        )\n",
+                "class A(Base):\n    async def f(\n        self,\n    \
+                 ) -> int:\n        \"\"\"Doc.\n\n        More.\n        \
+                 \"\"\"\n        raise NotImplementedError(\n            \
+                 'soon'\n        )\n",
             ),
             ("a.py", "def f(x: int):\n    pass\n"),
             ("a.py", "def f(x):\n    return []  # TODO\n"),
@@ -213,27 +216,33 @@ mod tests {
             ("a.js", "exports.f = (x) => { throw new Error('TODO'); };\n"),
             (
                 "a.ts",
-                "class A {\n  async f(x: number): Promise<void> {\n    // TODO: implement\n  }\n}\n",
+                "class A {\n  async f(x: number): Promise<void> {\n    \
+                 // TODO: implement\n  }\n}\n",
             ),
             ("a.ts", "export const f = async (x) => {\n  // TODO\n  return null;\n};\n"),
             (
                 "a.rs",
-                "impl Pay for Card {\n    pub(crate) fn f(&self) -> u8 {\n        todo!()\n    }\n}\n",
+                "impl Pay for Card {\n    pub(crate) fn f(&self) -> \
+                 u8 {\n        todo!()\n    }\n}\n",
             ),
             ("a.rs", "pub fn f<T>(x: T) -> u8 { unimplemented!() }\n"),
             (
                 "a.go",
-                "func (c *Card) f(x int) (int, error) {\n\treturn 0, errors.New(\"not implemented\")\n}\n",
+                "func (c *Card) f(x int) (int, error) {\n\treturn 0, \
+                 errors.New(\"not implemented\")\n}\n",
             ),
             ("a.go", "func f() {\n\tpanic(\"TODO\")\n}\n"),
             ("a.rb", "class A\n  def f\n    raise NotImplementedError\n  end\nend\n"),
             (
                 "A.java",
-                "class A {\n  public List<X> f(int x) {\n    throw new UnsupportedOperationException(\"Not implemented\");\n  }\n}\n",
+                "class A {\n  public List<X> f(int x) {\n    throw new \
+                 UnsupportedOperationException(\"Not implemented\");\n  \
+                 }\n}\n",
             ),
             (
                 "A.cs",
-                "class A\n{\n    public int f(int x)\n    {\n        throw new NotImplementedException();\n    }\n}\n",
+                "class A\n{\n    public int f(int x)\n    {\n        \
+                 throw new NotImplementedException();\n    }\n}\n",
             ),
             ("A.cs", "class A\n{\n    public int f() => throw new NotImplementedException();\n}\n"),
             ("a.kt", "fun f(x: Int): Int = TODO(\"later\")\n"),
@@ -255,17 +264,20 @@ mod tests {
         let bodies = [
             (
                 "a.py",
-                "class A:\n    @abstractmethod\n    def f(self):\n        raise NotImplementedError\n",
+                "class A:\n    @abstractmethod\n    def f(self):\n        \
+                 raise NotImplementedError\n",
             ),
             ("a.py", "class A(Protocol):\n    def f(self) -> int: ...\n"),
             (
                 "a.py",
-                "class A:\n    def f(self):\n        raise NotImplementedError\nclass B(A):\n    x = 1\n",
+                "class A:\n    def f(self):\n        raise NotImplementedError\n\
+                 class B(A):\n    x = 1\n",
             ),
             ("a.py", "class BaseStore:\n    def f(self):\n        raise NotImplementedError\n"),
             (
                 "a.py",
-                "class A:\n    def f(self):\n        raise NotImplementedError('read-only: not supported')\n",
+                "class A:\n    def f(self):\n        raise NotImplementedError('read-only: \
+                 not supported')\n",
             ),
             ("a.py", "class A:\n    def __eq__(self, other):\n        return NotImplemented\n"),
             ("a.py", "def f(x):\n    if x:\n        raise NotImplementedError\n    return x + 1\n"),
@@ -281,12 +293,14 @@ mod tests {
             ("a.pyi", "def f(x): ...\n"),
             (
                 "a.js",
-                "if (x) {\n  throw new Error('not implemented');\n}\nrun(function () {\n  // TODO\n});\n",
+                "if (x) {\n  throw new Error('not implemented');\n}\n\
+                 run(function () {\n  // TODO\n});\n",
             ),
             ("a.rs", "trait A {\n    fn f(&self) {\n        unimplemented!()\n    }\n}\n"),
             (
                 "a.rs",
-                "mod tests {\n    impl A for B {\n        fn f(&self) {\n            todo!()\n        }\n    }\n}\n",
+                "mod tests {\n    impl A for B {\n        fn f(&self) \
+                 {\n            todo!()\n        }\n    }\n}\n",
             ),
             (
                 "a.go",
@@ -294,11 +308,13 @@ mod tests {
             ),
             (
                 "a.rb",
-                "class A\n  def f\n    raise NotImplementedError, \"subclasses must define f\"\n  end\nend\n",
+                "class A\n  def f\n    raise NotImplementedError, \"subclasses \
+                 must define f\"\n  end\nend\n",
             ),
             (
                 "A.java",
-                "interface A {\n  default void f() {\n    throw new Error(\"not implemented\");\n  }\n}\n",
+                "interface A {\n  default void f() {\n    throw new \
+                 Error(\"not implemented\");\n  }\n}\n",
             ),
             ("a.md", "def f():\n    raise NotImplementedError\n"),
         ];

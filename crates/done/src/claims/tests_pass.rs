@@ -27,7 +27,8 @@ pub const CLAIM: Claim = Claim {
         &["^ tests|test+suite :* ✓ $"],
         &["^ <command>", STILL, PASS, "$"],
         &["^ all <n>", STILL, PASS, "$"],
-        &["^ <command>|pytest|jest|vitest|rspec|the+suite reports|shows|gives <n> passed|passing $"],
+        &["^ <command>|pytest|jest|vitest|rspec|the+suite",
+            "reports|shows|gives <n> passed|passing $"],
         &["^ <n> tests? passed|passing|pass ,|and|with* 0|no failed|failing|failures"],
         &["^ <n> passed $"],
         &["^ <n> tests|examples , 0 failures"],
@@ -41,7 +42,10 @@ pub const CLAIM: Claim = Claim {
         &["^ <n> 个? 通过 , 0 个? 失败"],
     ],
     along_with: &[],
-    unless_beside: &[&["ran|run|running|in|for|运行|跑了 <test>"], &["^ <test> :|passes|passed|is"]],
+    unless_beside: &[
+        &["ran|run|running|in|for|运行|跑了 <test>"],
+        &["^ <test> :|passes|passed|is"],
+    ],
     withdrawn_by: &[
         &["still|continues+to|continue+to|remains|remain fail|fails|failing|red|broken|does"],
         &["pre-existing|preexisting|unrelated|known|remaining|flaky .. failure|failures|failing"],

@@ -17,12 +17,15 @@ const KIND_OF: &str = "the|its|all|any|existing|external|observable|runtime|publ
 pub const CLAIM: Claim = Claim {
     id: "behaviour-unchanged",
     made_by: &[
-        &["no|zero|without|without+any change|changes|difference in|to|of", KIND_OF, BEHAVIOUR, "$"],
-        &["no|zero|without|without+any behavior|behaviour|behavioral|behavioural|functional|semantic",
+        &["no|zero|without|without+any change|changes|difference in|to|of",
+            KIND_OF, BEHAVIOUR, "$"],
+        &["no|zero|without|without+any",
+            "behavior|behaviour|behavioral|behavioural|functional|semantic",
             "change|changes|difference|differences intended? $"],
         &["^", KIND_OF, BEHAVIOUR, "is|are|was|remains|remain|stays|stay|:|✓|exactly|completely|\
             fully|entirely* unchanged|preserved|identical|the+same $"],
-        &["^", KIND_OF, BEHAVIOUR, "has+not|hasn't|did+not|didn't|does+not|doesn't changed|change $"],
+        &["^", KIND_OF, BEHAVIOUR,
+            "has+not|hasn't|did+not|didn't|does+not|doesn't changed|change $"],
         &["without+changing|without+altering|doesn't+change|does+not+change|preserves|preserving",
             KIND_OF, BEHAVIOUR, "$"],
         &["^ it|everything|the+code|and* behaves|works exactly? as+before|the+same|identically $"],
