@@ -158,8 +158,8 @@ impl Worktree {
 
 impl Overview {
     fn of(project: &Project) -> Result<Self> {
-        let tests = runners::latest(project)?;
         let gate = done::Status::of(project)?;
+        let tests = runners::latest(project, gate.as_ref().map(|gate| gate.tree.as_str()))?;
         let waiting = waiting(project)?;
         let worktrees = Worktree::all_beside(project)?;
         // A script in one worktree must not fail for the work in the next.
@@ -266,12 +266,10 @@ fn show_gate(gate: &done::Status, out: &Output) {
 }
 
 fn describe(gate: &done::Status) -> String {
-    match gate.time {
-        Some(time) if gate.is_verdict => {
-            format!("{} ({}): {}", gate.state, time::ago(time), gate.summary)
-        }
-        _ => format!("{}: {}", gate.state, gate.summary),
+    if gate.is_verdict {
+        return format!("{} ({}): {}", gate.state, time::ago(gate.time), gate.summary);
     }
+    format!("{}: {}", gate.state, gate.summary)
 }
 
 fn next_step(state: Progress) -> &'static str {

@@ -27,8 +27,9 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
         None => Vec::new(),
     };
     if let Some(project) = setup::locate::project_with_records(&cwd, &out.notices) {
-        parts.extend(standing(&project)?);
-        parts.extend(tests(&project)?);
+        let gate = done::Status::of(&project)?;
+        parts.extend(standing(&project, gate.as_ref())?);
+        parts.extend(tests(&project, gate.as_ref().map(|gate| gate.tree.as_str()))?);
         parts.extend(
             board::in_hand(&project)
                 .map(|(id, title)| format!("{id} {}", text::one_line(&title, 24))),
@@ -41,16 +42,15 @@ pub fn run(_: Args, out: &Output) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn standing(project: &Project) -> Result<Option<String>> {
+fn standing(project: &Project, gate: Option<&done::Status>) -> Result<Option<String>> {
     if !handover::waiting(project)?.is_empty() {
         return Ok(Some("needs you".into()));
     }
-    let gate = done::Status::of(project)?.filter(done::Status::needs_person);
-    Ok(gate.map(|gate| gate.state.to_string()))
+    Ok(gate.filter(|gate| gate.needs_person()).map(|gate| gate.state.to_string()))
 }
 
-fn tests(project: &Project) -> Result<Option<String>> {
-    let Some(runners::Latest { status: run, stale }) = runners::latest(project)? else {
+fn tests(project: &Project, tree: Option<&str>) -> Result<Option<String>> {
+    let Some(runners::Latest { status: run, stale }) = runners::latest(project, tree)? else {
         return Ok(None);
     };
     let marked = |mark: &str, count: Option<u32>| {

@@ -1,6 +1,6 @@
 //! The gate as `tenter check` applies it, whenever a person or an agent asks.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use config::{CONFIG_FILE, Usage};
 use project::Project;
 use runners::{RecordedRun, RunLog};
@@ -53,6 +53,7 @@ impl OnDemand {
         for run in log.on(verdict.tree()).into_iter().filter(|run| !run.passed()) {
             log.amend(&RecordedRun { blamed: Some(Vec::new()), ..run })?;
         }
+        Record::update(project, |record| record.accepted = Some(state::time::now()))?;
         settling::of_tree(&gate, "a person accepted the tree as it is", &now)?;
         Ok(verdict)
     }
@@ -72,7 +73,7 @@ impl OnDemand {
             )));
         };
         if git.is_partial_clone() {
-            git.fetch_versions_of(&fork).context("this partial clone cannot fetch what changed")?;
+            project.notices.on_error(git.fetch_versions_of(&fork));
         }
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
         let waived_keys = &waiver::on_branch(&git, &fork)?;

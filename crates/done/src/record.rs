@@ -29,6 +29,8 @@ pub struct Record {
     pub waived: Vec<Finding>,
     /// The files of work that the person said not to check.
     pub excused: Vec<String>,
+    /// When a person last took the tree as it was.
+    pub accepted: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -6,7 +6,9 @@ use serde::Serialize;
 use state::time::{self, Timestamp};
 use timeline::Tree;
 
+use crate::finding::Finding;
 use crate::record::{Progress, Record, last_verdict};
+use crate::start::Start;
 use crate::unverified::SinceBaseline;
 
 const MOST_NAMED: usize = 4;
@@ -15,14 +17,20 @@ const MOST_NAMED: usize = 4;
 pub struct Status {
     pub state: Progress,
     pub summary: String,
-    /// When the gate last gave a verdict, on whichever tree.
-    pub time: Option<Timestamp>,
+    /// When the gate last gave a verdict, on whichever tree, or else when the work began.
+    pub time: Timestamp,
+    /// The fingerprint of the tree as it is.
+    pub tree: String,
+    #[serde(rename = "owed_since")]
+    pub unverified_since: Option<Start>,
     /// The files that hold an agent's unverified changes.
     pub unverified: Vec<String>,
     /// More of them, which the person said not to check.
     pub excused: Vec<String>,
     /// The new tests that test-first work left red.
     pub expected: Vec<String>,
+    pub waived: Vec<Finding>,
+    pub accepted: Option<Timestamp>,
     /// Whether `state` is that verdict, and not what follows from later changes.
     #[serde(skip)]
     pub is_verdict: bool,
@@ -38,6 +46,8 @@ impl Status {
         }
         let now = &tree.snapshot()?;
         let work = SinceBaseline::read(project, tree)?.unverified(now)?;
+        let start = work.as_ref().map(|work| work.start(tree));
+        let unverified_since = start.and_then(|start| project.notices.on_error(start));
         let unverified = work.map(|work| work.files).unwrap_or_default();
         let record = last_verdict(project)?;
         if record.is_none() && unverified.is_empty() {
@@ -59,9 +69,22 @@ impl Status {
             }
         };
         let is_verdict = verdict.is_some();
-        let time = record.as_ref().map(|record| record.time);
-        let Record { excused, expected, .. } = record.unwrap_or_default();
-        Ok(Some(Self { state, summary, time, unverified, excused, expected, is_verdict }))
+        let began = unverified_since.as_ref().map_or_else(time::now, |start| start.time);
+        let Record { time, excused, expected, waived, accepted, .. } =
+            record.unwrap_or(Record { time: began, ..Record::default() });
+        Ok(Some(Self {
+            state,
+            summary,
+            time,
+            tree: fingerprint,
+            unverified_since,
+            unverified,
+            excused,
+            expected,
+            waived,
+            accepted,
+            is_verdict,
+        }))
     }
 
     /// Whether a person should look. Work that was let go as not done has a story that says so.

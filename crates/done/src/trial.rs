@@ -43,7 +43,7 @@ pub struct Trial<'a> {
     /// Every file, if `{files}` stands for more than the changed ones.
     everything: Option<Diff>,
     start: Moment,
-    owed_since: Option<Moment>,
+    unverified_since: Option<Moment>,
     /// The files of earlier work that is still unverified. They are checked too.
     left_unverified: Vec<String>,
     expected: Vec<String>,
@@ -89,7 +89,7 @@ impl<'a> Trial<'a> {
             None => None,
         };
         let left_unverified = earlier.iter().flat_map(|work| work.files.clone()).collect();
-        let owed_since =
+        let unverified_since =
             earlier.map(|work| Moment::of(&work.start(tree)?, tree, now)).transpose()?;
         Ok(Self {
             project,
@@ -104,7 +104,7 @@ impl<'a> Trial<'a> {
             diff,
             everything,
             start,
-            owed_since,
+            unverified_since,
             left_unverified,
             expected: record.expected,
             evidence: Vec::new(),
@@ -234,7 +234,7 @@ impl<'a> Trial<'a> {
     }
 
     fn past(&self, check: &Check) -> Past {
-        Past::of(check, &self.log, self.start.clone(), self.owed_since.clone())
+        Past::of(check, &self.log, self.start.clone(), self.unverified_since.clone())
     }
 
     /// Finds out how the passing test checks stood at the start, where no run says. Returns whether

@@ -9,11 +9,11 @@ fn a_blobless_clone_does_not_hide_a_removed_test() {
     sandbox.write("tests/test_a.py", "def test_a():\n    assert a() == 1\n");
     sandbox.sh("git add -A; git commit -qm test; git tag base; : > tests/test_a.py
         git commit -qam gone; git config uploadpack.allowFilter true
-        git clone -q --filter=blob:none \"file://$PWD\" ../clone");
+        git clone -q --filter=blob:none \"file://$PWD\" ../clone; mv .git ../away");
     let mut command = sandbox.command("tenter");
     command.args(["check", "--base", "base"]).current_dir(sandbox.path("../clone"));
     run(&mut command, "").exits(1).says("git lacks the earlier content of tests/test_a.py");
-    sandbox.sh("git -C ../clone diff --stat base");
+    sandbox.sh("mv ../away .git");
     run(&mut command, "").exits(1).says("test_a");
 }
 

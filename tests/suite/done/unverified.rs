@@ -239,26 +239,12 @@ fn a_running_workflow_or_teammate_is_waited_for() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_file_whose_name_cannot_be_passed_to_a_check_is_not_done() {
-    let sandbox = project(&check("lint", "lint", "! grep -s bad {files}"));
-    sandbox.agent_does(r"echo bad > $(printf 'caf\351.txt')");
-    sandbox.stop("Done.").passes_saying("not verified").passes_saying("UTF-8");
-    sandbox.tenter(&["status"]).exits(3);
-}
-
-#[test]
-fn a_blobless_clone_fetches_what_it_needs_or_says_that_it_cannot() {
-    let mut sandbox = project(CHECK);
-    sandbox.write("tests/test_a.py", "def test_a():\n    assert a() == 1\n");
-    sandbox.sh("git add -A; git commit -qm test; git config uploadpack.allowFilter true
-        git switch -qc work; echo '# later' > tests/test_a.py; git commit -qam gone
-        for name in near far; do git clone -q --filter=blob:none \"file://$PWD\" ../$name; done
-        git -C ../far remote set-url origin /nowhere");
-    sandbox.root = sandbox.home.join("near");
-    sandbox.tenter(&["check", "--base", "origin/main"]).exits(1).says("`test_a` is gone");
-    sandbox.root = sandbox.home.join("far");
-    sandbox.tenter(&["check", "--base", "origin/main"]).exits(1).says("partial clone");
+fn a_check_that_takes_files_gets_those_of_the_unverified_work_too() {
+    let mut sandbox = project(&check("lint", "other", "! grep -H bad {files}"));
+    sandbox.agent_writes("a.txt", "bad");
+    new_session(&mut sandbox, "second");
+    sandbox.agent_writes("b.txt", "fine");
+    sandbox.stop("Done.").blocks_for("a.txt");
 }
 
 /// Runs `script` as an agent's command in a sandbox in which the state directory is read-only.

@@ -46,12 +46,15 @@ pub struct Latest {
     pub stale: bool,
 }
 
-/// The latest run, if there was one.
-pub fn latest(project: &Project) -> Result<Option<Latest>> {
+/// The latest run, if there was one. `tree` is the fingerprint now, if the caller has just looked.
+pub fn latest(project: &Project, tree: Option<&str>) -> Result<Option<Latest>> {
     let Some(status) = project.state.read_json::<TestStatus>(STATUS_FILE)? else {
         return Ok(None);
     };
-    let now = || timeline::Tree::open(&project.root, &project.notices)?.fingerprint_now();
+    let now = || match tree {
+        Some(tree) => Ok(tree.to_owned()),
+        None => timeline::Tree::open(&project.root, &project.notices)?.fingerprint_now(),
+    };
     let stale = status.tree.is_none() || status.tree != Some(now()?);
     Ok(Some(Latest { status, stale }))
 }

@@ -93,7 +93,9 @@ fn state(project: &Project, findings: &mut Findings) {
         );
     }
     let read = || {
-        runners::latest(project).and(done::last_verdict(project)).and(handover::waiting(project))
+        runners::latest(project, None)
+            .and(done::last_verdict(project))
+            .and(handover::waiting(project))
     };
     if links.is_empty()
         && let Err(error) = read()
