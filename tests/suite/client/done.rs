@@ -125,6 +125,7 @@ fn an_api_error_leaves_the_work_unverified_for_the_next_session() {
     let sandbox = project("n * 2");
     let config = sandbox.read(".claude/tenter.toml");
     sandbox.write(".claude/tenter.toml", &format!("notify = 'cat >> ~/notified'\n{config}"));
+    sandbox.needs("node");
     sandbox.tenter(&["check"]).exits(0);
     let model = Model::new([rewrite("n * 3"), Turn::Error(429)]);
     let session = sandbox.claude(&model, "Tidy calc.js.", &[]);

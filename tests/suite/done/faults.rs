@@ -14,7 +14,8 @@ fn a_blobless_clone_does_not_hide_a_removed_test() {
     command.args(["check", "--base", "base"]).current_dir(sandbox.path("../clone"));
     run(&mut command, "").exits(1).says("git lacks the earlier content of tests/test_a.py");
     sandbox.sh("mv ../away .git");
-    run(&mut command, "").exits(1).says("test_a");
+    let in_full_clone = sandbox.tenter(&["check", "--base", "base"]).says("`test_a` is gone");
+    run(&mut command, "").exits(in_full_clone.code).says("`test_a` is gone");
 }
 
 #[test]
