@@ -35,3 +35,15 @@ fn of_what_waits_and_what_happened() {
     ]);
     assert_snapshot!(session);
 }
+
+#[test]
+fn of_a_turn_that_an_api_error_ended() {
+    let mut session = Transcript::new(Sandbox::with_answer("42"));
+    session.given("There is a worktree.", "git worktree add -q ../side; cd ../side; tenter check");
+    session.person_says("Change the answer.");
+    session.agent_writes("answer.txt", "41");
+    let error = serde_json::json!({"last_assistant_message": "You've hit your 5-hour limit"});
+    session.event("StopFailure", "StopFailure", error);
+    session.types_each(&["tenter status", "tenter statusline"]);
+    assert_snapshot!(session);
+}
