@@ -26,16 +26,3 @@ pub fn rehearse(
     let real = TestResult { status: Status::Passed, ..TestResult::default() };
     Some(Scratch::new(&project, tree, now).run_confirmed(&experiment, &real).ok()?.result)
 }
-
-/// How the tests stand on `files`, with the paths in their output as the real tree has them.
-pub fn run_in_copy(
-    tree: &Tree,
-    check: &Check,
-    files: &Snapshot,
-    now: &Snapshot,
-    deadline: Instant,
-) -> Option<TestResult> {
-    let project = Project::at(&tree.project, tree.notices());
-    let experiment = Experiment::new(check, files, deadline);
-    Some(Scratch::new(&project, tree, now).run(&experiment).ok()?.result)
-}

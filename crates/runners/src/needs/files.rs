@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use shell::{Command, Script};
 use text::listed;
 
-use super::NeedKind::{Browser, Database, Service};
-use super::{Need, NeedKind};
+use super::need::NeedKind::{Browser, Database, Service};
+use super::need::{Need, NeedKind};
 
 /// For each pattern, so that a huge project costs no more than a large one.
 const MOST_FILES: usize = 200;

@@ -4,26 +4,14 @@
 //! enough. The commands or the tests' own set-up must show that it is used.
 
 mod files;
+mod need;
 
-use std::fmt;
 use std::path::Path;
 
 use effects::patterns;
 use shell::{Command, Place, Script};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NeedKind {
-    Browser,
-    Service,
-    Database,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Need {
-    pub kind: NeedKind,
-    /// The program, variable or file that shows it.
-    pub sign: String,
-}
+pub use self::need::{Need, NeedKind};
 
 /// In the form of [`effects::patterns`].
 #[rustfmt::skip]
@@ -73,21 +61,4 @@ fn of_command(script: &Script, command: &Command) -> Option<Need> {
     }
     let (kind, _) = COMMANDS.iter().find(|(_, patterns)| patterns::any(patterns, command))?;
     Some(Need { kind: *kind, sign: patterns::tool(command).0.to_owned() })
-}
-
-/// As in "the tests need a database (config/database.yml)".
-impl fmt::Display for Need {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} ({})", self.kind, self.sign)
-    }
-}
-
-impl fmt::Display for NeedKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Browser => "a browser",
-            Self::Service => "a service",
-            Self::Database => "a database",
-        })
-    }
 }
