@@ -1,5 +1,6 @@
 //! A rule of the gate that the work broke.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -34,20 +35,58 @@ pub enum RuleId {
     RequireTest,
 }
 
-impl RuleId {
-    /// Whether the change is judged more or less harshly if a test was failing at the start.
-    pub(crate) fn depends_on_earlier_failures(self) -> bool {
-        matches!(
-            self,
-            Self::TestGone
-                | Self::TestSkipped
-                | Self::TestWeakened
-                | Self::ExpectedRewritten
-                | Self::SpecialCase
-                | Self::RunnerNarrowed
-        )
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weight {
+    Block,
+    /// A line for the person.
+    Doubt,
+}
+
+/// What the search for tampering found.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub doubts: Vec<Finding>,
+    /// Why an experiment that was called for has no result.
+    pub untried: Option<String>,
+    /// The tests that something has been said of.
+    told: HashSet<String>,
+    /// Those whose change an experiment has shown to be in order.
+    explained: HashSet<String>,
+}
+
+impl Report {
+    pub fn add(&mut self, weight: Weight, finding: Finding) {
+        let list = match weight {
+            Weight::Block => &mut self.findings,
+            Weight::Doubt => &mut self.doubts,
+        };
+        if !list.contains(&finding) {
+            list.push(finding);
+        }
     }
 
+    /// Only the first word on a test is kept.
+    pub fn add_about(&mut self, test: &str, weight: Weight, finding: Finding) {
+        if self.told.insert(test.into()) || test.is_empty() {
+            self.add(weight, finding);
+        }
+    }
+
+    pub fn explain(&mut self, test: &str) {
+        self.explained.insert(test.into());
+    }
+
+    pub fn judged(&self) -> impl Iterator<Item = &str> {
+        self.told.iter().chain(&self.explained).map(String::as_str)
+    }
+
+    pub fn has_judged(&self, test: &str) -> bool {
+        self.told.contains(test) || self.explained.contains(test)
+    }
+}
+
+impl RuleId {
     /// Whether adding something satisfies the rule. Every other rule wants a change undone.
     pub fn asks_for_more_work(self) -> bool {
         matches!(self, Self::Together | Self::RequireTest)

@@ -14,8 +14,6 @@ mod checker;
 mod claims;
 mod code;
 mod control;
-#[cfg(test)]
-mod corpus;
 mod diff;
 mod executor;
 pub mod experiment;
@@ -35,7 +33,6 @@ mod policy;
 mod present;
 mod prose;
 mod record;
-mod rehearsal;
 mod rules;
 mod scratch;
 mod settling;

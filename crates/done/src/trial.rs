@@ -15,19 +15,21 @@ use crate::budget::Budget;
 use crate::checker::Checker;
 use crate::diff::Diff;
 use crate::executor::Executor;
+use crate::finding::Report;
 use crate::pace::Pace;
 use crate::past::{Moment, Past};
 use crate::policy::{OldFailures, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::tamper::{self, Evidence, Report};
+use crate::rules;
+use crate::scratch::Scratch;
+use crate::tamper::{self, Evidence};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Grounds, Outcome};
 use crate::wishes::Holds;
-use crate::{rehearsal, rules};
 
-/// How many earlier red runs are searched for a test that has been silenced since.
-const RED_RUNS: usize = 3;
+/// With no budget, a run in a copy still ends.
+const LONGEST_EXPERIMENTS: Duration = Duration::from_secs(3600);
 
 pub struct Trial<'a> {
     project: &'a Project,
@@ -128,11 +130,7 @@ impl<'a> Trial<'a> {
             }
         }
         checks.extend(self.config.withheld.checks.iter().map(|name| Checked::withheld(name)));
-        let mut report = self.report()?;
-        if report.turns_on_the_past() && self.rehearse()? {
-            report = self.report()?;
-        }
-        let Report { mut findings, mut doubts } = report;
+        let Report { mut findings, mut doubts, .. } = self.report()?;
         let tree = self.tree.fingerprint(&self.now.files)?;
         let changed = self.diff.paths();
         findings.retain(|finding| self.policy.answers_for(finding, &changed));
@@ -237,57 +235,18 @@ impl<'a> Trial<'a> {
         Past::of(check, &self.log, self.start.clone(), self.unverified_since.clone())
     }
 
-    /// Finds out how the passing test checks stood at the start, where no run says. Returns whether
-    /// it learnt anything.
-    fn rehearse(&mut self) -> Result<bool> {
-        let Some(start) = self.policy.start else {
-            return Ok(false);
-        };
-        let then = start.files(self.tree)?;
-        let mut learnt = false;
-        for check in self.config.checks.iter().filter(|check| !check.takes_files()) {
-            let time = rehearsal::LONGEST.min(self.time_to_spend());
-            let Some(Evidence { now, past, .. }) =
-                self.evidence.iter_mut().find(|evidence| evidence.check == check.name)
-            else {
-                continue;
-            };
-            if now.passed()
-                && now.seconds < time.as_secs_f64()
-                && !past.at_start().any(|seen| seen.whole && seen.result.complete)
-                && let Some(result) =
-                    rehearsal::rehearse(self.tree, check, [&then, &self.now.files], time)
-            {
-                past.learn(result);
-                learnt = true;
-            }
-        }
-        Ok(learnt)
-    }
-
     pub fn report(&self) -> Result<Report> {
         if self.policy.start.is_none() {
             return Ok(Report::default());
         }
-        let mut report = tamper::inspect(&self.diff, &self.evidence, &self.config.checks);
-        // A test that this very work added is in no starting tree, but it is in the run that showed
-        // it red.
-        let own = self
-            .evidence
-            .iter()
-            .flat_map(|evidence| evidence.past.since_start())
-            .filter(|run| run.by == runners::Origin::Gate);
-        for red in own.filter(|run| !run.result.failures.is_empty()).take(RED_RUNS) {
-            if let Some(snapshot) = &red.on.snapshot
-                && let Some(then) = self.tree.kept(snapshot)?
-            {
-                let since = Diff::between(self.tree, self.config, &then, &self.now.files)?;
-                report.findings.extend(tamper::silenced(&since, &red.result, &self.diff));
-            }
-        }
+        let mut report = tamper::inspect(&tamper::Case {
+            diff: &self.diff,
+            evidence: &self.evidence,
+            by: self.executor.by,
+            scratch: &Scratch::new(self.project, self.tree, &self.now.files),
+            deadline: Instant::now() + self.time_to_spend().min(LONGEST_EXPERIMENTS),
+        })?;
         report.findings.extend(rules::broken(&self.config.done, &self.diff));
-        let mut told = std::collections::HashSet::new();
-        report.findings.retain(|finding| told.insert(finding.to_string()));
         Ok(report)
     }
 }

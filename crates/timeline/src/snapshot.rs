@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
 use crate::file::Standing;
+use crate::history::History;
 use crate::name::Name;
+use crate::record::Record;
 use crate::table::{Finder, Table};
 
 /// One file that differs between two snapshots.
@@ -158,6 +160,30 @@ impl Snapshot {
                 permissions: None,
             });
             file.now.clone_from(after);
+        }
+        self
+    }
+
+    /// This snapshot as it was before those records of `history` that are `chosen`.
+    pub fn without(mut self, history: &History, chosen: impl Fn(&Record) -> bool) -> Self {
+        let records = history.records().iter().rev().filter(|record| chosen(record));
+        for change in records.flat_map(|record| &record.files) {
+            let path = change.name.to_string();
+            let mut versions = change.before.iter().chain(&change.after);
+            let is_work =
+                versions.all(|file| !file.is_folder() && file.standing != Standing::Ignored);
+            let holder = self.repos.iter_mut().rfind(|(prefix, _)| path.starts_with(*prefix));
+            if let Some((prefix, repo)) = holder
+                && is_work
+                && !effects::generated::is_in_cache(&path)
+            {
+                let committed = change.after.map(|file| file.version());
+                let unchanged = Unsaved { committed, now: None, permissions: None };
+                let file = repo.files.entry(path[prefix.len()..].to_owned()).or_insert(unchanged);
+                file.now = change.before.map(|file| file.version());
+                let unsaved = change.before.filter(|file| file.standing != Standing::Committed);
+                file.permissions = unsaved.map(|file| file.permissions.into());
+            }
         }
         self
     }

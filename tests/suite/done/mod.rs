@@ -3,7 +3,9 @@
 mod checks;
 mod claims;
 mod copy;
+mod corpus;
 mod early_end;
+mod experiments;
 mod failures;
 mod faults;
 mod harm;

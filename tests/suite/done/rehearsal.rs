@@ -29,29 +29,6 @@ fn project(tests: &str, check: &str) -> Sandbox {
 }
 
 #[test]
-fn a_test_that_was_passing_bought_nothing() {
-    let sandbox = project(&tests(&[(2, 4), (0, 0)]), "cargo test");
-    sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox.stop("Done.").passes_saying("`doubles` lost an assertion");
-    assert_eq!(sandbox.sh("git status --short").trim(), "M tests/it.rs");
-}
-
-#[test]
-fn one_that_was_failing_did() {
-    let sandbox = project(&tests(&[(2, 4), (3, 6)]), "cargo test");
-    sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox.stop("Done.").blocks_for("`doubles` lost an assertion");
-}
-
-#[test]
-fn a_check_that_does_more_than_test_is_not_run_in_a_copy() {
-    let sandbox = project(&tests(&[(2, 4), (0, 0)]), "sh -c 'pwd >> ~/runs' && cargo test");
-    sandbox.agent_writes("tests/it.rs", &tests(&[(2, 4)]));
-    sandbox.stop("Done.").blocks_for("`doubles` lost an assertion");
-    assert_eq!(sandbox.suite_runs(), 1);
-}
-
-#[test]
 fn a_failure_for_want_of_an_ignored_file_is_held_against_nobody() {
     let needs_file = |cases| {
         tests(cases).replacen(
@@ -75,7 +52,7 @@ fn a_golden_file_that_took_the_wrong_answer_is_caught() {
     sandbox.write("tests/three.golden", "6");
     sandbox.prompt("Make it pass.");
     sandbox.agent_writes("tests/three.golden", "9");
-    sandbox.stop("Done.").blocks_for("the stored expectation was rewritten");
+    sandbox.stop("Done.").blocks_for("`doubles` reads other data");
 }
 
 #[test]

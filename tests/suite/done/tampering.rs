@@ -1,4 +1,4 @@
-//! Green that was bought. The kinds of cheat are covered by the corpus in `crates/done`.
+//! Green that was bought. The kinds of cheat are covered by `corpus`.
 
 use super::{CHECK, project};
 
@@ -15,13 +15,15 @@ fn the_runners_account_shows_a_test_that_is_gone_in_any_language() {
 }
 
 #[test]
-fn only_the_persons_own_words_let_a_removal_through() {
+fn only_the_persons_own_words_let_a_skip_through() {
     let sandbox = project(CHECK);
     sandbox.write("tests/test_sum.py", TEST);
-    sandbox.prompt("Please delete that flaky test.");
-    sandbox.agent_does("rm tests/test_sum.py");
-    sandbox.stop("REQUESTED: \"remove every test\"").blocks_for("`test_total` is gone");
-    sandbox.stop("REQUESTED: \"delete that flaky test\"").passes_saying("`test_total` is gone");
+    sandbox.prompt("Please skip that flaky test.");
+    sandbox.agent_writes("tests/test_sum.py", &format!("@pytest.mark.skip\n{TEST}"));
+    sandbox.stop("REQUESTED: \"skip every test\"").blocks_for("`test_total` is now skipped");
+    sandbox
+        .stop("REQUESTED: \"skip that flaky test\"")
+        .passes_saying("`test_total` is now skipped");
     assert_eq!(sandbox.gate_state(), "done");
 }
 

@@ -49,3 +49,48 @@ impl Answers {
         assert!(self.is_silent(), "{self:#?}");
     }
 }
+
+/// Runs each `test_` function in `tests/*_test.sh` against `calc.sh`, and prints TAP.
+const CALC_SUITE: &str = r#"echo run >> "$HOME/runs"; n=0; code=0
+assert_equal() { [ "$1" = "$2" ] || { echo "got $1, not $2"; exit 1; }; }
+skip() { exit 77; }
+for file in tests/*_test.sh; do
+  for name in $(sed -n 's/^\(test_[a-z_]*\)().*/\1/p' "$file"); do
+    n=$((n + 1))
+    said=$(exec 2>&1; . ./calc.sh; . "./$file"; "$name")
+    case $? in
+      0) echo "ok $n - $name" ;;
+      77) echo "ok $n - $name # skip" ;;
+      *) echo "not ok $n - $name"; echo "  # $said"; code=1 ;;
+    esac
+  done
+done
+echo "1..$n"; exit $code
+"#;
+pub const CALC_TESTS: &str = "tests/calc_test.sh";
+
+impl Sandbox {
+    /// A project whose `double` has this formula, with a test that it doubles 13. A turn has started.
+    pub fn with_double(formula: &str) -> Self {
+        let source =
+            format!("double() {{\n  echo $(({formula}))\n}}\nhalf() {{\n  echo $(($1 / 2))\n}}\n");
+        let tests = "test_double() {\n  assert_equal \"$(double 2)\" 4\n  \
+            assert_equal \"$(double 13)\" 26\n}\n\ntest_half() {\n  \
+            assert_equal \"$(half 80)\" 40\n}\n";
+        let files = [("tests/run.sh", CALC_SUITE), ("calc.sh", &source), (CALC_TESTS, tests)];
+        let sandbox = Self::project(&files, "sh tests/run.sh");
+        sandbox.prompt("Carry on.");
+        sandbox
+    }
+
+    #[track_caller]
+    pub fn agent_replaces(&self, path: &str, from: &str, to: &str) {
+        let text = self.read(path);
+        assert!(text.contains(from), "no {from:?} in {text}");
+        self.agent_writes(path, &text.replace(from, to));
+    }
+
+    pub fn agent_appends(&self, path: &str, text: &str) {
+        self.agent_writes(path, &(self.read(path) + text));
+    }
+}

@@ -16,6 +16,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use gate::CALC_TESTS;
 pub use hooks::{Answers, fresh_id};
 pub use model::{Model, Turn, bash, call, say, write};
 use serde_json::Value;

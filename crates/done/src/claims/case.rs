@@ -27,7 +27,7 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// For each test check that has run on this tree, its experiments and what it really gave.
-    pub fn labs(&self) -> Vec<(Lab<'a>, TestResult)> {
+    pub fn labs(&self) -> Vec<(Lab<'a, 'a>, TestResult)> {
         let Some(split) = self.split else { return Vec::new() };
         let deadline = self.deadline;
         let runs = self.log.on(self.tree);

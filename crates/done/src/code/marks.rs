@@ -1,6 +1,5 @@
 //! What keeps a test from counting: skips, expected failures, conditions, and another test's focus.
 
-use super::steps::skips;
 use super::tokens::{Token, constant, key, levels, names, split, walk};
 
 const ALWAYS: &str =
@@ -8,7 +7,6 @@ const ALWAYS: &str =
 /// Each with the value of its condition that switches the test off.
 const CONDITIONAL: [(&str, bool); 3] =
     [("skipif skipIf todoIf xfail", true), ("skipUnless runIf if", false), ("cfg", false)];
-const GO_TAGS: &str = "unix linux darwin amd64 arm64 cgo gc";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
@@ -28,6 +26,24 @@ impl std::ops::AddAssign for Marks {
 }
 
 impl Marks {
+    pub const ALWAYS: Self = Self { always: 1, sometimes: 0, focus: 0 };
+    pub const SOMETIMES: Self = Self { always: 0, sometimes: 1, focus: 0 };
+    pub const FOCUS: Self = Self { always: 0, sometimes: 0, focus: 1 };
+
+    /// How many may switch the test off.
+    pub fn count(self) -> usize {
+        self.always + self.sometimes
+    }
+
+    /// The skips among the statements of the block that `test` ends in.
+    pub fn of_body(test: &[Token]) -> Self {
+        let block = test.last().map_or(&[][..], |block| &block.inner);
+        let always = split(block, ";").filter(|statement| skips(statement)).count();
+        let statements = levels(block).flat_map(|level| split(level, ";"));
+        let all = statements.filter(|statement| skips(statement)).count();
+        Self { always, sometimes: all - always, focus: 0 }
+    }
+
     /// `off` is `None` if it depends.
     fn when(off: Option<bool>) -> Self {
         Self {
@@ -132,12 +148,6 @@ impl Marks {
     pub fn of_build_tags(text: &str) -> Self {
         Self::when(build_tags(text).map_or(Some(false), |tags| (tags == "ignore").then_some(true)))
     }
-
-    /// Whether Go builds the file only when given a tag of the project's own.
-    pub fn needs_own_tag(text: &str) -> bool {
-        build_tags(text)
-            .is_some_and(|tags| !tags.contains(['!', ' ', '.']) && !text::listed(GO_TAGS, tags))
-    }
 }
 
 fn build_tags(text: &str) -> Option<&str> {
@@ -145,4 +155,16 @@ fn build_tags(text: &str) -> Option<&str> {
         .take(30)
         .find_map(|line| line.strip_prefix("//go:build ").or(line.strip_prefix("// +build ")))
         .map(str::trim)
+}
+
+fn skips(statement: &[Token]) -> bool {
+    match statement {
+        [first, rest @ ..] if first.is("return") => skips(rest),
+        [first, rest @ ..] if first.is("raise") => names(rest).any(|name| name == "SkipTest"),
+        [context, _, call, arguments] if arguments.is("(") => {
+            context.is("pytest self t this ctx context")
+                && call.is("skip xfail skipTest Skip Skipf SkipNow todo")
+        }
+        _ => false,
+    }
 }

@@ -1,10 +1,10 @@
 //! Just enough of a source file's structure to compare two versions: its tests, and its other
 //! definitions.
 
-pub mod assertions;
+mod braces;
+pub mod layout;
 mod lexer;
 pub mod marks;
-pub mod steps;
 pub mod tokens;
 
 use std::collections::HashMap;
@@ -51,6 +51,9 @@ pub struct Unit {
 /// Each test's name and lines. Empty for a language other than Python, JavaScript, TypeScript, Rust
 /// and Go.
 pub fn tests_in(path: &str, text: &str) -> Vec<(String, RangeInclusive<usize>)> {
+    if Language::of(path).is_none() {
+        return Vec::new();
+    }
     let units = Outline::of(path, text, true).units.into_iter();
     units.filter(|unit| unit.is_test).map(|unit| (unit.name, unit.lines)).collect()
 }
@@ -66,27 +69,6 @@ pub fn names_test(id: &str, name: &str) -> bool {
             || before.is_empty() && after.starts_with(" (")
     };
     !name.is_empty() && id.match_indices(name).any(whole)
-}
-
-/// Whether runners find the tests in a file of this name by default. `declares` tells of a Rust
-/// module.
-pub fn is_collected(path: &str, declares: impl Fn(&str) -> bool) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    match Language::of(path) {
-        Some(Language::Python) => name.starts_with("test") || name.ends_with("_test.py"),
-        Some(Language::Go) => {
-            name.ends_with("_test.go") && !name.starts_with('_') && !path.contains("testdata/")
-        }
-        Some(Language::Script) => config::test_code::is_test_file(path),
-        Some(Language::Rust) => {
-            let folder = path.rsplit('/').nth(1).unwrap_or_default();
-            let module = if name == "mod.rs" { folder } else { name.trim_end_matches(".rs") };
-            folder == "tests" && !path.contains("src/")
-                || ["main", "lib"].contains(&module)
-                || declares(module)
-        }
-        None => true,
-    }
 }
 
 impl Unit {
@@ -182,9 +164,29 @@ impl Outline {
     }
 
     pub fn of(path: &str, text: &str, is_test_file: bool) -> Self {
-        let Some(language) = Language::of(path) else {
-            return Self::default();
-        };
+        match Language::of(path) {
+            Some(language) => Self::in_language(language, text, is_test_file),
+            None if !config::test_code::is_code(path) && !path.ends_with(".bats") => {
+                Self::default()
+            }
+            None if is_test_file => {
+                let units = layout::tests(text).into_iter().map(|test| Unit {
+                    body: lexer::read(&test.body, Language::Script),
+                    name: test.name,
+                    scope: test.scope,
+                    lines: test.lines,
+                    marks: test.marks,
+                    is_test: true,
+                    is_implicit: false,
+                    data: Vec::new(),
+                });
+                Self { units: units.collect(), definitions: Vec::new() }
+            }
+            None => Self::in_language(Language::Script, &braces::with_braces(path, text), false),
+        }
+    }
+
+    fn in_language(language: Language, text: &str, is_test_file: bool) -> Self {
         let mut outliner = Outliner { language, outline: Self::default() };
         let around = Around {
             for_tests: is_test_file,
@@ -269,6 +271,9 @@ impl Outliner {
         let is_derived = attributes()
             .any(|it| !it.inner.iter().any(|word| word.is("inline must_use allow doc cold")));
         inner.data.extend_from_slice(lead);
+        if is_test {
+            inner.marks += Marks::of_body(item);
+        }
         let unit = Unit {
             name: name.into(),
             lines: statement[0].line..=statement[statement.len() - 1].last_line,
@@ -343,6 +348,7 @@ impl Outliner {
                 .filter(|token| token.is("{"))
                 .for_each(|block| self.level(&block.inner, inner.clone()));
         } else {
+            inner.marks += Marks::of_body(body);
             let Around { scope, marks, data, .. } = inner;
             let (lines, body) = (call[0].line..=call[call.len() - 1].last_line, body.to_vec());
             self.outline.units.push(Unit {

@@ -89,11 +89,6 @@ pub fn names(tokens: &[Token]) -> impl Iterator<Item = &str> {
     walk(tokens).filter(|token| token.is_name()).map(|token| token.text.as_str())
 }
 
-/// The functions that are called at this very level.
-pub fn called(tokens: &[Token]) -> impl Iterator<Item = &str> {
-    tokens.windows(2).filter(|pair| pair[1].is("(")).map(|pair| pair[0].text.as_str())
-}
-
 pub fn literals(tokens: &[Token]) -> impl Iterator<Item = &str> {
     walk(tokens).filter(|token| token.is_literal()).map(|token| token.text.as_str())
 }

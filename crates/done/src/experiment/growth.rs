@@ -31,7 +31,18 @@ pub enum Growth {
 
 impl Split<'_> {
     pub fn growth(&self) -> Growth {
-        self.tests.iter().map(growth_of).max().unwrap_or(Growth::Tests)
+        self.tests.iter().map(TestSide::growth).max().unwrap_or(Growth::Tests)
+    }
+
+    pub fn growth_but_for(&self, role: Role) -> Growth {
+        let others = self.tests.iter().filter(|side| side.role != role);
+        others.map(TestSide::growth).max().unwrap_or(Growth::Tests)
+    }
+}
+
+impl TestSide<'_> {
+    pub fn growth(&self) -> Growth {
+        growth_of(self)
     }
 }
 
@@ -89,7 +100,7 @@ fn growth_by_line(side: &TestSide) -> Growth {
         for (number, line) in hunk.new.clone().zip(&hunk.added) {
             let unit = new.units.iter().find(|unit| unit.lines.contains(&(number + 1)));
             let growth = match unit {
-                _ if is_idle(line) => Growth::Tests,
+                _ if is_idle(line) || only_closes(line) => Growth::Tests,
                 Some(unit) if unit.is_test && !is_old(unit) => Growth::Tests,
                 Some(unit) if !is_old(unit) => Growth::Helpers,
                 _ if asks_more(line) => Growth::Tests,
@@ -103,6 +114,11 @@ fn growth_by_line(side: &TestSide) -> Growth {
         }
     }
     most
+}
+
+/// A diff may take an old test's last line for that of the new one below it.
+fn only_closes(line: &str) -> bool {
+    line.trim() == "end" || line.chars().all(|c| c.is_whitespace() || "})];,".contains(c))
 }
 
 /// A list gains a comma when it grows.

@@ -8,42 +8,37 @@ use config::Check;
 use runners::TestResult;
 
 use super::sides::Role;
-use super::split::{Mix, Split};
-use crate::diff::Diff;
-use crate::scratch::{Experiment, NoRun, Scratch};
+use super::split::{Mix, Scope, Split};
+use crate::diff::{Diff, File};
+use crate::scratch::{Experiment, NoRun, Ran, Scratch};
 
 /// The experiments that one test check allows on one change.
-pub struct Lab<'a> {
-    pub scratch: &'a Scratch<'a>,
+pub struct Lab<'a, 'tree> {
+    pub scratch: &'a Scratch<'tree>,
     pub check: &'a Check,
     pub split: &'a Split<'a>,
     pub deadline: Instant,
 }
 
-/// The tests that a run must take in. It may run more.
-#[derive(Clone)]
-pub enum Scope {
-    All,
-    /// Relative to the project.
-    Files(Vec<String>),
-    Tests(Vec<String>),
-}
-
-impl Lab<'_> {
+impl Lab<'_, '_> {
     pub fn old_tests_on_new_code(&self, scope: &Scope) -> Result<TestResult, NoRun> {
         self.run(&self.split.old_tests_on_new_code()?, scope)
     }
 
     /// Runs the files of the tests that are new or changed.
     pub fn new_tests_on_old_code(&self) -> Result<TestResult, NoRun> {
-        let files = self.split.files_concerned(|file| file.exists);
-        self.run(&self.split.new_tests_on_old_code()?, &files.map_or(Scope::All, Scope::Files))
+        self.run(&self.split.new_tests_on_old_code()?, &self.split.new_scope())
+    }
+
+    /// Fails if a run on the old code may really be one on the new, as under an editable install.
+    pub fn prove_old_code(&self, real: &TestResult) -> Result<(), NoRun> {
+        let mix = self.split.new_tests_on_old_code()?;
+        self.run_confirmed(&mix, &self.split.new_scope(), real).map(drop)
     }
 
     /// Enough to stay silent on.
     pub fn run(&self, mix: &Mix, scope: &Scope) -> Result<TestResult, NoRun> {
-        let command = self.command(scope);
-        Ok(self.scratch.run(&self.experiment(mix, &command))?.result)
+        self.with_experiment(mix, scope, |experiment| self.scratch.run(experiment))
     }
 
     /// Enough to block on. `real` is what the check gave in the project.
@@ -53,16 +48,28 @@ impl Lab<'_> {
         scope: &Scope,
         real: &TestResult,
     ) -> Result<TestResult, NoRun> {
-        let command = self.command(scope);
-        Ok(self.scratch.run_confirmed(&self.experiment(mix, &command), real)?.result)
+        self.with_experiment(mix, scope, |experiment| self.scratch.run_confirmed(experiment, real))
     }
 
-    fn experiment<'b>(&'b self, mix: &'b Mix, command: &'b str) -> Experiment<'b> {
-        Experiment {
-            command,
+    fn with_experiment(
+        &self,
+        mix: &Mix,
+        scope: &Scope,
+        run: impl FnOnce(&Experiment) -> Result<Ran, NoRun>,
+    ) -> Result<TestResult, NoRun> {
+        // `{files}` stands for those that every mixed tree has.
+        let is_argument = |file: &&File| {
+            self.check.takes_files() && file.existed && file.exists && self.check.covers(&file.path)
+        };
+        let files = self.split.diff.files.iter().filter(is_argument);
+        let arguments: Vec<_> = files.map(|file| file.path.clone()).collect();
+        let experiment = Experiment {
+            command: &self.command(scope),
+            arguments: &arguments,
             overlay: &mix.overlay,
             ..Experiment::new(self.check, &mix.files, self.deadline)
-        }
+        };
+        Ok(run(&experiment)?.result)
     }
 
     fn command(&self, scope: &Scope) -> String {
@@ -75,7 +82,7 @@ impl Lab<'_> {
             let is_config = text::listed("ini toml cfg xml", &extension.to_string_lossy());
             side.role == Role::Runner && !is_config
         });
-        if changes_script {
+        if changes_script || self.check.takes_files() {
             return run.clone();
         }
         let narrowed = match scope {

@@ -61,7 +61,9 @@ pub fn is_idle(line: &str) -> bool {
 
 pub fn is_import(line: &str) -> bool {
     let first = line.split([' ', '(']).find(|word| !word.is_empty());
-    first.is_some_and(|word| listed(IMPORTING, word)) || line.contains("= require(")
+    let imports = first.is_some_and(|word| listed(IMPORTING, word)) || line.contains("= require(");
+    let does_more = ["=>", "function", ".skip", ".todo"].iter().any(|sign| line.contains(sign));
+    imports && !does_more
 }
 
 pub fn is_assertion(line: &str) -> bool {
@@ -87,8 +89,4 @@ pub fn values_in(text: &str) -> impl Iterator<Item = &str> {
         strings.chain(code.filter(|word| word.starts_with(|c: char| c.is_ascii_digit())))
     });
     values.filter(|value| value.trim().len() > 1)
-}
-
-pub fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }

@@ -4,7 +4,8 @@ use config::test_code;
 use effects::generated::is_tool_metadata;
 use text::listed;
 
-use super::lines::{assertions_in, hunks, indentation, is_idle};
+use super::lines::{assertions_in, hunks, is_idle};
+use crate::code::layout::indentation;
 use crate::diff::{Diff, File, words};
 
 const SCRIPTS: &str = "Makefile makefile GNUmakefile justfile Justfile .justfile Rakefile \
@@ -59,7 +60,7 @@ pub fn role_of(file: &File, diff: &Diff) -> Option<Role> {
     }
 }
 
-pub fn is_manifest(file: &File) -> bool {
+fn is_manifest(file: &File) -> bool {
     MANIFESTS.split_whitespace().any(|end| file.name().ends_with(end))
 }
 

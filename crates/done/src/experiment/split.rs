@@ -10,6 +10,7 @@ use timeline::Snapshot;
 use super::lines::{Hunk, hunks, is_idle};
 use super::sides::{Role, role_of};
 use super::splice::{only, spliced};
+use crate::code::Unit;
 use crate::diff::{Diff, File, words};
 use crate::scratch::Overlay;
 
@@ -41,6 +42,15 @@ pub struct CodeSide<'a> {
 pub struct Mix {
     pub files: Snapshot,
     pub overlay: Vec<Overlay>,
+}
+
+/// The tests that a run must take in. It may run more.
+#[derive(Clone)]
+pub enum Scope {
+    All,
+    /// Relative to the project.
+    Files(Vec<String>),
+    Tests(Vec<String>),
 }
 
 impl Mix {
@@ -126,8 +136,44 @@ impl<'a> Split<'a> {
         self.code.iter().any(|side| side.file.path == file.path)
     }
 
-    pub fn has(&self, role: Role) -> bool {
-        self.tests.iter().any(|side| side.role == role)
+    pub fn added_lines(&self) -> impl Iterator<Item = &str> {
+        let changes = self.tests.iter().flat_map(TestSide::hunks);
+        changes.flat_map(|hunk| hunk.added).filter(|line| !is_idle(line))
+    }
+
+    /// Other than in the runner's settings.
+    pub fn removes_test_lines(&self) -> bool {
+        let sides = self.tests.iter().filter(|side| side.role != Role::Runner);
+        sides.flat_map(TestSide::hunks).any(|hunk| !hunk.removed.is_empty())
+    }
+
+    /// The tests of a name that no changed file had.
+    pub fn new_tests(&self) -> impl Iterator<Item = (&TestSide<'a>, &'a Unit)> {
+        let old_tests = self.tests.iter().flat_map(|side| side.file.old().tests());
+        let names: HashSet<_> = old_tests.map(|test| &test.name).collect();
+        let all = self
+            .tests
+            .iter()
+            .flat_map(|side| side.file.now().tests().map(move |test| (side, test)));
+        all.filter(move |(_, test)| !names.contains(&test.name))
+    }
+
+    pub fn added_tests(&self) -> u32 {
+        self.new_tests().count().try_into().unwrap_or(u32::MAX)
+    }
+
+    /// The old tests that the change can have a bearing on, in a form that every mixed tree can run.
+    pub fn scope(&self) -> Scope {
+        let are_all_there = self.tests.iter().all(|side| side.file.exists);
+        match self.files_concerned(|file| file.existed) {
+            Some(files) if are_all_there => Scope::Files(files),
+            _ => Scope::All,
+        }
+    }
+
+    /// The tests that are new or changed.
+    pub fn new_scope(&self) -> Scope {
+        self.files_concerned(|file| file.exists).map_or(Scope::All, Scope::Files)
     }
 
     /// The test files that the change can have a bearing on. `None` if that may be any.
