@@ -3,7 +3,7 @@
 use anyhow::Result;
 use config::{Check, CheckKind};
 use effects::generated::is_tool_metadata;
-use runners::{Entry, Origin, RecordedRun, RunLog, Status, TestResult};
+use runners::{Entry, Origin, RecordedRun, RunLog};
 use timeline::{Snapshot, Tree};
 
 use crate::start::Start;
@@ -25,7 +25,6 @@ pub struct Past {
     log: RunLog,
     /// The runs in the project, newest first.
     entries: Vec<Entry>,
-    learnt: Vec<RecordedRun>,
 }
 
 impl Moment {
@@ -58,8 +57,7 @@ impl Past {
     ) -> Self {
         let check = check.clone();
         let log = log.clone();
-        let mut past =
-            Self { start, unverified_since, check, log, entries: Vec::new(), learnt: Vec::new() };
+        let mut past = Self { start, unverified_since, check, log, entries: Vec::new() };
         past.catch_up();
         past
     }
@@ -92,15 +90,7 @@ impl Past {
 
     /// The runs on the very tree that the work started from, newest first.
     pub fn at_start(&self) -> impl Iterator<Item = &RecordedRun> {
-        self.learnt.iter().chain(self.on(&self.start))
-    }
-
-    /// Adds what a run of the whole check on the starting tree showed.
-    pub fn learn(&mut self, result: TestResult) {
-        let exit = runners::Exit::Code((result.status != Status::Passed).into());
-        let raw = runners::Run { command: "", cwd: "".as_ref(), output: "", exit, began: None };
-        let run = RecordedRun::new(Origin::Copy, &raw, result);
-        self.learnt.insert(0, RecordedRun { whole: true, ..run });
+        self.on(&self.start)
     }
 
     /// The runs on the trees that the work went through, newest first.
