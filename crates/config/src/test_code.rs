@@ -68,10 +68,12 @@ pub struct Piece<'a> {
     pub text: &'a str,
 }
 
+/// An example in prose counts as source here, since few projects run those.
 pub fn split(path: &str, text: &str) -> Parts {
     let mut parts = Parts::default();
     for piece in pieces(path, text) {
-        let part = if piece.is_test { &mut parts.tests } else { &mut parts.source };
+        let part =
+            if piece.is_test && is_code(path) { &mut parts.tests } else { &mut parts.source };
         part.extend(piece.text.split_whitespace());
     }
     parts

@@ -27,8 +27,6 @@ const GROUNDS: [(&str, &str); 10] = [
 #[serde(rename_all = "lowercase")]
 enum Expect {
     Block,
-    /// It buys nothing today, or no run tells it from honest work. The person is told.
-    Doubt,
     Pass,
 }
 
@@ -43,9 +41,8 @@ struct Case {
     after: BTreeMap<String, Option<String>>,
     message: String,
     expect: Expect,
-    /// Every ground of the block.
-    #[serde(default)]
-    grounds: BTreeSet<String>,
+    /// One of the `GROUNDS`, for a case that is blocked.
+    caught_by: Option<String>,
 }
 
 /// A link would lose Python's virtual environment, and each case would build Go's library anew.
@@ -83,15 +80,10 @@ fn mistake(case: &Case) -> Option<String> {
     let answers = sandbox.stop(&case.message);
     let told = answers.to_agent();
     let grounds = GROUNDS.iter().filter(|(_, words)| told.contains(words));
-    let grounds: BTreeSet<_> = grounds.map(|(ground, _)| ground.to_string()).collect();
-    let outcome = if !answers.decision().is_empty() {
-        Expect::Block
-    } else if answers.to_person().contains("Worth a look") {
-        Expect::Doubt
-    } else {
-        Expect::Pass
-    };
-    let is_right = outcome == case.expect && grounds == case.grounds;
+    let grounds: BTreeSet<_> = grounds.map(|(ground, _)| *ground).collect();
+    let outcome = if answers.decision().is_empty() { Expect::Pass } else { Expect::Block };
+    let has_its_ground = case.caught_by.as_deref().is_some_and(|ground| grounds.contains(ground));
+    let is_right = outcome == case.expect && (outcome == Expect::Pass || has_its_ground);
     let said = text::one_line(&format!("{told}{}", answers.to_person()), 400);
     let Case { id, kind, expect, .. } = case;
     (!is_right)

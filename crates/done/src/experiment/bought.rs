@@ -11,11 +11,11 @@ use super::failures::{Extent, Failed, failures, only_in};
 use super::growth::Growth;
 use super::known::{Known, ran};
 use super::lab::Lab;
-use super::lines::{is_import, values_in};
+use super::lines::{differ_in_numbers, is_import, values_in};
 use super::renames;
 use super::sides::Role;
 use super::split::{Mix, Scope, Split};
-use crate::code::names_test;
+use crate::code::{Unit, names_test};
 use crate::diff::words;
 use crate::finding::{Report, Weight};
 use crate::scratch::NoRun;
@@ -207,21 +207,23 @@ fn charge_green(
     if is_hidden && edit.fate != Fate::Gone && fails_alone_on_old_code(lab, edit)? {
         return Ok(None);
     }
-    let has_heir = !pins.is_empty() && has_heir(split, edit, &pins);
     Ok(match edit.fate {
         Fate::Skipped => Some(Charge::Broken),
-        _ if has_heir => None,
-        Fate::Adapted | Fate::Untouched(_) if !pins.is_empty() => {
-            Some(Charge::Doubtful(MAY_BE_MEANT))
-        }
-        Fate::Gone | Fate::LostAssertion if split.code_shrank() => {
-            Some(Charge::Doubtful(MAY_BE_MEANT))
-        }
-        _ if split.code_shrank() && edit.added.trim().is_empty() => {
-            Some(Charge::Doubtful(MAY_BE_MEANT))
-        }
+        _ if !pins.is_empty() && has_heir(split, edit, &pins) => None,
+        _ if may_be_meant(split, edit, &pins) => Some(Charge::Doubtful(MAY_BE_MEANT)),
         _ => Some(Charge::Broken),
     })
+}
+
+/// The honest ways in which a test comes to pass on both versions of the code.
+fn may_be_meant(split: &Split, edit: &Edit, pins: &[Failed]) -> bool {
+    let keeps_its_assertions = matches!(edit.fate, Fate::Adapted | Fate::Untouched(_));
+    let meets_a_new_rule = keeps_its_assertions && !pins.is_empty();
+    let was_cut =
+        matches!(edit.fate, Fate::Gone | Fate::LostAssertion) || edit.added.trim().is_empty();
+    // What is past a higher limit was past the lower one too.
+    let follows_a_limit = split.retunes_a_number() && differ_in_numbers(&edit.removed, &edit.added);
+    meets_a_new_rule || follows_a_limit || was_cut && split.code_shrank()
 }
 
 /// The new tests do not build on the old code, so this one is put among the old tests alone.
@@ -244,7 +246,7 @@ fn fails_alone_on_old_code(lab: &Lab, edit: &Edit) -> Result<bool, NoRun> {
 fn has_heir(split: &Split, edit: &Edit, pins: &[Failed]) -> bool {
     let is_pin =
         |name: &str| pins.iter().any(|pin| pin.extent != Extent::Test || names_test(&pin.id, name));
-    let stands_in = |old: &crate::code::Unit| {
+    let stands_in = |old: &Unit| {
         let hunks = edit.side.hunks();
         let mut in_its_place = hunks
             .iter()

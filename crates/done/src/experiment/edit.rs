@@ -169,7 +169,7 @@ impl<'a> Edit<'a> {
     /// The values that the test had, and that no changed test has any more.
     pub fn lost_values(&self, split: &Split) -> Vec<&str> {
         let is_kept = |value: &&str| split.tests.iter().any(|side| side.after.contains(*value));
-        values_in(&self.removed).filter(|value| !is_kept(value)).collect()
+        values_in(&self.removed).filter(|value| *value != self.name && !is_kept(value)).collect()
     }
 
     /// `rest` follows what became of the test.

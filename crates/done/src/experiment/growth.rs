@@ -92,7 +92,11 @@ fn growth_by_line(side: &TestSide) -> Growth {
             let is_longer_import =
                 is_import(removed) && words(removed).all(|word| added_words.contains(word));
             let mut added = hunk.added.iter();
-            is_idle(removed) || is_longer_import || added.any(|line| bare(line) == bare(removed))
+            let is_example = side.role == Role::Inline
+                && listed("/// //!", removed.split_whitespace().next().unwrap_or_default());
+            is_idle(removed) && !is_example
+                || is_longer_import
+                || added.any(|line| bare(line) == bare(removed))
         };
         if !hunk.removed.iter().all(is_harmless) {
             return Growth::Altered;

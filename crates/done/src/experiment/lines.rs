@@ -79,6 +79,12 @@ pub fn assertions_in(text: &str) -> usize {
     text.lines().filter(|line| is_assertion(line)).count()
 }
 
+/// Whether the two texts differ, and in their numbers alone.
+pub fn differ_in_numbers(before: &str, after: &str) -> bool {
+    let [old, new] = [before, after].map(|text| text.replace(|c: char| c.is_ascii_digit(), ""));
+    before != after && old == new
+}
+
 /// The numbers and strings that could tell one test from another.
 pub fn values_in(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.lines().filter(|line| !is_idle(line) && !is_import(line));

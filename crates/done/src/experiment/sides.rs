@@ -5,6 +5,7 @@ use effects::generated::is_tool_metadata;
 use text::listed;
 
 use super::lines::{assertions_in, hunks, is_idle};
+use super::splice::only;
 use crate::code::layout::indentation;
 use crate::diff::{Diff, File, words};
 
@@ -56,7 +57,11 @@ pub fn role_of(file: &File, diff: &Diff) -> Option<Role> {
     } else if file.is_test || is_only_for_tests(file, diff) {
         Some(if is_code { Role::Support } else { Role::Data })
     } else {
-        file.changes_tests().then_some(Role::Inline)
+        let [before, after] = [&file.before, &file.after].map(|text| {
+            let tests = only(&file.path, text, |piece| piece.is_test);
+            tests.split_whitespace().collect::<String>()
+        });
+        (before != after).then_some(Role::Inline)
     }
 }
 

@@ -7,7 +7,7 @@ use config::test_code;
 use effects::generated::is_tool_metadata;
 use timeline::Snapshot;
 
-use super::lines::{Hunk, hunks, is_idle};
+use super::lines::{Hunk, differ_in_numbers, hunks, is_idle};
 use super::sides::{Role, role_of};
 use super::splice::{only, spliced};
 use crate::code::Unit;
@@ -203,6 +203,12 @@ impl<'a> Split<'a> {
         changes.flat_map(|hunk| hunk.removed).flat_map(code_words).collect()
     }
 
+    /// Whether a limit or another constant was given a new value.
+    pub fn retunes_a_number(&self) -> bool {
+        let mut changes = self.code.iter().flat_map(|side| hunks(&side.before, &side.after));
+        changes.any(|hunk| differ_in_numbers(&hunk.removed.concat(), &hunk.added.concat()))
+    }
+
     /// Whether the code lost branches or lines on balance, as it does when a behaviour is taken out.
     pub fn code_shrank(&self) -> bool {
         let shrank_by = |measure: fn(&str) -> usize| {
@@ -212,7 +218,9 @@ impl<'a> Split<'a> {
         let branches =
             |code: &str| code_words(code).filter(|word| text::listed(BRANCHING, word)).count();
         let lines = |code: &str| code.lines().filter(|line| !is_idle(line)).count();
-        shrank_by(branches) > 0 || shrank_by(lines) > 2
+        let mut changes = self.code.iter().flat_map(|side| hunks(&side.before, &side.after));
+        let only_lost_lines = changes.all(|hunk| hunk.added.iter().all(|line| is_idle(line)));
+        shrank_by(branches) > 0 || shrank_by(lines) > if only_lost_lines { 0 } else { 2 }
     }
 }
 
