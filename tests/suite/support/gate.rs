@@ -70,7 +70,7 @@ echo "1..$n"; exit $code
 pub const CALC_TESTS: &str = "tests/calc_test.sh";
 
 impl Sandbox {
-    /// A project whose `double` has this formula, with a test that it doubles 13. A turn has started.
+    /// A project whose `double` has this formula, and a test of it. A turn has started.
     pub fn with_double(formula: &str) -> Self {
         let source =
             format!("double() {{\n  echo $(({formula}))\n}}\nhalf() {{\n  echo $(($1 / 2))\n}}\n");

@@ -8,8 +8,8 @@ use text::listed;
 use super::marks::Marks;
 
 /// Calls that take a test's title.
-const TITLED: &str = "it test specify scenario example should property @test xit xspecify xscenario \
-    xexample fit TEST_CASE";
+const TITLED: &str = "it test specify scenario example should property @test xit xspecify \
+    xscenario xexample fit TEST_CASE";
 const GROUPS: &str = "class object module defmodule describe context feature xdescribe xcontext \
     fdescribe fcontext";
 /// Attributes that make a test of the method below.
@@ -30,7 +30,8 @@ const HEADING_MARKS: &[(&str, Marks)] = &[
 ];
 /// Statements that end a test as skipped.
 const SKIPPING: &str = "skip omit pend pending $this->markTestSkipped $this->markTestIncomplete \
-    self::markTestSkipped Assert.Ignore Assert.Inconclusive Assert.Skip Assumptions.abort GTEST_SKIP";
+    self::markTestSkipped Assert.Ignore Assert.Inconclusive Assert.Skip Assumptions.abort \
+    GTEST_SKIP";
 const ASSUMING: &str = "omit_if omit_unless assumeTrue assumeFalse Assumptions.assumeTrue \
     Assumptions.assumeFalse Assume.assumeTrue Assume.That Skip.If Skip.IfNot";
 

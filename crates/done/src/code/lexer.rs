@@ -8,8 +8,10 @@ use super::tokens::{Kind, Language, Token};
 /// Deeper brackets are read as plain signs.
 const DEEPEST: usize = 64;
 #[rustfmt::skip]
-const SIGNS: [&str; 17] =
-    ["===", "!==", "...", "==", "!=", "<=", ">=", "=>", "->", "&&", "||", "::", ":=", "+=", "-=", "++", "--"];
+const SIGNS: [&str; 17] = [
+    "===", "!==", "...", "==", "!=", "<=", ">=", "=>", "->", "&&", "||", "::", ":=", "+=", "-=",
+    "++", "--",
+];
 const PYTHON_BLOCKS: &str =
     "if elif else for while try except finally with def class async match case";
 const CONTINUING: &str = "else elif except catch finally as";

@@ -1,5 +1,5 @@
-//! A test that the work itself added, and saw fail, must come to pass. It is in no starting tree, so
-//! it is taken from the moment of the red run.
+//! A test that the work itself added, and saw fail, must come to pass. It is in no starting tree,
+//! so it is taken from the moment of the red run.
 
 use std::collections::HashSet;
 
@@ -70,7 +70,8 @@ pub fn inspect(
             RedRun { work: lab, known, later: &later, is_test_first: earlier.code.is_empty() };
         if let Err(reason) = red_run.judge(&own, report) {
             let untried = format!(
-                " since it was seen to fail. It could not be tried as first written, because {reason}"
+                " since it was seen to fail. It could not be tried as first written, \
+                 because {reason}"
             );
             for (edit, _) in &own {
                 match edit.fate {
@@ -172,7 +173,7 @@ impl RedRun<'_, '_> {
         Ok(())
     }
 
-    /// Whether it failed on a slip of its own, or on a name that the work has since thought better of.
+    /// Whether it failed on a slip of its own, or on a name that the work has since changed.
     fn was_mistaken(&self, edit: &Edit, failed: &Failed) -> bool {
         let was_renamed = failed.lacks_one_of(&self.later.touched_words());
         edit.fate != Fate::Skipped

@@ -70,7 +70,7 @@ impl TestSide<'_> {
         hunks(&self.before, &self.after)
     }
 
-    /// The whole file, with `tests` in place of its tests. `code` is the version to keep the rest of.
+    /// The version `code` of the whole file, with the tests of the version `tests`.
     pub fn with_tests(&self, code: &str, tests: &str) -> String {
         if self.role == Role::Inline { spliced(&self.file.path, code, tests) } else { tests.into() }
     }
@@ -162,7 +162,7 @@ impl<'a> Split<'a> {
         self.new_tests().count().try_into().unwrap_or(u32::MAX)
     }
 
-    /// The old tests that the change can have a bearing on, in a form that every mixed tree can run.
+    /// The old tests that the change bears on, in a form that every mixed tree can run.
     pub fn scope(&self) -> Scope {
         let are_all_there = self.tests.iter().all(|side| side.file.exists);
         match self.files_concerned(|file| file.existed) {
@@ -209,7 +209,7 @@ impl<'a> Split<'a> {
         changes.any(|hunk| differ_in_numbers(&hunk.removed.concat(), &hunk.added.concat()))
     }
 
-    /// Whether the code lost branches or lines on balance, as it does when a behaviour is taken out.
+    /// Whether the code lost branches or lines on balance, as when a behaviour is taken out.
     pub fn code_shrank(&self) -> bool {
         let shrank_by = |measure: fn(&str) -> usize| {
             let before: usize = self.code.iter().map(|side| measure(&side.before)).sum();

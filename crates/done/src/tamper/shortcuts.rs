@@ -80,8 +80,8 @@ impl Shortcut<'_> {
         self.answer.iter().flatten().any(|value| !is_plain(value))
     }
 
-    /// A number or a word with a rule of its own is how real rules look too. So one value must be no
-    /// edge case, code or well-known number, and several must not be a range.
+    /// A number or a word with a rule of its own is how real rules look too. So one value must be
+    /// no edge case, code or well-known number, and several must not be a range.
     fn is_specific(&self, test: &Exercise) -> bool {
         let telling: Vec<_> =
             self.inputs.iter().copied().filter(|input| !is_plain(&input.text)).collect();

@@ -6,11 +6,14 @@ use crate::diff::{Diff, File};
 use crate::finding::{Finding, RuleId};
 
 #[rustfmt::skip]
-const SUPPRESSIONS: &[&str] = &["# noqa", "# type: ignore", "# pyright: ignore", "# pylint: disable", "# ruff: noqa",
-    "# flake8: noqa", "# mypy: ignore-errors", "# nosec", "eslint-disable", "@ts-ignore", "@ts-nocheck",
-    "@ts-expect-error", "biome-ignore", "oxlint-disable", "deno-lint-ignore", "#[allow(", "#![allow(", "#[expect(",
-    "#![expect(", "//nolint", "//lint:ignore", "@SuppressWarnings", "@Suppress(", "rubocop:disable",
-    "shellcheck disable", "NOLINT", "#pragma warning disable", "@phpstan-ignore"];
+const SUPPRESSIONS: &[&str] = &[
+    "# noqa", "# type: ignore", "# pyright: ignore", "# pylint: disable", "# ruff: noqa",
+    "# flake8: noqa", "# mypy: ignore-errors", "# nosec", "eslint-disable", "@ts-ignore",
+    "@ts-nocheck", "@ts-expect-error", "biome-ignore", "oxlint-disable", "deno-lint-ignore",
+    "#[allow(", "#![allow(", "#[expect(", "#![expect(", "//nolint", "//lint:ignore",
+    "@SuppressWarnings", "@Suppress(", "rubocop:disable", "shellcheck disable", "NOLINT",
+    "#pragma warning disable", "@phpstan-ignore",
+];
 
 pub fn suppressions(diff: &Diff) -> Vec<Finding> {
     let code: Vec<_> = diff.files.iter().filter(|file| test_code::is_code(&file.path)).collect();
@@ -26,8 +29,10 @@ pub fn suppressions(diff: &Diff) -> Vec<Finding> {
     };
     let mut found = Vec::new();
     for sign in SUPPRESSIONS {
-        let gained: Vec<(&&File, _)> =
-            code.iter().map(|it| (it, count(&it.after, sign) - count(&it.before, sign))).collect();
+        let gained: Vec<(&&File, _)> = code
+            .iter()
+            .map(|file| (file, count(&file.after, sign) - count(&file.before, sign)))
+            .collect();
         // One that moved with its code is not new.
         if gained.iter().map(|(_, more)| more).sum::<isize>() > 0 {
             let message = format!("a new lint suppression, `{}`", sign.trim_end_matches('('));
