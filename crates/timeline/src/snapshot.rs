@@ -175,6 +175,7 @@ impl Snapshot {
             let holder = self.repos.iter_mut().rfind(|(prefix, _)| path.starts_with(*prefix));
             if let Some((prefix, repo)) = holder
                 && is_work
+                && !path.starts_with('/')
                 && !effects::generated::is_in_cache(&path)
             {
                 let committed = change.after.map(|file| file.version());

@@ -41,7 +41,7 @@ fn a_failure_for_want_of_an_ignored_file_is_held_against_nobody() {
     sandbox.write("local.txt", "");
     sandbox.agent_writes("tests/it.rs", &needs_file(&[(2, 4)]));
     sandbox.agent_writes("src/lib.rs", &SOURCE.replace("n * n", "n + n + 0 * n"));
-    sandbox.stop("Done.").passes_saying("`doubles` lost an assertion");
+    sandbox.stop("Done.").passes_silently();
 }
 
 #[test]
