@@ -108,8 +108,7 @@ fn a_rename_that_breaks_the_build_hides_no_inline_test() {
 #[test]
 fn where_no_experiment_can_run_a_suspicion_is_a_doubt_with_the_reason() {
     let sandbox = Sandbox::with_double(WRONG);
-    // It exits before the command that a copy refuses.
-    let check = "sh tests/run.sh || exit 1; test -d tests && exit; docker compose run app true";
+    let check = "DATABASE_URL=postgres://localhost/app sh tests/run.sh";
     sandbox.write(".claude/tenter.toml", &super::check("test", "test", check));
     sandbox.prompt("Fix it.");
     sandbox.tenter(&["check"]).exits(1);
