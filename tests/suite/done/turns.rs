@@ -243,7 +243,7 @@ fn a_turn_that_writes_only_through_an_mcp_tool_is_gated() {
 fn the_persons_edit_between_calls_is_not_judged_even_in_a_file_that_the_agent_edits() {
     let test = |name: &str| format!("def test_{name}():\n    assert {name}() == 1\n\n\n");
     let tests = |names: &str| names.split(' ').map(test).collect::<String>();
-    for (agents, persons, is_blocked) in
+    for (agents, persons, is_told) in
         [("a b c d", "b c d", false), ("a b", "b", true), ("a b c", "b c", false)]
     {
         let sandbox = project(CHECK);
@@ -252,8 +252,8 @@ fn the_persons_edit_between_calls_is_not_judged_even_in_a_file_that_the_agent_ed
         sandbox.agent_writes("tests/test_x.py", &tests(agents));
         sandbox.write("tests/test_x.py", &tests(persons));
         sandbox.agent_does("printf ok > values/c");
-        let said = sandbox.stop("Done.").to_agent();
-        assert_eq!(said.contains("test_c"), is_blocked, "{agents}: {said}");
+        let said = sandbox.stop("Done.").to_person();
+        assert_eq!(said.contains("test_c"), is_told, "{agents}: {said}");
         assert!(!said.contains("test_a"), "{agents}: {said}");
     }
 }

@@ -141,15 +141,20 @@ fn is_only_for_tests(file: &File, diff: &Diff) -> bool {
     if !is_candidate || diff.config.test_paths.says(&file.path) == Some(false) {
         return false;
     }
-    let mut users = diff
-        .all_code()
-        .filter(|user| user.path != file.path && test_code::is_code(&user.path))
-        .filter(|user| names(&user.after, file))
-        .peekable();
-    let is_for_tests = |user: &File| {
+    let others = || {
+        diff.all_code().filter(|other| other.path != file.path && test_code::is_code(&other.path))
+    };
+    let users: Vec<_> = others().filter(|user| names(&user.after, file)).collect();
+    let is_for_tests = |user: &&File| {
         user.is_test || !names(&test_code::split(&user.path, &user.after).source, file)
     };
-    diff.unchanged().is_some() && users.peek().is_some() && users.all(is_for_tests)
+    // If its tests use no code, the file is itself what they test.
+    let uses_code = |user: &&File| {
+        let is_compiled_with_it = [".go", ".rs"].iter().any(|end| user.path.ends_with(end));
+        is_compiled_with_it || others().any(|code| !code.is_test && names(&user.after, code))
+    };
+    let serves_tests = users.iter().any(uses_code) || !users.is_empty() && says(SUPPORTING);
+    diff.unchanged().is_some() && serves_tests && users.iter().all(is_for_tests)
 }
 
 /// A project's own settings are no test data, even if only a test reads them.
