@@ -78,12 +78,15 @@ fn every_labelled_command_passes_or_is_stopped_by_its_rule() {
 fn every_rule_catches_its_examples() {
     let sandbox = busy_project();
     sandbox.sh("git worktree add -q -b red ../red");
+    let prompt = json!({"hook_event_name": "UserPromptSubmit", "cwd": sandbox.path("../red")});
+    sandbox.guard("dod-check", prompt, &[]);
     let failure = json!({
         "hook_event_name": "PostToolUseFailure",
         "cwd": sandbox.path("../red"),
         "tool_name": "Bash",
         "tool_input": {"command": "pytest"},
-        "error": "Exit code 1\nFAILED tests/test_util.py::test_add - assert 1 == 2\n1 failed in 0.1s",
+        "error": "Exit code 1\nFAILED tests/test_util.py::test_add - assert 1 == 2\n\
+            1 failed in 0.1s",
     });
     sandbox.guard("check-test-result", failure, &[]);
     for rule in guard::rules() {
