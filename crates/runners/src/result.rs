@@ -82,6 +82,9 @@ pub struct TestResult {
     pub build_errors: Vec<BuildError>,
     /// The run reached its end, and `failures` has every test that failed.
     pub complete: bool,
+    /// It has build errors, and reached its end all the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub went_past_errors: bool,
 }
 
 impl TestResult {

@@ -42,6 +42,7 @@ impl Evidence<'_> {
         }
         let ran_to_its_end = || self.concluded() && self.end_shows() && !self.stopped_early();
         let lacks_tests = self.scans.iter().any(|(_, scan)| scan.lacks_tests);
+        result.went_past_errors = !result.build_errors.is_empty() && ran_to_its_end();
         result.complete = match status {
             _ if self.saw(Rule::Quit) || lacks_tests => false,
             Status::Passed => true,

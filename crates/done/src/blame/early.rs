@@ -2,26 +2,14 @@
 //! known to pass.
 
 use config::CheckKind;
-use runners::RecordedRun;
+use runners::{RecordedRun, TestResult};
 use shell::Command;
 use text::listed;
 
 /// A test file that does not load keeps only its own tests from running.
 const LOAD_FILES_APART: &str = "pytest unittest jest vitest node tap bun";
-/// Their output says so when they stop at a failure. Of the rest, only the options can tell.
-const SAY_WHEN_THEY_STOP: &str = "pytest nextest";
 /// From here on, an exit code means that a program did not start or was killed.
 const NOT_ITS_OWN_EXIT: i32 = 126;
-
-/// A runner, and how a line starts and ends with which it leaves tests unrun.
-const TESTS_LEFT: &[(&str, &str, &str)] = &[
-    ("pytest", "!!!", "!!!"),
-    ("maven", "[INFO] ", " SKIPPED"),
-    ("maven", "[ERROR] Crashed tests:", ""),
-    ("gradle", "> Process 'Gradle Test Executor", ""),
-    ("go", "{", "[build failed]\\n\"}"),
-    ("go", "{", "[running]:\\n\"}"),
-];
 
 /// How linters and type checkers say that they gave up, or that they hold findings back.
 const CHECKER_GAVE_UP: &[&str] = &[
@@ -44,41 +32,28 @@ pub fn ended_early(run: &RecordedRun) -> bool {
         return false;
     }
     let exited = run.exit_code.is_some_and(|code| code < NOT_ITS_OWN_EXIT);
+    if !exited || has_later_commands(run) {
+        return true;
+    }
+    if !run.result.runners.is_empty() && run.diagnostics.is_empty() {
+        return runner_gave_up(&run.result);
+    }
     let output = run.output().unwrap_or_else(|| run.last_lines.clone());
-    let gave_up = if !run.result.runners.is_empty() && run.diagnostics.is_empty() {
-        runner_gave_up(run, &output)
-    } else if run.kind != CheckKind::Test && !run.diagnostics.is_empty() {
+    let gave_up = if run.kind != CheckKind::Test && !run.diagnostics.is_empty() {
         checker_gave_up(run, &output)
     } else {
         unknown_tool_gave_up(run, &output)
     };
-    !exited || gave_up || may_stop_silently(run) || has_later_commands(run)
+    gave_up || may_stop_at_a_package(run)
 }
 
-fn runner_gave_up(run: &RecordedRun, output: &str) -> bool {
-    let result = &run.result;
-    let is_used = |runner: &str| result.runners.iter().any(|name| name == runner);
-    let says_so =
-        TESTS_LEFT.iter().filter(|(runner, ..)| is_used(runner)).any(|(_, start, end)| {
-            output.lines().any(|line| line.starts_with(start) && line.trim_end().ends_with(end))
-        });
-    if says_so || is_used("go") && has_broken_package(output) {
-        return true;
-    }
+fn runner_gave_up(result: &TestResult) -> bool {
     let others_ran = result.passed > Some(0)
         && result.runners.iter().all(|runner| listed(LOAD_FILES_APART, runner));
     let named = result.failures.len() + result.build_errors.len();
     let names_all = result.failed.is_some_and(|failed| failed as usize <= named);
-    let only_files_failed_to_load = !result.build_errors.is_empty() && others_ran && names_all;
+    let only_files_failed_to_load = result.went_past_errors && others_ran && names_all;
     !result.complete && !only_files_failed_to_load
-}
-
-/// A Go package whose tests all ran says a bare `FAIL` before its summary. One that did not build,
-/// panicked or exited does not.
-fn has_broken_package(output: &str) -> bool {
-    let is_trailer = |line: &&str| line.starts_with("coverage:") || line.starts_with("exit status");
-    let lines: Vec<_> = output.lines().filter(|line| !is_trailer(line)).collect();
-    lines.windows(2).any(|pair| pair[1].starts_with("FAIL\t") && pair[0] != "FAIL")
 }
 
 fn checker_gave_up(run: &RecordedRun, output: &str) -> bool {
@@ -106,13 +81,9 @@ fn unknown_tool_gave_up(run: &RecordedRun, output: &str) -> bool {
         || !run.result.build_errors.is_empty()
 }
 
-fn may_stop_silently(run: &RecordedRun) -> bool {
-    let runners = &run.result.runners;
-    let would_say = !runners.is_empty()
-        && runners.iter().all(|runner| listed(SAY_WHEN_THEY_STOP, runner))
-        && !run.command.contains("turbo")
-        && !run.command.contains("lerna");
-    !would_say && runners::past_failures(&run.command, &run.cwd) != run.command
+/// A build tool such as turbo stops at the first package that fails, whatever failed there.
+fn may_stop_at_a_package(run: &RecordedRun) -> bool {
+    runners::past_failures(&run.command, &run.cwd) != run.command
 }
 
 /// Whether a command that may have been the one to fail keeps a later one from running, as in
@@ -146,6 +117,7 @@ mod tests {
 
     fn is_early(command: &str, output: &str) -> bool {
         let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("settings.gradle"), "include 'app', 'lib'\n").unwrap();
         let run = Run { command, cwd: folder.path(), output, exit: Exit::Code(1), began: None };
         let mut recorded = RecordedRun::new(Origin::Gate, &run, runners::read(&run));
         recorded.log = folder.path().join("log");
@@ -190,9 +162,8 @@ mod tests {
         assert!(!is_early("gradle test --continue", gradle));
         let maven = "[ERROR]   AppTest.adds:7 expected: <5> but was: <-1>\n\
             [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n[INFO] BUILD FAILURE\n";
-        assert!(is_early("mvn test", maven));
         assert!(!is_early("mvn test -fae", maven));
-        assert!(is_early("mvn test -fae", &format!("{maven}[INFO] web ........ SKIPPED\n")));
+        assert!(is_early("mvn test", &format!("{maven}[INFO] web ........ SKIPPED\n")));
         let pytest = "FAILED test_a.py::test_a - assert 0\n1 failed, 2 passed in 0.1s";
         assert!(is_early("turbo run test", pytest));
     }
