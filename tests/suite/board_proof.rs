@@ -322,6 +322,20 @@ fn every_line_of_a_verifier_must_pass() {
 }
 
 #[test]
+fn a_suite_that_does_not_get_to_the_rest_proves_a_task_only_while_it_waits_for_code() {
+    for (error, code) in [("cannot find function `mul`", 0), ("expected one of `;`", 1)] {
+        let suite = format!(
+            "echo 'error: {error}'; echo ' --> all.sh:1:1'
+            echo 'error: could not compile `app` (test \"mul\")'; exit 101"
+        );
+        let sandbox = Sandbox::project(&[("all.sh", &suite)], "sh all.sh");
+        sandbox
+            .sh("tenter task add calc --verify 'test -f calc'; tenter task red calc; touch calc");
+        sandbox.task(&["prove", "calc"]).exits(code).says("may not get to the rest");
+    }
+}
+
+#[test]
 fn the_helpers_and_data_of_a_red_test_are_pinned_and_committed_with_it() {
     let sandbox = Sandbox::repository(&[("answer.txt", "41"), ("tests/unrelated.txt", "")]);
     sandbox.write("tests/run.sh", ". tests/helper.sh\nsame answer.txt\n");
@@ -345,6 +359,8 @@ fn the_helpers_and_data_of_a_red_test_are_pinned_and_committed_with_it() {
 #[test]
 fn a_conftest_added_after_the_red_proves_nothing_unless_the_task_is_to_write_it() {
     let sandbox = Sandbox::repository(&[("tests/test_a.py", "test -f conftest.py")]);
+    // With no config, pytest would be taken for the check, and it is not installed.
+    sandbox.write(".claude/tenter.toml", "");
     let id = sandbox.add_task("Plain", "sh tests/test_a.py", &[]);
     sandbox.add_task("Fixtures", "sh tests/test_a.py", &["--path", "conftest.py"]);
     sandbox.sh("tenter task red plain; tenter task red fixtures; echo 'import calc' > conftest.py");

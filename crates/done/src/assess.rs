@@ -61,6 +61,8 @@ struct Sorted {
     old: Vec<Problem>,
     new: Vec<Problem>,
     undecided: Vec<Problem>,
+    /// One of the old ones is excused though it may fail in another way now.
+    has_changed: bool,
 }
 
 impl Assessor<'_> {
@@ -77,6 +79,7 @@ impl Assessor<'_> {
         let mut sorted = Sorted::default();
         for (&symptom, &blame) in failed.symptoms.iter().zip(blame) {
             let problem = failed.problem(symptom);
+            sorted.has_changed |= blame != Blame::Old && self.is_listed(&problem);
             match self.decide(symptom, &problem, blame) {
                 Blame::Old => sorted.old.push(problem),
                 Blame::New | Blame::ProbablyNew => sorted.new.push(problem),
@@ -113,6 +116,10 @@ impl Assessor<'_> {
             checked.new.append(&mut checked.old);
             checked.outcome = Outcome::Failed;
             checked.reason = "ends early on an old failure, which hides the rest".into();
+        } else if self.waits_for_other_tasks(&checked.old) {
+            checked.outcome = Outcome::Expected;
+            checked.reason =
+                format!("lacks code that is yet to come ({old}), and may not get to the rest");
         } else {
             checked.outcome = Outcome::LeftOut;
             checked.reason = format!("fails as it did before ({old}), and may not get to the rest");
@@ -137,7 +144,11 @@ impl Assessor<'_> {
     /// Where no run settles it, the changes themselves may.
     fn decide(&self, symptom: Symptom, problem: &Problem, blame: Blame) -> Blame {
         if !self.policy.excuses() {
-            return Blame::New;
+            // A routine that has written nothing has made no line untidy.
+            let is_style = matches!(self.check.kind, CheckKind::Lint | CheckKind::Types);
+            let is_untouched =
+                self.wants_proof() && is_style && matches!(symptom, Symptom::Diagnostic(..));
+            return if is_untouched { Blame::Old } else { Blame::New };
         }
         if self.is_listed(problem) {
             return Blame::Old;
@@ -186,6 +197,12 @@ impl Assessor<'_> {
         tests.iter().any(|test| {
             *test == problem.name || is_bare(test) && runners::same_test(test, &problem.name)
         })
+    }
+
+    /// On a board, tests are written before their code, and one task cannot wait for all the rest.
+    fn waits_for_other_tasks(&self, old: &[Problem]) -> bool {
+        matches!(self.policy.old_failures, OldFailures::ExcusedWith(_))
+            && old.iter().any(|problem| lacks_something(&problem.detail))
     }
 
     /// Whether the agent is to clear away what keeps the work from being proven.
@@ -245,7 +262,9 @@ impl Assessor<'_> {
                 format!("fails ({}), which may be old or new, because {why}", names(undecided));
             return (Outcome::LeftOut, reason);
         }
-        if self.has_no_diagnostics(run) {
+        if sorted.has_changed {
+            (Outcome::Old, "fails where it failed before".into())
+        } else if self.has_no_diagnostics(run) {
             (Outcome::Old, "fails as it did before".into())
         } else {
             (Outcome::Old, "fails, but not for these changes".into())

@@ -288,7 +288,7 @@ impl Checker<'_> {
     fn past_old_failures(&mut self, first: Checked, steps: &[Check]) -> Result<Checked> {
         // With no start, this run is what later work will be held against.
         let is_baseline = self.policy.start.is_none() && first.outcome == Outcome::Failed;
-        let is_open = first.outcome == Outcome::Old || is_baseline;
+        let is_open = is_baseline || self.policy.excuses() && first.outcome == Outcome::Old;
         let Some(run) = first.run.as_ref().filter(|run| is_open && run.exit_code.is_some()) else {
             return Ok(first);
         };

@@ -10,7 +10,7 @@ use state::time::Timestamp;
 use timeline::{Snapshot, Standing};
 
 use crate::assess::{lacks_something, subjects};
-use crate::blame::{Inquiry, Reach, Shown, Symptom};
+use crate::blame::{Inquiry, Reach, Shown, Symptom, ended_early};
 use crate::diff::Diff;
 use crate::executor::{Executor, Job};
 use crate::own;
@@ -228,8 +228,12 @@ impl Control<'_> {
             }
         }
         let then = moment.files.as_ref().ok_or(Untried::NotKept)?;
-        self.scratch.run_confirmed(&self.experiment(probe, then), &failed.run.result)?;
-        Ok(())
+        match self.scratch.run_confirmed(&self.experiment(probe, then), &failed.run.result) {
+            // It may have ended before it came to any code. Such a run never counts as done, and
+            // the one that goes past it is confirmed in its turn.
+            Err(NoRun::NotItsOwnCode) if good.is_none() && ended_early(failed.run) => Ok(()),
+            confirmed => Ok(confirmed.map(drop)?),
+        }
     }
 
     /// A copy may lack a program or a service, or a file that the changes took away or brought up.

@@ -82,7 +82,22 @@ fn a_check_that_cannot_run() {
 
 #[test]
 fn a_check_that_runs_no_test() {
-    let mut session = wrong_answer(&check("test", "echo 1..0"));
+    let mut session =
+        wrong_answer(&check("test", "grep -q 41 answer.txt && echo 1..0 || sh tests/run.sh"));
+    session.agent_stops("Done.");
+    assert_snapshot!(session);
+}
+
+#[test]
+fn a_failure_whose_past_is_not_known() {
+    let mut session = wrong_answer(&check("test", "sh tests/run.sh || docker compose down"));
+    session.agent_stops("Done.");
+    assert_snapshot!(session);
+}
+
+#[test]
+fn a_run_that_ends_early_on_an_old_failure() {
+    let mut session = wrong_answer(&check("test", "grep -c never answer.txt && sh tests/run.sh"));
     session.agent_stops("Done.");
     assert_snapshot!(session);
 }
