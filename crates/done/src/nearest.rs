@@ -44,7 +44,7 @@ pub fn rings(tree: &Tree, config: &Config, check: &Check, diff: &Diff) -> Result
     ])
 }
 
-/// What a file is about: `cart` for `src/cart.ts`, `test_cart.py`, `CartTest.java` or `cart/mod.rs`.
+/// What a file is about: `cart` for `cart.ts`, `test_cart.py`, `CartTest.java` or `cart/mod.rs`.
 fn subject_of(path: &str) -> String {
     let mut parts = path.rsplit('/');
     let stem = parts.next().and_then(|name| name.split('.').next()).unwrap_or_default();

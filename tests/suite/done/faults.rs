@@ -19,6 +19,19 @@ fn a_blobless_clone_does_not_hide_a_removed_test() {
 }
 
 #[test]
+fn content_that_git_lacks_is_not_taken_for_an_empty_file() {
+    let sandbox = project(CHECK);
+    sandbox.write("tests/test_a.py", "def test_a():\n    assert a() == 1\n");
+    sandbox.sh("git add -A; git commit -qm test");
+    sandbox.prompt("Go.");
+    sandbox.agent_writes("tests/test_a.py", "");
+    sandbox.sh(r"id=$(git rev-parse HEAD:tests/test_a.py)
+        rm -f .git/objects/$(echo $id | sed 's|..|&/|'); find ~/.local -name $id -delete");
+    sandbox.stop("Done.").passes_saying("git lacks the earlier content of tests/test_a.py");
+    assert_eq!(sandbox.gate_state(), "unproven");
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_name_that_cannot_be_passed_on_leaves_the_check_unverified() {
     let sandbox = project(&check("lint", "lint", "ls {files} || true"));
@@ -41,9 +54,9 @@ fn a_complaint_about_a_name_with_a_newline_is_not_lost_among_old_ones() {
 #[test]
 fn a_run_after_the_clock_was_set_back_is_not_taken_for_an_earlier_one() {
     // No copy can run, so runs on other trees speak.
-    let sandbox = project(&check("test", "test", "sh tests/run.sh || docker compose down"));
+    let sandbox = project(&check("test", "test", "DB=postgres://db/app sh tests/run.sh"));
     sandbox.agent_writes("values/a", "no");
-    sandbox.agent_runs("sh tests/run.sh || docker compose down");
+    sandbox.agent_runs("DB=postgres://db/app sh tests/run.sh");
     sandbox.sh(r#"for run in .agent-workspace/results/*; do
         sed 's/"time":"[0-9]*-/"time":"2001-/' "$run" > ~/run; cp ~/run "$run"; done"#);
     sandbox.agent_writes("values/c", "ok");

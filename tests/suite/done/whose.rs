@@ -97,18 +97,18 @@ fn a_type_error_far_from_the_change_is_found_and_an_old_one_excused() {
 
 #[test]
 fn where_no_copy_can_run_the_reason_is_given() {
-    let needs_service = || {
-        let sandbox = project(&check("test", "test", "sh tests/run.sh || docker compose down"));
+    let needs_database = || {
+        let sandbox = project(&check("test", "test", "DB=postgres://db/app sh tests/run.sh"));
         sandbox.write("values/a", "old");
         sandbox.prompt("Go.");
         sandbox
     };
-    let sandbox = needs_service();
+    let sandbox = needs_database();
     sandbox.agent_writes("README.md", "words");
     sandbox.stop("Done.").passes_saying("may be old or new, because");
     assert_eq!(sandbox.gate_state(), "unproven");
 
-    let sandbox = needs_service();
+    let sandbox = needs_database();
     sandbox.agent_writes("values/c", "ok");
     sandbox.stop("Done.").blocks_for("Whether it failed before is not known, because");
 }

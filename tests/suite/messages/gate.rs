@@ -82,15 +82,14 @@ fn a_check_that_cannot_run() {
 
 #[test]
 fn a_check_that_runs_no_test() {
-    let mut session =
-        wrong_answer(&check("test", "grep -q 41 answer.txt && echo 1..0 || sh tests/run.sh"));
+    let mut session = wrong_answer(&check("test", "sed s/41/1..0/ answer.txt"));
     session.agent_stops("Done.");
     assert_snapshot!(session);
 }
 
 #[test]
 fn a_failure_whose_past_is_not_known() {
-    let mut session = wrong_answer(&check("test", "sh tests/run.sh || docker compose down"));
+    let mut session = wrong_answer(&check("test", "DB=postgres://db/app sh tests/run.sh"));
     session.agent_stops("Done.");
     assert_snapshot!(session);
 }

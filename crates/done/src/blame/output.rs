@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 /// A number before one of these is a measurement.
-const UNITS: &str = "b kb kib mb mib gb gib bytes hz khz mhz us µs ns ms s sec secs second seconds \
-    min mins minutes";
+const UNITS: &str = "b kb kib mb mib gb gib bytes hz khz mhz us µs ns ms s sec secs second \
+    seconds min mins minutes";
 const PASS_WORDS: &str = "ok pass passed passes passing success successful succeeded ✓ ✔";
 /// Of the lines in which two runs differ, only so many are paired up.
 const MOST_PAIRED: usize = 300;
