@@ -7,7 +7,8 @@ use super::transcript::Transcript;
 use crate::support::Sandbox;
 
 const SETTINGS: &str = ".claude/settings.json";
-const MAKEFILE: (&str, &str) = ("Makefile", "test:\n\ttrue\nlint:\n\ttrue\n");
+const MAKEFILE: (&str, &str) =
+    ("Makefile", "test:\n\ttest -f Makefile\nlint:\n\ttest -s Makefile\n");
 
 /// A project that is set up, on a machine with a recent client.
 fn healthy() -> Transcript {

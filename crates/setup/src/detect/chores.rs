@@ -10,6 +10,8 @@ use crate::detect::tree::Call;
 const PLUMBING: &str = "echo printf cd pushd popd set export unset true false : exit return test [ \
     [[ which command type pwd dirname cat ls grep sort head tail wc tr cut find sleep shift read \
     uname nproc date mkdir trap local";
+/// Plumbing that is a check of the project's own where its failure counts.
+const ASSERTIONS: &str = "grep test [ [[";
 /// Programs that install, ship, generate, rewrite or wait, with the words that make them do so.
 #[rustfmt::skip]
 const CHORES: &[(&str, &str)] = &[
@@ -53,7 +55,7 @@ const GENERAL: &str = "test tests runtests unit run all ci check lint sh";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Work {
     Plumbing,
-    /// A program that we do not know.
+    /// A program that we do not know, or a check that the project wrote itself.
     Unknown,
     /// It must not run as part of a check.
     Chore,
@@ -78,6 +80,8 @@ pub fn work_of(call: &Call) -> Work {
         args.iter().any(|arg| arg.starts_with("db:") || arg.starts_with("migrate:"));
     if call.writes_a_file || has("-delete") {
         Work::Chore
+    } else if listed(ASSERTIONS, program) && call.failure_shows {
+        Work::Unknown
     } else if listed(PLUMBING, program) {
         Work::Plumbing
     } else if [is_listed_chore, is_unreadable, deletes_more, touches_database].contains(&true)

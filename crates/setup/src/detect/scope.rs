@@ -41,7 +41,7 @@ pub fn paths(check: &Candidate, project: &Folder, files: &Files) -> Globs {
     if check.run.contains(Check::FILES) && !takes.is_empty() && !check.run.contains("--files") {
         let start = anchor(&folder);
         let below =
-            |glob| if start == "/" { format!("{glob}") } else { format!("{start}**/{glob}") };
+            |glob: &str| if start == "/" { glob.to_owned() } else { format!("{start}**/{glob}") };
         return Globs::new(takes.into_iter().map(below)).unwrap_or_default();
     }
     let read = match check.role {
@@ -87,6 +87,14 @@ fn lines_that_name_files(check: &Candidate, folder: &Folder, files: &Files) -> O
         if is_in_setting {
             found.extend([line, "\n"]);
         }
+    }
+    // A suite with no runner that we know may be written in shell, or in the task itself.
+    if check.tools.is_empty() {
+        found += &folder.read_all("Makefile GNUmakefile makefile justfile");
+        let is_script = |path: &&str| path.ends_with(".sh") || path.ends_with(".bats");
+        let scripts = files.below(folder).filter(is_script);
+        found
+            .extend(scripts.filter(|path| files::is_for_tests(path)).map(|path| folder.read(path)));
     }
     let is_code = |path: &&str| match check.ecosystem {
         Some(ecosystem) => files::is_code(path, ecosystem),

@@ -29,6 +29,8 @@ fn prose_that_is_tested_stays_in() {
     let with = |files: &[File]| check("test", &[&pages, files].concat());
     let rust = [("Cargo.toml", ""), ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]")];
     assert_covers(&with(&rust), &["README.md"], &["NEWS.md", "docs/a.rst"]);
+    let script = [("Makefile", "test:\n\t./test.sh\n"), ("test.sh", "grep -q 1.0 NEWS.md")];
+    assert_covers(&with(&script), &["NEWS.md"], &["README.md"]);
     let doctests = [("pytest.ini", "[pytest]\naddopts =\n  --doctest-glob=*.rst")];
     assert_covers(&with(&doctests), &["docs/a.rst"], &[]);
     let reader = [("tests/test_a.py", "PAGES = Path(__file__).parent.parent / 'docs'")];

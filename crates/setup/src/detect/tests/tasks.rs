@@ -9,6 +9,7 @@ fn a_task_that_does_one_harmless_thing_is_kept() {
     let cases: &[(File, &str)] = &[
         (("Makefile", "X := test\r\ntest: build\r\n\t./t\r\n"), "make test"),
         (("Makefile", "check:\n\t./t\ntest:\n\tptw\n"), "make check"),
+        (("Makefile", "test:\n\tgrep -q 42 answer.txt\n"), "make test"),
         (("justfile", "@test *args:\n  go test {{args}} ./...\n"), "just test"),
         (("mise.toml", "[tasks.test]\nrun = 'go test ./...'"), "mise run test"),
         (("Taskfile.yml", "tasks:\n  test:\n    cmds: [go test ./...]"), "task test"),
@@ -86,6 +87,7 @@ fn settings_that_write_are_overruled_or_turn_the_check_off() {
 fn what_cannot_be_mended_is_no_check() {
     let cases = [
         r#"echo \"Error: no test specified\" && exit 1"#,
+        "true",
         "nodemon t.js",
         "node t.js --fix",
         "node gen.js > src/a.js",
