@@ -89,3 +89,23 @@ fn django_and_rails_on_sqlite_need_nothing() {
     assert_eq!(rails(inherited), Some(Database));
     assert_eq!(rails("production:\n  adapter: mysql2\ntest:\n  adapter: sqlite3\n"), None);
 }
+
+#[test]
+fn a_test_that_drives_a_browser_needs_one_under_any_runner() {
+    let with = |command, code| need(command, &[("test/a.js", ""), ("test/page.js", code)]);
+    let driving = "import {\r\n\tchromium,\r\n} from 'playwright';\r\ntest('loads', load);";
+    assert_eq!(with("npx ava", driving), Some(Browser));
+    assert_eq!(with("npx mocha", "const p = require(\"puppeteer\");\nit('a', a);"), Some(Browser));
+    assert_eq!(with("npx mocha test/a.js", driving), None);
+    for code in [
+        "const puppeteer = require('puppeteer');\nlaunch();",
+        "import {test} from '@playwright/test';\ntest('loads', load);",
+        "import type {Page} from 'playwright';\ntest('adds', add);",
+    ] {
+        assert_eq!(with("npx mocha", code), None, "{code}");
+    }
+
+    let with = |code| need("pytest", &[("tests/test_page.py", code)]);
+    assert_eq!(with("from selenium.webdriver import Chrome\ndef test_a(): ..."), Some(Browser));
+    assert_eq!(with("import selenium\n@skipIf(not LIVE)\ndef test_a(): ..."), None);
+}

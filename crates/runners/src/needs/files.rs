@@ -23,6 +23,8 @@ struct Language {
     signs: &'static [Sign],
     /// For a framework whose settings must be followed to learn the database.
     framework: Option<fn(&Suite) -> Option<PathBuf>>,
+    /// Where a test may drive a browser by itself. Deeper folders are often left to another suite.
+    tests: &'static str,
 }
 
 /// Words are in lower case, with `|` between them, and one of each list is enough.
@@ -41,6 +43,13 @@ const PYTEST_CONFIGS: &str = "pytest.ini pyproject.toml setup.cfg tox.ini";
 const NODE_SETUP: &str = "jest.*[sS]etup* vitest.*[sS]etup* jest.config.* vitest.config.* \
     *[sS]etup[tT]ests.* test*/*[sS]etup* test*/helper* src/test*/*[sS]etup* .env.test";
 const STAND_INS: &str = "sqlite|:memory:|patch(|mongomock|fakeredis|mock_redis|importorskip";
+const BROWSER_DRIVERS: &str =
+    "playwright playwright-core puppeteer puppeteer-core selenium selenium-webdriver webdriverio";
+/// How a line that begins a test starts.
+const TEST_OPENINGS: [&str; 6] =
+    ["test(", "test.", "it(", "describe(", "def test", "async def test"];
+/// With one of these, a usual run may well leave a test out.
+const OPT_INS: &str = "importorskip|skipif|skipunless|pytestmark|@tag(|mock";
 
 #[rustfmt::skip]
 const LANGUAGES: &[Language] = &[
@@ -48,6 +57,7 @@ const LANGUAGES: &[Language] = &[
         programs: "python pytest py.test tox nox django-admin manage.py coverage",
         manifests: "pyproject.toml setup.py setup.cfg Pipfile *requirements*.txt requirements/*",
         framework: Some(django_settings),
+        tests: "test*/test_*.py",
         signs: &[
             Sign { kind: Service, dependency: "", files: CONFTESTS, unless: "importorskip",
                 says: "from testcontainers|import testcontainers|docker_services|docker.from_env" },
@@ -64,6 +74,7 @@ const LANGUAGES: &[Language] = &[
         programs: "ruby rake rails rspec bundle cucumber",
         manifests: "Gemfile *.gemspec",
         framework: Some(rails_settings),
+        tests: "",
         signs: &[
             Sign { kind: Database, dependency: "mongoid", files: "config/mongoid.yml",
                 says: "test:", unless: "" },
@@ -76,6 +87,7 @@ const LANGUAGES: &[Language] = &[
         programs: "node npm npx pnpm yarn bun jest vitest mocha ava tap ng turbo nx",
         manifests: "package.json",
         framework: None,
+        tests: "test*/*.[jt]s test*/*.[cm][jt]s __tests__/*.[jt]s",
         signs: &[
             Sign { kind: Browser, dependency: "@vitest/browser", files: "vite*.config.*",
                 says: "browser: {", unless: "enabled: false|projects|workspace" },
@@ -96,6 +108,7 @@ const LANGUAGES: &[Language] = &[
         programs: "go gotestsum ginkgo",
         manifests: "go.mod",
         framework: None,
+        tests: "",
         signs: &[
             Sign { kind: Service, dependency: "testcontainers-go|ory/dockertest",
                 files: "*_test.go */*_test.go */*/*_test.go", unless: "go:build|t.skip",
@@ -110,6 +123,7 @@ const LANGUAGES: &[Language] = &[
         programs: "cargo",
         manifests: "Cargo.toml",
         framework: None,
+        tests: "",
         signs: &[
             Sign { kind: Service, dependency: "testcontainers", files: "tests/*.rs tests/*/*.rs",
                 says: "testcontainers", unless: "#[ignore|cfg(feature" },
@@ -122,6 +136,7 @@ const LANGUAGES: &[Language] = &[
         programs: "mvn mvnw gradle gradlew",
         manifests: "pom.xml build.gradle build.gradle.kts",
         framework: None,
+        tests: "",
         signs: &[
             Sign { kind: Service, dependency: "testcontainers", says: "org.testcontainers",
                 files: "src/test/**/*Test.* src/test/**/*Tests.*",
@@ -135,6 +150,7 @@ const LANGUAGES: &[Language] = &[
         programs: "php phpunit pest composer artisan",
         manifests: "composer.json",
         framework: None,
+        tests: "",
         signs: &[
             Sign { kind: Database, dependency: "", files: "phpunit.xml* .env.testing .env.test",
                 says: "\"mysql|\"pgsql|=mysql|=pgsql|postgresql://", unless: "sqlite" },
@@ -144,6 +160,7 @@ const LANGUAGES: &[Language] = &[
         programs: "mix",
         manifests: "mix.exs",
         framework: None,
+        tests: "",
         signs: &[
             Sign { kind: Database, dependency: ":postgrex|:myxql", files: "config/test.exs",
                 says: "repo", unless: "" },
@@ -186,6 +203,9 @@ impl Language {
     fn need_of(&self, suite: &Suite) -> Option<(NeedKind, PathBuf)> {
         if let Some(settings) = self.framework.and_then(|settings| settings(suite)) {
             return Some((Database, settings));
+        }
+        if let Some(test) = suite.files(self.tests).find(|file| suite.runs_browser_test(file)) {
+            return Some((Browser, test));
         }
         let manifests: String = suite.files(self.manifests).map(|file| code_of(&file)).collect();
         let is_possible =
@@ -241,6 +261,20 @@ impl Suite<'_> {
             || named.iter().any(|path| path.starts_with(folder) || folder.starts_with(path))
     }
 
+    fn runs_browser_test(&self, file: &Path) -> bool {
+        let code = code_of(file);
+        let begins_test =
+            |line: &str| TEST_OPENINGS.iter().any(|start| line.trim_start().starts_with(start));
+        if !code.lines().any(imports_browser_driver)
+            || !code.lines().any(begins_test)
+            || mentions(&code, OPT_INS)
+        {
+            return false;
+        }
+        let named = self.named_paths();
+        self.reaches(file) && (named.is_empty() || named.iter().any(|path| file.starts_with(path)))
+    }
+
     fn option_values(&self, option: &'static str) -> impl Iterator<Item = &str> {
         let args = self.command.args();
         args.iter().enumerate().filter_map(move |(at, arg)| match arg.strip_prefix(option)? {
@@ -248,6 +282,18 @@ impl Suite<'_> {
             rest => rest.strip_prefix('='),
         })
     }
+}
+
+/// An indented import is made only when it is needed, or is part of a string.
+fn imports_browser_driver(line: &str) -> bool {
+    if line.starts_with([' ', '\t']) || line.starts_with("import type ") {
+        return false;
+    }
+    let words: Vec<_> =
+        line.split([' ', '.', '(', ')', ';', '"', '\'']).filter(|word| !word.is_empty()).collect();
+    words
+        .windows(2)
+        .any(|pair| listed("from import require", pair[0]) && listed(BROWSER_DRIVERS, pair[1]))
 }
 
 /// The folders that pytest's config has it look in, written as TOML or as INI.
