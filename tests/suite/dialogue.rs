@@ -162,3 +162,16 @@ fn redetect_follows_the_project_and_keeps_a_private_set_up_private() {
     assert!(!config.replace("\r\n", "").contains('\n'));
     assert_eq!(sandbox.sh("git status --porcelain"), "");
 }
+
+#[test]
+fn a_check_that_may_touch_a_database_takes_a_tick_and_a_yes_of_its_own() {
+    for (answer, is_tried) in [("", false), ("y", true)] {
+        let sandbox = project(&format!("touch ~/ran; {TAP_SUITE}"), "true");
+        sandbox.write("Makefile", "test:\n\tDATABASE_URL=postgres://localhost/dev ./test.sh\n");
+        let terminal = init(&sandbox, &[]).answers("anyway?", &[" ", ENTER]);
+        let terminal = terminal.answers("Try them now?", &[ENTER]);
+        terminal.answers("Try this one too?", &[answer, ENTER]).exits(0);
+        assert_eq!(sandbox.has("../ran"), is_tried);
+        assert_eq!(checks(&sandbox), ["test stop"]);
+    }
+}
