@@ -76,12 +76,37 @@ fn uv_options(folder: &Folder, home: &Folder, program: &str) -> String {
         return String::new();
     }
     let project = folder.nearest("pyproject.toml").unwrap_or(home.clone()).toml("pyproject.toml");
+    if let Some(options) = options_for(&project, &[program.to_owned()]) {
+        return options;
+    }
+    if !names(&home.read("uv.lock"), program) {
+        return format!(" --with {}", quote(program));
+    }
+    options_for(&project, &dependents(&home.toml("uv.lock"), program)).unwrap_or_default()
+}
+
+/// The packages that bring `package` with them, as a plugin for mypy brings mypy.
+fn dependents(lock: &Value, package: &str) -> Vec<String> {
+    let locked = lock["package"].as_array().map_or(&[][..], Vec::as_slice);
+    let mut found = vec![package.to_owned()];
+    loop {
+        let is_found = |entry: &Value| found.iter().any(|name| entry["name"] == name.as_str());
+        let brings_one = |entry: &&Value| {
+            !is_found(entry) && entry["dependencies"].as_array().into_iter().flatten().any(is_found)
+        };
+        match locked.iter().filter(brings_one).find_map(|entry| entry["name"].as_str()) {
+            Some(name) => found.push(name.to_owned()),
+            None => return found,
+        }
+    }
+}
+
+/// The options that install one of `packages`. `None` if no group or extra lists any.
+fn options_for(project: &Value, packages: &[String]) -> Option<String> {
     let holding = |lists: &Value| -> Vec<String> {
+        let holds = |list: String| packages.iter().any(|package| names(&list, package));
         let lists = lists.as_object().into_iter().flatten();
-        lists
-            .filter(|(_, list)| names(&list.to_string(), program))
-            .map(|(n, _)| n.clone())
-            .collect()
+        lists.filter(|(_, list)| holds(list.to_string())).map(|(name, _)| name.clone()).collect()
     };
     let defaults = &project["tool"]["uv"]["default-groups"];
     let is_default = |group: &String| match defaults.as_array() {
@@ -89,17 +114,15 @@ fn uv_options(folder: &Folder, home: &Folder, program: &str) -> String {
         None => group == "dev" || defaults == "all",
     };
     let groups = holding(&project["dependency-groups"]);
-    if groups.iter().any(is_default) {
-        String::new()
-    } else if let Some(group) = groups.first() {
-        format!(" --group {}", quote(group))
-    } else if let Some(extra) = holding(&project["project"]["optional-dependencies"]).first() {
-        format!(" --extra {}", quote(extra))
-    } else if names(&home.read("uv.lock"), program) {
-        String::new()
-    } else {
-        format!(" --with {}", quote(program))
+    let is_the_project = packages.iter().any(|name| project["project"]["name"] == name.as_str());
+    if is_the_project || groups.iter().any(is_default) {
+        return Some(String::new());
     }
+    if let Some(group) = groups.first() {
+        return Some(format!(" --group {}", quote(group)));
+    }
+    let extras = holding(&project["project"]["optional-dependencies"]);
+    extras.first().map(|extra| format!(" --extra {}", quote(extra)))
 }
 
 /// Whether the project's own environment has this package.

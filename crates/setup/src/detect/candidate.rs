@@ -36,6 +36,7 @@ pub enum Hindrance {
     /// This file of settings makes it change files.
     WritesBy(String),
     NotInstalled,
+    Downloads(String),
 }
 
 impl Candidate {

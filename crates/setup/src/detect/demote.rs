@@ -68,6 +68,7 @@ fn reason(hindrance: &Hindrance) -> String {
         Hindrance::Secrets => "CI gives it secrets, so it may call real services".to_owned(),
         Hindrance::EarlierBuild => "it tests what an earlier step has built".to_owned(),
         Hindrance::WritesBy(file) => format!("{file} has it change files"),
+        Hindrance::Downloads(program) => format!("it downloads {program} to run it"),
         Hindrance::NotInstalled => "no package.json installs it".to_owned(),
     }
 }

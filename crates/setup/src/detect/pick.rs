@@ -31,6 +31,8 @@ struct Picked {
     has_noise: bool,
     has_unknown: bool,
     service: Option<String>,
+    /// A program that they fetch each time.
+    download: Option<String>,
 }
 
 pub fn candidates(job: &Job, project: &Folder) -> Vec<Candidate> {
@@ -39,8 +41,10 @@ pub fn candidates(job: &Job, project: &Folder) -> Vec<Candidate> {
     let mut has_tested = false;
     let mut all = Vec::new();
     for step in &job.steps {
-        let picked = of_calls(&tree::read(step, project), project);
+        let calls = tree::read(step, project);
+        let picked = of_calls(&calls, project);
         service = service.or(picked.service).or_else(|| database_in(&step.env));
+        service = service.or_else(|| server_among(&calls, project));
         for mut check in picked.checks {
             if check.role == Role::Build {
                 built_in = Some(check.cwd.clone());
@@ -83,6 +87,15 @@ fn database_in(env: &step::Variables) -> Option<String> {
     found.map(|(name, _)| format!("the database in {name}"))
 }
 
+/// What a step leaves running for the tests after it. A virtual screen holds nobody's data.
+fn server_among(calls: &[Call], project: &Folder) -> Option<String> {
+    let is_server = |call: &&Call| {
+        let is_screen = mentions(&call.words.join(" "), "xvfb");
+        call.is_in_background && !is_screen && of_call(call, project).checks.is_empty()
+    };
+    calls.iter().find(is_server).map(|call| format!("`{}`", call.words.join(" ")))
+}
+
 fn of_calls(calls: &[Call], project: &Folder) -> Picked {
     let mut all = Picked::default();
     for call in calls {
@@ -97,6 +110,7 @@ fn of_calls(calls: &[Call], project: &Folder) -> Picked {
         all.has_noise |= picked.has_noise;
         all.has_unknown |= picked.has_unknown;
         all.service = all.service.or(picked.service);
+        all.download = all.download.or(picked.download);
     }
     all
 }
@@ -120,6 +134,7 @@ fn of_call(call: &Call, project: &Folder) -> Picked {
                 does_harm: work == Work::Chore,
                 has_unknown: work == Work::Unknown,
                 service: chores::service_started_by(call),
+                download: call.is_downloaded.then(|| call.program().to_owned()),
                 ..Picked::default()
             }
         }
@@ -202,6 +217,7 @@ fn whole(picked: &Picked, name: &str, shape: Shape, call: &Call) -> Option<Candi
         return is_believed.then(|| Candidate {
             ecosystem: is_package_script.then_some(Ecosystem::Node),
             task: name.to_owned(),
+            hindrance: picked.download.clone().map(Hindrance::Downloads),
             ..Candidate::new(String::new(), call.cwd.clone(), role, name.to_owned())
         });
     };
@@ -211,7 +227,7 @@ fn whole(picked: &Picked, name: &str, shape: Shape, call: &Call) -> Option<Candi
     // A script counts on an active environment, which a check does not have.
     let needs_environment = shape != Shape::SelfContained
         && picked.checks.iter().any(|c| c.ecosystem == Some(Ecosystem::Python));
-    let may_do_more = picked.has_unknown && named_role.is_none();
+    let may_do_more = picked.download.is_some() || (picked.has_unknown && named_role.is_none());
     if !is_one || needs_environment || may_do_more {
         return None;
     }

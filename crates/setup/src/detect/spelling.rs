@@ -75,6 +75,10 @@ fn program(usage: &Usage, folder: &Folder) -> String {
         return usage.program.clone();
     }
     let name = usage.program_name();
+    // Composer installs an archive under its whole name.
+    if mentions(path, "vendor") && path.ends_with(".phar") {
+        return quoted(&format!("{name}.phar"));
+    }
     quoted(name.strip_suffix('w').filter(|tool| listed("mvn gradle", tool)).unwrap_or(name))
 }
 
@@ -83,7 +87,7 @@ pub fn of_task(call: &Call, folder: &Folder) -> Option<String> {
     let mut words = [&call.setters[..], &call.words].concat();
     if listed("turbo nx lerna dotenv", &words[0]) {
         words[0] = toolchain::launcher(folder, Ecosystem::Node, &words[0]);
-    } else if listed("pre-commit poe", &words[0])
+    } else if listed("pre-commit prek poe", &words[0])
         && toolchain::declares_python_package(folder, &words[0])
     {
         words[0] = toolchain::launcher(folder, Ecosystem::Python, &words[0]);

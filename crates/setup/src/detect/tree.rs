@@ -35,6 +35,9 @@ pub struct Call {
     pub is_optional: bool,
     /// Whether its output is sent to a file of the project's.
     pub writes_a_file: bool,
+    pub is_in_background: bool,
+    /// Whether its program is fetched from a registry as it starts, as by `pnpm dlx`.
+    pub is_downloaded: bool,
     pub body: Body,
 }
 
@@ -103,6 +106,8 @@ impl Reader<'_> {
             failure_shows: command.failure_shows,
             is_optional: is_excused && !command.failure_shows,
             writes_a_file: matches!(&command.stdout, Sink::File(file) if file.starts_with(top)),
+            is_in_background: command.background,
+            is_downloaded: command.words[0].ends_with("@latest"),
             body: Body::Program,
             words,
         };
@@ -117,6 +122,8 @@ impl Reader<'_> {
             call.body = Body::Task { name: task.name, shape: task.shape, calls };
         } else if let Some(inner) = wrapped(script, command) {
             let mut inner_call = self.call(reading, inner);
+            inner_call.is_in_background |= command.background;
+            inner_call.is_downloaded |= command.args().first().is_some_and(|verb| verb == "dlx");
             if listed(SETTERS, command.program()) {
                 call.words.truncate(command.words.len() - inner.words.len());
                 inner_call.put_behind(&call.words);

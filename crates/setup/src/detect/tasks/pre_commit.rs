@@ -72,7 +72,9 @@ fn command_of(hook: &Value, home: &Folder) -> Option<String> {
     if is_installed {
         return Some(direct);
     }
-    Some(format!("pre-commit run {} --files {LISTED_FILES}", quoted(&scalar(&hook["id"]))))
+    let runner =
+        if toolchain::declares_python_package(home, "prek") { "prek" } else { "pre-commit" };
+    Some(format!("{runner} run {} --files {LISTED_FILES}", quoted(&scalar(&hook["id"]))))
 }
 
 fn direct_command(hook: &Value) -> Option<String> {

@@ -29,7 +29,10 @@ pub fn task(args: &[String], folder: &Folder) -> Option<Task> {
         lists.flat_map(|list| expanded(bare(list))).collect()
     };
     let mut names = named("e");
-    let factors = named("f m");
+    let mut factors = named("f m");
+    if names.is_empty() && options.has("e") {
+        factors.extend(options.values("e").flat_map(known_factors));
+    }
     if names.is_empty() {
         names = settings.usual_environments();
         let is_chosen = |name: &String| factors.iter().any(|factor| mentions(name, factor));
@@ -40,6 +43,14 @@ pub fn task(args: &[String], folder: &Folder) -> Option<Task> {
     let steps = names.iter().flat_map(|name| settings.steps(name, folder));
     let name = if let [only] = &names[..] { only.clone() } else { String::new() };
     Some(Task { name, ..Task::inline(steps.collect()) })
+}
+
+/// What is known of a name that CI completes, such as `$PYTHON-mypy`. Where that is nothing, it
+/// stands for the versions of Python that the tests run on.
+fn known_factors(name: &str) -> Vec<String> {
+    let is_known = |factor: &&str| !factor.contains(UNKNOWN) && !factor.contains(LISTED_FILES);
+    let known: Vec<_> = bare(name).split('-').filter(is_known).map(str::to_owned).collect();
+    if known.is_empty() { vec![PLAIN.to_owned()] } else { known }
 }
 
 /// `lint-{ruff,mypy}, docs` as three names.

@@ -164,3 +164,44 @@ fn a_strangers_text_stays_text() {
         assert_eq!(found(&files), ["test: mix test"]);
     }
 }
+
+#[test]
+fn a_suite_that_ci_starts_a_server_for_is_off() {
+    for start in ["node server.js &", "nohup ./serve >/dev/null &"] {
+        let job = format!("steps:\n- run: {start}\n- run: rspec");
+        assert_eq!(of_job(&job, &[]), ["test: rspec (off)"], "{start}");
+    }
+    assert_eq!(of_command("Xvfb :99 &\nrspec"), ["test: rspec"]);
+    assert_eq!(of_command("rubocop &\nrspec\nwait"), ["test: rspec", "lint: rubocop"]);
+}
+
+#[test]
+fn a_tool_is_started_under_the_name_that_the_project_installs() {
+    let job = "steps:\n- run: vendor/bin/psalm.phar";
+    assert_eq!(of_job(job, &[("composer.json", "{}")]), ["types: vendor/bin/psalm.phar"]);
+
+    let lock = "[[package]]\nname = 'mypy'\n[[package]]\nname = 'prek'\n\
+                [[package]]\nname = 'plugin'\ndependencies = [{name = 'mypy'}]";
+    let files = [
+        ("pyproject.toml", "[dependency-groups]\ndev = ['prek']\ntyping = ['plugin']"),
+        ("uv.lock", lock),
+        (".pre-commit-config.yaml", "repos: [{hooks: [{id: flake8}]}]"),
+    ];
+    assert_eq!(
+        of_job("steps:\n- run: prek run -a\n- run: mypy src", &files),
+        [
+            "lint: uv run --frozen prek run flake8 --files {files}",
+            "types: uv run --frozen --group typing mypy src"
+        ]
+    );
+}
+
+#[test]
+fn a_job_that_completes_the_name_of_a_tox_environment_is_not_credited_with_the_others() {
+    let ini = "[tox]\nenvlist = py3{11,12}, lint\n[testenv]\ncommands = pytest\n\
+               [testenv:lint]\ncommands = flake8";
+    let text = workflow("steps:\n- run: tox -e py${{ steps.python.outputs.version }}");
+    let checks = detected(&[(CI, &text), ("tox.ini", ini)]).checks;
+    let origins: Vec<_> = checks.iter().map(|check| &check.origin).collect();
+    assert_eq!(origins, [".github/workflows/ci.yml, job main", "tox.ini"]);
+}

@@ -158,3 +158,12 @@ fn a_browser_suite_is_off_where_it_may_drive_the_persons_own_stack() {
     assert_eq!(found(&[alone]), ["test: npm test (tasks only)"]);
     assert_eq!(found(&[alone, ("compose.yml", "")]), ["test: npm test (off)"]);
 }
+
+#[test]
+fn no_stop_downloads_a_program() {
+    for fetch in ["pnpm dlx sherif", "npx sherif@latest"] {
+        assert_eq!(scripts(&format!(r#""lint": "{fetch}""#)), ["lint: pnpm run lint (off)"]);
+        let beside_another = format!(r#""lint": "eslint . && {fetch}""#);
+        assert_eq!(scripts(&beside_another), ["lint: pnpm exec eslint ."]);
+    }
+}

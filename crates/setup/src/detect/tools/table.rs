@@ -163,6 +163,7 @@ pub static TOOLS: &[Tool] = &[
     tool("rubocop", Ruby, Lint).without(RUBOCOP_FIXES).noise("--format= -f= --out= -o="),
     tool("standardrb", Ruby, Lint).without(RUBOCOP_FIXES).noise("--format= -f="),
     tool("rake rubocop|standard", Ruby, Lint).goals(""),
+    tool("yard-junk, reek", Ruby, Lint),
     tool("brakeman", Ruby, Lint).without("-I").noise("-o= --output= -f= --format="),
     tool("srb tc, steep check", Ruby, Types).without("-a --autocorrect"),
 
