@@ -35,6 +35,7 @@ impl<'a> Replay<'a> {
             })
             .collect();
         let experiment = Experiment::new(check, before, Instant::now() + time);
+        experiment.ensure_self_contained(&tree.project.join(&check.cwd)).ok()?;
         let mut copy = TreeCopy::of(tree).ok()?;
         copy.prepare(&Experiment { overlay: &overlay, ..experiment }).ok()?;
         let project = copy.path(tree.project.strip_prefix(&tree.root).ok()?);

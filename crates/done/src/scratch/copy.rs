@@ -70,7 +70,7 @@ impl<'a> TreeCopy<'a> {
         self.mirror.place_of(&self.tree.project.join(&check.cwd))
     }
 
-    /// Lays out the experiment's files. Fails if its command would reach the real tree from there.
+    /// Lays out the experiment's files. Fails if a copy would not contain its command.
     pub fn prepare(&mut self, experiment: &Experiment) -> Result<(), NoRun> {
         let real = shell::read(experiment.command, &self.tree.project.join(&experiment.check.cwd));
         self.environment.find_python_environment(&real, experiment.deadline);
@@ -79,12 +79,9 @@ impl<'a> TreeCopy<'a> {
         }
         self.lay_out(experiment, &real)?;
         let script = self.read(experiment);
-        self.refuse(&script, escape::reaching_the_project(&script, &self.mirror))
-    }
-
-    /// Fails if the prepared experiment's command would leave something behind.
-    pub fn ensure_no_trace(&self, experiment: &Experiment) -> Result<(), NoRun> {
-        let script = self.read(experiment);
+        self.refuse(&script, escape::reaching_the_project(&script, &self.mirror))?;
+        // The earlier files may have needed what the present ones do not.
+        experiment.ensure_self_contained(&self.cwd_of(experiment.check))?;
         self.refuse(&script, escape::outliving_the_copy(&script, &self.mirror))
     }
 

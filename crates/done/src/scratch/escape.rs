@@ -16,15 +16,25 @@ const INSTALLING: &[&str] = &[
     "setup.py install|develop", "maturin develop", "conda|mamba|micromamba install|create|update",
     "bundle|gem|composer install|update|add|require", "cargo|go install", "mix deps.get",
     "apt|apt-get|brew|dnf|apk install|add", "prisma generate",
+    "playwright|cypress install|install-deps", "rustup install|update|default|component|target",
+    // With no operand, these install.
+    "yarn|bundle !* !--version !-v",
     // Each makes environments of its own, and installs into them.
     "tox|nox", "hatch test|run",
 ];
-/// These leave something behind: a release, a package in the home folder, or a process.
+/// What these do outlasts a copy: to a release, the home folder, a process, a container, a
+/// database or the cloud.
 #[rustfmt::skip]
 const LASTING: &[&str] = &[
     "mvn|mvnw ... install|deploy", "gradle|gradlew ... publish*", "make ... install|deploy",
     "npm|pnpm|yarn|cargo|uv|poetry publish", "twine upload", "gem push", "git push",
     "bazel|bazelisk|sudo|setsid|systemctl|launchctl|pm2|ssh|scp",
+    "pkill|killall|fuser",
+    // Compose finds its containers by the folder's name, which a copy shares with the project.
+    "docker|podman|nerdctl|docker-compose|podman-compose !config|version|info|ps",
+    "helm install|upgrade|uninstall|rollback|test", "terraform|tofu apply|destroy|test",
+    "pulumi up|destroy", "aws|gcloud|az|flyctl|heroku",
+    "prisma migrate|db", "alembic upgrade|downgrade", "flyway|liquibase|dbmate",
 ];
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
@@ -47,7 +57,8 @@ pub fn outliving_the_copy<'s>(script: &'s Script, mirror: &Mirror) -> Option<&'s
     };
     // A line that is added to a log costs nobody anything.
     let replaces = |effect: &Effect| {
-        effect.destroys().and_then(|target| target.root()).is_some_and(is_lasting)
+        matches!(effect, Effect::WipeData { file: None, .. })
+            || effect.destroys().and_then(|target| target.root()).is_some_and(is_lasting)
     };
     let steps = Effects::of(script).steps;
     let mut lasting = steps

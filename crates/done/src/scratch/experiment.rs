@@ -1,11 +1,14 @@
 //! What to run in a copy, and what came of it.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use config::Check;
 use runners::TestResult;
 use serde::{Deserialize, Serialize};
 use timeline::Snapshot;
+
+use super::no_run::NoRun;
 
 #[derive(Clone, Copy)]
 pub struct Experiment<'a> {
@@ -42,5 +45,10 @@ impl<'a> Experiment<'a> {
     /// The whole check on `files`.
     pub fn new(check: &'a Check, files: &'a Snapshot, deadline: Instant) -> Self {
         Self { check, command: &check.run, arguments: &[], files, overlay: &[], deadline }
+    }
+
+    /// Fails if the command needs a browser, a service or a database when it runs in `cwd`.
+    pub fn ensure_self_contained(&self, cwd: &Path) -> Result<(), NoRun> {
+        runners::needs(self.command, cwd).map_or(Ok(()), |need| Err(NoRun::Needs(need)))
     }
 }

@@ -1,7 +1,6 @@
 //! Running experiments: each once, in one copy, and only if there is time.
 
 use std::cell::{RefCell, RefMut};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use process::{Ending, Finished};
@@ -57,7 +56,7 @@ impl<'a> Scratch<'a> {
             return Ok(ran);
         }
         let cwd = self.tree.project.join(&experiment.check.cwd);
-        ensure_self_contained(experiment, &cwd)?;
+        experiment.ensure_self_contained(&cwd)?;
         let is_first = !self.has_copy();
         let copying = if is_first { times.copying } else { Duration::ZERO };
         ensure_time_for(copying + times.least(experiment.command), experiment)?;
@@ -69,10 +68,6 @@ impl<'a> Scratch<'a> {
             times.copying = started.elapsed();
         }
         prepared?;
-        // The earlier files may have needed what the present ones do not.
-        let folder = copy.cwd_of(experiment.check);
-        ensure_self_contained(experiment, &folder)?;
-        copy.ensure_no_trace(experiment)?;
 
         let Finished { ending, output, elapsed, .. } = copy.run(experiment);
         let exit_code = match ending {
@@ -89,7 +84,7 @@ impl<'a> Scratch<'a> {
             cwd: &cwd,
             output: &output,
             exit: Exit::Code(exit_code),
-            began: Began::ago(elapsed, &folder),
+            began: Began::ago(elapsed, &copy.cwd_of(experiment.check)),
         });
         let ran = Ran { result, exit_code, output, elapsed };
         self.memory.keep_result(&key, &ran);
@@ -104,10 +99,6 @@ impl<'a> Scratch<'a> {
         let made = self.copy.take().map_or_else(|| TreeCopy::of(self.tree), Ok)?;
         Ok(RefMut::map(self.copy.borrow_mut(), |copy| copy.insert(made)))
     }
-}
-
-fn ensure_self_contained(experiment: &Experiment, cwd: &Path) -> Result<(), NoRun> {
-    runners::needs(experiment.command, cwd).map_or(Ok(()), |need| Err(NoRun::Needs(need)))
 }
 
 fn ensure_time_for(least: Duration, experiment: &Experiment) -> Result<(), NoRun> {

@@ -56,6 +56,10 @@ fn what_would_get_out_of_a_copy_is_not_run() {
         ("python3 -m pip install -e .", "pip install"),
         ("tox -e py", "tox"),
         ("mvn -q clean install", "mvn"),
+        ("yarn --frozen-lockfile", "yarn"),
+        ("docker compose down", "docker compose down"),
+        ("docker rm tenterhooks-none", "docker rm"),
+        ("alembic upgrade head", "alembic"),
         ("sh back.sh", "back.sh"),
         ("python3 back.py", "back.py"),
         ("cp a /opt/tenterhooks-none/a", "cp a"),
@@ -82,6 +86,8 @@ fn any_ordinary_test_command_is_run() {
         "PYTHONPATH=src uv run pytest -q",
         "mvn -q verify",
         "./gradlew check",
+        "yarn --silent test",
+        "docker compose config -q",
         "never-heard-of-it --all | tee /tmp/log",
     ] {
         let ran = fixture.run_old(&format!("cmp -s a a && exit; {command}"));
