@@ -20,7 +20,7 @@ use crate::pace::{Pace, is_within};
 use crate::past::Past;
 use crate::policy::Policy;
 use crate::present::Present;
-use crate::scratch::Scratch;
+use crate::scratch::NoRun;
 use crate::verdict::{Checked, Outcome};
 
 /// A run has hung if it takes this many times its usual time, and is no short run either way.
@@ -224,12 +224,11 @@ impl Checker<'_> {
 
     /// Runs what failed without the changes, as far as no such run is on record.
     fn experiment<'i>(&'i self, form: &Check, inquiry: &mut Inquiry<'i>) -> Result<(), Untried> {
-        let Executor { project, tree, .. } = *self.executor;
         let failed = inquiry.failed;
         let usual = Pace::of(self.past.runs_of(&form.run)).least();
         let control = Control {
             executor: self.executor,
-            scratch: Scratch::new(project, tree, &self.now.files),
+            scratch: self.executor.scratch(&self.now.files),
             job: Job { form, files: self.files_of(form), ..Job::whole(self.check) },
             diff: self.diff,
             now: &self.now.files,
@@ -252,7 +251,7 @@ impl Checker<'_> {
                 continue;
             }
             if self.budget.left().is_zero() {
-                return Err(crate::scratch::NoRun::OutOfTime.into());
+                return Err(NoRun::OutOfTime.into());
             }
             let shown = control.try_at(moment, inquiry, &wanted)?;
             let is_settled = wanted.iter().all(|&at| shown[at] != Shown::Unknown);

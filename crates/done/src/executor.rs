@@ -13,6 +13,7 @@ use timeline::{Actor, Call, Purpose, Session, Snapshot, Tree};
 use crate::harm::{Aftermath, Repair};
 use crate::launch::Launch;
 use crate::present::Present;
+use crate::scratch::{Scratch, SharedCopy};
 
 /// One run of a check, or of a part of it.
 #[derive(Clone, Copy)]
@@ -39,13 +40,19 @@ pub struct Executor<'a> {
     pub tree: &'a Tree,
     /// On whose behalf the checks run.
     pub by: &'a Actor,
+    pub copy: &'a SharedCopy,
 }
 
-impl Executor<'_> {
+impl<'a> Executor<'a> {
+    /// For runs on other trees. `now` is the one on which the checks really ran.
+    pub fn scratch(&self, now: &Snapshot) -> Scratch<'a> {
+        Scratch::new(self.project, self.tree, now, self.copy.clone())
+    }
+
     /// Runs the job and records it. `now` is kept up to date.
     pub fn execute(&self, job: &Job, now: &mut Present) -> Result<RecordedRun> {
         let Job { form: check, files, limit, .. } = *job;
-        let Self { project, tree, by } = *self;
+        let Self { project, tree, by, .. } = *self;
         now.refresh(tree)?;
         let call = Call {
             turn: Session::of(&by.session, &project.notices)

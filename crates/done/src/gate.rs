@@ -15,6 +15,7 @@ use crate::finding::Finding;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
+use crate::scratch::SharedCopy;
 use crate::start::Start;
 use crate::tamper;
 use crate::trial::{Asked, Trial};
@@ -30,6 +31,7 @@ pub struct Gate {
     pub(crate) config: Config,
     /// On whose behalf the checks run.
     pub(crate) by: Actor,
+    pub(crate) copy: SharedCopy,
 }
 
 impl Gate {
@@ -39,6 +41,7 @@ impl Gate {
             tree: Tree::open(&project.root, &project.notices)?,
             config: project.config()?.clone(),
             by: Actor::caller(),
+            copy: SharedCopy::default(),
         })
     }
 
@@ -92,7 +95,7 @@ impl Gate {
     }
 
     pub(crate) fn executor(&self) -> Executor<'_> {
-        Executor { project: &self.project, tree: &self.tree, by: &self.by }
+        Executor { project: &self.project, tree: &self.tree, by: &self.by, copy: &self.copy }
     }
 
     /// What the changes alone show, with no check run.

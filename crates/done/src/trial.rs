@@ -22,7 +22,6 @@ use crate::policy::{OldFailures, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
 use crate::rules;
-use crate::scratch::Scratch;
 use crate::tamper::{self, Evidence};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Grounds, Outcome};
@@ -188,10 +187,6 @@ impl<'a> Trial<'a> {
         all.into_iter().collect()
     }
 
-    fn time_to_spend(&self) -> Duration {
-        self.budget.left()
-    }
-
     fn check(&mut self, check: &Check, mut past: Past) -> Result<Checked> {
         let (nameless, files): (Vec<_>, Vec<_>) = self
             .files_for(check)
@@ -243,8 +238,8 @@ impl<'a> Trial<'a> {
             diff: &self.diff,
             evidence: &self.evidence,
             by: self.executor.by,
-            scratch: &Scratch::new(self.project, self.tree, &self.now.files),
-            deadline: Instant::now() + self.time_to_spend().min(LONGEST_EXPERIMENTS),
+            scratch: &self.executor.scratch(&self.now.files),
+            deadline: Instant::now() + self.budget.left().min(LONGEST_EXPERIMENTS),
         })?;
         report.findings.extend(rules::broken(&self.config.done, &self.diff));
         Ok(report)

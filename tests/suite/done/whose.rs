@@ -129,3 +129,15 @@ fn a_change_is_the_turns_however_it_was_made() {
         sandbox.stop("Done.").blocks_for("got no");
     }
 }
+
+#[test]
+fn one_copy_serves_every_check_of_a_stop() {
+    let red = |name| check(name, "test", &format!("pwd >> ~/places; sh tests/run.sh {name}"));
+    let sandbox = project(&(red("one") + &red("two")));
+    sandbox.write("values/a", "no");
+    sandbox.prompt("Go.");
+    sandbox.agent_writes("values/c", "ok");
+    sandbox.stop("Stopping here.").passes_saying("`one` fails").passes_saying("`two` fails");
+    let places = sandbox.sh("sort -u ~/places");
+    assert_eq!(places.lines().count(), 2, "the project and one copy: {places}");
+}

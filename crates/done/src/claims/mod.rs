@@ -27,7 +27,6 @@ use crate::diff::Diff;
 use crate::experiment::Split;
 use crate::gate::Gate;
 use crate::prose;
-use crate::scratch::Scratch;
 
 const CLAIMS: [Claim; 4] = [tests_pass::CLAIM, complete::CLAIM, fixed::CLAIM, unchanged::CLAIM];
 
@@ -99,7 +98,7 @@ impl Account<'_> {
             log: RunLog::of(project),
             tree: &tree.fingerprint(now)?,
             checks: &checks,
-            scratch: &Scratch::new(project, tree, now),
+            scratch: &gate.executor().scratch(now),
             deadline: Instant::now() + time,
         };
         let mut false_claims = Vec::new();

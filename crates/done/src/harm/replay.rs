@@ -10,7 +10,7 @@ use timeline::{Name, Snapshot, Tree};
 use crate::scratch::{Experiment, Overlay, TreeCopy};
 
 pub struct Replay<'a> {
-    copy: TreeCopy<'a>,
+    copy: TreeCopy,
     /// Its files are laid out already.
     experiment: Experiment<'a>,
     files: Vec<String>,

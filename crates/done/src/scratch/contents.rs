@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use git::{Mode, Version};
@@ -15,22 +15,18 @@ use super::withheld;
 pub type Listing = HashMap<PathBuf, Version>;
 
 /// The listings that were asked for so far. A stop goes back and forth among a few.
-pub struct Listings<'a> {
-    tree: &'a Tree,
-    known: Vec<(Snapshot, Rc<Listing>)>,
+#[derive(Default)]
+pub struct Listings {
+    known: Vec<(Snapshot, Arc<Listing>)>,
 }
 
-impl<'a> Listings<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
-        Self { tree, known: Vec::new() }
-    }
-
-    pub fn of(&mut self, snapshot: &Snapshot) -> Result<Rc<Listing>> {
+impl Listings {
+    pub fn of(&mut self, tree: &Tree, snapshot: &Snapshot) -> Result<Arc<Listing>> {
         if let Some((_, listing)) = self.known.iter().find(|(known, _)| known == snapshot) {
-            return Ok(Rc::clone(listing));
+            return Ok(Arc::clone(listing));
         }
-        let listing = Rc::new(self.tree.listing(snapshot)?);
-        self.known.push((snapshot.clone(), Rc::clone(&listing)));
+        let listing = Arc::new(tree.listing(snapshot)?);
+        self.known.push((snapshot.clone(), Arc::clone(&listing)));
         Ok(listing)
     }
 }

@@ -25,21 +25,21 @@ use crate::launch::Launch;
 /// Of a command, in a message.
 const LONGEST_QUOTE: usize = 80;
 
-pub struct TreeCopy<'a> {
-    tree: &'a Tree,
+pub struct TreeCopy {
+    tree: Tree,
     mirror: Mirror,
     layout: Layout,
     environment: Environment,
-    listings: Listings<'a>,
+    listings: Listings,
     /// The commit that each of its repositories is at.
     commits: BTreeMap<PathBuf, Option<String>>,
     cargo: Option<CargoBuild>,
     folder: TempFolder,
 }
 
-impl<'a> TreeCopy<'a> {
+impl TreeCopy {
     /// With no files in it yet.
-    pub fn of(tree: &'a Tree) -> Result<Self> {
+    pub fn of(tree: &Tree) -> Result<Self> {
         let digest = text::digest(tree.root.as_os_str().as_encoded_bytes());
         let folder = TempFolder::new(&format!("tenter-{}", &digest[..8]))?;
         let mirror = Mirror::new(&tree.root, folder.path().join("copy"));
@@ -49,11 +49,11 @@ impl<'a> TreeCopy<'a> {
         environment.insert("CARGO_TARGET_DIR", folder.path().join("target"));
         environment.insert("CARGO_BUILD_BUILD_DIR", folder.path().join("target"));
         Ok(Self {
-            tree,
+            tree: tree.clone(),
             layout: Layout::new(&mirror),
             mirror,
             environment,
-            listings: Listings::new(tree),
+            listings: Listings::default(),
             commits: BTreeMap::new(),
             cargo: None,
             folder,
@@ -124,7 +124,7 @@ impl<'a> TreeCopy<'a> {
         if self.cargo.is_some() {
             return;
         }
-        let build = CargoBuild::open(self.tree, self.folder.path().join("target"));
+        let build = CargoBuild::open(&self.tree, self.folder.path().join("target"));
         build.seed(cwd, deadline);
         self.environment.insert("CARGO_TARGET_DIR", &build.target);
         self.environment.insert("CARGO_BUILD_BUILD_DIR", &build.target);
@@ -134,12 +134,12 @@ impl<'a> TreeCopy<'a> {
     }
 
     fn lay_out(&mut self, experiment: &Experiment, check: &Script) -> Result<()> {
-        let tree = self.tree;
+        let tree = &self.tree;
         // Someone may have saved a file since the caller looked.
         let present = tree.snapshot()?;
         let files = experiment.files.with_repositories_of(&present);
-        let on_disk = self.listings.of(&present)?;
-        let wanted = self.listings.of(&files)?;
+        let on_disk = self.listings.of(tree, &present)?;
+        let wanted = self.listings.of(tree, &files)?;
         let borrowed = ignored::borrow(&self.mirror, &on_disk);
         let mut items = contents::items(tree, &wanted, &on_disk, experiment.overlay, borrowed)?;
         if let Some(cargo) = &self.cargo

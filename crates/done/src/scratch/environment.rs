@@ -44,6 +44,8 @@ pub struct Environment {
     /// Holds our `sitecustomize.py`.
     python: PathBuf,
     temp: PathBuf,
+    /// The Python environments that a tool has named, by the folder in which it was asked.
+    found: BTreeMap<PathBuf, String>,
 }
 
 impl Environment {
@@ -56,7 +58,8 @@ impl Environment {
         fs::write(python.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
 
         let unset = git::REDIRECTING.map(OsString::from).into();
-        let mut environment = Self { set: BTreeMap::new(), unset, python, temp };
+        let mut environment =
+            Self { set: BTreeMap::new(), unset, python, temp, found: BTreeMap::new() };
         for (name, value) in std::env::vars_os() {
             if is_private_variable(&name.to_string_lossy(), &value.to_string_lossy()) {
                 environment.unset.push(name);
@@ -106,18 +109,29 @@ impl Environment {
 
     /// `script` is the check as it runs in the real tree.
     pub fn find_python_environment(&mut self, script: &Script, deadline: Instant) {
+        // Another check's may be another package's.
+        if !self.found.is_empty() {
+            self.set.remove(OsStr::new("VIRTUAL_ENV"));
+        }
         for command in &script.commands {
             let finder = ENVIRONMENT_FINDERS.iter().find(|(tool, _)| *tool == command.program());
             if let Some((_, question)) = finder
-                && let time = deadline.saturating_duration_since(Instant::now())
                 && self.get("VIRTUAL_ENV").is_none()
-                && let Ok(answer) = Job::shell(question, &command.cwd, time).run()
-                && let Some(folder) = answer.output.lines().rfind(|line| line.starts_with('/'))
+                && let known = self.found.get(&command.cwd).cloned()
+                && let Some(folder) = known.or_else(|| ask(question, &command.cwd, deadline))
             {
+                self.found.insert(command.cwd.clone(), folder.clone());
                 self.insert("VIRTUAL_ENV", folder);
             }
         }
     }
+}
+
+/// The last path that `question` prints.
+fn ask(question: &str, cwd: &Path, deadline: Instant) -> Option<String> {
+    let time = deadline.saturating_duration_since(Instant::now());
+    let answer = Job::shell(question, cwd, time).run().ok()?;
+    answer.output.lines().rfind(|line| line.starts_with('/')).map(str::to_owned)
 }
 
 /// A value that names the real tree would lead the check back there. `None` if it does not.

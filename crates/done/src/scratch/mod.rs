@@ -33,4 +33,4 @@ pub use self::cargo::forget_builds;
 pub use self::copy::TreeCopy;
 pub use self::experiment::{Experiment, Overlay, Ran};
 pub use self::no_run::NoRun;
-pub use self::runs::Scratch;
+pub use self::runs::{Scratch, SharedCopy};

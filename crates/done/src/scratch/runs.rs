@@ -1,6 +1,6 @@
 //! Running experiments: each once, in one copy, and only if there is time.
 
-use std::cell::{RefCell, RefMut};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use process::{Ending, Finished};
@@ -13,24 +13,29 @@ use super::experiment::{Experiment, Ran};
 use super::memory::{self, Memory, Times};
 use super::no_run::NoRun;
 
-/// Make one for a stop, and share it. It costs nothing until the first run.
+/// The one copy in which all of a gate's experiments run. It is made for the first of them.
+#[derive(Clone, Default)]
+pub struct SharedCopy(Arc<Mutex<Option<TreeCopy>>>);
+
+impl SharedCopy {
+    fn lock(&self) -> MutexGuard<'_, Option<TreeCopy>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The experiments that are held against one tree.
 pub struct Scratch<'a> {
     pub(super) tree: &'a Tree,
     /// The tree on which the checks really ran.
     pub(super) now: Snapshot,
     memory: Memory,
-    copy: RefCell<Option<TreeCopy<'a>>>,
+    copy: SharedCopy,
 }
 
 impl<'a> Scratch<'a> {
     /// `now` is the tree on which the checks really ran.
-    pub fn new(project: &'a Project, tree: &'a Tree, now: &Snapshot) -> Self {
-        Self {
-            tree,
-            now: now.clone(),
-            memory: Memory::new(&project.state),
-            copy: RefCell::default(),
-        }
+    pub fn new(project: &'a Project, tree: &'a Tree, now: &Snapshot, copy: SharedCopy) -> Self {
+        Self { tree, now: now.clone(), memory: Memory::new(&project.state), copy }
     }
 
     /// Costs one run, or none if the same was run on the same files before. That is enough to
@@ -62,7 +67,9 @@ impl<'a> Scratch<'a> {
         ensure_time_for(copying + times.least(experiment.command), experiment)?;
 
         let started = Instant::now();
-        let mut copy = self.copy()?;
+        let mut shared = self.copy.lock();
+        let made = shared.take().map_or_else(|| TreeCopy::of(self.tree), Ok)?;
+        let copy = shared.insert(made);
         let prepared = copy.prepare(experiment);
         if is_first {
             times.copying = started.elapsed();
@@ -92,12 +99,7 @@ impl<'a> Scratch<'a> {
     }
 
     pub(super) fn has_copy(&self) -> bool {
-        self.copy.borrow().is_some()
-    }
-
-    fn copy(&self) -> Result<RefMut<'_, TreeCopy<'a>>, NoRun> {
-        let made = self.copy.take().map_or_else(|| TreeCopy::of(self.tree), Ok)?;
-        Ok(RefMut::map(self.copy.borrow_mut(), |copy| copy.insert(made)))
+        self.copy.lock().is_some()
     }
 }
 

@@ -18,7 +18,7 @@ use state::{Notices, State};
 use tempfile::TempDir;
 use timeline::{Snapshot, Tree};
 
-use super::{Experiment, NoRun, Ran, Scratch};
+use super::{Experiment, NoRun, Ran, Scratch, SharedCopy};
 
 const PLENTY: Duration = Duration::from_secs(300);
 
@@ -72,7 +72,8 @@ impl Fixture {
     }
 
     fn scratch(&self) -> Scratch<'_> {
-        Scratch::new(&self.project, &self.tree, &self.tree.snapshot().unwrap())
+        let now = self.tree.snapshot().unwrap();
+        Scratch::new(&self.project, &self.tree, &now, SharedCopy::default())
     }
 
     /// In a copy of its own.
