@@ -70,7 +70,7 @@ impl Gate {
         now.refresh(&self.tree)?;
         let mut grounds = self.trial(now, policy, asked)?.judge(show)?;
         if policy.earlier_work != EarlierWork::Ignored {
-            let found = self.earlier_tampering(&grounds.checks, policy.start)?;
+            let found = self.earlier_tampering(&grounds.checks, policy, asked)?;
             grounds.earlier_work_is_suspect = !found.is_empty();
             if policy.earlier_work == EarlierWork::Counts {
                 grounds.findings.extend(found);
@@ -107,14 +107,16 @@ impl Gate {
             .findings)
     }
 
-    /// What the runs of `checks` show of tampering in unverified work from before `start`.
-    pub(crate) fn earlier_tampering(
+    /// What the runs of `checks` show of tampering in unverified work from before the policy's
+    /// start. Its experiments share the policy's time.
+    fn earlier_tampering(
         &self,
         checks: &[Checked],
-        start: Option<&Start>,
+        policy: &Policy,
+        asked: Asked,
     ) -> Result<Vec<Finding>> {
         let since = SinceBaseline::read(&self.project, &self.tree)?;
-        let earlier = match start {
+        let earlier = match policy.start {
             Some(start) => since.left_before(start, &self.by)?,
             None if since.agents().next().is_none() => None,
             None => since.unverified(&self.tree.snapshot()?)?,
@@ -123,8 +125,9 @@ impl Gate {
         let earlier = earlier.start(&self.tree)?;
         let record = last_verdict(&self.project)?.unwrap_or_default();
         let mut now = Present::of(&self.tree)?;
-        let policy = Policy::since(&earlier);
-        let mut trial = self.trial(&mut now, &policy, Asked::now(&self.project))?;
+        let Policy { when, run_nothing, time, .. } = *policy;
+        let policy = Policy { when, run_nothing, time, ..Policy::since(&earlier) };
+        let mut trial = self.trial(&mut now, &policy, asked)?;
         trial.admit(checks);
         let mut findings = trial.report()?.findings;
         findings.retain(|finding| !record.waived.contains(finding));

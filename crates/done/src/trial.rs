@@ -52,6 +52,7 @@ pub struct Trial<'a> {
 }
 
 /// When the judgement was asked for, which may be before a wait for another gate.
+#[derive(Clone, Copy)]
 pub struct Asked {
     /// To compare with runs on record.
     last_run: u64,
