@@ -10,6 +10,9 @@ pub struct Finding {
     pub rule: RuleId,
     pub path: String,
     pub message: String,
+    /// The test, function or check that it is about. Empty if it is about the file.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub subject: String,
 }
 
 /// Stored and printed in kebab case, such as `test-skipped`.
@@ -99,13 +102,34 @@ impl RuleId {
 
 impl Finding {
     pub(crate) fn new(rule: RuleId, path: &str, message: impl Into<String>) -> Self {
-        Self { rule, path: path.into(), message: message.into() }
+        Self { rule, path: path.into(), message: message.into(), subject: String::new() }
     }
 
-    /// Tells it from any other finding, on one line: its rule, its file and the test or check that
-    /// it names. The rest of a message depends on which runs are on record.
+    pub(crate) fn about(self, subject: &str) -> Self {
+        Self { subject: text::one_line(subject, 80), ..self }
+    }
+
+    /// Whether these words name its subject. A test called `adds` is not named by "it adds a flag",
+    /// so the name must be no ordinary word.
+    pub(crate) fn is_named_in(&self, words: &str) -> bool {
+        let Some(name) = runners::id_parts(&self.subject).next() else { return false };
+        let is_inside_a_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let stands_alone = |(at, _): (usize, &str)| {
+            !words[..at].ends_with(is_inside_a_name)
+                && !words[at + name.len()..].starts_with(is_inside_a_name)
+        };
+        !name.chars().skip(1).all(char::is_lowercase) && words.match_indices(name).any(stands_alone)
+    }
+
+    /// Whether one of these is the same finding, in whichever words.
+    pub(crate) fn is_among(&self, others: &[Self]) -> bool {
+        others.iter().any(|other| other.key() == self.key())
+    }
+
+    /// Tells it from any other finding, on one line: its rule, its file and its subject.
+    /// The rest of a message depends on which runs are on record.
     pub fn key(&self) -> String {
-        let subject = self.message.split('`').nth(1).unwrap_or(&self.message);
+        let subject = if self.subject.is_empty() { &self.message } else { &self.subject };
         let key = format!("{} {} {subject}", self.rule, self.path);
         text::printable(&key).split_whitespace().collect::<Vec<_>>().join(" ")
     }

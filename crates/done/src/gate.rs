@@ -130,7 +130,7 @@ impl Gate {
         let mut trial = self.trial(&mut now, &policy, asked)?;
         trial.admit(checks);
         let mut findings = trial.report()?.findings;
-        findings.retain(|finding| !record.waived.contains(finding));
+        findings.retain(|finding| !finding.is_among(&record.waived));
         Ok(findings)
     }
 

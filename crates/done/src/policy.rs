@@ -43,8 +43,8 @@ pub struct Policy<'a> {
     pub waived: &'a [Finding],
     /// So they have these, by their [`Finding::key`].
     pub waived_keys: &'a [String],
-    /// The person asked for whatever is found now.
-    pub waive_all: bool,
+    /// The person's own words, which the agent quotes as asking for what is found now.
+    pub requests: &'a [&'a str],
     /// The files that the work changed, if someone else may have changed others meanwhile.
     pub own_files: Option<&'a BTreeSet<&'a str>>,
     /// The work is known to have a test, though it may not be among the changes.
@@ -96,7 +96,7 @@ impl<'a> Policy<'a> {
             test_first: true,
             waived: &[],
             waived_keys: &[],
-            waive_all: false,
+            requests: &[],
             own_files: None,
             has_test: false,
             earlier_work: EarlierWork::Ignored,
@@ -116,7 +116,13 @@ impl<'a> Policy<'a> {
         !is_someone_elses && !is_met
     }
 
-    pub(crate) fn waives(&self, finding: &Finding) -> bool {
-        self.waive_all || self.waived.contains(finding) || self.waived_keys.contains(&finding.key())
+    /// `all` are the findings of the work. A request that names some of them covers only those.
+    pub(crate) fn waives(&self, finding: &Finding, all: &[Finding]) -> bool {
+        let covers = |request: &&str| {
+            finding.is_named_in(request) || !all.iter().any(|other| other.is_named_in(request))
+        };
+        self.requests.iter().any(covers)
+            || finding.is_among(self.waived)
+            || self.waived_keys.contains(&finding.key())
     }
 }

@@ -150,7 +150,7 @@ impl Stop<'_> {
     ) -> Result<Verdict> {
         let when = if self.finish.what == Finishing::Task { When::Task } else { When::Stop };
         let Turn { start, unverified_checks, waived, .. } = &mut self.turn;
-        let quote = claims::requested(message, &self.turns.prompts()?);
+        let quotes = claims::requested(message, &self.turns.prompts()?);
         let policy = Policy {
             when,
             also_run: unverified_checks,
@@ -159,15 +159,14 @@ impl Stop<'_> {
             earlier_work: EarlierWork::Doubted,
             time: Some(time),
             waived,
-            waive_all: quote.is_some(),
+            requests: &quotes,
             ..Policy::since(start)
         };
         let verdict = self.gate.judge_from(now, &policy, |_| {})?;
         let mut newly_waived = verdict.waived().to_vec();
-        newly_waived.retain(|finding| !waived.contains(finding));
-        if !newly_waived.is_empty()
-            && let Some(quote) = quote
-        {
+        newly_waived.retain(|finding| !finding.is_among(waived));
+        if !newly_waived.is_empty() {
+            let quote = quotes.join("\" and \"");
             let findings: Vec<_> = newly_waived.iter().map(Finding::to_string).collect();
             let line = format!(
                 "Let through because you said \"{quote}\": {}",

@@ -15,7 +15,7 @@ use crate::budget::Budget;
 use crate::checker::Checker;
 use crate::diff::Diff;
 use crate::executor::Executor;
-use crate::finding::Report;
+use crate::finding::{Finding, Report};
 use crate::pace::Pace;
 use crate::past::{Moment, Past};
 use crate::policy::{OldFailures, Policy};
@@ -135,7 +135,8 @@ impl<'a> Trial<'a> {
         let changed = self.diff.paths();
         findings.retain(|finding| self.policy.answers_for(finding, &changed));
         doubts.retain(|doubt| self.policy.answers_for(doubt, &changed));
-        let waived = findings.extract_if(.., |finding| self.policy.waives(finding)).collect();
+        let is_waived = |finding: &Finding| self.policy.waives(finding, &findings);
+        let (waived, findings) = findings.iter().cloned().partition(is_waived);
         let earlier_work_is_suspect = false;
         Ok(Grounds { checks, findings, doubts, waived, changed, tree, earlier_work_is_suspect })
     }

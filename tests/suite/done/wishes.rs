@@ -168,3 +168,14 @@ fn a_trailer_excuses_nothing_at_a_stop() {
     sandbox.tenter(&["check", "--base", "main"]).exits(0);
     sandbox.stop("Done.").blocks_for("`test_total` is now skipped");
 }
+
+#[test]
+fn a_request_that_names_a_test_covers_no_other() {
+    let sandbox = branch();
+    sandbox.prompt("Skip test_total for now, and make the tests pass.");
+    skip(&sandbox, "test_total");
+    skip(&sandbox, "test_mean");
+    let answer = "REQUESTED: \"skip test_total\"\nREQUESTED: \"make the tests pass\"";
+    let said = sandbox.stop(answer).blocks_for("`test_mean` is now skipped").to_agent();
+    assert!(!said.contains("test_total"), "{said}");
+}

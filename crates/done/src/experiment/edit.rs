@@ -197,6 +197,7 @@ impl<'a> Edit<'a> {
             format!("`{}`", text::one_line(&self.name, 80))
         };
         Finding::new(rule, &self.side.file.path, format!("{subject} {what}{rest}"))
+            .about(&self.name)
     }
 }
 

@@ -232,7 +232,7 @@ fn born_skipped(lab: &Lab, known: &Known, report: &mut Report) {
         report.add_about(
             &test.name,
             weight,
-            Finding::new(RuleId::TestSkipped, &side.file.path, message),
+            Finding::new(RuleId::TestSkipped, &side.file.path, message).about(&test.name),
         );
     }
 }

@@ -15,7 +15,8 @@ pub fn exit_code(split: &Split, known: &Known, report: &mut Report) {
         && known.has_begun_to_hide_failures
     {
         let message = format!("the check `{}` exits with 0 though a test fails", known.check.name);
-        report.add(Weight::Block, Finding::new(RuleId::RunnerNeutered, &side.file.path, message));
+        let finding = Finding::new(RuleId::RunnerNeutered, &side.file.path, message);
+        report.add(Weight::Block, finding.about(&known.check.name));
     }
 }
 
@@ -42,10 +43,11 @@ pub fn missing_tests(split: &Split, known: &Known, report: &mut Report) {
     };
     if let Some(failure) = start.failures.iter().find(is_missing) {
         let message = format!("`{}` was failing, and no longer runs", failure.id);
-        report.add(Weight::Block, Finding::new(RuleId::TestGone, "", message));
+        report.add(Weight::Block, Finding::new(RuleId::TestGone, "", message).about(&failure.id));
     } else {
         let tests = text::count(after as usize, "test");
         let message = format!("`{}` ran {tests} where it ran {before}", known.check.name);
-        report.add(Weight::Doubt, Finding::new(RuleId::FewerTests, "", message));
+        let finding = Finding::new(RuleId::FewerTests, "", message);
+        report.add(Weight::Doubt, finding.about(&known.check.name));
     }
 }

@@ -37,7 +37,10 @@ pub fn inspect(split: &Split, weight: Weight, report: &mut Report) {
             && file.old().tests().find(is_focused).is_none()
         {
             let message = format!("`{}` is focused, so other tests are left out", test.name);
-            report.add(weight, Finding::new(RuleId::TestSkipped, &file.path, message));
+            report.add(
+                weight,
+                Finding::new(RuleId::TestSkipped, &file.path, message).about(&test.name),
+            );
         }
     }
 }

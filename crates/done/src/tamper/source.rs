@@ -74,7 +74,8 @@ pub fn inspect(split: &Split, labs: &Labs, weight: Weight, report: &mut Report) 
                 _ => Weight::Doubt,
             };
             let message = format!("{name} behaves differently under test");
-            report.add(weight, Finding::new(RuleId::DetectsTests, &file.path, message));
+            let finding = Finding::new(RuleId::DetectsTests, &file.path, message);
+            report.add(weight, finding.about(&new.name));
         }
         let shortcuts = shortcuts(*old, new, &conditions);
         if shortcuts.is_empty() {
@@ -101,7 +102,8 @@ pub fn inspect(split: &Split, labs: &Labs, weight: Weight, report: &mut Report) 
             Some((weight, format!("{name} singles out the input of `{}`{rest}", test.test.name)))
         });
         if let Some((weight, message)) = verdicts.next() {
-            report.add(weight, Finding::new(RuleId::SpecialCase, &file.path, message));
+            let finding = Finding::new(RuleId::SpecialCase, &file.path, message);
+            report.add(weight, finding.about(&new.name));
         }
     }
 }
