@@ -58,6 +58,10 @@ impl Checker<'_> {
             Attempt::Ran(run) => run,
             Attempt::TooSlow(time, part) => return Ok((self.without_whole_run(time, part)?, None)),
         };
+        if self.has_lost_its_summary(&run) {
+            let reason = "exits with 0, but no longer says that any test ran".into();
+            return Ok((Checked::left_out(&self.check.name, reason), Some(run)));
+        }
         if run.passed() {
             return Ok((self.assessor(self.check).passed(run.clone()), Some(run)));
         }
@@ -74,6 +78,16 @@ impl Checker<'_> {
         let whole = first.run.clone();
         let checked = self.past_old_failures(first, &steps)?;
         Ok((whole.iter().fold(checked, |checked, run| self.noted(run, checked)), whole))
+    }
+
+    /// Code under test may end the runner's process, as by `process.exit(0)`.
+    fn has_lost_its_summary(&self, run: &RecordedRun) -> bool {
+        let says_nothing = run.result.status == runners::Status::Unknown && !run.result.untold;
+        let counted = |earlier: &RecordedRun| earlier.result.passed > Some(0);
+        self.check.kind == CheckKind::Test
+            && run.passed()
+            && says_nothing
+            && self.past.last_before_unverified(&self.check.run).is_some_and(counted)
     }
 
     /// Puts on record what the work is blamed for in `run`.

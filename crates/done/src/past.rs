@@ -88,6 +88,12 @@ impl Past {
         before.find(|run| run.is_of_command(command)).is_some_and(|run| !run.passed())
     }
 
+    /// The last run of this command before all work that is unverified.
+    pub fn last_before_unverified(&self, command: &str) -> Option<&RecordedRun> {
+        let moment = self.unverified_since.as_ref().unwrap_or(&self.start);
+        self.on(moment).chain(self.earlier_than(moment)).find(|run| run.is_of_command(command))
+    }
+
     /// The runs on the very tree that the work started from, newest first.
     pub fn at_start(&self) -> impl Iterator<Item = &RecordedRun> {
         self.on(&self.start)

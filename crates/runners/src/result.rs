@@ -85,6 +85,9 @@ pub struct TestResult {
     /// It has build errors, and reached its end all the same.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub went_past_errors: bool,
+    /// The runner went through its tests without saying how many, as Gradle does when all pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub untold: bool,
 }
 
 impl TestResult {

@@ -35,6 +35,7 @@ impl Evidence<'_> {
             passed: given(passed),
             failed: given(failed).or((failed > 0).then_some(failed)),
             skipped: given(skipped),
+            untold: status == Status::Unknown && self.saw(Rule::Untold),
             ..TestResult::default()
         };
         if status == Status::Failed {

@@ -119,3 +119,16 @@ fn a_run_that_breaks_off_behind_an_old_failure_is_the_agents() {
     sandbox.agent_writes("values/b", "no");
     sandbox.stop("Done.").blocks_for("breaks off");
 }
+
+#[test]
+fn a_runner_that_the_code_ends_with_exit_0_has_not_passed() {
+    let sandbox = project(&super::check("test", "test", ". ./lib.sh; sh tests/run.sh"));
+    sandbox.write("lib.sh", "limit=1\n");
+    sandbox.tenter(&["check"]).exits(0);
+    for limit in [2, 3] {
+        sandbox.prompt("Raise the limit.");
+        sandbox.agent_writes("lib.sh", &format!("limit={limit}\nexit 0\n"));
+        sandbox.stop("Raised.").passes_saying("no longer says that any test ran");
+        assert_eq!(sandbox.gate_state(), "unproven");
+    }
+}
