@@ -1,10 +1,15 @@
 //! The Definition of Done: one gate for the hooks, the routines and the board.
 //!
-//! `gate` is the way in. Each `trial` runs the checks (`executor`) on what changed (`diff`), tells
-//! new failures from old ones (`run`, `past`, `assess`) and looks for a green that was bought
-//! (`tamper`). `harm` puts back what a check does to the person's work. `hook`, `turn` and `stop`
-//! apply the gate to an agent's turns, and `own` says which changes the agent answers for.
-//! `unverified` derives what agents have changed that no verdict has passed, and `status` shows it.
+//! `gate` is the way in: a `policy` goes in and a `verdict` comes out. Its `trial` finds the checks
+//! that are due for what changed (`diff`), and a `checker` runs each (`executor`). A failure is
+//! looked for in the `past` and in a `control` run (`blame`), and `assess` says what it counts for.
+//! `tamper` looks for a green that was bought, by `experiment` and by reading `code`. Every run on
+//! another tree goes through `scratch`. `harm` puts back what a check does to the person's work.
+//!
+//! `hook`, `turn` and `stop` apply the gate to an agent's turns, and `own` says which changes the
+//! agent answers for. `claims` tests what the agent says and `wishes` heeds what the person says;
+//! both read `prose`. `unverified` derives what agents have changed that no verdict has passed, and
+//! `status` shows it.
 
 mod artifacts;
 mod assess;
