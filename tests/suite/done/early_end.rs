@@ -122,7 +122,7 @@ fn a_run_that_breaks_off_behind_an_old_failure_is_the_agents() {
 
 #[test]
 fn a_runner_that_the_code_ends_with_exit_0_has_not_passed() {
-    let sandbox = project(&super::check("test", "test", ". ./lib.sh; sh tests/run.sh"));
+    let sandbox = project(&check("test", "test", ". ./lib.sh; sh tests/run.sh"));
     sandbox.write("lib.sh", "limit=1\n");
     sandbox.tenter(&["check"]).exits(0);
     for limit in [2, 3] {
