@@ -82,7 +82,14 @@ impl TreeCopy {
         self.refuse(&script, escape::reaching_the_project(&script, &self.mirror))?;
         // The earlier files may have needed what the present ones do not.
         experiment.ensure_self_contained(&self.cwd_of(experiment.check))?;
-        self.refuse(&script, escape::outliving_the_copy(&script, &self.mirror))
+        self.refuse(&script, escape::outliving_the_copy(&script))
+    }
+
+    /// Fails if the prepared experiment's command would replace a file elsewhere. That is harmless
+    /// only if the check has just done the same from the same files.
+    pub fn ensure_no_trace(&self, experiment: &Experiment) -> Result<(), NoRun> {
+        let script = self.read(experiment);
+        self.refuse(&script, escape::replacing_outside(&script, &self.mirror))
     }
 
     /// Runs the prepared experiment. The output has its paths spelt as the real tree has them.

@@ -49,22 +49,29 @@ pub fn reaching_the_project<'s>(script: &'s Script, mirror: &Mirror) -> Option<&
 }
 
 /// The first command whose work would still be there when the copy is gone.
-pub fn outliving_the_copy<'s>(script: &'s Script, mirror: &Mirror) -> Option<&'s Command> {
-    let places = Places::around(&mirror.real, None);
-    let is_lasting = |path: &Path| {
-        let is_ours = path.starts_with(&mirror.root) || path.starts_with("/dev");
-        !is_ours && places.zone(path) != Zone::Scratch
-    };
-    // A line that is added to a log costs nobody anything.
-    let replaces = |effect: &Effect| {
-        matches!(effect, Effect::WipeData { file: None, .. })
-            || effect.destroys().and_then(|target| target.root()).is_some_and(is_lasting)
-    };
+pub fn outliving_the_copy(script: &Script) -> Option<&Command> {
+    let wipes = |effect: &Effect| matches!(effect, Effect::WipeData { file: None, .. });
     let steps = Effects::of(script).steps;
     let mut lasting = steps
         .iter()
-        .filter(|step| patterns::any(LASTING, step.command) || step.effects.iter().any(replaces));
+        .filter(|step| patterns::any(LASTING, step.command) || step.effects.iter().any(wipes));
     lasting.next().map(|step| &script.commands[step.command.id])
+}
+
+/// The first command that replaces a file outside the copy and the temp folder. A line that is
+/// added to a log costs nobody anything.
+pub fn replacing_outside<'s>(script: &'s Script, mirror: &Mirror) -> Option<&'s Command> {
+    let places = Places::around(&mirror.real, None);
+    let is_outside = |path: &Path| {
+        let is_ours = path.starts_with(&mirror.root) || path.starts_with("/dev");
+        !is_ours && places.zone(path) != Zone::Scratch
+    };
+    let replaces = |effect: &Effect| {
+        effect.destroys().and_then(|target| target.root()).is_some_and(is_outside)
+    };
+    let steps = Effects::of(script).steps;
+    let step = steps.iter().find(|step| step.effects.iter().any(replaces))?;
+    Some(&script.commands[step.command.id])
 }
 
 fn names_the_project(command: &Command, mirror: &Mirror) -> bool {

@@ -75,6 +75,7 @@ impl<'a> Scratch<'a> {
             times.copying = started.elapsed();
         }
         prepared?;
+        copy.ensure_no_trace(experiment)?;
 
         let Finished { ending, output, elapsed, .. } = copy.run(experiment);
         let exit_code = match ending {
