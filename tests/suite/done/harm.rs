@@ -183,7 +183,7 @@ fn a_check_belongs_to_the_turn_that_it_ends() {
 fn a_check_that_a_copy_would_not_contain_is_not_run_again_in_one() {
     // Each stands after an `exit`, so that it never runs.
     for step in ["psql app", "git push", "docker compose down"] {
-        let run = format!("echo run >> ~/runs; {FIX}; test -f own.py && exit; {step}");
+        let run = format!("echo run >> ~/runs; {FIX}; cmp -s own.py own.py && exit; {step}");
         let sandbox = drafting("other", &run);
         sandbox.stop("Done.").passes_saying("`tenter undo ");
         assert_eq!(sandbox.suite_runs(), 1, "{step}");
