@@ -3,7 +3,7 @@
 use toolchain::Folder;
 
 use crate::detect::candidate::Candidate;
-use crate::detect::step::words_in;
+use crate::detect::step::{mentions, words_in};
 
 /// `test` and `api-lint` where that is enough. Two of one kind in a folder are told apart by their
 /// ecosystems, else by their tools, else by what they pick, else by a number.
@@ -16,7 +16,9 @@ pub fn of(checks: &[Candidate], project: &Folder) -> Vec<String> {
         let paths = check.selection.paths.iter().map(|path| path.to_string_lossy().into_owned());
         let picked: Vec<_> = paths.chain(check.selection.options.clone()).collect();
         let words = words_in(&format!("{} {}", check.task, picked.join(" ")));
-        let telling = words.iter().find(|word| word.len() > 2 && !word.starts_with("test"));
+        let is_telling =
+            |word: &&String| word.len() > 2 && !word.starts_with("test") && !mentions(&name, word);
+        let telling = words.iter().find(is_telling);
         let numbered = (2..).map(|number| format!("{name}-{number}"));
         let mut choices = [name.clone()]
             .into_iter()

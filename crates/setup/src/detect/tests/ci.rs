@@ -205,3 +205,12 @@ fn a_job_that_completes_the_name_of_a_tox_environment_is_not_credited_with_the_o
     let origins: Vec<_> = checks.iter().map(|check| &check.origin).collect();
     assert_eq!(origins, [".github/workflows/ci.yml, job main", "tox.ini"]);
 }
+
+#[test]
+fn a_name_does_not_repeat_itself() {
+    let tox = ("tox.ini", "[testenv:types]\ncommands =\n mypy api\n mypy src");
+    assert_eq!(
+        of_job("steps:\n- run: tox -e types", &[tox, ("api/a.py", ""), ("src/a.py", "")]),
+        ["types: mypy api", "types-src: mypy src"]
+    );
+}
