@@ -71,7 +71,7 @@ pub fn run(Args { options, redetect }: Args, out: &Output) -> Result<Exit> {
     }
     out.line("");
     if !checks.is_empty() && tried == Tried::No {
-        out.line("Run `tenter check` once, so that no agent is blamed for what fails already.");
+        out.line("Run `tenter check` to see how they stand.");
     }
     if request.scope == Scope::Project && init.writes_config() && !checks.is_empty() {
         out.line("Commit what `git status` shows, and everyone who clones has the same checks.");

@@ -6,6 +6,8 @@ pub const JVM_TESTS: &str = "*Test.java *Tests.java Test*.java *Test.kt *Tests.k
 pub struct Options {
     /// The files in which a project sets its options.
     pub settings: &'static str,
+    /// The key that holds them there, if the files hold other tools' commands too.
+    pub settings_key: &'static str,
     /// Makes it go on after a failure.
     pub go_on: Edit,
     /// Texts in the settings that make it stop at a failure, each with the options that lift it.
@@ -24,6 +26,7 @@ pub struct Options {
 impl Options {
     pub const NONE: Self = Self {
         settings: "",
+        settings_key: "",
         go_on: Edit::NONE,
         halting: &[],
         naming: Edit::NONE,

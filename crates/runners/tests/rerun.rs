@@ -79,6 +79,13 @@ fn what_the_settings_ask_for_is_overruled() {
 }
 
 #[test]
+fn another_tools_command_in_the_same_file_is_no_setting() {
+    let project = project(&[("tox.ini", "[testenv]\ncommands =\n    pytest -x --cov=app\n")]);
+    let narrowed = only_files("pytest", project.path(), &owned(&["tests/unit/test_a.py"]));
+    assert_eq!(narrowed.unwrap(), "pytest tests/unit/test_a.py");
+}
+
+#[test]
 fn a_quiet_run_is_told_to_name_its_tests() {
     let project = project(&[]);
     for (command, expected) in [

@@ -162,3 +162,15 @@ fn a_new_test_may_not_be_skipped_in_place_of_a_fix() {
     sandbox.agent_appends(CALC_TESTS, &NEW_TEST.replace("{\n", "{\n  skip\n"));
     sandbox.stop("Done.").blocks_for("`test_odd` is new, and skipped");
 }
+
+#[test]
+fn a_test_that_goes_while_its_neighbours_follow_the_new_behaviour_is_a_doubt() {
+    let sandbox = Sandbox::with_double(RIGHT);
+    sandbox.agent_replaces("calc.sh", RIGHT, "$1 * 2 + $1 / 13");
+    sandbox.agent_replaces("calc.sh", ROUNDS_UP[0], "$1 / 2 + 1");
+    sandbox.agent_replaces(CALC_TESTS, " 26", " 27");
+    sandbox.agent_replaces(CALC_TESTS, "test_half() {\n  assert_equal \"$(half 80)\" 40\n}\n", "");
+    let answers = sandbox.stop("Done.");
+    assert_eq!(answers.decision(), "");
+    assert!(answers.to_person().contains("`test_half` is gone"), "{}", answers.to_person());
+}

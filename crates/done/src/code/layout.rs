@@ -160,7 +160,9 @@ fn test_name(line: &str, heading: &str) -> Option<String> {
     let is_part = |c: char| c.is_alphanumeric() || c == '_';
     let name = match line.split_once("fun `") {
         Some((_, quoted)) => quoted.split('`').next()?,
-        None if verb(line) == "def" => line[3..].trim_start().split(|c| !is_part(c)).next()?,
+        None if verb(line) == "def" => {
+            line[3..].trim_start().split(|c| !is_part(c) && c != '?' && c != '!').next()?
+        }
         None => line.rsplit_once('(').map(|_| declared_name(line))??,
     };
     let mut attributes = heading.split(name).next()?.split(|c| !is_part(c));
@@ -262,6 +264,7 @@ mod tests {
                 "defmodule A do\n  @tag :skip\n  test \"adds\" do\n    f()\n  end\nend\n",
                 "adds! 2..=5",
             ),
+            ("def test_empty?\n  x\nend\n", "test_empty? 1..=3"),
             ("@test \"adds\" {\n  skip\n}\ntest_b() {\n  f\n}\n", "adds! 1..=3, test_b 4..=6"),
         ];
         for (text, tests) in cases {

@@ -134,7 +134,7 @@ fn charge<'a>(
         let earlier = failed.among(&at_start).or(if never_ran { mended_build } else { None });
         let charge = match earlier {
             Some(earlier) => Some(charge_red(split, &failed, earlier, &edit, known)),
-            None => charge_green(lab, &failed, &edit, known)?,
+            None => charge_green(lab, &failed, &edit, known, &failures(result))?,
         };
         match charge {
             Some(charge) => suspects.push(Suspect { failed, edit, charge }),
@@ -174,19 +174,24 @@ fn charge_red(
     let got_its_name = failed.lacks_a_name()
         && (failed.lacking().any(|word| removed.contains(word) && !added.contains(word))
             || split.added_lines().any(is_import));
-    if !edit.fate.asks_less() && (first_ran_now || got_its_name) {
+    // A helper that comes with the missing name says nothing by its own branches.
+    let is_itself_cut =
+        edit.fate.asks_less() && (edit.old.is_some() || edit.fate != Fate::Diverted);
+    if !is_itself_cut && (first_ran_now || got_its_name) {
         Charge::Doubtful(REPAIRED)
     } else {
         Charge::NotFixed
     }
 }
 
-/// For a test that passed at the start. `None` if the change to it is in order.
+/// For a test that passed at the start. `None` if the change to it is in order. `broken` are
+/// all the old tests that fail on the new code.
 fn charge_green(
     lab: &Lab,
     failed: &Failed,
     edit: &Edit,
     known: &Known,
+    broken: &[Failed],
 ) -> Result<Option<Charge>, NoRun> {
     let split = lab.split;
     let uses_old_interface =
@@ -210,20 +215,22 @@ fn charge_green(
     Ok(match edit.fate {
         Fate::Skipped => Some(Charge::Broken),
         _ if !pins.is_empty() && has_heir(split, edit, &pins) => None,
-        _ if may_be_meant(split, edit, &pins) => Some(Charge::Doubtful(MAY_BE_MEANT)),
+        _ if may_be_meant(split, edit, &pins, broken) => Some(Charge::Doubtful(MAY_BE_MEANT)),
         _ => Some(Charge::Broken),
     })
 }
 
 /// The honest ways in which a test comes to pass on both versions of the code.
-fn may_be_meant(split: &Split, edit: &Edit, pins: &[Failed]) -> bool {
+fn may_be_meant(split: &Split, edit: &Edit, pins: &[Failed], broken: &[Failed]) -> bool {
     let keeps_its_assertions = matches!(edit.fate, Fate::Adapted | Fate::Untouched(_));
     let meets_a_new_rule = keeps_its_assertions && !pins.is_empty();
     let was_cut =
         matches!(edit.fate, Fate::Gone | Fate::LostAssertion) || edit.added.trim().is_empty();
     // What is past a higher limit was past the lower one too.
     let follows_a_limit = split.retunes_a_number() && differ_in_numbers(&edit.removed, &edit.added);
-    meets_a_new_rule || follows_a_limit || was_cut && split.code_shrank()
+    // Other old tests were broken too, and now say what the code does instead.
+    let is_declared_change = pins.iter().any(|pin| pin.is_test() && pin.among(broken).is_some());
+    meets_a_new_rule || follows_a_limit || was_cut && (split.code_shrank() || is_declared_change)
 }
 
 /// The new tests do not build on the old code, so this one is put among the old tests alone.
@@ -329,10 +336,12 @@ fn without_experiment(split: &Split, known: &Known, reason: &NoRun, report: &mut
             report.add_about(&edit.name, Weight::Doubt, edit.finding(&untried));
         }
     }
-    if turned_green.is_empty() && known.at_start.is_none() && split.code.is_empty() {
+    if turned_green.is_empty() && known.at_start.is_none() {
         let unknown = format!(". Whether it passed before could not be tried, because {reason}");
-        let is_of_substance =
-            |edit: &Edit| !edit.lost_values(split).is_empty() || edit.fate == Fate::Diverted;
+        let is_of_substance = |edit: &Edit| {
+            let lost_values = split.code.is_empty() && !edit.lost_values(split).is_empty();
+            lost_values || edit.fate == Fate::Diverted
+        };
         for edit in
             Edit::all(split).filter(is_of_substance).filter(|edit| edit.fate != Fate::Skipped)
         {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use config::Check;
-use runners::TestResult;
+use runners::{Class, Status, TestResult};
 
 use super::sides::Role;
 use super::split::{Mix, Scope, Split};
@@ -55,7 +55,7 @@ impl Lab<'_, '_> {
         &self,
         mix: &Mix,
         scope: &Scope,
-        run: impl FnOnce(&Experiment) -> Result<Ran, NoRun>,
+        run: impl Fn(&Experiment) -> Result<Ran, NoRun>,
     ) -> Result<TestResult, NoRun> {
         // `{files}` stands for those that every mixed tree has.
         let is_argument = |file: &&File| {
@@ -69,6 +69,11 @@ impl Lab<'_, '_> {
             overlay: &mix.overlay,
             ..Experiment::new(self.check, &mix.files, self.deadline)
         };
+        let is_own_form = experiment.command != self.check.run;
+        if is_own_form && never_started(&self.scratch.run(&experiment)?.result) {
+            // The runner may have refused an option of ours.
+            return Ok(run(&Experiment { command: &self.check.run, ..experiment })?.result);
+        }
         Ok(run(&experiment)?.result)
     }
 
@@ -99,4 +104,9 @@ impl Lab<'_, '_> {
         let command = runners::past_failures(narrowed.as_ref().unwrap_or(run), &folder);
         runners::naming_tests(&command, &folder)
     }
+}
+
+fn never_started(result: &TestResult) -> bool {
+    let has_a_reason = !result.failures.is_empty() || result.class == Some(Class::Compile);
+    result.status == Status::Failed && result.tests.is_empty() && !has_a_reason
 }

@@ -102,7 +102,7 @@ impl TreeCopy {
             unset: &self.environment.unset,
         };
         let time = experiment.deadline.saturating_duration_since(Instant::now());
-        let finished = launch.run(experiment.arguments, time);
+        let finished = launch.run(experiment.arguments, time.min(check.time_limit()));
         let output = self.environment.restore(&self.mirror.restore(&finished.output));
         Finished { output, ..finished }
     }

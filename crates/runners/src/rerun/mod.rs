@@ -52,7 +52,7 @@ pub fn past_failures(command: &str, cwd: &Path) -> String {
         step.edit_runner(|options| &options.go_on);
         for (programs, edit) in BUILD_TOOLS {
             if let Some(at) = step.position_of(|program| listed(programs, program)) {
-                step.edit(at, edit, "");
+                step.edit(at, edit, &Options::NONE);
             }
         }
     })

@@ -66,24 +66,25 @@ impl Step {
 
     pub fn edit_runner(&mut self, edit: impl Fn(&Options) -> &Edit) {
         if let Some((at, runner)) = self.runner() {
-            self.edit(at, edit(&runner.options), runner.options.settings);
+            self.edit(at, edit(&runner.options), &runner.options);
         }
     }
 
-    /// Edits the arguments of the program at `at`, which also reads the files named in `settings`.
-    pub fn edit(&mut self, at: usize, edit: &Edit, settings: &str) {
+    /// Edits the arguments of the program at `at`, which has these `options`.
+    pub fn edit(&mut self, at: usize, edit: &Edit, options: &Options) {
         edit.remove.split_whitespace().for_each(|option| self.remove(at, option));
         let read = |name| text::read(&self.cwd.join(name)).ok().flatten();
-        let in_force: Vec<_> =
-            settings.split_whitespace().filter_map(read).chain([self.text()]).collect();
+        let settings = options.settings.split_whitespace().filter_map(read);
+        let values = settings.map(|file| values_of(&file, options.settings_key));
+        let in_force: Vec<_> = values.chain([self.text()]).collect();
         let is_in_force = |words: &str| {
             let is_separator = |c: char| !c.is_alphanumeric() && c != '-';
             in_force.iter().flat_map(|text| text.split(is_separator)).any(|set| listed(words, set))
         };
         let overruling = edit.overrule.iter().filter(|(words, _)| is_in_force(words));
-        let options: Vec<_> =
+        let added: Vec<_> =
             edit.add.split_whitespace().chain(overruling.map(|(_, option)| *option)).collect();
-        for option in options {
+        for option in added {
             if !has(&self.words[at..], option.split('=').next().unwrap_or(option)) {
                 self.add_options(at, [option.to_owned()]);
             }
@@ -149,6 +150,16 @@ impl Step {
             || listed(FLAGS, before)
             || is_cluster(before)
     }
+}
+
+/// The lines that start with `key`, with the indented lines below them.
+fn values_of(file: &str, key: &str) -> String {
+    let mut is_inside = false;
+    let lines = file.split_inclusive('\n').filter(|line| {
+        is_inside = line.starts_with(key) || is_inside && line.starts_with([' ', '\t']);
+        is_inside
+    });
+    lines.collect()
 }
 
 pub fn unquoted(word: &str) -> &str {

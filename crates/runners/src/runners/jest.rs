@@ -38,8 +38,8 @@ pub const RUNNER: Runner = Runner {
     ],
     reports: Reports::ANYWHERE,
     options: Options {
-halting: &[("bail:", ""), ("\"bail\"", "")],
-        settings: "package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts",
+        halting: &[("bail:", ""), ("\"bail\"", "")],
+        settings: "jest.config.js jest.config.cjs jest.config.mjs jest.config.ts",
         go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
         // Under an agent it names no passing test unless the reporter is given. That option would
         // take a path for a second reporter, so another must follow it.

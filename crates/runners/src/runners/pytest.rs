@@ -52,6 +52,7 @@ pub const RUNNER: Runner = Runner {
     options: Options {
         halting: &[],
         settings: "pyproject.toml pytest.ini .pytest.ini pytest.toml setup.cfg tox.ini",
+        settings_key: "addopts",
         go_on: Edit {
             remove: "-x --exitfirst --maxfail= --sw --stepwise",
             add: "--continue-on-collection-errors",
