@@ -75,14 +75,13 @@ fn edit_upon_edit_is_nudged_twice_and_then_halted_with_its_story() {
 }
 
 #[test]
-fn a_prompt_or_a_compaction_starts_afresh_but_a_notification_does_not() {
+fn a_prompt_starts_afresh_but_a_compaction_or_a_notification_does_not() {
     let sandbox = Sandbox::with_answer("42");
     let twice = || assert!(fails(&sandbox, "").is_silent() && fails(&sandbox, "").is_silent());
     twice();
     sandbox.prompt("Try again.");
     twice();
     sandbox.fire("SessionStart", json!({"source": "compact"}));
-    twice();
     sandbox.prompt("<task-notification><task-id>b1</task-id></task-notification>");
     assert!(fails(&sandbox, "").to_agent().contains("the same result 3 times"));
 }

@@ -148,7 +148,21 @@ fn rule_ids(sandbox: &Sandbox) -> Vec<String> {
 fn every_rule_has_an_example() {
     let with_example = EXAMPLES.iter().filter(|(_, commands)| !commands.is_empty());
     let with_example: BTreeSet<_> = with_example.map(|(rule, _)| rule.to_string()).collect();
-    assert_eq!(with_example, BTreeSet::from_iter(rule_ids(&Sandbox::empty())));
+    let mut rules = BTreeSet::from_iter(rule_ids(&Sandbox::empty()));
+    assert!(rules.remove("push-failing"), "it needs a run on record, and has the test below");
+    assert_eq!(with_example, rules);
+}
+
+#[test]
+fn a_push_of_a_new_failure() {
+    let project = Sandbox::with_answer("42");
+    project.sh("git switch -qc work; tenter check");
+    project.prompt("Go.");
+    project.agent_writes("answer.txt", "41");
+    project.agent_runs("sh tests/run.sh");
+    let mut session = Transcript::new(project);
+    session.proposes("git commit -am answer && git push origin work");
+    assert_snapshot!(session);
 }
 
 #[test]
