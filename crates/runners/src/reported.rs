@@ -69,9 +69,7 @@ impl<'a> Evidence<'a> {
             }
         });
         // A runner that stops early still writes a report, of the tests that it got to.
-        let is_verdict = report.extent < Extent::Doubtful
-            && (report.has_fresh_pass || passed == 0)
-            && self.ended_well(runner);
+        let is_verdict = report.extent < Extent::Doubtful && self.ended_well(runner);
         let adds_names = console.is_some() && passed > 0 && report.extent == Extent::Whole;
         if !agrees || failed == 0 && !is_verdict && !adds_names {
             return;

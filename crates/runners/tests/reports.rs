@@ -112,10 +112,12 @@ fn a_stale_planted_or_half_written_report_makes_no_pass() {
 }
 
 #[test]
-fn a_task_that_was_up_to_date_stands_as_it_ended_and_proves_nothing() {
+fn a_task_that_was_up_to_date_stands_as_it_ended() {
     let reused = "> Task :lib:test UP-TO-DATE\n\nBUILD SUCCESSFUL in 1s";
     let both = format!("> Task :app:test\n{reused}");
-    Project::new().stale(LIB, PASS).check("gradle test", 0, reused, "unknown");
+    Project::new().stale(LIB, PASS).check("gradle test", 0, reused, "passed: 1 test");
+    Project::new().stale(APP, PASS).check("gradle test", 0, reused, "unknown");
+    Project::new().stale(LIB, PASS).check("gradle -q test", 0, "", "unknown");
     Project::new().stale(LIB, FAIL).check("gradle test", 0, reused, "failed (assertion): 1 failed");
 
     let sound = Project::new().fresh(APP, PASS).stale(LIB, PASS);

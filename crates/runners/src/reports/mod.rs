@@ -37,8 +37,6 @@ pub struct Query<'a> {
 pub struct Report {
     pub runner: &'static Runner,
     pub entries: Vec<Entry>,
-    /// A test passed in this very run, and not in one whose result was reused.
-    pub has_fresh_pass: bool,
     pub extent: Extent,
 }
 
@@ -61,7 +59,6 @@ impl Report {
         let mut report = Report {
             runner: query.runner,
             entries: Vec::new(),
-            has_fresh_pass: false,
             extent: if search.gave_up() { Extent::Doubtful } else { Extent::Whole },
         };
         let mut files = search.files;
@@ -73,7 +70,6 @@ impl Report {
         let (fresh, old): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| is_fresh(file, query.began));
         fresh.iter().for_each(|file| report.add(file, query));
-        report.has_fresh_pass = report.count(Outcome::Passed) > 0;
         if let Some(reused) = reports.reused {
             report.add_reused(&reused(query.output), &old, query);
         }
@@ -96,7 +92,8 @@ impl Report {
         }
     }
 
-    /// A part that was up to date stands as its old files say, failures included.
+    /// A part that was up to date stands as its old files say, failures included. The build tool
+    /// vouches that neither its inputs nor those files have changed.
     fn add_reused(&mut self, parts: &[PathBuf], old: &[PathBuf], query: &Query) {
         let holds = |part: &PathBuf, file: &PathBuf| {
             query.folders.iter().any(|folder| file.starts_with(folder.join(part)))

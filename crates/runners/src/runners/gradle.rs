@@ -50,7 +50,8 @@ fn reused(output: &str) -> Vec<PathBuf> {
     let folder = |line: &str| {
         let path = line.strip_prefix("> Task ")?.strip_suffix(" UP-TO-DATE")?;
         let (project, task) = path.rsplit_once(':')?;
-        let prepares = ["compile", "process", "generate"].iter().any(|verb| task.starts_with(verb));
+        let prepares =
+            ["clean", "compile", "process", "generate"].iter().any(|verb| task.starts_with(verb));
         let tests = task == "test" || task.ends_with("Test") && !prepares;
         tests.then(|| project.split(':').chain([RESULTS, task]).collect())
     };
