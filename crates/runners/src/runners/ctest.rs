@@ -26,7 +26,7 @@ pub const RUNNER: Runner = Runner {
         ("{Start {n}: {}|The following tests {}}", Close),
     ],
     reports: Reports::ANYWHERE,
- prebuilt: true,
+    prebuilt: true,
     options: Options { go_on: Edit::removing("--stop-on-failure"), ..Options::NONE },
     ..Runner::DEFAULT
 };

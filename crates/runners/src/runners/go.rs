@@ -29,7 +29,7 @@ pub const RUNNER: Runner = Runner {
         ("^ok  {}\t{{n}s|(cached)}{}", Ran),
         ("^FAIL\t{} [{build|setup} failed]", Unbuilt),
         ("^FAIL\t{}", RanAndFailed),
-("^FAIL", Failed),
+        ("^FAIL", Failed),
         ("^panic: test timed out after {}", Stopped),
         ("^\t\t{id} ({n}{s|m{n}s})", Timeout),
         ("^{panic|fatal error}: {text}", Say),

@@ -43,7 +43,8 @@ pub const RUNNER: Runner = Runner {
 fn without_packages(output: &str) -> Option<String> {
     let rewrite = |line: &str| {
         let test = line.strip_prefix("PASS ")?;
-        let at = [".Test", ".Example", ".Fuzz"].iter().filter_map(|start| test.find(start)).min()?;
+        let at =
+            [".Test", ".Example", ".Fuzz"].iter().filter_map(|start| test.find(start)).min()?;
         Some(format!("--- PASS: {}\n", &test[at + 1..]))
     };
     Some(output.lines().map(|line| rewrite(line).unwrap_or(format!("{line}\n"))).collect())

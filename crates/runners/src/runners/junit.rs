@@ -34,6 +34,6 @@ pub const RUNNER: Runner = Runner {
         ("{}", Noise),
     ],
     reports: Reports::ANYWHERE,
- prebuilt: true,
+    prebuilt: true,
     ..Runner::DEFAULT
 };

@@ -40,8 +40,8 @@ pub const RUNNER: Runner = Runner {
         ..Reports::ANYWHERE
     },
     options: Options {
-settings: "pom.xml",
-halting: &[("<module>", "-fae --fail-at-end -fn --fail-never -Dmaven.test.failure.ignore")],
+        settings: "pom.xml",
+        halting: &[("<module>", "-fae --fail-at-end -fn --fail-never -Dmaven.test.failure.ignore")],
         partial: Edit::adding("-Dsurefire.failIfNoSpecifiedTests=false"),
         test_files: JVM_TESTS,
         files: Choice::Names("-Dtest=", "", ",", ""),

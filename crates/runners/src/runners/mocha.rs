@@ -25,7 +25,7 @@ pub const RUNNER: Runner = Runner {
     ],
     reports: Reports::ANYWHERE,
     options: Options {
-halting: &[("bail:", ""), ("\"bail\"", "")],
+        halting: &[("bail:", ""), ("\"bail\"", "")],
         settings: ".mocharc.json .mocharc.js .mocharc.cjs .mocharc.yml .mocharc.yaml",
         go_on: Edit { remove: "-b --bail", overrule: &[("bail", "--no-bail")], ..Edit::NONE },
         naming: Edit::removing("-R= --reporter="),

@@ -37,8 +37,12 @@ pub const RUNNER: Runner = Runner {
         ..Reports::ANYWHERE
     },
     options: Options {
-settings: "phpunit.xml phpunit.xml.dist phpunit.dist.xml",
-halting: &[("stopOnFailure=\"true", ""), ("stopOnError=\"true", ""), ("stopOnDefect=\"true", "")],
+        settings: "phpunit.xml phpunit.xml.dist phpunit.dist.xml",
+        halting: &[
+            ("stopOnFailure=\"true", ""),
+            ("stopOnError=\"true", ""),
+            ("stopOnDefect=\"true", ""),
+        ],
         go_on: Edit::removing("--stop-on-failure --stop-on-error --stop-on-defect"),
         test_files: "*Test.php",
         files: Choice::Names("--filter", "", "|", ""),

@@ -23,7 +23,7 @@ pub const RUNNER: Runner = Runner {
     ],
     reports: Reports::ANYWHERE,
     options: Options {
-halting: &[("--fail-fast", "")],
+        halting: &[("--fail-fast", "")],
         settings: ".rspec",
         go_on: Edit {
             remove: "--fail-fast",

@@ -32,7 +32,7 @@ pub const RUNNER: Runner = Runner {
     ],
     reports: Reports::ANYWHERE,
     options: Options {
-halting: &[("bail:", ""), ("\"bail\"", "")],
+        halting: &[("bail:", ""), ("\"bail\"", "")],
         settings: "vitest.config.ts vitest.config.mts vitest.config.js vite.config.ts \
             vite.config.js",
         go_on: Edit { remove: "--bail=", overrule: &[("bail", "--bail=0")], ..Edit::NONE },
