@@ -119,6 +119,11 @@ pub fn runner(program: &str, args: &[String]) -> Option<(&'static Runner, Vec<St
     })
 }
 
+/// Whether the command runs this program, itself or through an interpreter.
+pub fn starts(command: &Command, program: &str) -> bool {
+    command.program() == program || interpreted_file(command).map(file_name) == Some(program)
+}
+
 /// The file that an interpreter is given to run.
 fn interpreted_file(command: &Command) -> Option<&str> {
     if command.interpreter()?.kind == InterpreterKind::Toolkit {

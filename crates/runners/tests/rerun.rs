@@ -61,6 +61,19 @@ fn a_run_is_told_to_go_on_after_a_failure_once() {
         ("npm run unit -- --bail", "npx --no-install jest"),
         ("npm run unit", "npm run unit"),
         ("sh run.sh", "sh run.sh"),
+        ("pnpm -r test", "pnpm -r --no-bail test"),
+        ("sh ./gradlew test", "sh ./gradlew test --continue"),
+        ("cd gradle && ./gradlew test", "cd gradle && ./gradlew test --continue"),
+        ("go test ./tools/bazel", "go test ./tools/bazel"),
+        ("pip install pytest && mypy src/pytest", "pip install pytest && mypy src/pytest"),
+        ("coverage run -m pytest", "coverage run -m pytest --continue-on-collection-errors"),
+        ("uv run --frozen pytest", "uv run --frozen pytest --continue-on-collection-errors"),
+        ("npx nyc mocha --bail", "npx nyc mocha"),
+        ("yarn run jest --bail", "yarn run jest"),
+        ("bun run vitest --bail 1", "bun run vitest"),
+        ("bundle exec rspec --fail-fast", "bundle exec rspec"),
+        ("php vendor/bin/pest --bail", "php vendor/bin/pest"),
+        ("pnpm exec turbo run test", "pnpm exec turbo run test --continue"),
     ] {
         assert_eq!(past_failures(command, project.path()), expected);
         assert_eq!(past_failures(expected, project.path()), expected);

@@ -55,6 +55,7 @@ pub fn past_failures(command: &str, cwd: &Path) -> String {
                 step.edit(at, edit, &Options::NONE);
             }
         }
+        go_on_in_packages(step);
     })
 }
 
@@ -73,6 +74,17 @@ pub fn only_files(command: &str, cwd: &Path, files: &[String]) -> Option<String>
 /// As [`only_files`], for tests with ids as in a [`TestResult`](crate::TestResult).
 pub fn only_tests(command: &str, cwd: &Path, tests: &[String]) -> Option<String> {
     narrowed(command, cwd, Wanted::Tests(tests))
+}
+
+/// pnpm hands the options after a script's name to the script, so its own must come first.
+fn go_on_in_packages(step: &mut Step) {
+    if let [program, first, ..] = &step.words[..]
+        && program == "pnpm"
+        && listed("-r --recursive", first)
+        && !step.words.iter().any(|word| word == "--no-bail")
+    {
+        step.words.insert(2, "--no-bail".to_owned());
+    }
 }
 
 fn edited(command: &str, cwd: &Path, edit: impl Fn(&mut Step)) -> String {

@@ -12,6 +12,8 @@ use crate::selection::{VALUED, has};
 /// Words by which a step is known to judge the code and to build nothing.
 const LINTING: &str = "lint typecheck fmt format eslint oxlint prettier biome standard xo emit \
     ruff flake8 mypy pyright black pylint vet clippy rubocop";
+/// They run the command after them, and `shell` does not follow them.
+const WRAPPERS: &str = "c8 nyc env-cmd";
 /// One-letter options that take no value, and so may be written as one word, like `-xvs`.
 const CLUSTERED: &str = "xvsqlbf";
 /// Common long options that take no value.
@@ -50,7 +52,16 @@ impl Step {
 
     /// Where the first word stands that names such a program.
     pub fn position_of(&self, is_wanted: impl Fn(&str) -> bool) -> Option<usize> {
-        self.words.iter().position(|word| is_wanted(command::file_name(word)))
+        let names_it = |&at: &usize| is_wanted(command::file_name(&self.words[at]));
+        (0..self.words.len()).filter(names_it).find(|&at| self.is_program(at))
+    }
+
+    /// False for the last words of `cd gradle` and `mypy src/pytest`.
+    fn is_program(&self, at: usize) -> bool {
+        let name = command::file_name(&self.words[at]);
+        let is_wrapped = self.words[..at].iter().any(|word| listed(WRAPPERS, word));
+        let script = shell::read(&self.text(), &self.cwd);
+        is_wrapped || script.commands.iter().any(|found| command::starts(found, name))
     }
 
     /// The runner that it starts, and where the word stands that names it.
@@ -61,7 +72,8 @@ impl Step {
         };
         // In `uv run --with pytest pytest`, the first is an option's value.
         let is_value = |at: usize| at > 0 && listed("--with --from", &self.words[at - 1]);
-        (0..self.words.len()).filter(|&at| !is_value(at)).find_map(at_word)
+        let mut named = (0..self.words.len()).filter(|&at| !is_value(at)).filter_map(at_word);
+        named.find(|&(at, _)| self.is_program(at))
     }
 
     pub fn edit_runner(&mut self, edit: impl Fn(&Options) -> &Edit) {
