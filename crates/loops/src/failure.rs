@@ -123,5 +123,6 @@ pub fn hash(value: impl Hash) -> u64 {
 }
 
 pub fn brief(text: &str) -> String {
-    redact(&text::clip(text, 300))
+    // A secret that is cut first may no longer look like one.
+    text::clip(&redact(text), 300).into_owned()
 }
