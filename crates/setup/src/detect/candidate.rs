@@ -29,6 +29,10 @@ pub struct Candidate {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hindrance {
     Service(String),
+    /// This program or script prepares a database for it.
+    Database(String),
+    /// It runs with this file in the place of `.env`.
+    Settings(String),
     Container,
     Secrets,
     /// It tests what an earlier step of CI has built.

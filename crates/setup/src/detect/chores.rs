@@ -21,7 +21,7 @@ const CHORES: &[(&str, &str)] = &[
       mv cp tee patch touch automd doctoc husky lint-staged pre-commit phpcbf rustfmt autopep8 \
       yapf pyupgrade autoflake sort-package-json protoc buf sqlc mockgen graphql-codegen \
       nodemon watchexec cargo-watch ptw pytest-watch entr chokidar onchange tsc-watch watch \
-      cmake ctest cross", ""),
+      cmake ctest cross vercel netlify fly flyctl heroku serverless", ""),
     // Where one of these is left, it runs no script that we could read.
     ("npm pnpm yarn", ""),
     ("bun pip pip3 uv poetry pdm pipenv bundle gem composer cargo go mix dotnet",
@@ -29,14 +29,19 @@ const CHORES: &[(&str, &str)] = &[
       watch deps.get ecto.drop ecto.reset ecto.migrate"),
     // A task that looks at the diff has just generated something.
     ("git", "add commit push checkout reset clean stash restore tag pull submodule apply diff \
-      status"),
-    ("prisma drizzle-kit knex sequelize typeorm alembic flyway", ""),
+      status rm mv switch merge rebase fetch clone config"),
+    (MIGRATORS, ""),
     ("cypress", "open"),
     ("sed perl", "-i -pi -i.bak"),
 ];
 /// With one of these, a program that we do not know changes files or never ends.
 const CHORE_WORDS: &str = "--fix --write -w -u -i --update --in-place --watch --watchAll watch \
-    --ui serve migrate flush seed deploy publish";
+    --ui serve migrate flush seed deploy publish install";
+/// So does a script of the project's whose name begins with one of these.
+const CHORE_SCRIPTS: &str = "fix autofix install deploy publish release upload";
+/// They change the database that the project's settings name.
+const MIGRATORS: &str = "prisma drizzle-kit knex sequelize sequelize-cli typeorm alembic flyway";
+const MIGRATING: &str = "migrate migration push reset seed upgrade sync drop";
 /// What a build may delete before it starts.
 const OUTPUT: &str = "dist build out coverage target tmp cache nyc htmlcov";
 
@@ -74,10 +79,15 @@ pub fn work_of(call: &Call) -> Work {
     });
     let is_unreadable = program.contains(UNKNOWN) || program.contains(LISTED_FILES);
     let mut operands = args.iter().filter(|arg| !arg.starts_with('-'));
-    let deletes_more =
-        listed("rm rimraf del", program) && !operands.all(|path| mentions(path, OUTPUT));
-    let touches_database =
-        args.iter().any(|arg| arg.starts_with("db:") || arg.starts_with("migrate:"));
+    let is_output = |path: &String| {
+        mentions(path, OUTPUT) && !bare(path).starts_with('/') && !path.contains("..")
+    };
+    let deletes_more = listed("rm rimraf del", program) && !operands.all(is_output);
+    let touches_database = database_prepared_by(call).is_some()
+        || args.iter().any(|arg| arg.starts_with("db:") || arg.starts_with("migrate:"));
+    let is_named_chore = script_of(call)
+        .and_then(|script| words_in(script).into_iter().next())
+        .is_some_and(|verb| listed(CHORE_SCRIPTS, &verb));
     if call.writes_a_file || has("-delete") {
         Work::Chore
     } else if listed(ASSERTIONS, program) && call.failure_shows {
@@ -85,12 +95,46 @@ pub fn work_of(call: &Call) -> Work {
     } else if listed(PLUMBING, program) {
         Work::Plumbing
     } else if [is_listed_chore, is_unreadable, deletes_more, touches_database].contains(&true)
+        || is_named_chore
         || has(CHORE_WORDS)
     {
         Work::Chore
     } else {
         Work::Unknown
     }
+}
+
+/// The name of the file that an interpreter is given, unless it is named as a test.
+fn script_of(call: &Call) -> Option<&str> {
+    let mut names = call.words.iter().take(3).filter_map(|word| bare(word).rsplit('/').next());
+    let is_script = |name: &&str| {
+        name.rsplit_once('.').is_some_and(|(stem, ending)| {
+            let is_test = words_in(stem).last().is_some_and(|last| listed("test spec", last));
+            listed("js mjs cjs ts mts py rb php", ending) && !is_test
+        })
+    };
+    let is_interpreter =
+        listed("node tsx ts-node bun deno python python3 ruby php", call.program());
+    if is_interpreter { names.find(is_script) } else { None }
+}
+
+/// The program or script with which a command migrates, fills or empties a database. Rails, Django
+/// and Laravel do not count: their settings say which database the tests get.
+pub fn database_prepared_by(call: &Call) -> Option<String> {
+    if listed(MIGRATORS, call.program()) {
+        return mentions(&call.words.join(" "), MIGRATING).then(|| call.program().to_owned());
+    }
+    let script = script_of(call)?;
+    let is_about_database = mentions(script, "db database") && mentions(script, "reset drop setup");
+    let is_migration = words_in(script).first().is_some_and(|verb| listed("migrate seed", verb));
+    (is_about_database || is_migration).then(|| script.to_owned())
+}
+
+/// The settings for tests that a command puts in the place of the person's own `.env`.
+pub fn settings_copied_by(call: &Call) -> Option<String> {
+    let [.., from, to] = &call.words[..] else { return None };
+    let replaces = listed("cp mv ln", call.program()) && bare(to).ends_with(".env");
+    (replaces && mentions(from, "test testing ci")).then(|| bare(from).to_owned())
 }
 
 /// The service that a command starts for the steps after it.

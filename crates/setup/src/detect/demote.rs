@@ -62,6 +62,10 @@ fn reason(hindrance: &Hindrance) -> String {
         Hindrance::Service(name) => {
             format!("CI runs it beside {name}, and here it could change your own data")
         }
+        Hindrance::Database(preparer) => {
+            format!("{preparer} prepares a database for it, and here that could be your own")
+        }
+        Hindrance::Settings(file) => format!("it is meant to run with {file}, not your own .env"),
         Hindrance::Container => {
             "CI runs it in containers, and here it could change your own data".to_owned()
         }

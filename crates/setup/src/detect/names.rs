@@ -10,7 +10,8 @@ use crate::detect::step::{mentions, words_in};
 pub fn of(checks: &[Candidate], project: &Folder) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for check in checks {
-        let part = project.at(&check.cwd).relative().replace(['/', ' '], "-");
+        let is_gap = |c: char| c == '/' || c.is_whitespace() || c.is_control();
+        let part = project.at(&check.cwd).relative().replace(is_gap, "-");
         let own = in_folder(check, checks);
         let name = if part.is_empty() { own } else { format!("{part}-{own}") };
         let paths = check.selection.paths.iter().map(|path| path.to_string_lossy().into_owned());

@@ -30,13 +30,14 @@ struct Picked {
     does_harm: bool,
     has_noise: bool,
     has_unknown: bool,
-    service: Option<String>,
+    /// What they start or prepare for the tests.
+    service: Option<Hindrance>,
     /// A program that they fetch each time.
     download: Option<String>,
 }
 
 pub fn candidates(job: &Job, project: &Folder) -> Vec<Candidate> {
-    let mut service = job.service.clone();
+    let mut service = job.service.clone().map(Hindrance::Service);
     let mut built_in = None;
     let mut has_tested = false;
     let mut all = Vec::new();
@@ -58,7 +59,7 @@ pub fn candidates(job: &Job, project: &Folder) -> Vec<Candidate> {
                 has_tested = true;
                 let hindrances = [
                     check.hindrance.take(),
-                    service.clone().map(Hindrance::Service),
+                    service.clone(),
                     step.gets_secrets.then_some(Hindrance::Secrets),
                     follows_build.then_some(Hindrance::EarlierBuild),
                 ];
@@ -68,7 +69,8 @@ pub fn candidates(job: &Job, project: &Folder) -> Vec<Candidate> {
         }
     }
     all.retain(|check| {
-        let is_here = check.cwd.starts_with(project.path()) && check.cwd.is_dir();
+        let is_here =
+            shell::normalize(&check.cwd).starts_with(project.path()) && check.cwd.is_dir();
         (is_here && !is_for_samples(check, project))
             || check.hindrance == Some(Hindrance::Container)
     });
@@ -82,18 +84,21 @@ fn is_for_samples(check: &Candidate, project: &Folder) -> bool {
         || (!paths.is_empty() && paths.iter().all(is_sample))
 }
 
-fn database_in(env: &step::Variables) -> Option<String> {
+fn database_in(env: &step::Variables) -> Option<Hindrance> {
     let found = env.iter().find(|(_, value)| runners::is_database_url(value));
-    found.map(|(name, _)| format!("the database in {name}"))
+    found.map(|(name, _)| Hindrance::Service(format!("the database in {name}")))
 }
 
 /// What a step leaves running for the tests after it. A virtual screen holds nobody's data.
-fn server_among(calls: &[Call], project: &Folder) -> Option<String> {
+fn server_among(calls: &[Call], project: &Folder) -> Option<Hindrance> {
     let is_server = |call: &&Call| {
         let is_screen = mentions(&call.words.join(" "), "xvfb");
         call.is_in_background && !is_screen && of_call(call, project).checks.is_empty()
     };
-    calls.iter().find(is_server).map(|call| format!("`{}`", call.words.join(" ")))
+    calls
+        .iter()
+        .find(is_server)
+        .map(|call| Hindrance::Service(format!("`{}`", call.words.join(" "))))
 }
 
 fn of_calls(calls: &[Call], project: &Folder) -> Picked {
@@ -129,11 +134,15 @@ fn of_call(call: &Call, project: &Folder) -> Picked {
         (Body::Program, Some((launcher, usage))) => of_tool(call, &launcher, &usage, &folder),
         (Body::Program, None) => {
             let work = chores::work_of(call);
+            let service = chores::service_started_by(call)
+                .map(Hindrance::Service)
+                .or_else(|| chores::database_prepared_by(call).map(Hindrance::Database))
+                .or_else(|| chores::settings_copied_by(call).map(Hindrance::Settings));
             Picked {
                 must_split: work == Work::Chore,
                 does_harm: work == Work::Chore,
                 has_unknown: work == Work::Unknown,
-                service: chores::service_started_by(call),
+                service,
                 download: call.is_downloaded.then(|| call.program().to_owned()),
                 ..Picked::default()
             }
@@ -159,7 +168,8 @@ fn of_tool(call: &Call, launcher: &[String], usage: &Usage, folder: &Folder) -> 
         ..Candidate::new(run, call.cwd.clone(), tool.role, usage.name.clone())
     };
     let is_hidden = !call.failure_shows || call.writes_a_file || tool.is(Trait::OnlyLists);
-    let must_split = usage.was_mended || is_hidden;
+    let updates = call.env.iter().any(spelling::updates_snapshots);
+    let must_split = usage.was_mended || is_hidden || updates;
     Picked {
         checks: vec![check],
         must_split,

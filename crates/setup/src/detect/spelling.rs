@@ -97,6 +97,12 @@ pub fn of_task(call: &Call, folder: &Folder) -> Option<String> {
     (!line.contains(UNKNOWN) && !line.contains(LISTED_FILES)).then_some(line)
 }
 
+/// As `INSTA_UPDATE=always`, `UPDATE_EXPECT=1` and `TRYBUILD=overwrite` do.
+pub fn updates_snapshots((name, value): &(String, String)) -> bool {
+    let is_asked = mentions(name, "update bless regenerate") || bare(value) == "overwrite";
+    is_asked && !listed("0 no false", bare(value)) && !mentions(name, "no")
+}
+
 /// The assignments to put before a command, each with a blank after it.
 fn variables(call: &Call) -> String {
     let counts = |(name, value): &&(String, String)| {
@@ -107,6 +113,7 @@ fn variables(call: &Call) -> String {
     let outer = call.outer_env.iter().filter(counts).filter(|(_, value)| !value.contains('$'));
     let outer = outer.map(|(name, value)| (name, quoted(value)));
     let own = call.env.iter().filter(|(name, _)| name != "PATH" && !mentions(name, NOISE));
+    let own = own.filter(|variable| !updates_snapshots(variable));
     let mut all: Vec<(&String, String)> = Vec::new();
     for (name, value) in outer.chain(own.map(|(name, value)| (name, value.clone()))) {
         all.retain(|(earlier, _)| *earlier != name);

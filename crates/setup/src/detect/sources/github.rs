@@ -13,12 +13,14 @@ use crate::detect::step::{
 const WORKFLOWS: &str = ".github/workflows";
 /// Workflows and actions that call each other deeper than this do so in a circle.
 const MOST_NESTED: usize = 3;
+/// Bounds the work on workflows that call each other once for each row of a matrix.
+const MOST_CALLS: usize = 500;
 const OTHER_SYSTEMS: &str = "windows macos";
 const SERVICES: &str = "postgres postgresql postgis mysql mariadb redis valkey mongodb mongo \
     elasticsearch opensearch rabbitmq kafka memcached supabase localstack compose minikube kind";
-/// Secrets that only serve a cache or a report.
+/// Secrets that only serve a cache, a registry or a report.
 const HARMLESS_SECRETS: &str =
-    "github gh codecov coveralls turbo nx gradle develocity sonar cc buildbuddy";
+    "github gh codecov coveralls turbo nx gradle develocity sonar cc buildbuddy npm composer";
 
 /// Published actions, and the command that each runs.
 #[rustfmt::skip]
@@ -47,7 +49,7 @@ const ACTIONS: &[(&str, &str)] = &[
 
 pub fn jobs(project: &Folder) -> Vec<Job> {
     let Some(top) = project.nearest(WORKFLOWS) else { return Vec::new() };
-    let mut reader = Reader { top, jobs: Vec::new() };
+    let mut reader = Reader { top, jobs: Vec::new(), calls: 0 };
     for name in reader.top.names_in(WORKFLOWS) {
         let file = format!("{WORKFLOWS}/{name}");
         let Some((stem, "yml" | "yaml")) = name.rsplit_once('.') else { continue };
@@ -73,6 +75,7 @@ fn checks_changes(triggers: &Value) -> bool {
 struct Reader<'a> {
     top: Folder<'a>,
     jobs: Vec<Job>,
+    calls: usize,
 }
 
 /// What the steps of one run of a job, or of one action, share.
@@ -150,7 +153,9 @@ impl Reader<'_> {
         }
         if let Some(file) = scalar(&job["uses"]).strip_prefix("./")
             && scope.depth < MOST_NESTED
+            && self.calls < MOST_CALLS
         {
+            self.calls += 1;
             let called = yaml(&self.top, file);
             let inputs = scope.inputs(&called["on"]["workflow_call"]["inputs"], &job["with"]);
             return self.workflow(file, &called, &inputs, scope.depth + 1);
@@ -158,6 +163,9 @@ impl Reader<'_> {
         let service = entries(&job["services"]).next().map(|(name, _)| name.clone());
         let mut found = Job { origin, steps: Vec::new(), service };
         self.steps(&job["steps"], &mut scope, &mut found);
+        if has_secrets(&job["env"]) {
+            found.steps.iter_mut().for_each(|step| step.gets_secrets = true);
+        }
         if !self.jobs.contains(&found) {
             self.jobs.push(found);
         }
@@ -215,15 +223,17 @@ impl Reader<'_> {
         let in_workspace = shell::normalize(&self.top.path().join(folder));
         let checkout = shell::normalize(&self.top.path().join(&scope.checkout));
         let below = in_workspace.strip_prefix(checkout).unwrap_or(UNKNOWN.as_ref());
-        let is_secret = |(name, value): &(String, String)| {
-            (value.contains("secrets.") || value.contains("vars."))
-                && !mentions(name, HARMLESS_SECRETS)
-        };
         Step {
             code,
             cwd: self.top.at(below).path().to_owned(),
             env: scope.env.clone(),
-            gets_secrets: variables(&step["env"]).iter().any(is_secret),
+            gets_secrets: has_secrets(&step["env"]),
         }
     }
+}
+
+fn has_secrets(env: &Value) -> bool {
+    variables(env).iter().any(|(name, value)| {
+        (value.contains("secrets.") || value.contains("vars.")) && !mentions(name, HARMLESS_SECRETS)
+    })
 }

@@ -126,6 +126,7 @@ fn a_suite_that_ci_gives_a_service_is_off_and_no_guess_brings_it_back() {
         "steps:\n- run: docker compose run --rm app mix test",
         "env: {URL: 'postgres://db/app'}\nsteps:\n- run: mix test",
         "steps:\n- {run: mix test, env: {API_KEY: '${{ secrets.KEY }}'}}",
+        "env: {DATABASE_URL: '${{ secrets.DB }}'}\nsteps:\n- run: mix test",
     ];
     for job in jobs {
         assert_eq!(of_job(job, &[("mix.exs", "")]), ["test: mix test (off)"], "{job}");
@@ -159,7 +160,12 @@ fn a_strangers_text_stays_text() {
     );
     let mut bomb = "a0: &a0 [x, x]\n".to_owned();
     bomb.extend((1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)));
-    for text in [&*bomb, "{{{", "on: push\njobs: [1]", "on: push\njobs: {a: {steps: [[], 2]}}"] {
+    let circle = workflow(&format!(
+        "strategy: {{matrix: {{a: &a [1, 2, 3, 4, 5, 6, 7], b: *a}}}}\nuses: ./{CI}"
+    ));
+    for text in
+        [&*bomb, &*circle, "{{{", "on: push\njobs: [1]", "on: push\njobs: {a: {steps: [[], 2]}}"]
+    {
         let files = [(CI, text), (".gitlab-ci.yml", text), ("mix.exs", "")];
         assert_eq!(found(&files), ["test: mix test"]);
     }

@@ -55,6 +55,11 @@ fn fixers_and_watchers_are_mended() {
         ("lint", "eslint --fix .", "lint: pnpm exec eslint ."),
         ("lint", "biome check --write --unsafe ./", "lint: pnpm exec biome check ./"),
         ("lint", "prettier --write .", "format: pnpm exec prettier --check ."),
+        ("lint", "markdownlint -f a.md", "lint: pnpm exec markdownlint a.md"),
+        ("test", "jest --updateSnapshot=true", "test: pnpm exec jest"),
+        ("lint", "prettier -lw .", "format: pnpm exec prettier -l ."),
+        ("test", "UPDATE_SNAPSHOTS=1 TZ=UTC ava", "test: TZ=UTC pnpm exec ava"),
+        ("test", "rm -rf $OUT/build && ava", "test: pnpm exec ava"),
         ("test", "mocha --watch", "test: pnpm exec mocha"),
         ("test", "vitest", "test: pnpm exec vitest --run"),
         ("typecheck", "tsc -w", "types: pnpm exec tsc --noEmit"),
@@ -93,11 +98,29 @@ fn what_cannot_be_mended_is_no_check() {
         "node gen.js > src/a.js",
         "node gen.js && git diff --exit-code",
         "prisma migrate reset && node t.js",
+        "node scripts/fix-headers.js",
+        "python -m pip install . && node t.js",
+        "node t.js && vercel --prod",
         "pnpm test",
         "",
     ];
     for script in cases {
         assert_eq!(scripts(&format!(r#""test": "{script}""#)), [""; 0], "{script}");
+    }
+}
+
+#[test]
+fn a_suite_whose_task_prepares_a_database_is_off() {
+    for (before, check) in [
+        ("prisma migrate reset --force", "test: pnpm exec jest (off)"),
+        ("knex migrate:latest", "test: pnpm exec jest (off)"),
+        ("node scripts/reset-test-db.js", "test: pnpm exec jest (off)"),
+        ("tsx prisma/seed.ts", "test: pnpm exec jest (off)"),
+        ("cp .env.test .env", "test: pnpm exec jest (off)"),
+        ("prisma generate", "test: pnpm exec jest"),
+        ("node test/migrate.test.js", "test: pnpm test"),
+    ] {
+        assert_eq!(scripts(&format!(r#""test": "{before} && jest""#)), [check], "{before}");
     }
 }
 
@@ -111,7 +134,7 @@ fn a_workspace_is_one_check_until_a_member_rewrites_files() {
             ("apps/b/package.json", &package(&format!(r#""lint": "{member_script}""#))),
         ])
     };
-    assert_eq!(check("eslint src"), ["lint: pnpm run lint"]);
+    assert_eq!(check("eslint src"), ["lint: pnpm -r --no-bail lint"]);
     assert_eq!(
         check("eslint --fix src"),
         ["apps-a-lint: pnpm run lint", "apps-b-lint: pnpm exec eslint src"]
@@ -139,6 +162,11 @@ fn tox_and_nox_give_their_commands() {
             file.0
         );
     }
+}
+
+#[test]
+fn no_check_runs_outside_the_project() {
+    assert_eq!(found(&[("tox.ini", "[testenv]\nchangedir = ..\ncommands = pytest")]), [""; 0]);
 }
 
 #[test]

@@ -11,7 +11,8 @@ use crate::detect::tools::tool::Trait::{OnlyLists, ReadsDocs, Slow};
 
 /// What no check may have, whichever tool it is.
 pub const NEVER: &str = "--fix --fix=true --write --watch --watch=true --watchAll --watchAll=true \
-    --watch-path= --ui --update-snapshots --updateSnapshot --snapshot-update --bless";
+    --watch-path= --ui --update-snapshot* --updateSnapshot* --snapshot-update --bless \
+    --write=true";
 /// What is noise to any tool.
 pub const ALWAYS_NOISE: &str = "--verbose --color=always --color=yes --colors=always --ansi \
     --shard= --output-file= --outputFile*";
@@ -67,9 +68,9 @@ pub static TOOLS: &[Tool] = &[
         .narrows("-p= --package= --no-default-features"),
     tool("cargo fmt", Rust, Format).with("--check"),
 
-    tool("go test", Go, Test).without("-update").noise(GO_NOISE).everything("./...")
+    tool("go test", Go, Test).without("-update*").noise(GO_NOISE).everything("./...")
         .idle("-bench= -fuzz= -c -exec=").narrows("-run= -tags= --tags="),
-    tool("gotestsum", Go, Test).without("-update").noise(GO_NOISE).everything("./...")
+    tool("gotestsum", Go, Test).without("-update*").noise(GO_NOISE).everything("./...")
         .narrows("-run= -tags="),
     tool("go vet", Go, Lint).everything("./..."),
     tool("golangci-lint run", Go, Lint).noise("-v --out-format= --output.*").everything("./..."),
@@ -100,7 +101,7 @@ pub static TOOLS: &[Tool] = &[
     tool("pyright, basedpyright", Python, Types).without("-w").idle("--createstub="),
     tool("ty check, pyrefly check", Python, Types).noise("--output-format="),
 
-    tool("vitest", Node, Test).without("-w -u --update").swaps("watch>run dev>run")
+    tool("vitest", Node, Test).without("-w -u --update --update=*").swaps("watch>run dev>run")
         .with("--run run --watch=false").noise("--coverage* --reporter=")
         .idle("bench list related --merge-reports*").narrows("--project= -t= --changed"),
     tool("jest", Node, Test).without("-u").noise("--coverage --collectCoverage --reporters= \
@@ -128,10 +129,11 @@ pub static TOOLS: &[Tool] = &[
     tool("knip, madge --circular, depcruise", Node, Lint),
     tool("vue-cli-service lint", Node, Lint).with("--no-fix"),
     tool("prettier", Node, Format).without("-w").with("--check -c -l --list-different")
-        .everything(".").traits(&[ReadsDocs]),
+        .swaps("-lw>-l -wl>-l -uw>-u -wu>-u").everything(".").traits(&[ReadsDocs]),
     tool("oxfmt", Node, Format).with("--check --list-different").traits(&[ReadsDocs]),
     tool("dprint check|fmt", Node, Format).swaps("fmt>check").traits(&[ReadsDocs]),
-    tool("markdownlint-cli2, markdownlint", Node, Lint).takes("*.md").traits(&[ReadsDocs]),
+    tool("markdownlint-cli2, markdownlint", Node, Lint).without("-f").takes("*.md")
+        .traits(&[ReadsDocs]),
     tool("cspell", Node, Lint).everything(".").traits(&[ReadsDocs]),
     tool("tsc, tsgo, vue-tsc", Node, Types).without("-w").with("--noEmit -b --build")
         .idle("--clean --emitDeclarationOnly -v"),
