@@ -99,6 +99,22 @@ fn a_file_that_the_person_saves_during_a_trial_stays_as_they_saved_it() {
 }
 
 #[test]
+fn a_config_that_the_person_saves_during_the_questions_stays() {
+    let sandbox = project("true", "true");
+    let terminal = init(&sandbox, &[]).answers("which?", &[ENTER]);
+    sandbox.write(CONFIG, "# Mine.\n");
+    assert!(terminal.answers("Try them", &["n", ENTER]).exits(2).contains("changed meanwhile"));
+    assert_eq!(sandbox.read(CONFIG), "# Mine.\n");
+}
+
+#[test]
+fn new_files_that_a_trial_leaves_are_named() {
+    let sandbox = project(&format!("echo x >run.log; echo x >out.txt; {TAP_SUITE}"), "true");
+    sandbox.write(".gitignore", "*.log\n");
+    assert!(trying_all(&sandbox, &[]).exits(0).contains("a trial left out.txt, which"));
+}
+
+#[test]
 fn a_check_that_cannot_start_is_off_until_it_is_found_again() {
     let sandbox = project("no-such-runner", "echo 'usage: lint [FILE]'; exit 2");
     trying_all(&sandbox, &[]).exits(0);

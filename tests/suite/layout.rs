@@ -131,6 +131,13 @@ fn crates_depend_only_downwards() {
     assert_none(faults, "Move what both need into a lower crate");
 }
 
+/// The hooks share a package with `tenter`, and a binary links only the crates that it names.
+#[test]
+fn no_hook_links_what_only_tenter_needs() {
+    let faults = lines_with(r"\b(setup|dialoguer|indicatif|serde_saphyr)::", "bin", &[]);
+    assert_none(faults, "A hook starts on every tool call, so keep it small");
+}
+
 #[test]
 fn only_clients_knows_the_words_of_claude_code() {
     let others = crates().filter(|&name| name != "clients");

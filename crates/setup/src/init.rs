@@ -216,6 +216,13 @@ fn add_project_files(embedded: &Embedded, request: &Request, plan: &mut Plan) ->
 fn add_config(embedded: &Embedded, proposal: Option<&Proposal>, plan: &mut Plan) -> Result<Config> {
     let file = plan.root.join(CONFIG_FILE);
     if let Some(proposal) = proposal {
+        // Questions and trials may take many minutes.
+        ensure!(
+            proposal.is_based_on(plan::read(&file)?.as_deref()),
+            Usage(format!(
+                "{CONFIG_FILE} has changed meanwhile, and is left as it is. Run this again"
+            ))
+        );
         plan.set(file.clone(), Some(proposal.config_text(embedded)?), "the checks")?;
     }
     let text = match plan.changes.iter().find(|edit| edit.path == file) {

@@ -109,6 +109,11 @@ impl Proposal {
         self.before.is_none()
     }
 
+    /// Whether the config is still the text that the changes were worked out for.
+    pub(crate) fn is_based_on(&self, text: Option<&str>) -> bool {
+        self.before.as_deref() == text
+    }
+
     /// Has the next `--redetect` propose this check again.
     pub fn forget(&mut self, found: &Found) {
         let print = Print::of_found(found);
@@ -172,7 +177,7 @@ impl<'a> Merge<'a> {
             });
         }
         for earlier in std::mem::take(&mut self.unmatched) {
-            self.found_no_more(&earlier);
+            self.found_no_more(&earlier, &new);
         }
         for found in new {
             self.found_anew(found);
@@ -210,10 +215,12 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn found_no_more(&mut self, earlier: &Print) {
+    fn found_no_more(&mut self, earlier: &Print, new: &[&Found]) {
         let Some(check) = self.present(earlier) else { return };
         if self.may_edit && Print::of(check) == *earlier && check.timeout.is_none() {
             self.changes.push(Change::Remove(check.clone()));
+        } else if let Some(why) = new.iter().find_map(|found| why_off(found, check)) {
+            self.kept.push(format!("`{}` stays as you edited it, though {why}", check.name));
         } else {
             self.kept
                 .push(format!("`{}` is no longer found, and stays as you edited it", check.name));
@@ -241,6 +248,12 @@ impl<'a> Merge<'a> {
             text::one_line(&found.check.run, 200)
         ));
     }
+}
+
+/// Why detection now switches off the command of `check`, if it does.
+fn why_off<'a>(found: &'a Found, check: &Check) -> Option<&'a str> {
+    let Some(Demotion::Off(why)) = &found.demotion else { return None };
+    (found.check.run == check.run && found.check.cwd == check.cwd).then_some(why)
 }
 
 #[cfg(test)]
@@ -334,6 +347,14 @@ mod tests {
         let edited = first.replace(&found("b", "b").to_toml(), "");
         let now = [found("a", "a2"), found("renamed", "b"), found("c", "c"), found("d", "d")];
         assert_eq!(runs(&redetect(Some(&edited), &now)), ["c", "d"]);
+    }
+
+    #[test]
+    fn an_edited_check_that_may_now_do_harm_stays_with_the_reason() {
+        let edited = redetect(None, &[found("a", "a")]).replace("run = ", "timeout = 9\nrun = ");
+        let off = Found { demotion: Some(Demotion::Off("it harms".into())), ..found("a", "a") };
+        let proposal = propose(Some(&edited), &[off]);
+        assert_eq!(proposal.kept, ["`a` stays as you edited it, though it harms"]);
     }
 
     #[test]

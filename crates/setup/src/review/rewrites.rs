@@ -15,6 +15,8 @@ pub struct Rewrites {
     pub undo: Option<String>,
     /// Those that had no copy.
     pub left: Vec<String>,
+    /// New files that git does not ignore. They stay, since the person may have made them.
+    pub created: Vec<Name>,
 }
 
 impl Rewrites {
@@ -26,9 +28,11 @@ impl Rewrites {
         let is_check =
             |entry: &&Entry| entry.call.as_ref().is_some_and(|call| call.purpose == Purpose::Check);
         let changes = entries.iter().filter(is_check).flat_map(|entry| &entry.files);
+        let new = changes.clone().filter(|change| is_new_to_git(change));
+        let created = new.map(|change| change.name.clone()).collect();
         let rewrites: Vec<_> = changes.filter(|change| is_of_work(change)).collect();
         if rewrites.iter().all(|change| may_be_report(change)) {
-            return Ok(Self::default());
+            return Ok(Self { created, ..Self::default() });
         }
         let names: BTreeSet<_> = rewrites.iter().map(|change| change.name.clone()).collect();
         let entries: Vec<_> = entries.iter().collect();
@@ -39,7 +43,8 @@ impl Rewrites {
         } else {
             Some(tree.undo("putting back what a trial rewrote", Actor::default(), &mut plan)?)
         };
-        Ok(Self { names, undo, left: plan.left.into_iter().map(|left| left.what).collect() })
+        let left = plan.left.into_iter().map(|left| left.what).collect();
+        Ok(Self { names, undo, left, created })
     }
 
     /// Gives back the files that a second run left alone, since the person saved those. Returns
@@ -61,6 +66,11 @@ impl Rewrites {
 fn is_of_work(change: &FileChange) -> bool {
     let is_file = change.before.is_some() && !change.is_of_folder();
     is_file && !change.is_void() && (is_tracked(change) || change.is_of_unsaved_work())
+}
+
+fn is_new_to_git(change: &FileChange) -> bool {
+    let is_untracked = change.after.is_some_and(|file| file.standing == Standing::Untracked);
+    change.before.is_none() && is_untracked && !change.is_of_folder()
 }
 
 /// A file that git does not track may well be the check's own.

@@ -143,7 +143,7 @@ impl Trials {
         let call = Call::own(&format!("`{command}`"), Purpose::Check, Actor::default());
         let job = Job::shell(command, &self.project.root, SETUP_TIME);
         let (finished, _) = self.tree.watch(&call, || job.run())?;
-        self.tell_of_losses(&Rewrites::put_back(&self.tree, call.time)?);
+        self.tell_of_leftovers(&Rewrites::put_back(&self.tree, call.time)?);
         finished?.output_of_success().map(drop)
     }
 
@@ -184,7 +184,7 @@ impl Trials {
         let began = time::now();
         let verdict = OnDemand::try_out(&project);
         let rewrites = Rewrites::put_back(&self.tree, began)?;
-        self.tell_of_losses(&rewrites);
+        self.tell_of_leftovers(&rewrites);
         if rewrites.names.is_empty() {
             aside.take().into_iter().for_each(|notice| self.project.notices.add(notice));
         }
@@ -211,10 +211,16 @@ impl Trials {
         }
     }
 
-    fn tell_of_losses(&self, rewrites: &Rewrites) {
+    fn tell_of_leftovers(&self, rewrites: &Rewrites) {
         if !rewrites.left.is_empty() {
             let files = text::listing(&rewrites.left, 5);
             self.project.notices.add(format!("a trial changed {files}, which cannot be put back"));
+        }
+        if !rewrites.created.is_empty() {
+            self.project.notices.add(format!(
+                "a trial left {}, which git does not ignore. Mind that before you commit",
+                listing(&rewrites.created)
+            ));
         }
     }
 }
