@@ -86,9 +86,10 @@ impl<'a> Trial<'a> {
             .transpose()?;
         let start =
             policy.start.map(|start| Moment::of(start, tree, now)).transpose()?.unwrap_or_default();
+        let since = SinceBaseline::read(project, tree)?;
         let earlier = match policy.start {
-            Some(start) => SinceBaseline::read(project, tree)?.left_before(start, executor.by)?,
-            None => None,
+            Some(start) => since.left_before(start, executor.by)?,
+            None => since.unverified(now)?,
         };
         let left_unverified = earlier.iter().flat_map(|work| work.files.clone()).collect();
         let unverified_since =

@@ -131,4 +131,9 @@ fn a_runner_that_the_code_ends_with_exit_0_has_not_passed() {
         sandbox.stop("Raised.").passes_saying("no longer says that any test ran");
         assert_eq!(sandbox.gate_state(), "unproven");
     }
+    sandbox.tenter(&["check"]).says("no longer says that any test ran");
+    assert_eq!(sandbox.gate_state(), "unproven");
+    sandbox.tenter(&["check", "--accept"]);
+    sandbox.tenter(&["check"]).exits(0);
+    assert_eq!(sandbox.gate_state(), "done");
 }
