@@ -31,6 +31,7 @@ impl OnDemand {
             }
         }
         let gate = Gate::open(project)?;
+        end_bans(&gate);
         let (verdict, now) = of_whole_tree(&gate, on_checked)?;
         if verdict.proves_earlier_work() {
             settling::of_tree(&gate, &verdict.headline(), &now)?;
@@ -48,6 +49,7 @@ impl OnDemand {
     /// Runs every check, so that what fails is on record, and takes the tree as it is.
     pub fn accept(project: &Project, on_checked: impl Fn(&Checked)) -> Result<Verdict> {
         let gate = Gate::open(project)?;
+        end_bans(&gate);
         let (verdict, now) = of_whole_tree(&gate, on_checked)?;
         let log = RunLog::of(project);
         for run in log.on(verdict.tree()).into_iter().filter(|run| !run.passed()) {
@@ -109,12 +111,16 @@ fn of_turn(
     Ok(verdict)
 }
 
-/// Also returns the files as the checks left them.
-fn of_whole_tree(gate: &Gate, on_checked: impl Fn(&Checked)) -> Result<(Verdict, Snapshot)> {
-    ensure_checks(gate)?;
+/// A person who asks for the checks has taken back what they said against running them.
+fn end_bans(gate: &Gate) {
     if gate.by.session.is_empty() {
         gate.project.notices.on_error(wishes::note_check_by_person(&gate.project));
     }
+}
+
+/// Also returns the files as the checks left them.
+fn of_whole_tree(gate: &Gate, on_checked: impl Fn(&Checked)) -> Result<(Verdict, Snapshot)> {
+    ensure_checks(gate)?;
     let mut now = Present::of(&gate.tree)?;
     let policy = Policy { earlier_work: EarlierWork::Counts, ..afresh() };
     let verdict = judge(gate, &mut now, &policy, on_checked)?;
