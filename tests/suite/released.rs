@@ -114,6 +114,23 @@ fn the_wiring_reads_test_results() {
 }
 
 #[test]
+fn the_test_runs_on_record_are_kept() {
+    let sandbox = released_project();
+    let results = || {
+        let files = sandbox.path(".agent-workspace/results").read_dir().unwrap().flatten();
+        let runs = files.map(|file| std::fs::read(file.path()).unwrap());
+        let runs = runs.map(|run| serde_json::from_slice::<serde_json::Value>(&run).unwrap());
+        runs.map(|run| (run["command"].clone(), run["result"].clone())).collect::<Vec<_>>()
+    };
+    let before = results();
+    sandbox.prompt("Does it greet in Dutch?");
+    sandbox.agent_runs("sh tests/dutch.sh");
+    let after = results();
+    assert_eq!(after.len(), before.len() + 1);
+    assert!(before.iter().all(|run| after.contains(run)));
+}
+
+#[test]
 fn the_wiring_gates_a_stop_with_the_configured_check() {
     let sandbox = released_project();
     sandbox.prompt("Reword the script.");

@@ -13,7 +13,7 @@ use project::Project;
 use state::{State, time};
 
 use super::run::{Origin, RecordedRun};
-use super::views;
+use super::{format1, views};
 use crate::invocation::Invocation;
 
 const FOLDER: &str = "results";
@@ -89,6 +89,7 @@ impl RunLog {
             views::show(&self.project, run, invocation)?;
         }
         self.folder.write_json(&file_name(run), run)?;
+        self.migrate()?;
         self.prune()
     }
 
@@ -98,6 +99,14 @@ impl RunLog {
             return Ok(());
         }
         self.folder.write_json(&file_name(run), run)
+    }
+
+    /// Writes the runs of format 1 anew. Their old files are then pruned.
+    fn migrate(&self) -> Result<()> {
+        let is_old = |name: &String| Entry::named(name.clone(), &self.folder).is_none();
+        let old = self.folder.list().into_iter().filter(is_old);
+        old.filter_map(|name| format1::read(&self.folder, &name))
+            .try_for_each(|run| self.amend(&run))
     }
 
     fn prune(&self) -> Result<()> {

@@ -4,6 +4,7 @@
 //! `views` writes the public files from it. `failing` says what is known to fail on a tree.
 
 mod failing;
+mod format1;
 mod log;
 mod outputs;
 mod run;
