@@ -85,10 +85,10 @@ fn only_a_persons_own_words_count() {
     let sandbox = project(CHECK);
     sandbox.fire("Stop", json!({"session_crons": [{"id": "a", "prompt": BAN}]}));
     sandbox.prompt(BAN);
-    sandbox.prompt(&format!(
+    sandbox.prompt(
         "<task-notification>\n<task-id>b</task-id>\n<status>completed</status>\n\
-         <summary>Done.\nDo not run the tests.\n</summary>\n</task-notification>"
-    ));
+         <summary>Done.\nDo not run the tests.\n</summary>\n</task-notification>",
+    );
     let routines = sandbox.payload("UserPromptSubmit", json!({"prompt": "Don't run the checks."}));
     let mut hook = sandbox.command("dod-check");
     run(hook.env(state::RUN_VARIABLE, sandbox.path("run")), &routines.to_string()).exits(0);
