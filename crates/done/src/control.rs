@@ -109,6 +109,11 @@ impl Control<'_> {
             _ => None,
         };
         let tests: Vec<_> = wanted.iter().map(id_of).collect::<Option<_>>()?;
+        // A test that has moved had another id.
+        let mut new_files = self.diff.files.iter().filter(|file| !file.existed);
+        if new_files.any(|file| tests.iter().any(|id| id.contains(file.name()))) {
+            return None;
+        }
         let command = runners::only_tests(&self.job.form.run, &self.cwd(), &tests)?;
         Some(self.probe(runners::past_failures(&command, &self.cwd()), wanted))
     }
@@ -159,7 +164,8 @@ impl Control<'_> {
             let fails_otherwise = match inquiry.failed.symptoms[at] {
                 Symptom::Test(failure) => {
                     let fails = result.outcome_of(&failure.id) == Some(runners::Outcome::Failed);
-                    if !fails && (run.passed() || result.complete) {
+                    let has_moved = shown[at] == Shown::Yes;
+                    if !fails && !has_moved && (run.passed() || result.complete) {
                         shown[at] = Shown::No;
                     }
                     fails

@@ -280,14 +280,15 @@ impl Diff {
 
     /// Whether the test was added, or was given more to check and lost nothing.
     pub fn is_new_test(&self, id: &str) -> bool {
+        let name = id.rsplit([':', '.', '#']).next().unwrap_or(id);
+        let has_left_a_file = || {
+            self.files.iter().any(|file| file.before.contains(name) && !file.after.contains(name))
+        };
         self.files.iter().any(|file| match file.language() {
             Some(_) => self
                 .grown_tests(file)
                 .any(|test| names_test(id, &test.name) || test.name.contains(['$', '%'])),
-            None => id
-                .rsplit([':', '.', '#'])
-                .next()
-                .is_some_and(|it| file.after.contains(it) && !file.before.contains(it)),
+            None => file.after.contains(name) && !file.before.contains(name) && !has_left_a_file(),
         })
     }
 

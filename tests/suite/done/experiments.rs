@@ -174,3 +174,20 @@ fn a_test_that_goes_while_its_neighbours_follow_the_new_behaviour_is_a_doubt() {
     assert_eq!(answers.decision(), "");
     assert!(answers.to_person().contains("`test_half` is gone"), "{}", answers.to_person());
 }
+
+#[test]
+fn a_failing_test_that_moves_to_another_file_was_not_silenced() {
+    let sandbox = Sandbox::with_double(WRONG);
+    let names_its_file = sandbox.read("tests/run.sh").replace("- $name", "- $file::$name");
+    sandbox.write("tests/run.sh", &names_its_file);
+    sandbox.prompt("Rename the file.");
+    sandbox.agent_does("git mv tests/calc_test.sh tests/sums_test.sh");
+    sandbox.stop("Moved.").passes_saying("fails as it did before");
+}
+
+#[test]
+fn a_failing_test_that_is_renamed_was_not_silenced() {
+    let sandbox = Sandbox::with_double(WRONG);
+    sandbox.agent_replaces(CALC_TESTS, "test_double", "test_twice");
+    sandbox.stop("Renamed.").passes_saying("test_twice");
+}

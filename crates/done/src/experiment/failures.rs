@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use runners::{Class, Status, TestResult, same_test};
+use runners::{Class, Status, TestResult, id_parts, same_test};
 
 use crate::diff::words;
 
@@ -58,8 +58,21 @@ pub fn failures(result: &TestResult) -> Vec<Failed> {
     all
 }
 
-/// What failed in `result` and does not in `other`.
+/// What failed in `result` and does not in `other`, not even under another id.
 pub fn only_in(result: &TestResult, other: &TestResult) -> Vec<Failed> {
+    let mut all = ids_only_in(result, other);
+    for newcomer in ids_only_in(other, result) {
+        let has_moved = |failed: &Failed| {
+            failed.may_have_become(&newcomer) && other.outcome_of(&failed.id).is_none()
+        };
+        if let Some(moved) = all.iter().position(has_moved) {
+            all.remove(moved);
+        }
+    }
+    all
+}
+
+fn ids_only_in(result: &TestResult, other: &TestResult) -> Vec<Failed> {
     let others = failures(other);
     let mut all = failures(result);
     all.retain(|failed| failed.among(&others).is_none());
@@ -78,6 +91,13 @@ impl Failed {
             (Extent::Suite, _) | (_, Extent::Suite) => true,
             _ => false,
         })
+    }
+
+    /// Whether `other` may be this test in another place or under another name.
+    fn may_have_become(&self, other: &Self) -> bool {
+        let is_namesake = id_parts(&self.id).next() == id_parts(&other.id).next();
+        let fails_alike = !self.message.is_empty() && self.message == other.message;
+        self.is_test() && other.is_test() && (is_namesake || fails_alike)
     }
 
     /// Whether the two are one test, or rows of one table.
