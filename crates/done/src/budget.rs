@@ -30,6 +30,11 @@ impl Budget {
         self.deadline.min(self.aim).saturating_sub(self.began.elapsed())
     }
 
+    /// A check that turned out too slow has used it up. The nearest tests get a quarter more.
+    pub fn extended(self) -> Self {
+        Self { aim: self.began.elapsed().saturating_add(self.aim / 4).max(self.aim), ..self }
+    }
+
     /// How long the check's own command may run.
     pub fn limit_for(&self, check: &Check) -> Duration {
         check.time_limit().min(self.aim).min(self.deadline.saturating_sub(self.began.elapsed()))

@@ -370,6 +370,9 @@ impl Checker<'_> {
         if let Some(reason) = self.policy.run_nothing {
             return Ok(Checked::left_out(&self.check.name, reason.into()));
         }
+        if part.is_some() {
+            self.budget = self.budget.extended();
+        }
         for run in part.into_iter().chain(self.failing_on_record()?) {
             let checked = self.blame(self.check, &run);
             if checked.outcome == Outcome::Failed {

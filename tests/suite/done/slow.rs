@@ -19,9 +19,10 @@ if [ $failed = 0 ]; then echo "$passed passed in 0.01s"; else
 fi
 "#;
 
-/// A project whose suite has been found too slow.
-fn slow_project() -> Sandbox {
-    let sandbox = project(&format!("{}[done]\nbudget = 4", check("test", "test", "bin/pytest")));
+/// A project whose suite has yet to be found too slow.
+fn untried_project(budget: u32) -> Sandbox {
+    let check = check("test", "test", "bin/pytest");
+    let sandbox = project(&format!("{check}[done]\nbudget = {budget}"));
     sandbox.write("bin/pytest", PYTEST);
     sandbox.sh("chmod +x bin/pytest; touch tests/test_slow.py");
     for name in ["cart", "tax"] {
@@ -29,6 +30,12 @@ fn slow_project() -> Sandbox {
         sandbox.write(&format!("tests/test_{name}.py"), &format!("{name}.py"));
     }
     sandbox.prompt("Go.");
+    sandbox
+}
+
+/// A project whose suite has been found too slow.
+fn slow_project() -> Sandbox {
+    let sandbox = untried_project(4);
     sandbox.agent_writes("notes.txt", "first");
     sandbox.stop("Done.").passes_saying("`test` is not verified");
     assert!(!sandbox.has(".agent-workspace/TEST_FAILED"), "slow is not failed");
@@ -63,4 +70,11 @@ fn a_failure_that_the_agent_saw_on_this_very_tree_blocks() {
     // The failure was another tree's.
     sandbox.agent_writes("rates", "ok again");
     sandbox.stop("Finished.").passes_saying("`test` is not verified");
+}
+
+#[test]
+fn the_nearest_tests_also_run_at_the_stop_that_finds_the_suite_too_slow() {
+    let sandbox = untried_project(10);
+    sandbox.agent_writes("tax.py", "wrong");
+    sandbox.stop("Done.").blocks_for("tests/test_tax.py::test_it");
 }
