@@ -105,7 +105,7 @@ fn of_turn(
     };
     let verdict = judge(&gate, &mut now, &policy, on_checked)?;
     if verdict.is_done() {
-        settling::of_turn(&gate, &verdict, &now.files, earlier.as_ref())?;
+        settling::of_turn(&gate, &verdict, &turn.start, &now.files, earlier.as_ref())?;
     }
     turns.pass_on_notices(project)?;
     Ok(verdict)

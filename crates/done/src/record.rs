@@ -29,6 +29,8 @@ pub struct Record {
     pub waived: Vec<Finding>,
     /// The files of work that the person said not to check.
     pub excused: Vec<String>,
+    /// When the first of those was excused.
+    pub excused_since: Timestamp,
     /// When a person last took the tree as it was.
     pub accepted: Option<Timestamp>,
 }
@@ -105,6 +107,9 @@ impl Record {
     }
 
     pub(crate) fn add_excused(&mut self, files: Vec<String>) {
+        if self.excused.is_empty() {
+            self.excused_since = time::now();
+        }
         self.excused.extend(files);
         self.excused.sort();
         self.excused.dedup();

@@ -17,6 +17,7 @@ use crate::verdict::{Outcome, Verdict};
 pub fn of_turn(
     gate: &Gate,
     verdict: &Verdict,
+    start: &Start,
     now: &Snapshot,
     earlier: Option<&Unverified>,
 ) -> Result<()> {
@@ -29,11 +30,15 @@ pub fn of_turn(
     unverified::settle(project, tree, now, |agent| {
         own::answers_for(by, agent) || left_work(agent)
     })?;
-    let has_passed =
-        |check: &Check| verdict.with(Outcome::Passed).any(|checked| checked.name == check.name);
+    // To a turn that began after the excused work, what that work broke is an old failure too.
+    let began_before = last_verdict(project)?.is_some_and(|last| start.time < last.excused_since);
+    let has = |check: &Check, outcome| verdict.with(outcome).any(|ran| ran.name == check.name);
     let is_proven = |file: &str| {
+        let was_judged = began_before && verdict.changed().iter().any(|path| path == file);
+        let holds =
+            |check: &Check| has(check, Outcome::Passed) || was_judged && has(check, Outcome::Old);
         let at_stops = gate.config.checks.iter().filter(|check| check.when == When::Stop);
-        at_stops.filter(|check| check.covers(file)).all(has_passed)
+        at_stops.filter(|check| check.covers(file)).all(holds)
     };
     Record::settle(project, &verdict.headline(), verdict.tree(), is_proven)
 }

@@ -24,6 +24,7 @@ use crate::wishes::Hold;
 use crate::{settling, waiver};
 
 const MOST_BLOCKS: usize = 3;
+const MOST_NAMED: usize = 4;
 const IF_REQUESTED: &str =
     "If the person asked for this, add a line `REQUESTED: \"their exact words\"`.";
 
@@ -72,7 +73,7 @@ impl Stop<'_> {
             self.note(Progress::Unverified, started, &tree)?;
             let verdict = self.judge(&mut now, &message, last_write, time)?;
             if verdict.standing() == Standing::Failed && self.may_block(&tree) {
-                return self.block(&verdict, hold.as_ref()).map(Some);
+                return self.block(&verdict, hold.as_ref(), earlier.as_ref()).map(Some);
             }
             let mut false_claims = Vec::new();
             if verdict.standing() < Standing::NeedsPerson {
@@ -237,7 +238,12 @@ impl Stop<'_> {
         Ok(Some(format!("Not done yet. {}\n{HONEST_EXIT}", FalseClaim::for_agent(false_claims))))
     }
 
-    fn block(&mut self, verdict: &Verdict, hold: Option<&Hold>) -> Result<String> {
+    fn block(
+        &mut self,
+        verdict: &Verdict,
+        hold: Option<&Hold>,
+        earlier: Option<&Unverified>,
+    ) -> Result<String> {
         self.turn.blocks.push(verdict.headline());
         self.turn.blocked_tree = Some(verdict.tree().to_owned());
         self.turns.save(&self.turn)?;
@@ -252,7 +258,15 @@ impl Stop<'_> {
         } else {
             format!("Put that right and fix the cause{then}. {IF_REQUESTED}")
         };
-        Ok(format!("Not done yet. {}\n{step}\n{HONEST_EXIT}", verdict.for_agent()))
+        let mut facts = verdict.for_agent();
+        if let Some(earlier) = earlier
+            && verdict.with(Outcome::Failed).next().is_some()
+        {
+            let files = text::one_line(&text::listing(&earlier.files, MOST_NAMED), 300);
+            facts +=
+                &format!("\nThe cause may lie in an earlier turn's unverified changes to {files}.");
+        }
+        Ok(format!("Not done yet. {facts}\n{step}\n{HONEST_EXIT}"))
     }
 
     /// Record a verdict that does not block. `earlier` is what others had left unverified.
@@ -272,7 +286,9 @@ impl Stop<'_> {
         self.told.extend(verdict.remarks().into_iter().filter(|line| self.hook.is_news(line)));
         self.turn.unverified_checks = verdict.open().map(|check| check.name.clone()).collect();
         match verdict.standing() {
-            Standing::Done => settling::of_turn(&self.gate, verdict, now, earlier),
+            Standing::Done => {
+                settling::of_turn(&self.gate, verdict, &self.turn.start, now, earlier)
+            }
             Standing::Unverified | Standing::RedAsExpected => {
                 let expected = verdict.with(Outcome::Expected).flat_map(|check| &check.new);
                 let expected = expected.map(|problem| problem.name.clone()).collect();

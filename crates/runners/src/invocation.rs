@@ -176,6 +176,19 @@ impl Invocation {
         Invocation { certain: true, failure_is_theirs: true, earlier: Earlier::default(), ..found }
     }
 
+    /// Whether it asks for every test that `other` does. What a script runs is not known, so it
+    /// must be the same script.
+    pub(crate) fn takes_in(&self, other: &Self) -> bool {
+        let is_started = |wanted: &Tool| {
+            self.tools.iter().any(|tool| tool.program == wanted.program && tool.args == wanted.args)
+        };
+        let is_selected =
+            |wanted: &Selection| self.selections.iter().any(|own| own.covers(wanted, ""));
+        self.programs == other.programs
+            && other.selections.iter().all(is_selected)
+            && (!other.scripted || other.tools.iter().all(is_started))
+    }
+
     /// The file into which the command put all of its one run's output.
     pub(crate) fn log(&self) -> Option<&Path> {
         self.routes.first().filter(|_| self.runs == 1)?.log.as_deref()

@@ -291,3 +291,13 @@ fn a_sandboxed_agents_passing_check_verifies_what_was_left() {
     sandbox.stop("It holds.").passes_silently();
     assert_eq!(state(&sandbox, 0), "done");
 }
+
+#[test]
+fn a_block_points_to_what_an_earlier_session_left() {
+    let mut sandbox = project(CHECK);
+    sandbox.agent_writes("values/a", "no");
+    sandbox.fire("SessionEnd", json!({}));
+    new_session(&mut sandbox, "session-2");
+    sandbox.agent_writes("notes.txt", "A note.");
+    sandbox.stop("Done.").blocks_for("an earlier turn's unverified changes to values/a.");
+}

@@ -53,6 +53,38 @@ fn nothing_runs_for_the_session_until_they_ask_for_tests() {
 }
 
 #[test]
+fn run_them_ends_it_once_the_agent_has_run_the_whole_suite() {
+    let sandbox = project(&check("test", "test", "bin/pytest"));
+    sandbox.write("bin/pytest", "#!/bin/sh\necho '2 passed in 0.01s'\n");
+    sandbox.sh("chmod +x bin/pytest");
+    sandbox.prompt(BAN);
+    sandbox.agent_writes("notes.txt", "A note.");
+    sandbox.agent_runs("bin/pytest");
+    sandbox.stop("Done.").passes_saying("is not verified");
+
+    sandbox.prompt("ok, now run them");
+    sandbox.agent_runs("bin/pytest -k new");
+    agents_check(&sandbox, &["check"]).exits(1).says("did not run, since the prompt said");
+    sandbox.agent_runs("bin/pytest -q | tail -3");
+    sandbox.stop("Done.").passes_silently();
+    sandbox.tenter(&["status"]).exits(0);
+}
+
+#[test]
+fn an_old_failure_does_not_keep_work_unverified_once_it_has_been_checked() {
+    let sandbox = project(CHECK);
+    sandbox.write("values/b", "old");
+    sandbox.prompt(BAN);
+    sandbox.agent_writes("notes.txt", "A note.");
+    sandbox.stop("Done.").passes_saying("is not verified");
+    sandbox.prompt("Run the tests.");
+    sandbox.agent_writes("notes.txt", "Another.");
+    sandbox.stop("Done.").passes_saying("fails as it did before");
+    let status = sandbox.tenter(&["status", "--json"]).exits(0).json();
+    assert_eq!(status["gate"]["excused"], json!([]));
+}
+
+#[test]
 fn their_own_check_ends_it() {
     let sandbox = told_not_to();
     sandbox.tenter(&["check"]).exits(1);
@@ -123,6 +155,7 @@ fn a_later_session_runs_the_checks_and_does_not_answer_for_that_work() {
         sandbox.agent_writes("notes.txt", "A note.");
         sandbox.stop("Wrote it.").passes_saying("`test`");
         assert!(sandbox.suite_runs() > 0);
+        sandbox.tenter(&["status"]).says("Unverified, as you asked: values/a");
     }
 }
 

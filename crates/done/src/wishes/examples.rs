@@ -186,3 +186,16 @@ fn a_ban_on_a_check_by_name_is_taken_back_by_name() {
     assert_held(&ban, &["Run the tests."], "e2e");
     assert_held(&ban, &["Run the e2e tests now."], "");
 }
+
+#[test]
+fn a_request_that_names_nothing_is_noted_and_lifts_no_ban_by_itself() {
+    let requests = ["ok, now run them", "You can run them now.", "Go ahead and run it", "现在跑吧"];
+    for prompt in requests {
+        let subjects = reading::wishes_in(prompt).into_iter().map(|wish| wish.subject);
+        assert_eq!(subjects.collect::<Vec<_>>(), [Subject::Unnamed], "{prompt}");
+    }
+    assert_held(&["Don't run the tests."], &requests, ALL);
+    for prompt in ["Don't run them.", "Should I run them?", "I'll run them"] {
+        assert_eq!(reading::wishes_in(prompt), [], "{prompt}");
+    }
+}

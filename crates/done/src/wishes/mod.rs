@@ -11,6 +11,7 @@ use std::fmt;
 use anyhow::Result;
 use config::{Check, CheckKind, When};
 use project::Project;
+use runners::{Entry, Origin, RunLog};
 use serde::{Deserialize, Serialize};
 use state::pause::{self, Paused};
 use state::time::{self, Timestamp};
@@ -85,8 +86,14 @@ impl Holds {
             return Ok(Self::default());
         };
         let checked: CheckedByPerson = project.state.read_json(CHECKED_FILE)?.unwrap_or_default();
-        let standing = wishes.into_iter().filter(|(time, _)| *time > checked.time);
-        Ok(Self::after(&standing.map(|(_, wish)| wish).collect::<Vec<_>>(), checks))
+        let mut standing = Vec::new();
+        for (time, mut wish) in wishes.into_iter().filter(|(time, _)| *time > checked.time) {
+            if wish.subject == Subject::Unnamed && agent_ran_all_tests(project, checks, time) {
+                wish.subject = Subject::Everything;
+            }
+            standing.push(wish);
+        }
+        Ok(Self::after(&standing, checks))
     }
 
     fn after(wishes: &[Wish], checks: &[Check]) -> Self {
@@ -117,6 +124,20 @@ impl Holds {
     pub fn any(&self) -> Option<&Hold> {
         self.held.first().map(|(_, hold)| hold).or(self.on_tests())
     }
+}
+
+/// "Now run them" may be about migrations, or two new tests. The agent has the conversation, so
+/// what it ran next shows what was meant.
+fn agent_ran_all_tests(project: &Project, checks: &[Check], since: Timestamp) -> bool {
+    let entries = RunLog::of(project).entries();
+    let by_agent = entries.iter().filter(|entry| entry.by == Origin::Agent).filter_map(Entry::run);
+    let runs: Vec<_> = by_agent.take_while(|run| run.on.time > since).collect();
+    let has_run = |check: &Check| {
+        runs.iter().any(|run| run.takes_in(&check.run, &project.root.join(&check.cwd)))
+    };
+    let is_suite = |check: &&Check| check.kind == CheckKind::Test && check.when == When::Stop;
+    let mut suites = checks.iter().filter(is_suite).peekable();
+    suites.peek().is_some() && suites.all(has_run)
 }
 
 /// The last ban that no later request took back. "Run the tests" does not take back "don't run the

@@ -88,18 +88,22 @@ const NO_ORDER: Phrase = &["i|we|they|that|which|who|hooks|scripts|jobs|actions|
 const NO_BAN_WITHOUT: Phrase =
     &["not|don't|dont|never|no|can't|cannot|did|committed|merged|was|were|flag|option|mode|way|ci"];
 
+const ASKING: &str = "can+you|could+you|would+you|you+can|you+may|you+should|you+must|let's|\
+    feel+free+to|go+ahead|remember+to|be+sure+to|make+sure+to|make+sure+you|it's+safe+to|\
+    it's+fine+to|it's+ok+to|safe+to|ok+to|time+to|always|i+want+you+to|now|please|and*";
 #[rustfmt::skip]
 const REQUESTS: &[Phrase] = &[
-    &[ORDER, "can+you|could+you|would+you|you+can|you+may|you+should|you+must|let's|feel+free+to|\
-        go+ahead|remember+to|be+sure+to|make+sure+to|make+sure+you|it's+safe+to|it's+fine+to|\
-        it's+ok+to|safe+to|ok+to|time+to|always|i+want+you+to|now|please|and*",
-        "run|rerun|re-run|execute", THE, CHECKS],
+    &[ORDER, ASKING, "run|rerun|re-run|execute", THE, CHECKS],
     &["^ please? do+not|don't|dont|never forget+to|skip", RUN, THE, CHECKS],
     &["^", THE, CHECKS, "are|is safe|fine|ok to run"],
     &["^ 请|你|可以|帮我|麻烦|记得|再|先|去|重新|一定要|别忘了|不要忘记|不要忘了|就|好*",
         "运行|跑|执行", ZH_CHECKS],
     &["^ 请|你|可以|帮我|再* 把 .. 测试|单测|检查 都|再|也* 跑|运行"],
     &["^ 测试|单测 现在? 可以 跑|运行 了"],
+];
+const REQUESTS_BY_PRONOUN: &[Phrase] = &[
+    &[ORDER, ASKING, "run|rerun|re-run them|those|it all? please? $"],
+    &["^ 请|你|可以|再|就|好|那* 跑|运行 一下|一遍|它们|吧* $"],
 ];
 /// Before a request, these put it off, or make it a step for someone else.
 const NO_REQUEST: Phrase = &["if|unless|until|i'll|we'll|i+will|ci|should+i|which|why|how|\
@@ -138,15 +142,16 @@ pub fn wishes_in(prompt: &str) -> Vec<Wish> {
         if speaks_of_tests && places(BANS_BY_PRONOUN, &sentence).any(|found| is_meant(&found)) {
             note(Want::DoNotRun, vec![Subject::Everything]);
         }
-        for found in places(REQUESTS, &sentence) {
-            let is_denied = prose::has(&[DENIAL], sentence.clause_before(found.start));
-            if !is_denied && !prose::has(&[NO_REQUEST, &[REPORTS]], &sentence.words[..found.start])
-            {
-                note(Want::Run, subjects(&sentence.words, found));
-            }
+        let is_asked = |found: &Range<usize>| is_request(&sentence, found.start);
+        for found in places(REQUESTS, &sentence).filter(is_asked) {
+            note(Want::Run, subjects(&sentence.words, found));
+        }
+        if places(REQUESTS_BY_PRONOUN, &sentence).any(|found| is_asked(&found)) {
+            note(Want::Run, vec![Subject::Unnamed]);
         }
     }
-    wishes.sort_by_key(|wish| (wish.subject != Subject::Everything, wish.want));
+    let is_whole = |wish: &Wish| matches!(wish.subject, Subject::Everything | Subject::Unnamed);
+    wishes.sort_by_key(|wish| (!is_whole(wish), wish.want));
     wishes.dedup_by(|a, b| a.want == b.want && a.subject == b.subject);
     wishes
 }
@@ -174,6 +179,11 @@ fn is_ban(sentence: &Sentence, start: usize) -> bool {
     let is_no_order =
         follows(NO_ORDER) || follows(&["why|why+you|if+you|when+you|为什么|为啥|怎么"]);
     !is_reported && (sentence.words[start].starts_line || !is_no_order)
+}
+
+fn is_request(sentence: &Sentence, start: usize) -> bool {
+    !prose::has(&[DENIAL], sentence.clause_before(start))
+        && !prose::has(&[NO_REQUEST, &[REPORTS]], &sentence.words[..start])
 }
 
 /// What the phrase that takes these words is about, with whatever is listed after it.

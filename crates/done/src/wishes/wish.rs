@@ -34,13 +34,15 @@ pub enum Subject {
     /// Some of the tests, by the words that describe them, such as `e2e`.
     Tests(Vec<String>),
     Kind(CheckKind),
+    /// "Them", which may be the tests or anything else that can be run.
+    Unnamed,
 }
 
 impl Subject {
     /// Whether it singles this check out.
     pub fn names(&self, check: &Check) -> bool {
         match self {
-            Self::Everything => false,
+            Self::Everything | Self::Unnamed => false,
             Self::Kind(kind) => check.kind == *kind,
             Self::Tests(words) => {
                 may_run_tests(check) && words.iter().any(|word| mentions(check, word))
@@ -51,7 +53,7 @@ impl Subject {
     /// Whether the check, which is one of `all`, might run any of it.
     pub fn may_be_in(&self, check: &Check, all: &[Check]) -> bool {
         match self {
-            Self::Everything => true,
+            Self::Everything | Self::Unnamed => true,
             Self::Kind(_) => self.names(check),
             Self::Tests(_) if self.names(check) => true,
             Self::Tests(_) if !may_run_tests(check) => false,

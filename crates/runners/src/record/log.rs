@@ -5,6 +5,7 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -133,6 +134,13 @@ impl RecordedRun {
     /// Whether it is a test run in the project that came to a result.
     pub(super) fn is_shown(&self) -> bool {
         self.kind == CheckKind::Test && self.by != Origin::Copy && !self.cut_off
+    }
+
+    /// Whether it asked for every test that `command` does in `cwd`.
+    pub fn takes_in(&self, command: &str, cwd: &Path) -> bool {
+        let wanted = Invocation::find(&shell::read(command, cwd), &[]);
+        self.is_of_command(command)
+            || wanted.is_some_and(|wanted| self.invocation().takes_in(&wanted))
     }
 
     pub(super) fn invocation(&self) -> Invocation {
