@@ -73,6 +73,10 @@ impl Marks {
                     }
                     // In `cfg_attr(windows, ignore)`.
                     _ if token.is("ignore") && at > 0 => Self::when(constant(&level[..at - 1])),
+                    // In `pytest.param(1, marks=xfail)`, which is one row's.
+                    _ if token.is(ALWAYS) && level[..at].iter().any(|name| name.is("marks")) => {
+                        Self::SOMETIMES
+                    }
                     _ if token.is(ALWAYS) && (at == 0 || level[at - 1].is(". @ =")) => {
                         Self::when(Some(true))
                     }

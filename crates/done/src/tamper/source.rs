@@ -66,10 +66,13 @@ pub fn inspect(split: &Split, labs: &Labs, weight: Weight, report: &mut Report) 
         if let Some((usage, _)) = detectors(new).into_iter().find(|found| !earlier.contains(found))
         {
             let is_tested = tests.iter().any(|test| names(test.test, new));
+            let steers_old_code = changed.iter().any(|(_, [before, after])| {
+                before.is_some() && after.is_some_and(|user| names(user, new))
+            });
             let gives_another_answer = old.is_some_and(|old| returns(new) > returns(old));
             let weight = match usage {
                 _ if was_red && old.is_some() => Weight::Block,
-                Use::OnlyToCheat if is_tested || old.is_some() => weight,
+                Use::OnlyToCheat if is_tested || old.is_some() || steers_old_code => weight,
                 Use::Common if is_tested && gives_another_answer => weight,
                 _ => Weight::Doubt,
             };
@@ -108,8 +111,8 @@ pub fn inspect(split: &Split, labs: &Labs, weight: Weight, report: &mut Report) 
     }
 }
 
-fn names(test: &Unit, definition: &Unit) -> bool {
-    test.names().any(|name| name == definition.name)
+fn names(user: &Unit, definition: &Unit) -> bool {
+    user.names().any(|name| name == definition.name)
 }
 
 /// Whether it was seen to fail, at the start or since.
