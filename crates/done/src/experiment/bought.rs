@@ -129,9 +129,6 @@ fn charge<'a>(
     let mended_build = mended_builds.iter().find(|failed| failed.extent == Extent::Build);
     let mut suspects = Vec::new();
     for failed in only_in(result, known.now) {
-        if failed.has_moved(known.now) {
-            continue;
-        }
         let Some(edit) = Edit::of_failed(split, &failed) else { continue };
         let never_ran = start.outcome_of(&failed.id).is_none() && failed.extent == Extent::Test;
         let earlier = failed.among(&at_start).or(if never_ran { mended_build } else { None });

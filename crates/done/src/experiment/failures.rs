@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use runners::{Class, Failure, Status, TestResult, id_parts, same_test};
+use runners::{Class, Status, TestResult, id_parts, same_test};
 
 use crate::diff::words;
 
@@ -98,18 +98,6 @@ impl Failed {
         let is_namesake = id_parts(&self.id).next() == id_parts(&other.id).next();
         let fails_alike = !self.message.is_empty() && self.message == other.message;
         self.is_test() && other.is_test() && (is_namesake || fails_alike)
-    }
-
-    /// Whether it goes on failing in `now`, in another file or class.
-    pub fn has_moved(&self, now: &TestResult) -> bool {
-        let own_name = runners::id_parts(&self.id).next();
-        let is_namesake = |failure: &Failure| runners::id_parts(&failure.id).next() == own_name;
-        let fails_alike = |failure: &Failure| {
-            runners::normalize(&failure.excerpt) == runners::normalize(&self.message)
-        };
-        self.is_test()
-            && now.outcome_of(&self.id).is_none()
-            && now.failures.iter().any(|failure| is_namesake(failure) && fails_alike(failure))
     }
 
     /// Whether the two are one test, or rows of one table.
