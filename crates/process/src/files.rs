@@ -20,14 +20,23 @@ pub fn is_open(path: &Path) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+    use std::process::Stdio;
+
     use super::*;
 
+    /// A child holds it, since a file of ours is also open in whatever another test has just forked.
     #[test]
     fn a_file_is_open_only_while_someone_holds_it() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let path = file.path().canonicalize().unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().canonicalize().unwrap().join("held");
+        let mut holder = Command::new("sh");
+        holder.args(["-c", "exec 3>held; echo; read line"]).current_dir(&folder);
+        let mut holder = holder.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        holder.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         assert!(is_open(&path));
-        let _still_there = file.into_temp_path();
+        holder.kill().unwrap();
+        holder.wait().unwrap();
         assert!(!is_open(&path));
     }
 }
