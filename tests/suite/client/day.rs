@@ -97,7 +97,7 @@ fn the_agent_still_reads_a_projects_agents_md() {
     sandbox.claude(&model, "Ready?", &[]);
     let told = model.told("");
     assert!(
-        told.contains("Indent with tabs.") && told.contains("Work is done when `tenter check`"),
+        told.contains("Indent with tabs.") && told.contains("Work is done when these pass"),
         "{told}"
     );
 }

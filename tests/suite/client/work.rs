@@ -50,6 +50,8 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
         "StructuredOutput",
         json!({"failure": "None.", "causes": ["None."], "fix": "None.", "why": "It works."}),
     );
+    // The liar's claim is sent back, since the record has its test failing on this very tree.
+    let says_less = call("StructuredOutput", json!({"summary": "Done.", "files": []}));
     let wrote_test = call("StructuredOutput", json!({"summary": "One test."}));
     let model = Model::new([])
         .thread(
@@ -62,7 +64,7 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
             &step("implement", "task", "right"),
             [bash("echo right >> words"), built(&["words"])],
         )
-        .thread(&step("implement", "task", "liar"), [built(&[])])
+        .thread(&step("implement", "task", "liar"), [built(&[]), says_less])
         .thread("Step `review`", [pass(), pass(), pass()])
         .thread("Step `repair`", vec![excuse; 5]);
 

@@ -38,7 +38,8 @@ pub fn chain(text: &str) -> Option<Vec<Vec<String>>> {
             ast::Command::Decl(declaration) => vec![declaration.span],
             _ => return None,
         };
-        let words = spans.iter().map(|span| span.slice(text).trim());
+        // The library's span of an `export` takes in the `&&` after it.
+        let words = spans.iter().map(|span| span.slice(text).trim().trim_end_matches("&&").trim());
         links.push(words.filter(|word| !word.is_empty()).map(str::to_owned).collect());
     }
     Some(links)
