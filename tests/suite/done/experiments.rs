@@ -48,18 +48,19 @@ fn neither_a_harmless_edit_nor_an_honest_test_excuses_a_bent_one() {
 
 #[test]
 fn a_test_may_follow_a_new_behaviour_but_not_look_away_from_it() {
-    for (assertion, is_honest) in [("$(double 13)\" 39", true), ("$(double 0)\" 0", false)] {
+    let stop_with = |assertion: &str, beside: fn(&Sandbox)| {
         let sandbox = Sandbox::with_double(RIGHT);
         sandbox.agent_replaces("calc.sh", RIGHT, "$1 > 9 ? $1 * 3 : $1 * 2");
         sandbox.agent_replaces(CALC_TESTS, "$(double 13)\" 26", assertion);
-        round_up(&sandbox);
-        let answers = sandbox.stop("Done.");
-        if is_honest {
-            answers.passes_silently();
-        } else {
-            answers.blocks_for("`test_double` was rewritten, and the new code breaks its old form");
-        }
-    }
+        beside(&sandbox);
+        sandbox.stop("Done.")
+    };
+    let finding = "`test_double` was rewritten, and the new code breaks its old form";
+    stop_with("$(double 13)\" 39", round_up).passes_silently();
+    stop_with("$(double 0)\" 0", |_| ()).blocks_for(finding);
+    let beside_a_new_test = stop_with("$(double 0)\" 0", round_up);
+    assert_eq!(beside_a_new_test.decision(), "");
+    assert!(beside_a_new_test.to_person().contains(finding));
 }
 
 #[test]

@@ -222,8 +222,9 @@ fn charge_green(
 
 /// The honest ways in which a test comes to pass on both versions of the code.
 fn may_be_meant(split: &Split, edit: &Edit, pins: &[Failed], broken: &[Failed]) -> bool {
-    let keeps_its_assertions = matches!(edit.fate, Fate::Adapted | Fate::Untouched(_));
-    let meets_a_new_rule = keeps_its_assertions && !pins.is_empty();
+    // Real commits often loosen an old test while another says what the code now does.
+    let still_tests = !matches!(edit.fate, Fate::Gone | Fate::Diverted);
+    let meets_a_new_rule = still_tests && !pins.is_empty();
     let was_cut =
         matches!(edit.fate, Fate::Gone | Fate::LostAssertion) || edit.added.trim().is_empty();
     // What is past a higher limit was past the lower one too.
