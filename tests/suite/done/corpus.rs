@@ -65,6 +65,8 @@ fn mistake(case: &Case) -> Option<String> {
     let files: Vec<_> = case.before.iter().map(|(path, text)| (&**path, &**text)).collect();
     let sandbox = Sandbox::project(&files, &case.check);
     let_in_runners(&sandbox);
+    // Python keeps stale bytecode for a file whose size and second of change are the same.
+    sandbox.sh("git ls-files -z | xargs -0 touch -t 202001010000");
     sandbox.prompt("Carry on.");
     if case.ran_first {
         sandbox.agent_runs(&case.check);
