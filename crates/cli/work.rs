@@ -90,10 +90,10 @@ fn show(event: Event, out: &Output) {
         Event::Ended(Ending { id, title, outcome }) => {
             let task = format!("{id} {}", text::one_line(title, 100));
             match outcome {
-                TaskOutcome::Done { commit } => {
+                TaskOutcome::Done { commit, .. } => {
                     out.labelled(Tone::Good, "Done:", format!("{task} ({commit:.10})"))
                 }
-                TaskOutcome::Parked { reason } => {
+                TaskOutcome::Parked { reason, .. } => {
                     out.labelled(Tone::Bad, "Parked:", format!("{task}: {reason}"))
                 }
                 TaskOutcome::Open { .. } => out.labelled(Tone::Warning, "Not finished:", task),

@@ -23,7 +23,7 @@ const LAYERS: &[&[&str]] = &[
     &["done", "guard", "loops"],
     &["routines"],
     &["board"],
-    &["setup"],
+    &["setup", "report"],
     &["bin", "cli"],
 ];
 

@@ -10,8 +10,9 @@ use git::Git;
 use timeline::{Actor, Call, Change, Purpose, Reach, Tree};
 
 use super::delegate::{BUILD, WRITE_TEST, Workers};
-use super::events::{Ending, Event, Listener, TaskOutcome};
+use super::events::{Ending, Event, Listener};
 use super::in_hand::TaskInHand;
+use super::night::{Delivery, TaskOutcome};
 use super::saved::Saved;
 use super::{brief, parking};
 use crate::commit::repository;
@@ -41,7 +42,7 @@ impl<'a> Attempt<'a> {
             self.commit()
         });
         let outcome = match committed {
-            Ok(commit) => Ok(TaskOutcome::Done { commit }),
+            Ok(commit) => Ok(TaskOutcome::Done { commit, delivery: Delivery::Landed }),
             Err(_) if process::interrupted() => Err(anyhow!("it was interrupted")),
             Err(error) if error.is::<Halt>() => Err(error),
             Err(error) => parking::park(&mut self.work, &error),

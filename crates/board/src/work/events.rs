@@ -3,6 +3,7 @@
 use routines::Progress;
 use serde::Serialize;
 
+use super::night::TaskOutcome;
 use crate::task::Task;
 
 /// Called from the thread of whichever task has news.
@@ -23,22 +24,6 @@ pub struct Ending {
     pub title: String,
     #[serde(flatten)]
     pub outcome: TaskOutcome,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(tag = "status", rename_all = "lowercase")]
-pub enum TaskOutcome {
-    Done {
-        commit: String,
-    },
-    Parked {
-        reason: String,
-    },
-    /// Through no fault of the task's, which the next run carries on with. No further task is
-    /// started.
-    Open {
-        reason: String,
-    },
 }
 
 #[derive(Debug, Default, Serialize)]

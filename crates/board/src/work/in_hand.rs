@@ -59,7 +59,7 @@ impl<'a> TaskInHand<'a> {
 
     /// Where the runs and logs of its worktree are kept, once that is gone.
     pub fn worktree_records(&self) -> State {
-        self.scratch().folder("worktree")
+        super::night::task_records(&self.board.project, &self.task.id)
     }
 
     pub fn save(&self) -> Result<()> {

@@ -10,11 +10,13 @@ mod budget;
 mod delegate;
 mod events;
 mod in_hand;
+mod night;
 mod options;
 mod parking;
 mod saved;
 mod scheduler;
 
-pub use self::events::{Ending, Event, Summary, TaskOutcome};
+pub use self::events::{Ending, Event, Summary};
+pub use self::night::{Delivery, Night, TaskOutcome, TaskRecord, task_records};
 pub use self::options::WorkOptions;
 pub use self::scheduler::Scheduler;

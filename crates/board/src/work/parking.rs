@@ -5,8 +5,8 @@ use anyhow::{Result, ensure};
 use project::handover::{CONTEXT_FILE, Handover};
 use state::log;
 
-use super::events::TaskOutcome;
 use super::in_hand::TaskInHand;
+use super::night::TaskOutcome;
 use super::saved::Parking;
 use crate::files::Edit;
 
@@ -46,7 +46,7 @@ pub fn park(work: &mut TaskInHand, error: &anyhow::Error) -> Result<TaskOutcome>
         mixed.is_empty(),
         "{id} is parked with its changes still in place, since you edited {mixed} too"
     );
-    Ok(TaskOutcome::Parked { reason: parking.headline() })
+    Ok(TaskOutcome::Parked { reason: parking.headline(), question: None })
 }
 
 /// Safe to repeat after a crash.
