@@ -20,5 +20,7 @@ mod template;
 pub use config::routines::{Dollars, Limits};
 pub use kit::Kit;
 pub use routine::{Library, Routine, Source};
-pub use run::{DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, StepState, TIME, Worker};
+pub use run::{
+    Budget, DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, StepState, TIME, Worker,
+};
 pub use stop::{Cause, Stop};

@@ -28,10 +28,17 @@ pub enum Cause {
     Unsure,
     Budget,
     Time,
+    /// Of the budget that the run shares with others.
+    TotalBudget,
+    TotalTime,
     /// One step's own time ran out.
     Deadline,
     Credentials,
+    /// The account has no credit.
+    Billing,
     RateLimit,
+    /// A subscription's limit, whose reset is too far off to wait for.
+    UsageLimit,
     /// The client or the API failed in some other way.
     Client,
     Interrupted,
@@ -57,6 +64,20 @@ impl Cause {
         !matches!(self, Self::Failed | Self::Interrupted | Self::Fault)
     }
 
+    /// Whether any other run would meet the same, so that it is no fault of this run's work.
+    pub fn stops_every_run(self) -> bool {
+        matches!(
+            self,
+            Self::TotalBudget
+                | Self::TotalTime
+                | Self::Credentials
+                | Self::Billing
+                | Self::RateLimit
+                | Self::UsageLimit
+                | Self::Interrupted
+        )
+    }
+
     fn next_step(self) -> String {
         let advice = match self {
             Self::Failed | Self::Step | Self::Fault => "Put right what failed.",
@@ -79,6 +100,10 @@ impl Cause {
             }
             Self::Budget => "Resume with a higher `--budget`.",
             Self::Time => "Resume with a longer `--time`.",
+            Self::TotalBudget => "Start again to go on, or give a higher `--budget`.",
+            Self::TotalTime => "Start again to go on, or give a longer `--time`.",
+            Self::Billing => "Add credit to the account, or sign in to another.",
+            Self::UsageLimit => "Go on after the reset, or choose another model with `--model`.",
             Self::Deadline => &format!(
                 "Split the work, or raise the step's `timeout` or the agent's `{}`.",
                 words::TURN_LIMIT

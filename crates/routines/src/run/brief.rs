@@ -1,6 +1,7 @@
 //! What a run was asked to do, and what that makes of each step. None of it changes meanwhile.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use config::roles::{Edit, Role, Scope};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use state::State;
 use timeline::{Change, Texts};
 
+use super::budget::Budget;
 use super::options::{Options, Proof};
 use crate::kit::Kit;
 use crate::routine::{Routine, Step, bind, find_agent};
@@ -29,6 +31,7 @@ pub struct Inputs {
     limits: Limits,
     models: BTreeMap<String, String>,
     skip_review: bool,
+    pub strict: bool,
 }
 
 pub struct Brief {
@@ -37,6 +40,7 @@ pub struct Brief {
     pub config: Config,
     pub routine: Routine,
     pub inputs: Inputs,
+    pub total: Option<Arc<Budget>>,
     /// Where costs are logged.
     pub costs: State,
     pub caller_hands_over: bool,
@@ -65,12 +69,14 @@ impl Brief {
         }
         inputs.limits = options.limits.or(inputs.limits);
         inputs.skip_review |= options.skip_review;
+        inputs.strict |= options.strict;
         Ok(Self {
             kit: kit.clone(),
             project: project.clone(),
             config: project.config()?.clone(),
             routine,
             inputs,
+            total: options.total,
             costs: options.costs_to.unwrap_or_else(|| project.state.clone()),
             caller_hands_over: options.caller_hands_over,
             proof: options.proof,

@@ -41,8 +41,7 @@ impl Executor<'_> {
         let most = if self.brief.may_write(step) { 1 } else { self.budget.parallel };
         let width = queue.ready_together().min(most);
         self.wait_for_api(step, &queue.jobs[0], show)?;
-        let dollars = self.budget.dollars_left() / width as f64;
-        ensure!(dollars > 0.0 || step.agent.is_none(), self.budget.out_of_money());
+        let dollars = if step.agent.is_some() { self.budget.draw()? / width as f64 } else { 0.0 };
 
         // The queue stays as it is unless all of them can start.
         let mut jobs: Vec<_> = queue.jobs.iter().take(width).cloned().collect();

@@ -42,8 +42,7 @@ use project::Project;
 use state::Lock;
 
 use self::brief::{Brief, Inputs};
-use self::budget::Budget;
-pub use self::budget::{DOLLARS, TIME};
+pub use self::budget::{Budget, DOLLARS, TIME};
 use self::executor::Executor;
 use self::folder::RunFolder;
 use self::history::{History, Past};
@@ -142,7 +141,7 @@ impl Run {
         preflight::share_checks(&brief, &folder)?;
         outcome::end_wait(&brief);
         let run = Self {
-            budget: Budget::new(brief.limits(), record.used),
+            budget: Budget::new(brief.limits(), record.used, brief.total.clone()),
             history: History::new(tree, record.past, &folder),
             queue: record.todo,
             results: record.results,
@@ -253,7 +252,7 @@ impl Run {
         let mut settler = Settler {
             brief: &self.brief,
             folder: &self.folder,
-            budget: &mut self.budget,
+            budget: &self.budget,
             history: &mut self.history,
             results: &mut self.results,
             logbook: &mut self.logbook,

@@ -1,10 +1,13 @@
 //! What a caller may ask of a run.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use config::routines::Limits;
 use state::State;
+
+use super::budget::Budget;
 
 /// A caller's own test of success. `Some` is what failed.
 pub type Proof = Box<dyn Fn() -> Result<Option<String>> + Send + Sync>;
@@ -14,6 +17,11 @@ pub struct Options {
     pub params: BTreeMap<String, String>,
     /// Over those of the routine and the config.
     pub limits: Limits,
+    /// What this run and others may spend together. The run keeps its own limits too.
+    pub total: Option<Arc<Budget>>,
+    /// Agents may run only the commands that are listed for them, whatever the config says. A
+    /// resumed run stays strict.
+    pub strict: bool,
     /// By role; `*` stands for every role.
     pub models: BTreeMap<String, String>,
     pub skip_review: bool,

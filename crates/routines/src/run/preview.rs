@@ -37,7 +37,7 @@ impl Preview {
         }
         steps.retain(|step| !brief.is_skipped(step));
         Ok(Self {
-            limits: Budget::new(brief.limits(), Used::default()).to_string(),
+            limits: Budget::new(brief.limits(), Used::default(), None).to_string(),
             steps: steps.into_iter().map(|step| foresee(brief, step)).collect::<Result<_>>()?,
         })
     }

@@ -29,7 +29,7 @@ const MOST_WAITS: u32 = 3;
 pub struct Settler<'a> {
     pub brief: &'a Brief,
     pub folder: &'a RunFolder,
-    pub budget: &'a mut Budget,
+    pub budget: &'a Budget,
     pub history: &'a mut History,
     pub results: &'a mut Results,
     pub logbook: &'a mut Logbook,
@@ -158,6 +158,10 @@ impl Settler<'_> {
                 job.waits += 1;
                 return Ok(None);
             }
+            Reply::Stop(stop) if stop.cause == Cause::Budget => {
+                self.budget.after_overrun()?;
+                return Ok(None);
+            }
             Reply::Busy(stop) | Reply::Stop(stop) => bail!(self.for_the_run(stop)),
         };
         job.phase = Phase::Verify;
@@ -181,7 +185,6 @@ impl Settler<'_> {
     /// The limit that an agent met may be the whole run's.
     fn for_the_run(&self, stop: Stop) -> Stop {
         match stop.cause {
-            Cause::Budget => self.budget.out_of_money(),
             Cause::Deadline => self.budget.time_left().err().unwrap_or(stop),
             _ => stop,
         }
