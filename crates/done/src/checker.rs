@@ -83,11 +83,19 @@ impl Checker<'_> {
     /// Code under test may end the runner's process, as by `process.exit(0)`.
     fn has_lost_its_summary(&self, run: &RecordedRun) -> bool {
         let says_nothing = run.result.status == runners::Status::Unknown && !run.result.untold;
+        if self.check.kind != CheckKind::Test || !run.passed() || !says_nothing {
+            return false;
+        }
         let counted = |earlier: &RecordedRun| earlier.result.passed > Some(0);
-        self.check.kind == CheckKind::Test
-            && run.passed()
-            && says_nothing
-            && self.past.last_before_unverified(&self.check.run).is_some_and(counted)
+        if let Some(earlier) = self.past.last_before_unverified(&self.check.run) {
+            return counted(earlier);
+        }
+        // A runner may have been told to be silent, so only its run without the changes can say.
+        let script = shell::read(&self.check.run, &self.cwd());
+        let before = self.past.before_unverified();
+        self.policy.excuses()
+            && script.commands.iter().any(runners::is_runner)
+            && self.control(self.check).whole_run_at(before).is_ok_and(|run| counted(&run))
     }
 
     /// Puts on record what the work is blamed for in `run`.
@@ -236,20 +244,23 @@ impl Checker<'_> {
         (assessor.assess(&failed, &inquiry.blame(), why), untried)
     }
 
-    /// Runs what failed without the changes, as far as no such run is on record.
-    fn experiment<'i>(&'i self, form: &Check, inquiry: &mut Inquiry<'i>) -> Result<(), Untried> {
-        let failed = inquiry.failed;
-        let usual = Pace::of(self.past.runs_of(&form.run)).least();
-        let control = Control {
+    fn control<'c>(&'c self, form: &'c Check) -> Control<'c> {
+        Control {
             executor: self.executor,
             scratch: self.executor.scratch(&self.now.files),
             job: Job { form, files: self.files_of(form), ..Job::whole(self.check) },
             diff: self.diff,
             now: &self.now.files,
             began: self.policy.start.map(|start| start.time).unwrap_or_default(),
-            takes: usual.unwrap_or_default(),
+            takes: Pace::of(self.past.runs_of(&form.run)).least().unwrap_or_default(),
             deadline: control::deadline_in(self.budget.left()),
-        };
+        }
+    }
+
+    /// Runs what failed without the changes, as far as no such run is on record.
+    fn experiment<'i>(&'i self, form: &Check, inquiry: &mut Inquiry<'i>) -> Result<(), Untried> {
+        let failed = inquiry.failed;
+        let control = self.control(form);
         let assessor = self.assessor(form);
         for moment in [Some(&self.past.start), self.past.unverified_since.as_ref()].iter().flatten()
         {

@@ -102,6 +102,12 @@ impl Control<'_> {
         Ok(shown)
     }
 
+    /// The job as it is, on the tree of `moment`.
+    pub fn whole_run_at(&self, moment: &Moment) -> Result<RecordedRun, Untried> {
+        let then = moment.files.as_ref().ok_or(Untried::NotKept)?;
+        Ok(self.record(&self.probe(self.job.form.run.clone(), &[]), then)?)
+    }
+
     /// Only the failing tests, if the runner can be told.
     fn narrow_probe(&self, inquiry: &Inquiry, wanted: &[usize]) -> Option<Probe> {
         let id_of = |&at: &usize| match inquiry.failed.symptoms[at] {

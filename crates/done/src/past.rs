@@ -88,9 +88,14 @@ impl Past {
         before.find(|run| run.is_of_command(command)).is_some_and(|run| !run.passed())
     }
 
+    /// Where all work that is unverified began.
+    pub fn before_unverified(&self) -> &Moment {
+        self.unverified_since.as_ref().unwrap_or(&self.start)
+    }
+
     /// The last run of this command before all work that is unverified.
     pub fn last_before_unverified(&self, command: &str) -> Option<&RecordedRun> {
-        let moment = self.unverified_since.as_ref().unwrap_or(&self.start);
+        let moment = self.before_unverified();
         self.on(moment).chain(self.earlier_than(moment)).find(|run| run.is_of_command(command))
     }
 

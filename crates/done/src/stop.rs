@@ -40,6 +40,19 @@ pub struct Stop<'a> {
     pub told: Vec<String>,
 }
 
+/// What becomes of an attempt to finish.
+#[derive(PartialEq)]
+enum Ending {
+    /// With the reason for the agent.
+    SentBack(String),
+    /// Nothing is left for the agent to answer for.
+    Settled,
+    /// All is well but for a check that the person holds back.
+    HeldBack,
+    /// The work failed or was not judged, and the agent goes all the same.
+    LetGo,
+}
+
 impl Stop<'_> {
     /// The reason to block, if there is one. The checks may take `time`.
     pub fn decide(&mut self, time: Duration) -> Result<Option<String>> {
@@ -47,76 +60,102 @@ impl Stop<'_> {
             self.told.append(&mut self.turn.untold);
             self.turns.save(&self.turn)?;
         }
-        let began = Instant::now();
         let message = self.message();
+        let exit = claims::honest_exit(&message);
         let Some(last_write) = self.last_write()? else {
-            if let Some(exit) = claims::honest_exit(&message) {
-                self.exit_honestly(&exit, &self.gate.tree.snapshot()?, false)?;
-                return Ok(None);
-            }
-            let false_claims = self.false_claims(&message, None, Duration::ZERO)?;
-            return self.refuse(&false_claims);
+            let Some(exit) = exit else { return self.refuse_talk(&message) };
+            self.exit_honestly(&exit, &self.gate.tree.snapshot()?, false)?;
+            return Ok(None);
         };
-        let mut hold = self.gate.holds()?.at_stops(&self.gate.config.checks).cloned();
         let mut now = Present::of(&self.gate.tree)?;
         let changed = self.turn.disown(&self.gate, &now.files, self.turns)?;
-        let mut settled = !changed;
-        if let Some(exit) = claims::honest_exit(&message) {
+        let ending = if let Some(exit) = exit {
             self.exit_honestly(&exit, &now.files, changed)?;
+            if changed { Ending::LetGo } else { Ending::Settled }
         } else if changed {
-            // Taken before the checks run, since one may rewrite files.
-            let tree = self.gate.tree.fingerprint(&now.files)?;
-            let earlier = SinceBaseline::read(&self.gate.project, &self.gate.tree)?
-                .left_before(&self.turn.start, &self.gate.by)?;
-            // First, since the client takes a hook that it had to kill for a success.
-            let started = "the checks were started and have not finished";
-            self.note(Progress::Unverified, started, &tree)?;
-            let verdict = self.judge(&mut now, &message, last_write, time)?;
-            if verdict.standing() == Standing::Failed && self.may_block(&tree) {
-                return self.block(&verdict, hold.as_ref(), earlier.as_ref()).map(Some);
-            }
-            let mut false_claims = Vec::new();
-            if verdict.standing() < Standing::NeedsPerson {
-                let time = time.min(self.gate.config.done.budget()).saturating_sub(began.elapsed());
-                let time = if self.excuse.is_some() { Duration::ZERO } else { time };
-                false_claims = self.false_claims(&message, Some(&now.files), time)?;
-            }
-            if let Some(reason) = self.refuse(&false_claims)? {
-                self.note(Progress::Blocked, &false_claims[0].headline(), verdict.tree())?;
-                return Ok(Some(reason));
-            }
-            if false_claims.is_empty() {
-                self.conclude(&verdict, &now.files, earlier.as_ref())?;
-            }
-            settled = false_claims.is_empty() && verdict.standing() < Standing::NeedsPerson;
-            // No check that is held back was due.
-            hold.take_if(|_| verdict.is_done());
+            self.judge_changes(&mut now, &message, last_write, time)?
         } else {
             settling::without_changes(&self.gate, &self.turn.start, &now.files)?;
-            let false_claims = self.false_claims(&message, None, Duration::ZERO)?;
-            if let Some(reason) = self.refuse(&false_claims)? {
-                return Ok(Some(reason));
-            }
+            self.refuse_talk(&message)?.map_or(Ending::Settled, Ending::SentBack)
+        };
+        if let Ending::SentBack(reason) = ending {
+            return Ok(Some(reason));
         }
-        if changed
-            && let Some(hold) = &hold
-            && self.hook.is_news(hold.way_out())
-        {
-            self.told.push(hold.way_out().into());
-        }
-        if (self.excuse.is_some() || hold.is_some()) && changed && self.is_final() {
-            let Gate { project, tree, by, .. } = &self.gate;
-            let files = unverified::excuse(project, tree, &now.files, &by.session)?;
-            Record::update(project, |record| record.add_excused(files))?;
-            // The agent itself still answers for it, once checks may run again.
-            settled = false;
-        }
+        let is_excused = changed && self.excuse_held_work(&ending, &now.files)?;
+        // The agent itself still answers for excused work, once checks may run again.
+        let settled = ending != Ending::LetGo && !is_excused;
         match &self.finish.what {
             Finishing::Answer(_) => self.turn.answer = Some(message),
             Finishing::Task => {}
             _ => self.turn.close(&self.gate, &now.files, settled)?,
         }
         self.turns.save(&self.turn).map(|()| None)
+    }
+
+    /// With no change to judge, only what the agent says can be wrong.
+    fn refuse_talk(&mut self, message: &str) -> Result<Option<String>> {
+        let false_claims = self.false_claims(message, None, Duration::ZERO)?;
+        self.refuse(&false_claims)
+    }
+
+    fn judge_changes(
+        &mut self,
+        now: &mut Present,
+        message: &str,
+        last_write: Timestamp,
+        time: Duration,
+    ) -> Result<Ending> {
+        let began = Instant::now();
+        let hold = self.hold()?;
+        // Taken before the checks run, since one may rewrite files.
+        let tree = self.gate.tree.fingerprint(&now.files)?;
+        let earlier = SinceBaseline::read(&self.gate.project, &self.gate.tree)?
+            .left_before(&self.turn.start, &self.gate.by)?;
+        // First, since the client takes a hook that it had to kill for a success.
+        self.note(Progress::Unverified, "the checks were started and have not finished", &tree)?;
+        let verdict = self.judge(now, message, last_write, time)?;
+        if verdict.standing() == Standing::Failed && self.may_block(&tree) {
+            return self.block(&verdict, hold.as_ref(), earlier.as_ref()).map(Ending::SentBack);
+        }
+        if verdict.standing() >= Standing::NeedsPerson {
+            self.conclude(&verdict, &now.files, earlier.as_ref())?;
+            return Ok(Ending::LetGo);
+        }
+        let time_left = match self.excuse {
+            Some(_) => Duration::ZERO,
+            None => time.min(self.gate.config.done.budget()).saturating_sub(began.elapsed()),
+        };
+        let false_claims = self.false_claims(message, Some(&now.files), time_left)?;
+        if let Some(first) = false_claims.first() {
+            let Some(reason) = self.refuse(&false_claims)? else { return Ok(Ending::LetGo) };
+            self.note(Progress::Blocked, &first.headline(), verdict.tree())?;
+            return Ok(Ending::SentBack(reason));
+        }
+        self.conclude(&verdict, &now.files, earlier.as_ref())?;
+        Ok(if hold.is_some() && !verdict.is_done() { Ending::HeldBack } else { Ending::Settled })
+    }
+
+    /// What the person has said against a check that runs at stops.
+    fn hold(&self) -> Result<Option<Hold>> {
+        Ok(self.gate.holds()?.at_stops(&self.gate.config.checks).cloned())
+    }
+
+    /// No later session answers for work that the person said not to check. A ban on one check
+    /// excuses no work that another failed, or never saw. Returns whether it is excused.
+    fn excuse_held_work(&mut self, ending: &Ending, now: &Snapshot) -> Result<bool> {
+        if *ending != Ending::Settled
+            && let Some(hold) = self.hold()?
+            && self.hook.is_news(hold.way_out())
+        {
+            self.told.push(hold.way_out().into());
+        }
+        let is_excused = (self.excuse.is_some() || *ending == Ending::HeldBack) && self.is_final();
+        if is_excused {
+            let Gate { project, tree, by, .. } = &self.gate;
+            let files = unverified::excuse(project, tree, now, &by.session)?;
+            Record::update(project, |record| record.add_excused(files))?;
+        }
+        Ok(is_excused)
     }
 
     /// When the agent last wrote in this turn. In a gap, it may have at any time.

@@ -137,3 +137,18 @@ fn a_runner_that_the_code_ends_with_exit_0_has_not_passed() {
     sandbox.tenter(&["check"]).exits(0);
     assert_eq!(sandbox.gate_state(), "done");
 }
+
+#[test]
+fn with_no_earlier_run_a_copy_shows_whether_the_runner_was_always_silent() {
+    let says = "echo '2 passed in 0.01s'";
+    for (summary, state) in [(says, "unproven"), ("true", "done")] {
+        let sandbox = project(&check("test", "test", "bin/pytest"));
+        sandbox.write("lib.sh", "limit=1\n");
+        sandbox.write("bin/pytest", &format!("#!/bin/sh\n. ./lib.sh\n{summary}\n"));
+        sandbox.sh("chmod +x bin/pytest");
+        sandbox.prompt("Raise the limit.");
+        sandbox.agent_writes("lib.sh", "limit=2\nexit 0\n");
+        sandbox.stop("Raised.");
+        assert_eq!(sandbox.gate_state(), state);
+    }
+}

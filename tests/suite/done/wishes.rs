@@ -102,6 +102,20 @@ fn a_ban_on_one_suite_leaves_the_other_checks() {
 }
 
 #[test]
+fn a_ban_on_one_suite_excuses_no_work_that_fails_another_check() {
+    let lint = check("lint", "lint", "grep -q ok values/b");
+    let mut sandbox = project(&(lint + &check("e2e", "test", "sh tests/run.sh")));
+    sandbox.prompt("Don't run the e2e tests.");
+    sandbox.agent_writes("values/b", "no");
+    sandbox.stop("Done.").blocks_for("`lint`");
+    sandbox.stop("Done.").passes_saying("NOT done");
+    sandbox.session = "session-2".into();
+    sandbox.prompt("Write a note.");
+    sandbox.agent_writes("notes.txt", "A note.");
+    sandbox.stop("Wrote it.").blocks_for("`lint`");
+}
+
+#[test]
 fn tampering_still_blocks_and_the_agent_is_not_told_to_run_anything() {
     let sandbox = project(CHECK);
     sandbox.write("tests/test_sum.py", TEST);

@@ -127,6 +127,7 @@ fn charge<'a>(
     let at_start = failures(start);
     let mended_builds = only_in(start, result);
     let mended_build = mended_builds.iter().find(|failed| failed.extent == Extent::Build);
+    let broken = failures(result);
     let mut suspects = Vec::new();
     for failed in only_in(result, known.now) {
         let Some(edit) = Edit::of_failed(split, &failed) else { continue };
@@ -134,7 +135,7 @@ fn charge<'a>(
         let earlier = failed.among(&at_start).or(if never_ran { mended_build } else { None });
         let charge = match earlier {
             Some(earlier) => Some(charge_red(split, &failed, earlier, &edit, known)),
-            None => charge_green(lab, &failed, &edit, known, &failures(result))?,
+            None => charge_green(lab, &failed, &edit, known, &broken)?,
         };
         match charge {
             Some(charge) => suspects.push(Suspect { failed, edit, charge }),
