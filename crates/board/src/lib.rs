@@ -17,12 +17,15 @@ mod closer;
 mod commit;
 mod files;
 mod halt;
+#[allow(dead_code)]
+mod ignored;
 mod import;
 mod lessons;
 mod listing;
 mod own;
 mod patch;
 mod pins;
+mod prepare;
 mod proof;
 mod prover;
 mod scratch;

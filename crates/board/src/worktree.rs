@@ -3,22 +3,19 @@
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use config::CONFIG_FILE;
 use formats::task_file::LESSONS;
 use git::Git;
-use process::Job;
 use project::Project;
 use state::State;
 use state::time::DAY;
 use timeline::{Actor, Call, Purpose, Tree};
 
 use crate::commit::{repository, supervised};
+use crate::prepare::{self, Preparation};
 use crate::watch::watched;
-
-const SETUP_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 pub struct Worktree<'a> {
     /// The person's own checkout.
@@ -37,9 +34,7 @@ impl<'a> Worktree<'a> {
         DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
         let digest = text::digest(root.as_os_str().as_encoded_bytes());
         let top = all.canonicalize()?.join(format!("{}-{}", &digest[..6], text::file_name(name)));
-        let inside = root.strip_prefix(git::root_around(root).unwrap_or(root))?;
-        let project = Project::at(&top.iter().chain(inside).collect::<PathBuf>(), &main.notices);
-        Ok(Self { main, top, project: project.with_config(main.config()?.clone()) })
+        Ok(Self { main, project: prepare::project_in(main, &top)?, top })
     }
 
     /// Check out the last commit afresh, on no branch.
@@ -81,18 +76,7 @@ impl<'a> Worktree<'a> {
     }
 
     pub fn set_up(&self) -> Result<()> {
-        let Some(setup) = &self.project.config()?.work.setup else {
-            return Ok(());
-        };
-        let mut job = Job::shell(setup, &self.project.root, SETUP_TIMEOUT);
-        job.command.env("TENTER_MAIN", &self.main.root);
-        let finished = self.watching_main("the set-up command", || job.run())?;
-        ensure!(
-            finished.succeeded(),
-            "the set-up command `{setup}` failed in a fresh worktree:\n{}",
-            text::last_lines(&finished.output, 10)
-        );
-        Ok(())
+        Preparation { main: self.main, project: &self.project }.set_up()
     }
 
     /// A command that runs here can still reach the person's files, as through a link that the
