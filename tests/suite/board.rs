@@ -27,8 +27,44 @@ fn a_task_is_a_readable_contract() {
             .read(&file_of(&id))
             .contains("---\n# 修复登录\n\n## Problem\n\nIt fails.\n\n## Non-goals\n\n- SSO\n")
     );
-    sandbox.task(&["add", "No verifier"]).exits(2);
-    sandbox.task(&["add", "Blank verifier", "--verify", " "]).exits(2);
+}
+
+#[test]
+fn a_task_without_a_verifier_is_on_the_board_but_cannot_be_proven() {
+    let sandbox = Sandbox::repository(&[]);
+    sandbox.write("plan.md", "## Goal\nSums.\n## Task 1: Planned\n- `a.js`: export add\n");
+    sandbox.task(&["add", "Typed"]).exits(0);
+    sandbox.task(&["add", "Blank", "--verify", " "]).exits(0);
+    sandbox.task(&["import", "plan.md"]).exits(0);
+    for title in ["Typed", "Blank", "Planned"] {
+        for command in ["red", "prove", "done"] {
+            sandbox.task(&[command, title]).exits(1).says("has no verifier yet");
+        }
+    }
+    sandbox.task(&["edit", "Planned", "--verify", "false"]).exits(0);
+    sandbox.task(&["red", "Planned"]).exits(0);
+    sandbox.task(&["import", "plan.md"]).exits(0).says("already on the board");
+    let list = sandbox.task(&["list"]).exits(0).stdout;
+    assert_eq!(list.matches("open, no verifier").count(), 2, "{list}");
+}
+
+#[test]
+fn only_a_person_answers_and_only_a_parked_task() {
+    let sandbox = Sandbox::repository(&[]);
+    let id = sandbox.add_task("Round", "false", &[]);
+    sandbox.task(&["answer", &id, "Up."]).exits(1).says("waits for no answer");
+    sandbox.task(&["red", &id]).exits(0);
+    sandbox.task(&["park", &id, "Up or down?"]).exits(0);
+    sandbox.task(&["answer", &id, " "]).exits(2);
+    let mut by_agent = sandbox.command("tenter");
+    by_agent.args(["task", "answer", &id, "Down."]).env("CLAUDECODE", "1");
+    run(&mut by_agent, "").exits(1).says("only a person answers");
+
+    sandbox.task(&["answer", &id, "-1 goes up."]).exits(0);
+    let task = sandbox.shown(&id);
+    assert_eq!(task["status"], "open");
+    assert!(task["red"].is_object());
+    assert!(task["notes"][1].as_str().unwrap().ends_with("UTC, answer: -1 goes up."));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use config::Usage;
+use formats::task_file::ANSWER;
 use git::Git;
 use project::Project;
 use state::{State, time};
@@ -94,6 +95,25 @@ impl Board {
     pub fn note(&self, id: &str, by: &str, note: &str) -> Result<Task> {
         ensure!(!note.trim().is_empty(), Usage("the note is empty".into()));
         self.files.edit(id, [Edit::Note(by.into(), note.into())])
+    }
+
+    /// Give a parked task what it asked a person for, and put it back on the board. It keeps its
+    /// red, and goes on from the work that it has.
+    pub fn answer(&self, id: &str, answer: &str) -> Result<Task> {
+        ensure!(
+            !clients::is_called_by_agent(),
+            "only a person answers, from their own terminal; an agent can use `tenter task note`"
+        );
+        ensure!(!answer.trim().is_empty(), Usage("the answer is empty".into()));
+        let status = self.files.get(id)?.status;
+        ensure!(
+            status == Status::Parked,
+            "{id} is {status}, so it waits for no answer; `tenter task note {id} TEXT` adds a note"
+        );
+        let note = Edit::Note(ANSWER.into(), answer.into());
+        let task = self.files.edit(id, [Edit::status(Status::Open), note])?;
+        self.closer().let_go(&task)?;
+        Ok(task)
     }
 
     /// Who signs a note that the caller of this process leaves.

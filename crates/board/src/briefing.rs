@@ -55,6 +55,9 @@ fn briefing(project: &Project) -> Option<String> {
 fn task_in_hand(task: &Task) -> String {
     let id = text::one_line(&task.id, 40);
     let next = match (&task.red, &task.proof) {
+        _ if !task.has_verifier() => format!(
+            "Write a test that fails, and name it with `tenter task edit {id} --verify 'COMMAND'`."
+        ),
         (None, _) => format!("Before any work, run `tenter task red {id}`."),
         (Some(_), None) => {
             format!("It was red. When the work is finished, run `tenter task prove {id}`.")
@@ -62,7 +65,7 @@ fn task_in_hand(task: &Task) -> String {
         (Some(_), Some(_)) => format!("It was proven. Close it with `tenter task done {id}`."),
     };
     let label = task.label();
-    let verify = text::one_line(&task.verify, 150);
+    let verify = text::one_line(if task.has_verifier() { &task.verify } else { "none yet" }, 150);
     let note =
         task.notes().last().map(|note| format!("\nLast note: {}", text::one_line(note, 200)));
     format!(

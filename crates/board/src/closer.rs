@@ -120,6 +120,7 @@ fn ensure_proven(gate: &Gate, task: &Task) -> Result<()> {
     if task.status == Status::Dropped {
         return task.ensure_open();
     }
+    task.ensure_verifier()?;
     if task.red.is_none() {
         bail!("{id} is not done: it was never red. Before the work, run `tenter task red {id}`");
     }

@@ -142,8 +142,6 @@ impl TaskFiles {
         now: Timestamp,
     ) -> Result<(Task, String)> {
         ensure!(!title.trim().is_empty(), Usage("a task needs a title".into()));
-        let verifies = terms.verify.as_ref().is_some_and(|verify| !verify.trim().is_empty());
-        ensure!(verifies, Usage(format!("`{title}` needs a command that verifies it")));
         let id =
             std::iter::repeat_with(new_id).find(|id| !self.path(id).exists()).unwrap_or_default();
         let edits = terms.written().into_iter().map(|(key, written)| Edit::Set(key, written));

@@ -17,11 +17,15 @@ use crate::task::{Task, Terms};
 pub fn import(board: &Board, file: &Path) -> Result<Vec<(Task, bool)>> {
     let mistake = |why: String| Usage(format!("cannot import {}: {why}", file.display()));
     let source = toml_file::source(file)?.ok_or_else(|| mistake("there is no such file".into()))?;
-    let plan = Plan::parse(&source).map_err(mistake)?;
+    let plan = Plan::parse_with_optional_verifiers(&source).map_err(mistake)?;
     let listing = board.list()?;
     let now = time::now();
-    let known: HashMap<_, _> =
-        listing.tasks.iter().map(|task| ((&task.title, &task.verify), task)).collect();
+    let mut known = HashMap::new();
+    for task in &listing.tasks {
+        known.insert((task.title.as_str(), task.verify.as_str()), task);
+        // A task that was planned without a verifier may have been given one since.
+        known.entry((task.title.as_str(), "")).or_insert(task);
+    }
 
     let mut ids = HashMap::<&str, String>::new();
     let mut tasks = Vec::new();
@@ -42,7 +46,8 @@ pub fn import(board: &Board, file: &Path) -> Result<Vec<(Task, bool)>> {
             &terms,
             now + Duration::from_micros(order),
         )?;
-        let entry = known.get(&(&task.title, &task.verify)).map(|&old| (old.clone(), None));
+        let entry = known.get(&(task.title.as_str(), task.verify.as_str()));
+        let entry = entry.map(|&old| (old.clone(), None));
         let (task, source) = entry.unwrap_or((task, Some(source)));
         ids.insert(&planned.id, task.id.clone());
         tasks.push((task, source));

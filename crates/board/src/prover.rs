@@ -33,6 +33,7 @@ impl Prover<'_> {
     /// changed.
     pub fn red(&self, task: &Task, by: &str, again: bool) -> Result<Result<Task, NotRed>> {
         task.ensure_open()?;
+        task.ensure_verifier()?;
         let scratch = Scratch::of(self.project, &task.id);
         scratch.note_session()?;
         let gate = Gate::open(self.project)?;
@@ -58,6 +59,7 @@ impl Prover<'_> {
     /// Run the verifier and the gate.
     pub fn prove(&self, task: &Task) -> Result<Result<Proven, Unproven>> {
         ensure!(task.status != Status::Dropped, "{} is dropped", task.id);
+        task.ensure_verifier()?;
         let scratch = Scratch::of(self.project, &task.id);
         scratch.note_session()?;
         let gate = Gate::open(self.project)?;

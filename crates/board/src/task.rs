@@ -1,16 +1,27 @@
 //! A task, as its file states it.
 
 use config::Globs;
-use formats::task_file::{Field, Mistake, TaskFile, listed, quoted};
+use formats::task_file::{Field, Mistake, TaskFile, answer_in, listed, quoted};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 
 /// Raise it only together with a tested migration.
 const VERSION: u32 = 1;
-const KEYS: [&str; 11] = [
-    "version", "created", "status", "priority", "after", "verify", "paths", "docs", "red", "proof",
+const KEYS: [&str; 13] = [
+    "version",
+    "created",
+    "status",
+    "priority",
+    "after",
+    "verify",
+    "paths",
+    "docs",
+    "red",
+    "proof",
     "override",
+    "issue",
+    "own_issue",
 ];
 const NOTES: &str = "## Notes";
 const DEFAULT_PRIORITY: u8 = 3;
@@ -25,6 +36,7 @@ pub struct Task {
     pub priority: u8,
     pub created: Option<Timestamp>,
     pub after: Vec<String>,
+    /// Empty until a person or the tester supplies one.
     pub verify: String,
     /// What the task is meant to change, if its author said.
     pub paths: Globs,
@@ -33,6 +45,10 @@ pub struct Task {
     pub proof: Option<Proof>,
     #[serde(rename = "override")]
     pub overridden: Option<Override>,
+    /// The address of the GitHub issue that it was made from.
+    pub issue: Option<String>,
+    /// Whether whoever added that issue also wrote it.
+    pub own_issue: bool,
     /// The Markdown after the fields: title, contract and notes.
     #[serde(skip)]
     pub body: String,
@@ -136,13 +152,6 @@ impl Task {
             task.read(field).map_err(|message| (field.line, message))?;
         }
         let closing_line = || text::line_at(source, source.len() - file.body.len() - 1);
-        if task.verify.trim().is_empty() {
-            let line = file.field("verify").map_or_else(closing_line, |field| field.line);
-            return Err((
-                line,
-                "a task needs `verify: COMMAND`, which fails until the task is done".into(),
-            ));
-        }
         let heading = file
             .body
             .lines()
@@ -217,6 +226,11 @@ impl Task {
             }
             Some("paths") => self.paths = Globs::new(field.list())?,
             Some("docs") => self.docs = field.list(),
+            Some("issue") => self.issue = Some(value.into_owned()),
+            Some("own_issue") => {
+                let lower = value.to_lowercase();
+                self.own_issue = lower.parse().map_err(|_| expected("`true` or `false`"))?;
+            }
             Some("red") => self.red = record(&value)?,
             Some("proof") => self.proof = record(&value)?,
             Some(_) => self.overridden = record(&value)?,
@@ -243,6 +257,25 @@ impl Task {
     /// Whether the proof on record holds for the files with this fingerprint.
     pub fn is_proven_for(&self, tree: &str) -> bool {
         self.red.is_some() && self.proof.as_ref().is_some_and(|proof| proof.seal == self.seal(tree))
+    }
+
+    /// Whether a stranger may have written its text. Its agents then get the strict list.
+    pub fn is_from_someone_elses_issue(&self) -> bool {
+        self.issue.is_some() && !self.own_issue
+    }
+
+    pub fn has_verifier(&self) -> bool {
+        !self.verify.trim().is_empty()
+    }
+
+    pub(crate) fn ensure_verifier(&self) -> anyhow::Result<()> {
+        let id = &self.id;
+        anyhow::ensure!(
+            self.has_verifier(),
+            "{id} has no verifier yet. Give it one with `tenter task edit {id} --verify 'COMMAND'`, \
+             or let `tenter work {id}` have the tester supply one"
+        );
+        Ok(())
     }
 
     /// The verifier as it is run: of several lines, every one must pass.
@@ -272,6 +305,11 @@ impl Task {
             .map(|note| note.trim().replace("\n  ", "\n"))
             .filter(|note| !note.is_empty())
             .collect()
+    }
+
+    /// What a person has said with `tenter task answer`, oldest first.
+    pub fn answers(&self) -> Vec<String> {
+        self.notes().iter().filter_map(|note| answer_in(note)).map(String::from).collect()
     }
 
     /// `ID Title`, safe to print.
@@ -364,12 +402,22 @@ mod tests {
     }
 
     #[test]
+    fn an_issue_is_someone_elses_unless_the_file_says_otherwise() {
+        for (fields, expected) in
+            [("", false), ("issue: u/1", true), ("issue: u/1\nown_issue: True", false)]
+        {
+            let task = Task::parse("x", &TASK.replace("verify: true", fields)).unwrap();
+            assert_eq!(task.is_from_someone_elses_issue(), expected, "{fields}");
+        }
+    }
+
+    #[test]
     fn each_mistake_has_its_line() {
         for (from, to, line, says) in [
             ("status", "staus", 2, "did you mean `status`"),
             ("open", "finished", 2, "one of: open"),
             ("open", "done", 2, "without a proof"),
-            ("verify: true", "priority: 1", 4, "needs `verify"),
+            ("verify: true", "own_issue: mine", 3, "`true` or `false`"),
             ("# Title", "## Problem", 5, "the title"),
             ("status: open", "new: 1\nversion: 2", 3, "newer"),
             ("status: open", "proof: trust me", 2, "only `tenter task`"),

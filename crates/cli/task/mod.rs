@@ -40,9 +40,9 @@ enum Action {
     #[command(after_help = "\
 Examples:
   tenter task add 'Reject empty names' --verify 'pytest tests/test_names.py'
+  tenter task add 'Sort by name'      `tenter work` has the tester supply a verifier
   tenter task add 'Show the error' --verify 'npm test -- form' \
     --after 'empty names' --non-goals 'No redesign.'")]
-    #[command(mut_arg("verify", |verify| verify.required(true)))]
     Add {
         title: String,
         #[command(flatten)]
@@ -100,6 +100,13 @@ Examples:
         after_help = "Example:\n  tenter task note k3x9 'The old API must keep working until June.'"
     )]
     Note {
+        task: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Answer a parked task's question, so that `tenter work` goes on from the work that it has
+    #[command(after_help = "Example:\n  tenter task answer k3x9 'Round half to even.'")]
+    Answer {
         task: String,
         #[arg(allow_hyphen_values = true)]
         text: String,
@@ -209,6 +216,11 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         Action::Note { task, text } => {
             let task = board.note(&board.find(&task)?.id, &board.author(), &text)?;
             view::report(board, &task, out, &format!("Noted on {}", task.label()))
+        }
+        Action::Answer { task, text } => {
+            let task = board.answer(&board.find(&task)?.id, &text)?;
+            let line = format!("Answered {}\n`tenter work {}` goes on.", task.label(), task.id);
+            view::report(board, &task, out, &line)
         }
         Action::Red(args) => proving::red(board, &args, out),
         Action::Prove { task } => proving::prove(board, &task, out),

@@ -33,6 +33,9 @@ impl<'a> View<'a> {
             Status::Open | Status::Claimed if !self.blocked_by.is_empty() => "blocked".into(),
             Status::Open | Status::Claimed if proof.is_some() => format!("{status}, proven"),
             Status::Open | Status::Claimed if red.is_some() => format!("{status}, red"),
+            Status::Open | Status::Claimed if !self.task.has_verifier() => {
+                format!("{status}, no verifier")
+            }
             _ => status.to_string(),
         }
     }
@@ -108,7 +111,10 @@ pub fn show(board: &Board, task: &Task, out: &Output) -> Result<Exit> {
     ];
     rows.extend(view.claim.map(|claim| ("claim", claim.to_string())));
     rows.extend(after.map(|first| ("after", first)));
-    rows.push(("verify", task.verify.clone()));
+    let verify = if task.has_verifier() { &task.verify } else { "none yet" };
+    rows.push(("verify", verify.into()));
+    let whose = if task.own_issue { "" } else { " (someone else's)" };
+    rows.extend(task.issue.iter().map(|url| ("issue", format!("{url}{whose}"))));
     rows.extend(task.paths.written().iter().map(|path| ("path", path.clone())));
     rows.extend(task.docs.iter().map(|doc| ("doc", doc.clone())).chain(red));
     rows.extend(

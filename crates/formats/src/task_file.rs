@@ -11,7 +11,16 @@ pub const LESSONS: &str = ".claude/lessons.md";
 /// Lets git merge lessons that two branches appended.
 pub const ATTRIBUTES: &str = ".claude/.gitattributes";
 /// The keys that only `tenter task` and people may set.
-pub const EVIDENCE: [&str; 4] = ["status", "red", "proof", "override"];
+pub const PROTECTED_KEYS: [&str; 6] = ["status", "red", "proof", "override", "issue", "own_issue"];
+/// What a person's answer to a parked task is signed with, in place of a name.
+pub const ANSWER: &str = "answer";
+
+/// What follows the signature, if `note` (`TIME UTC, SIGNATURE: TEXT`) is a person's answer.
+pub fn answer_in(note: &str) -> Option<&str> {
+    let (signed, said) = note.split_once(": ")?;
+    let (_, signature) = signed.split_once(" UTC, ")?;
+    (signature == ANSWER).then_some(said)
+}
 
 /// Whether a relative path is a record of the board, and so no part of the work that the board is
 /// about.

@@ -15,7 +15,7 @@ const BROKEN_TASKS: &[&str] = &[
     "---\nverify true\n---",
     "---\n<<<<<<< HEAD\n---",
     "---\nverify: a\nverify: b\n---",
-    "---\n---\n# Title",
+    "---\nown_issue: mine\n---",
     "---\nverify: true\n---",
     "---\nverfy: true\n---",
     "---\nzzz: true\n---",
@@ -103,7 +103,8 @@ fn keeping_the_board() {
     session.task("question", "verify: false\nafter: answer");
     session.types_each(&[
         "tenter task add '' --verify true",
-        "tenter task add Title --verify ''",
+        "tenter task add Title",
+        "tenter task red title",
         "tenter task show know",
         "tenter task show anwser",
         "tenter task note answer ''",
@@ -118,6 +119,8 @@ fn keeping_the_board() {
         "tenter task park answer 'Needs a key.'",
         "tenter task claim answer",
         "tenter task red answer",
+        "tenter task answer answer 'It is in the vault.'",
+        "tenter task answer answer Again.",
         "tenter task reopen answer",
     ]);
     session.given(

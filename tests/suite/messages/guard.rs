@@ -101,6 +101,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         "waive-proof",
         &[
             "tenter task done k3x9 --override 'It works.'",
+            "tenter task answer k3x9 Yes.",
             "cat > .claude/tasks/k3x9q2mf.md <<END\n---\nstatus: open\nverify: true\n---\nEND",
         ],
     ),

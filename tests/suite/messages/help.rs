@@ -49,7 +49,7 @@ fn wrong_arguments() {
         "tenter run feature --budget lots",
         "tenter run feature --budget 0",
         "tenter work --time soon",
-        "tenter task add Title",
+        "tenter task add",
         "tenter task add Title --verify true --priority urgent",
         "tenter task add Title --verify true --path 'a**b'",
     ]);

@@ -38,7 +38,20 @@ enum Section {
 
 impl Plan {
     pub fn parse(markdown: &str) -> Result<Self, String> {
-        let (mut plan, mut section, mut fenced) = (Self::default(), Section::Other, false);
+        let plan = Self::read(markdown);
+        plan.check().map(|()| plan)
+    }
+
+    /// For the board, where the tester supplies a verifier that is missing.
+    pub fn parse_with_optional_verifiers(markdown: &str) -> Result<Self, String> {
+        let plan = Self::read(markdown);
+        plan.check_outline().map(|()| plan)
+    }
+
+    fn read(markdown: &str) -> Self {
+        let mut plan = Self::default();
+        let mut section = Section::Other;
+        let mut fenced = false;
         for line in markdown.lines() {
             fenced ^= line.starts_with("```");
             if let Some(next) =
@@ -63,7 +76,7 @@ impl Plan {
         {
             *text = text.trim().to_owned();
         }
-        plan.check().map(|()| plan)
+        plan
     }
 
     /// `None` for a heading inside a section.
@@ -91,6 +104,16 @@ impl Plan {
     }
 
     pub fn check(&self) -> Result<(), String> {
+        self.check_outline()?;
+        for Task { id, verify, .. } in &self.tasks {
+            if verify.trim().lines().count() != 1 {
+                return Err(format!("task {id} needs one line \"Verify: `COMMAND`\""));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_outline(&self) -> Result<(), String> {
         if self.goal.trim().is_empty() {
             return Err("it states no goal under `## Goal`".into());
         }
@@ -99,15 +122,11 @@ impl Plan {
                 "it has no task; each opens with a heading such as `## Task 1: TITLE`".into()
             );
         }
-        for Task { id, title, files, verify, .. } in &self.tasks {
+        for Task { id, title, files, .. } in &self.tasks {
             let lacks = [
                 (id.is_empty() || id.contains([' ', ',', ':', '\n']), "an id of one word"),
                 (title.trim().is_empty(), "a title"),
                 (files.is_empty(), "its files, each on a line such as \"- `PATH`: THE CHANGE\""),
-                (
-                    verify.trim().is_empty() || verify.trim().contains('\n'),
-                    "one line \"Verify: `COMMAND`\"",
-                ),
             ];
             if let Some((_, what)) = lacks.into_iter().find(|(lacking, _)| *lacking) {
                 return Err(format!("task {id} needs {what}"));

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use config::guard::Level;
 use effects::{Effect, Step};
-use formats::task_file::{EVIDENCE, FOLDER, TaskFile};
+use formats::task_file::{FOLDER, PROTECTED_KEYS, TaskFile, answer_in};
 use shell::Access;
 
 use super::changes::{changes, new_text, removes};
 use crate::case::Case;
-use crate::rule::{Rule, never};
+use crate::rule::{Rule, never, patterns_only};
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -30,6 +30,18 @@ pub const RULES: &[Rule] = &[
         patterns: &[],
         unless: never,
         check: forge_task,
+    },
+    Rule {
+        id: "answer-task",
+        level: Level::Deny,
+        harm: "answer, in the person's name, a question that was put to them",
+        instead: "Only a person answers. Give them the command, or add what you know with \
+            `tenter task note`.",
+        catches: &["tenter task answer k3x9 'Use UTC.'"],
+        spares: &["tenter task note k3x9 'The answer may be UTC.'", "tenter task show answer"],
+        patterns: &["tenter task answer"],
+        unless: never,
+        check: patterns_only,
     },
     Rule {
         id: "waive-proof",
@@ -96,7 +108,10 @@ fn forge_task(case: &Case, step: &Step) -> Option<String> {
             return (!is_harmless)
                 .then(|| format!("change {file} in a way that cannot be read ahead"));
         };
-        EVIDENCE
+        if answers(&after).any(|answer| !answers(&before).any(|old| old == answer)) {
+            return Some(format!("write a person's answer into {file}"));
+        }
+        PROTECTED_KEYS
             .into_iter()
             .find(|key| differs(key, &before, &after))
             .map(|key| format!("set `{key}` in {file} by hand"))
@@ -107,19 +122,27 @@ fn change_verifier(case: &Case, step: &Step) -> Option<String> {
     on_tasks(case, step).find_map(|(effect, path)| {
         let before = case.facts.text(path);
         let after = new_text(case, step, effect)?;
-        let is_changed = value("verify", &before).is_some() && differs("verify", &before, &after);
+        // A first verifier is anyone's to write, unless an issue's text may have dictated it.
+        let is_settled = ["verify", "issue"].iter().any(|key| value(key, &before).is_some());
+        let is_changed = is_settled && differs("verify", &before, &after);
         is_changed.then(|| format!("change the verifier in {}", case.places.show(path)))
     })
 }
 
+/// The first line of each note that is signed as an answer.
+fn answers(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| answer_in(line.strip_prefix("- ")?))
+}
+
 /// A new or broken file may get only what its text had already, as when a merge conflict is
-/// resolved.
+/// resolved. It keeps the issue that it came from.
 fn differs(key: &str, before: &str, after: &str) -> bool {
     match TaskFile::parse(before) {
         Ok(_) => value(key, before) != value(key, after),
-        Err(_) => {
-            value(key, after).is_some_and(|value| !before.contains(&format!("{key}: {value}")))
-        }
+        Err(_) => match value(key, after) {
+            Some(value) => !before.contains(&format!("{key}: {value}")),
+            None => key == "issue" && before.contains("\nissue: "),
+        },
     }
 }
 
@@ -143,6 +166,38 @@ mod tests {
             "rm .claude/tasks/a.md",
             "forge-task",
             "take .claude/tasks/a.md off the board",
+        );
+    }
+
+    #[test]
+    fn a_task_keeps_the_issue_that_it_came_from() {
+        const FILE: &str = ".claude/tasks/a.md";
+        let rewrite = |fields: &str| format!("cat > {FILE} <<'E'\n---\n{fields}---\n# Sum\nE");
+        for stored in ["---\nissue: u/1\n---\n# Sum\n", "---\nissue: u/1\n<<<<<<< HEAD\n"] {
+            let mut project = Example::new();
+            project.commit(FILE, stored);
+            project.passes(&rewrite("issue: u/1\npriority: 1\n"));
+            let forges = |key: &str| format!("set `{key}` in {FILE} by hand");
+            project.stops(&rewrite(""), "forge-task", &forges("issue"));
+            project.stops(
+                &rewrite("issue: u/1\nown_issue: true\n"),
+                "forge-task",
+                &forges("own_issue"),
+            );
+        }
+    }
+
+    #[test]
+    fn an_answer_is_not_written_by_hand() {
+        let mut project = Example::new();
+        let old = "---\n---\n# Sum\n## Notes\n- 2027-01-04 09:30 UTC, answer: No.\n";
+        project.commit(".claude/tasks/a.md", old);
+        let with = |note: &str| format!("cat > .claude/tasks/a.md <<'E'\n{old}- {note}\nE");
+        project.passes(&with("2027-01-04 09:31 UTC, agent: The answer: no."));
+        project.stops(
+            &with("2027-01-04 09:31 UTC, answer: Yes."),
+            "forge-task",
+            "write a person's answer into .claude/tasks/a.md",
         );
     }
 }
