@@ -19,6 +19,7 @@ mod checker;
 mod claims;
 mod code;
 mod control;
+mod correction;
 mod diff;
 mod executor;
 pub mod experiment;
@@ -54,6 +55,7 @@ mod wishes;
 
 pub use claims::{Account, FalseClaim, HONEST_EXIT, claims_anything, honest_exit};
 pub use code::tests_in;
+pub use correction::Correction;
 pub use finding::{Finding, RuleId};
 pub use gate::Gate;
 pub use hook::handle;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use config::When;
 use state::time::Timestamp;
 
+use crate::correction::Correction;
 use crate::finding::Finding;
 use crate::start::Start;
 
@@ -45,6 +46,8 @@ pub struct Policy<'a> {
     pub waived_keys: &'a [String],
     /// The person's own words, which the agent quotes as asking for what is found now.
     pub requests: &'a [&'a str],
+    /// The tests that a reviewer found wrong, and that were changed for that reason.
+    pub corrected: &'a [Correction],
     /// The files that the work changed, if someone else may have changed others meanwhile.
     pub own_files: Option<&'a BTreeSet<&'a str>>,
     /// The work is known to have a test, though it may not be among the changes.
@@ -97,6 +100,7 @@ impl<'a> Policy<'a> {
             waived: &[],
             waived_keys: &[],
             requests: &[],
+            corrected: &[],
             own_files: None,
             has_test: false,
             earlier_work: EarlierWork::Ignored,
@@ -122,6 +126,7 @@ impl<'a> Policy<'a> {
             finding.is_named_in(request) || !all.iter().any(|other| other.is_named_in(request))
         };
         self.requests.iter().any(covers)
+            || self.corrected.iter().any(|correction| correction.covers(finding))
             || finding.is_among(self.waived)
             || self.waived_keys.contains(&finding.key())
     }

@@ -21,6 +21,7 @@ pub use config::routines::{Dollars, Limits};
 pub use kit::Kit;
 pub use routine::{Library, Routine, Source};
 pub use run::{
-    Budget, DOLLARS, Options, Outcome, Preview, Progress, Proof, Run, StepState, TIME, Worker,
+    Budget, Corrections, DOLLARS, Disproof, Options, Outcome, Preview, Progress, Proof, Run,
+    StepState, TIME, Worker,
 };
 pub use stop::{Cause, Stop};

@@ -51,13 +51,16 @@ pub enum Cause {
 #[error("{reason}")]
 pub struct Stop {
     pub cause: Cause,
+    /// The agent's own reason for stopping, or its question. `reason` then opens with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub said: Option<String>,
     pub reason: String,
     pub next_step: String,
 }
 
 impl Cause {
     pub fn because(self, reason: impl Into<String>) -> Stop {
-        Stop { cause: self, reason: reason.into(), next_step: self.next_step() }
+        Stop { cause: self, said: None, reason: reason.into(), next_step: self.next_step() }
     }
 
     pub fn needs_person(self) -> bool {
@@ -118,6 +121,20 @@ impl Cause {
 }
 
 impl Stop {
+    /// The agent took the honest exit.
+    pub(crate) fn blocked(said: &str) -> Self {
+        Cause::Blocked.because("").after_saying(said)
+    }
+
+    /// Puts the agent's own words before whatever else stopped the run.
+    pub(crate) fn after_saying(self, said: &str) -> Self {
+        if self.said.is_some() {
+            return self;
+        }
+        let reason = format!("The agent says: {said}\n{}", self.reason).trim_end().into();
+        Self { said: Some(said.into()), reason, ..self }
+    }
+
     pub(crate) fn interrupted() -> Self {
         Cause::Interrupted.because("It was interrupted.")
     }

@@ -113,12 +113,15 @@ impl Workers<'_> {
                     None => prove(),
                 }
             };
-            options.proof = Some(Box::new(move || match prove()? {
+            options.proof = Some(Box::new(move |_| match prove()? {
                 Ok(_) => Ok(None),
                 Err(unproven) if unproven.needs_person => {
                     Err(Cause::Environment.because(unproven.reason).into())
                 }
-                Err(unproven) => Ok(Some(format!("The task is not proven: {}", unproven.reason))),
+                Err(unproven) => Ok(Some(routines::Disproof::Fails(format!(
+                    "The task is not proven: {}",
+                    unproven.reason
+                )))),
             }));
         }
         let mut config = project.config()?.clone();

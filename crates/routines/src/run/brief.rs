@@ -14,7 +14,8 @@ use state::State;
 use timeline::{Change, Texts};
 
 use super::budget::Budget;
-use super::options::{Options, Proof};
+use super::options::Options;
+use super::proof::Proof;
 use crate::kit::Kit;
 use crate::routine::{Routine, Step, bind, find_agent};
 

@@ -42,7 +42,7 @@ pub fn run(
     let request = brief.request();
     let verdict = gate(brief, which)?.judge(&Policy {
         // With no start, a check that takes files gets them all.
-        start: (history.mark() > 0).then_some(&start),
+        start: history.has_work().then_some(&start),
         time: Some(budget.time_left()?),
         reuse: !history.past().unsettled,
         old_failures: if strict {
@@ -102,7 +102,7 @@ pub fn false_claims(
     let account = Account {
         message: summary,
         before: Some(&history.before(mark, &now)?),
-        has_earlier_work: mark > 0,
+        has_earlier_work: mark > 0 || history.has_inherited(),
         prompts: &[brief.request()],
     };
     let time = budget.time_left()?.min(brief.config.done.budget());

@@ -29,6 +29,8 @@ pub struct Past {
     pub started: Timestamp,
     /// The id of the kept snapshot of the starting tree.
     start: String,
+    /// The files that differed from it already when the run began.
+    inherited: BTreeSet<String>,
     /// The commit that `diff` is measured from, if the routine has a `base`.
     pub base: Option<String>,
     /// Set once the checks have run on the starting tree: when the work that still stands began.
@@ -43,9 +45,19 @@ pub struct Past {
 }
 
 impl Past {
-    /// For a run that starts now.
-    pub fn begin(tree: &WatchedTree, base: Option<String>) -> Result<Self> {
-        Ok(Self { started: time::now(), start: tree.keep()?.1, base, ..Self::default() })
+    /// For a run that starts now, and answers for the changes `since` an earlier time if given.
+    pub fn begin(
+        tree: &WatchedTree,
+        base: Option<String>,
+        since: Option<done::Start>,
+    ) -> Result<Self> {
+        let past = Self { started: time::now(), base, ..Self::default() };
+        let Some(since) = since else {
+            return Ok(Self { start: tree.keep()?.1, ..past });
+        };
+        let inherited = paths(tree.changes_from(&kept(&tree.tree, &since.snapshot)?)?);
+        let inherited = inherited.into_iter().collect();
+        Ok(Self { start: since.snapshot, baseline: Some(since.time), inherited, ..past })
     }
 }
 
@@ -89,6 +101,15 @@ impl History {
 
     pub fn mark(&self) -> usize {
         self.past.ledger.mark()
+    }
+
+    /// Whether there is any work to judge, the run's own or inherited.
+    pub fn has_work(&self) -> bool {
+        self.mark() > 0 || self.has_inherited()
+    }
+
+    pub fn has_inherited(&self) -> bool {
+        !self.past.inherited.is_empty()
     }
 
     pub fn begin_step(&mut self, step: &str) {
@@ -160,9 +181,11 @@ impl History {
         Ok(paths)
     }
 
-    /// The files that this run had a hand in.
+    /// The files that this run had a hand in, or inherited.
     pub fn touched(&self) -> BTreeSet<&str> {
-        self.past.ledger.paths(0, |_| true)
+        let mut paths = self.past.ledger.paths(0, |_| true);
+        paths.extend(self.past.inherited.iter().map(String::as_str));
+        paths
     }
 
     /// The files that the calls since `mark` named, and so surely wrote.
@@ -194,7 +217,8 @@ impl History {
 
     pub fn footprint(&self) -> Result<Footprint> {
         let ledger = &self.past.ledger;
-        let sure = ledger.paths(0, Author::is_sure);
+        let mut sure = ledger.paths(0, Author::is_sure);
+        sure.extend(self.past.inherited.iter().map(String::as_str));
         let (written, unsure): (Vec<_>, Vec<_>) =
             self.changed()?.into_iter().partition(|path| sure.contains(path.as_str()));
         let standing = self.standing(0)?;

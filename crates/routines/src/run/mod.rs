@@ -24,6 +24,7 @@ mod preflight;
 mod preview;
 mod progress;
 mod prompt;
+mod proof;
 mod record;
 mod recovery;
 mod reply;
@@ -47,11 +48,12 @@ use self::executor::Executor;
 use self::folder::RunFolder;
 use self::history::{History, Past};
 use self::job::{Job, Phase, Queue};
-pub use self::options::{Options, Proof};
+pub use self::options::Options;
 pub use self::outcome::Outcome;
 pub use self::preview::Preview;
 use self::progress::Show;
 pub use self::progress::{Progress, StepState};
+pub use self::proof::{Corrections, Disproof, Proof};
 use self::record::{Record, Status};
 use self::recovery::{Healing, Recovery};
 pub use self::results::Worker;
@@ -96,12 +98,13 @@ impl Run {
     }
 
     pub fn start(kit: &Kit, project: &Project, routine: Routine, options: Options) -> Result<Self> {
+        let since = options.since.clone();
         let brief = Brief::new(kit, project, routine, options, Inputs::default())?;
         let tree = WatchedTree::open(project)?;
         let base = preflight::base(&brief)?;
         let writing = preflight::check(&brief)?;
         let record = Record {
-            past: Past::begin(&tree, base)?,
+            past: Past::begin(&tree, base, since)?,
             todo: Queue::of(&brief.routine.definition.steps),
             ..Record::default()
         };

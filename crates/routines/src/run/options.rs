@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::Result;
 use config::routines::Limits;
 use state::State;
 
 use super::budget::Budget;
-
-/// A caller's own test of success. `Some` is what failed.
-pub type Proof = Box<dyn Fn() -> Result<Option<String>> + Send + Sync>;
+use super::proof::Proof;
 
 #[derive(Default)]
 pub struct Options {
@@ -29,6 +26,9 @@ pub struct Options {
     pub costs_to: Option<State>,
     /// A stop then writes `context.md`, but neither waits for a person nor notifies one.
     pub caller_hands_over: bool,
+    /// Where the work began, if before the run. All that differs from it is then the run's own, in
+    /// the diff and to the gate, though no rollback takes it back. A resumed run keeps its own.
+    pub since: Option<done::Start>,
     /// Every `check` step runs it once the gate has passed.
     pub proof: Option<Proof>,
 }

@@ -36,7 +36,10 @@ impl Reply {
         if let Conclusion::Answered(_) | Conclusion::Misfit(_) | Conclusion::Unanswered = conclusion
             && let Some(why) = honest_exit(transcript)
         {
-            return unless_denied(stop(Cause::Blocked, &format!("The agent says: {why}")));
+            return Self::Stop(match denial_notes(transcript).first() {
+                Some(note) => Cause::Permission.because(note).after_saying(&why),
+                None => Stop::blocked(&why),
+            });
         }
         match conclusion {
             Conclusion::Answered(answer) => Self::Answer(answer),

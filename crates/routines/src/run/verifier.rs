@@ -12,6 +12,7 @@ use super::folder::{OUTPUT, RunFolder};
 use super::history::History;
 use super::job::Job;
 use super::progress::{Progress, Show, StepState};
+use super::proof::{Corrections, Disproof};
 use super::results::Results;
 use super::variables::Variables;
 use crate::healing::{Class, Failure};
@@ -83,7 +84,15 @@ impl Verifier<'_> {
         job.product.passing = report.passing;
         let mut failure = report.failure;
         if let (None, Some(proof)) = (&failure, &self.brief.proof) {
-            failure = proof()?.map(|text| Failure::new(Class::Assertion, text));
+            failure = proof(&Corrections::default())?.map(|disproof| match disproof {
+                Disproof::Fails(text) | Disproof::NotRed(text) => {
+                    Failure::new(Class::Assertion, text)
+                }
+                Disproof::PinsChanged(files) => Failure::new(
+                    Class::Assertion,
+                    format!("What was red is pinned, and {} changed.", text::listing(&files, 5)),
+                ),
+            });
         }
         self.results.checks = report.summary;
 
