@@ -1,5 +1,9 @@
 //! What happened while the person was away, from evidence that does not come from the model.
 //!
-//! Start at `model`: a `Report` holds the facts, and every form shows the same one.
+//! Start at `model`: a `Report` holds the facts, and every form shows the same one. [`gather`]
+//! fills it for a [`Selection`].
 
+mod facts;
 pub mod model;
+
+pub use facts::{Diffs, Selection, gather, resolve};
