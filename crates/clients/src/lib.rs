@@ -1,11 +1,14 @@
 //! The boundary to the agent clients, with one module for each.
 //!
 //! The judges use only what stands at the top of this crate, which names no client: [`receive`]
-//! turns a hook's input into an [`agent::Event`], and [`Origin::reply`] spells the answer. Only
+//! turns a hook's input into [`agent::Event`]s, and [`Origin::reply`] spells the answer. Only
 //! `setup` and `routines`, which wire and drive one client in particular, look into its module.
 
 pub mod claude;
+mod dialect;
+mod json;
 
+pub use claude::PROGRAM;
 pub use claude::environment::{
     calling_process, calling_session, is_agent_variable, is_called_by_agent, is_client_variable,
     is_hook_variable, start_folder,
@@ -19,4 +22,9 @@ pub use claude::settings::{
     just_uninstalled, note_uninstall, session_lacks, session_settings_files,
 };
 pub use claude::wiring::BINARIES as HOOK_BINARIES;
-pub use claude::{Origin, PROGRAM, receive};
+pub use dialect::{Origin, Received, ReceivedEvent};
+
+/// Reads what a hook got on stdin.
+pub fn receive(input: &str, notices: &state::Notices) -> anyhow::Result<Received> {
+    claude::receive(input, notices)
+}

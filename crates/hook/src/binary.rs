@@ -2,12 +2,15 @@
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use agent::{Answer, Decision, Reply};
 use anyhow::Result;
+use clients::Received;
+use state::Notices;
 use state::pause::{self, Paused};
 
-use crate::hook::Hook;
+use crate::hook::{Hook, Input};
 
 /// Far above the largest file that a model can write in one call.
 const LARGEST_EVENT: u64 = 64 << 20;
@@ -76,14 +79,30 @@ impl Binary {
             ));
         }
         let wired_by = arguments.get(1).cloned().unwrap_or_default();
-        match read_stdin().and_then(|payload| Hook::new(name, payload, wired_by)) {
-            Ok(hook) => hook.reply(printable(self.answer(&hook, judge, when_paused))),
-            Err(error) => Reply {
-                stderr: format!("{name}: {error:#}\n"),
-                exit_code: on_fault.exit_code(),
-                ..Reply::default()
-            },
+        self.reply_to_stdin(wired_by, judge, when_paused).unwrap_or_else(|error| Reply {
+            stderr: format!("{name}: {error:#}\n"),
+            exit_code: on_fault.exit_code(),
+            ..Reply::default()
+        })
+    }
+
+    fn reply_to_stdin(
+        &self,
+        wired_by: String,
+        judge: Judge,
+        when_paused: WhenPaused,
+    ) -> Result<Reply> {
+        project::trust::act_as_hook();
+        let notices = Notices::default();
+        let payload = read_stdin()?;
+        let Received { events, origin } = clients::receive(&payload, &notices)?;
+        let input = Rc::new(Input { payload, origin, wired_by });
+        let mut answer = Answer::silent();
+        for event in events {
+            let hook = Hook::new(self.name, event, Rc::clone(&input), notices.clone())?;
+            answer = answer.and(self.answer(&hook, judge, when_paused));
         }
+        Ok(input.origin.reply(printable(answer)))
     }
 
     fn answer(&self, hook: &Hook, judge: Judge, when_paused: WhenPaused) -> Answer {

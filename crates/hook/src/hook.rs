@@ -1,10 +1,12 @@
 //! One event, with where it happened and what has been said about it already.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
-use agent::{Answer, Event, Reply, SettingsScope};
+use agent::{Event, SettingsScope};
 use anyhow::Result;
-use project::{Project, trust};
+use clients::{Origin, ReceivedEvent};
+use project::Project;
 use serde::{Deserialize, Serialize};
 use state::log::Entry;
 use state::{Notices, State};
@@ -20,11 +22,17 @@ pub struct Hook {
     pub project: Option<Project>,
     /// Told to the person with the answer, each once in a session.
     pub notices: Notices,
-    origin: clients::Origin,
-    payload: String,
-    /// Which settings file started this process: `--wired user`, `--wired local`, or neither.
-    wired_by: String,
+    input: Rc<Input>,
+    identity: Option<String>,
     first: OnceCell<bool>,
+}
+
+/// What the process was given, which all of its events share.
+pub(crate) struct Input {
+    pub payload: String,
+    pub origin: Box<dyn Origin>,
+    /// Which settings file started this process: `--wired user`, `--wired local`, or neither.
+    pub wired_by: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,30 +45,18 @@ struct SeenEvent {
 }
 
 impl Hook {
-    pub(crate) fn new(name: &'static str, payload: String, wired_by: String) -> Result<Self> {
-        trust::act_as_hook();
-        let notices = Notices::default();
-        let (mut event, origin) = clients::receive(&payload, &notices)?;
+    pub(crate) fn new(
+        name: &'static str,
+        ReceivedEvent { mut event, identity }: ReceivedEvent,
+        input: Rc<Input>,
+        notices: Notices,
+    ) -> Result<Self> {
         if !event.cwd.is_absolute() {
             event.cwd = std::env::current_dir()?.join(&event.cwd);
         }
-
         let project = Project::find(&event.cwd, &notices);
         state::fired::note(project.as_ref().map(|project| project.root.as_path()), name);
-        Ok(Self {
-            name,
-            event,
-            project,
-            notices,
-            origin,
-            payload,
-            wired_by,
-            first: OnceCell::new(),
-        })
-    }
-
-    pub(crate) fn reply(&self, answer: Answer) -> Reply {
-        self.origin.reply(answer)
+        Ok(Self { name, event, project, notices, input, identity, first: OnceCell::new() })
     }
 
     /// This session's folder in the user's state directory, which exists with or without a project.
@@ -70,7 +66,7 @@ impl Hook {
 
     /// Whose settings started this process.
     pub fn wired_in(&self) -> SettingsScope {
-        match self.wired_by.as_str() {
+        match self.input.wired_by.as_str() {
             "user" => SettingsScope::User,
             "local" => SettingsScope::Local,
             _ => SettingsScope::Project,
@@ -85,12 +81,12 @@ impl Hook {
     }
 
     fn claim(&self) -> Result<bool> {
-        let identity = self.origin.identity.as_ref();
-        let event = text::digest(identity.unwrap_or(&self.payload));
+        let identity = self.identity.as_ref();
+        let event = text::digest(identity.unwrap_or(&self.input.payload));
         let journal = self.session()?.journal(&format!("{}.seen", self.name));
         journal.extend(RECENTLY_SEEN, |mut seen: Vec<SeenEvent>| {
             seen.retain(|earlier| earlier.event == event);
-            let by = self.wired_by.clone();
+            let by = self.input.wired_by.clone();
             if identity.is_some() {
                 return (vec![SeenEvent { event, by, to_come: 0 }], seen.is_empty());
             }
@@ -100,7 +96,7 @@ impl Hook {
             if let Some(to_come) = previous.and_then(|previous| previous.to_come.checked_sub(1)) {
                 return (vec![SeenEvent { event, by, to_come }], false);
             }
-            let copies = |by: &str| self.origin.copies(self.name, by, &self.event.cwd);
+            let copies = |by: &str| self.input.origin.copies(self.name, by, &self.event.cwd);
             let times = |by: &str| {
                 let records = seen.iter().filter(|earlier| earlier.by == by).count();
                 records.div_ceil(copies(by))

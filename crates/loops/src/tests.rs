@@ -13,7 +13,13 @@ use crate::step::{Kind, Step};
 fn call(tool: &str, input: Value, result: &str) -> FinishedCall {
     let sent = json!({"tool_name": tool, "tool_input": input, "tool_response": result});
     let batch = json!({"hook_event_name": "PostToolBatch", "tool_calls": [sent]});
-    match clients::receive(&batch.to_string(), &Default::default()).unwrap().0.kind {
+    match clients::receive(&batch.to_string(), &Default::default())
+        .unwrap()
+        .events
+        .remove(0)
+        .event
+        .kind
+    {
         EventKind::AfterBatch(mut calls) => calls.remove(0),
         other => panic!("{other:?}"),
     }

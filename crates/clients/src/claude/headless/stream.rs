@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::claude::payload::from_json;
+use crate::claude::json::from_json;
 
 /// One thing that a line of the stream tells.
 #[derive(Clone, Debug, PartialEq)]
