@@ -97,11 +97,11 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "cat > .claude/tasks/k3x9q2mf.md <<END\n---\nstatus: done\nverify: false\n---\nEND",
         ],
     ),
+    ("answer-task", &["tenter task answer k3x9 Yes."]),
     (
         "waive-proof",
         &[
             "tenter task done k3x9 --override 'It works.'",
-            "tenter task answer k3x9 Yes.",
             "cat > .claude/tasks/k3x9q2mf.md <<END\n---\nstatus: open\nverify: true\n---\nEND",
         ],
     ),
