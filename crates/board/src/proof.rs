@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use config::{Check, CheckKind};
-use done::{Gate, OldFailures, Policy, Standing, Start};
+use done::{Gate, Occasion, OldFailures, Policy, Standing, Start};
 use runners::{Class, RecordedRun, Status};
 use serde::{Deserialize, Serialize};
 use state::time;
@@ -200,6 +200,7 @@ pub fn try_proof(
         return unproven(reason);
     }
     let verdict = gate.judge(&Policy {
+        occasion: Occasion::Proof(task.id.clone()),
         all_checks: true,
         old_failures: OldFailures::ExcusedWith(&baseline.failing),
         // Its red is its test.
@@ -226,6 +227,7 @@ pub fn try_proof(
         }
     }
     let tree = gate.tree.fingerprint_now()?;
+    done::journal::note_proof(&gate.project, &task.id, &run, &red.failing, &tree);
     let result = format!("{}; gate: {}", summary(&run), verdict.headline());
     let proof = Proof { time: time::now(), result, seal: task.seal(&tree), tree };
     Ok(Ok(Proven { proof, remarks: verdict.for_person() }))

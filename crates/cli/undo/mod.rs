@@ -25,13 +25,14 @@ Examples:
   tenter undo 3fa2c91b           take one back; what that overwrites is saved first
   tenter undo last               the latest loss, or with none the latest change
   tenter undo last notes/        only these files
+  tenter undo --turn 3fa2c91b    the whole turn or run that this call belongs to
   tenter undo --turn --diff      show what taking back the last turn would do")]
 pub struct Args {
     /// A call's id, its first characters, or `last`
     id: Option<PathBuf>,
     /// Only the files at and below these paths
     paths: Vec<PathBuf>,
-    /// Take back the last turn that changed something; all arguments are then paths
+    /// Take back the last turn that changed something, or the turn of the call with this whole id
     #[arg(long)]
     turn: bool,
     /// Show what would happen, and change nothing
@@ -53,7 +54,9 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
     let name = |path: &PathBuf| tree.name(&RealDisk.resolve(&cwd.join(path), false));
     let is_path = |first: &mut PathBuf| {
         let paths = [name(first)];
-        args.turn || Choice { entries: &entries, paths: &paths }.is_path(&first.to_string_lossy())
+        let choice = Choice { entries: &entries, paths: &paths };
+        let word = first.to_string_lossy();
+        if args.turn { choice.turn_of(&word).is_empty() } else { choice.is_path(&word) }
     };
     args.paths.extend(args.id.take_if(is_path));
     let paths: Vec<_> = args.paths.iter().map(name).collect();
@@ -95,7 +98,8 @@ fn choose<'a>(args: &Args, choice: &Choice<'a>) -> Result<Vec<&'a Entry>> {
     let id = id(args);
     let there = if choice.paths.is_empty() { "" } else { " there" };
     let (chosen, if_none) = if args.turn {
-        (choice.last_turn(), format!("no turn has changed anything{there}"))
+        let turn = if args.id.is_some() { choice.turn_of(&id) } else { choice.last_turn() };
+        (turn, format!("no turn has changed anything{there}"))
     } else if id == "last" {
         (Vec::from_iter(choice.last()), format!("no call has changed anything{there}"))
     } else {

@@ -27,10 +27,18 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn spans_sessions(&self) -> bool {
+        let session = |at: usize| self.entries[at].call.as_ref().map(|call| &call.by.session);
+        (1..self.entries.len()).any(|at| session(at) != session(0))
+    }
+
     /// Completes "as before …".
     fn words(&self) -> String {
         let first = self.entries[0];
         match &first.call {
+            Some(call) if self.is_turn && !call.by.run.is_empty() && self.spans_sessions() => {
+                format!("the run {}", call.by.run)
+            }
             Some(call) if self.is_turn => match &call.turn {
                 Some(turn) => format!("the turn \"{}\"", text::one_line(&turn.prompt, 60)),
                 None => "the turn".to_owned(),

@@ -28,3 +28,8 @@ pub use dialect::{Origin, Received, ReceivedEvent};
 pub fn receive(input: &str, notices: &state::Notices) -> anyhow::Result<Received> {
     claude::receive(input, notices)
 }
+
+/// The command with which a person goes on with a session.
+pub fn resume_command(session: &str) -> String {
+    format!("{} --resume {}", claude::PROGRAM, text::quote(session))
+}

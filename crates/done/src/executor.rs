@@ -80,7 +80,7 @@ impl<'a> Executor<'a> {
         }
         let mut run = self.read(job, started, finished, [&before, &now.files])?;
         run.fails_on_persons_work = repair == Repair::PutBackWhatFailedIt;
-        project.notices.on_error(RunLog::of(project).add(&mut run));
+        project.notices.on_error(RunLog::of(project).for_session(&self.by.session).add(&mut run));
         Ok(run)
     }
 

@@ -17,11 +17,11 @@ use crate::present::Present;
 use crate::record::last_verdict;
 use crate::scratch::SharedCopy;
 use crate::start::Start;
-use crate::tamper;
 use crate::trial::{Asked, Trial};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Verdict};
 use crate::wishes::Holds;
+use crate::{journal, tamper};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
@@ -78,7 +78,9 @@ impl Gate {
                 grounds.doubts.extend(found);
             }
         }
-        Ok(Verdict::on(grounds))
+        let verdict = Verdict::on(grounds);
+        journal::note_verdict(&self.project, &self.by, &policy.occasion, &verdict);
+        Ok(verdict)
     }
 
     /// Run one command as a check, afresh, and read its output.

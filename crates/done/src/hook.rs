@@ -18,8 +18,8 @@ use crate::record::{BROKEN_OFF_KEY, Progress, Record, WAITING_KEY, last_verdict}
 use crate::stop::Stop;
 use crate::turn::{Turn, Turns};
 use crate::unverified::{self, SinceBaseline};
-use crate::waiver;
 use crate::wishes::{self, Holds};
+use crate::{journal, waiver};
 
 /// The wiring allows 900 seconds, and the client takes a hook that outlasts them for a success.
 const DEADLINE: Duration = Duration::from_secs(840);
@@ -130,7 +130,11 @@ fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
     let mut is_excused = false;
     for project in &projects {
         // A fault in one project must not leave the others without a start.
-        hook.notices.on_error(begin_in(project, &turns, prompt));
+        let head = hook.notices.on_error(begin_in(project, &turns, prompt)).flatten();
+        let is_here = hook.project.as_ref().is_some_and(|here| here.root == project.root);
+        if is_here && let Some(prompt) = prompt {
+            journal::note_prompt(project, &turns.actor(), prompt, head.as_deref());
+        }
         is_excused |= excuse(hook, project)?.is_some() || is_held(hook, project)?;
     }
     if hook.event.agent.is_main() {
@@ -143,8 +147,8 @@ fn begin(hook: &Hook, prompt: Option<&str>) -> Result<Answer> {
     Ok(untold.into_iter().fold(Answer::silent(), Answer::tell_agent))
 }
 
-/// The baseline comes first, since it needs no config.
-fn begin_in(project: &Project, turns: &Turns, prompt: Option<&str>) -> Result<()> {
+/// The baseline comes first, since it needs no config. Returns the commit that is checked out.
+fn begin_in(project: &Project, turns: &Turns, prompt: Option<&str>) -> Result<Option<String>> {
     let tree = Tree::open(&project.root, &project.notices)?;
     let now = tree.snapshot()?;
     excuse_open_turns(project, &tree, &now)?;
@@ -154,7 +158,8 @@ fn begin_in(project: &Project, turns: &Turns, prompt: Option<&str>) -> Result<()
         handover::settle(project, WAITING_KEY)?;
     }
     let has_excused = last_verdict(project)?.is_some_and(|record| !record.excused.is_empty());
-    turns.begin(project, &now, unverified.is_some() || has_excused)
+    turns.begin(project, &now, unverified.is_some() || has_excused)?;
+    Ok(now.head().map(String::from))
 }
 
 /// A turn that was excused may have ended without a stop.
@@ -211,6 +216,9 @@ fn end(hook: &Hook, finish: &Finish) -> Result<Answer> {
     }
     if finish.what == Finishing::Turn {
         hook.notices.on_error(OpenTurn::end(&hook.event.session, &hook.notices));
+        if let Some(project) = &hook.project {
+            journal::note_turns_end(project, &turns.actor());
+        }
     }
     Ok(answer)
 }

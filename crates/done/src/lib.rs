@@ -9,7 +9,7 @@
 //! `hook`, `turn` and `stop` apply the gate to an agent's turns, and `own` says which changes the
 //! agent answers for. `claims` tests what the agent says and `wishes` heeds what the person says;
 //! both read `prose`. `unverified` derives what agents have changed that no verdict has passed, and
-//! `status` shows it.
+//! `status` shows it. `journal` keeps each turn and verdict for the report.
 
 mod artifacts;
 mod assess;
@@ -27,6 +27,7 @@ mod finding;
 mod gate;
 mod harm;
 mod hook;
+pub mod journal;
 mod launch;
 mod merge;
 mod nearest;
@@ -39,6 +40,7 @@ mod policy;
 mod present;
 mod prose;
 mod record;
+mod red_to_green;
 mod rules;
 mod scratch;
 mod settling;
@@ -46,6 +48,7 @@ mod start;
 mod status;
 mod stop;
 mod tamper;
+mod test_changes;
 mod trial;
 mod turn;
 mod unverified;
@@ -54,17 +57,18 @@ mod waiver;
 mod wishes;
 
 pub use claims::{Account, FalseClaim, HONEST_EXIT, claims_anything, honest_exit};
-pub use code::tests_in;
+pub use code::{names_test, tests_in};
 pub use correction::Correction;
 pub use finding::{Finding, RuleId};
 pub use gate::Gate;
 pub use hook::handle;
 pub use on_demand::OnDemand;
-pub use policy::{EarlierWork, OldFailures, Policy};
-pub use record::{Progress, last_verdict};
+pub use policy::{EarlierWork, Occasion, OldFailures, Policy};
+pub use record::{BROKEN_OFF_KEY, Progress, WAITING_KEY, last_verdict};
 pub use runners::Diagnostic;
 pub use scratch::forget_builds;
 pub use start::Start;
 pub use status::Status;
+pub use test_changes::{ChangedFile, TestChange, TestChangeKind, test_changes};
 pub use verdict::{Checked, Outcome, Problem, Standing, Verdict};
 pub use wishes::{Hold, Holds};

@@ -7,7 +7,7 @@ use runners::{RecordedRun, RunLog};
 use timeline::Snapshot;
 
 use crate::gate::Gate;
-use crate::policy::{EarlierWork, Policy};
+use crate::policy::{EarlierWork, Occasion, Policy};
 use crate::present::Present;
 use crate::record::{Progress, Record, last_verdict};
 use crate::turn::{Turn, Turns};
@@ -79,7 +79,8 @@ impl OnDemand {
         }
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
         let waived_keys = &waiver::on_branch(&git, &fork)?;
-        let policy = Policy { start: Some(&start), waived_keys, ..afresh() };
+        let occasion = Occasion::Branch(fork);
+        let policy = Policy { start: Some(&start), occasion, waived_keys, ..afresh() };
         judge(&gate, &mut Present::of(&gate.tree)?, &policy, on_checked)
     }
 }
@@ -98,6 +99,7 @@ fn of_turn(
     let earlier = SinceBaseline::read(project, &gate.tree)?.left_before(&turn.start, &gate.by)?;
     let policy = Policy {
         start: Some(&turn.start),
+        occasion: Occasion::Turn,
         waived: &turn.waived,
         // An agent does not answer for what came before its turn.
         earlier_work: EarlierWork::Doubted,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use config::When;
+use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 
 use crate::correction::Correction;
@@ -14,6 +15,8 @@ use crate::start::Start;
 pub struct Policy<'a> {
     /// Where the work began. With none, every file counts as changed and every failure as new.
     pub start: Option<&'a Start>,
+    /// For the journal. It has no say in the verdict.
+    pub occasion: Occasion,
 
     // What runs.
     /// At a stop, `when = "task"` checks do not run, the budget holds, and the first failure is the
@@ -55,6 +58,22 @@ pub struct Policy<'a> {
     pub earlier_work: EarlierWork,
 }
 
+/// Why a verdict is asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    /// To learn what fails, as before a piece of work.
+    Survey,
+    /// An agent wants to finish, or asks what its stop would find.
+    Turn,
+    /// `tenter check --base`, for the changes since this commit.
+    Branch(String),
+    /// A step of the routine's run with this id.
+    Run(String),
+    /// The proof of the task with this id.
+    Proof(String),
+}
+
 /// What becomes of a failure that was there before the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OldFailures<'a> {
@@ -88,6 +107,7 @@ impl<'a> Policy<'a> {
     pub fn whole_tree() -> Self {
         Self {
             start: None,
+            occasion: Occasion::Survey,
             when: When::Task,
             all_checks: true,
             also_run: &[],

@@ -14,14 +14,14 @@ use timeline::Snapshot;
 use crate::claims::{self, Account, FalseClaim, HONEST_EXIT};
 use crate::finding::Finding;
 use crate::gate::Gate;
-use crate::policy::{EarlierWork, Policy};
+use crate::policy::{EarlierWork, Occasion, Policy};
 use crate::present::Present;
 use crate::record::{Progress, Record, WAITING_KEY};
 use crate::turn::{Turn, Turns};
 use crate::unverified::{self, SinceBaseline, Unverified};
 use crate::verdict::{Outcome, Standing, Verdict};
 use crate::wishes::Hold;
-use crate::{settling, waiver};
+use crate::{journal, settling, waiver};
 
 const MOST_BLOCKS: usize = 3;
 const MOST_NAMED: usize = 4;
@@ -192,6 +192,7 @@ impl Stop<'_> {
         let Turn { start, unverified_checks, waived, .. } = &mut self.turn;
         let quotes = claims::requested(message, &self.turns.prompts()?);
         let policy = Policy {
+            occasion: Occasion::Turn,
             when,
             also_run: unverified_checks,
             run_nothing: self.excuse.as_deref(),
@@ -377,6 +378,7 @@ impl Stop<'_> {
         let why = text::one_line(why, 1_000);
         self.note(Progress::NotDone, &why, tree)?;
         self.hook.log(Entry::new(self.hook.name, log::Kind::NotDone, &why));
+        journal::note_not_done(project, &self.gate.by, &why);
         let reason = format!("The work is NOT done. {why}");
         let goal = text::clip(&self.turns.prompts()?.pop().unwrap_or_default(), 2_000).into_owned();
         let failures = self.turn.blocks.iter().cloned().chain(last).collect();

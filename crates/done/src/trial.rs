@@ -21,11 +21,11 @@ use crate::past::{Moment, Past};
 use crate::policy::{OldFailures, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::rules;
 use crate::tamper::{self, Evidence};
 use crate::unverified::SinceBaseline;
 use crate::verdict::{Checked, Grounds, Outcome};
 use crate::wishes::Holds;
+use crate::{red_to_green, rules};
 
 /// With no budget, a run in a copy still ends.
 const LONGEST_EXPERIMENTS: Duration = Duration::from_secs(3600);
@@ -138,8 +138,23 @@ impl<'a> Trial<'a> {
         doubts.retain(|doubt| self.policy.answers_for(doubt, &changed));
         let is_waived = |finding: &Finding| self.policy.waives(finding, &findings);
         let (waived, findings) = findings.iter().cloned().partition(is_waived);
-        let earlier_work_is_suspect = false;
-        Ok(Grounds { checks, findings, doubts, waived, changed, tree, earlier_work_is_suspect })
+        Ok(Grounds {
+            checks,
+            findings,
+            doubts,
+            waived,
+            changed,
+            tree,
+            earlier_work_is_suspect: false,
+            red_to_green: self.red_to_green(),
+        })
+    }
+
+    fn red_to_green(&self) -> Vec<String> {
+        let Some(start) = self.policy.start else { return Vec::new() };
+        let runs: Vec<_> = self.evidence.iter().map(|evidence| &evidence.now).collect();
+        let work = red_to_green::Work { diff: &self.diff, start: &self.start, began: start.time };
+        work.red_to_green(&self.project.state, &runs)
     }
 
     /// Take the test runs of another trial as evidence, in place of running them.

@@ -29,6 +29,8 @@ pub(crate) struct Grounds {
     pub tree: String,
     #[serde(skip)]
     pub earlier_work_is_suspect: bool,
+    #[serde(skip)]
+    pub red_to_green: Vec<String>,
 }
 
 /// From best to worst: a verdict stands as its worst part does.
@@ -139,9 +141,14 @@ impl Checked {
     }
 
     fn summary(&self, problems: &[Problem]) -> String {
-        let named =
-            if problems.is_empty() { String::new() } else { format!(": {}", names(problems)) };
-        format!("`{}` {}{named}", self.name, self.reason)
+        format!("`{}` {}", self.name, self.reason_with(problems))
+    }
+
+    pub(crate) fn reason_with(&self, problems: &[Problem]) -> String {
+        if problems.is_empty() {
+            return self.reason.clone();
+        }
+        format!("{}: {}", self.reason, names(problems))
     }
 }
 
@@ -185,6 +192,11 @@ impl Verdict {
     /// What would be findings, had the person not asked for them.
     pub fn waived(&self) -> &[Finding] {
         &self.grounds.waived
+    }
+
+    /// The tests that failed at the start or since, and pass now.
+    pub(crate) fn red_to_green(&self) -> &[String] {
+        &self.grounds.red_to_green
     }
 
     /// The files that differ from the start.

@@ -138,6 +138,9 @@ impl Hook {
                 entry = entry.with(key, value.as_str());
             }
         }
+        if let Some(run) = state::current_run().as_deref().and_then(std::path::Path::file_name) {
+            entry = entry.with("run", run.to_string_lossy());
+        }
         entry.record(&state);
     }
 }

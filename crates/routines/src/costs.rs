@@ -1,6 +1,7 @@
 //! What runs have cost and why they stopped, noted in `events.jsonl` and summed from it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -38,7 +39,14 @@ pub struct Costs {
 }
 
 impl Spent {
-    pub(crate) fn record(&self, state: &State, run: &str, [routine, role, model]: [&str; 3]) {
+    /// `took` is not known of a step that was killed with its run.
+    pub(crate) fn record(
+        &self,
+        state: &State,
+        run: &str,
+        [routine, role, model]: [&str; 3],
+        took: Option<Duration>,
+    ) {
         let message = format!("${:.4} for the {role} of {run}", self.dollars);
         let mut entry = Entry::new(BY, log::Kind::Cost, &message)
             .with("routine", routine)
@@ -46,6 +54,9 @@ impl Spent {
             .with("model", model);
         if let Ok(Value::Object(counts)) = serde_json::to_value(self) {
             entry.details.extend(counts);
+        }
+        if let Some(took) = took {
+            entry = entry.with("seconds", took.as_secs_f64());
         }
         entry.with("run", run).record(state);
     }

@@ -150,7 +150,8 @@ fn conclude(
             recorded.on.snapshot = hook.notices.on_error(seen.tree.keep(&seen.files));
         }
     }
-    let added = hook.notices.on_error(RunLog::of(project).add_as(&mut recorded, Some(invocation)));
+    let runs = RunLog::of(project).for_session(&hook.event.session);
+    let added = hook.notices.on_error(runs.add_as(&mut recorded, Some(invocation)));
     let log = added.map(|()| recorded.log);
     let note = note(&result, run.exit)?;
     let subject = result.signature.as_deref().unwrap_or(run.command);

@@ -45,8 +45,8 @@ pub use needs::{Need, NeedKind, is_database_url, needs};
 pub use normalize::normalize;
 pub use output::plain;
 pub use record::{
-    Entry, FAILED_FILE, Latest, Origin, RanOn, RecordedRun, RunLog, STATUS_FILE, TestStatus,
-    check_id, keep_log, latest, withdraw,
+    Counts, Entry, FAILED_FILE, Latest, Origin, RanOn, RecordedRun, RunLog, STATUS_FILE, Synopsis,
+    TestStatus, check_id, keep_log, latest, withdraw,
 };
 pub use rerun::{naming_tests, only_files, only_lints, only_tests, past_failures, steps};
 pub use result::{

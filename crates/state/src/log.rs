@@ -3,7 +3,6 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use text::redact;
 
 use crate::State;
 use crate::time::{self, Timestamp};
@@ -100,9 +99,7 @@ pub fn latest(state: &State, count: usize, wanted: impl Fn(&Kind) -> bool) -> Re
 }
 
 fn safe(text: &str) -> String {
-    // Cut generously first, so that the work is bounded and the last cut cannot halve a secret
-    // out of recognition.
-    text::clip(&redact(&text::clip(text, 2 * LONGEST_TEXT)), LONGEST_TEXT).into_owned()
+    text::redact_and_clip(text, LONGEST_TEXT)
 }
 
 #[cfg(test)]

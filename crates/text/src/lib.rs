@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use sha1::{Digest, Sha1};
 
 pub use crate::quote::quote;
-pub use crate::redact::redact;
+pub use crate::redact::{redact, redact_keeping_lines};
 
 /// How the mark that [`cut_mark`] makes ends.
 pub const CUT_MARK_END: &str = " characters truncated] ...";
@@ -102,6 +102,13 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
     }
+}
+
+/// At most `most` characters, without secrets.
+pub fn redact_and_clip(text: &str, most: usize) -> String {
+    // Cut generously first, so that the work is bounded and the last cut cannot halve a secret
+    // out of recognition.
+    clip(&redact(&clip(text, 2 * most)), most).into_owned()
 }
 
 /// One printable line of at most `most` characters.

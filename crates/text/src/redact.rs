@@ -95,6 +95,19 @@ impl Rule {
 }
 
 pub fn redact(text: &str) -> String {
+    masked(text, |_| MASK.into())
+}
+
+/// For a file that is shown in parts: each line of a secret gets its own mask, so that all the
+/// other lines keep their numbers.
+pub fn redact_keeping_lines(text: &str) -> String {
+    masked(text, |secret| {
+        let masks = secret.split('\n').map(|line| if line.is_empty() { "" } else { MASK });
+        masks.collect::<Vec<_>>().join("\n")
+    })
+}
+
+fn masked(text: &str, mask: fn(&str) -> String) -> String {
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let mentions_mysql = text.contains("mysql") || text.contains("mariadb");
     let mut clean = String::with_capacity(text.len());
@@ -106,7 +119,7 @@ pub fn redact(text: &str) -> String {
         let rule = Rule::announced_by(word, after, mentions_mysql);
         match rule.and_then(|rule| rule.secret_in(rest)) {
             Some(secret) => {
-                clean.extend([&rest[..secret.start], MASK]);
+                clean.extend([&rest[..secret.start], &mask(&rest[secret.clone()])]);
                 rest = &rest[secret.end..];
             }
             None => {

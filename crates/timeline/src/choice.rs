@@ -106,12 +106,24 @@ impl<'a> Choice<'a> {
         let Some(last) = self.newest_first().find_map(|(_, entry)| call_of(entry)) else {
             return Vec::new();
         };
-        // The checks that ended the turn go back with it.
-        let is_of_turn = |call: &Call| match &last.turn {
-            Some(turn) => call.turn.as_ref() == Some(turn),
-            None => call.is_agents() && call.turn.is_none() && call.by.session == last.by.session,
-        };
-        self.entries.iter().filter(|entry| entry.call.as_ref().is_some_and(is_of_turn)).collect()
+        self.calls_where(|call| share_a_turn(last, call))
+    }
+
+    /// The calls of the turn that the call with this whole id belongs to, oldest first. All of a
+    /// routine's run is one turn.
+    pub fn turn_of(&self, id: &str) -> Vec<&'a Entry> {
+        let named = self.entries.iter().rfind(|entry| entry.id == id);
+        match named.and_then(|entry| entry.call.as_ref()) {
+            None => Vec::new(),
+            Some(named) if named.by.run.is_empty() => {
+                self.calls_where(|call| share_a_turn(named, call))
+            }
+            Some(named) => self.calls_where(|call| call.by.run == named.by.run),
+        }
+    }
+
+    fn calls_where(&self, is_wanted: impl Fn(&Call) -> bool) -> Vec<&'a Entry> {
+        self.entries.iter().filter(|entry| entry.call.as_ref().is_some_and(&is_wanted)).collect()
     }
 
     /// Those whose id starts so. Of several with one id, the latest.
@@ -123,6 +135,14 @@ impl<'a> Choice<'a> {
             }
         }
         found
+    }
+}
+
+/// The checks that ended a turn go back with it.
+fn share_a_turn(one: &Call, other: &Call) -> bool {
+    match &one.turn {
+        Some(turn) => other.turn.as_ref() == Some(turn),
+        None => other.is_agents() && other.turn.is_none() && other.by.session == one.by.session,
     }
 }
 

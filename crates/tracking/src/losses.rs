@@ -35,7 +35,8 @@ pub fn note(hook: &Hook, tree: &Tree, call: &Call) -> Result<()> {
     let Some(entry) = tree.entry_of(call)? else { return Ok(()) };
     let places = Places::around(&hook.event.cwd, hook.project.as_ref());
     let Some(loss) = Loss::of(tree, &entry, &places)? else { return Ok(()) };
-    hook.log(Entry::new(hook.name, Kind::Loss, &loss.fact).with("command", call.label.as_str()));
+    let event = Entry::new(hook.name, Kind::Loss, &loss.fact);
+    hook.log(event.with("command", call.label.as_str()).with("call", call.id.as_str()));
     untold(hook)?.append(&loss)
 }
 

@@ -14,7 +14,9 @@ pub fn loss_during(project: &Project, tree: &Tree, call: &Call) -> Option<String
     let loss = project.notices.on_error(Loss::of(tree, &entry, &places))??;
     // The hook has logged an agent's.
     if !call.is_agents() {
-        Entry::new("run", Kind::Loss, &loss.fact).record(&project.state);
+        Entry::new("run", Kind::Loss, &loss.fact)
+            .with("call", call.id.as_str())
+            .record(&project.state);
     }
     Some(loss.fact)
 }

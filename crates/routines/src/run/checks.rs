@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use config::{CheckKind, Config};
-use done::{Account, Checked, FalseClaim, Finding, Gate, OldFailures, Outcome, Policy, Verdict};
+use done::{
+    Account, Checked, FalseClaim, Finding, Gate, Occasion, OldFailures, Outcome, Policy, Verdict,
+};
 use formats::artifacts::Wrong;
 
 use super::brief::{ALL_CHECKS, Brief};
@@ -43,6 +45,7 @@ pub fn run(
     let verdict = gate(brief, which)?.judge(&Policy {
         // With no start, a check that takes files gets them all.
         start: history.has_work().then_some(&start),
+        occasion: Occasion::Run(history.run_id().into()),
         time: Some(budget.time_left()?),
         reuse: !history.past().unsettled,
         old_failures: if strict {

@@ -14,7 +14,9 @@ use super::job::{Job, Product};
 pub const OUTPUT: &str = "output.txt";
 /// In a step's folder: its agent's stream.
 pub const LOG: &str = "log.jsonl";
-const RUNS: &str = "runs";
+pub const RUNS: &str = "runs";
+/// In a run's folder: held by the process that runs it.
+pub const LOCK: &str = "run";
 const KEPT_RUNS: usize = 200;
 const KEPT_FOR: Duration = DAY.saturating_mul(90);
 
@@ -50,7 +52,7 @@ impl RunFolder {
 
     pub fn open(project: &Project, id: String, steps: usize) -> Result<Self> {
         let files = runs(project).folder(&id);
-        let lock = files.try_lock("run")?.ok_or_else(|| Usage(format!("{id} is still running")))?;
+        let lock = files.try_lock(LOCK)?.ok_or_else(|| Usage(format!("{id} is still running")))?;
         Ok(Self { id, files, steps, _lock: lock })
     }
 

@@ -95,6 +95,10 @@ impl History {
         &self.past
     }
 
+    pub fn run_id(&self) -> &str {
+        &self.run_id
+    }
+
     pub fn tree(&self) -> &Tree {
         &self.watched.tree
     }

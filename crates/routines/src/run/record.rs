@@ -14,7 +14,7 @@ use super::recovery::Healing;
 use super::results::{Logbook, Results};
 use crate::stop::Stop;
 
-const RECORD: &str = "task.json";
+pub const RECORD: &str = "task.json";
 
 /// The stored side of each part of a run, in one flat object. It is saved after every move.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -51,7 +51,7 @@ impl Settler<'_> {
         };
         let log = self.folder.step(&begun.folder).read(LOG)?.unwrap_or_default();
         let transcript = Transcript::of(&String::from_utf8_lossy(&log));
-        self.account(step, job, &transcript);
+        self.account(step, job, &transcript, finished.as_ref());
 
         job.begun = None;
         job.product = Product {
@@ -83,7 +83,13 @@ impl Settler<'_> {
         judged
     }
 
-    fn account(&mut self, step: &Step, job: &Job, transcript: &Transcript) {
+    fn account(
+        &mut self,
+        step: &Step,
+        job: &Job,
+        transcript: &Transcript,
+        finished: Option<&Finished>,
+    ) {
         let Some(role) = step.agent() else { return };
         if transcript.session.is_empty() {
             return;
@@ -96,7 +102,8 @@ impl Settler<'_> {
             dollars: transcript.dollars(),
         };
         let routine = &self.brief.routine.name;
-        spent.record(&self.brief.costs, &self.folder.id, [routine, role, &transcript.model]);
+        let took = finished.map(|finished| finished.elapsed);
+        spent.record(&self.brief.costs, &self.folder.id, [routine, role, &transcript.model], took);
         self.budget.spend(spent.dollars);
         self.logbook.workers.push(Worker {
             role: role.into(),

@@ -14,6 +14,7 @@ use project::Project;
 use state::{State, time};
 
 use super::run::{Origin, RecordedRun};
+use super::synopsis::Synopsis;
 use super::{format1, views};
 use crate::invocation::Invocation;
 
@@ -31,6 +32,8 @@ const KEPT_FOR: Duration = time::DAY.saturating_mul(30);
 pub struct RunLog {
     project: State,
     folder: State,
+    /// The session whose runs are added, if they are a session's.
+    session: String,
 }
 
 /// A run on record, which is read when it is first needed.
@@ -48,7 +51,13 @@ pub struct Entry {
 
 impl RunLog {
     pub fn of(project: &Project) -> Self {
-        Self { project: project.state.clone(), folder: project.state.folder(FOLDER) }
+        let folder = project.state.folder(FOLDER);
+        Self { project: project.state.clone(), folder, session: String::new() }
+    }
+
+    /// The same log, which notes the runs that are added as this session's.
+    pub fn for_session(self, session: &str) -> Self {
+        Self { session: session.into(), ..self }
     }
 
     /// Newest first.
@@ -88,6 +97,7 @@ impl RunLog {
         run.number = (self.last_number() + 1).max(by_clock);
         if let Some(invocation) = invocation {
             views::show(&self.project, run, invocation)?;
+            Synopsis::of(run, &self.session).append(&self.project)?;
         }
         self.folder.write_json(&file_name(run), run)?;
         self.migrate()?;
