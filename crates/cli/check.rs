@@ -1,6 +1,7 @@
 use anyhow::Result;
 use config::Usage;
 use done::{Checked, OnDemand, Outcome, Standing, Verdict};
+use report::Selection;
 
 use crate::exit::Exit;
 use crate::here;
@@ -33,6 +34,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         )
         .into());
     }
+    let started = state::time::now();
     let on_checked = |checked: &Checked| show(checked, out);
     let verdict = match &args.base {
         Some(base) => OnDemand::of_branch(&project, base, on_checked)?,
@@ -49,6 +51,12 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     for doubt in verdict.doubts() {
         out.labelled(Tone::Warning, "worth a look", doubt.to_string());
     }
+
+    let this_check = Selection::Since { time: started, typed: "check".into() };
+    crate::report::add_to_job_summary(
+        &project,
+        args.base.clone().map_or(this_check, Selection::Base),
+    );
 
     if args.accept {
         out.line("What fails now counts as old.");

@@ -16,6 +16,7 @@ mod log;
 mod output;
 mod pause;
 mod plan;
+mod report;
 mod routine;
 mod rules;
 mod run;
@@ -45,7 +46,7 @@ use crate::output::Output;
 Examples:
   tenter init                    set up this project
   tenter doctor                  prove that the hooks are alive
-  tenter status                  what happened while you were away
+  tenter report                  what happened while you were away
 
 Exit codes: 0 success, 1 a failed check or run, 2 a usage or config error, 3 needs a person."
 )]
@@ -64,6 +65,7 @@ enum Command {
     Doctor(doctor::Args),
     Check(check::Args),
     Status(status::Args),
+    Report(report::Args),
     Statusline(statusline::Args),
     Log(log::Args),
     Explain(explain::Args),
@@ -89,6 +91,7 @@ impl Command {
             | Self::Uninstall(_)
             | Self::Doctor(_)
             | Self::Status(_)
+            | Self::Report(_)
             | Self::Statusline(_)
             | Self::Log(_)
             | Self::Explain(_)
@@ -104,7 +107,7 @@ impl Command {
 
     /// Whether it can do its job without keeping anything in the user's state directory.
     fn can_keep_nothing(&self) -> bool {
-        matches!(self, Self::Check(_) | Self::Status(_) | Self::Statusline(_))
+        matches!(self, Self::Check(_) | Self::Status(_) | Self::Report(_) | Self::Statusline(_))
     }
 
     fn run(self, out: &Output) -> Result<Exit> {
@@ -119,6 +122,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(args, out),
             Self::Check(args) => check::run(args, out),
             Self::Status(args) => status::run(args, out),
+            Self::Report(args) => report::run(args, out),
             Self::Statusline(args) => statusline::run(args, out),
             Self::Log(args) => log::run(args, out),
             Self::Explain(args) => explain::run(args, out),

@@ -17,6 +17,7 @@ pub struct Output {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Good,
+    Plain,
     Warning,
     Bad,
 }
@@ -25,6 +26,7 @@ impl Tone {
     fn style(self) -> Style {
         let colour = match self {
             Self::Good => AnsiColor::Green,
+            Self::Plain => return Style::new().bold(),
             Self::Warning => AnsiColor::Yellow,
             Self::Bad => AnsiColor::Red,
         };
@@ -121,7 +123,7 @@ pub fn exit_with(error: &clap::Error) -> ! {
 
 fn labelled(mut stream: impl Write, tone: Tone, label: &str, text: &str) {
     let style = tone.style();
-    let _ = stream.write_all(
-        format!("{style}{}{style:#} {}\n", printable(label), printable(text)).as_bytes(),
-    );
+    let space = if text.is_empty() { "" } else { " " };
+    let line = format!("{style}{}{style:#}{space}{}\n", printable(label), printable(text));
+    let _ = stream.write_all(line.as_bytes());
 }

@@ -4,6 +4,8 @@
 //! fills it for a [`Selection`].
 
 mod facts;
+mod forms;
 pub mod model;
 
 pub use facts::{Diffs, Selection, gather, resolve};
+pub use forms::{Clock, Length, Line, Privacy, Tone, markdown, page, terminal};

@@ -1,0 +1,190 @@
+//! What each fact is called, in every form.
+
+use serde::Serialize;
+use state::time::Timestamp;
+
+use crate::model::{
+    ChangeKind, CheckResult, Counts, FileChange, InterventionKind, NeedKind, Outcome, Standing,
+    TestChangeKind,
+};
+
+pub const NEEDS: &str = "What needs me?";
+pub const DONE: &str = "What was done?";
+pub const BELIEVE: &str = "Why should I believe it?";
+pub const STOPPED: &str = "What was stopped?";
+pub const COST: &str = "What did it cost?";
+pub const NOTHING_YET: &str = "Nothing has happened yet.";
+pub const NO_CHECK: &str = "No check has run.";
+pub const NO_PRICE: &str = "Tokens and dollars are known only for routines and tasks.";
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    Good,
+    Plain,
+    Warning,
+    Bad,
+}
+
+/// A word or two that say how something stands. No form relies on the tone's colour alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Label {
+    pub tone: Tone,
+    pub text: &'static str,
+}
+
+impl Tone {
+    pub(super) const fn label(self, text: &'static str) -> Label {
+        Label { tone: self, text }
+    }
+}
+
+pub fn need(kind: NeedKind) -> Label {
+    match kind {
+        NeedKind::LostFiles => Tone::Bad.label("lost"),
+        NeedKind::Question => Tone::Warning.label("question"),
+        NeedKind::Parked => Tone::Bad.label("parked"),
+        NeedKind::Stopped => Tone::Bad.label("stopped"),
+        NeedKind::Unverified => Tone::Warning.label("unverified"),
+        NeedKind::Unmerged => Tone::Warning.label("to merge"),
+    }
+}
+
+pub fn standing(standing: Standing) -> Label {
+    match standing {
+        Standing::Proven => Tone::Good.label("proven"),
+        Standing::RedAsExpected => Tone::Plain.label("red as expected"),
+        Standing::NothingChanged => Tone::Plain.label("no change"),
+        Standing::Unverified => Tone::Warning.label("unverified"),
+        Standing::Failed => Tone::Bad.label("failed"),
+        Standing::Parked => Tone::Bad.label("parked"),
+        Standing::Unfinished => Tone::Warning.label("unfinished"),
+    }
+}
+
+pub fn outcome(outcome: Outcome) -> Label {
+    match outcome {
+        Outcome::Passed => Tone::Good.label("passed"),
+        Outcome::Failed => Tone::Bad.label("failed"),
+        Outcome::Unproven => Tone::Warning.label("unproven"),
+    }
+}
+
+/// A pass on other files than today's is not shown as one.
+pub fn present_outcome(check: &CheckResult) -> Label {
+    if check.outcome == Outcome::Passed && !check.holds_now {
+        return Tone::Warning.label("stale");
+    }
+    outcome(check.outcome)
+}
+
+pub fn intervention(kind: InterventionKind) -> Label {
+    match kind {
+        InterventionKind::Refusal => Tone::Warning.label("refused"),
+        InterventionKind::Question => Tone::Plain.label("asked"),
+        InterventionKind::SentBack => Tone::Warning.label("sent back"),
+        InterventionKind::Nudge => Tone::Plain.label("nudged"),
+        InterventionKind::Halt => Tone::Bad.label("halted"),
+        InterventionKind::Loss => Tone::Bad.label("lost"),
+    }
+}
+
+pub fn test_change(kind: TestChangeKind) -> Label {
+    match kind {
+        TestChangeKind::Added => Tone::Good.label("test added"),
+        TestChangeKind::Changed => Tone::Plain.label("test changed"),
+        TestChangeKind::Skipped => Tone::Warning.label("test skipped"),
+        TestChangeKind::Removed => Tone::Warning.label("test removed"),
+    }
+}
+
+/// What follows a file's name. An edit needs no word.
+pub fn change(kind: ChangeKind) -> &'static str {
+    match kind {
+        ChangeKind::Added => " (new)",
+        ChangeKind::Modified => "",
+        ChangeKind::Deleted => " (deleted)",
+    }
+}
+
+/// `12 passed, 1 skipped`.
+pub fn counts(Counts { passed, failed, skipped }: Counts) -> String {
+    let all = [(failed, "failed"), (passed, "passed"), (skipped, "skipped")];
+    let some = all.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = some.map(|(count, word)| format!("{count} {word}")).collect();
+    if parts.is_empty() { "no tests ran".into() } else { parts.join(", ") }
+}
+
+/// A check's counts and its note, if it has either.
+pub fn check_details(check: &CheckResult) -> Vec<String> {
+    check.counts.map(counts).into_iter().chain(check.note.clone()).collect()
+}
+
+/// As [`check_details`], and whether that still holds.
+pub fn present_details(check: &CheckResult) -> String {
+    let holds = match (check.outcome, check.holds_now) {
+        (Outcome::Unproven, _) => None,
+        (_, true) => Some("on the files as they are now"),
+        (_, false) => Some("the files have changed since"),
+    };
+    let mut details = check_details(check);
+    details.extend(holds.map(String::from));
+    details.join("; ")
+}
+
+/// `2 files, +10 -3`.
+pub fn size(files: &[FileChange]) -> String {
+    let added: usize = files.iter().map(|file| file.added).sum();
+    let removed: usize = files.iter().map(|file| file.removed).sum();
+    format!("{}, +{added} -{removed}", text::count(files.len(), "file"))
+}
+
+pub fn short_commit(id: &str) -> String {
+    format!("{id:.10}")
+}
+
+pub fn seconds_between(started: Timestamp, ended: Timestamp) -> f64 {
+    ended.duration_since(started).as_secs_f64().max(0.0)
+}
+
+/// `45s`, `12m 5s`, `3h 20m`, `2d 4h`.
+pub fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3_600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds @ ..86_400 => format!("{}h {}m", seconds / 3_600, seconds / 60 % 60),
+        seconds => format!("{}d {}h", seconds / 86_400, seconds / 3_600 % 24),
+    }
+}
+
+/// `950`, `12.3k`, `4.1M`.
+pub fn tokens(count: u64) -> String {
+    match count {
+        ..1_000 => count.to_string(),
+        1_000..999_950 => format!("{:.1}k", count as f64 / 1e3),
+        _ => format!("{:.1}M", count as f64 / 1e6),
+    }
+}
+
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.005 { "under $0.01".into() } else { format!("${amount:.2}") }
+}
+
+/// A part of a message.
+pub enum Span<'a> {
+    Words(&'a str),
+    /// It stood in backticks.
+    Code(&'a str),
+}
+
+/// Backticks that do not come in pairs are taken for words.
+pub fn split_at_code(message: &str) -> Vec<Span<'_>> {
+    if message.contains("``") || !message.matches('`').count().is_multiple_of(2) {
+        return vec![Span::Words(message)];
+    }
+    let parts = message.split('`').enumerate();
+    parts
+        .map(|(place, part)| if place % 2 == 0 { Span::Words(part) } else { Span::Code(part) })
+        .collect()
+}
