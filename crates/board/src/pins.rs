@@ -297,7 +297,7 @@ fn used_by<'a>(
     })
 }
 
-fn script_of(command: &Command) -> Option<&String> {
+pub fn script_of(command: &Command) -> Option<&String> {
     let kind = command.interpreter().map(|interpreter| interpreter.kind);
     if !matches!(kind, Some(InterpreterKind::Shell | InterpreterKind::Script)) {
         return command.words.first().filter(|program| program.contains('/'));

@@ -5,14 +5,18 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::routines::Dollars;
+use crate::globs::Globs;
 use crate::span::Span;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Work {
-    /// A shell command that prepares each fresh worktree under `--jobs`, such as `npm ci`.
+    /// A shell command that prepares a worktree, such as `npm ci`. Default: what the lock files
+    /// call for.
     pub setup: Option<String>,
+    /// The ignored files that a worktree gets a copy of, such as `.env`. They are never committed.
+    pub copy: Globs,
     /// The dollars that one `tenter work` may spend. Default: 25.
     pub budget: Option<Dollars>,
     /// How long one `tenter work` may go on. Default: 8 hours.
@@ -34,8 +38,10 @@ impl Work {
         self.report_every.map_or(Duration::from_mins(10), |span| span.0)
     }
 
-    pub(super) fn over(self, user: Self) -> Self {
+    pub(super) fn over(mut self, user: Self) -> Self {
+        self.copy.extend(user.copy);
         Self {
+            copy: self.copy,
             setup: self.setup.or(user.setup),
             budget: [self.budget, user.budget]
                 .into_iter()

@@ -11,7 +11,7 @@ use runners::{Exit, Origin, RecordedRun, RunLog, TestResult};
 use timeline::{Actor, Call, Purpose, Session, Snapshot, Tree};
 
 use crate::harm::{Aftermath, Repair};
-use crate::launch::Launch;
+use crate::launch::{self, Launch};
 use crate::present::Present;
 use crate::scratch::{Scratch, SharedCopy};
 
@@ -60,7 +60,9 @@ impl<'a> Executor<'a> {
                 .and_then(|session| session.turn()),
             ..Call::own(&format!("the check `{}`", check.name), Purpose::Check, by.clone())
         };
-        let launch = Launch { check, project: &tree.project, variables: Vec::new(), unset: &[] };
+        let variables = &project.variables;
+        let launched = launch::in_place(check, variables, &tree.project);
+        let launch = Launch { check: &launched, project: &tree.project, variables };
         let started = SystemTime::now();
         let (finished, after) = tree.watch_since_last_look(&call, || launch.run(files, limit))?;
         let before = std::mem::replace(now, Present::just_seen(after)).files;

@@ -1,11 +1,11 @@
 //! Starting a check's command, in the project or in a copy of it.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use config::Check;
-use process::{Ending, Finished, Job};
+use process::{Ending, Finished, Job, Variables};
+use toolchain::redirect::{Redirect, keep_python_hook};
 
 /// Of file names in one run. Launchers such as npx join them into one argument, which Linux caps at
 /// 128 KiB.
@@ -17,9 +17,7 @@ pub struct Launch<'a> {
     pub check: &'a Check,
     /// The project's folder, or its like in a copy.
     pub project: &'a Path,
-    pub variables: Vec<(OsString, OsString)>,
-    /// The variables that it must not inherit.
-    pub unset: &'a [OsString],
+    pub variables: &'a Variables,
 }
 
 impl Launch<'_> {
@@ -44,11 +42,9 @@ impl Launch<'_> {
         let cwd = self.project.join(&self.check.cwd);
         // The names go in as arguments, so that they stay text.
         let mut job = Job::shell(&self.check.run.replace(Check::FILES, "\"$@\""), &cwd, limit);
-        job.command.arg("sh").args(files).envs(self.variables.clone());
+        job.command.arg("sh").args(files);
+        self.variables.apply_to(&mut job.command);
         job.command.env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never").env_remove("FORCE_COLOR");
-        for name in self.unset {
-            job.command.env_remove(name);
-        }
         job.run().unwrap_or_else(|error| Finished {
             ending: Ending::Exited(CANNOT_START),
             output: format!("in {}: {error:#}", cwd.display()),
@@ -56,6 +52,18 @@ impl Launch<'_> {
             elapsed: Duration::ZERO,
         })
     }
+}
+
+/// `command`, with any path of the person's checkout led to the worktree, if `folder` is in one.
+pub fn in_worktree(variables: &Variables, folder: &Path, command: &str) -> String {
+    let redirect = Redirect::to_worktree(variables, folder);
+    redirect.map_or_else(|| command.to_owned(), |redirect| redirect.redirect(command))
+}
+
+/// `check` as it is run in the project at `folder` itself.
+pub fn in_place(check: &Check, variables: &Variables, folder: &Path) -> Check {
+    let run = keep_python_hook(variables, &in_worktree(variables, folder, &check.run));
+    Check { run, ..check.clone() }
 }
 
 fn batches(files: &[PathBuf]) -> impl Iterator<Item = &[PathBuf]> {

@@ -6,6 +6,7 @@ mod group;
 mod identity;
 mod job;
 mod temp_folder;
+mod variables;
 mod version;
 
 use std::ffi::OsStr;
@@ -17,6 +18,7 @@ pub use group::{catch_interrupts, interrupted};
 pub use identity::{Identity, exists};
 pub use job::{Ending, Finished, Job};
 pub use temp_folder::TempFolder;
+pub use variables::Variables;
 pub use version::{is_at_least, version_of};
 
 /// As in CI, a line of `script` that fails is not hidden by the next.

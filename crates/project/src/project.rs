@@ -7,6 +7,7 @@ use anyhow::Result;
 use config::toml_file::FileError;
 use config::{CONFIG_FILE, Config};
 use git::root_around;
+use process::Variables;
 use state::{Notices, State, is_home, run_folder};
 
 use crate::trust;
@@ -16,6 +17,8 @@ pub struct Project {
     pub root: PathBuf,
     pub state: State,
     pub notices: Notices,
+    /// For every command that runs in the project. In a worktree they lead to its own code.
+    pub variables: Variables,
     config: OnceLock<Result<Config, FileError>>,
 }
 
@@ -40,6 +43,7 @@ impl Project {
             root: root.to_owned(),
             state: State::in_project(root, notices),
             notices: notices.clone(),
+            variables: Variables::default(),
             config: OnceLock::new(),
         }
     }
@@ -52,7 +56,11 @@ impl Project {
 
     /// The same project under other settings, such as those pinned when a turn started.
     pub fn with_config(&self, config: Config) -> Self {
-        Self { config: OnceLock::from(Ok(config)), ..Self::at(&self.root, &self.notices) }
+        Self {
+            config: OnceLock::from(Ok(config)),
+            variables: self.variables.clone(),
+            ..Self::at(&self.root, &self.notices)
+        }
     }
 }
 

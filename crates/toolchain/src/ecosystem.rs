@@ -53,6 +53,23 @@ impl Ecosystem {
         }
     }
 
+    /// The files that pin the versions of its dependencies.
+    pub(crate) fn lock_files(self) -> &'static str {
+        match self {
+            Self::Rust | Self::Deno | Self::Elixir => self.roots(),
+            Self::Node => {
+                "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb"
+            }
+            Self::Python => "uv.lock poetry.lock pdm.lock Pipfile.lock",
+            Self::Go => "go.sum",
+            Self::Ruby => "Gemfile.lock",
+            Self::Php => "composer.lock",
+            Self::Swift => "Package.resolved",
+            Self::Dart => "pubspec.lock",
+            Self::Jvm | Self::Dotnet | Self::Cmake | Self::Bazel | Self::Perl => "",
+        }
+    }
+
     /// The files that make a folder a project of its own, and no member of the one above it.
     pub(crate) fn roots(self) -> &'static str {
         match self {

@@ -136,6 +136,48 @@ impl<'a> Folder<'a> {
         parts
     }
 
+    /// Its parts, after the folders above it that install something for it: the nearest that has a
+    /// lock file or a virtual environment, for each ecosystem in which it is a mere member.
+    pub(crate) fn with_homes(&self) -> Vec<Self> {
+        let mut homes: Vec<Self> = Vec::new();
+        for ecosystem in [Ecosystem::Node, Ecosystem::Python] {
+            let is_home = |folder: &Self| {
+                !folder.is_member(ecosystem)
+                    || ecosystem == Ecosystem::Python && !folder.venvs().is_empty()
+            };
+            if self.has_any(ecosystem.manifests())
+                && let Some(home) = self.upwards().find(is_home)
+                && home.path != self.path
+                && homes.iter().all(|known| known.path != home.path)
+            {
+                homes.push(home);
+            }
+        }
+        homes.extend(self.with_parts());
+        homes
+    }
+
+    /// The names of the Python virtual environments here.
+    pub(crate) fn venvs(&self) -> Vec<String> {
+        let mut names = self.names_in("");
+        names.retain(|name| self.at(name).has("pyvenv.cfg") && self.at(name).has("bin/python"));
+        names
+    }
+
+    /// `command`, to be run from the project's own folder, made to run here.
+    pub(crate) fn run_here(&self, command: &str) -> String {
+        let way = if self.path.starts_with(self.root) {
+            format!("./{}", self.relative())
+        } else {
+            Self::top(self.root).way_up_to(self)
+        };
+        if way == "./" {
+            command.to_owned()
+        } else {
+            format!("(cd {} && {command})", text::quote(&way))
+        }
+    }
+
     fn collect_parts(&self, depth: usize, parts: &mut Vec<Self>) {
         for folder in self.subfolders().into_iter().filter(|folder| !folder.is_aside()) {
             if folder.has_manifest() {

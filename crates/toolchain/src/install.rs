@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::ecosystem::Ecosystem;
 use crate::folder::Folder;
 use crate::{node, python};
 
@@ -22,21 +23,55 @@ pub fn setup_command(root: &Path) -> Option<String> {
     if top.has(".gitmodules") {
         commands.push("git submodule update --init --recursive".to_owned());
     }
-    for part in top.with_parts() {
-        let relative = part.relative();
-        for command in installs(&part) {
-            commands.push(if relative.is_empty() {
-                command
-            } else {
-                format!("(cd {} && {command})", text::quote(&format!("./{relative}")))
-            });
-        }
+    commands.extend(installs(&top, python::install));
+    joined(&commands)
+}
+
+/// As [`setup_command`], for a worktree that gets its submodules, and the virtual environments that
+/// no lock file describes, from the person's checkout.
+pub fn locked_setup_command(root: &Path) -> Option<String> {
+    joined(&installs(&Folder::top(root), python::install_locked))
+}
+
+/// Those of a repository's `files` that say what is to be installed: the lock files, and the
+/// manifests that no lock file stands for.
+pub fn decisive_files<'f>(files: &[&'f Path]) -> Vec<&'f Path> {
+    let is_one_of = |file: &Path, names: &str| {
+        let name = effects::names::file_name(file);
+        let fits =
+            |known: &str| known.strip_prefix('*').map_or(known == name, |end| name.ends_with(end));
+        names.split_whitespace().any(fits)
+    };
+    let mut decisive: Vec<_> =
+        files.iter().copied().filter(|file| python::is_requirements(file)).collect();
+    for ecosystem in Ecosystem::all() {
+        let named = |names| files.iter().copied().filter(move |file| is_one_of(file, names));
+        let locks: Vec<_> = named(ecosystem.lock_files()).collect();
+        let is_locked = |manifest: &Path| {
+            locks.iter().filter_map(|lock| lock.parent()).any(|home| manifest.starts_with(home))
+        };
+        decisive.extend(named(ecosystem.manifests()).filter(|manifest| !is_locked(manifest)));
+        decisive.extend(locks);
     }
+    decisive
+}
+
+type PythonInstall = fn(&Folder) -> Option<String>;
+
+fn joined(commands: &[String]) -> Option<String> {
     (!commands.is_empty()).then(|| commands.join(" && "))
 }
 
-fn installs(part: &Folder) -> Vec<String> {
-    let mut commands = Vec::from_iter(python::install(part));
+fn installs(top: &Folder, python: PythonInstall) -> Vec<String> {
+    let mut commands = Vec::new();
+    for part in top.with_homes() {
+        commands.extend(installs_in(&part, python).iter().map(|command| part.run_here(command)));
+    }
+    commands
+}
+
+fn installs_in(part: &Folder, python: PythonInstall) -> Vec<String> {
+    let mut commands = Vec::from_iter(python(part));
     if part.has("package.json") {
         commands.extend(node::install(part));
     }
@@ -100,6 +135,25 @@ mod tests {
             ("apps/web/package.json", r#"{"dependencies": {"a": "1"}}"#),
         ];
         assert_eq!(setup(&files).as_deref(), Some("yarn install --frozen-lockfile"));
+    }
+
+    #[test]
+    fn a_project_in_a_subfolder_installs_its_workspace() {
+        let top = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(top.path().join("apps/web")).unwrap();
+        for name in [".git", "package.json", "pnpm-lock.yaml", "apps/web/package.json"] {
+            std::fs::write(top.path().join(name), "{}").unwrap();
+        }
+        let command = setup_command(&top.path().join("apps/web"));
+        assert_eq!(command.unwrap(), "(cd ../../ && pnpm install --frozen-lockfile)");
+    }
+
+    #[test]
+    fn a_manifest_decides_only_where_no_lock_file_does() {
+        let files = "web/yarn.lock web/a/package.json cli/package.json requirements/dev.txt a.txt";
+        let files: Vec<_> = files.split(' ').map(Path::new).collect();
+        let decisive = ["requirements/dev.txt", "cli/package.json", "web/yarn.lock"];
+        assert_eq!(decisive_files(&files), decisive.map(Path::new));
     }
 
     #[test]

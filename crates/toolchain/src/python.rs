@@ -1,5 +1,7 @@
 //! The environment that a Python project's tools run in.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 use text::{listed, quote};
 
@@ -149,19 +151,79 @@ fn names(requirements: &str, package: &str) -> bool {
 /// `None` where the environment belongs to a folder above, or to the machine.
 pub(crate) fn install(folder: &Folder) -> Option<String> {
     match environment(folder) {
-        Environment::Managed { install, home, .. } if home.path() == folder.path() => {
-            let is_workspace = home.toml("pyproject.toml")["tool"]["uv"]["workspace"].is_object();
-            let packages = if is_workspace { " --all-packages" } else { "" };
-            let takes_extras = home.has_any("uv.lock poetry.lock") && ci_installs_all_extras(&home);
-            Some(format!("{install}{packages}{}", if takes_extras { " --all-extras" } else { "" }))
-        }
         Environment::Venv { name, home } if home.path() == folder.path() => {
-            let wanted = pip_arguments(folder, name);
+            let mut wanted = pip_arguments(folder);
+            let is_there = |tool: &&str| folder.has(&format!("{name}/bin/{tool}"));
+            wanted.extend(USUAL_TOOLS.into_iter().filter(is_there).map(str::to_owned));
             let pip = format!(" && {name}/bin/pip install {}", wanted.join(" "));
             Some(format!("python3 -m venv {name}{}", if wanted.is_empty() { "" } else { &pip }))
         }
-        _ => None,
+        _ => install_locked(folder),
     }
+}
+
+/// `None` unless a package manager looks after this folder's environment.
+pub(crate) fn install_locked(folder: &Folder) -> Option<String> {
+    let Environment::Managed { install, home, .. } = environment(folder) else { return None };
+    if home.path() != folder.path() {
+        return None;
+    }
+    let is_workspace = home.toml("pyproject.toml")["tool"]["uv"]["workspace"].is_object();
+    let packages = if is_workspace { " --all-packages" } else { "" };
+    let takes_extras = home.has_any("uv.lock poetry.lock") && ci_installs_all_extras(&home);
+    Some(format!("{install}{packages}{}", if takes_extras { " --all-extras" } else { "" }))
+}
+
+/// The virtual environments that lie in the project at `root`, or above it and serve it.
+pub fn venvs(root: &Path) -> Vec<PathBuf> {
+    let in_home =
+        |home: &Folder| Vec::from_iter(home.venvs().into_iter().map(|name| home.path().join(name)));
+    Folder::top(root).with_homes().iter().flat_map(in_home).collect()
+}
+
+/// A virtual environment, which need not be there yet.
+pub struct Venv<'a> {
+    pub path: &'a Path,
+    /// The folder whose manifests say what belongs in it.
+    pub home: Folder<'a>,
+}
+
+impl Venv<'_> {
+    /// Whether a package manager fills it.
+    pub fn is_managed(&self) -> bool {
+        matches!(environment(&self.home), Environment::Managed { .. })
+    }
+
+    /// What its manifests ask for. It is equal in two checkouts that need the same packages.
+    pub fn requirements(&self) -> String {
+        let mut text = self.home.read_all("setup.py setup.cfg");
+        for part in self.home.with_parts() {
+            text += &part.read_all(REQUIREMENTS);
+        }
+        let manifest = self.home.toml("pyproject.toml");
+        for key in ["dependencies", "optional-dependencies", "scripts", "entry-points"] {
+            text += &manifest["project"][key].to_string();
+        }
+        text + &manifest["dependency-groups"].to_string()
+    }
+
+    /// The shell command that installs that into it. An environment that uv made has no pip.
+    pub fn update_command(&self, is_made_by_uv: bool) -> Option<String> {
+        let wanted = pip_arguments(&self.home).join(" ");
+        let python = self.path.join("bin/python");
+        let python = python.to_string_lossy();
+        let pip = if is_made_by_uv {
+            format!("uv pip install --python {}", quote(&python))
+        } else {
+            format!("{} -m pip install", quote(&python))
+        };
+        (!wanted.is_empty()).then(|| self.home.run_here(&format!("{pip} {wanted}")))
+    }
+}
+
+pub(crate) fn is_requirements(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending == "txt")
+        && file.iter().rev().take(2).any(|name| name.to_string_lossy().contains("requirements"))
 }
 
 /// Extras can be huge, so they are installed only where CI shows that the tests want them.
@@ -171,11 +233,15 @@ fn ci_installs_all_extras(home: &Folder) -> bool {
     workflows.names_in("").iter().any(|name| workflows.read(name).contains("--all-extras"))
 }
 
-fn pip_arguments(folder: &Folder, venv: &str) -> Vec<String> {
+fn pip_arguments(folder: &Folder) -> Vec<String> {
+    let within = |part: &Folder, file: &str| {
+        let way = part.path().strip_prefix(folder.path()).unwrap_or(Path::new(""));
+        way.join(file).to_string_lossy().into_owned()
+    };
     let mut wanted = Vec::new();
     for part in folder.with_parts() {
         let files = REQUIREMENTS.split_whitespace().filter(|file| part.has(file));
-        wanted.extend(files.map(|file| format!("-r {}", quote(&part.name_of(file)))));
+        wanted.extend(files.map(|file| format!("-r {}", quote(&within(&part, file)))));
     }
     let project = folder.toml("pyproject.toml");
     if project["project"].is_object() || folder.has("setup.py") {
@@ -189,8 +255,6 @@ fn pip_arguments(folder: &Folder, venv: &str) -> Vec<String> {
         let requirements = group.as_array().into_iter().flatten().filter_map(Value::as_str);
         wanted.extend(requirements.map(|requirement| quote(requirement).into_owned()));
     }
-    let by_hand = USUAL_TOOLS.into_iter().filter(|tool| folder.has(&format!("{venv}/bin/{tool}")));
-    wanted.extend(by_hand.map(str::to_owned));
     wanted
 }
 

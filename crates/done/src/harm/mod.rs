@@ -129,8 +129,15 @@ impl Aftermath<'_> {
             .filter_map(|rewrite| Some((&rewrite.change.name, rewrite.earlier.as_deref()?)))
             .collect();
         let time = (elapsed * 3).min(self.limit.saturating_sub(elapsed)) + COLD_START;
-        let replay =
-            Replay::prepare(self.tree, self.check, self.files, self.trees[0], &earlier, time)?;
+        let replay = Replay::prepare(
+            self.tree,
+            &self.project.variables,
+            self.check,
+            self.files,
+            self.trees[0],
+            &earlier,
+            time,
+        )?;
         let ending = replay.run();
         matches!(ending, Ending::Exited(_)).then_some((replay, ending))
     }

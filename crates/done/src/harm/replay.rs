@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use config::Check;
 use process::Ending;
+use process::Variables;
 use timeline::{Name, Snapshot, Tree};
 
 use crate::scratch::{Experiment, Overlay, TreeCopy};
@@ -21,6 +22,7 @@ impl<'a> Replay<'a> {
     /// copy cannot be made, or would not contain the check.
     pub fn prepare(
         tree: &'a Tree,
+        variables: &Variables,
         check: &'a Check,
         files: &[String],
         before: &'a Snapshot,
@@ -36,7 +38,7 @@ impl<'a> Replay<'a> {
             .collect();
         let experiment = Experiment::new(check, before, Instant::now() + time);
         experiment.ensure_self_contained(&tree.project.join(&check.cwd)).ok()?;
-        let mut copy = TreeCopy::of(tree).ok()?;
+        let mut copy = TreeCopy::of(tree, variables).ok()?;
         copy.prepare(&Experiment { overlay: &overlay, ..experiment }).ok()?;
         let project = copy.path(tree.project.strip_prefix(&tree.root).ok()?);
         let mut files = files.to_vec();

@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 use config::Check;
-use process::{Finished, TempFolder};
+use process::{Finished, TempFolder, Variables};
 use shell::{Command, Script};
 use timeline::{Snapshot, Tree};
+use toolchain::redirect::keep_python_hook;
 
 use super::cargo::CargoBuild;
 use super::contents::{self, Listings};
@@ -20,13 +21,15 @@ use super::layout::Layout;
 use super::mirror::Mirror;
 use super::no_run::NoRun;
 use super::{escape, ignored, neighbours, repository};
-use crate::launch::Launch;
+use crate::launch::{self, Launch};
 
 /// Of a command, in a message.
 const LONGEST_QUOTE: usize = 80;
 
 pub struct TreeCopy {
     tree: Tree,
+    /// Those of commands in the real tree.
+    variables: Variables,
     mirror: Mirror,
     layout: Layout,
     environment: Environment,
@@ -38,18 +41,19 @@ pub struct TreeCopy {
 }
 
 impl TreeCopy {
-    /// With no files in it yet.
-    pub fn of(tree: &Tree) -> Result<Self> {
+    /// With no files in it yet. `variables` are those of commands in the real tree.
+    pub fn of(tree: &Tree, variables: &Variables) -> Result<Self> {
         let digest = text::digest(tree.root.as_os_str().as_encoded_bytes());
         let folder = TempFolder::new(&format!("tenter-{}", &digest[..8]))?;
         let mirror = Mirror::new(&tree.root, folder.path().join("copy"));
         anyhow::ensure!(!mirror.root.starts_with(&tree.root), "the temp folder is in the project");
         fs::create_dir_all(&mirror.root)?;
-        let mut environment = Environment::new(&mirror, folder.path())?;
-        environment.insert("CARGO_TARGET_DIR", folder.path().join("target"));
-        environment.insert("CARGO_BUILD_BUILD_DIR", folder.path().join("target"));
+        let mut environment = Environment::new(&mirror, folder.path(), variables)?;
+        environment.variables.set("CARGO_TARGET_DIR", folder.path().join("target"));
+        environment.variables.set("CARGO_BUILD_BUILD_DIR", folder.path().join("target"));
         Ok(Self {
             tree: tree.clone(),
+            variables: variables.clone(),
             layout: Layout::new(&mirror),
             mirror,
             environment,
@@ -98,8 +102,7 @@ impl TreeCopy {
         let launch = Launch {
             check: &check,
             project: &self.mirror.place_of(&self.tree.project),
-            variables: Vec::from_iter(self.environment.set.clone()),
-            unset: &self.environment.unset,
+            variables: &self.environment.variables,
         };
         let time = experiment.deadline.saturating_duration_since(Instant::now());
         let finished = launch.run(experiment.arguments, time.min(check.time_limit()));
@@ -108,12 +111,15 @@ impl TreeCopy {
     }
 
     fn command(&self, experiment: &Experiment) -> String {
-        self.environment.keep_in(&self.mirror.redirect(experiment.command))
+        let in_tree = launch::in_worktree(&self.variables, &self.tree.root, experiment.command);
+        keep_python_hook(&self.environment.variables, &self.mirror.redirect(&in_tree))
     }
 
     fn read(&self, experiment: &Experiment) -> Script {
         let cwd = self.cwd_of(experiment.check);
-        shell::read_with(&self.command(experiment), &cwd, &|name| self.environment.get(name))
+        shell::read_with(&self.command(experiment), &cwd, &|name| {
+            self.environment.variables.get(name)
+        })
     }
 
     fn refuse(&self, script: &Script, command: Option<&Command>) -> Result<(), NoRun> {
@@ -133,8 +139,8 @@ impl TreeCopy {
         }
         let build = CargoBuild::open(&self.tree, self.folder.path().join("target"));
         build.seed(cwd, deadline);
-        self.environment.insert("CARGO_TARGET_DIR", &build.target);
-        self.environment.insert("CARGO_BUILD_BUILD_DIR", &build.target);
+        self.environment.variables.set("CARGO_TARGET_DIR", &build.target);
+        self.environment.variables.set("CARGO_BUILD_BUILD_DIR", &build.target);
         self.cargo = Some(build);
         // What is laid out already may be older than that folder's builds.
         self.layout.forget();

@@ -1,14 +1,14 @@
 //! The variables of a run in a copy.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
-use process::Job;
+use process::{Job, Variables};
 use shell::Script;
+use toolchain::redirect::{CHECKOUT, PYTHON_HOOK, REAL_TREE};
 
 use super::mirror::Mirror;
 use super::withheld::is_private_variable;
@@ -39,66 +39,49 @@ const ENVIRONMENT_FINDERS: &[(&str, &str)] =
     &[("poetry", "poetry env info --path"), ("pipenv", "pipenv --venv")];
 
 pub struct Environment {
-    pub set: BTreeMap<OsString, OsString>,
-    pub unset: Vec<OsString>,
-    /// Holds our `sitecustomize.py`.
-    python: PathBuf,
+    pub variables: Variables,
     temp: PathBuf,
     /// The Python environments that a tool has named, by the folder in which it was asked.
     found: BTreeMap<PathBuf, String>,
 }
 
 impl Environment {
-    /// `own` is a folder beside the copy that goes with it.
-    pub fn new(mirror: &Mirror, own: &Path) -> Result<Self> {
+    /// `own` is a folder beside the copy that goes with it. `real` are the real tree's variables.
+    pub fn new(mirror: &Mirror, own: &Path, real: &Variables) -> Result<Self> {
         let python = own.join("python");
         let temp = own.join("tmp");
         fs::create_dir(&python)?;
         fs::create_dir(&temp)?;
-        fs::write(python.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
+        fs::write(python.join("sitecustomize.py"), PYTHON_HOOK)?;
 
-        let unset = git::REDIRECTING.map(OsString::from).into();
-        let mut environment =
-            Self { set: BTreeMap::new(), unset, python, temp, found: BTreeMap::new() };
-        for (name, value) in std::env::vars_os() {
+        let mut variables = real.clone();
+        // A worktree's virtual environment may lie there, and a copy has no such folder.
+        let is_ours = |value: &str| value.contains(state::STATE_FOLDER) && !value.contains(':');
+        for (name, value) in real.all() {
             if is_private_variable(&name.to_string_lossy(), &value.to_string_lossy()) {
-                environment.unset.push(name);
-            } else if let Some(redirected) = redirect(mirror, &name, &value) {
-                environment.set.insert(name, redirected);
+                variables.unset(name);
+            } else if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
+                && name != CHECKOUT
+                && !is_ours(value)
+            {
+                // A program that the copy lacks is still found.
+                variables.set(name, mirror.variable(name, value, |_| true));
             }
         }
+        for name in git::REDIRECTING {
+            variables.unset(name);
+        }
         for (name, value) in SETTINGS {
-            environment.insert(name, value);
+            variables.set(name, value);
         }
         for (name, option) in OPTIONS {
-            let given = environment.get(name).unwrap_or_default();
-            environment.insert(name, format!("{given} {option}"));
+            let given = variables.get(name).unwrap_or_default();
+            variables.set(name, format!("{given} {option}"));
         }
-        let given = environment.get("PYTHONPATH").map(|given| format!(":{given}"));
-        let python_path = format!("{}{}", environment.python.display(), given.unwrap_or_default());
-        environment.insert("PYTHONPATH", python_path);
-        environment.insert("TMPDIR", environment.temp.clone());
-        environment.insert("TENTER_REAL_TREE", &mirror.real);
-        environment.insert("TENTER_COPY", &mirror.root);
-        Ok(environment)
-    }
-
-    pub fn insert(&mut self, name: &str, value: impl AsRef<OsStr>) {
-        self.set.insert(name.into(), value.as_ref().to_owned());
-    }
-
-    pub fn get(&self, name: &str) -> Option<String> {
-        if self.unset.iter().any(|unset| unset == name) {
-            return None;
-        }
-        let own = self.set.get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned());
-        own.or_else(|| std::env::var(name).ok())
-    }
-
-    /// `command`, such that a `PYTHONPATH` of its own does not drop ours.
-    pub fn keep_in(&self, command: &str) -> String {
-        let ours = text::quote(&self.python.to_string_lossy()).into_owned();
-        command.replace("PYTHONPATH=", &format!("PYTHONPATH={ours}:"))
+        mirror.hook_python(&mut variables, &python);
+        variables.set(REAL_TREE, &mirror.real);
+        variables.set("TMPDIR", &temp);
+        Ok(Self { variables, temp, found: BTreeMap::new() })
     }
 
     /// `text` with our temp folder spelt as the usual one.
@@ -111,17 +94,17 @@ impl Environment {
     pub fn find_python_environment(&mut self, script: &Script, deadline: Instant) {
         // Another check's may be another package's.
         if !self.found.is_empty() {
-            self.set.remove(OsStr::new("VIRTUAL_ENV"));
+            self.variables.unset("VIRTUAL_ENV");
         }
         for command in &script.commands {
             let finder = ENVIRONMENT_FINDERS.iter().find(|(tool, _)| *tool == command.program());
             if let Some((_, question)) = finder
-                && self.get("VIRTUAL_ENV").is_none()
+                && self.variables.get("VIRTUAL_ENV").is_none()
                 && let known = self.found.get(&command.cwd).cloned()
                 && let Some(folder) = known.or_else(|| ask(question, &command.cwd, deadline))
             {
                 self.found.insert(command.cwd.clone(), folder.clone());
-                self.insert("VIRTUAL_ENV", folder);
+                self.variables.set("VIRTUAL_ENV", folder);
             }
         }
     }
@@ -132,17 +115,4 @@ fn ask(question: &str, cwd: &Path, deadline: Instant) -> Option<String> {
     let time = deadline.saturating_duration_since(Instant::now());
     let answer = Job::shell(question, cwd, time).run().ok()?;
     answer.output.lines().rfind(|line| line.starts_with('/')).map(str::to_owned)
-}
-
-/// A value that names the real tree would lead the check back there. `None` if it does not.
-fn redirect(mirror: &Mirror, name: &OsStr, value: &OsStr) -> Option<OsString> {
-    let value = value.to_str()?;
-    let parts = value.split(':').map(|part| match mirror.in_copy(Path::new(part)) {
-        // A program that the copy lacks is still found.
-        Some(moved) if name == "PATH" => format!("{}:{part}", moved.display()),
-        Some(moved) => moved.display().to_string(),
-        None => mirror.redirect(part),
-    });
-    let redirected = Vec::from_iter(parts).join(":");
-    (redirected != value).then(|| redirected.into())
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use process::{Ending, Finished};
+use process::{Ending, Finished, Variables};
 use project::Project;
 use runners::{Began, Exit};
 use timeline::{Snapshot, Tree};
@@ -28,6 +28,7 @@ pub struct Scratch<'a> {
     pub(super) tree: &'a Tree,
     /// The tree on which the checks really ran.
     pub(super) now: Snapshot,
+    variables: &'a Variables,
     memory: Memory,
     copy: SharedCopy,
 }
@@ -35,7 +36,13 @@ pub struct Scratch<'a> {
 impl<'a> Scratch<'a> {
     /// `now` is the tree on which the checks really ran.
     pub fn new(project: &'a Project, tree: &'a Tree, now: &Snapshot, copy: SharedCopy) -> Self {
-        Self { tree, now: now.clone(), memory: Memory::new(&project.state), copy }
+        Self {
+            tree,
+            now: now.clone(),
+            variables: &project.variables,
+            memory: Memory::new(&project.state),
+            copy,
+        }
     }
 
     /// Costs one run, or none if the same was run on the same files before. That is enough to
@@ -68,7 +75,7 @@ impl<'a> Scratch<'a> {
 
         let started = Instant::now();
         let mut shared = self.copy.lock();
-        let made = shared.take().map_or_else(|| TreeCopy::of(self.tree), Ok)?;
+        let made = shared.take().map_or_else(|| TreeCopy::of(self.tree, self.variables), Ok)?;
         let copy = shared.insert(made);
         let prepared = copy.prepare(experiment);
         if is_first {

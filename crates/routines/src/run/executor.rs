@@ -98,6 +98,7 @@ impl Executor<'_> {
             values.iter().map(|(name, value)| format!("{name}={}\n", text::quote(value)));
         files.write("command.sh", settings.collect::<String>() + &script)?;
         let mut process = process::Job::shell(&script, &self.brief.project.root, timeout);
+        self.brief.project.variables.apply_to(&mut process.command);
         process.command.envs(values);
         Ok(Work::Command(process))
     }
@@ -118,7 +119,8 @@ impl Executor<'_> {
             dollars,
             timeout,
         })?;
-        let path = env::var_os("PATH").unwrap_or_default();
+        project.variables.apply_to(&mut process.command);
+        let path = project.variables.get("PATH").unwrap_or_default();
         let path = env::join_paths(env::split_paths(&path).chain([kit.bin_folder.clone()]))
             .context("the folder of tenter cannot go on PATH")?;
         process.command.env("PATH", path).env(RUN_VARIABLE, self.folder.files.path(""));

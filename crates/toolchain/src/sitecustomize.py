@@ -1,4 +1,4 @@
-"""Leads Python's imports from the real tree to Tenterhooks' scratch copy of it.
+"""Leads Python's imports from the real tree to a copy or a worktree of it.
 
 An editable install names the real tree, in a .pth file or in an import hook. Python runs this
 file after those, in whichever environment it was started from.
@@ -8,7 +8,7 @@ import os
 import sys
 from importlib import machinery, util
 
-REAL = os.environ.get("TENTER_REAL_TREE")
+REAL = [os.environ[name] for name in ("TENTER_REAL_TREE", "TENTER_CHECKOUT") if name in os.environ]
 COPY = os.environ.get("TENTER_COPY")
 
 
@@ -16,19 +16,28 @@ def is_within(path, folder):
     return (path + os.sep).startswith(folder + os.sep)
 
 
-def is_installed(path):
+def is_installed(path, tree):
     prefixes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
-    environments = [prefix for prefix in prefixes if prefix.startswith(REAL + os.sep)]
-    return "site-packages" in path.split(os.sep) or any(is_within(path, e) for e in environments)
+    environments = [prefix for prefix in prefixes if prefix.startswith(tree + os.sep)]
+    if "site-packages" in path.split(os.sep) or any(is_within(path, e) for e in environments):
+        return True
+    while len(path) > len(tree):
+        if os.path.exists(os.path.join(path, "pyvenv.cfg")):
+            return True
+        path = os.path.dirname(path)
+    return False
 
 
 def in_copy(path):
     if not isinstance(path, str) or not os.path.isabs(path):
         return path
     real = os.path.realpath(path)
-    if not is_within(real, REAL) or is_installed(real):
+    if is_within(real, COPY):
         return path
-    return COPY + real[len(REAL) :]
+    for tree in REAL:
+        if is_within(real, tree) and not is_installed(real, tree):
+            return COPY + real[len(tree) :]
+    return path
 
 
 def find_in_copy(folder):
@@ -67,11 +76,13 @@ def run_the_one_that_this_hides():
 
 
 if REAL and COPY:
-    sys.path[:] = [in_copy(folder) for folder in sys.path]
+    here = os.path.dirname(__file__)
+    sys.path[:] = [folder if folder == here else in_copy(folder) for folder in sys.path]
     sys.path_hooks.insert(0, find_in_copy)
     sys.path_importer_cache.clear()
     standard = (machinery.BuiltinImporter, machinery.FrozenImporter, machinery.PathFinder)
     for finder in sys.meta_path:
         if finder not in standard and hasattr(finder, "find_spec"):
             finder.find_spec = redirected(finder.find_spec)
-run_the_one_that_this_hides()
+if __name__ == "sitecustomize":
+    run_the_one_that_this_hides()
