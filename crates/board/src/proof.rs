@@ -43,6 +43,8 @@ pub struct Unproven {
     pub reason: String,
     /// The environment is at fault, which no edit would mend.
     pub needs_person: bool,
+    /// If it is the gate that does not pass.
+    pub verdict: Option<Box<done::Verdict>>,
 }
 
 #[derive(Debug)]
@@ -174,7 +176,8 @@ pub fn try_proof(
     task: &Task,
     baseline: &Baseline,
 ) -> Result<Result<Proven, Unproven>> {
-    let unproven = |reason: String| Ok(Err(Unproven { reason, needs_person: false }));
+    let unproven =
+        |reason: String| Ok(Err(Unproven { reason, needs_person: false, verdict: None }));
     let Some(red) = &task.red else {
         return unproven(format!(
             "it was never red. Before the work, run `tenter task red {}`",
@@ -216,6 +219,7 @@ pub fn try_proof(
         return Ok(Err(Unproven {
             reason,
             needs_person: verdict.standing() == Standing::NeedsPerson,
+            verdict: Some(Box::new(verdict)),
         }));
     }
     // A formatter among the checks, or anyone else, may have changed the files since the verifier

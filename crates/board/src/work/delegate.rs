@@ -118,6 +118,9 @@ impl Workers<'_> {
                 Err(unproven) if unproven.needs_person => {
                     Err(Cause::Environment.because(unproven.reason).into())
                 }
+                Err(crate::proof::Unproven { verdict: Some(verdict), .. }) => {
+                    Ok(Some(routines::Disproof::Gate(verdict)))
+                }
                 Err(unproven) => Ok(Some(routines::Disproof::Fails(format!(
                     "The task is not proven: {}",
                     unproven.reason

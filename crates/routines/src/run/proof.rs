@@ -1,7 +1,7 @@
 //! A caller's own test of success, and what a run and that test tell each other.
 
 use anyhow::Result;
-use done::Correction;
+use done::{Correction, Verdict};
 
 /// `None` is proven.
 pub type Proof = Box<dyn Fn(&Corrections) -> Result<Option<Disproof>> + Send + Sync>;
@@ -20,6 +20,9 @@ pub struct Corrections {
 pub enum Disproof {
     /// What fails, for the fixer.
     Fails(String),
+    /// The caller's own gate does not pass. Its verdict says who must mend what: lint in a test,
+    /// for one, is not for the fixer.
+    Gate(Box<Verdict>),
     /// Pinned files changed that are not among `repin`. The reviewer says whether the change was
     /// right. If not, the run puts them back.
     PinsChanged(Vec<String>),

@@ -88,6 +88,7 @@ impl Verifier<'_> {
                 Disproof::Fails(text) | Disproof::NotRed(text) => {
                     Failure::new(Class::Assertion, text)
                 }
+                Disproof::Gate(verdict) => Failure::new(Class::Assertion, verdict.for_agent()),
                 Disproof::PinsChanged(files) => Failure::new(
                     Class::Assertion,
                     format!("What was red is pinned, and {} changed.", text::listing(&files, 5)),
