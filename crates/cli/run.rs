@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use config::{Span, Usage};
 use project::handover::CONTEXT_FILE;
-use routines::{Cause, Dollars, Kit, Library, Limits, Options, Outcome, Preview, Run};
+use routines::{Cause, Dollars, Kit, Library, Limits, Options, Outcome, Preview, Run, Stop};
 use state::time;
 
 use crate::exit::Exit;
@@ -18,6 +19,7 @@ Examples:
   tenter run feature goal='Add a --csv flag to the export command'
   tenter run review base=main
   tenter run add-tests file=src/cart.py --dry-run
+  tenter run feature goal='Cache the prices' --stop-after plan
   tenter run feature --resume --budget 20
 
 `tenter routine list` names the routines and their parameters.")]
@@ -51,6 +53,9 @@ pub struct Args {
     /// Leave out the reviewer's step
     #[arg(long)]
     skip_review: bool,
+    /// Stop once this step is done, such as `plan`, for you to edit the plan and resume
+    #[arg(long, value_name = "STEP")]
+    stop_after: Option<String>,
 }
 
 pub fn kit() -> Result<Kit> {
@@ -86,6 +91,7 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
         limits: Limits { dollars, time, retries, rounds, parallel: None },
         models: models(&args.model),
         skip_review,
+        stop_after: args.stop_after.clone(),
         ..Options::default()
     };
     let routine = || Library::new(&kit, &project).load(args.routine.as_deref().unwrap_or_default());
@@ -93,15 +99,14 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
         preview(&Run::preview(&kit, &project, routine()?, options)?, out);
         return Ok(Exit::Success);
     }
-    let run = match args.resume {
-        true => Run::resume(&kit, &project, args.routine.as_deref(), options)?,
-        false => {
-            let routine = routine()?;
-            if let Some(command) = &routine.definition.run_by {
-                bail!(Usage(format!("`{}` is a part of `{command}`; run that", routine.name)));
-            }
-            Run::start(&kit, &project, routine, options)?
+    let run = if args.resume {
+        Run::resume(&kit, &project, args.routine.as_deref(), options)?
+    } else {
+        let routine = routine()?;
+        if let Some(command) = &routine.definition.run_by {
+            bail!(Usage(format!("`{}` is a part of `{command}`; run that", routine.name)));
         }
+        Run::start(&kit, &project, routine, options)?
     };
     process::catch_interrupts()?;
     let live = Live::default();
@@ -134,26 +139,31 @@ fn conclude(outcome: &Outcome, out: &Output) -> Exit {
     let Outcome { id, folder, stop, dollars, seconds, report, notes, .. } = outcome;
     out.data(outcome);
     report.iter().for_each(|report| out.line(report));
-    notes.iter().for_each(|note| aside(Tone::Warning, "note:", note));
-    let spent = format!(
-        "{id}, {}, ${dollars:.2}",
-        time::brief(std::time::Duration::from_secs_f64(*seconds))
-    );
-    let Some(stop) = stop else {
+    let tell_notes = || notes.iter().for_each(|note| aside(Tone::Warning, "note:", note));
+    let spent = format!("{id}, {}, ${dollars:.2}", time::brief(Duration::from_secs_f64(*seconds)));
+    let Some(Stop { cause, reason, next_step, .. }) = stop else {
+        tell_notes();
         aside(Tone::Good, "succeeded:", &spent);
         return Exit::Success;
     };
-    if stop.cause == Cause::Failed {
-        aside(Tone::Bad, "failed:", &format!("{}\n{spent}", stop.reason));
-        return Exit::Failed;
-    }
-    let (context, resume) = (folder.join(CONTEXT_FILE), format!("Then: tenter run {id} --resume"));
-    let story = format!(
-        "{}\n{}\n{resume}\nThe story is in {} ({spent}).",
-        stop.reason,
-        stop.next_step,
-        context.display()
-    );
-    aside(Tone::Bad, &format!("stopped ({}):", stop.cause), &story);
-    if stop.cause.needs_person() { Exit::NeedsPerson } else { Exit::Failed }
+    let advice = format!("{reason}\n{next_step}\nThen: tenter run {id} --resume");
+    let exit = match cause {
+        Cause::Failed => {
+            aside(Tone::Bad, "failed:", &format!("{reason}\n{spent}"));
+            Exit::Failed
+        }
+        Cause::Paused => {
+            aside(Tone::Good, "paused:", &advice);
+            Exit::Success
+        }
+        _ => {
+            let context = folder.join(CONTEXT_FILE);
+            let story = format!("{advice}\nThe story is in {} ({spent}).", context.display());
+            aside(Tone::Bad, &format!("stopped ({cause}):"), &story);
+            if cause.needs_person() { Exit::NeedsPerson } else { Exit::Failed }
+        }
+    };
+    // Why it stopped comes first.
+    tell_notes();
+    exit
 }

@@ -91,6 +91,22 @@ impl Diff {
     }
 }
 
+/// Whether a file has the same words as before, in whatever layout and order.
+pub fn is_reformatted(texts: &Texts) -> bool {
+    fn words(text: &str) -> Vec<&str> {
+        let is_layout = |c: char| c.is_whitespace() || "\"',;()".contains(c);
+        let symbols = text.matches(|c: char| !c.is_alphanumeric() && !is_layout(c));
+        let names = text.split(|c: char| !c.is_alphanumeric()).filter(|name| !name.is_empty());
+        let mut words: Vec<_> = names.chain(symbols).collect();
+        words.sort_unstable();
+        words
+    }
+    match (&texts.before, &texts.after) {
+        (Some(before), Some(after)) => words(before) == words(after),
+        _ => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

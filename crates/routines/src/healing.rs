@@ -16,6 +16,12 @@ pub enum Class {
     Environment,
     /// Any other failing check or command, such as lint.
     Check,
+    /// The project wants a test for what changed.
+    MissingTest,
+    /// A pinned test changed, and nobody has said yet whether it was right to.
+    PinsChanged,
+    /// A corrected test does not fail without the work.
+    NotRed,
     /// The gate found a green that was bought.
     Tampering,
     Review,
@@ -30,6 +36,11 @@ impl Class {
     pub fn is_slip(self) -> bool {
         matches!(self, Self::Answer | Self::Scope)
     }
+
+    /// Whether it is found only once the checks pass, so that their passing is no progress on it.
+    fn follows_the_checks(self) -> bool {
+        matches!(self, Self::Review | Self::NotRed | Self::Tampering)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,6 +54,10 @@ pub struct Failure {
     /// How many tests or diagnostics fail.
     pub count: usize,
     pub wrong: Option<Wrong>,
+    /// The files in which the fault is said to lie: those that a review or a linter names, or
+    /// those that are pinned. Of a linter's, only the ones that hold tests.
+    #[serde(default)]
+    pub files: Vec<String>,
     /// Whether the work that led to it must not stay.
     pub undo: bool,
 }
@@ -57,6 +72,7 @@ impl Failure {
             text,
             count: 1,
             wrong: None,
+            files: Vec::new(),
             undo: class == Class::Tampering,
         }
     }
@@ -87,13 +103,34 @@ pub enum Move {
     StartOver,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Retry {
+    pub how: Move,
+    /// By how many models the one who repairs moves up.
+    pub models_up: usize,
+}
+
+/// What there is to spend.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    /// For each class.
+    pub retries: u32,
+    /// For all classes together.
+    pub rounds: u32,
+    /// How many models there are above that of the one who would repair.
+    pub stronger_models: usize,
+}
+
 /// The retries spent on one piece of work.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Retries {
     /// How each retry ended.
     pub attempts: Vec<Attempt>,
     /// The class and count of the failure that each retry was for.
     retries: Vec<(Class, usize)>,
+    /// The classes of those since ground was last gained. They say which rung is next.
+    fruitless: Vec<Class>,
 }
 
 impl Retries {
@@ -108,26 +145,42 @@ impl Retries {
         }
     }
 
-    /// Spend one retry on `failure`, if the limits allow.
-    pub fn retry(&mut self, failure: &Failure, retries: u32, rounds: u32) -> Result<Move, Cause> {
+    /// The next failure of a check starts at the foot of the ladder. What is spent stays spent.
+    pub fn gain_ground(&mut self) {
+        self.fruitless.retain(|class| class.follows_the_checks());
+    }
+
+    /// Spend one retry on `failure`, if the allowance has one.
+    pub fn retry(&mut self, failure: &Failure, allowance: Allowance) -> Result<Retry, Cause> {
+        let Allowance { retries, rounds, stronger_models } = allowance;
         let spent = self.retries.iter().filter(|(class, _)| *class == failure.class).count();
-        match loops::stuck(&self.attempts) {
-            Some(Stuck::SameFailure) => return Err(Cause::SameFailure),
-            Some(Stuck::AlikeFixes) => return Err(Cause::AlikeFixes),
-            None if spent >= retries as usize => return Err(Cause::Retries),
-            None if self.retries.len() >= rounds as usize => return Err(Cause::Rounds),
-            None => {}
+        let failed = self.fruitless.iter().filter(|class| **class == failure.class).count();
+        let has_retry = spent < retries as usize;
+        let models_up = failed.saturating_sub(1);
+        let moves_up = has_retry && (1..=stronger_models).contains(&models_up);
+        let how = rung(failure, failed, moves_up);
+        // A stronger model takes the turn of starting over, which is then still to come.
+        let was_put_off = how == Move::StartOver && failed > 2 && spent == retries as usize;
+
+        if failed >= 2 && !moves_up {
+            match loops::stuck(&self.attempts) {
+                Some(Stuck::SameFailure) => return Err(Cause::SameFailure),
+                Some(Stuck::AlikeFixes) => return Err(Cause::AlikeFixes),
+                None => {}
+            }
         }
-        let next = match (failure.class, spent) {
-            _ if failure.undo => Move::AnotherWay,
-            (Class::Review | Class::Expectation, _) | (_, 0) => Move::Repair,
-            _ if self.is_gaining(failure) => Move::Repair,
-            // No plan is to blame for lint.
-            (Class::Check, _) | (_, 1) => Move::AnotherWay,
-            _ => Move::StartOver,
-        };
+        if !has_retry && !was_put_off {
+            return Err(Cause::Retries);
+        }
+        if self.retries.len() >= rounds as usize {
+            return Err(Cause::Rounds);
+        }
         self.retries.push((failure.class, failure.count));
-        Ok(next)
+        self.fruitless.push(failure.class);
+        if how == Move::StartOver {
+            self.gain_ground();
+        }
+        Ok(Retry { how, models_up: models_up.min(stronger_models) })
     }
 
     pub fn has_begun(&self) -> bool {
@@ -135,14 +188,28 @@ impl Retries {
     }
 }
 
+/// The move after so many `failed` repairs.
+fn rung(failure: &Failure, failed: usize, moves_up: bool) -> Move {
+    match failure.class {
+        _ if failure.undo => Move::AnotherWay,
+        _ if failed == 0 => Move::Repair,
+        // These ask for more work, not for other work.
+        Class::Review | Class::Expectation | Class::MissingTest | Class::NotRed => Move::Repair,
+        // No plan is to blame for lint.
+        Class::Check => Move::AnotherWay,
+        _ if failed == 1 || moves_up => Move::AnotherWay,
+        _ => Move::StartOver,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::Class::{Assertion, Check, Compile, Review};
-    use super::Move::{AnotherWay, Repair, StartOver};
     use super::*;
 
-    /// Each failure is its class, its count, its text, and the fix that came before it.
-    fn moves(failures: &[(Class, usize, &str, &str)]) -> (Vec<Move>, Option<Cause>) {
+    /// Each failure is its class, its count, its text, and the fix that came before it. Each move
+    /// has a `+` for every model that it goes up.
+    fn moves(stronger_models: usize, failures: &[(Class, usize, &str, &str)]) -> String {
         let mut retries = Retries::default();
         let mut moves = Vec::new();
         for &(class, count, text, fix) in failures {
@@ -153,46 +220,65 @@ mod tests {
                     ..Attempt::default()
                 });
             }
-            match retries.retry(&Failure { count, ..Failure::new(class, text) }, 3, 5) {
-                Ok(next) => moves.push(next),
-                Err(cause) => return (moves, Some(cause)),
+            let failure = Failure { count, ..Failure::new(class, text) };
+            if retries.is_gaining(&failure) {
+                retries.gain_ground();
             }
+            let retry =
+                retries.retry(&failure, Allowance { retries: 3, rounds: 5, stronger_models });
+            moves.push(match retry {
+                Ok(Retry { how, models_up }) => format!("{how:?}{}", "+".repeat(models_up)),
+                Err(cause) => cause.to_string(),
+            });
         }
-        (moves, None)
+        moves.join(" ")
+    }
+
+    fn different(class: Class) -> [(Class, usize, &'static str, &'static str); 5] {
+        ["a", "b", "c", "d", "e"].map(|text| (class, 1, text, text))
     }
 
     #[test]
-    fn the_ladder_has_three_rungs_for_each_class() {
-        let failures = ["a", "b", "c", "d"].map(|text| (Assertion, 1, text, text));
-        assert_eq!(moves(&failures), (vec![Repair, AnotherWay, StartOver], Some(Cause::Retries)));
+    fn with_no_stronger_model_the_ladder_has_three_rungs() {
+        assert_eq!(moves(0, &different(Assertion)[..4]), "Repair AnotherWay StartOver retries");
+    }
+
+    #[test]
+    fn a_second_failed_repair_moves_up_a_model() {
+        assert_eq!(
+            moves(2, &different(Assertion)),
+            "Repair AnotherWay AnotherWay+ StartOver++ retries"
+        );
+        assert_eq!(moves(2, &different(Check)[..4]), "Repair AnotherWay AnotherWay+ retries");
+        assert_eq!(moves(1, &different(Review)[..4]), "Repair Repair Repair+ retries");
     }
 
     #[test]
     fn a_fixer_that_gains_ground_keeps_its_work() {
         let failures =
             [(Assertion, 9, "a", ""), (Assertion, 4, "b", "b"), (Assertion, 4, "c", "c")];
-        assert_eq!(moves(&failures).0, [Repair, Repair, StartOver]);
+        assert_eq!(moves(2, &failures), "Repair Repair AnotherWay");
     }
 
     #[test]
     fn five_rounds_end_it_whatever_their_classes() {
         let classes = [Compile, Assertion, Check, Review, Compile, Assertion];
-        let failures: Vec<_> = classes
-            .into_iter()
-            .zip(["a", "b", "c", "d", "e", "f"])
-            .map(|(c, t)| (c, 1, t, t))
-            .collect();
-        let (moves, cause) = moves(&failures);
-        assert_eq!((moves.len(), cause), (5, Some(Cause::Rounds)));
+        let texts = ["a", "b", "c", "d", "e", "f"];
+        let failures: Vec<_> =
+            classes.into_iter().zip(texts).map(|(class, text)| (class, 1, text, text)).collect();
+        assert_eq!(moves(0, &failures), "Repair Repair Repair Repair Repair rounds");
     }
 
     #[test]
-    fn two_retries_that_are_alike_end_it_sooner() {
-        let stop = |last| {
-            moves(&[(Compile, 1, "a", ""), (Compile, 1, "a", "return sum(prices) + 1"), last]).1
-        };
-        assert_eq!(stop((Compile, 1, "a", "other")), Some(Cause::SameFailure));
-        assert_eq!(stop((Compile, 1, "b", "return sum(prices) + 2")), Some(Cause::AlikeFixes));
-        assert_eq!(stop((Compile, 1, "b", "other")), None);
+    fn two_retries_that_are_alike_end_it_unless_a_stronger_model_has_yet_to_try() {
+        let first = [(Compile, 1, "a", ""), (Compile, 1, "a", "return sum(prices) + 1")];
+        let then = |stronger, more: &[_]| moves(stronger, &[&first, more].concat());
+        let same = (Compile, 1, "a", "other");
+        assert_eq!(then(0, &[same]), "Repair AnotherWay same-failure");
+        assert_eq!(
+            then(0, &[(Compile, 1, "b", "return sum(prices) + 2")]),
+            "Repair AnotherWay alike-fixes"
+        );
+        assert_eq!(then(2, &[same, same]), "Repair AnotherWay AnotherWay+ same-failure");
     }
 }

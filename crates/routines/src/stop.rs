@@ -42,6 +42,8 @@ pub enum Cause {
     /// The client or the API failed in some other way.
     Client,
     Interrupted,
+    /// The person asked for a stop after some step.
+    Paused,
     /// An error of ours or of the routine's.
     Fault,
 }
@@ -64,7 +66,7 @@ impl Cause {
     }
 
     pub fn needs_person(self) -> bool {
-        !matches!(self, Self::Failed | Self::Interrupted | Self::Fault)
+        !matches!(self, Self::Failed | Self::Interrupted | Self::Paused | Self::Fault)
     }
 
     /// Whether any other run would meet the same, so that it is no fault of this run's work.
@@ -79,6 +81,14 @@ impl Cause {
                 | Self::UsageLimit
                 | Self::Interrupted
         )
+    }
+
+    /// Whether the next job of the same run may well not meet it.
+    pub(crate) fn is_about_one_job(self) -> bool {
+        use Cause::*;
+        let healing_failed = matches!(self, Retries | Rounds | SameFailure | AlikeFixes);
+        let agent_ended = matches!(self, Blocked | Permission | Halted | Deadline | Request);
+        healing_failed || agent_ended || self == Environment
     }
 
     fn next_step(self) -> String {
@@ -114,7 +124,7 @@ impl Cause {
             Self::Credentials => words::HOW_TO_SIGN_IN,
             Self::RateLimit => "Wait for the limit to lift, and resume with a longer `--time`.",
             Self::Client => words::HOW_TO_TRY_IT,
-            Self::Interrupted => "The work so far is in place.",
+            Self::Interrupted | Self::Paused => "The work so far is in place.",
         };
         advice.into()
     }
@@ -124,6 +134,17 @@ impl Stop {
     /// The agent took the honest exit.
     pub(crate) fn blocked(said: &str) -> Self {
         Cause::Blocked.because("").after_saying(said)
+    }
+
+    pub(crate) fn misread(why: &str) -> Self {
+        let stop = Cause::Request.because("The reviewer holds that the request was misread.");
+        stop.after_saying(&text::one_line(why, 600))
+    }
+
+    /// For a stop that came of handling an `earlier` one, whose reason is told first.
+    pub(crate) fn following(self, earlier: &Self) -> Self {
+        let reason = format!("{}\n{}", earlier.reason, self.reason);
+        Self { said: earlier.said.clone(), reason, ..self }
     }
 
     /// Puts the agent's own words before whatever else stopped the run.

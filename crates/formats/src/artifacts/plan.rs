@@ -48,6 +48,31 @@ impl Plan {
         plan.check_outline().map(|()| plan)
     }
 
+    /// This plan as a person has rewritten it. A task of theirs needs only a title, and one that
+    /// they took out is waited for no longer. The tasks come in their order as far as `after` lets
+    /// them.
+    pub fn as_edited(&self, markdown: &str) -> Result<Self, String> {
+        check_headings(markdown)?;
+        let mut plan = Self::read(markdown);
+        plan.check_goal_and_titles()?;
+        let has = |plan: &Self, id: &String| plan.tasks.iter().any(|task| task.id == *id);
+        let ids = self.tasks.iter().map(|task| &task.id);
+        let removed: Vec<_> = ids.filter(|id| !has(&plan, id)).collect();
+        for task in &mut plan.tasks {
+            task.after.retain(|id| !removed.contains(&id));
+        }
+        plan.in_order()?;
+        let mut waiting = std::mem::take(&mut plan.tasks);
+        while let Some(at) =
+            waiting.iter().position(|task| task.after.iter().all(|id| has(&plan, id)))
+        {
+            let mut task = waiting.remove(at);
+            task.after = plan.tasks.last().map(|last| last.id.clone()).into_iter().collect();
+            plan.tasks.push(task);
+        }
+        Ok(plan)
+    }
+
     fn read(markdown: &str) -> Self {
         let mut plan = Self::default();
         let mut section = Section::Other;
@@ -114,6 +139,16 @@ impl Plan {
     }
 
     fn check_outline(&self) -> Result<(), String> {
+        self.check_goal_and_titles()?;
+        if let Some(Task { id, .. }) = self.tasks.iter().find(|task| task.files.is_empty()) {
+            return Err(format!(
+                "task {id} needs its files, each on a line such as \"- `PATH`: THE CHANGE\""
+            ));
+        }
+        self.in_order().map(drop)
+    }
+
+    fn check_goal_and_titles(&self) -> Result<(), String> {
         if self.goal.trim().is_empty() {
             return Err("it states no goal under `## Goal`".into());
         }
@@ -122,17 +157,16 @@ impl Plan {
                 "it has no task; each opens with a heading such as `## Task 1: TITLE`".into()
             );
         }
-        for Task { id, title, files, .. } in &self.tasks {
+        for Task { id, title, .. } in &self.tasks {
             let lacks = [
                 (id.is_empty() || id.contains([' ', ',', ':', '\n']), "an id of one word"),
                 (title.trim().is_empty(), "a title"),
-                (files.is_empty(), "its files, each on a line such as \"- `PATH`: THE CHANGE\""),
             ];
             if let Some((_, what)) = lacks.into_iter().find(|(lacking, _)| *lacking) {
                 return Err(format!("task {id} needs {what}"));
             }
         }
-        self.in_order().map(drop)
+        Ok(())
     }
 
     /// Each task after those that it depends on.
@@ -141,6 +175,29 @@ impl Plan {
             self.tasks.iter().map(|task| (task.id.as_str(), &task.after[..])).collect();
         Ok(waves(&tasks)?.concat().into_iter().map(|index| &self.tasks[index]).collect())
     }
+}
+
+/// What a person wrote must not be passed over in silence.
+fn check_headings(markdown: &str) -> Result<(), String> {
+    let mut open_fence = None;
+    for (line, number) in markdown.lines().zip(1..) {
+        if line.starts_with("```") {
+            open_fence = open_fence.xor(Some(number));
+        }
+        let Some(heading) = line.strip_prefix('#') else { continue };
+        let is_title = !heading.starts_with('#') && number == 1;
+        let word = heading.trim_matches(['#', ' ']).to_lowercase();
+        if open_fence.is_some() || is_title || text::listed("plan tasks", &word) {
+            continue;
+        }
+        if matches!(Plan::default().open(heading), Some(Section::Other)) {
+            return Err(format!(
+                "line {number}, `{line}`, opens no task. A task opens with a heading such as \
+                 `## Task 1: TITLE`, and what holds for all of them goes under `## Goal`"
+            ));
+        }
+    }
+    open_fence.map_or(Ok(()), |number| Err(format!("the code block at line {number} never ends")))
 }
 
 /// Given each task's id and dependencies, their indices in groups that depend on earlier groups
@@ -250,6 +307,27 @@ mod tests {
         assert_eq!(read, [("a", "a b.js", "test `pwd`"), ("b", "b.js", "node b.js")]);
         assert_eq!((&*plan.goal, &*plan.verify), ("加法", "Run all."));
         assert_eq!(Plan::parse(&plan.to_string()), Ok(plan));
+    }
+
+    #[test]
+    fn a_persons_edits_are_read_kindly_and_never_passed_over() {
+        let planned = Plan::parse(PLAN).unwrap();
+        let edited = |tasks: &str| {
+            let plan = planned.as_edited(&format!("# Mine\n## Goal\nAdd.\n{tasks}"))?;
+            Ok::<_, String>(plan.in_order()?.iter().map(|task| &*task.id).collect::<String>())
+        };
+        assert_eq!(edited("## Task c: New\n## Task b: Use it\nAfter: a\n").unwrap(), "cb");
+        let reordered = "## Task b: Use\nAfter: a\n## Task a: Add\n## Task c: New\n";
+        assert_eq!(edited(reordered).unwrap(), "abc");
+        for (tasks, mistake) in [
+            ("## Task a: Add\n## Write the docs\n", "line 5, `## Write the docs`, opens no task"),
+            ("## Task a: Add\n```\n## Task b: Use\n", "the code block at line 5 never ends"),
+            ("## Task a: Add\nAfter: z\n", "task a comes after z"),
+            ("## Task a: Add\n## Task a: Use\n", "two tasks have the id a"),
+            ("", "it has no task"),
+        ] {
+            assert!(edited(tasks).unwrap_err().starts_with(mistake), "{tasks}");
+        }
     }
 
     #[test]

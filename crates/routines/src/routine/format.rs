@@ -102,6 +102,8 @@ pub struct Step {
     pub back_to: Option<Text>,
     #[serde(default)]
     pub on_fail: OnFail,
+    /// A command that puts back what a rollback of the step cannot see.
+    pub after_undo: Option<Text>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

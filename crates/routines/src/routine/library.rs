@@ -65,14 +65,16 @@ impl<'a> Library<'a> {
                 }
             }
         }
-        let parse =
-            |name: &str| toml_file::parse::<Definition>(&files[name].text, &files[name].path);
-        let routine = Routine {
-            name: name.clone(),
-            definition: parse(DEFINITION)?,
-            healers: parse(HEALING)?.steps,
-            files,
-        };
+        let parse = |file: &Source| toml_file::parse::<Definition>(&file.text, &file.path);
+        // A routine's own healers need not be all that the engine calls.
+        let mut healers = parse(&files[HEALING])?.steps;
+        for healer in parse(&built_in(kit, SHARED)[HEALING])?.steps {
+            if healers.iter().all(|own| own.name() != healer.name()) {
+                healers.push(healer);
+            }
+        }
+        let routine =
+            Routine { name: name.clone(), definition: parse(&files[DEFINITION])?, healers, files };
         Validator { routine: &routine }.validate(kit, project)?;
         Ok(routine)
     }

@@ -115,7 +115,7 @@ impl Validator<'_> {
             self.check(&self.routine.piece(code), Syntax::Expression, known)
         })?;
         let known = &[known, if step.for_each.is_some() { &["item"] } else { &[] }].concat();
-        step.command.iter().try_for_each(|command| {
+        step.command.iter().chain(&step.after_undo).try_for_each(|command| {
             self.check(&self.routine.piece(command), Syntax::Template, known)
         })?;
         if step.agent.is_some() {

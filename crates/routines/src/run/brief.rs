@@ -104,9 +104,12 @@ impl Brief {
 
     /// The model that the caller, the step or the config chose, in that order.
     pub fn model(&self, step: &Step) -> Option<String> {
+        self.given_model(step).or(step.model.as_ref()).cloned().or(self.role(step).model)
+    }
+
+    pub fn given_model(&self, step: &Step) -> Option<&String> {
         let models = &self.inputs.models;
-        let given = models.get(&step.agent()?.to_lowercase()).or(models.get(EVERY_ROLE));
-        given.or(step.model.as_ref()).cloned().or(self.role(step).model)
+        models.get(&step.agent()?.to_lowercase()).or(models.get(EVERY_ROLE))
     }
 
     /// What the step's answer is turned into.

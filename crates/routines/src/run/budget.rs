@@ -14,6 +14,7 @@ use config::routines::{Dollars, Limits};
 use serde::{Deserialize, Serialize};
 use state::time;
 
+use crate::healing::Allowance;
 use crate::stop::{Cause, Stop};
 
 /// What a run may spend where nothing says otherwise.
@@ -127,6 +128,10 @@ impl Budget {
         } else {
             None
         }
+    }
+
+    pub(crate) fn allowance(&self, stronger_models: usize) -> Allowance {
+        Allowance { retries: self.retries, rounds: self.rounds, stronger_models }
     }
 
     pub(crate) fn used(&self) -> Used {

@@ -11,7 +11,9 @@ use formats::artifacts::Wrong;
 
 use super::brief::{ALL_CHECKS, Brief};
 use super::budget::Budget;
+use super::corrections::CorrectedTests;
 use super::history::History;
+use super::proof::{Corrections, Disproof};
 use crate::healing::{Class, Failure};
 
 /// Of the problems of one check.
@@ -38,6 +40,7 @@ pub fn run(
     history: &mut History,
     which: &str,
     strict: bool,
+    corrected: &CorrectedTests,
 ) -> Result<Report> {
     history.look_again();
     let start = history.start();
@@ -56,6 +59,7 @@ pub fn run(
         // A routine's work is finished work.
         test_first: false,
         own_files: Some(&history.touched()),
+        corrected: &corrected.for_gate(),
         ..Policy::whole_tree()
     })?;
     if which == ALL_CHECKS {
@@ -76,16 +80,57 @@ pub fn run(
             passed += run.result.passed.unwrap_or(0);
             let tests = run.result.tests.iter();
             let tests = tests.filter(|test| test.outcome == runners::Outcome::Passed);
-            passing.extend(tests.map(|test| test.id.clone()));
+            passing.extend(tests.map(|test| without_line(&test.id).to_owned()));
+        }
+    }
+    let mut failure = failure_in(brief, history, &verdict)?;
+    if let (None, Some(proof)) = (&failure, &brief.proof) {
+        let corrections = corrected.for_proof(history)?;
+        let disproof = proof(&corrections)?;
+        history.look_again();
+        if let Some(disproof) = disproof {
+            failure = Some(disproven(brief, history, disproof, &corrections)?);
         }
     }
     Ok(Report {
-        failure: failure_in(&verdict),
+        failure,
         summary: verdict.checks().iter().map(state_in_words).collect(),
         caveats: verdict.for_person(),
         passed,
         passing,
         logs,
+    })
+}
+
+/// A Rust doctest is named for its line, and is the same test on another.
+fn without_line(id: &str) -> &str {
+    id.rsplit_once(" (line ").map_or(id, |(name, _)| name)
+}
+
+fn disproven(
+    brief: &Brief,
+    history: &History,
+    disproof: Disproof,
+    corrections: &Corrections,
+) -> Result<Failure> {
+    Ok(match disproof {
+        Disproof::Fails(text) => Failure::new(Class::Assertion, text),
+        Disproof::Gate(verdict) => failure_in(brief, history, &verdict)?
+            .unwrap_or_else(|| Failure::new(Class::Check, verdict.for_agent())),
+        Disproof::NotRed(text) => {
+            Failure { wrong: Some(Wrong::Test), ..Failure::new(Class::NotRed, text) }
+        }
+        Disproof::PinsChanged(mut files) => {
+            let said = format!("What was red is pinned, and {} changed.", text::listing(&files, 5));
+            let changed = history.changed_since(0)?;
+            files.retain(|file| !corrections.repin.contains(file));
+            // The reviewer can judge only a change to a file that it can be shown.
+            if files.is_empty() || !files.iter().all(|file| changed.contains(file)) {
+                return Ok(Failure::new(Class::Tampering, format!("Not accepted: {said}")));
+            }
+            let text = format!("{said}\n\n{}", history.diff_of(&files)?.unified);
+            Failure { text, files, ..Failure::new(Class::PinsChanged, said) }
+        }
     })
 }
 
@@ -132,29 +177,56 @@ fn state_in_words(check: &Checked) -> String {
     format!("`{}` {}. {}\n", check.name, check.reason, text::listing(&failing, 10))
 }
 
-fn failure_in(verdict: &Verdict) -> Option<Failure> {
+fn failure_in(brief: &Brief, history: &History, verdict: &Verdict) -> Result<Option<Failure>> {
     let mut open: Vec<_> = verdict.checks().iter().collect();
     open.retain(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Old));
     if open.is_empty() && verdict.findings().is_empty() {
-        return None;
+        return Ok(None);
     }
     let is_tampering = verdict.findings().iter().any(|finding| !finding.rule.asks_for_more_work());
-    let class = if is_tampering { Class::Tampering } else { worst_class(&open) };
+    let lacks_test = !verdict.findings().is_empty()
+        && open.iter().all(|check| check.outcome == Outcome::LeftOut)
+        && verdict.findings().iter().all(|finding| finding.rule.asks_for_a_test());
+    let class = if is_tampering {
+        Class::Tampering
+    } else if lacks_test {
+        Class::MissingTest
+    } else {
+        worst_class(&open)
+    };
     let mut lines: Vec<_> =
         verdict.findings().iter().map(|finding| format!("Not accepted: {finding}")).collect();
     for check in &open {
         lines.push(format!("The check `{}` {}.", check.name, check.reason));
         lines.extend(check.details(MOST_LINES));
     }
-    let lacks_test = open.iter().all(|check| check.outcome == Outcome::LeftOut)
-        && verdict.findings().iter().all(|finding| finding.rule.asks_for_a_test());
-    Some(Failure {
+    Ok(Some(Failure {
         headline: verdict.headline(),
         signature: verdict.signature(),
         count: open.iter().map(|check| check.new.len()).sum(),
-        wrong: lacks_test.then_some(Wrong::Test),
+        files: if is_tampering { Vec::new() } else { tests_with_lint(brief, history, &open)? },
         ..Failure::new(class, lines.join("\n"))
-    })
+    }))
+}
+
+/// The work's files that hold tests and are named by a linter, a formatter or a type checker. There
+/// are none while a test fails, since that is for one who cannot bend it.
+fn tests_with_lint(brief: &Brief, history: &History, open: &[&Checked]) -> Result<Vec<String>> {
+    let tests = brief.config.checks.iter().filter(|check| check.kind == CheckKind::Test);
+    let is_test = |checked: &&Checked| tests.clone().any(|test| test.name == checked.name);
+    if open.iter().any(is_test) {
+        return Ok(Vec::new());
+    }
+    let logs = open.iter().flat_map(|check| &check.run).flat_map(|run| fs_err::read(&run.log));
+    let output = String::from_utf8_lossy(&logs.flatten().collect::<Vec<_>>()).into_owned();
+    let mut files = history.changed()?;
+    files.retain(|file| output.contains(file_name(file)) && history.holds_tests(brief, file));
+    Ok(files)
+}
+
+/// A tool that runs in a subfolder gives only a part of the path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn worst_class(checks: &[&Checked]) -> Class {

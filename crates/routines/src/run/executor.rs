@@ -22,7 +22,7 @@ use super::watch::Work;
 use crate::routine::{Step, Text};
 use crate::stop::Cause;
 
-const STEP_TIME: Duration = Duration::from_secs(30 * 60);
+pub const STEP_TIME: Duration = Duration::from_secs(30 * 60);
 const LONGEST_WAIT: Duration = Duration::from_secs(5 * 60);
 
 pub struct Executor<'a> {
@@ -110,6 +110,7 @@ impl Executor<'_> {
         let prompt = prompter.prompt(step, job)?;
         files.write("prompt.md", &prompt)?;
         let mut request = prompt::request(self.brief, step)?;
+        request.model = job.model.clone().or(request.model);
         reply::offer_honest_exit(&mut request.schema);
         let mut process = request.process(Launch {
             prompt,

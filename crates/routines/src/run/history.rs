@@ -8,15 +8,15 @@ use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
 use state::State;
 use state::time::{self, Timestamp};
-use timeline::{Actor, Call, Change, Purpose, Snapshot, Tree};
+use timeline::{Actor, Call, Change, Purpose, Snapshot, Texts, Tree};
 
 use super::brief::Brief;
 use super::folder::RunFolder;
 use super::job::{Begun, Job};
-use super::results::Logbook;
+use super::logbook::Logbook;
 use super::watched::WatchedTree;
 use crate::authorship::{Author, Odds, is_by_product};
-use crate::diff::Diff;
+use crate::diff::{Diff, is_reformatted};
 use crate::healing::{Class, Failure};
 use crate::ledger::{Entry, Ledger, Ownership, Written, kept};
 use crate::routine::Step;
@@ -76,6 +76,12 @@ pub struct Ended<'a> {
     pub session: &'a str,
     /// The run was killed meanwhile.
     pub was_killed: bool,
+}
+
+impl Ended<'_> {
+    fn made(&self, call: &Call, run: &Actor) -> bool {
+        call.by.works_with(run) && call.by.session == self.session
+    }
 }
 
 /// A *mark* is a moment in the history, to which it can be rolled back.
@@ -219,6 +225,34 @@ impl History {
         Diff::of(self.tree(), &self.past.ledger.changes(self.tree(), mark)?)
     }
 
+    /// Of what the run's own steps did to these files.
+    pub fn diff_of(&self, files: &[String]) -> Result<Diff> {
+        let mut changes = self.past.ledger.changes(self.tree(), 0)?;
+        changes.retain(|change| files.contains(&change.path));
+        Diff::of(self.tree(), &changes)
+    }
+
+    /// The text of each file that has changed since `mark`.
+    pub fn texts_since(&self, mark: usize) -> Result<Vec<(String, Texts)>> {
+        let changes = self.past.ledger.changes(self.tree(), mark)?;
+        let texts = self.tree().texts(&changes)?;
+        Ok(paths(changes).into_iter().zip(texts).collect())
+    }
+
+    /// As it is now. Empty if the file is gone, or is no text.
+    pub fn text_of(&self, path: &str) -> Result<String> {
+        let mut all = self.watched.changes_from(&Snapshot::empty())?;
+        all.retain(|change| change.path == path);
+        Ok(self.tree().texts(&all)?.pop().and_then(|texts| texts.after).unwrap_or_default())
+    }
+
+    /// Whether it is a test, serves one, or has tests beside its code.
+    pub fn holds_tests(&self, brief: &Brief, path: &str) -> bool {
+        let source = || text::read(&self.tree().project.join(path)).ok().flatten();
+        brief.config.is_test(path)
+            || source().is_some_and(|source| !done::tests_in(path, &source).is_empty())
+    }
+
     pub fn footprint(&self) -> Result<Footprint> {
         let ledger = &self.past.ledger;
         let mut sure = ledger.paths(0, Author::is_sure);
@@ -267,6 +301,7 @@ impl History {
         }
         let log = self.tree().history(ended.begun.time)?;
         self.tell_losses(brief, &log, logbook);
+        self.put_back_reformatted(brief, step, job, ended, &log, logbook)?;
         let mark = self.mark();
         let overreach = self.enter_writes(brief, step, ended, &log)?;
         if let Some(fact) = &overreach {
@@ -300,6 +335,34 @@ impl History {
         }
     }
 
+    /// A formatter that runs on the whole project is no overreach, and no reason to lose the work.
+    fn put_back_reformatted(
+        &mut self,
+        brief: &Brief,
+        step: &Step,
+        job: &Job,
+        ended: &Ended,
+        log: &timeline::History,
+        logbook: &mut Logbook,
+    ) -> Result<()> {
+        if !brief.may_write(step) || ended.was_killed {
+            return Ok(());
+        }
+        let run = self.actor();
+        let mut changes = self.watched.changes_from(&kept(self.tree(), &ended.begun.before)?)?;
+        changes.retain(|change| {
+            let hands = log.authors(&change.name(), |call| ended.made(call, &run));
+            Author::of(hands, Odds::Possible) == Some(Author::Probably)
+                && !is_by_product(change, hands)
+        });
+        let texts = self.tree().texts(&changes)?;
+        let reformatted = changes.into_iter().zip(texts).filter(|(change, texts)| {
+            is_reformatted(texts) && !brief.is_in_scope(step, change, texts)
+        });
+        let changes: Vec<_> = reformatted.map(|(change, _)| change).collect();
+        self.revert(&changes, &paths(changes.clone()), job, logbook)
+    }
+
     /// Returns what was out of scope, in words.
     fn enter_writes(
         &mut self,
@@ -312,13 +375,11 @@ impl History {
         let tree = &self.watched.tree;
         let changes = self.watched.changes_from(&kept(tree, before)?)?;
         let run = self.actor();
-        let is_the_jobs =
-            |call: &Call| call.by.works_with(&run) && call.by.session == ended.session;
         let mut diff = Diff::default();
         let mut authors = BTreeMap::new();
         let mut outside = Vec::new();
         for (change, texts) in changes.iter().zip(tree.texts(&changes)?) {
-            let hands = log.authors(&change.name(), is_the_jobs);
+            let hands = log.authors(&change.name(), |call| ended.made(call, &run));
             let odds = if step.generates.matches(&change.path) || is_tool_metadata(&change.path) {
                 Odds::Expected
             } else if brief.may_write(step) && !ended.was_killed {
@@ -369,6 +430,29 @@ impl History {
         Ok(has_any)
     }
 
+    /// Runs a command that follows a rollback. An installer may rewrite the lock files that were
+    /// just put back, so those are put back again.
+    pub fn keeping_lock_files<T>(
+        &mut self,
+        job: &Job,
+        run: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let label = format!("`after_undo` at `{}` of {}", job.label(), self.run_id);
+        let call = Call::own(&label, Purpose::Step, self.actor());
+        self.watched.begin_call(&call)?;
+        self.past.unsettled = true;
+        let before = self.watched.snapshot()?.clone();
+        let ran = run();
+        self.watched.end_call(&call)?;
+        let mut rewritten = self.watched.changes_from(&before)?;
+        rewritten.retain(|change| is_tool_metadata(&change.path));
+        if !rewritten.is_empty() {
+            self.look_again();
+            self.tree().revert(&label, self.actor(), &rewritten)?;
+        }
+        ran
+    }
+
     /// The files that may be taken back, and the paths that are the person's to see to from now on.
     fn part_for_rollback(&mut self, mark: usize) -> Result<(Vec<Written>, Vec<String>)> {
         let mut files = self.standing(mark)?;
@@ -387,29 +471,42 @@ impl History {
     ) -> Result<()> {
         let probable = paths_of(&files, |ownership| ownership == Ownership::ProbablyOurs);
         let changes: Vec<_> = files.into_iter().map(|file| file.change).collect();
-        if !changes.is_empty() {
-            self.look_again();
-            self.past.unsettled = true;
-            let label = format!("the rollback at `{}` of {}", job.label(), self.run_id);
-            let saved = self.tree().revert(&label, self.actor(), &changes)?;
-            let files = text::listing(&saved.paths, 5);
-            let undo = format!("`tenter undo {}`", saved.id);
-            logbook.failures.push(format!("Rolled back {files}; {undo} brings that back."));
-            if !probable.is_empty() {
-                let told = format!(
-                    "The rollback at `{}` took back changes to {} that were made while a command \
-                     ran. If an edit of yours was among them, {undo} brings them back.",
-                    job.label(),
-                    text::listing(&probable, 10)
-                );
-                logbook.tell_loss(told);
-            }
-        }
+        self.revert(&changes, &probable, job, logbook)?;
         self.past.ledger.truncate(mark);
         // The gate must not miss the tests of the abandoned work.
         if mark < self.past.good {
             self.past.baseline = self.past.baseline.map(|_| time::now());
             self.past.good = mark;
+        }
+        Ok(())
+    }
+
+    /// The person is told of the files whose changes are only `probable` to be the run's.
+    fn revert(
+        &mut self,
+        changes: &[Change],
+        probable: &[String],
+        job: &Job,
+        logbook: &mut Logbook,
+    ) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        self.look_again();
+        self.past.unsettled = true;
+        let label = format!("the rollback at `{}` of {}", job.label(), self.run_id);
+        let saved = self.tree().revert(&label, self.actor(), changes)?;
+        let files = text::listing(&saved.paths, 5);
+        let undo = format!("`tenter undo {}`", saved.id);
+        logbook.failures.push(format!("Rolled back {files}; {undo} brings that back."));
+        if !probable.is_empty() {
+            let told = format!(
+                "The rollback at `{}` took back changes to {} that were made while a command \
+                     ran. If an edit of yours was among them, {undo} brings them back.",
+                job.label(),
+                text::listing(probable, 10)
+            );
+            logbook.tell_loss(told);
         }
         Ok(())
     }

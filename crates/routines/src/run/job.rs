@@ -38,6 +38,10 @@ pub struct Job {
     /// resumed run goes on from all of `problem`.
     #[serde(skip)]
     pub called_for: Option<String>,
+    /// The pinned files that it is to judge.
+    pub files: Vec<String>,
+    /// In place of its step's, once healing has moved up.
+    pub model: Option<String>,
     /// Set while its process may be running.
     pub begun: Option<Begun>,
     /// How often it has waited for the API.

@@ -13,11 +13,15 @@ mod answer;
 mod brief;
 mod budget;
 mod checks;
+mod corrections;
 mod executor;
 mod expand;
 mod folder;
+mod healers;
 mod history;
 mod job;
+mod logbook;
+mod models;
 mod options;
 mod outcome;
 mod preflight;
@@ -27,9 +31,12 @@ mod prompt;
 mod proof;
 mod record;
 mod recovery;
+mod repairs;
 mod reply;
+mod restore;
 mod results;
 mod settle;
+mod steering;
 mod summary;
 mod variables;
 mod verifier;
@@ -39,6 +46,7 @@ mod watched;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use config::Usage;
 use process::Finished;
 use project::Project;
 use state::Lock;
@@ -49,6 +57,8 @@ use self::executor::Executor;
 use self::folder::RunFolder;
 use self::history::{History, Past};
 use self::job::{Job, Phase, Queue};
+use self::logbook::Logbook;
+pub use self::logbook::Worker;
 pub use self::options::Options;
 pub use self::outcome::Outcome;
 pub use self::preview::Preview;
@@ -56,9 +66,9 @@ use self::progress::Show;
 pub use self::progress::{Progress, StepState};
 pub use self::proof::{Corrections, Disproof, Proof};
 use self::record::{Record, Status};
-use self::recovery::{Healing, Recovery};
-pub use self::results::Worker;
-use self::results::{Logbook, Results};
+use self::recovery::Recovery;
+use self::repairs::Healing;
+use self::results::Results;
 use self::settle::Settler;
 pub use self::summary::Summary;
 use self::variables::Variables;
@@ -67,7 +77,7 @@ use self::watch::News;
 use self::watched::WatchedTree;
 use crate::costs;
 use crate::kit::Kit;
-use crate::routine::{Library, Routine, Step};
+use crate::routine::{Library, OnFail, Routine, Step};
 use crate::stop::{Cause, Stop};
 
 /// How long the children of a killed run take to die.
@@ -84,6 +94,7 @@ pub struct Run {
     logbook: Logbook,
     status: Status,
     stop: Option<Stop>,
+    stop_after: Option<String>,
     /// Keeps out other runs that would write.
     _writing: Option<Lock>,
 }
@@ -101,13 +112,16 @@ impl Run {
 
     pub fn start(kit: &Kit, project: &Project, routine: Routine, options: Options) -> Result<Self> {
         let since = options.since.clone();
+        let stop_after = options.stop_after.clone();
         let brief = Brief::new(kit, project, routine, options, Inputs::default())?;
+        steering::check_stop_after(&brief, stop_after.as_ref())?;
         let tree = WatchedTree::open(project)?;
         let base = preflight::base(&brief)?;
         let writing = preflight::check(&brief)?;
         let record = Record {
             past: Past::begin(&tree, base, since)?,
             todo: Queue::of(&brief.routine.definition.steps),
+            stop_after,
             ..Record::default()
         };
         let folder = RunFolder::create(project, &brief.routine.name, record.past.started)?;
@@ -124,8 +138,15 @@ impl Run {
     ) -> Result<Self> {
         let (id, mut record) = Record::to_resume(project, which)?;
         let routine = Library::new(kit, project).load(&record.routine)?;
+        if let Some(command) = &routine.definition.run_by {
+            // Without its caller's proof it would succeed on less.
+            let advice = format!("{id} is a part of `{command}`; run that to go on with it");
+            ensure!(options.caller_hands_over, Usage(advice));
+        }
         let has_new_params = !options.params.is_empty();
+        record.stop_after = options.stop_after.clone().or(record.stop_after);
         let brief = Brief::new(kit, project, routine, options, record.inputs.clone())?;
+        steering::check_stop_after(&brief, record.stop_after.as_ref())?;
         let tree = WatchedTree::open(project)?;
         if record.past.base.is_none() || has_new_params {
             record.past.base = preflight::base(&brief)?.or(record.past.base);
@@ -133,6 +154,7 @@ impl Run {
         let writing = preflight::check(&brief)?;
         record.reopen();
         let folder = RunFolder::open(project, id, record.folders)?;
+        steering::adopt_plan(&brief, &folder, &mut record)?;
         Self::enter(brief, tree, folder, record, writing)
     }
 
@@ -154,6 +176,7 @@ impl Run {
             logbook: record.logbook,
             status: record.status,
             stop: record.stop,
+            stop_after: record.stop_after,
             brief,
             folder,
             _writing: writing,
@@ -173,7 +196,9 @@ impl Run {
         let (report, stop) = match ended.map_err(Stop::from_error) {
             Ok(report) => (report, None),
             // The steps that the report speaks of may not all have run.
-            Err(stop) if stop.cause == Cause::Failed => (self.report().ok().flatten(), Some(stop)),
+            Err(stop) if stop.cause == Cause::Failed || self.has_work_to_report() => {
+                (self.report().ok().flatten(), Some(stop))
+            }
             Err(stop) => (None, Some(stop)),
         };
         self.status = if stop.is_some() { Status::Stopped } else { Status::Succeeded };
@@ -189,18 +214,34 @@ impl Run {
     }
 
     fn advance(&mut self, show: Show) -> Result<()> {
-        self.settle_killed_work(show)?;
+        let settled = self.settle_killed_work(show);
+        self.recover(settled)?;
         while let Some(job) = self.queue.jobs.front().cloned() {
             ensure!(!process::interrupted(), Stop::interrupted());
+            self.pause_before(&job)?;
             let step = self.brief.routine.step(&job.step)?.clone();
-            match job.phase {
-                Phase::Open => self.open(&step, job)?,
-                Phase::Work => self.work(&step, show)?,
-                Phase::Verify => self.verify(&step, job, show)?,
-            }
+            let moved = match job.phase {
+                Phase::Open => self.open(&step, job),
+                Phase::Work => self.work(&step, show),
+                Phase::Verify => self.verify(&step, job, show),
+            };
+            self.recover(moved)?;
             self.save()?;
         }
         Ok(())
+    }
+
+    fn pause_before(&mut self, job: &Job) -> Result<(), Stop> {
+        let Some(last) = &self.stop_after else { return Ok(()) };
+        let Some(stop) = steering::pause(&self.brief, &self.folder, last, job) else {
+            return Ok(());
+        };
+        self.stop_after = None;
+        Err(stop)
+    }
+
+    fn recover(&mut self, moved: Result<()>) -> Result<()> {
+        moved.or_else(|error| self.recovery().after_stop(Stop::from_error(error)))
     }
 
     fn open(&mut self, step: &Step, job: Job) -> Result<()> {
@@ -274,19 +315,31 @@ impl Run {
             folder: &mut self.folder,
         };
         let failure = verifier.verify(step, &mut job, show)?;
-        let mut recovery = Recovery {
+        match failure {
+            Some(failure) => self.recovery().after_failure(step, job, &failure),
+            None => self.recovery().after_success(step, job),
+        }
+    }
+
+    fn recovery(&mut self) -> Recovery<'_> {
+        Recovery {
             brief: &self.brief,
             budget: &self.budget,
+            folder: &mut self.folder,
             healing: &mut self.healing,
             queue: &mut self.queue,
             history: &mut self.history,
             results: &mut self.results,
             logbook: &mut self.logbook,
-        };
-        match failure {
-            Some(failure) => recovery.after_failure(step, job, &failure),
-            None => recovery.after_success(step, job),
         }
+    }
+
+    /// The person must hear what a step that undoes its failures has kept, however the run ends.
+    fn has_work_to_report(&self) -> bool {
+        let mut steps = self.brief.routine.definition.steps.iter();
+        steps.any(|step| {
+            step.on_fail == OnFail::Undo && self.results.products.contains_key(step.name())
+        })
     }
 
     fn report(&self) -> Result<Option<String>> {
@@ -306,6 +359,7 @@ impl Run {
             routine: self.brief.routine.name.clone(),
             status: self.status,
             stop: self.stop.clone(),
+            stop_after: self.stop_after.clone(),
             inputs: self.brief.inputs.clone(),
             used: self.budget.used(),
             past: self.history.past().clone(),

@@ -22,6 +22,8 @@ pub struct Options {
     /// By role; `*` stands for every role.
     pub models: BTreeMap<String, String>,
     pub skip_review: bool,
+    /// The step after which to stop, for the person to look.
+    pub stop_after: Option<String>,
     /// Where costs are logged, if not in the project's own state.
     pub costs_to: Option<State>,
     /// A stop then writes `context.md`, but neither waits for a person nor notifies one.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use formats::artifacts::Review;
+use formats::artifacts::{Finding, Review};
 use project::handover::{self, CONTEXT_FILE, Handover};
 use serde::Serialize;
 
@@ -11,8 +11,8 @@ use super::brief::Brief;
 use super::folder::RunFolder;
 use super::history::Footprint;
 use super::job::Job;
+use super::logbook::{Logbook, Worker};
 use super::record::Record;
-use super::results::{Logbook, Worker};
 use super::variables::Variables;
 use crate::stop::Stop;
 
@@ -35,6 +35,8 @@ pub struct Outcome {
     /// The implementer's account of its work.
     pub summary: String,
     pub review: Option<Review>,
+    /// What the last review found, and no later one has cleared.
+    pub open_findings: Vec<Finding>,
     /// What failed on the way, oldest first.
     pub failures: Vec<String>,
     pub workers: Vec<Worker>,
@@ -66,6 +68,12 @@ impl Outcome {
             unsure: footprint.unsure,
             shared: footprint.shared,
             summary: record.results.changes.summary,
+            open_findings: record
+                .results
+                .review
+                .iter()
+                .flat_map(|review| review.findings.clone())
+                .collect(),
             review: record.results.review,
             failures: record.logbook.failures,
             workers: record.logbook.workers,
@@ -95,10 +103,9 @@ pub fn hand_over(brief: &Brief, folder: &RunFolder, record: &Record) {
     let Logbook { failures, notes, losses, .. } = &record.logbook;
     let place = record.todo.jobs.front().map(|job| format!(" at `{}`", job.label()));
     let mut next_step = format!(
-        "{} Then go on with `tenter run {} --resume`. Each step's prompt, output, diff and log \
-         are in {}.",
+        "{} Then go on with `{}`. Each step's prompt, output, diff and log are in {}.",
         stop.next_step,
-        folder.id,
+        resume_command(brief, folder),
         folder.files.path("").display()
     );
     next_step.extend(losses.iter().chain(notes).map(|note| format!("\n\n{note}")));
@@ -115,6 +122,11 @@ pub fn hand_over(brief: &Brief, folder: &RunFolder, record: &Record) {
     } else {
         project.notices.on_error(project.state.write(CONTEXT_FILE, handover.markdown()));
     }
+}
+
+fn resume_command(brief: &Brief, folder: &RunFolder) -> String {
+    let run_by = brief.routine.definition.run_by.clone();
+    run_by.unwrap_or_else(|| format!("tenter run {} --resume", folder.id))
 }
 
 /// The routine is running again, so an earlier stop of it no longer waits for the person.

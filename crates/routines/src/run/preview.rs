@@ -125,5 +125,6 @@ impl Settings {
         if step.on_fail != OnFail::Stop {
             self.add("if it still fails", &step.on_fail.to_string());
         }
+        self.add_written("after a rollback", &step.after_undo);
     }
 }

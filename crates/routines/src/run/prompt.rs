@@ -2,13 +2,14 @@
 
 use anyhow::{Result, anyhow};
 use clients::claude::headless::{Permission, Request};
-use formats::artifacts::Artifact;
+use formats::artifacts::{Artifact, Verdict};
 use loops::{ATTEMPTS_FILE, Attempt};
 use minijinja::Value;
 
 use super::brief::Brief;
 use super::folder::RunFolder;
 use super::job::{Job, LONGEST_PROBLEM};
+use super::results::{PlanStanding, Results};
 use super::variables::{Facts, Knowledge, Variables};
 use crate::routine::{ARTIFACTS, FRAME, Step, Text, find_agent, schema};
 
@@ -66,8 +67,13 @@ impl Prompter<'_> {
                 shorten(&mut content, facts.folder, &format!("{}/whole-{name}", begun.folder))?;
             }
             if !content.trim().is_empty() {
-                artifacts.push((name, content));
+                artifacts.push((name.as_str(), content));
             }
+        }
+        let mut plan_is_edited = false;
+        if let Knowledge::Facts(Facts { results, .. }) = knowledge {
+            plan_is_edited = results.plan == PlanStanding::Edited;
+            artifacts.extend(earlier_review(brief, step, results));
         }
         let task = brief.routine.named_file(&step.prompt_file())?;
         let task = self.variables.render(task, job, &[])?;
@@ -81,6 +87,7 @@ impl Prompter<'_> {
             ("task", task.trim().into()),
             ("artifacts", Value::from_serialize(artifacts)),
             ("problem", text::clip(&job.problem, LONGEST_PROBLEM).into()),
+            ("plan_is_edited", plan_is_edited.into()),
             ("in_place", in_place.into()),
             ("why", Value::from_serialize(job.why)),
             ("scope", brief.scope_in_words(step).into()),
@@ -120,6 +127,16 @@ impl Prompter<'_> {
             }
         })
     }
+}
+
+/// For a review that follows one that failed.
+fn earlier_review(brief: &Brief, step: &Step, results: &Results) -> Option<(&'static str, String)> {
+    let last = results.review.as_ref().filter(|review| review.verdict == Verdict::Fail)?;
+    if !step.heal || brief.hands_over(step) != Some(Artifact::Review) {
+        return None;
+    }
+    let reply = if results.reply.is_empty() { "Nothing." } else { &results.reply };
+    Some(("last review", format!("{last}\nWhat the implementer answered:\n{reply}")))
 }
 
 /// Cuts an artifact that is too long, and leaves all of it in `file`.

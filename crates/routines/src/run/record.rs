@@ -10,8 +10,9 @@ use super::budget::Used;
 use super::folder::{self, RunFolder};
 use super::history::Past;
 use super::job::Queue;
-use super::recovery::Healing;
-use super::results::{Logbook, Results};
+use super::logbook::Logbook;
+use super::repairs::Healing;
+use super::results::Results;
 use crate::stop::Stop;
 
 pub const RECORD: &str = "task.json";
@@ -23,6 +24,8 @@ pub struct Record {
     pub routine: String,
     pub status: Status,
     pub stop: Option<Stop>,
+    /// Until the run has stopped there.
+    pub stop_after: Option<String>,
     #[serde(flatten)]
     pub inputs: Inputs,
     #[serde(flatten)]
@@ -80,9 +83,12 @@ impl Record {
     pub fn reopen(&mut self) {
         if self.status == Status::Stopped {
             self.status = Status::Running;
-            self.healing = Healing::default();
+            self.healing.start_afresh();
             self.past.unsettled = true;
-            self.todo.jobs.iter_mut().for_each(|job| job.waits = 0);
+            for job in &mut self.todo.jobs {
+                job.waits = 0;
+                job.model = None;
+            }
         }
     }
 

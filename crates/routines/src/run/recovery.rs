@@ -1,47 +1,27 @@
 //! What follows a job: the next one, or after a failure asking again, healing or giving up.
-//! `healing` chooses the move, and it is made here.
 
 use anyhow::{Result, bail};
 use formats::artifacts::{Artifact, Wrong};
 use loops::Attempt;
-use serde::{Deserialize, Serialize};
 
-use super::answer::summary;
 use super::brief::Brief;
 use super::budget::Budget;
+use super::folder::RunFolder;
 use super::history::History;
 use super::job::{Job, LONGEST_PROBLEM, Phase, Queue};
-use super::results::{Logbook, Results};
+use super::logbook::Logbook;
+use super::repairs::{Healing, Next, Repairs, Sequel};
+use super::restore;
+use super::results::{PlanStanding, Results};
+use super::variables::Variables;
 use crate::healing::{Class, Failure, Move, Retries};
 use crate::routine::{OnFail, Step};
 use crate::stop::{Cause, Stop};
 
-/// The steps of `healing.toml`.
-const REPAIR: &str = "repair";
-const REPAIR_TEST: &str = "repair_test";
-const DIAGNOSE: &str = "diagnose";
-
-/// How far healing has come.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Healing {
-    #[serde(rename = "healing")]
-    pub retries: Retries,
-    /// The repair whose result is not known yet.
-    trial: Option<Trial>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Trial {
-    /// The step whose failure it is to mend.
-    step: String,
-    mark: usize,
-    summary: String,
-}
-
 pub struct Recovery<'a> {
     pub brief: &'a Brief,
     pub budget: &'a Budget,
+    pub folder: &'a mut RunFolder,
     pub healing: &'a mut Healing,
     pub queue: &'a mut Queue,
     pub history: &'a mut History,
@@ -51,14 +31,10 @@ pub struct Recovery<'a> {
 
 impl Recovery<'_> {
     pub fn after_success(&mut self, step: &Step, mut job: Job) -> Result<()> {
-        if job.step == DIAGNOSE {
-            return self.after_diagnosis(&job);
-        }
         if self.brief.routine.is_healer(step) {
-            self.after_repair(&job);
-            return Ok(());
+            return self.after_healer(&job);
         }
-        self.close_trial(step, None)?;
+        self.repairs().after_success(step)?;
         self.history.take_as_good();
         job.product.ok = true;
         self.conclude(step, &job);
@@ -81,12 +57,61 @@ impl Recovery<'_> {
         moved
     }
 
+    /// A step that is to be undone if it fails is undone however it ends. The run goes on, unless
+    /// the next step would meet the same stop.
+    pub fn after_stop(&mut self, stop: Stop) -> Result<()> {
+        let Some((step, mut job)) = self.work_to_undo() else { bail!(stop) };
+        // The person is at hand, and a resumed run goes on from the work.
+        if matches!(stop.cause, Cause::Interrupted | Cause::Unsure) {
+            bail!(stop);
+        }
+        if let Err(error) = self.roll_back_own_work(&step, &job) {
+            bail!(Stop::from_error(error).following(&stop));
+        }
+        self.drop_healers();
+        if stop.cause.is_about_one_job() {
+            self.logbook.failures.push(format!("`{}`: {}", job.label(), stop.reason));
+            job.product.ok = false;
+            job.product.item = job.item.clone();
+            job.product.problem = format!("{}\n{}", stop.reason, job.product.problem).trim().into();
+            self.conclude(&step, &job);
+            return Ok(());
+        }
+        self.logbook.note(format!("`{}` was not finished, and is rolled back.", job.label()));
+        let Job { step, item, wave, .. } = job;
+        self.queue.replace_first(vec![Job {
+            step,
+            item,
+            wave,
+            phase: Phase::Work,
+            ..Job::default()
+        }]);
+        bail!(stop)
+    }
+
+    /// The job in hand, or the one that the healers in hand work for, if its step says so.
+    fn work_to_undo(&self) -> Option<(Step, Job)> {
+        let job = self.failed_job()?;
+        let step = self.brief.routine.step(&job.step).ok()?;
+        let has_begun = job.mark.is_some() && self.brief.may_write(step);
+        (step.on_fail == OnFail::Undo && has_begun).then(|| (step.clone(), job.clone()))
+    }
+
+    /// The first that is no healer's.
+    fn failed_job(&self) -> Option<&Job> {
+        self.queue.jobs.iter().find(|job| self.brief.routine.position(&job.step).is_some())
+    }
+
+    fn drop_healers(&mut self) {
+        self.queue.jobs.retain(|job| self.brief.routine.position(&job.step).is_some());
+    }
+
     fn make_move(&mut self, step: &Step, job: Job, failure: &Failure) -> Result<()> {
         if failure.class == Class::Environment {
             bail!(Cause::Environment.because(format!("{}.\n{}", failure.headline, failure.text)));
         }
         if failure.wrong == Some(Wrong::Request) && step.on_fail != OnFail::Fail {
-            bail!(misread(&failure.headline));
+            bail!(Stop::misread(&failure.headline));
         }
         if step.heal && !failure.class.is_slip() {
             self.heal(step, job, failure)
@@ -117,12 +142,12 @@ impl Recovery<'_> {
             let attempt = Attempt { signature: failure.signature.clone(), ..Attempt::default() };
             job.tries.attempts.push(attempt);
         }
-        if let Err(cause) = job.tries.retry(failure, self.budget.retries, self.budget.rounds) {
+        if let Err(cause) = job.tries.retry(failure, self.budget.allowance(0)) {
             return self.give_up(step, &job, failure, cause);
         }
         let mut problem = failure.text.clone();
         if failure.undo {
-            self.roll_back_own_work(&job)?;
+            self.roll_back_own_work(step, &job)?;
             problem += "\n\nAll the changes of that try were rolled back.";
         }
         if self.brief.routine.is_healer(step) {
@@ -140,32 +165,11 @@ impl Recovery<'_> {
     }
 
     fn heal(&mut self, step: &Step, job: Job, failure: &Failure) -> Result<()> {
-        self.close_trial(step, Some(failure))?;
-        let retries = &mut self.healing.retries;
-        if retries.is_gaining(failure) {
-            self.history.take_as_good();
-        }
-        let chosen = match retries.retry(failure, self.budget.retries, self.budget.rounds) {
-            Ok(chosen) => chosen,
-            Err(cause) => return self.give_up(step, &job, failure, cause),
-        };
-        // If no repair is to blame for what must be undone, the work itself is.
-        let work_is_to_blame = failure.undo && self.history.last_good() == self.history.mark();
-        if (chosen == Move::StartOver || work_is_to_blame)
-            && self.start_over(step, &job, failure)?
-        {
-            return Ok(());
-        }
-        let problem = failure.text.clone();
-        // It may not change tests, so that is how it says that the fault is in one.
-        let last = self.healing.retries.attempts.last();
-        let fixer_declined = !failure.undo && last.is_some_and(|attempt| attempt.diff.is_empty());
-        let healer = if chosen == Move::Repair {
-            self.repair(&job, failure.wrong, problem, Move::Repair)
-        } else if failure.class == Class::Assertion || fixer_declined {
-            Job { problem, why: Move::Repair, ..Job::of(DIAGNOSE) }
-        } else {
-            self.repair_another_way(&job, failure.wrong, problem)?
+        let healer = match self.repairs().after_failure(step, &job, failure)? {
+            Next::Call(healer) => *healer,
+            Next::GiveUp(cause) => return self.give_up(step, &job, failure, cause),
+            Next::StartOver if self.start_over(step, &job, failure)? => return Ok(()),
+            Next::StartOver => self.repairs().call(&job, failure, Move::AnotherWay, 0)?,
         };
         let mut jobs = vec![healer];
         jobs.extend(self.again(step, job, failure));
@@ -173,47 +177,21 @@ impl Recovery<'_> {
         Ok(())
     }
 
-    /// The job of the fixer, or of the tester if a test is `wrong`, for the `failed` one.
-    fn repair(&mut self, failed: &Job, wrong: Option<Wrong>, problem: String, why: Move) -> Job {
-        self.open_trial(&failed.step, "");
-        let healer = if wrong == Some(Wrong::Test) { REPAIR_TEST } else { REPAIR };
-        Job { problem, why, ..Job::of(healer) }
-    }
-
-    /// Like `repair`, from the last good tree.
-    fn repair_another_way(
-        &mut self,
-        failed: &Job,
-        wrong: Option<Wrong>,
-        problem: String,
-    ) -> Result<Job> {
-        let is_undone = self.history.roll_back(self.history.last_good(), failed, self.logbook)?;
-        let why = if is_undone { Move::AnotherWay } else { Move::Repair };
-        Ok(self.repair(failed, wrong, problem, why))
-    }
-
-    fn after_diagnosis(&mut self, job: &Job) -> Result<()> {
-        let wrong = Wrong::deserialize(&job.product.answer["wrong"]).ok();
-        let reasoning = job.product.answer["reasoning"].as_str().unwrap_or_default();
-        let finding = format!("The reviewer's finding: {reasoning}");
-        self.logbook.failures.push(finding.clone());
-        if wrong == Some(Wrong::Request) {
-            self.queue.replace_first(Vec::new());
-            bail!(misread(reasoning));
+    fn after_healer(&mut self, healer: &Job) -> Result<()> {
+        let failed = self.failed_job().cloned().unwrap_or_default();
+        // Whatever follows from its answer, the healer is not asked again.
+        self.drop_healers();
+        match self.repairs().after_healer(healer, &failed)? {
+            Sequel::Verify => Ok(()),
+            Sequel::Call(next) => {
+                self.queue.jobs.push_front(*next);
+                Ok(())
+            }
+            Sequel::Fail(failure) => {
+                let step = self.brief.routine.step(&failed.step)?.clone();
+                self.after_failure(&step, failed, &failure)
+            }
         }
-        let failed = self.queue.jobs.get(1).cloned().unwrap_or_default();
-        let problem = format!("{finding}\n\n{}", job.problem);
-        let repair = self.repair_another_way(&failed, wrong, problem)?;
-        self.queue.replace_first(vec![repair]);
-        Ok(())
-    }
-
-    fn after_repair(&mut self, job: &Job) {
-        if let Some(trial) = &mut self.healing.trial {
-            trial.summary = summary(&job.product.answer);
-            self.logbook.failures.push(format!("`{}` tried: {}", job.step, trial.summary));
-        }
-        self.queue.replace_first(Vec::new());
     }
 
     /// Rolls the work back to do it anew: this step's own, else that from the plan on, else the
@@ -226,10 +204,12 @@ impl Recovery<'_> {
             _ => &[],
         };
         let builds = |step: &Step| step.agent.is_some() && brief.may_write(step);
-        let plans = |step: &Step| brief.hands_over(step) == Some(Artifact::Plan);
+        // A plan that the person has had in their hands is not thrown away.
+        let may_plan_again = self.results.plan == PlanStanding::Planners;
+        let plans = |step: &Step| may_plan_again && brief.hands_over(step) == Some(Artifact::Plan);
         let from = earlier.iter().rposition(plans).or(earlier.iter().rposition(builds));
         if builds(step) {
-            self.roll_back_own_work(job)?;
+            self.roll_back_own_work(step, job)?;
             self.queue.replace_first(vec![Job { phase: Phase::Work, ..job.clone() }]);
         } else if let Some(from) = from {
             let mark = self.history.mark_before(steps[from].name());
@@ -240,47 +220,29 @@ impl Recovery<'_> {
         }
         self.queue.jobs[0].problem = failure.text.clone();
         self.queue.jobs[0].why = Move::StartOver;
-        self.open_trial(step.name(), "Rolled everything back and started over");
+        self.results.forget_review();
+        self.repairs().after_starting_over(step);
         Ok(true)
     }
 
-    fn roll_back_own_work(&mut self, job: &Job) -> Result<()> {
-        self.history.roll_back(job.mark.unwrap_or(0), job, self.logbook).map(drop)
-    }
-
-    fn open_trial(&mut self, step: &str, summary: &str) {
-        let mark = self.history.mark();
-        self.healing.trial = Some(Trial { step: step.into(), mark, summary: summary.into() });
-    }
-
-    /// Notes how the repair under trial turned out. Any failure ends it, and so does the success
-    /// of its own step.
-    fn close_trial(&mut self, step: &Step, failure: Option<&Failure>) -> Result<()> {
-        let is_over = |trial: &mut Trial| failure.is_some() || trial.step == step.name();
-        let Some(trial) = self.healing.trial.take_if(is_over) else {
+    fn roll_back_own_work(&mut self, step: &Step, job: &Job) -> Result<()> {
+        self.history.roll_back(job.mark.unwrap_or(0), job, self.logbook)?;
+        let Some(command) = &step.after_undo else {
             return Ok(());
         };
-        let clip = |text: &str| text::clip(text, LONGEST_PROBLEM).into_owned();
-        let attempts = &mut self.healing.retries.attempts;
-        attempts.push(Attempt {
-            summary: trial.summary,
-            diff: clip(&self.history.diff_since(trial.mark)?.unified),
-            failure: clip(failure.map_or("It passed.", |failure| &failure.text)),
-            signature: failure.map(|failure| failure.signature.clone()).unwrap_or_default(),
-        });
-        let project = &self.brief.project;
-        project.notices.on_error(loops::write_attempts(project, attempts));
-        Ok(())
+        let variables = Variables::new(self.brief, self.history, self.results, self.folder);
+        let script = variables.script(command, job)?;
+        restore::run(step, job, script, self.folder, self.history)
     }
 
     fn give_up(&mut self, step: &Step, job: &Job, failure: &Failure, cause: Cause) -> Result<()> {
         let last_good = self.history.last_good();
         if step.on_fail == OnFail::Undo {
-            self.roll_back_own_work(job)?;
+            self.roll_back_own_work(step, job)?;
         } else if failure.undo && last_good < self.history.mark() {
             self.history.roll_back(last_good, job, self.logbook)?;
         } else if failure.undo {
-            self.roll_back_own_work(job)?;
+            self.roll_back_own_work(step, job)?;
         }
         let why = match cause {
             Cause::Retries => "No retry is left. ",
@@ -312,11 +274,15 @@ impl Recovery<'_> {
         }
         self.queue.replace_first(Vec::new());
     }
-}
 
-fn misread(why: &str) -> Stop {
-    Cause::Request.because(format!(
-        "The reviewer holds that the request was misread. {}",
-        text::one_line(why, 600)
-    ))
+    fn repairs(&mut self) -> Repairs<'_> {
+        Repairs {
+            brief: self.brief,
+            budget: self.budget,
+            healing: self.healing,
+            history: self.history,
+            results: self.results,
+            logbook: self.logbook,
+        }
+    }
 }

@@ -82,7 +82,7 @@ pub fn offer_honest_exit(schema: &mut Value) {
 }
 
 /// Why the agent cannot finish, if it said so in words or in its answer.
-fn honest_exit(transcript: &Transcript) -> Option<String> {
+pub fn honest_exit(transcript: &Transcript) -> Option<String> {
     let is_meant = |why: &&str| !FILLERS.contains(&why.trim().to_lowercase().as_str());
     transcript.last_words.iter().rev().find_map(|remark| match remark {
         Remark::Text(words) => done::honest_exit(words),

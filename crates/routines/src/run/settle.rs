@@ -13,9 +13,10 @@ use super::budget::Budget;
 use super::folder::{LOG, OUTPUT, RunFolder};
 use super::history::{Ended, History};
 use super::job::{Begun, Job, Phase, Product};
+use super::logbook::{Logbook, Worker};
 use super::progress::{Progress, Show, StepState};
 use super::reply::{self, Reply};
-use super::results::{Logbook, Results, Worker};
+use super::results::Results;
 use super::variables::Variables;
 use crate::costs::Spent;
 use crate::healing::{Class, Failure};
@@ -61,7 +62,10 @@ impl Settler<'_> {
             ..Product::default()
         };
 
-        let judged = self.judge(step, job, &begun, &transcript, finished);
+        let mut judged = self.judge(step, job, &begun, &transcript, finished);
+        if let Some(said) = reply::honest_exit(&transcript) {
+            judged = judged.map_err(|error| Stop::from_error(error).after_saying(&said).into());
+        }
         let went_well = judged.is_ok() && job.failure.is_none() && job.phase == Phase::Verify;
         let action = match (&judged, &job.failure, job.phase) {
             (Err(error), ..) => text::one_line(&error.to_string(), 200),

@@ -9,8 +9,8 @@ use state::State;
 use state::time::{self, Timestamp};
 
 use super::folder::{LOCK, RUNS};
+use super::logbook::Worker;
 use super::record::{RECORD, Status};
-use super::results::Worker;
 use crate::stop::Stop;
 
 /// The few fields of the record that say how it went. The rest is passed over unparsed.

@@ -12,7 +12,6 @@ use super::folder::{OUTPUT, RunFolder};
 use super::history::History;
 use super::job::Job;
 use super::progress::{Progress, Show, StepState};
-use super::proof::{Corrections, Disproof};
 use super::results::Results;
 use super::variables::Variables;
 use crate::healing::{Class, Failure};
@@ -78,23 +77,13 @@ impl Verifier<'_> {
     }
 
     fn check(&mut self, step: &Step, which: &str, job: &mut Job) -> Result<Option<Failure>> {
-        let report = checks::run(self.brief, self.budget, self.history, which, step.strict)?;
+        let corrected = &self.results.corrected;
+        let report =
+            checks::run(self.brief, self.budget, self.history, which, step.strict, corrected)?;
         self.results.caveats = report.caveats;
         job.product.passed = report.passed;
         job.product.passing = report.passing;
-        let mut failure = report.failure;
-        if let (None, Some(proof)) = (&failure, &self.brief.proof) {
-            failure = proof(&Corrections::default())?.map(|disproof| match disproof {
-                Disproof::Fails(text) | Disproof::NotRed(text) => {
-                    Failure::new(Class::Assertion, text)
-                }
-                Disproof::Gate(verdict) => Failure::new(Class::Assertion, verdict.for_agent()),
-                Disproof::PinsChanged(files) => Failure::new(
-                    Class::Assertion,
-                    format!("What was red is pinned, and {} changed.", text::listing(&files, 5)),
-                ),
-            });
-        }
+        let failure = report.failure;
         self.results.checks = report.summary;
 
         let name = self.folder.name_step(job);

@@ -1,6 +1,7 @@
 //! One fresh `claude -p`: a typed [`Request`] goes in, and a [`Conclusion`] comes out.
 
 mod agent_file;
+mod models;
 mod permissions;
 mod request;
 mod stream;
@@ -8,6 +9,7 @@ mod transcript;
 pub mod words;
 
 pub use self::agent_file::AgentFile;
+pub use self::models::stronger_models;
 pub use self::permissions::Permission;
 pub use self::request::{Launch, OLDEST_CLIENT, PROGRAM, Request};
 pub use self::stream::{Denier, Tokens};
