@@ -44,4 +44,5 @@ pub use lessons::Lessons;
 pub use listing::Listing;
 pub use proof::NotRed;
 pub use prover::Prover;
+pub use scratch::Hands;
 pub use task::{Status, Task, Terms, priority};

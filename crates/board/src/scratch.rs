@@ -5,10 +5,11 @@ use done::Start;
 use project::Project;
 use serde::{Deserialize, Serialize};
 use state::State;
-use state::time::DAY;
+use state::time::{DAY, Timestamp};
 
 use crate::proof::Baseline;
 
+const TASKS: &str = "tasks";
 const BEGUN: &str = "begun.json";
 /// An empty file for each session that has had a hand in the task.
 const SESSIONS: &str = "sessions";
@@ -27,12 +28,16 @@ pub(crate) struct Begun {
 
 impl Scratch {
     pub fn of(project: &Project, id: &str) -> Self {
-        let all = project.state.folder("tasks");
-        let folder = all.folder(&text::file_name(id));
-        if !folder.path("").exists() {
-            all.prune(14 * DAY, 2_000);
+        let scratch = Self::as_it_is(project, id);
+        if !scratch.folder.path("").exists() {
+            project.state.folder(TASKS).prune(14 * DAY, 2_000);
         }
-        Self { folder }
+        scratch
+    }
+
+    /// For a reader, who makes no room for a new one.
+    pub fn as_it_is(project: &Project, id: &str) -> Self {
+        Self { folder: project.state.folder(TASKS).folder(&text::file_name(id)) }
     }
 
     pub fn begun(&self) -> Result<Begun> {
@@ -53,5 +58,21 @@ impl Scratch {
 
     pub fn sessions(&self) -> Vec<String> {
         self.folder.folder(SESSIONS).list()
+    }
+}
+
+/// Who has worked on a task in this working tree.
+#[derive(Default)]
+pub struct Hands {
+    /// `None` if the work was never begun here, or weeks ago.
+    pub since: Option<Timestamp>,
+    pub sessions: Vec<String>,
+}
+
+impl Hands {
+    pub fn on(project: &Project, task: &str) -> Result<Self> {
+        let scratch = Scratch::as_it_is(project, task);
+        let since = scratch.begun()?.start.map(|start| start.time);
+        Ok(Self { since, sessions: scratch.sessions() })
     }
 }

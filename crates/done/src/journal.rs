@@ -13,7 +13,7 @@ use crate::finding::Finding;
 use crate::policy::Occasion;
 use crate::verdict::{Checked, Outcome, Standing, Verdict};
 
-const JOURNAL: &str = "gate.jsonl";
+pub const JOURNAL: &str = "gate.jsonl";
 const LONGEST_TEXT: usize = 1_000;
 const MOST_LISTED: usize = 50;
 

@@ -57,7 +57,7 @@ mod waiver;
 mod wishes;
 
 pub use claims::{Account, FalseClaim, HONEST_EXIT, claims_anything, honest_exit};
-pub use code::{names_test, tests_in};
+pub use code::tests_in;
 pub use correction::Correction;
 pub use finding::{Finding, RuleId};
 pub use gate::Gate;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use config::{CONFIG_FILE, Usage};
+use git::Git;
 use project::Project;
 use runners::{RecordedRun, RunLog};
 use timeline::Snapshot;
@@ -60,14 +61,8 @@ impl OnDemand {
         Ok(verdict)
     }
 
-    /// Judges the changes since this branch left `base`.
-    pub fn of_branch(
-        project: &Project,
-        base: &str,
-        on_checked: impl Fn(&Checked),
-    ) -> Result<Verdict> {
-        let gate = Gate::open(project)?;
-        let git = gate.tree.git().ok_or_else(|| Usage("--base needs a git repository".into()))?;
+    /// The commit at which this branch left `base`, with its files at hand.
+    pub fn fork_point(project: &Project, git: &Git, base: &str) -> Result<String> {
         let Ok(fork) = git.text(["merge-base", "--end-of-options", base, "HEAD"]) else {
             bail!(Usage(format!(
                 "`{base}` is no commit that shares history with HEAD; \
@@ -77,6 +72,18 @@ impl OnDemand {
         if git.is_partial_clone() {
             project.notices.on_error(git.fetch_versions_of(&fork));
         }
+        Ok(fork)
+    }
+
+    /// Judges the changes since this branch left `base`.
+    pub fn of_branch(
+        project: &Project,
+        base: &str,
+        on_checked: impl Fn(&Checked),
+    ) -> Result<Verdict> {
+        let gate = Gate::open(project)?;
+        let git = gate.tree.git().ok_or_else(|| Usage("--base needs a git repository".into()))?;
+        let fork = Self::fork_point(project, &git, base)?;
         let start = gate.start_from(&Snapshot::of_commit(&fork))?;
         let waived_keys = &waiver::on_branch(&git, &fork)?;
         let occasion = Occasion::Branch(fork);

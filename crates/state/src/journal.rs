@@ -81,6 +81,11 @@ impl Journal {
         new.iter().try_for_each(|record| self.write(&file, record)).map(|()| result)
     }
 
+    /// Whether it has ever been full, so that its oldest records may be gone.
+    pub fn has_rotated(&self) -> bool {
+        self.state.path(&self.old_name()).exists()
+    }
+
     fn old_name(&self) -> String {
         format!("{}.old", self.name)
     }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::State;
 use crate::time::{self, Timestamp};
 
-const JOURNAL: &str = "events.jsonl";
+pub const JOURNAL: &str = "events.jsonl";
 const LONGEST_TEXT: usize = 2_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -42,7 +42,7 @@ pub use choice::Choice;
 pub use file::{File, Id, Kind, Standing};
 pub use history::{Authors, Entry, History};
 pub use name::Name;
-pub use record::{Cause, FileChange, GitChange, GitPart, Record};
+pub use record::{Cause, FileChange, GitChange, GitPart, KEPT_FOR as LOG_KEPT_FOR, Record};
 pub use session::{Session, WritingCall};
 pub use snapshot::{Change, Snapshot};
 pub use store::LARGEST_COPY;

@@ -14,7 +14,7 @@ use crate::file::File;
 use crate::name::Name;
 use crate::worth::Worth;
 
-pub(crate) const KEPT_FOR: Duration = DAY.saturating_mul(30);
+pub const KEPT_FOR: Duration = DAY.saturating_mul(30);
 
 /// The value of a [`GitPart::Staged`] that is staged for removal.
 pub(crate) const REMOVED: &str = "0";

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use formats::artifacts::Review;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use state::State;
 use state::time::{self, Timestamp};
 
@@ -29,6 +30,7 @@ pub struct Summary {
     pub stop: Option<Stop>,
     pub review: Option<Review>,
     pub workers: Vec<Worker>,
+    ledger: Vec<IgnoredAny>,
 }
 
 impl Summary {
@@ -53,6 +55,11 @@ impl Summary {
 
     pub fn has_succeeded(&self) -> bool {
         self.status == Status::Succeeded
+    }
+
+    /// Whether any of its work on files still stands.
+    pub fn has_written(&self) -> bool {
+        !self.ledger.is_empty()
     }
 
     /// Whether it has neither ended nor a process to go on with it.

@@ -9,7 +9,6 @@ use state::time::Timestamp;
 use super::run::RecordedRun;
 use crate::result::{Status, TestResult};
 
-const JOURNAL: &str = "test-runs.jsonl";
 const MOST_FAILING: usize = 50;
 const LONGEST_TEXT: usize = 300;
 
@@ -49,6 +48,8 @@ impl Counts {
 }
 
 impl Synopsis {
+    pub const JOURNAL: &str = "test-runs.jsonl";
+
     pub fn of(run: &RecordedRun, session: &str) -> Self {
         // A runner that we do not know is judged by its exit code.
         let status = match (run.result.status, run.exit_code) {
@@ -69,11 +70,11 @@ impl Synopsis {
     }
 
     pub fn append(&self, records: &State) -> Result<()> {
-        records.journal(JOURNAL).append(self)
+        records.journal(Self::JOURNAL).append(self)
     }
 
     /// Those in the last `bytes` bytes of the journal, oldest first.
     pub fn recent(records: &State, bytes: u64) -> Result<Vec<Self>> {
-        records.journal(JOURNAL).tail(bytes)
+        records.journal(Self::JOURNAL).tail(bytes)
     }
 }
