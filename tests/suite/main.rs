@@ -15,6 +15,7 @@ mod layout;
 mod loops;
 mod messages;
 mod released;
+mod report_forms;
 mod results;
 mod roles;
 mod routines;

@@ -152,7 +152,7 @@ impl Spent<'_> {
         self.dollars += cost.dollars;
     }
 
-    /// `3m 5s, 12.0k tokens in, 950 out`.
+    /// `3m 5s, 12k tokens in, 950 out`.
     pub fn effort(&self) -> String {
         let time = self.seconds.map(|seconds| words::duration(seconds) + ", ").unwrap_or_default();
         let input = words::tokens(self.input_tokens);
@@ -167,7 +167,7 @@ pub fn total(report: &Report, scope: &Scope) -> Spent<'static> {
     Spent { seconds: Some(words::seconds_between(scope.started, scope.ended)), ..total }
 }
 
-/// `$1.20, 3m 5s, 12.0k tokens in, 950 out`, or the time alone.
+/// `$1.20, 3m 5s, 12k tokens in, 950 out`, or the time alone.
 pub fn total_in_words(report: &Report, scope: &Scope) -> String {
     if report.costs.is_empty() {
         return words::duration(words::seconds_between(scope.started, scope.ended));

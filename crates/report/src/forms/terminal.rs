@@ -39,13 +39,14 @@ struct Screen {
 
 pub fn terminal(report: &Report, length: Length, clock: &Clock) -> Vec<Line> {
     let limits = match length {
-        Length::Short => Limits { entries: 8, details: 3, characters: 160 },
+        Length::Short => Limits { entries: 8, details: 3, characters: 300 },
         Length::Whole => Limits { entries: usize::MAX, details: usize::MAX, characters: 2_000 },
     };
     let mut screen = Screen { limits, lines: Vec::new(), is_cut: false };
     match &report.scope {
         Some(scope) => {
-            screen.heading(&outline::title(scope), &clock.period(scope.started, scope.ended));
+            let period = clock.period(scope.started, scope.ended);
+            screen.heading(&outline::title(scope), &format!("({period})"));
             screen.needs(report);
             screen.work(report, scope);
             screen.evidence(report);
@@ -62,7 +63,7 @@ pub fn terminal(report: &Report, length: Length, clock: &Clock) -> Vec<Line> {
     }
     if screen.is_cut {
         screen.plain("");
-        screen.plain("`tenter report --all` shows what was left out.");
+        screen.plain("Add `--all` to `tenter report` to see what was left out.");
     }
     screen.lines
 }

@@ -148,21 +148,26 @@ pub fn seconds_between(started: Timestamp, ended: Timestamp) -> f64 {
     ended.duration_since(started).as_secs_f64().max(0.0)
 }
 
-/// `45s`, `12m 5s`, `3h 20m`, `2d 4h`.
+/// `45s`, `12m 5s`, `3h`, `2d 4h`.
 pub fn duration(seconds: f64) -> String {
+    let in_two_units = |large: u64, large_unit: &str, small: u64, small_unit: &str| match small {
+        0 => format!("{large}{large_unit}"),
+        _ => format!("{large}{large_unit} {small}{small_unit}"),
+    };
     match seconds.round() as u64 {
         seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3_600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        seconds @ ..86_400 => format!("{}h {}m", seconds / 3_600, seconds / 60 % 60),
-        seconds => format!("{}d {}h", seconds / 86_400, seconds / 3_600 % 24),
+        seconds @ ..3_600 => in_two_units(seconds / 60, "m", seconds % 60, "s"),
+        seconds @ ..86_400 => in_two_units(seconds / 3_600, "h", seconds / 60 % 60, "m"),
+        seconds => in_two_units(seconds / 86_400, "d", seconds / 3_600 % 24, "h"),
     }
 }
 
-/// `950`, `12.3k`, `4.1M`.
+/// `950`, `1.2k`, `360k`, `4.1M`.
 pub fn tokens(count: u64) -> String {
     match count {
         ..1_000 => count.to_string(),
-        1_000..999_950 => format!("{:.1}k", count as f64 / 1e3),
+        1_000..9_950 => format!("{:.1}k", count as f64 / 1e3),
+        9_950..999_500 => format!("{:.0}k", count as f64 / 1e3),
         _ => format!("{:.1}M", count as f64 / 1e6),
     }
 }

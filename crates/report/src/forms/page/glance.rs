@@ -10,7 +10,7 @@ use crate::model::{Report, Scope};
 pub struct Answer {
     /// The id of the section that says more.
     section: &'static str,
-    question: &'static str,
+    topic: &'static str,
     figure: String,
     parts: Vec<Part>,
 }
@@ -26,17 +26,17 @@ pub fn answers(report: &Report, scope: &Scope) -> [Answer; 5] {
     let standings = report.work.iter().map(|work| words::standing(work.standing));
     let stops = report.interventions.iter().map(|stop| words::intervention(stop.kind));
     [
-        counted("needs", words::NEEDS, "thing", needs),
-        counted("done", words::DONE, outline::unit(scope), standings),
+        counted("needs", "Needs you", "item", needs),
+        counted("done", "Done", outline::unit(scope), standings),
         grounds(report),
-        counted("stopped", words::STOPPED, "step", stops),
+        counted("stopped", "Stepped in", "time", stops),
         cost(report, scope),
     ]
 }
 
 fn counted(
     section: &'static str,
-    question: &'static str,
+    topic: &'static str,
     noun: &str,
     labels: impl ExactSizeIterator<Item = Label>,
 ) -> Answer {
@@ -44,13 +44,13 @@ fn counted(
     let parts = outline::count_each(labels).into_iter();
     let parts = parts
         .map(|(label, count)| Part { tone: label.tone, text: format!("{count} {}", label.text) });
-    Answer { section, question, figure, parts: parts.collect() }
+    Answer { section, topic, figure, parts: parts.collect() }
 }
 
 /// Green checks are never shown without what speaks against them.
 fn grounds(report: &Report) -> Answer {
     let outcomes = report.checks.iter().map(words::present_outcome);
-    let mut answer = counted("believe", words::BELIEVE, "check", outcomes);
+    let mut answer = counted("believe", "Evidence", "check", outcomes);
     if report.checks.is_empty() {
         answer.figure = "No check".into();
     }
@@ -65,8 +65,7 @@ fn grounds(report: &Report) -> Answer {
 
 fn cost(report: &Report, scope: &Scope) -> Answer {
     let time = words::duration(words::seconds_between(scope.started, scope.ended));
-    let mut answer =
-        Answer { section: "cost", question: words::COST, figure: time, parts: Vec::new() };
+    let mut answer = Answer { section: "cost", topic: "Cost", figure: time, parts: Vec::new() };
     if !report.costs.is_empty() {
         answer.parts.push(Part { tone: Tone::Plain, text: format!("in {}", answer.figure) });
         answer.figure = words::dollars(outline::total(report, scope).dollars);

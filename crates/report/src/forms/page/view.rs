@@ -11,16 +11,15 @@ use crate::forms::outline::{self, Breakdown, Excerpt, Spent};
 use crate::forms::words::{self, Tone};
 use crate::model::{Diff, FileChange, Report, Scope, Work};
 
-/// With no more pieces of work than this, all start unfolded.
-const FEW: usize = 5;
-/// There is room for so many times more pieces of work than entries of any other list.
-const WORK_PER_ENTRY: usize = 20;
-const CHARACTERS: usize = 2_000;
+/// So few pieces of work, or tests of one kind, start unfolded.
+const FEW: usize = 3;
+/// The most entries of a list that the page has once.
+const ENTRIES: usize = 200;
 
 pub struct View<'a> {
     pub report: &'a Report,
     pub clock: &'a Clock,
-    /// The most entries of any list.
+    /// The most entries of a list that each piece of work has. Texts shrink with it.
     pub most: usize,
     /// How many bytes the lines of diffs may add.
     pub room_for_diffs: usize,
@@ -40,17 +39,17 @@ impl View<'_> {
                 no_check => words::NO_CHECK,
                 no_price => words::NO_PRICE,
             },
-            needs => list(Excerpt::first(&report.needs, self.most), |need| context! {
+            needs => list(Excerpt::first(&report.needs, ENTRIES), |need| context! {
                 label => words::need(need.kind),
-                what => clip(&need.what),
+                what => self.clip(&need.what),
                 command => need.command,
             }),
-            gaps => list(Excerpt::first(&report.gaps, self.most), |gap| clip(gap).into()),
+            gaps => list(Excerpt::first(&report.gaps, ENTRIES), |gap| self.clip(gap).into()),
         };
         let Some(scope) = &report.scope else {
             return context! { title => words::NOTHING_YET, period => (), ..always };
         };
-        let works = outline::notable_work(report, self.most * WORK_PER_ENTRY);
+        let works = outline::notable_work(report, ENTRIES.max(self.most * 10));
         let breakdowns = outline::breakdowns(report, scope);
         let mut diffs = self.fitted_diffs(&works.shown).into_iter();
         let cut_diffs = diffs.as_slice().iter().filter(|diff| diff.lines_left_out > 0).count();
@@ -100,14 +99,14 @@ impl View<'_> {
         context! {
             id => work.id,
             label,
-            request => work.request.as_deref().filter(|request| *request != name).map(clip),
+            request => work.request.as_deref().filter(|request| *request != name).map(|text| self.clip(text)),
             name,
             facts,
             is_open => self.report.work.len() <= FEW || label.tone >= Tone::Warning,
-            reason => work.reason.as_deref().map(clip),
+            reason => work.reason.as_deref().map(|text| self.clip(text)),
             commits => list(Excerpt::first(&work.commits, self.most), |commit| context! {
                 id => words::short_commit(&commit.id),
-                subject => clip(&commit.subject),
+                subject => self.clip(&commit.subject),
             }),
             pull_request => work.pull_request,
             undo => work.undo,
@@ -115,7 +114,7 @@ impl View<'_> {
             checks => list(checks, |check| context! {
                 label => words::outcome(check.outcome),
                 name => check.name,
-                details => clip(&words::check_details(check).join("; ")),
+                details => self.clip(&words::check_details(check).join("; ")),
             }),
             runs => list(runs, |run| context! {
                 label => words::outcome(run.outcome),
@@ -127,14 +126,14 @@ impl View<'_> {
     }
 
     fn checks(&self) -> Value {
-        let checks = Excerpt::worst(&self.report.checks, self.most, |check| {
+        let checks = Excerpt::worst(&self.report.checks, ENTRIES, |check| {
             words::present_outcome(check).tone
         });
         list(checks, |check| {
             context! {
                 label => words::present_outcome(check),
                 name => check.name,
-                details => clip(&words::present_details(check)),
+                details => self.clip(&words::present_details(check)),
             }
         })
     }
@@ -146,10 +145,10 @@ impl View<'_> {
                 label => group.label,
                 count => group.points.len(),
                 is_open => group.label.tone >= Tone::Warning || group.points.len() <= FEW,
-                points => list(Excerpt::first(&group.points, self.most), |point| context! {
+                points => list(Excerpt::first(&group.points, ENTRIES), |point| context! {
                     work => point.work,
-                    test => point.test.map(clip),
-                    text => clip(point.text),
+                    test => point.test.map(|text| self.clip(text)),
+                    text => self.clip(point.text),
                 }),
             }
         });
@@ -157,7 +156,7 @@ impl View<'_> {
     }
 
     fn interventions(&self) -> Value {
-        let stops = Excerpt::worst(&self.report.interventions, self.most, |stop| {
+        let stops = Excerpt::worst(&self.report.interventions, ENTRIES, |stop| {
             words::intervention(stop.kind).tone
         });
         list(stops, |stop| {
@@ -166,8 +165,8 @@ impl View<'_> {
                 label => words::intervention(stop.kind),
                 time => self.time(stop.time),
                 work => stop.work,
-                message => clip(&stop.message),
-                command => command.filter(|command| !stop.message.contains(command)).map(clip),
+                message => self.clip(&stop.message),
+                command => command.filter(|command| !stop.message.contains(command)).map(|text| self.clip(text)),
             }
         })
     }
@@ -182,7 +181,12 @@ impl View<'_> {
                 width => format!("{:.1}%", 100.0 * part.dollars / dearest),
             }
         };
-        context! { by, parts => list(Excerpt::first(parts, self.most), bar) }
+        context! { by, parts => list(Excerpt::first(parts, ENTRIES), bar) }
+    }
+
+    fn clip(&self, text: &str) -> String {
+        let characters = (self.most * 20).clamp(200, 2_000);
+        text::clip(&text.trim().replace("\r\n", "\n"), characters).into_owned()
     }
 
     /// With its day, where the report covers so long that the hour alone could mislead.
@@ -216,8 +220,4 @@ fn file(file: &FileChange, diffs: &mut impl Iterator<Item = CutDiff>) -> Value {
 fn list<T>(excerpt: Excerpt<T>, show: impl FnMut(&T) -> Value) -> Value {
     let shown: Value = excerpt.shown.into_iter().map(show).collect();
     context! { shown, left_out => excerpt.left_out }
-}
-
-fn clip(text: &str) -> String {
-    text::clip(&text.trim().replace("\r\n", "\n"), CHARACTERS).into_owned()
 }
