@@ -7,6 +7,8 @@ use crate::exit::Exit;
 use crate::here;
 use crate::output::Output;
 
+const NOTHING_LOGGED: &str = "Nothing is logged. `tenter report` shows what was done.";
+
 /// Show past blocks, questions, nudges and halts
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,7 +47,7 @@ pub fn run(Args { last, kind }: Args, out: &Output) -> Result<Exit> {
     let entries = &entries[entries.len().saturating_sub(last)..];
     out.data(&entries);
     if entries.is_empty() {
-        out.line(kind.map_or("Nothing is logged.".into(), |kind| {
+        out.line(kind.map_or(NOTHING_LOGGED.into(), |kind| {
             format!("Nothing of the kind `{kind}` is logged.")
         }));
     }

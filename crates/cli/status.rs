@@ -93,6 +93,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     out.data(&overview);
     overview.show(&project.root, out);
     if !overview.needs_person {
+        if overview.gate.is_some_and(|gate| gate.state == Progress::Done) {
+            out.line("\n`tenter report` shows what was done, and the evidence.");
+        }
         return Ok(Exit::Success);
     }
     overview.show_what_waits(&project.root, out);
