@@ -50,6 +50,9 @@ struct Overview {
     checks_paused_until: Option<Timestamp>,
     recent: Vec<Entry>,
     waiting: Vec<Waiting>,
+    /// The finished tasks that wait on their branches.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    to_merge: Vec<String>,
     needs_person: bool,
 }
 
@@ -125,6 +128,7 @@ impl Worktree {
         let Some(top) = git::root_around(&root) else { return Ok(Vec::new()) };
         let within = root.strip_prefix(top)?;
         let others = git::Git::at(top).worktrees().into_iter().filter(|other| other != top);
+        let others = others.filter(|other| !board::is_own_worktree(other));
         let roots = others.map(|other| other.join(within).components().collect::<PathBuf>());
         Ok(roots.filter(|root| root.is_dir()).map(|root| Self::at(root, project)).collect())
     }
@@ -174,8 +178,13 @@ impl Overview {
         let is_eventful = |kind: &Kind| !UNEVENTFUL.contains(kind);
         let recent = state::log::latest(&project.state, RECENT_ENTRIES, is_eventful)?;
         let tasks = Board::of(project).list()?;
+        let to_merge = tasks.to_merge();
+        let waits_on_a_branch = !is_linked && !to_merge.is_empty();
         Ok(Self {
-            needs_person: needs_person(gate.as_ref(), &waiting) || waits_elsewhere,
+            needs_person: needs_person(gate.as_ref(), &waiting)
+                || waits_elsewhere
+                || waits_on_a_branch,
+            to_merge,
             tests,
             standing_failure: failure.map(|page| String::from_utf8_lossy(&page).into_owned()),
             gate,
@@ -235,6 +244,7 @@ impl Overview {
         for other in self.worktrees.iter().filter(|other| other.needs_person) {
             needs_you(&format!("work waits in {}; run `tenter status` there", other.name(root)));
         }
+        self.to_merge.iter().for_each(|told| needs_you(told));
         for waits in &self.waiting {
             needs_you(&format!("{} ({})", waits.reason, time::ago(waits.time)));
         }

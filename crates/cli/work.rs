@@ -1,7 +1,8 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use board::work::{Ending, Event, Scheduler, TaskOutcome, WorkOptions};
+use board::work::{Delivery, Ending, Event, Plan, TaskOutcome, WorkOptions};
+use board::{Listing, Status};
 use config::Span;
 use config::board::Work;
 use routines::{Dollars, StepState};
@@ -15,10 +16,18 @@ use crate::output::{Output, Tone, aside};
 Examples:
   tenter work
   tenter work --jobs 3 --budget 40 --time 6h
+  tenter work k3x9 'empty names' --dry-run
 
-Run it again to carry on after any stop. It exits 3 if a task is parked or it stopped early.")]
+Each task is built in a git worktree, on the branch tenter/ID. Run it again to carry on after any \
+stop. It exits 3 if a task is parked or waits to be merged, or if it stopped early.")]
 pub struct Args {
-    /// How many tasks at once; with more than one, each gets a git worktree
+    /// Only these tasks: an id, the start of one, or words from the title [default: all]
+    #[arg(value_name = "TASK")]
+    tasks: Vec<String>,
+    /// Show the tasks that would be taken, in order, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// How many tasks at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
     /// The most to spend in all [default: 25]
@@ -44,12 +53,17 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         report_every: args.report_every.or(set.report_every),
         ..set
     };
-    let options =
-        WorkOptions { jobs: args.jobs.get(), limits, models: crate::run::models(&args.model) };
     crate::task::listing(&board)?;
+    let tasks = args.tasks.iter().map(|query| Ok(board.find(query)?.id)).collect::<Result<_>>()?;
+    let models = crate::run::models(&args.model);
+    let options = WorkOptions { tasks, jobs: args.jobs.get(), limits, models };
+    if args.dry_run {
+        show_plan(&Plan::of(&board, &options)?, out);
+        return Ok(Exit::Success);
+    }
     process::catch_interrupts()?;
     let summary =
-        Scheduler::new(&board, &crate::run::kit()?, &options, &|event| show(event, out)).run()?;
+        board::work::run(&board, &crate::run::kit()?, &options, &|event| show(event, out))?;
 
     out.data(&summary);
     if let Some(reason) = &summary.stopped {
@@ -59,16 +73,62 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             format!("{reason}\nRun `tenter work` to carry on."),
         );
     }
+    let listing = board.list()?;
+    listing.to_merge().iter().for_each(|told| out.labelled(Tone::Warning, "Needs you:", told));
     out.line(format!("Spent ${:.2}. The board: {}.", summary.dollars, summary.board));
-    let needs_person = board.list()?.needs_person() || summary.stopped.is_some();
+    let needs_person = needs_person(&listing, &options.tasks) || summary.stopped.is_some();
     if process::interrupted() {
         return Ok(Exit::Failed);
     }
     Ok(if needs_person { Exit::NeedsPerson } else { Exit::Success })
 }
 
+/// Where tasks were `named`, the rest of the board does not count.
+fn needs_person(listing: &Listing, named: &[String]) -> bool {
+    if named.is_empty() {
+        return listing.needs_person();
+    }
+    named.iter().filter_map(|id| listing.get(id)).any(|task| {
+        task.status == Status::Parked
+            || listing.unmerged(task).is_some_and(|unmerged| unmerged.waits_here())
+    })
+}
+
+fn show_plan(plan: &Plan, out: &Output) {
+    out.data(plan);
+    if plan.tasks.is_empty() {
+        return out.line("No task is ready.");
+    }
+    for task in &plan.tasks {
+        let how = if task.resumes { "goes on from its work on" } else { "starts on" };
+        let verify = match task.verify.trim() {
+            "" => "a command that the tester supplies".into(),
+            command => format!("`{}`", text::one_line(command, 200)),
+        };
+        out.line(format!("{} {}", task.id, text::one_line(&task.title, 100)));
+        out.line(format!("  {how} {}, and is proven by {verify}", task.branch));
+    }
+    match &plan.branch {
+        Some(branch) => out.line(format!("Each would land on {branch}.")),
+        None => out.line("No branch is checked out, so each would wait on its own."),
+    }
+    if !plan.left_behind.is_empty() {
+        out.labelled(Tone::Warning, "Note:", left_behind(&plan.left_behind));
+    }
+}
+
+fn left_behind(paths: &[String]) -> String {
+    let paths: Vec<_> = paths.iter().map(|path| text::on_one_line(path)).collect();
+    format!(
+        "tasks start from your last commit, so your uncommitted work in {} does not come along.",
+        text::listing(&paths, 5)
+    )
+}
+
 fn show(event: Event, out: &Output) {
     match event {
+        Event::LeftBehind(paths) => aside(Tone::Warning, "Note:", &left_behind(paths)),
+        Event::Run(..) => {}
         Event::Started(task) => out.line(task.label()),
         Event::Stage(task, stage) => out.line(format!("{}   {stage}", task.id)),
         Event::Worker(task, step) => {
@@ -87,11 +147,16 @@ fn show(event: Event, out: &Output) {
         }
         Event::Report(report) if out.json => aside(Tone::Good, "So far:", report),
         Event::Report(report) => out.labelled(Tone::Good, "So far:", report),
-        Event::Ended(Ending { id, title, outcome }) => {
+        Event::Ended(Ending { id, title, outcome, .. }) => {
             let task = format!("{id} {}", text::one_line(title, 100));
             match outcome {
-                TaskOutcome::Done { commit, .. } => {
-                    out.labelled(Tone::Good, "Done:", format!("{task} ({commit:.10})"))
+                TaskOutcome::Done { commit, delivery } => {
+                    let place = match delivery {
+                        Delivery::Landed => String::new(),
+                        Delivery::Waiting { branch, .. } => format!(", waiting on {branch}"),
+                        Delivery::PullRequest { url, .. } => format!(", {url}"),
+                    };
+                    out.labelled(Tone::Good, "Done:", format!("{task} ({commit:.10}{place})"))
                 }
                 TaskOutcome::Parked { reason, .. } => {
                     out.labelled(Tone::Bad, "Parked:", format!("{task}: {reason}"))

@@ -17,6 +17,7 @@ use crate::listing::Listing;
 use crate::own::{OwnChanges, ParkedChanges};
 use crate::prover::Prover;
 use crate::task::{Status, Task, Terms};
+use crate::unmerged::UnmergedTasks;
 
 pub struct Board {
     pub project: Project,
@@ -58,8 +59,17 @@ impl Board {
         ParkedChanges { shared: &self.shared }
     }
 
+    pub(crate) fn unmerged(&self) -> UnmergedTasks<'_> {
+        UnmergedTasks { shared: &self.shared, git: self.git() }
+    }
+
+    /// For the person's checkout.
+    pub(crate) fn git(&self) -> Git {
+        Git::around(&self.project.root).unwrap_or_else(|| Git::at(&self.project.root))
+    }
+
     pub fn list(&self) -> Result<Listing> {
-        Listing::read(&self.files, &self.claims)
+        Listing::read(&self.files, &self.claims, self.unmerged().all()?)
     }
 
     /// The task with this id, or else the only one whose id starts so or whose title holds these
@@ -130,6 +140,9 @@ impl Board {
     pub fn claim(&self, task: &Task, holder: &Holder) -> Result<Option<Claim>> {
         let id = &task.id;
         let listing = self.list()?;
+        if let Some(unmerged) = listing.get(id).and_then(|task| listing.unmerged(task)) {
+            bail!("{id} is finished, and {}", unmerged.advice());
+        }
         let blockers = listing.get(id).map(|task| listing.blockers(task)).unwrap_or_default();
         let names = text::listing(&blockers, 5);
         ensure!(blockers.is_empty(), "{id} comes after {names}, still to be done");
@@ -165,6 +178,7 @@ impl Board {
             edits.push(Edit::clear("red"));
         }
         let task = self.files.edit(id, edits)?;
+        self.unmerged().forget(id)?;
         if status == Status::Dropped && task.red.is_some() {
             runners::withdraw(&self.project, &task.script())?;
         }

@@ -42,19 +42,23 @@ pub struct Committer<'a> {
 pub(crate) fn repository(project: &Project) -> Result<Git> {
     let git =
         Git::around(&project.root).context("a commit needs a git repository; run `git init`")?;
-    let under_way = UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists());
-    ensure!(
-        !under_way,
-        Halt("a merge, rebase, cherry-pick or bisect is under way; finish it first".into())
-    );
     git.text(["var", "GIT_COMMITTER_IDENT"])?;
     Ok(git)
+}
+
+/// Whether a merge, rebase, cherry-pick or bisect is under way in this working tree.
+pub(crate) fn is_under_way(git: &Git) -> bool {
+    UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists())
 }
 
 impl Committer<'_> {
     /// Commit `patch` with the task's file as it is now.
     pub(crate) fn commit(&self, task: &Task, patch: &Patch) -> Result<Commit> {
         let git = repository(self.project)?;
+        ensure!(
+            !is_under_way(&git),
+            "a merge, rebase, cherry-pick or bisect is under way; finish it first"
+        );
         let file = self.path_in(&git, task);
         let parent = head(&git);
         let index = Index::of_head(&git)?;
@@ -141,7 +145,7 @@ impl Committer<'_> {
     }
 }
 
-fn message(task: &Task) -> String {
+pub(crate) fn message(task: &Task) -> String {
     let evidence = match (&task.overridden, &task.proof) {
         (Some(by_hand), _) => format!("Closed without proof by {}: {}", by_hand.by, by_hand.reason),
         (None, proof) => {
@@ -219,7 +223,7 @@ pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
 
 /// A signing key or a hook may ask on the terminal, which would freeze it in a process group of its
 /// own.
-fn attended(mut commit: Command) -> Result<()> {
+pub(crate) fn attended(mut commit: Command) -> Result<()> {
     let ran = if std::io::stdin().is_terminal() {
         commit.output().context("cannot run git").and_then(|output| {
             let said = String::from_utf8_lossy(&output.stderr);
@@ -242,7 +246,8 @@ fn base_or_empty(git: &Git, parent: Option<String>) -> Result<String> {
     parent.map_or_else(|| git.text(["hash-object", "-t", "tree", "/dev/null"]), Ok)
 }
 
-fn differing(git: &Git, before: &str, after: &str) -> Result<Vec<String>> {
+/// The paths that differ between two commits or trees, from the top of the working tree.
+pub(crate) fn differing(git: &Git, before: &str, after: &str) -> Result<Vec<String>> {
     Ok(names(&git.bytes([
         "diff-tree",
         "-r",

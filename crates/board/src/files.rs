@@ -152,7 +152,7 @@ impl TaskFiles {
         write_tracked(&self.root, &self.path(id), source)
     }
 
-    fn edited(
+    pub(crate) fn edited(
         &self,
         id: &str,
         mut source: String,

@@ -9,6 +9,7 @@ use config::toml_file::FileError;
 use crate::claims::{Claim, Claims};
 use crate::files::TaskFiles;
 use crate::task::{Status, Task};
+use crate::unmerged::Unmerged;
 
 const MAX_CANDIDATES: usize = 10;
 
@@ -20,13 +21,18 @@ pub struct Listing {
     /// Dependencies that can never be met.
     unmet: Vec<FileError>,
     claims: BTreeMap<String, Claim>,
+    unmerged: Vec<Unmerged>,
     /// By id in lower case.
     positions: HashMap<String, usize>,
 }
 
 impl Listing {
     /// Reads each file once. A broken one hides no other: see `problems`.
-    pub(crate) fn read(files: &TaskFiles, claims: &Claims) -> Result<Self> {
+    pub(crate) fn read(
+        files: &TaskFiles,
+        claims: &Claims,
+        unmerged: Vec<Unmerged>,
+    ) -> Result<Self> {
         let mut tasks = Vec::new();
         let mut broken = BTreeMap::new();
         let ids = files.ids()?;
@@ -40,14 +46,15 @@ impl Listing {
             (task.priority, task.created.is_none(), task.created, task.id.clone())
         });
         let claims = claims.standing()?;
-        for task in tasks
-            .iter_mut()
-            .filter(|task| task.status == Status::Open && claims.contains_key(&task.id))
-        {
-            task.status = Status::Claimed;
+        for task in tasks.iter_mut().filter(|task| task.status == Status::Open) {
+            if unmerged.iter().any(|other| other.task.id == task.id) {
+                task.status = Status::Waiting;
+            } else if claims.contains_key(&task.id) {
+                task.status = Status::Claimed;
+            }
         }
         let positions = tasks.iter().map(|task| task.id.to_lowercase()).zip(0..).collect();
-        let mut listing = Self { tasks, broken, unmet: Vec::new(), claims, positions };
+        let mut listing = Self { tasks, broken, unmet: Vec::new(), claims, unmerged, positions };
         let mistakes = listing.missing().into_iter().chain(listing.cycles());
         listing.unmet = mistakes
             .map(|(task, why)| FileError::new(&files.path(&task.id), task.after_line, why))
@@ -72,6 +79,24 @@ impl Listing {
         if task.status == Status::Claimed { self.claims.get(&task.id) } else { None }
     }
 
+    /// Where a task that waits has its commit.
+    pub fn unmerged(&self, task: &Task) -> Option<&Unmerged> {
+        if task.status != Status::Waiting {
+            return None;
+        }
+        self.unmerged.iter().find(|other| other.task.id == task.id)
+    }
+
+    /// A sentence for each task that waits for the person to merge its branch.
+    pub fn to_merge(&self) -> Vec<String> {
+        let told = |unmerged: &Unmerged| {
+            let task = self.get(&unmerged.task.id)?;
+            let waits = task.status == Status::Waiting && unmerged.waits_here();
+            waits.then(|| format!("{} {}", task.label(), unmerged.advice()))
+        };
+        self.unmerged.iter().filter_map(told).collect()
+    }
+
     /// The dependencies that are neither done nor dropped. One that is missing or broken blocks
     /// too.
     pub fn blockers<'a>(&self, task: &'a Task) -> Vec<&'a str> {
@@ -92,6 +117,7 @@ impl Listing {
     pub fn needs_person(&self) -> bool {
         self.problems().next().is_some()
             || self.tasks.iter().any(|task| task.status == Status::Parked)
+            || !self.to_merge().is_empty()
     }
 
     /// `2 proven, 1 parked, 4 open, 1 blocked`.
@@ -111,6 +137,7 @@ impl Listing {
         let order = [
             "proven",
             "done without proof",
+            "waiting",
             "dropped",
             "parked",
             "claimed",

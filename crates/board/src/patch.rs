@@ -8,6 +8,7 @@ use git::{Git, Mode};
 use tempfile::TempDir;
 use timeline::{Change, Tree};
 
+#[derive(Default)]
 pub struct Patch {
     /// As `git apply` takes it.
     pub bytes: Vec<u8>,
@@ -155,6 +156,13 @@ impl<'a> Index<'a> {
             paths.as_bytes(),
         )
         .map(drop)
+    }
+
+    /// Take `content` for the file at `path`.
+    pub fn put(&self, path: &str, content: &[u8]) -> Result<()> {
+        let id =
+            self.line(&["hash-object", "-w", "--stdin", &format!("--path={path}")], content)?;
+        self.run(&["update-index", "--add", "--cacheinfo", "100644", &id, path], b"").map(drop)
     }
 
     pub fn apply(&self, patch: &[u8]) -> Result<()> {

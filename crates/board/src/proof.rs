@@ -175,6 +175,7 @@ pub fn try_proof(
     gate: &Gate,
     task: &Task,
     baseline: &Baseline,
+    corrected: &[done::Correction],
 ) -> Result<Result<Proven, Unproven>> {
     let unproven =
         |reason: String| Ok(Err(Unproven { reason, needs_person: false, verdict: None }));
@@ -205,6 +206,7 @@ pub fn try_proof(
     let verdict = gate.judge(&Policy {
         occasion: Occasion::Proof(task.id.clone()),
         all_checks: true,
+        corrected,
         old_failures: OldFailures::ExcusedWith(&baseline.failing),
         // Its red is its test.
         has_test: true,

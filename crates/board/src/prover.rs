@@ -85,7 +85,7 @@ pub(crate) fn prove_and_record(
     task: &Task,
     baseline: &Baseline,
 ) -> Result<Result<Proven, Unproven>> {
-    let tried = proof::try_proof(gate, task, baseline)?;
+    let tried = proof::try_proof(gate, task, baseline, &[])?;
     if let Ok(proven) = &tried {
         files.edit(&task.id, [Edit::record("proof", &proven.proof)?])?;
     } else if task.status != Status::Done && task.proof.is_some() {

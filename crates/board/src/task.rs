@@ -67,6 +67,8 @@ pub enum Status {
     Open,
     /// Open, and held by someone. Never stored, since claims do not travel.
     Claimed,
+    /// Finished, with a commit that this branch lacks. Never stored either.
+    Waiting,
     Parked,
     Done,
     Dropped,
@@ -201,7 +203,10 @@ impl Task {
                 );
             }
             Some("status") => {
-                let stored = value.parse().ok().filter(|status| *status != Status::Claimed);
+                let stored = value
+                    .parse()
+                    .ok()
+                    .filter(|status| !matches!(status, Status::Claimed | Status::Waiting));
                 self.status =
                     stored.ok_or_else(|| expected("one of: open, parked, done, dropped"))?;
             }

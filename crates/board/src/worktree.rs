@@ -1,4 +1,4 @@
-//! A scratch worktree of the repository, in which one task cannot disturb another.
+//! A worktree of the repository, in which a task cannot disturb the person or another task.
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use config::CONFIG_FILE;
-use formats::task_file::LESSONS;
+use effects::generated::{is_in_cache, is_installed_folder};
 use git::Git;
 use project::Project;
 use state::State;
@@ -14,27 +14,64 @@ use state::time::DAY;
 use timeline::{Actor, Call, Purpose, Tree};
 
 use crate::commit::{repository, supervised};
+use crate::ignored::Ignored;
+use crate::patch::names;
 use crate::prepare::{self, Preparation};
 use crate::watch::watched;
+
+/// What the hooks, the client and the routines read in the settings folder, with the client's
+/// settings files.
+const SETTINGS: &str = "tenter.toml lessons.md review-checklist.md tasks agents routines hooks";
 
 pub struct Worktree<'a> {
     /// The person's own checkout.
     main: &'a Project,
+    pub name: String,
     pub top: PathBuf,
     /// The project's folder in there, under the settings of the board's own.
     pub project: Project,
 }
 
+/// The folder of all our worktrees: outside any repository, whose test runners would find them.
+fn all_worktrees() -> Result<PathBuf> {
+    let all = state::user_folder()?.with_file_name("tenterhooks-worktrees");
+    Ok(all.canonicalize().unwrap_or(all))
+}
+
+/// Whether `folder` lies in a worktree of ours, whose work the board tells of.
+pub fn is_own_worktree(folder: &Path) -> bool {
+    all_worktrees().is_ok_and(|all| folder.starts_with(all))
+}
+
+fn prefix(main: &Project) -> String {
+    format!("{}-", &text::digest(main.root.as_os_str().as_encoded_bytes())[..6])
+}
+
 impl<'a> Worktree<'a> {
-    /// Where the worktree of this name is, or would be: outside the repository, whose test runners
-    /// would find it.
+    /// Where the worktree of this name is, or would be.
     pub fn named(main: &'a Project, name: &str) -> Result<Self> {
-        let root = &main.root;
-        let all = state::user_folder()?.with_file_name("tenterhooks-worktrees");
-        DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
-        let digest = text::digest(root.as_os_str().as_encoded_bytes());
-        let top = all.canonicalize()?.join(format!("{}-{}", &digest[..6], text::file_name(name)));
-        Ok(Self { main, project: prepare::project_in(main, &top)?, top })
+        DirBuilder::new().recursive(true).mode(0o700).create(all_worktrees()?)?;
+        let top = all_worktrees()?.join(prefix(main) + &text::file_name(name));
+        Ok(Self { main, name: name.into(), project: prepare::project_in(main, &top)?, top })
+    }
+
+    /// Of those that the project has.
+    pub fn names(main: &Project) -> Result<Vec<String>> {
+        let all = State::new(&all_worktrees()?, "", &main.notices).list();
+        let prefix = prefix(main);
+        Ok(all.iter().filter_map(|name| name.strip_prefix(&prefix)).map(String::from).collect())
+    }
+
+    pub fn git(&self) -> Git {
+        Git::at(&self.top)
+    }
+
+    /// Whether it was made to the end, and the repository still knows it.
+    pub fn exists(&self) -> bool {
+        let own = self.git().git_dir();
+        let named = std::fs::read_to_string(own.join("gitdir")).map(|path| own.join(path.trim()));
+        let is_known = named.and_then(std::fs::canonicalize).ok() == Some(self.top.join(".git"));
+        is_known && own.join("index").exists()
     }
 
     /// Check out the last commit afresh, on no branch.
@@ -44,11 +81,10 @@ impl<'a> Worktree<'a> {
         self.top
             .parent()
             .inspect(|all| State::new(all, "", &self.project.notices).prune(90 * DAY, usize::MAX));
-        let mut add = repository(self.main)?.users_command();
-        add.args(["worktree", "add", "--quiet", "--force", "--force", "--detach"])
-            .arg(&self.top)
-            .arg("HEAD");
-        supervised(add, "").context("cannot make a worktree, which needs a first commit")?;
+        let top = self.top.to_string_lossy();
+        let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", &top, "HEAD"];
+        run_without_hooks(&repository(self.main)?, &add)
+            .context("cannot make a worktree, which needs a first commit")?;
         Ok(fs_err::create_dir_all(&self.project.root)?)
     }
 
@@ -58,25 +94,148 @@ impl<'a> Worktree<'a> {
         Tree::open(&self.project.root, &self.project.notices)?.watch(&call, work)?.0
     }
 
-    /// Copy the user's unsaved files in, so that a worker sees what it would see in place.
-    pub fn copy_unsaved(&self, tree: &Tree) -> Result<()> {
-        let now = tree.snapshot()?;
-        let unsaved = tree.changes(&now.committed(), &now)?;
-        let small = unsaved.iter().filter(|change| {
-            !change.is_in_submodule() && change.after.iter().all(|file| file.was_read())
-        });
-        for path in small.map(|change| change.path.as_str()).chain([CONFIG_FILE, LESSONS]) {
-            let to = self.project.root.join(path);
-            // Through a committed symlink, the copy would be the user's own file.
-            if project::ensure_inside(&self.top, to.parent().unwrap_or(&to)).is_ok() {
-                copy(&tree.project.join(path), &to)?;
-            }
+    /// Checks out `commit` on no branch, with the person's unsaved settings, and sets it up. Returns
+    /// the paths of those settings, from the top of the working tree.
+    pub fn prepare(&self, commit: &str) -> Result<Vec<String>> {
+        if !self.exists() {
+            self.create()?;
         }
-        Ok(())
+        self.clear(commit)?;
+        fs_err::create_dir_all(&self.project.root)?;
+        let checkout = repository(self.main)?.root;
+        let borrowed = unsaved_settings(self.main)?;
+        self.furnish(|| {
+            for path in &borrowed {
+                self.copy_in(&checkout.join(path), &self.top.join(path))?;
+            }
+            // The hooks need their settings, even if no commit here has them or a link hides them.
+            let config = self.project.root.join(CONFIG_FILE);
+            if let (false, Ok(Some(text))) =
+                (config.exists(), text::read_through_links(&self.main.root.join(CONFIG_FILE)))
+                && project::ensure_inside(&self.top, &config).is_ok()
+            {
+                fs_err::create_dir_all(config.parent().unwrap_or(&config))?;
+                fs_err::write(config, text)?;
+            }
+            self.set_up()
+        })?;
+        Ok(borrowed)
+    }
+
+    /// Leaves it on no branch, with nothing of the last task but what git ignores.
+    pub fn vacate(&self) -> Result<()> {
+        self.detach()?;
+        self.clear("HEAD")
+    }
+
+    pub fn detach(&self) -> Result<()> {
+        run_without_hooks(&self.git(), &["update-ref", "--no-deref", "HEAD", "HEAD"])
+    }
+
+    fn clear(&self, commit: &str) -> Result<()> {
+        self.unlock();
+        let git = self.git();
+        run_without_hooks(&git, &["checkout", "--quiet", "--force", "--detach", commit])?;
+        let kept = self.kept_out()?;
+        let kept = kept.paths().filter(|path| self.top.join(path).exists());
+        let kept: Vec<_> = kept.map(|path| format!("--exclude=/{path}")).collect();
+        let mut clean = vec!["clean", "--quiet", "-ffd"];
+        clean.extend(kept.iter().map(String::as_str));
+        // The first may remove a `.gitignore`, and so show more.
+        run_without_hooks(&git, &clean)?;
+        run_without_hooks(&git, &clean)?;
+        for folder in git.submodules() {
+            let inner = Git::at(&self.top.join(folder));
+            run_without_hooks(&inner, &["reset", "--quiet", "--hard"])?;
+            run_without_hooks(&inner, &["clean", "--quiet", "-ffd"])?;
+        }
+        self.records().iter().try_for_each(|name| self.project.state.remove(name))?;
+        Tree::open(&self.top, &self.project.notices)?.forget()
+    }
+
+    /// The names in its `.agent-workspace/` that tell of a task, and are no part of its set-up.
+    pub fn records(&self) -> Vec<String> {
+        let mut names = self.project.state.list();
+        names.retain(|name| name != prepare::OWN_FOLDER);
+        names
+    }
+
+    /// Only we work here, so a lock that we find is that of a run that was killed.
+    pub fn unlock(&self) {
+        for lock in ["index.lock", "HEAD.lock"] {
+            let _ = std::fs::remove_file(self.git().git_dir().join(lock));
+        }
+    }
+
+    /// Gives these files, and their entries in the index, what a commit or a tree has.
+    pub fn restore(&self, source: &str, paths: &[String]) -> Result<()> {
+        let git = self.git();
+        let listed = |query: &[&str]| git.bytes(query).map(|output| names(&output));
+        let mut known = listed(&["ls-tree", "-r", "--name-only", "-z", source])?;
+        known.extend(listed(&["ls-files", "-z"])?);
+        let paths: Vec<_> = paths.iter().filter(|path| known.contains(path)).cloned().collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let mut restore = without_hooks(&git);
+        restore.args([
+            "--literal-pathspecs",
+            "restore",
+            "--staged",
+            "--worktree",
+            "--source",
+            source,
+        ]);
+        restore.args([
+            "--ignore-skip-worktree-bits",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ]);
+        supervised(restore, &paths.join("\0"))
+    }
+
+    /// Removes what git ignores, since no commit would hold it. What is `kept` stays, and so do
+    /// dependencies, build output and caches. Returns what it removed.
+    pub fn remove_ignored_but(&self, kept: &Ignored) -> Result<Vec<String>> {
+        let git = self.git();
+        // A file that was added by force stays out of the commit too.
+        let forced = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+        let added =
+            names(&git.bytes(["diff", "--cached", "--name-only", "--diff-filter=A", "-z"])?);
+        let mut removed = names(&git.bytes(forced)?);
+        removed.retain(|path| added.contains(path));
+        removed.extend(Ignored::now(&git)?.paths().cloned());
+        removed.retain(|path| {
+            let is_made = is_in_cache(path) || path.split('/').any(is_installed_folder);
+            !is_made && !kept.holds(Path::new(path)) && self.top.join(path).exists()
+        });
+        if removed.is_empty() {
+            return Ok(removed);
+        }
+        let files = State::new(&self.top, "", &self.project.notices);
+        self.furnish(|| removed.iter().try_for_each(|path| files.remove(path)))?;
+        Ok(removed)
+    }
+
+    /// Copies a file, a symlink, or the absence of either.
+    pub fn copy_in(&self, from: &Path, to: &Path) -> Result<()> {
+        // Through a committed symlink, the copy would be the person's own file.
+        if project::ensure_inside(&self.top, to.parent().unwrap_or(to)).is_err() {
+            return Ok(());
+        }
+        copy(from, to)
     }
 
     pub fn set_up(&self) -> Result<()> {
-        Preparation { main: self.main, project: &self.project }.set_up()
+        self.preparation().set_up()
+    }
+
+    pub fn preparation(&self) -> Preparation<'_> {
+        Preparation { main: self.main, project: &self.project }
+    }
+
+    pub fn kept_out(&self) -> Result<Ignored> {
+        self.preparation().kept_out()
     }
 
     /// A command that runs here can still reach the person's files, as through a link that the
@@ -101,7 +260,33 @@ impl<'a> Worktree<'a> {
     }
 }
 
-/// A file, a symlink, or the absence of either.
+/// The person's task files and settings that are not as the last commit has them, ignored ones too.
+/// The paths are from the top of the working tree.
+pub fn unsaved_settings(main: &Project) -> Result<Vec<String>> {
+    let git = Git::around(&main.root).context("there is no git repository")?;
+    let folder = main.root.join(clients::SETTINGS_FOLDER);
+    let top = fs_err::canonicalize(&git.root)?;
+    let real = folder.canonicalize().unwrap_or(folder);
+    let Ok(inside) = real.strip_prefix(top) else { return Ok(Vec::new()) };
+    let names = SETTINGS.split(' ').chain(clients::SETTINGS_FILES);
+    let flags = ["--ignored", "--untracked-files=all", "--"].map(PathBuf::from);
+    let entries = git.status(flags.into_iter().chain(names.map(|name| inside.join(name))))?.entries;
+    Ok(entries.iter().map(|entry| entry.path.to_string_lossy().into_owned()).collect())
+}
+
+/// For our own moves, of which the person's hooks need not hear. Their filters apply.
+pub fn run_without_hooks(git: &Git, arguments: &[&str]) -> Result<()> {
+    let mut command = without_hooks(git);
+    command.args(arguments);
+    supervised(command, "")
+}
+
+pub fn without_hooks(git: &Git) -> std::process::Command {
+    let mut command = git.users_command();
+    command.args(["-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false"]);
+    command
+}
+
 fn copy(from: &Path, to: &Path) -> Result<()> {
     let _ = std::fs::remove_file(to);
     let Some(found) = from.symlink_metadata().ok().filter(|found| !found.is_dir()) else {

@@ -1,6 +1,7 @@
 //! Tasks as people and scripts see them.
 
 use anyhow::Result;
+use board::work::Delivery;
 use board::{Board, Claim, Listing, Status, Task};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -9,7 +10,7 @@ use state::time;
 use crate::exit::Exit;
 use crate::output::{self, Output};
 
-pub const STATUSES: [&str; 5] = ["open", "claimed", "parked", "done", "dropped"];
+pub const STATUSES: [&str; 6] = ["open", "claimed", "waiting", "parked", "done", "dropped"];
 
 #[derive(Serialize)]
 pub struct View<'a> {
@@ -17,12 +18,16 @@ pub struct View<'a> {
     task: &'a Task,
     blocked_by: Vec<&'a str>,
     claim: Option<&'a Claim>,
+    /// Where its commit is, while it waits.
+    #[serde(flatten)]
+    delivery: Option<&'a Delivery>,
 }
 
 impl<'a> View<'a> {
     pub fn of(listing: &'a Listing, task: &'a Task) -> Self {
         let task = listing.get(&task.id).unwrap_or(task);
-        Self { task, blocked_by: listing.blockers(task), claim: listing.claim(task) }
+        let delivery = listing.unmerged(task).map(|unmerged| &unmerged.delivery);
+        Self { task, blocked_by: listing.blockers(task), claim: listing.claim(task), delivery }
     }
 
     /// The status, and how far the task has come.
@@ -44,6 +49,11 @@ impl<'a> View<'a> {
         let mut title = text::one_line(&self.task.title, 100);
         if !self.blocked_by.is_empty() {
             title += &format!(" (after {})", text::listing(&self.blocked_by, 3));
+        }
+        match self.delivery {
+            Some(Delivery::Waiting { branch, .. }) => title += &format!(" (on {branch})"),
+            Some(Delivery::PullRequest { url, .. }) => title += &format!(" (in {url})"),
+            Some(Delivery::Landed) | None => {}
         }
         [self.task.id.clone(), self.standing(), format!("P{}", self.task.priority), title]
     }
@@ -110,6 +120,7 @@ pub fn show(board: &Board, task: &Task, out: &Output) -> Result<Exit> {
         ("priority", task.priority.to_string()),
     ];
     rows.extend(view.claim.map(|claim| ("claim", claim.to_string())));
+    rows.extend(listing.unmerged(view.task).map(|unmerged| ("commit", unmerged.advice())));
     rows.extend(after.map(|first| ("after", first)));
     let verify = if task.has_verifier() { &task.verify } else { "none yet" };
     rows.push(("verify", verify.into()));

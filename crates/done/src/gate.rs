@@ -12,6 +12,7 @@ use timeline::{Actor, Snapshot, Tree};
 use crate::diff::Diff;
 use crate::executor::{Executor, Job};
 use crate::finding::Finding;
+use crate::launch::CHECKING;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
@@ -157,6 +158,10 @@ impl Gate {
         most: Option<Duration>,
         mut on_wait: impl FnMut(),
     ) -> Result<Option<Lock>> {
+        // The gate that started this process, as for a verifier `tenter check`, waits for it.
+        if std::env::var_os(CHECKING).is_some_and(|folder| self.tree.project == folder) {
+            return Ok(None);
+        }
         let began = Instant::now();
         loop {
             let lock = self.project.state.try_lock("checks")?;

@@ -12,6 +12,8 @@ use toolchain::redirect::{Redirect, keep_python_hook};
 const ARGUMENT_BYTES: usize = 100_000;
 /// As a shell reports it.
 const CANNOT_START: i32 = 127;
+/// Tells a check's processes whose project's folder is being checked.
+pub const CHECKING: &str = "TENTER_CHECKING";
 
 pub struct Launch<'a> {
     pub check: &'a Check,
@@ -44,6 +46,7 @@ impl Launch<'_> {
         let mut job = Job::shell(&self.check.run.replace(Check::FILES, "\"$@\""), &cwd, limit);
         job.command.arg("sh").args(files);
         self.variables.apply_to(&mut job.command);
+        job.command.env(CHECKING, self.project);
         job.command.env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never").env_remove("FORCE_COLOR");
         job.run().unwrap_or_else(|error| Finished {
             ending: Ending::Exited(CANNOT_START),

@@ -44,6 +44,7 @@ impl Spent {
         &self,
         state: &State,
         run: &str,
+        task: Option<&str>,
         [routine, role, model]: [&str; 3],
         took: Option<Duration>,
     ) {
@@ -54,6 +55,9 @@ impl Spent {
             .with("model", model);
         if let Ok(Value::Object(counts)) = serde_json::to_value(self) {
             entry.details.extend(counts);
+        }
+        if let Some(task) = task {
+            entry = entry.with("task", task);
         }
         if let Some(took) = took {
             entry = entry.with("seconds", took.as_secs_f64());

@@ -29,7 +29,8 @@ use timeline::{Actor, Call, Purpose, Tree};
 use toolchain::redirect::PYTHON_HOOK;
 
 use self::lacking::Absent;
-use self::places::{OWN_FOLDER, Places};
+pub use self::places::OWN_FOLDER;
+use self::places::Places;
 use self::record::Record;
 use self::set_up::Installer;
 pub use self::set_up::SetUpFailed;

@@ -1,225 +1,255 @@
-//! One task, from its brief to its commit. A step that is on record is not repeated.
+//! One task, from its claim to its delivery. A step that is on record is not repeated.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use done::Gate;
-use git::Git;
-use timeline::{Actor, Call, Change, Purpose, Reach, Tree};
+use routines::{Corrections, Disproof, Outcome};
 
 use super::delegate::{BUILD, WRITE_TEST, Workers};
 use super::events::{Ending, Event, Listener};
 use super::in_hand::TaskInHand;
-use super::night::{Delivery, TaskOutcome};
-use super::saved::Saved;
-use super::{brief, parking};
-use crate::commit::repository;
-use crate::files::Edit;
+use super::landing::Landing;
+use super::night::TaskOutcome;
+use super::{branch, checkout, commits, parking, proving, task_file};
 use crate::halt::Halt;
-use crate::own::{passes_alone, take_back, unsaved_since};
-use crate::patch::Patch;
 use crate::pins::Verifier;
-use crate::proof::{Baseline, NotRed};
-use crate::prover::{prove_and_record, repinning};
-use crate::task::{Red, Status, Task};
+use crate::proof::NotRed;
+use crate::prover::repinning;
+use crate::task::{Red, Status};
+use crate::unmerged::{Delivery, Finished};
+
+/// How often a task is proven again for a branch that keeps moving.
+const MOST_REBASES: usize = 3;
 
 pub struct Attempt<'a> {
     pub work: TaskInHand<'a>,
     pub workers: &'a Workers<'a>,
-    pub main_tree: &'a Mutex<()>,
+    /// Held from the choice of a task's last base until it has landed.
+    pub landing: &'a Mutex<()>,
     pub tell: Listener<'a>,
 }
 
-impl<'a> Attempt<'a> {
+impl Attempt<'_> {
     pub fn finish(mut self) -> Ending {
-        // It stays held while a failure is parked, which takes changes out of the user's tree.
-        let mut _main_tree = None;
-        let committed = self.build().and_then(|()| {
-            _main_tree = Some(self.lock_main_tree());
-            self.integrate()?;
-            self.commit()
-        });
-        let outcome = match committed {
-            Ok(commit) => Ok(TaskOutcome::Done { commit, delivery: Delivery::Landed }),
-            Err(_) if process::interrupted() => Err(anyhow!("it was interrupted")),
-            Err(error) if error.is::<Halt>() => Err(error),
-            Err(error) => parking::park(&mut self.work, &error),
+        let outcome = match self.work.saved.parking.clone() {
+            Some(parking) => parking::set_aside(&mut self.work, &parking),
+            None => match self.build().and_then(|()| self.deliver()) {
+                Ok(done) => Ok(done),
+                Err(_) if process::interrupted() => Err(anyhow!("It was interrupted.")),
+                Err(error) if error.is::<Halt>() => Err(error),
+                Err(error) => parking::park(&mut self.work, error),
+            },
         };
-        let outcome =
-            outcome.unwrap_or_else(|error| TaskOutcome::Open { reason: format!("{error:#}") });
-        Ending { id: self.work.task.id, title: self.work.task.title, outcome }
+        let outcome = outcome.unwrap_or_else(|error| {
+            self.work.keep_records();
+            TaskOutcome::Open { reason: format!("{error:#}") }
+        });
+        let git = self.work.board.git();
+        let tip = match &outcome {
+            TaskOutcome::Done { commit, .. } => Some(commit.clone()),
+            _ => self.work.branch().tip(),
+        };
+        let base = tip.as_ref().and_then(|tip| branch::parent_of(&git, tip).ok());
+        let TaskInHand { task, saved, .. } = self.work;
+        let runs = saved.runs.into_values().collect();
+        Ending { id: task.id, title: task.title, outcome, base, tip, runs }
     }
 
-    /// Red, the work, its proof and its review.
+    /// Red, the work, its proof, its review and its commit.
     fn build(&mut self) -> Result<()> {
-        repository(&self.work.board.project)?;
-        if self.work.saved.start.is_none() {
-            self.work.save()?;
-            self.prepare().map_err(|error| Halt(format!("{error:#}")))?;
-            self.work.saved.start = Some(self.work.gate()?.start()?);
-            self.work.save()?;
+        self.work.worktree.unlock();
+        if self.work.saved.finished.is_some() {
+            return Ok(());
+        }
+        if self.work.saved.checkout.is_none() {
+            self.begin()?;
         }
         if self.work.saved.red.is_none() {
-            self.write_brief()?;
             let red = self.red()?;
-            self.work.saved.baseline = Some(Baseline::take(&self.work.gate()?)?);
             self.work.set_red(red)?;
         }
-        let Task { red, verify, .. } = &self.work.task;
-        ensure!(red.iter().all(|red| red.verify == *verify), "its verifier was changed meanwhile");
-        self.write_brief()?;
-        self.workers.delegate(&mut self.work, BUILD)
+        if !self.work.saved.is_reviewed {
+            let outcome = self.workers.delegate(&mut self.work, BUILD)?;
+            self.work.saved.notes.extend(reasoning(outcome));
+            self.work.saved.is_reviewed = true;
+            self.work.save()?;
+        }
+        self.commit()
     }
 
-    fn prepare(&self) -> Result<()> {
-        let Some(worktree) = self.work.worktree()? else {
-            return Ok(());
-        };
+    fn begin(&mut self) -> Result<()> {
         self.stage("preparing a worktree");
-        let main_tree = self.lock_main_tree();
-        worktree.create()?;
-        worktree.furnish(|| {
-            worktree.copy_unsaved(&Gate::open(&self.work.board.project)?.tree)?;
-            drop(main_tree);
-            worktree.set_up()
-        })
-    }
-
-    /// Where the test has yet to be written, the tester writes it first.
-    fn red(&mut self) -> Result<Red> {
-        self.stage("running the verifier, which must fail");
         let work = &mut self.work;
-        let gate = work.gate()?;
-        if let Some(earlier) = &work.task.red {
-            repinning(&gate, &work.task, earlier, false)?;
-        }
-        if !work.saved.runs.contains_key(WRITE_TEST) {
-            match work.try_red(&gate)? {
-                Err(NotRed::NoTest(_)) => {}
-                tried => return Ok(tried?),
-            }
-        }
-        self.workers.delegate(work, WRITE_TEST)?;
-        work.try_red(&gate)?
-            .map_err(|not_red| anyhow!("the tester has been at work, and {not_red}"))
-    }
-
-    /// Merge a worktree's changes into the user's tree. From there on this is an attempt in place,
-    /// not yet proven.
-    fn integrate(&mut self) -> Result<()> {
-        repository(&self.work.board.project)?;
-        if !self.work.saved.in_worktree {
+        let base = Landing::on(work.board, &work.saved.target).base_for(&work.task.id)?;
+        let changed_by_others = checkout::begin(work, &base)?;
+        if work.saved.red.is_none() || !work.checkout()?.conflicts.is_empty() {
             return Ok(());
         }
-        self.stage("integrating");
-        let work = &mut self.work;
-        let changes = work.own_changes(true)?;
-        let patch = Patch::of(&work.gate()?.tree, &changes)?;
-        let main = Gate::open(&work.board.project)?;
-        let paths: BTreeSet<_> = changes.iter().map(|change| change.path.clone()).collect();
-        if let Some(killed) = &work.saved.landing {
-            let mut merged = unsaved_since(&main.tree, &killed.start)?;
-            merged.retain(|change| paths.contains(&change.path));
-            take_back(&work.task.id, &main.tree, &merged, &killed.start, |call| work.is_own(call))?;
-        }
-        let landing = Baseline::take(&main)?;
-        work.saved.landing = Some(landing.clone());
-        work.save()?;
-        merge(&work.task, &main.tree, &patch, &changes)?;
-
-        // The pins held in the worktree. Here their files may also hold what other tasks have
-        // added.
-        let mut red = work.saved.red.clone().context("it was never red")?;
-        let verifier = Verifier::read(&main, &work.task);
-        red.pins =
-            red.pins.into_iter().map(|pin| verifier.renewed(pin.clone()).unwrap_or(pin)).collect();
-        red.support = red.support.into_iter().map(|pin| verifier.as_it_is(pin.path)).collect();
-        work.saved = Saved {
-            id: work.task.id.clone(),
-            start: Some(landing.start.clone()),
-            baseline: Some(landing),
-            runs: std::mem::take(&mut work.saved.runs),
-            written: paths,
-            ..Saved::default()
-        };
-        work.set_red(red)?;
-        work.remove_worktree()
-    }
-
-    fn commit(&mut self) -> Result<String> {
-        let board = self.work.board;
-        let gate = self.work.gate()?;
-        let filed = board.files.get(&self.work.task.id)?;
-        self.ensure_proven(&gate, &filed)?;
-        let patch = self.patch(&gate)?;
-        let mut edits = vec![Edit::record("red", &self.work.task.red)?, Edit::clear("override")];
-        edits.extend(self.notes(&filed));
-        self.work.saved.closing = true;
-        self.work.save()?;
-        let (_, commit) = board.closer().close(&self.work.task.id, edits, Some(&patch))?;
-        let commit = commit.context("git made no commit")?;
-        board.project.notices.on_error(self.work.clear_up());
-        Ok(commit.id)
-    }
-
-    /// Prove it again, unless the proof holds for the tree as it is. `filed` is the task as its
-    /// file has it now.
-    fn ensure_proven(&self, gate: &Gate, filed: &Task) -> Result<()> {
-        let TaskInHand { board, task, saved } = &self.work;
-        if matches!(filed.status, Status::Dropped | Status::Parked) {
-            bail!("it was {} meanwhile", filed.status);
-        }
-        ensure!(filed.verify == task.verify, "its verifier was changed meanwhile");
-        if filed.red == task.red && filed.is_proven_for(&gate.tree.fingerprint_now()?) {
-            return Ok(());
-        }
-        self.stage("proving");
-        let baseline = saved.baseline.as_ref().context("it was never red")?;
-        if let Err(unproven) = prove_and_record(&board.files, gate, task, baseline)? {
-            let reason = unproven.reason;
-            bail!("it was proven where it was built, but with what has changed since, {reason}");
+        let changed = proving::loosened(work)?;
+        if !changed.is_empty() && changed.iter().all(|path| changed_by_others.contains(path)) {
+            proving::repin(work, &changed)??;
         }
         Ok(())
     }
 
-    /// What its workers surely wrote, with what they may have written if the verifier needs that.
-    fn patch(&self, gate: &Gate) -> Result<Patch> {
-        let TaskInHand { board, task, saved } = &self.work;
-        let sure = self.work.own_changes(false)?;
-        let all = self.work.own_changes(true)?;
-        ensure!(
-            !all.is_empty(),
-            "its verifier passes, but its workers changed no file that git tracks or could"
-        );
-        let mut patch = Patch::of(&gate.tree, &sure)?;
-        if all.len() > sure.len() && !passes_alone(&board.project, task, &patch)? {
-            patch = Patch::of(&gate.tree, &all)?;
+    /// Where the test has yet to be written, or the verifier, the tester does that first.
+    fn red(&mut self) -> Result<Red> {
+        let has_tester = self.work.saved.runs.contains_key(WRITE_TEST);
+        if self.work.task.has_verifier() && !has_tester {
+            self.ensure_tests_came_along()?;
+            if let Some(earlier) = &self.work.task.red {
+                repinning(&self.work.gate()?, &self.work.task, earlier, false)?;
+            }
+            self.stage("running the verifier, which must fail");
+            match proving::try_red(&mut self.work)? {
+                Err(NotRed::NoTest(_)) => {}
+                tried => return Ok(tried?),
+            }
         }
-        let touched = saved.written.union(&saved.unsure).map(Path::new);
-        patch.with_submodules(&gate.tree, |folder| {
-            touched.clone().any(|path| path.starts_with(folder))
+        let outcome = self.workers.delegate(&mut self.work, WRITE_TEST)?;
+        if !self.work.task.has_verifier() {
+            self.adopt_verifier(&outcome)?;
+        }
+        self.stage("running the verifier on the tester's test, which must fail");
+        proving::try_red(&mut self.work)?
+            .map_err(|not_red| anyhow!("the tester has been at work, and {not_red}"))
+    }
+
+    /// No tester is paid to write a test that the person has and did not commit.
+    fn ensure_tests_came_along(&self) -> Result<()> {
+        let TaskInHand { board, task, worktree, .. } = &self.work;
+        let mut missing = Verifier::read(&self.work.gate()?, task).judges();
+        missing.extend(task.red.iter().flat_map(|red| &red.pins).map(|pin| pin.path.clone()));
+        missing.retain(|path| {
+            board.project.root.join(path).exists() && !worktree.project.root.join(path).exists()
+        });
+        let missing = text::listing(&Vec::from_iter(missing), 5);
+        ensure!(missing.is_empty(), "its verifier needs {missing}, which you have not committed");
+        Ok(())
+    }
+
+    fn adopt_verifier(&mut self, tester: &Outcome) -> Result<()> {
+        let supplied = tester.answers.iter().find_map(|answer| answer["verify"].as_str());
+        let verify = supplied.map(str::trim).filter(|verify| !verify.is_empty());
+        let verify = verify.context("it has no verifier, and the tester supplied none")?;
+        if let Some(objection) = proving::objection(&self.work, verify)? {
+            bail!("the guards refuse the tester's verifier: {objection}");
+        }
+        ensure!(text::redact(verify) == verify, "the tester's verifier holds a secret");
+        self.work.set_verifier(verify);
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let filed = self.file_to_close()?;
+        let tell = self.tell;
+        let (commit, closed) = commits::finish(&mut self.work, &filed, |work| {
+            if !work.task.is_proven_for(&work.gate()?.tree.fingerprint_now()?) {
+                tell(Event::Stage(&work.task, "proving"));
+            }
+            match proving::prove(work, &Corrections::default())? {
+                None => Ok(()),
+                Some(Disproof::Fails(why) | Disproof::NotRed(why)) => bail!(why),
+                Some(Disproof::Gate(verdict)) => bail!(
+                    "the verifier passes, but the gate does not: {}\n{}",
+                    verdict.headline(),
+                    verdict.for_agent()
+                ),
+                Some(Disproof::PinsChanged(files)) => {
+                    bail!("what was red is pinned, and {} changed", text::listing(&files, 5))
+                }
+            }
+        })?;
+        let saved = &mut self.work.saved;
+        saved.finished = Some(Finished {
+            id: saved.id.clone(),
+            target: saved.target.clone(),
+            commit,
+            claimed: saved.claimed.clone(),
+            closed,
+            corrected: saved.corrected.clone(),
+            notes: saved.notes.clone(),
+        });
+        self.work.save()
+    }
+
+    /// The text to mark as done. It has the person's edits since the claim, so no merge loses them.
+    fn file_to_close(&self) -> Result<String> {
+        let TaskInHand { board, task, saved, .. } = &self.work;
+        let is_on_target = branch::current(&board.git()) == saved.target.branch;
+        let text = match task_file::read(board, &task.id) {
+            Some(text) if is_on_target => text,
+            _ => return Ok(saved.claimed.clone()),
+        };
+        // We may have been killed as we replaced it.
+        if saved.finished.as_ref().is_some_and(|finished| finished.closed == text) {
+            return Ok(saved.claimed.clone());
+        }
+        let filed = task_file::parse(board, &task.id, &text)?;
+        ensure!(filed.status == Status::Open, "it was {} meanwhile", filed.status);
+        let is_same = filed.verify == task.verify || !filed.has_verifier();
+        ensure!(is_same, "its verifier was changed meanwhile");
+        Ok(text)
+    }
+
+    fn deliver(&mut self) -> Result<TaskOutcome> {
+        let _turn = self.landing.lock().unwrap_or_else(PoisonError::into_inner);
+        let delivery = self.land()?;
+        // The task is done, so nothing that fails from here on may park it.
+        self.conclude(delivery).map_err(|error| Halt(format!("{error:#}")).into())
+    }
+
+    fn land(&mut self) -> Result<Delivery> {
+        let board = self.work.board;
+        let target = self.work.saved.target.clone();
+        let landing = Landing::on(board, &target);
+        for _ in 0..MOST_REBASES {
+            let finished = self.finished()?;
+            let base = landing.base_for(&finished.id)?;
+            let parent = branch::parent_of(&board.git(), &finished.commit)?;
+            if parent == base || landing.has(&finished.commit) {
+                break;
+            }
+            let Err(error) = self.rebase(&finished.commit, &base) else { continue };
+            let has_waited = board.unmerged().all()?.iter().any(|old| old.task.id == finished.id);
+            if !has_waited || error.is::<Halt>() || process::interrupted() {
+                return Err(error);
+            }
+            return landing.wait(&finished, &format!("{error:#}"));
+        }
+        landing.land(&self.finished()?)
+    }
+
+    fn rebase(&mut self, commit: &str, base: &str) -> Result<()> {
+        self.stage("rebasing, since the branch has moved");
+        checkout::rebase(&mut self.work, commit, base)?;
+        proving::renew_pins(&mut self.work)?;
+        self.commit().map_err(|error| match error.downcast::<Halt>() {
+            Ok(halt) => halt.into(),
+            Err(error) => {
+                anyhow!(
+                    "it was proven where it was built, but with what has changed since, {error:#}"
+                )
+            }
         })
     }
 
-    /// What its workers said. A run that was killed just before its commit has noted that already.
-    fn notes(&self, filed: &Task) -> Vec<Edit> {
-        let saved = &self.work.saved;
-        let is_new = |(role, note): &&(String, String)| {
-            let opening = format!("{role}: {}", note.lines().next().unwrap_or_default());
-            !saved.closing || !filed.body.contains(&opening)
-        };
-        let notes = saved.runs.values().flat_map(|run| &run.reasoning).filter(is_new);
-        notes.map(|(role, note)| Edit::Note(role.clone(), note.clone())).collect()
+    fn conclude(&mut self, delivery: Delivery) -> Result<TaskOutcome> {
+        let finished = self.finished()?;
+        let branch = self.work.branch();
+        if matches!(delivery, Delivery::Landed) {
+            self.work.worktree.detach()?;
+            branch.delete()?;
+        } else {
+            branch.set(&finished.commit)?;
+        }
+        self.work.board.unmerged().record(&finished, &delivery)?;
+        self.work.release()?;
+        Ok(TaskOutcome::Done { commit: finished.commit, delivery })
     }
 
-    fn lock_main_tree(&self) -> MutexGuard<'a, ()> {
-        self.main_tree.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn write_brief(&self) -> Result<()> {
-        self.work.scratch().write("brief.md", brief::of(&self.work.task))
+    fn finished(&self) -> Result<Finished> {
+        self.work.saved.finished.clone().context("it has no commit")
     }
 
     fn stage(&self, stage: &str) {
@@ -227,12 +257,11 @@ impl<'a> Attempt<'a> {
     }
 }
 
-/// As a call that names its files, so that the timeline does not take them for the person's.
-fn merge(task: &Task, tree: &Tree, patch: &Patch, changes: &[Change]) -> Result<()> {
-    let call = Call::own(&format!("merging the task {}", task.id), Purpose::Step, Actor::caller());
-    let reach = Reach::only(changes.iter().map(|change| tree.path(&change.name())));
-    tree.notices().on_error(tree.open_call(&call, &reach));
-    let merged = patch.apply_to(&Git::at(&tree.root));
-    tree.notices().on_error(tree.close_call(&call));
-    merged
+/// What is kept with the task of a run that built it, by role.
+fn reasoning(outcome: Outcome) -> impl Iterator<Item = (String, String)> {
+    let mut notes = outcome.notes;
+    notes.retain(|note| !outcome.losses.contains(note));
+    let review = outcome.review.map(|review| review.reasoning).unwrap_or_default();
+    let said = [("implementer", outcome.summary), ("reviewer", review), ("gate", notes.join("\n"))];
+    said.into_iter().filter(|(_, words)| !words.is_empty()).map(|(by, words)| (by.into(), words))
 }

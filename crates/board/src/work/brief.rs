@@ -1,11 +1,12 @@
 //! What a fresh worker is told of its one task. The lessons, which last, reach it at session start
 //! instead.
 
+use super::saved::Checkout;
 use crate::task::Task;
 
 const LONGEST_CONTRACT: usize = 30_000;
 
-pub fn of(task: &Task) -> String {
+pub fn of(task: &Task, checkout: &Checkout) -> String {
     let list = |lead: &str, items: &[&str]| {
         let items: String = items.iter().map(|item| format!("- {item}\n")).collect();
         if items.is_empty() { items } else { format!("\n{lead}\n{items}") }
@@ -17,11 +18,16 @@ pub fn of(task: &Task) -> String {
     let failing: Vec<_> =
         task.red.iter().flat_map(|red| &red.failing).map(String::as_str).collect();
     [
-        format!(
-            "{}\n\n## Done when\n\nThis command passes, and the project's checks do:\n",
-            text::clip(task.body.trim(), LONGEST_CONTRACT)
+        text::clip(task.body.trim(), LONGEST_CONTRACT).into_owned(),
+        "\n".into(),
+        earlier_attempt(task, checkout),
+        "\n## Done when\n\n".into(),
+        done_when(task),
+        list(
+            "That earlier work conflicts with later changes. Keep both intentions, and remove \
+             git's conflict marks, in:",
+            &checkout.conflicts.iter().map(String::as_str).collect::<Vec<_>>(),
         ),
-        format!("\n    {}\n", task.verify.replace('\n', "\n    ")),
         list("These tests fail now:", &failing),
         list(
             "The tests in these files are pinned. \
@@ -36,4 +42,25 @@ pub fn of(task: &Task) -> String {
         ),
     ]
     .concat()
+}
+
+fn done_when(task: &Task) -> String {
+    if !task.has_verifier() {
+        return "The task has no verifier yet. The tester supplies one.\n".into();
+    }
+    let command = task.verify.replace('\n', "\n    ");
+    format!("This command passes, and the project's checks do:\n\n    {command}\n")
+}
+
+/// The notes say why it stopped. The last answer is said again, since it settles what was asked.
+fn earlier_attempt(task: &Task, checkout: &Checkout) -> String {
+    let mut told = String::new();
+    if checkout.has_earlier_work {
+        told += "An earlier attempt stopped, as the notes say. Its work is in place, and \
+                 `git show HEAD` shows it. Go on from there.\n";
+    }
+    if let Some(answer) = task.answers().pop() {
+        told += &format!("The person has answered the question in the notes: {answer}\n");
+    }
+    if told.is_empty() { told } else { format!("\n## So far\n\n{told}") }
 }

@@ -10,7 +10,11 @@ use crate::task::Task;
 pub type Listener<'a> = &'a (dyn Fn(Event) + Sync);
 
 pub enum Event<'a> {
+    /// The person's unsaved files, which no task sees.
+    LeftBehind(&'a [String]),
     Started(&'a Task),
+    /// The run with this id starts or goes on.
+    Run(&'a Task, &'a str),
     Stage(&'a Task, &'a str),
     Worker(&'a Task, &'a Progress),
     Ended(&'a Ending),
@@ -24,6 +28,13 @@ pub struct Ending {
     pub title: String,
     #[serde(flatten)]
     pub outcome: TaskOutcome,
+    /// Its work is what lies between these two commits.
+    #[serde(skip)]
+    pub base: Option<String>,
+    #[serde(skip)]
+    pub tip: Option<String>,
+    #[serde(skip)]
+    pub runs: Vec<String>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -33,4 +44,6 @@ pub struct Summary {
     /// Why it ended while tasks were still ready.
     pub stopped: Option<String>,
     pub board: String,
+    /// The id of its record, unless it found nothing to do.
+    pub night: Option<String>,
 }

@@ -1,155 +1,130 @@
-//! A task that the scheduler has taken: where its work is done, and what is saved of it.
+//! A task that the scheduler has taken, with its worktree and what is saved of it.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use done::Gate;
-use project::Project;
 use state::State;
-use timeline::{Call, Change};
 
-use super::saved::Saved;
+use super::branch::{self, Branch};
+use super::night::task_records;
+use super::saved::{Checkout, Saved};
+use super::{records, task_file};
 use crate::board::Board;
-use crate::own::{is_updated_by_checks, take_back, unsaved_since};
-use crate::proof::{self, NotRed};
+use crate::files::Edit;
+use crate::ignored::Ignored;
 use crate::scratch::Scratch;
 use crate::task::{Red, Task};
 use crate::worktree::Worktree;
 
 pub struct TaskInHand<'a> {
     pub board: &'a Board,
-    /// As we know it. What a worker may have done to its file counts for nothing.
+    /// As it was claimed, with the verifier, red and proof that it has gained since.
     pub task: Task,
+    pub worktree: Worktree<'a>,
     pub saved: Saved,
 }
 
 impl<'a> TaskInHand<'a> {
-    /// With what an earlier run saved. `in_worktree` says where the work is done if it starts
-    /// afresh.
-    pub fn open(board: &'a Board, mut task: Task, in_worktree: bool) -> Result<Self> {
-        let fresh = || Saved { id: task.id.clone(), in_worktree, ..Saved::default() };
-        let mut saved = Saved::read(&board.project, &task.id)?.unwrap_or_else(fresh);
-        if saved.in_worktree && !Worktree::named(&board.project, &task.id)?.top.exists() {
-            saved = fresh();
+    pub fn new(board: &'a Board, worktree: Worktree<'a>, saved: Saved) -> Result<Self> {
+        let mut task = task_file::parse(board, &saved.id, &saved.claimed)?;
+        if let (false, Some(supplied)) = (task.has_verifier(), &saved.supplied_verifier) {
+            task.verify.clone_from(supplied);
         }
         task.red = saved.red.clone().or(task.red);
-        Ok(Self { board, task, saved })
+        task.proof.clone_from(&saved.proof);
+        Ok(Self { board, task, worktree, saved })
     }
 
-    pub fn needs_main_tree(&self) -> bool {
-        !self.saved.in_worktree || self.saved.landing.is_some()
+    /// The task that is saved in the worktree of this name.
+    pub fn load(board: &'a Board, name: &str) -> Result<Self> {
+        let worktree = Worktree::named(&board.project, name)?;
+        let saved = Saved::read(&worktree)?.context("its worktree is gone")?;
+        Self::new(board, worktree, saved)
     }
 
-    pub fn worktree(&self) -> Result<Option<Worktree<'a>>> {
-        let named = || Worktree::named(&self.board.project, &self.task.id);
-        self.saved.in_worktree.then(named).transpose()
+    pub fn save(&self) -> Result<()> {
+        self.saved.write(&self.worktree)
     }
 
-    /// The project in which the work is being done.
-    pub fn project(&self) -> Result<Project> {
-        Ok(self.worktree()?.map_or_else(|| self.board.project.clone(), |worktree| worktree.project))
+    pub fn branch(&self) -> Branch {
+        Branch::of(&self.board.git(), &self.task.id)
+    }
+
+    pub fn checkout(&self) -> Result<&Checkout> {
+        self.saved.checkout.as_ref().context("its worktree is not ready")
     }
 
     pub fn gate(&self) -> Result<Gate> {
-        Gate::open(&self.project()?)
+        Gate::open(&self.worktree.project)
     }
 
-    /// The task's own folder in the main tree.
+    /// The task's own folder in the person's checkout.
     pub fn scratch(&self) -> State {
         Scratch::of(&self.board.project, &self.task.id).folder
     }
 
-    /// Where the runs and logs of its worktree are kept, once that is gone.
-    pub fn worktree_records(&self) -> State {
-        super::night::task_records(&self.board.project, &self.task.id)
-    }
-
-    pub fn save(&self) -> Result<()> {
-        self.saved.write(&self.board.project, &self.task.id)
-    }
-
+    /// A new red takes an earlier proof off the record.
     pub fn set_red(&mut self, red: Red) -> Result<()> {
-        self.board.files.record_red(&self.task.id, &red, None)?;
         self.task.red = Some(red.clone());
         self.task.proof = None;
         self.saved.red = Some(red);
+        self.saved.proof = None;
         self.save()
     }
 
-    /// Nobody else works in a worktree. In the user's tree, only what the workers' own calls wrote
-    /// is sure.
-    pub fn own_changes(&self, with_unsure: bool) -> Result<Vec<Change>> {
-        let Saved { start: Some(start), written, unsure, in_worktree, .. } = &self.saved else {
-            return Ok(Vec::new());
-        };
-        let tree = self.gate()?.tree;
-        let mut changes = unsaved_since(&tree, start)?;
-        let history = tree.history(start.time)?;
-        changes.retain(|change| {
-            written.contains(&change.path)
-                || (with_unsure || *in_worktree) && unsure.contains(&change.path)
-                || change.before.is_some() && is_updated_by_checks(&history, change)
-        });
-        Ok(changes)
+    pub fn set_verifier(&mut self, verify: &str) {
+        self.task.verify = verify.into();
+        self.saved.supplied_verifier = Some(verify.into());
     }
 
-    /// Takes what its workers wrote, or probably did, out of the user's tree.
-    pub fn take_back(&self) -> Result<()> {
-        let Saved { start: Some(start), written, unsure, probable, .. } = &self.saved else {
-            return Ok(());
-        };
-        let mut changes = self.own_changes(true)?;
-        changes.retain(|Change { path, .. }| {
-            written.contains(path) || probable.contains(path) || !unsure.contains(path)
-        });
-        take_back(&self.task.id, &self.gate()?.tree, &changes, start, |call| self.is_own(call))
+    /// What its file is to hold of this attempt.
+    pub fn evidence(&self) -> Result<Vec<Edit>> {
+        let mut edits = vec![Edit::clear("override"), Edit::clear("proof")];
+        if self.saved.supplied_verifier.as_ref() == Some(&self.task.verify) {
+            edits.push(Edit::Set("verify", formats::task_file::quoted(&self.task.verify)));
+        }
+        if let Some(red) = &self.task.red {
+            edits.push(Edit::record("red", red)?);
+        }
+        if let Some(proof) = &self.task.proof {
+            edits.push(Edit::record("proof", proof)?);
+        }
+        Ok(edits)
     }
 
-    /// Whether we or one of its workers made the call.
-    pub fn is_own(&self, call: &Call) -> bool {
-        let mut runs = self.saved.runs.values().flat_map(|run| &run.id);
-        !call.is_agents() || runs.any(|id| *id == call.by.run)
+    /// Takes all that git ignores now for the product of our own set-up and checks.
+    pub fn accept_ignored(&mut self) -> Result<()> {
+        let now = Ignored::now(&self.worktree.git())?;
+        self.saved.ignored = self.saved.ignored.paths().chain(now.paths()).cloned().collect();
+        Ok(())
     }
 
-    pub fn try_red(&self, gate: &Gate) -> Result<Result<Red, NotRed>> {
-        let try_red = || proof::try_red(gate, &self.task);
-        match self.worktree()? {
-            Some(worktree) => worktree.watching_main("the verifier", try_red),
-            None => try_red(),
+    pub fn keep_records(&self) {
+        let main = &self.board.project;
+        let kept = task_records(main, &self.task.id);
+        main.notices.on_error(records::keep(&self.worktree, &kept));
+    }
+
+    /// Lets go of the task, and leaves its worktree clean for the next. Safe to repeat.
+    pub fn release(&mut self) -> Result<()> {
+        self.keep_records();
+        if self.saved.checkout.is_some() {
+            self.worktree.remove_ignored_but(&self.saved.ignored)?;
+        }
+        self.worktree.vacate()?;
+        if let Ok(filed) = self.board.files.get(&self.task.id) {
+            self.board.claims.end(&filed)?;
+        }
+        Saved::remove(&self.worktree)
+    }
+
+    /// Whether the branch is free for us to move.
+    pub fn ensure_branch_is_ours(&self) -> Result<()> {
+        let name = self.branch().name;
+        match branch::checkout_of(&self.board.git(), &name) {
+            Some(top) if top != self.worktree.top => {
+                anyhow::bail!("its branch {name} is checked out in {}", top.display())
+            }
+            _ => Ok(()),
         }
     }
-
-    /// Keep its changes as a patch. Returns how to get them back.
-    pub fn save_changes(&self) -> Result<Option<String>> {
-        self.board.parked_changes().save(
-            &self.task.id,
-            &self.gate()?.tree,
-            &self.own_changes(true)?,
-        )
-    }
-
-    pub fn clear_up(&self) -> Result<()> {
-        self.remove_worktree()?;
-        self.board.claims.end(&self.board.files.get(&self.task.id)?)?;
-        Saved::remove(&self.board.project, &self.task.id)
-    }
-
-    pub fn remove_worktree(&self) -> Result<()> {
-        let worktree = Worktree::named(&self.board.project, &self.task.id)?;
-        let kept = self.worktree_records();
-        for records in ["runs", "logs"] {
-            let copied = copy_all(&worktree.project.state.folder(records), &kept.folder(records));
-            self.board.project.notices.on_error(copied);
-        }
-        worktree.remove()
-    }
-}
-
-fn copy_all(from: &State, to: &State) -> Result<()> {
-    for name in from.list() {
-        if from.path(&name).is_dir() {
-            copy_all(&from.folder(&name), &to.folder(&name))?;
-        } else {
-            to.write(&name, from.read(&name)?.unwrap_or_default())?;
-        }
-    }
-    Ok(())
 }

@@ -1,22 +1,42 @@
 //! `tenter work`: take task after task until none is ready or the budget is spent.
 //!
-//! The `Scheduler` hands out tasks. An `Attempt` takes one from its brief to its commit, and has
-//! `Workers` run the routines for it. `parking` sets aside one that fails. A `TaskInHand` saves
-//! each step as it ends, so a run that was killed is carried on by the next.
+//! The `scheduler` claims tasks from the `queue`, and gives each a worktree of the `pool`. There an
+//! `attempt` takes it through these steps, on its own `branch`:
+//!
+//! 1. `checkout` fills the worktree, with any work that the branch holds already.
+//! 2. `proving` shows the verifier red, and `delegate` has workers build and review the task.
+//! 3. `commits` turns the proven files into one commit.
+//! 4. `landing` brings that to the person's branch, or says why it must wait.
+//!
+//! `parking` sets aside a task that fails. Each step is `saved` as it ends, so a run that was killed
+//! is carried on by the next.
 
 mod attempt;
+mod branch;
 mod brief;
-mod budget;
+mod checkout;
+mod commits;
 mod delegate;
+mod diary;
 mod events;
 mod in_hand;
+mod landing;
+mod migration;
 mod night;
 mod options;
 mod parking;
+mod pool;
+mod proving;
+mod queue;
+mod records;
 mod saved;
 mod scheduler;
+mod taking;
+mod task_file;
 
 pub use self::events::{Ending, Event, Summary};
-pub use self::night::{Delivery, Night, TaskOutcome, TaskRecord, task_records};
+pub use self::night::{Night, TaskOutcome, TaskRecord, task_records};
 pub use self::options::WorkOptions;
-pub use self::scheduler::Scheduler;
+pub use self::queue::{Plan, PlannedTask};
+pub use self::scheduler::run;
+pub use crate::unmerged::Delivery;

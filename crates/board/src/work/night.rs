@@ -4,7 +4,11 @@ use anyhow::Result;
 use project::Project;
 use serde::{Deserialize, Serialize};
 use state::State;
-use state::time::Timestamp;
+use state::time::{DAY, Timestamp};
+
+use crate::unmerged::Delivery;
+
+const MOST_KEPT: usize = 200;
 
 /// It is saved whenever a task starts or ends, so a night that was killed is on record too.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,21 +56,11 @@ pub enum TaskOutcome {
     Open { reason: String },
 }
 
-/// Where a finished task's commit went.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "delivery", rename_all = "snake_case")]
-pub enum Delivery {
-    Landed,
-    /// Landing it would have touched something unsaved.
-    Waiting {
-        branch: String,
-        reason: String,
-        merge_command: String,
-    },
-    PullRequest {
-        branch: String,
-        url: String,
-    },
+impl TaskOutcome {
+    /// Whether later tasks start from a commit that has this one's work.
+    pub(super) fn can_be_built_on(&self) -> bool {
+        matches!(self, Self::Done { delivery: Delivery::Landed | Delivery::Waiting { .. }, .. })
+    }
 }
 
 impl Night {
@@ -78,6 +72,10 @@ impl Night {
 
     pub fn read(project: &Project, id: &str) -> Result<Option<Self>> {
         folder(project).read_json(&format!("{id}.json"))
+    }
+
+    pub(super) fn prune(project: &Project) {
+        folder(project).prune(90 * DAY, MOST_KEPT);
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {

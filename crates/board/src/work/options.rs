@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use config::board::Work;
 
 pub struct WorkOptions {
-    /// With more than one, each task gets a worktree.
+    /// The ids of the tasks to take. With none, it takes every task that is ready.
+    pub tasks: Vec<String>,
     pub jobs: usize,
     pub limits: Work,
     /// By role.

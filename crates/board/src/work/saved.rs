@@ -1,88 +1,86 @@
-//! What is on disk about a task that is under way, so that the next run can carry on with it.
+//! What is on disk about the task in a worktree, so that the next run can carry on with it. It lies
+//! in that worktree's own git folder, and so lasts just as long as the files that it speaks of.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use done::Start;
-use project::Project;
 use serde::{Deserialize, Serialize};
 use state::State;
 
+use crate::ignored::Ignored;
 use crate::proof::Baseline;
-use crate::task::Red;
+use crate::task::{Proof, Red};
+use crate::unmerged::{Finished, Target};
+use crate::worktree::Worktree;
+
+const FILE: &str = "attempt.json";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Saved {
     pub id: String,
-    pub in_worktree: bool,
-    pub start: Option<Start>,
+    pub target: Target,
+    /// The text of the task's file at the claim. What a worker does to its copy counts for nothing.
+    pub claimed: String,
+    /// The tester's verifier, for a task that had none.
+    pub supplied_verifier: Option<String>,
+    /// `None` while the worktree is being filled, when the work is on the branch alone.
+    pub checkout: Option<Checkout>,
+    /// What git ignored at the start, and what our own checks have left since.
+    pub ignored: Ignored,
     pub red: Option<Red>,
-    pub baseline: Option<Baseline>,
-    /// By routine.
-    pub runs: BTreeMap<String, Delegated>,
-    /// The user's tree just before a worktree's changes were merged into it.
-    pub landing: Option<Baseline>,
-    /// Set just before the task is marked done, and so before its commit.
-    pub closing: bool,
-    /// Set once a task that is being parked has its changes saved.
-    pub parking: Option<Parking>,
-    /// The files that a worker wrote, and those that changed while one of its commands ran.
-    pub written: BTreeSet<String>,
-    pub unsure: BTreeSet<String>,
-    /// Those that parking takes back although no call named them.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub probable: BTreeSet<String>,
-}
-
-/// One routine's run for the task.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Delegated {
-    pub id: Option<String>,
-    pub dollars: f64,
-    pub succeeded: bool,
+    pub proof: Option<Proof>,
+    /// The changes to tests that a reviewer called for.
+    pub corrected: Vec<done::Correction>,
+    /// The id of each routine's run.
+    pub runs: BTreeMap<String, String>,
     /// The client has failed on this task before.
     pub stumbled: bool,
-    /// By role.
-    pub reasoning: Vec<(String, String)>,
-    pub failures: Vec<String>,
-    /// Files that the person edited as well.
-    pub shared: Vec<String>,
+    /// For the task's file, by role.
+    pub notes: Vec<(String, String)>,
+    pub is_reviewed: bool,
+    pub finished: Option<Finished>,
+    pub parking: Option<Parking>,
 }
 
-/// Why a task is being parked, and what a person can do.
+/// A worktree that is ready for work.
 #[derive(Clone, Serialize, Deserialize)]
+pub struct Checkout {
+    /// The commit that the task builds on.
+    pub base: String,
+    /// That commit as it was set up and checked, before any of the task's work.
+    pub baseline: Baseline,
+    /// The person's unsaved settings and task files, from the top of the working tree.
+    pub borrowed: Vec<String>,
+    pub has_earlier_work: bool,
+    /// The files in which that work met other changes, relative to the project.
+    pub conflicts: Vec<String>,
+}
+
+/// Why a task is being parked. It is also the error that parks one with more than a reason.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}")]
 pub struct Parking {
     pub reason: String,
+    pub question: Option<String>,
     /// Oldest first.
     pub failures: Vec<String>,
-    pub next_step: String,
-    /// The files that the person edited too, for which all the changes stay where they are.
-    pub mixed: Vec<String>,
 }
 
 impl Saved {
-    pub fn all(project: &Project) -> impl Iterator<Item = Result<Self>> {
-        let folder = folder(project);
-        let names = folder.list().into_iter().filter(|name| name.ends_with(".json"));
-        names.filter_map(move |name| folder.read_json(&name).transpose())
+    pub fn read(worktree: &Worktree) -> Result<Option<Self>> {
+        if !worktree.exists() {
+            return Ok(None);
+        }
+        folder(worktree).read_json(FILE)
     }
 
-    pub fn read(project: &Project, id: &str) -> Result<Option<Self>> {
-        folder(project).read_json(&file_name(id))
+    pub fn write(&self, worktree: &Worktree) -> Result<()> {
+        folder(worktree).write_json(FILE, self)
     }
 
-    pub fn write(&self, project: &Project, id: &str) -> Result<()> {
-        folder(project).write_json(&file_name(id), self)
-    }
-
-    pub fn remove(project: &Project, id: &str) -> Result<()> {
-        folder(project).remove(&file_name(id))
-    }
-
-    pub fn run(&mut self, routine: &str) -> &mut Delegated {
-        self.runs.entry(routine.into()).or_default()
+    pub fn remove(worktree: &Worktree) -> Result<()> {
+        folder(worktree).remove(FILE)
     }
 }
 
@@ -92,10 +90,6 @@ impl Parking {
     }
 }
 
-fn folder(project: &Project) -> State {
-    project.state.folder("attempts")
-}
-
-fn file_name(id: &str) -> String {
-    format!("{}.json", text::file_name(id))
+fn folder(worktree: &Worktree) -> State {
+    State::new(&worktree.git().git_dir(), "tenterhooks", &worktree.project.notices)
 }

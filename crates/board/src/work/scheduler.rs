@@ -1,72 +1,71 @@
 //! Handing out tasks, as many at a time as the options allow.
 
-use std::collections::HashSet;
 use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use project::handover;
-use project::handover::Handover;
-use routines::Kit;
+use project::handover::{self, Handover};
+use routines::{Budget, Kit};
 
 use super::attempt::Attempt;
-use super::budget::Budget;
 use super::delegate::Workers;
-use super::events::{Event, Listener, Summary};
+use super::diary::Diary;
+use super::events::{Ending, Event, Listener, Summary};
 use super::in_hand::TaskInHand;
 use super::night::TaskOutcome;
 use super::options::WorkOptions;
-use super::parking;
-use super::saved::Saved;
+use super::queue::{self, Queue};
+use super::{landing, migration, taking};
 use crate::board::Board;
 use crate::claims::Holder;
 use crate::commit::repository;
-use crate::files::Edit;
-use crate::task::{Status, Task};
+use crate::task::Status;
+use crate::unmerged::{Delivery, Target};
 
 const HANDOVER_KEY: &str = "work";
 
-pub struct Scheduler<'a> {
+struct Scheduler<'a> {
     board: &'a Board,
     options: &'a WorkOptions,
     workers: Workers<'a>,
-    /// Held while the user's working tree is copied or has a worktree's changes on trial.
-    main_tree: Mutex<()>,
+    target: Target,
+    landing: Mutex<()>,
     tell: Listener<'a>,
 }
 
-struct Running {
-    id: String,
-    in_main_tree: bool,
+/// Takes task after task until none is ready or the budget is spent.
+pub fn run(board: &Board, kit: &Kit, options: &WorkOptions, listen: Listener) -> Result<Summary> {
+    let project = &board.project;
+    let lock = project.state.try_lock("work")?;
+    let _lock = lock.context("`tenter work` is already running in this folder")?;
+    let target = landing::target(&repository(project)?)?;
+    let budget = Budget::total(options.limits.budget(), options.limits.time(), options.jobs);
+    let diary = Diary::begin(project, budget.clone());
+    let tell = |event: Event| {
+        diary.take_in(&event);
+        listen(event);
+    };
+    let workers = Workers { kit, models: &options.models, budget, tell: &tell };
+    workers.check_routines(project)?;
+    handover::settle(project, HANDOVER_KEY)?;
+    migration::run(board, &target)?;
+    let landing = Mutex::default();
+    let mut summary = Scheduler { board, options, workers, target, landing, tell: &tell }.run()?;
+    summary.night = diary.end(summary.stopped.clone());
+    Ok(summary)
 }
 
-enum Pulled<'a> {
-    Task(Box<TaskInHand<'a>>),
-    /// A task is ready, but the run may start no more.
-    Refused(String),
-    Nothing,
-}
-
-impl<'a> Scheduler<'a> {
-    pub fn new(
-        board: &'a Board,
-        kit: &'a Kit,
-        options: &'a WorkOptions,
-        tell: Listener<'a>,
-    ) -> Self {
-        let budget = Budget::new(&options.limits, options.jobs);
-        let workers = Workers { kit, models: &options.models, budget, tell };
-        Self { board, options, workers, main_tree: Mutex::default(), tell }
-    }
-
-    pub fn run(self) -> Result<Summary> {
-        let project = &self.board.project;
-        let lock = project.state.try_lock("work")?;
-        let _lock = lock.context("`tenter work` is already running in this folder")?;
-        repository(project)?;
-        self.workers.check_routines(project)?;
-        handover::settle(project, HANDOVER_KEY)?;
-        let mut summary = self.hand_out()?;
+impl Scheduler<'_> {
+    fn run(&self) -> Result<Summary> {
+        let mut summary = Summary::default();
+        for work in taking::loose_ends(self.board)? {
+            let ending = self.attempt(work).finish();
+            self.note(ending, &mut summary);
+        }
+        self.land_waiting(&mut summary)?;
+        self.hand_out(&mut summary)?;
+        // The person may have saved what was in the way.
+        self.land_waiting(&mut summary)?;
         self.board.files.sweep();
         if let Some(reason) = &summary.stopped
             && !process::interrupted()
@@ -76,35 +75,37 @@ impl<'a> Scheduler<'a> {
                 next_step: "Run `tenter work` to carry on.".into(),
                 ..Handover::default()
             };
-            handover.leave(project, HANDOVER_KEY);
+            handover.leave(&self.board.project, HANDOVER_KEY);
         }
         summary.dollars = self.workers.budget.spent();
         summary.board = self.board.list()?.tally();
         Ok(summary)
     }
 
-    fn hand_out(&self) -> Result<Summary> {
-        let mut summary = Summary::default();
-        let mut taken = HashSet::new();
-        let mut running = Vec::<Running>::new();
-        let mut unfinished = self.unfinished()?;
+    fn hand_out(&self, summary: &mut Summary) -> Result<()> {
+        let named = &self.options.tasks;
+        let listing = self.board.list()?;
+        let mut queue = Queue::new(self.board, named, &self.target)?;
+        if !named.is_empty() && summary.tasks.is_empty() {
+            Queue::new(self.board, named, &self.target)?.in_order(&listing)?;
+        }
+        let left_behind = queue::left_behind(self.board)?;
+        if !left_behind.is_empty() && !queue.ready(&listing).is_empty() {
+            (self.tell)(Event::LeftBehind(&left_behind));
+        }
+        let mut running = Vec::new();
         let mut reported = Instant::now();
         let (sender, endings) = mpsc::channel();
         std::thread::scope(|scope| {
             loop {
-                // Work in the user's own tree goes alone.
-                let has_room = running.len() < self.options.jobs
-                    && !running.iter().any(|task| task.in_main_tree);
-                if has_room && summary.stopped.is_none() {
-                    match self.pull(&mut unfinished, &taken)? {
-                        Pulled::Nothing => {}
-                        Pulled::Refused(reason) => summary.stopped = Some(reason),
-                        Pulled::Task(work) => {
+                if running.len() < self.options.jobs && summary.stopped.is_none() {
+                    match self.take_next(&mut queue) {
+                        Ok(None) => {}
+                        Err(error) => summary.stopped = Some(format!("{error:#}")),
+                        Ok(Some(work)) => {
                             (self.tell)(Event::Started(&work.task));
-                            let id = work.task.id.clone();
-                            taken.insert(id.clone());
-                            running.push(Running { id, in_main_tree: work.needs_main_tree() });
-                            let attempt = self.attempt(*work);
+                            running.push(work.task.id.clone());
+                            let attempt = self.attempt(work);
                             let sender = sender.clone();
                             scope.spawn(move || sender.send(attempt.finish()));
                             continue;
@@ -112,7 +113,7 @@ impl<'a> Scheduler<'a> {
                     }
                 }
                 if running.is_empty() {
-                    return Ok(summary);
+                    return Ok(());
                 }
                 let wait = self.options.limits.report_every().saturating_sub(reported.elapsed());
                 let Ok(ending) = endings.recv_timeout(wait) else {
@@ -120,74 +121,75 @@ impl<'a> Scheduler<'a> {
                     reported = Instant::now();
                     continue;
                 };
-                (self.tell)(Event::Ended(&ending));
-                running.retain(|task| task.id != ending.id);
-                if let TaskOutcome::Open { reason } = &ending.outcome {
-                    summary.stopped.get_or_insert(reason.clone());
+                running.retain(|id| *id != ending.id);
+                if ending.outcome.can_be_built_on() {
+                    queue.done.insert(ending.id.clone());
                 }
-                summary.tasks.push(ending);
+                self.note(ending, summary);
             }
         })
     }
 
-    /// The open tasks that an earlier run left half done, with those that hold the user's tree
-    /// last. What it left of other tasks is cleared up.
-    fn unfinished(&self) -> Result<Vec<Task>> {
-        let Board { project, files, .. } = self.board;
-        let mut open = Vec::new();
-        for saved in Saved::all(project) {
-            let Saved { id, closing, .. } = saved?;
-            let Ok(mut task) = files.get(&id) else {
-                continue;
-            };
-            let was_closing = closing && task.status == Status::Done;
-            if was_closing && self.board.closer().commit_of(&task)?.is_none() {
-                task = files.edit(&id, [Edit::status(Status::Open)])?;
-            }
-            let work = self.pick_up(task)?;
-            if let Some(parking) = &work.saved.parking {
-                parking::set_aside(&work, parking)?;
-                continue;
-            }
-            match work.task.status {
-                Status::Open => open.push((work.needs_main_tree(), work.task)),
-                Status::Done => work.clear_up()?,
-                _ => work.save_changes().and_then(|_| work.clear_up())?,
-            }
-        }
-        open.sort_by_key(|(needs_main_tree, _)| *needs_main_tree);
-        Ok(open.into_iter().map(|(_, task)| task).collect())
-    }
-
-    /// Claim the next task: first those that an earlier run left unfinished. None is taken twice in
-    /// one run.
-    fn pull(&self, unfinished: &mut Vec<Task>, taken: &HashSet<String>) -> Result<Pulled<'a>> {
+    /// An error says why no more may start, although a task is ready.
+    fn take_next(&self, queue: &mut Queue) -> Result<Option<TaskInHand<'_>>> {
         let listing = self.board.list()?;
-        let resumed = std::iter::from_fn(|| unfinished.pop());
-        let fresh = listing.ready().filter(|task| !taken.contains(&task.id)).cloned();
-        for task in resumed.chain(fresh) {
-            if let Some(reason) = self.workers.budget.exhausted() {
-                return Ok(Pulled::Refused(reason));
+        let ready = queue.ready(&listing);
+        if let (false, Some(stop)) = (ready.is_empty(), self.workers.budget.exhausted()) {
+            return Err(stop.into());
+        }
+        let holder = Holder::worker(std::process::id());
+        let Some(task) = self.board.claims.take_first(&self.board.files, ready, &holder)? else {
+            return Ok(None);
+        };
+        queue.taken.insert(task.id.clone());
+        taking::claimed(self.board, &task, &self.target).map(Some)
+    }
+
+    /// Tries again for the tasks that wait on their branches, oldest first.
+    fn land_waiting(&self, summary: &mut Summary) -> Result<()> {
+        let unmerged = self.board.unmerged();
+        for waiting in unmerged.all()? {
+            let id = &waiting.task.id;
+            let Ok(filed) = self.board.files.get(id) else { continue };
+            if !waiting.task.target.is_same(&self.target) || summary.stopped.is_some() {
+                continue;
             }
-            let holder = Holder::worker(std::process::id());
-            if let Some(task) = self.board.claims.take_first(&self.board.files, [&task], &holder)? {
-                return Ok(Pulled::Task(Box::new(self.pick_up(task)?)));
+            let is_on_target = landing::target(&self.board.git())?.is_same(&self.target);
+            if filed.status != Status::Open && is_on_target {
+                unmerged.forget(id)?;
+            } else if waiting.waits_here()
+                && let Some(work) = taking::waiting(self.board, waiting.task.clone())?
+            {
+                let ending = self.attempt(work).finish();
+                let is_news = match &ending.outcome {
+                    TaskOutcome::Done { commit, delivery: Delivery::Waiting { .. } } => {
+                        *commit != waiting.task.commit
+                    }
+                    _ => true,
+                };
+                if is_news {
+                    self.note(ending, summary);
+                }
             }
         }
-        Ok(Pulled::Nothing)
+        Ok(())
     }
 
-    fn pick_up(&self, task: Task) -> Result<TaskInHand<'a>> {
-        TaskInHand::open(self.board, task, self.options.jobs > 1)
+    fn note(&self, ending: Ending, summary: &mut Summary) {
+        (self.tell)(Event::Ended(&ending));
+        if let TaskOutcome::Open { reason } = &ending.outcome {
+            summary.stopped.get_or_insert(reason.clone());
+        }
+        summary.tasks.retain(|earlier| earlier.id != ending.id);
+        summary.tasks.push(ending);
     }
 
-    fn attempt(&self, work: TaskInHand<'a>) -> Attempt<'_> {
-        Attempt { work, workers: &self.workers, main_tree: &self.main_tree, tell: self.tell }
+    fn attempt<'w>(&'w self, work: TaskInHand<'w>) -> Attempt<'w> {
+        Attempt { work, workers: &self.workers, landing: &self.landing, tell: self.tell }
     }
 
-    fn report(&self, running: &[Running]) -> Result<String> {
-        let ids: Vec<_> = running.iter().map(|task| &task.id).collect();
-        let ids = text::listing(&ids, 8);
+    fn report(&self, running: &[String]) -> Result<String> {
+        let ids = text::listing(running, 8);
         let spent = self.workers.budget.spent();
         let tally = self.board.list()?.tally();
         let elapsed = state::time::brief(self.workers.budget.elapsed());

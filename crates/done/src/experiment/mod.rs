@@ -22,4 +22,5 @@ pub use self::growth::Growth;
 pub use self::known::{Known, ran};
 pub use self::lab::Lab;
 pub use self::sides::Role;
+pub use self::splice::spliced;
 pub use self::split::{Mix, Scope, Split};

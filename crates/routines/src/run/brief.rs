@@ -44,6 +44,7 @@ pub struct Brief {
     pub total: Option<Arc<Budget>>,
     /// Where costs are logged.
     pub costs: State,
+    pub task: Option<String>,
     pub caller_hands_over: bool,
     pub proof: Option<Proof>,
 }
@@ -79,6 +80,7 @@ impl Brief {
             inputs,
             total: options.total,
             costs: options.costs_to.unwrap_or_else(|| project.state.clone()),
+            task: options.task,
             caller_hands_over: options.caller_hands_over,
             proof: options.proof,
         })

@@ -26,6 +26,8 @@ pub struct Options {
     pub stop_after: Option<String>,
     /// Where costs are logged, if not in the project's own state.
     pub costs_to: Option<State>,
+    /// The id of the board's task that the costs are for.
+    pub task: Option<String>,
     /// A stop then writes `context.md`, but neither waits for a person nor notifies one.
     pub caller_hands_over: bool,
     /// Where the work began, if before the run. All that differs from it is then the run's own, in

@@ -37,6 +37,9 @@ pub struct Outcome {
     pub review: Option<Review>,
     /// What the last review found, and no later one has cleared.
     pub open_findings: Vec<Finding>,
+    /// What each step's agent answered.
+    #[serde(skip)]
+    pub answers: Vec<serde_json::Value>,
     /// What failed on the way, oldest first.
     pub failures: Vec<String>,
     pub workers: Vec<Worker>,
@@ -75,6 +78,7 @@ impl Outcome {
                 .flat_map(|review| review.findings.clone())
                 .collect(),
             review: record.results.review,
+            answers: record.results.products.into_values().map(|step| step.answer).collect(),
             failures: record.logbook.failures,
             workers: record.logbook.workers,
             report,

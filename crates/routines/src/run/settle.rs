@@ -107,7 +107,14 @@ impl Settler<'_> {
         };
         let routine = &self.brief.routine.name;
         let took = finished.map(|finished| finished.elapsed);
-        spent.record(&self.brief.costs, &self.folder.id, [routine, role, &transcript.model], took);
+        let Brief { costs, task, .. } = self.brief;
+        spent.record(
+            costs,
+            &self.folder.id,
+            task.as_deref(),
+            [routine, role, &transcript.model],
+            took,
+        );
         self.budget.spend(spent.dollars);
         self.logbook.workers.push(Worker {
             role: role.into(),

@@ -1,0 +1,45 @@
+//! A task's file in the person's checkout, and the text that its commits get.
+
+use anyhow::{Context, Result};
+use git::Git;
+
+use crate::board::Board;
+use crate::files::Edit;
+use crate::task::Task;
+
+/// From the top of the working tree, as git knows it.
+pub fn path(board: &Board, id: &str) -> Result<String> {
+    let top = fs_err::canonicalize(board.git().root)?;
+    let file = board.files.path(id);
+    let real = file.canonicalize().unwrap_or(file);
+    let inside = real.strip_prefix(top).context("the task's file lies outside the repository")?;
+    Ok(inside.to_string_lossy().into_owned())
+}
+
+/// Its text as it is now, with its own line ends.
+pub fn read(board: &Board, id: &str) -> Option<String> {
+    std::fs::read_to_string(board.files.path(id)).ok()
+}
+
+pub fn parse(board: &Board, id: &str, text: &str) -> Result<Task> {
+    Ok(board.files.edited(id, plain(text), [])?.0)
+}
+
+/// With no secret in its notes, whoever wrote them.
+pub fn edited(board: &Board, id: &str, text: &str, edits: Vec<Edit>) -> Result<String> {
+    let (_, mut source) = board.files.edited(id, plain(text), edits)?;
+    if let Some(notes) = source.find("\n## Notes") {
+        source = format!("{}{}", &source[..notes], text::redact(&source[notes..]));
+    }
+    Ok(if text.contains("\r\n") { source.replace('\n', "\r\n") } else { source })
+}
+
+/// Whether git ignores it, so that no commit may hold it.
+pub fn is_ignored(git: &Git, path: &str, base: &str) -> Result<bool> {
+    let is_tracked = git.text(["cat-file", "-e", &format!("{base}:{path}")]).is_ok();
+    Ok(!is_tracked && !git.ignored(format!("{path}\0").as_bytes())?.is_empty())
+}
+
+fn plain(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
