@@ -143,6 +143,9 @@ impl Stop {
 
     /// For a stop that came of handling an `earlier` one, whose reason is told first.
     pub(crate) fn following(self, earlier: &Self) -> Self {
+        if self == *earlier {
+            return self;
+        }
         let reason = format!("{}\n{}", earlier.reason, self.reason);
         Self { said: earlier.said.clone(), reason, ..self }
     }

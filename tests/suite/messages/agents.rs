@@ -7,6 +7,12 @@ pub const APPROVES: &str =
     r#"answers '{"verdict": "PASS", "reasoning": "It is right.", "findings": []}'"#;
 pub const IS_BLOCKED: &str = r#"answers '{"blocked": "Which answer?"}'"#;
 
+pub const PLANS: &str = concat!(
+    r#"answers '{"goal": "Know the answer.", "verify": "Run the tests.", "tasks": [{"id": "1", "#,
+    r#""title": "Set it", "details": "It is short.", "verify": "sh tests/run.sh", "#,
+    r#""files": [{"path": "answer.txt", "change": "Set it."}]}]}'"#
+);
+
 /// An implementer that writes one line to a file, and accounts for it.
 pub fn implements(path: &str, line: &str) -> String {
     let files = format!(r#"[{{"path": "{path}", "change": "Set it."}}]"#);

@@ -2,15 +2,9 @@
 
 use insta::assert_snapshot;
 
-use super::agents::{APPROVES, DONE, IS_BLOCKED, diagnoses, implements, repairs};
+use super::agents::{APPROVES, DONE, IS_BLOCKED, PLANS, diagnoses, implements, repairs};
 use super::transcript::Transcript;
 use crate::support::Sandbox;
-
-const PLANS: &str = concat!(
-    r#"answers '{"goal": "Know the answer.", "verify": "Run the tests.", "tasks": [{"id": "1", "#,
-    r#""title": "Set it", "details": "It is short.", "verify": "sh tests/run.sh", "#,
-    r#""files": [{"path": "answer.txt", "change": "Set it."}]}]}'"#
-);
 
 fn rejects(line: usize) -> String {
     let place = format!(r#""severity": "MAJOR", "file": "answer.txt", "line": {line}"#);
@@ -28,6 +22,7 @@ fn a_feature_that_takes_every_kind_of_repair() {
         &repairs("a dozen"),
         &diagnoses("code"),
         &repairs("fifty"),
+        &repairs("a hundred"),
         PLANS,
         &implements("answer.txt", "42"),
         &rejects(7),
@@ -36,7 +31,7 @@ fn a_feature_that_takes_every_kind_of_repair() {
         APPROVES,
     ]);
     session.types("tenter run feature goal='Know the answer'");
-    session.prompts((1..=6).chain(9..=10));
+    session.prompts((1..=7).chain(10..=12));
     session.shows(".agent-workspace/plan.md");
     session.shows(".agent-workspace/fix-attempts.md");
     session.types_each(&["tenter costs", "tenter log --kind cost --last 1", "tenter log"]);
@@ -51,7 +46,7 @@ fn answers_that_are_not_accepted() {
         "ends completed",
         r#"ends structured_output_retry_exhausted '"is_error": true, "result": "No summary."'"#,
         &format!("writes notes.md 'A note.'; {DONE}"),
-        r#"writes answer.txt 43; answers '{"summary": "Did it.", "files": []}'"#,
+        r#"answers '{"summary": "Did it.", "files": [{"path": "a.txt", "change": "Set it."}]}'"#,
         &implements("answer.txt", "44"),
     ]);
     session.types("tenter run job --retries 5");

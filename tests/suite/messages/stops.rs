@@ -43,8 +43,8 @@ fn by_healing() {
     let long = "the answer to life and the universe and all of the rest is";
     for (flags, agents) in [
         ("--rounds 0", vec![]),
-        ("", vec![repairs("nine"), code.clone(), repairs("nine")]),
-        ("", vec![repairs(&format!("{long} A")), code, repairs(&format!("{long} B"))]),
+        ("", vec![repairs("nine"), code.clone(), repairs("nine"), repairs("nine")]),
+        ("--model haiku", vec![repairs(&format!("{long} A")), code, repairs(&format!("{long} B"))]),
         ("", vec![repairs("ten"), diagnoses("request")]),
         ("--retries 1", vec![repairs("six")]),
     ] {

@@ -74,6 +74,16 @@ impl Settings {
         }
     }
 
+    fn add_script(&mut self, key: &str, brief: &Brief, command: &Text) {
+        let (script, values) = Variables::before_the_run(brief)
+            .script(command, &Job::default())
+            .unwrap_or_else(|_| (command.get_ref().clone(), Vec::new()));
+        for (name, value) in values {
+            self.add("with", &format!("{name}={}", text::quote(&value)));
+        }
+        self.add(key, &script);
+    }
+
     fn add_work(&mut self, brief: &Brief, step: &Step, request: Option<&Request>) {
         if brief.routine.is_healer(step) {
             self.add("if", "healing calls for it");
@@ -90,13 +100,7 @@ impl Settings {
             self.add("may run", &allow.join(", "));
         }
         if let Some(command) = &step.command {
-            let (script, values) = Variables::before_the_run(brief)
-                .script(command, &Job::of(step.name()))
-                .unwrap_or_else(|_| (command.get_ref().clone(), Vec::new()));
-            for (name, value) in values {
-                self.add("with", &format!("{name}={}", text::quote(&value)));
-            }
-            self.add("command", &script);
+            self.add_script("command", brief, command);
         }
         if step.has_work() {
             self.add("may write", &brief.scope_in_words(step));
@@ -125,6 +129,8 @@ impl Settings {
         if step.on_fail != OnFail::Stop {
             self.add("if it still fails", &step.on_fail.to_string());
         }
-        self.add_written("after a rollback", &step.after_undo);
+        if let Some(command) = &step.after_undo {
+            self.add_script("after a rollback", brief, command);
+        }
     }
 }

@@ -61,8 +61,8 @@ impl Recovery<'_> {
     /// the next step would meet the same stop.
     pub fn after_stop(&mut self, stop: Stop) -> Result<()> {
         let Some((step, mut job)) = self.work_to_undo() else { bail!(stop) };
-        // The person is at hand, and a resumed run goes on from the work.
-        if matches!(stop.cause, Cause::Interrupted | Cause::Unsure) {
+        // After Ctrl-C a resumed run goes on from the work. The others come of a rollback itself.
+        if matches!(stop.cause, Cause::Interrupted | Cause::Unsure | Cause::Step) {
             bail!(stop);
         }
         if let Err(error) = self.roll_back_own_work(&step, &job) {

@@ -70,18 +70,18 @@ fn feature_builds_its_tasks_in_order_in_a_project_that_was_never_set_up() {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn review_cites_changed_lines_and_exits_1_on_fail() {
+fn review_cites_real_lines_and_exits_1_on_fail() {
     let sandbox = project();
     sandbox.write(".claude/review-checklist.md", "- Money is rounded.");
     sandbox.sh("git commit -qam list; git switch -qc work; \
          echo 'exports.half = a => a / 2;' >> calc.js; git commit -qam half");
-    let model = script([("review", [vec![fail(1, "code"), fail(2, "code")], pass()].concat())]);
+    let model = script([("review", [vec![fail(90, "code"), fail(2, "code")], pass()].concat())]);
     sandbox
         .routine(&model, &["review", "base=main"])
         .exits(1)
         .says("| 1 | MAJOR | `calc.js:2` | No rounding | Round |");
     let told = model.told(&marker("review"));
-    assert!(told.contains("unlike calc.js:1") && told.contains("Money is rounded"), "{told}");
+    assert!(told.contains("there is no calc.js:90") && told.contains("Money is rounded"), "{told}");
     assert!(sandbox.run_file("report.md").contains(" UTC\n\nVerdict: FAIL"));
     sandbox.routine(&model, &["review", "base=main"]).exits(0).says("Verdict: PASS");
     assert_eq!(sandbox.sh("git status --short"), "");

@@ -29,9 +29,10 @@ fn a_compile_error_and_then_an_assertion_go_to_the_fixer() {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn healing_retries_then_rolls_back_then_plans_again() {
+fn healing_retries_then_rolls_back_then_moves_up_then_plans_again() {
     let sandbox = project();
-    let repairs = [vec![put("junk.js", "// junk\n")], fixes(&["a - b", "Math.max(a, b)"])].concat();
+    let repairs =
+        [vec![put("junk.js", "// junk\n")], fixes(&["a - b", "Math.max(a, b)", "b ** a"])].concat();
     let model = script([
         ("plan", [plan(), plan()].concat()),
         ("implement", [implement("a + b"), implement("a * b")].concat()),
@@ -41,6 +42,13 @@ fn healing_retries_then_rolls_back_then_plans_again() {
     ]);
     sandbox.feature(&model, &[]).exits(0);
     assert_eq!((model.unused(), sandbox.has("junk.js")), (0, false));
+    let requests = model.requests();
+    let repairs = requests.iter().filter(|request| request.thread == marker("repair"));
+    let mut models: Vec<_> = repairs.map(|request| request.body["model"].to_string()).collect();
+    models.dedup();
+    assert!(
+        matches!(&models[..], [first, then] if first.contains("haiku") && then.contains("sonnet"))
+    );
     let second = sandbox.run_file("08-repair/prompt.md");
     assert!(
         second.contains("were rolled back") && second.contains("Three fours are twelve"),
@@ -51,21 +59,22 @@ fn healing_retries_then_rolls_back_then_plans_again() {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn a_wrong_test_goes_to_the_tester_and_a_failed_review_to_the_fixer() {
+fn a_wrong_test_goes_to_the_tester_and_a_failed_review_to_the_implementer() {
     let sandbox = project();
     let mut wrong_test = implement("a * b");
     wrong_test[1] = put("test/calc.test.js", &format!("{TESTS}{}", MUL_TEST.replace("12", "13")));
     let model = script([
         ("plan", plan()),
         ("implement", wrong_test),
-        ("repair", [vec![fixed()], fixes(&["Math.round(a * b)"])].concat()),
+        ("repair", vec![fixed()]),
+        ("repair_review", vec![mul("Math.round(a * b)"), summary()]),
         ("diagnose", diagnosis("test")),
         ("repair_test", vec![put("test/calc.test.js", &format!("{TESTS}{MUL_TEST}")), summary()]),
         ("review", [vec![fail(2, "code")], pass()].concat()),
     ]);
     sandbox.feature(&model, &[]).exits(0);
     assert_eq!(model.unused(), 0);
-    assert!(model.told(&marker("repair")).contains("No rounding"));
+    assert!(model.told(&marker("repair_review")).contains("No rounding"));
 }
 
 #[test]
@@ -74,7 +83,7 @@ fn an_answer_that_is_missing_or_untrue_is_asked_for_again() {
     let sandbox = project();
     let cycle = answer(json!({"goal": "g", "tasks": [task("1", &["1"])]}));
     let mut boast = implement("a * b");
-    boast.insert(2, changed(&["calc.js", "README.md"]));
+    boast.insert(0, changed(&["calc.js", "README.md"]));
     let model = script([
         ("plan", [vec![say("Done."), say("Done!"), cycle], plan()].concat()),
         ("implement", boast),
@@ -84,7 +93,7 @@ fn an_answer_that_is_missing_or_untrue_is_asked_for_again() {
     assert!(
         model
             .told(&marker("implement"))
-            .contains("leaves out test/calc.test.js, which did change; it lists README.md")
+            .contains("it lists calc.js and README.md, but no file changed")
     );
 }
 

@@ -52,13 +52,23 @@ fn when_the_rounds_are_spent() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_two_retries_fail_alike() {
-    stops(&project(), &failing(&["b + a", "Number(a) + Number(b)"], "code"), &[], "same-failure");
+    stops(
+        &project(),
+        &failing(&["b + a", "Number(a) + Number(b)", "+a + +b"], "code"),
+        &[],
+        "same-failure",
+    );
 }
 
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn when_two_fixes_are_alike() {
-    stops(&project(), &failing(&["a * b + 1", "a * b + 2"], "code"), &[], "alike-fixes");
+    stops(
+        &project(),
+        &failing(&["a * b + 1", "a * b + 2", "a * b + 3"], "code"),
+        &[],
+        "alike-fixes",
+    );
 }
 
 #[test]
