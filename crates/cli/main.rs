@@ -107,7 +107,14 @@ impl Command {
 
     /// Whether it can do its job without keeping anything in the user's state directory.
     fn can_keep_nothing(&self) -> bool {
-        matches!(self, Self::Check(_) | Self::Status(_) | Self::Report(_) | Self::Statusline(_))
+        matches!(
+            self,
+            Self::Task(_)
+                | Self::Check(_)
+                | Self::Status(_)
+                | Self::Report(_)
+                | Self::Statusline(_)
+        )
     }
 
     fn run(self, out: &Output) -> Result<Exit> {

@@ -3,6 +3,7 @@
 
 mod board;
 mod board_proof;
+mod board_session;
 mod client;
 mod dialogue;
 mod docs;

@@ -30,6 +30,7 @@ fn briefing(project: &Project) -> Option<String> {
     let mut lines = Vec::new();
     // A routine's worker has a brief of its own, and is told the lessons alone.
     if state::run_folder(&project.root).is_none() {
+        project.notices.on_error(board.claims.note_abandoned());
         let task = project.notices.on_error(board.in_hand()).flatten();
         lines.extend(
             [task.as_ref().map(task_in_hand), standing_failure(project), waiting(project)]

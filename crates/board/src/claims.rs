@@ -54,6 +54,9 @@ pub struct Claim {
     pub folder: PathBuf,
     /// The task was closed there, which other worktrees cannot see until they merge.
     pub closed: bool,
+    /// Its holder was seen to have ended. In a sandbox nothing else can tell.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abandoned: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -77,26 +80,31 @@ impl Holder {
     }
 
     fn new(kind: HolderKind, pid: u32) -> Self {
-        Self {
-            kind,
-            pid,
-            started: Identity::of(pid).map(|process| process.started).unwrap_or_default(),
-        }
+        // In a sandbox the session's number is nobody's, or that of some process in there.
+        let process = if is_blind() { None } else { Identity::of(pid) };
+        Self { kind, pid, started: process.map(|process| process.started).unwrap_or_default() }
     }
 
-    pub fn is_alive(&self) -> bool {
-        if is_blind() {
-            return true;
-        }
-        // A claim from inside a sandbox has only the number of its session's process.
-        let is_it = |process: Identity| self.started.is_empty() || process.started == self.started;
-        Identity::of(self.pid).is_some_and(is_it)
+    /// Where no process can be seen, each one counts as alive.
+    fn is_alive(&self) -> bool {
+        is_blind() || Identity::of(self.pid).is_some_and(|process| self.may_be(&process.started))
+    }
+
+    /// One session is the same holder inside its sandbox and outside it, where its hooks run.
+    fn is(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.pid == other.pid && self.may_be(&other.started)
+    }
+
+    /// From inside a sandbox only a process's number is known.
+    fn may_be(&self, started: &str) -> bool {
+        self.started.is_empty() || started.is_empty() || self.started == started
     }
 }
 
 /// In a sandbox no process outside can be seen, not even the session that runs this command.
 fn is_blind() -> bool {
-    clients::calling_process().is_some_and(|session| Identity::of(session).is_none())
+    clients::calling_process()
+        .is_some_and(|session| clients::is_sandboxed() || Identity::of(session).is_none())
 }
 
 impl std::fmt::Display for Claim {
@@ -107,6 +115,22 @@ impl std::fmt::Display for Claim {
         }
         let Holder { kind, pid, .. } = &self.holder;
         write!(formatter, "claimed {} by {kind} {pid} in {folder}", time::ago(self.since))
+    }
+}
+
+/// What `holder` should know of a claim that keeps it from the task.
+fn remark(claim: &Claim, holder: &Holder, id: &str) -> String {
+    if claim.closed {
+        String::new()
+    } else if claim.holder.is(holder) {
+        ", which is you".into()
+    } else if is_blind() {
+        format!(
+            ". The sandbox hides whether that still runs; if it has ended, \
+             `tenter task release {id}` frees the task"
+        )
+    } else {
+        String::new()
     }
 }
 
@@ -123,7 +147,12 @@ impl Judge<'_> {
         }
         let recent =
             claim.holder.kind == HolderKind::Shell && time::since(claim.since) < shell_grace;
-        recent || *self.alive.entry(claim.holder.clone()).or_insert_with(|| claim.holder.is_alive())
+        recent || self.is_held(claim)
+    }
+
+    fn is_held(&mut self, claim: &Claim) -> bool {
+        let holder = &claim.holder;
+        !claim.abandoned && *self.alive.entry(holder.clone()).or_insert_with(|| holder.is_alive())
     }
 }
 
@@ -145,9 +174,7 @@ impl Claims {
             if let Some(claim) = claims.get(id)
                 && self.judge().stands(claim, Duration::ZERO)
             {
-                let yours =
-                    if claim.holder == *holder && !claim.closed { ", which is you" } else { "" };
-                bail!("{id} is already {claim}{yours}");
+                bail!("{id} is already {claim}{}", remark(claim, holder, id));
             }
             Ok(claims.insert(id.into(), self.claim_for(holder)).filter(|old| !old.closed))
         })
@@ -188,15 +215,28 @@ impl Claims {
     ) -> Result<impl Iterator<Item = String> + use<>> {
         let mut claims: Vec<_> = self.all()?.into_iter().collect();
         claims.retain(|(_, claim)| !claim.closed && claim.folder == self.root);
-        claims.sort_by_key(|(_, claim)| std::cmp::Reverse((claim.holder == *holder, claim.since)));
+        claims.sort_by_key(|(_, claim)| std::cmp::Reverse((claim.holder.is(holder), claim.since)));
         let holder = holder.clone();
-        let is_rival = move |other: &Holder| {
-            holder.kind == HolderKind::Session
-                && *other != holder
-                && other.kind != HolderKind::Shell
-                && other.is_alive()
+        let is_rivals = move |claim: &Claim| {
+            let is_anothers = !claim.holder.is(&holder) && claim.holder.kind != HolderKind::Shell;
+            let is_held = || !claim.abandoned && claim.holder.is_alive();
+            holder.kind == HolderKind::Session && is_anothers && is_held()
         };
-        Ok(claims.into_iter().filter(move |(_, claim)| !is_rival(&claim.holder)).map(|(id, _)| id))
+        Ok(claims.into_iter().filter(move |(_, claim)| !is_rivals(claim)).map(|(id, _)| id))
+    }
+
+    /// Puts on record which holders have ended, for the commands that a sandbox keeps from seeing it.
+    pub(crate) fn note_abandoned(&self) -> Result<()> {
+        let mut judge = self.judge();
+        let mut is_news =
+            |claim: &Claim| !claim.closed && !claim.abandoned && !judge.is_held(claim);
+        if !self.all()?.values().any(&mut is_news) {
+            return Ok(());
+        }
+        self.change(|claims| {
+            claims.values_mut().for_each(|claim| claim.abandoned |= is_news(claim));
+            Ok(())
+        })
     }
 
     /// The claims that keep others from picking a task.
@@ -211,7 +251,7 @@ impl Claims {
     /// still open.
     pub(crate) fn end(&self, task: &Task) -> Result<()> {
         let has_worktrees = git::Git::around(&self.root)
-            .is_some_and(|git| git.common_dir().join("worktrees").exists());
+            .is_some_and(|git| git.worktrees().len() > 1 || git::is_linked_worktree(&git.root));
         self.change(|claims| {
             claims.remove(&task.id);
             if has_worktrees && task.status.is_closed() {
@@ -244,6 +284,7 @@ impl Claims {
             since: time::now(),
             folder: self.root.clone(),
             closed: false,
+            abandoned: false,
         }
     }
 

@@ -12,9 +12,9 @@ use formats::task_file::{FOLDER, TaskFile};
 use serde::Serialize;
 use state::time::Timestamp;
 use state::{State, time};
-use text::redact;
 
-use crate::task::{Red, Status, Task, Terms, with_note};
+use crate::secrets::Secrets;
+use crate::task::{Red, Status, Task, Terms, with_note, with_notes_changed};
 
 /// Crockford's base 32, which has no letters that are taken for digits.
 const ID_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -158,7 +158,10 @@ impl TaskFiles {
         mut source: String,
         edits: impl IntoIterator<Item = Edit>,
     ) -> Result<(Task, String)> {
+        let secrets = Secrets::of(&self.root);
+        let mut changes_status = false;
         for edit in edits {
+            changes_status |= matches!(edit, Edit::Set("status", _));
             source = match edit {
                 Edit::Set(key, written) => TaskFile::parse(&source)
                     .map_err(|(line, why)| FileError::new(&self.path(id), line, why))?
@@ -166,12 +169,32 @@ impl TaskFiles {
                 Edit::Note(by, note) => {
                     let time = time::now().strftime("%Y-%m-%d %H:%M UTC");
                     let note = note.replace("\r\n", "\n");
-                    let note = redact(&text::clip(note.trim(), LONGEST_NOTE));
+                    let note = secrets.redact(note.trim());
+                    let note = text::clip(&note, LONGEST_NOTE);
                     with_note(&source, &text::printable(&format!("{time}, {by}: {note}")))
                 }
             };
         }
+        if changes_status {
+            source = self.without_secrets(id, &source)?;
+        }
         Ok((self.parse(id, &source)?, source))
+    }
+
+    /// A commit follows a change of status. Notes may have been typed into the file, and a red may
+    /// be older than the secret.
+    pub(crate) fn without_secrets(&self, id: &str, source: &str) -> Result<String> {
+        let secrets = Secrets::of(&self.root);
+        let source = with_notes_changed(source, |notes| secrets.redact(notes));
+        let Some(red) = self.parse(id, &source)?.red else { return Ok(source) };
+        let mut clean = Red { result: secrets.redact(&red.result), ..red.clone() };
+        clean.failing.iter_mut().for_each(|test| *test = secrets.redact(test));
+        let pinned = clean.pins.iter_mut().flat_map(|pin| &mut pin.tests);
+        pinned.for_each(|test| *test = text::redact(test));
+        if clean == red {
+            return Ok(source);
+        }
+        Ok(self.edited(id, source, [Edit::record("red", &clean)?])?.1)
     }
 
     fn parse(&self, id: &str, source: &str) -> Result<Task, FileError> {

@@ -17,7 +17,6 @@ mod closer;
 mod commit;
 mod files;
 mod halt;
-#[allow(dead_code)]
 mod ignored;
 mod import;
 mod lessons;
@@ -29,6 +28,7 @@ mod prepare;
 mod proof;
 mod prover;
 mod scratch;
+mod secrets;
 mod task;
 mod unmerged;
 mod watch;

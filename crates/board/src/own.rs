@@ -14,10 +14,11 @@ use timeline::{Actor, Authors, Call, Change, History, Purpose, Session, Snapshot
 
 use crate::commit::{repository, unstage};
 use crate::files::{Edit, TaskFiles};
+use crate::ignored::Ignored;
 use crate::patch::{Index, Patch};
 use crate::pins::Verifier;
 use crate::proof;
-use crate::scratch::Scratch;
+use crate::scratch::{Begun, Scratch};
 use crate::task::{Pin, Task};
 use crate::worktree::Worktree;
 
@@ -130,10 +131,8 @@ impl OwnChanges<'_> {
     pub fn patch(&self, gate: &Gate, task: &Task, named: &Globs) -> Result<Patch> {
         let (git, tree, now) = (repository(self.project)?, &gate.tree, gate.tree.snapshot()?);
         let mut unsaved = by_path(tree.changes(&now.committed(), &now)?);
-        let start = Scratch::of(self.project, &task.id)
-            .begun()?
-            .start
-            .filter(|start| matches!(tree.kept(&start.snapshot), Ok(Some(_))));
+        let Begun { start, ignored, .. } = Scratch::of(self.project, &task.id).begun(tree)?;
+        unsaved.retain(|_, change| !was_ignored(ignored.as_ref(), change));
         let then = start
             .as_ref()
             .and_then(|start| tree.kept(&start.snapshot).ok()?)
@@ -164,6 +163,7 @@ impl OwnChanges<'_> {
         };
         let mut changed = unsaved_since(tree, &start)?;
         changed.retain(|change| pins(task, &change.path) || is_ours(&change.path));
+        changed.retain(|change| unsaved.contains_key(&change.path));
 
         // A file that no agent wrote, or that someone staged apart from the rest, is probably
         // theirs, and one that was in no commit when the task began cannot be taken apart. We leave
@@ -205,11 +205,11 @@ impl OwnChanges<'_> {
     /// Take what changed since a task began out of the working tree. Returns how to bring it back,
     /// if anything did.
     pub fn shelve(&self, task: &Task, parked: &ParkedChanges) -> Result<Option<String>> {
-        let Some(start) = Scratch::of(self.project, &task.id).begun()?.start else {
-            return Ok(None);
-        };
         let tree = Tree::open(&self.project.root, &self.project.notices)?;
+        let Begun { start, ignored, .. } = Scratch::of(self.project, &task.id).begun(&tree)?;
+        let Some(start) = start else { return Ok(None) };
         let mut changes = unsaved_since(&tree, &start)?;
+        changes.retain(|change| !was_ignored(ignored.as_ref(), change));
         changes.retain(|change| {
             task.paths.is_empty() || task.paths.matches(&change.path) || pins(task, &change.path)
         });
@@ -289,6 +289,13 @@ fn unsaved_tests(gate: &Gate, task: &Task, then: &Snapshot) -> Result<Vec<String
         .map(|pin| pin.path.clone())
         .chain(helpers)
         .collect())
+}
+
+/// If the start is not on record, the file's name is all that can tell.
+fn was_ignored(ignored: Option<&Ignored>, change: &Change) -> bool {
+    let path = change.path_in_tree();
+    let is_listed = ignored.map_or(effects::names::is_secret(&path), |all| all.holds(&path));
+    change.before.is_none() && is_listed
 }
 
 fn pins(task: &Task, path: &str) -> bool {

@@ -55,12 +55,12 @@ impl<'a> Verifier<'a> {
                 .args()
                 .iter()
                 .filter_map(|word| self.in_project(word.split("::").next()?, &command.cwd));
-            judges.extend(named.filter(|path| match compares {
-                true => is_expected(path),
-                false => {
-                    !effects::only_reads(command) && test_code::is_code(path) && self.is_test(path)
-                }
-            }));
+            let is_test_code = |path: &String| {
+                !effects::only_reads(command) && test_code::is_code(path) && self.is_test(path)
+            };
+            judges.extend(
+                named.filter(|path| if compares { is_expected(path) } else { is_test_code(path) }),
+            );
         }
         judges
     }
@@ -123,10 +123,12 @@ impl<'a> Verifier<'a> {
             holders
                 .into_iter()
                 .filter(|(shown, ..)| *shown || !any_is_shown)
-                .map(|(_, path, it)| (path, it)),
+                .map(|(_, path, tests)| (path, tests)),
         );
-        let pins =
-            pinned.into_iter().map(|(path, tests)| Pin { path, tests, digest: String::new() });
+        let pins = pinned.into_iter().map(|(path, tests)| {
+            let tests = tests.iter().map(|name| text::redact(name)).collect();
+            Pin { path, tests, digest: String::new() }
+        });
         Ok(pins.filter_map(|pin| self.renewed(pin)).collect())
     }
 
@@ -200,13 +202,15 @@ impl<'a> Verifier<'a> {
             vec![pin.tests.is_empty() || self.is_test(&pin.path); source.lines().count()];
         let mut tests =
             if pin.tests.is_empty() { Vec::new() } else { done::tests_in(&pin.path, &source) };
-        tests.sort_by_key(|(name, _)| pin.tests.contains(name));
+        let is_pinned =
+            |name: &String| pin.tests.contains(name) || pin.tests.contains(&text::redact(name));
+        tests.sort_by_key(|(name, _)| is_pinned(name));
         for (name, lines) in tests {
             counts
                 .iter_mut()
                 .take(*lines.end())
                 .skip(lines.start() - 1)
-                .for_each(|it| *it = pin.tests.contains(&name));
+                .for_each(|counts| *counts = is_pinned(&name));
         }
         let is_comment =
             |line: &str| ["//", "# "].iter().any(|start| line.trim_start().starts_with(start));
@@ -229,9 +233,9 @@ impl<'a> Verifier<'a> {
         let is_unbuilt = errors.iter().any(|error| error.file.as_deref().is_some_and(is_this));
         // With and without the parameters or the class that follow a name.
         let ids = || {
-            failures
-                .iter()
-                .flat_map(|it| [&*it.id, it.id.split(['[', '(']).next().unwrap_or_default()])
+            failures.iter().flat_map(|failure| {
+                [&*failure.id, failure.id.split(['[', '(']).next().unwrap_or_default()]
+            })
         };
         let is_shown =
             || failures.is_empty() && self.is_test(path) && run.last_lines.contains(path);

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use config::{Check, CheckKind};
 use done::{Gate, Occasion, OldFailures, Policy, Standing, Start};
-use runners::{Class, RecordedRun, Status};
+use runners::{Class, RecordedRun, Status, TestResult, same_test};
 use serde::{Deserialize, Serialize};
 use state::time;
 
 use crate::pins::Verifier;
+use crate::secrets::Secrets;
 use crate::task::{Proof, Red, Task};
 
 const MAX_FAILING: usize = 50;
@@ -99,14 +100,15 @@ pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
     if let Some(why) = not_red(gate, &verifier, &run) {
         return Ok(Err(why));
     }
-    let failing =
-        run.result.failures.iter().take(MAX_FAILING).map(|failure| failure.id.clone()).collect();
+    let secrets = Secrets::of(&gate.project.root);
+    let failures = run.result.failures.iter().take(MAX_FAILING);
+    let failing = failures.map(|failure| secrets.redact(&failure.id)).collect();
     let time = time::now();
     let pins = verifier.pins(&run)?;
     let support = verifier.support(&pins)?;
     Ok(Ok(Red {
         time,
-        result: summary(&run),
+        result: secrets.redact(&summary(&run)),
         verify: task.verify.clone(),
         failing,
         ran: ran(&run),
@@ -199,8 +201,9 @@ pub fn try_proof(
              Put it back, and change the code instead"
         ));
     }
+    let secrets = Secrets::of(&gate.project.root);
     let mut run = run_verifier(gate, task)?;
-    if let Some(reason) = shortfall(red, &run) {
+    if let Some(reason) = shortfall(red, &run, &secrets) {
         return unproven(reason);
     }
     let verdict = gate.judge(&Policy {
@@ -228,20 +231,20 @@ pub fn try_proof(
     // saw them.
     if run.tree.as_deref() != Some(verdict.tree()) {
         run = run_verifier(gate, task)?;
-        if let Some(reason) = shortfall(red, &run) {
+        if let Some(reason) = shortfall(red, &run, &secrets) {
             return unproven(reason);
         }
     }
     let tree = gate.tree.fingerprint_now()?;
     done::journal::note_proof(&gate.project, &task.id, &run, &red.failing, &tree);
-    let result = format!("{}; gate: {}", summary(&run), verdict.headline());
+    let result = secrets.redact(&format!("{}; gate: {}", summary(&run), verdict.headline()));
     let proof = Proof { time: time::now(), result, seal: task.seal(&tree), tree };
     Ok(Ok(Proven { proof, remarks: verdict.for_person() }))
 }
 
 /// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed
 /// now.
-fn shortfall(red: &Red, run: &RecordedRun) -> Option<String> {
+fn shortfall(red: &Red, run: &RecordedRun, secrets: &Secrets) -> Option<String> {
     let result = &run.result;
     if !run.passed() {
         let details = Some(result.details(14)).filter(|details| !details.is_empty());
@@ -256,7 +259,7 @@ fn shortfall(red: &Red, run: &RecordedRun) -> Option<String> {
         );
     }
     let names_passes = result.tests.iter().any(|test| test.outcome == runners::Outcome::Passed);
-    let is_silenced = |id: &&String| match result.outcome_of(id) {
+    let is_silenced = |id: &&String| match outcome_of(result, id, secrets) {
         Some(outcome) => outcome != runners::Outcome::Passed,
         None => names_passes && ran(run) < red.ran || result.status == Status::Unknown,
     };
@@ -272,6 +275,16 @@ fn shortfall(red: &Red, run: &RecordedRun) -> Option<String> {
         )),
         _ => None,
     }
+}
+
+/// The outcome of the test that a red names. Tests that differ only in a secret have one name there,
+/// and pass only if all of them do.
+fn outcome_of(result: &TestResult, id: &str, secrets: &Secrets) -> Option<runners::Outcome> {
+    if !id.contains(text::MASK) {
+        return result.outcome_of(id);
+    }
+    let named = result.tests.iter().filter(|test| same_test(&secrets.redact(&test.id), id));
+    named.map(|test| test.outcome).max_by_key(|outcome| *outcome != runners::Outcome::Passed)
 }
 
 fn ran(run: &RecordedRun) -> Option<u32> {

@@ -22,11 +22,11 @@ impl Prover<'_> {
     pub(crate) fn begin(&self, task: &Task) -> Result<()> {
         let scratch = Scratch::of(self.project, &task.id);
         scratch.note_session()?;
-        if task.red.is_some() && scratch.begun()?.start.is_some() {
+        let gate = Gate::open(self.project)?;
+        if task.red.is_some() && scratch.begun(&gate.tree)?.start.is_some() {
             return Ok(());
         }
-        let start = Some(Gate::open(self.project)?.start()?);
-        scratch.set_begun(&Begun { start, baseline: None })
+        scratch.set_begun(&gate.tree, &Begun::at(gate.start()?, &gate.tree)?)
     }
 
     /// Run the verifier before the work. `again` lets a new red replace one whose pinned files have
@@ -43,15 +43,17 @@ impl Prover<'_> {
         };
         let note = task.red.as_ref().map_or(Ok(None), |old| repinning(&gate, task, old, again))?;
         let under_way = task.red.is_some() || self.claims.standing()?.contains_key(&task.id);
-        let begun = if under_way { scratch.begun()? } else { Begun::default() };
-        let baseline = match begun.baseline {
+        let mut begun = if under_way { scratch.begun(&gate.tree)? } else { Begun::default() };
+        let baseline = match begun.baseline.take() {
             // A second red in the middle of the work must not turn what the work broke into an old
             // failure.
             Some(baseline) if task.red.is_some() && note.is_none() => baseline,
             _ => Baseline::take(&gate)?,
         };
-        let start = begun.start.or(Some(baseline.start.clone()));
-        scratch.set_begun(&Begun { start, baseline: Some(baseline) })?;
+        if begun.start.is_none() {
+            begun = Begun::at(baseline.start.clone(), &gate.tree)?;
+        }
+        scratch.set_begun(&gate.tree, &Begun { baseline: Some(baseline), ..begun })?;
         let note = note.map(|note| Edit::Note(by.into(), note));
         self.files.record_red(&task.id, &red, note).map(Ok)
     }
@@ -63,9 +65,7 @@ impl Prover<'_> {
         let scratch = Scratch::of(self.project, &task.id);
         scratch.note_session()?;
         let gate = Gate::open(self.project)?;
-        let is_kept =
-            |baseline: &Baseline| matches!(gate.tree.kept(&baseline.start.snapshot), Ok(Some(_)));
-        let baseline = match scratch.begun()?.baseline.filter(is_kept) {
+        let baseline = match scratch.begun(&gate.tree)?.baseline {
             Some(baseline) => baseline,
             // It was red in another clone, or weeks ago.
             None => Baseline {

@@ -370,6 +370,11 @@ fn notes_span(text: &str) -> Option<(usize, usize)> {
     Some((start, headings.into_iter().find(|&at| at > start).unwrap_or(text.len())))
 }
 
+pub(crate) fn with_notes_changed(source: &str, change: impl Fn(&str) -> String) -> String {
+    let Some((start, end)) = notes_span(source) else { return source.to_owned() };
+    [&source[..start], &change(&source[start..end]), &source[end..]].concat()
+}
+
 /// `source` with one more note. Its further lines are indented, so that they stay a note whatever
 /// they hold.
 pub(crate) fn with_note(source: &str, note: &str) -> String {

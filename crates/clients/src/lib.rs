@@ -11,7 +11,7 @@ mod json;
 pub use claude::PROGRAM;
 pub use claude::environment::{
     calling_process, calling_session, is_agent_variable, is_called_by_agent, is_client_variable,
-    is_hook_variable, start_folder,
+    is_hook_variable, is_sandboxed, start_folder,
 };
 pub use claude::files::{
     FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, is_agents_note,

@@ -41,6 +41,10 @@ impl StandIn {
         LAYERS.get_or_init(|| Layers { writable, read_only, removed: Mutex::default() });
         Ok(Some(Self(temporary)))
     }
+
+    pub fn is_in_use() -> bool {
+        LAYERS.get().is_some()
+    }
 }
 
 impl Layers {

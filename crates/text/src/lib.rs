@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use sha1::{Digest, Sha1};
 
 pub use crate::quote::quote;
-pub use crate::redact::{redact, redact_keeping_lines};
+pub use crate::redact::{MASK, redact, redact_keeping_lines};
 
 /// How the mark that [`cut_mark`] makes ends.
 pub const CUT_MARK_END: &str = " characters truncated] ...";

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-const MASK: &str = "[redacted]";
+/// What stands in place of a secret.
+pub const MASK: &str = "[redacted]";
 /// In the name of a variable, flag, header or key whose value is a secret.
 #[rustfmt::skip]
 const SECRET_NAMES: &[&str] = &[

@@ -9,6 +9,7 @@
 mod baseline;
 mod call;
 mod calls;
+mod carried;
 mod changes;
 mod checkpoints;
 mod choice;

@@ -397,6 +397,16 @@ impl Tree {
         kept::get(&self.place, id)
     }
 
+    /// Copies a kept snapshot into `folder`, with the content of its unsaved files.
+    pub fn export(&self, id: &str, folder: &State) -> Result<()> {
+        crate::carried::export(&self.place, id, folder)
+    }
+
+    /// Keeps it again, if `folder` has it.
+    pub fn import(&self, id: &str, folder: &State) -> Result<()> {
+        crate::carried::import(&self.place, id, folder)
+    }
+
     /// Differs whenever the files do. Staging or committing them leaves it as it is.
     pub fn fingerprint(&self, snapshot: &Snapshot) -> Result<String> {
         changes::fingerprint(&self.place, snapshot)

@@ -247,20 +247,6 @@ fn a_check_that_takes_files_gets_those_of_the_unverified_work_too() {
     sandbox.stop("Done.").blocks_for("a.txt");
 }
 
-/// Runs `script` as an agent's command in a sandbox in which the state directory is read-only.
-fn with_read_only_state(sandbox: &Sandbox, script: &str) -> crate::support::Ran {
-    let mut words = vec!["/bin/sh", "-c", script];
-    sandbox.sh("chmod -R a-w ~/.local/state");
-    if sandbox.sh("test -w ~/.local/state && echo root || true").contains("root") {
-        sandbox.needs("setpriv");
-        words.splice(..0, ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]);
-    }
-    let mut command = sandbox.command(words[0]);
-    let ran = run(command.args(&words[1..]).env("CLAUDE_CODE_SESSION_ID", &sandbox.session), "");
-    sandbox.sh("chmod -R u+w ~/.local/state");
-    ran
-}
-
 #[test]
 fn with_a_read_only_home_tenter_check_judges_as_the_stop_would() {
     let sandbox = project(CHECK);
@@ -269,12 +255,13 @@ fn with_a_read_only_home_tenter_check_judges_as_the_stop_would() {
     sandbox.tenter(&["check"]).exits(1);
     sandbox.prompt("Go.");
     sandbox.agent_writes("values/c", "ok");
-    let ran = with_read_only_state(&sandbox, "! touch ~/.local/state/x 2>&- && tenter check");
+    let ran = sandbox.with_read_only_state("! touch ~/.local/state/x 2>&- && tenter check");
     assert_eq!(ran.exits(0).says("fails as it did before").stderr, "");
 
     sandbox.before("Bash", json!({"command": "./tool && tenter check"}));
     let skip = "{ echo @pytest.mark.skip; cat tests/test_a.py; } > t; mv t tests/test_a.py";
-    with_read_only_state(&sandbox, &format!("{skip}; tenter check"))
+    sandbox
+        .with_read_only_state(&format!("{skip}; tenter check"))
         .exits(1)
         .says("`test_a` is now skipped");
     assert_eq!(sandbox.sh("ls $TMPDIR"), "");
@@ -286,7 +273,7 @@ fn a_sandboxed_agents_passing_check_verifies_what_was_left() {
     sandbox.agent_writes("values/c", "ok");
     new_session(&mut sandbox, "second");
     sandbox.agent_uses("Bash", json!({"command": "tenter check"}), || {
-        with_read_only_state(&sandbox, "tenter check").exits(0);
+        sandbox.with_read_only_state("tenter check").exits(0);
     });
     sandbox.stop("It holds.").passes_silently();
     assert_eq!(state(&sandbox, 0), "done");

@@ -5,6 +5,24 @@ use serde_json::json;
 use super::{Answers, Sandbox};
 
 impl Sandbox {
+    /// Runs `script` as an agent's command in a sandbox in which the state directory is read-only.
+    pub fn with_read_only_state(&self, script: &str) -> super::Ran {
+        let mut words = vec!["/bin/sh", "-c", script];
+        self.sh("chmod -R a-w ~/.local/state");
+        if self.sh("test -w ~/.local/state && echo root || true").contains("root") {
+            self.needs("setpriv");
+            words.splice(
+                ..0,
+                ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"],
+            );
+        }
+        let mut command = self.command(words[0]);
+        let ran =
+            super::run(command.args(&words[1..]).env("CLAUDE_CODE_SESSION_ID", &self.session), "");
+        self.sh("chmod -R u+w ~/.local/state");
+        ran
+    }
+
     pub fn agent_writes(&self, path: &str, text: &str) -> Answers {
         let input = json!({"file_path": self.path(path), "content": text});
         self.agent_uses("Write", input, || self.write(path, text))

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use config::CONFIG_FILE;
 use effects::generated::{is_in_cache, is_installed};
-use effects::names::file_name;
 use git::Git;
 use runners::{Class, RecordedRun, same_test};
 
 use super::places::Places;
 use crate::ignored::Ignored;
+use crate::secrets::{holds_variables, variables};
 
 /// How programs say that something is not there, in lower case.
 #[rustfmt::skip]
@@ -74,16 +74,12 @@ impl<'a> Absent<'a> {
         }
         let source = text::read_through_links(&self.places.checkout().join(path));
         let source = source.ok().flatten().unwrap_or_default();
-        let decoy = |line: &str| {
-            let (name, value) = line.split_once('=')?;
-            let name = name.trim().trim_start_matches("export ");
-            let value = value.trim().trim_matches(['"', '\'']);
+        let decoy = |(name, value): (&str, &str)| {
             // Other values would keep a program that parses them from starting.
             let is_plain = value.parse::<u16>().is_ok() || value.parse::<bool>().is_ok();
-            let is_name = name.len() < 60 && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            is_name.then(|| format!("{name}={}\n", if is_plain { value } else { DECOY_VALUE }))
+            format!("{name}={}\n", if is_plain { value } else { DECOY_VALUE })
         };
-        source.lines().filter_map(decoy).collect()
+        variables(&source).map(decoy).collect()
     }
 
     fn named_in(&self, line: &str, cwd: &Path) -> Option<PathBuf> {
@@ -186,11 +182,6 @@ pub fn turned_on_decoys(run: &RecordedRun, again: &RecordedRun) -> bool {
         || now_builds
         || is_opaque && shows_decoy(&again.last_lines)
         || run.result.failures.iter().any(has_changed)
-}
-
-fn holds_variables(path: &Path) -> bool {
-    let name = file_name(path);
-    name.starts_with(".env") && name != ".envrc" || name.ends_with(".env")
 }
 
 /// `../../a/b` as `a/b`.

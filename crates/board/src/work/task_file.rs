@@ -27,10 +27,8 @@ pub fn parse(board: &Board, id: &str, text: &str) -> Result<Task> {
 
 /// With no secret in its notes, whoever wrote them.
 pub fn edited(board: &Board, id: &str, text: &str, edits: Vec<Edit>) -> Result<String> {
-    let (_, mut source) = board.files.edited(id, plain(text), edits)?;
-    if let Some(notes) = source.find("\n## Notes") {
-        source = format!("{}{}", &source[..notes], text::redact(&source[notes..]));
-    }
+    let (_, source) = board.files.edited(id, plain(text), edits)?;
+    let source = board.files.without_secrets(id, &source)?;
     Ok(if text.contains("\r\n") { source.replace('\n', "\r\n") } else { source })
 }
 

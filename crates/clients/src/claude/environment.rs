@@ -21,6 +21,11 @@ pub fn calling_process() -> Option<u32> {
     env::var("CLAUDE_PID").ok()?.parse().ok()
 }
 
+/// Whether this command runs in the client's sandbox, which hides the processes outside it.
+pub fn is_sandboxed() -> bool {
+    env::var_os("SANDBOX_RUNTIME").is_some()
+}
+
 pub fn is_called_by_agent() -> bool {
     env::var_os("CLAUDECODE").is_some()
 }
