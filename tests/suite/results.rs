@@ -350,3 +350,78 @@ fn a_disk_that_takes_no_writes_does_not_stop_the_agent() {
         );
     }
 }
+
+const GO_FAILS: &str = "--- FAIL: TestAdds (0.00s)\n    a_test.go:6: no\nFAIL\nFAIL\tshop\t0.1s";
+const GO_PASSES: &str = "ok  \tshop\t0.1s";
+
+#[test]
+fn a_go_run_that_may_have_skipped_a_failing_test_does_not_clear_it() {
+    for (edited, stands) in [("a.go", false), ("a_test.go", true)] {
+        let sandbox = Sandbox::project(&[("a.go", ""), ("a_test.go", "")], "true");
+        ended(&sandbox, "go test ./...", 1, GO_FAILS);
+        sandbox.write(edited, "edited");
+        ended(&sandbox, "go test ./...", 0, GO_PASSES);
+        assert_eq!(sandbox.has(FAILED), stands, "{edited}");
+        let named = format!("=== RUN   TestAdds\n--- PASS: TestAdds (0.00s)\nPASS\n{GO_PASSES}");
+        ended(&sandbox, "go test -v ./...", 0, &named);
+        assert!(!sandbox.has(FAILED));
+    }
+}
+
+#[test]
+fn nor_does_a_run_that_skips_more_tests_without_naming_them() {
+    let sandbox = Sandbox::project(&[], "true");
+    let failed = "FAILED t.py::test_a - assert 0\n1 failed, 1 passed, 1 skipped in 0.01s";
+    ended(&sandbox, "pytest -q", 1, failed);
+    ended(&sandbox, "pytest -q", 0, "1 passed, 2 skipped in 0.01s");
+    assert!(sandbox.has(FAILED));
+    ended(&sandbox, "pytest -q", 0, "2 passed, 1 skipped in 0.01s");
+    assert!(!sandbox.has(FAILED));
+}
+
+#[test]
+fn our_own_go_run_shows_that_every_test_was_skipped() {
+    let go = format!(
+        "#!/bin/sh\ncase $* in *-v*) printf '=== RUN   TestAdds\\n--- SKIP: TestAdds (0.00s)\\n';; \
+         esac\necho '{GO_PASSES}'\n"
+    );
+    let sandbox = Sandbox::project(&[("bin/go", &go)], "bin/go test ./...");
+    sandbox.sh("chmod +x bin/go");
+    assert_ne!(sandbox.tenter(&["check"]).code, 0);
+    assert_eq!(sandbox.json(STATUS)["status"], "no_tests");
+}
+
+#[test]
+fn a_report_that_another_sessions_run_may_have_written_decides_nothing() {
+    let sandbox = Sandbox::project(&[(".gitignore", "build/\n")], "true");
+    let of = |session: &str| {
+        let mut call = call("./gradlew -q test", json!({"stdout": ""}));
+        call["session_id"] = json!(session);
+        call["duration_ms"] = json!(600_000);
+        sandbox.fire("PreToolUse", call.clone());
+        call
+    };
+    let status_after = |call: Value| {
+        sandbox.fire("PostToolUse", call.clone());
+        let batch = json!({"session_id": call["session_id"], "tool_calls": [call]});
+        sandbox.fire("PostToolBatch", batch);
+        sandbox.json(STATUS)["status"].clone()
+    };
+    let report = |inner: &str| {
+        let case = format!(r#"<testcase classname="CalcTest" name="adds()">{inner}</testcase>"#);
+        sandbox.write("build/test-results/test/a.xml", &format!("<testsuite>{case}</testsuite>"));
+    };
+    for inner in ["", "<failure/>"] {
+        let first = of("first");
+        let second = of("second");
+        report(inner);
+        let written = std::time::SystemTime::now() - std::time::Duration::from_secs(1);
+        let file = std::fs::File::open(sandbox.path("build/test-results/test/a.xml")).unwrap();
+        file.set_modified(written).unwrap();
+        assert_eq!(status_after(first), "unknown");
+        assert_eq!(status_after(second), "unknown");
+    }
+    let alone = of("first");
+    report("");
+    assert_eq!(status_after(alone), "passed");
+}

@@ -103,7 +103,8 @@ impl<'a> Executor<'a> {
         };
         let tree = self.tree.fingerprint(before)?;
         let steady = self.tree.fingerprint(after)? == tree;
-        let began = Some(runners::Began { time: started, folder: &cwd });
+        let shared = Some(runners::Checkout { project: self.project, agent: None });
+        let began = Some(runners::Began { time: started, folder: &cwd, shared });
         let raw = runners::Run { command: &check.run, cwd: &cwd, output: &output, exit, began };
         let is_test = check.kind == CheckKind::Test;
         let result = if is_test || exit != Exit::Code(0) {

@@ -42,8 +42,9 @@ impl Launch<'_> {
 
     fn run_batch(&self, files: &[PathBuf], limit: Duration) -> Finished {
         let cwd = self.project.join(&self.check.cwd);
+        let run = runners::showing_skips(&self.check.run, &cwd);
         // The names go in as arguments, so that they stay text.
-        let mut job = Job::shell(&self.check.run.replace(Check::FILES, "\"$@\""), &cwd, limit);
+        let mut job = Job::shell(&run.replace(Check::FILES, "\"$@\""), &cwd, limit);
         job.command.arg("sh").args(files);
         self.variables.apply_to(&mut job.command);
         job.command.env(CHECKING, self.project);

@@ -12,10 +12,10 @@ use config::CheckKind;
 use hook::Hook;
 use project::Project;
 use serde::{Deserialize, Serialize};
-use timeline::{Session, Tree};
+use timeline::{Actor, Session, Tree};
 
 use crate::record::{MOST_TESTS, Origin, RecordedRun, RunLog, check_id, keep_log};
-use crate::{Began, Class, Exit, Invocation, Run, Status, TestResult};
+use crate::{Began, Checkout, Class, Exit, Invocation, Run, Status, TestResult};
 
 /// The most that we allow between the end of a call and the start of its hook.
 const HOOK_DELAY: Duration = Duration::from_secs(2);
@@ -135,6 +135,9 @@ fn conclude(
     run: &Run,
     tested: impl FnOnce(&str) -> bool,
 ) -> Option<String> {
+    let agent = Actor::agent(&hook.event.session, &hook.event.agent.id);
+    let shared = Some(Checkout { project, agent: Some(&agent) });
+    let run = &Run { began: run.began.map(|began| Began { shared, ..began }), ..*run };
     let result = invocation.read(run).filter(|_| hook.is_first())?;
     let mut recorded = RecordedRun::new(Origin::Agent, run, result.abridged(MOST_TESTS));
     recorded.log = keep_log(project, run.output);

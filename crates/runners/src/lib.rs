@@ -16,6 +16,7 @@ mod needs;
 mod normalize;
 mod options;
 mod output;
+mod overlap;
 mod pattern;
 mod record;
 mod reported;
@@ -44,11 +45,14 @@ pub use invocation::Invocation;
 pub use needs::{Need, NeedKind, is_database_url, needs};
 pub use normalize::normalize;
 pub use output::plain;
+pub use overlap::Checkout;
 pub use record::{
     Counts, Entry, FAILED_FILE, Latest, Origin, RanOn, RecordedRun, RunLog, STATUS_FILE, Synopsis,
     TestStatus, check_id, keep_log, latest, withdraw,
 };
-pub use rerun::{naming_tests, only_files, only_lints, only_tests, past_failures, steps};
+pub use rerun::{
+    naming_tests, only_files, only_lints, only_tests, past_failures, showing_skips, steps,
+};
 pub use result::{
     BuildError, Class, Failure, Outcome, Status, Test, TestResult, id_parts, same_test,
 };
@@ -72,6 +76,8 @@ pub struct Began<'a> {
     pub time: SystemTime,
     /// The run's `cwd`, or the folder that stood for it in a scratch copy.
     pub folder: &'a Path,
+    /// Where other runs may have written reports meanwhile. `None` in a folder of its own.
+    pub shared: Option<Checkout<'a>>,
 }
 
 impl<'a> Began<'a> {
@@ -80,7 +86,7 @@ impl<'a> Began<'a> {
         if elapsed.is_zero() {
             return None;
         }
-        Some(Began { time: SystemTime::now().checked_sub(elapsed)?, folder })
+        Some(Began { time: SystemTime::now().checked_sub(elapsed)?, folder, shared: None })
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::evidence::Evidence;
 use crate::reports::{Extent, Query, Report};
-use crate::result::{Outcome, Test};
+use crate::result::{Outcome, Test, same_test};
 use crate::runner::{Place, Reports, Rule, Runner, Shape};
 use crate::scan::{Account, Scan};
 use crate::selection::has;
@@ -16,7 +16,7 @@ use crate::{Began, Exit};
 const UNNAMED: Runner = Runner { name: "report", reports: Reports::ANYWHERE, ..Runner::DEFAULT };
 
 impl<'a> Evidence<'a> {
-    pub fn find_reports(&self, began: Began) -> Vec<Report> {
+    pub fn find_reports(&self, command: &str, began: Began) -> Vec<Report> {
         if self.invocation.plants_files {
             return Vec::new();
         }
@@ -44,6 +44,7 @@ impl<'a> Evidence<'a> {
                     folders: &folders,
                     named: &named,
                     began: began.time,
+                    shared_until: &|| began.shared?.shared_until(runner, command, began.time),
                     output: self.output,
                     lists_parts: self.view == View::Whole
                         && self.scan_of(runner).is_some_and(|scan| scan.summaries > 0)
@@ -71,7 +72,7 @@ impl<'a> Evidence<'a> {
         // A runner that stops early still writes a report, of the tests that it got to.
         let is_verdict = report.extent < Extent::Doubtful && self.ended_well(runner);
         let adds_names = console.is_some() && passed > 0 && report.extent == Extent::Whole;
-        if !agrees || failed == 0 && !is_verdict && !adds_names {
+        if !agrees || self.is_anothers(report) || failed == 0 && !is_verdict && !adds_names {
             return;
         }
         if self.scan_of(runner).is_none() {
@@ -90,6 +91,31 @@ impl<'a> Evidence<'a> {
                 scan.conclude();
             }
         }
+    }
+
+    /// Whether the run itself belies the report. A run that we never hear of, as in the person's
+    /// editor, writes the same files.
+    fn is_anothers(&self, report: &Report) -> bool {
+        let runner = report.runner;
+        let Some(console) = self.scan_of(runner) else {
+            // A build tool can be set to exit with 0 though tests fail. A mere runner cannot.
+            let is_plain_runner = runner.reports.place == Place::Anywhere;
+            return report.has_fresh_failure && is_plain_runner && self.runner_succeeded();
+        };
+        if console.accounts.is_empty() && console.tally.failed == 0 {
+            let would_have_shown = self.view == View::Whole && self.ended_well(runner);
+            return report.has_fresh_failure && would_have_shown;
+        }
+        // A console that names more failures than it counts has retried some.
+        let has_retried =
+            console.tally.seen && console.accounts.len() > console.tally.failed as usize;
+        let only_passes = |account: &Account| {
+            let named = report.entries.iter().filter(|entry| same_test(&entry.id, &account.id));
+            let outcomes: Vec<_> = named.map(|entry| entry.outcome).collect();
+            outcomes.contains(&Outcome::Passed) && !outcomes.contains(&Outcome::Failed)
+        };
+        !has_retried
+            && (report.count(Outcome::Failed) == 0 || console.accounts.iter().any(only_passes))
     }
 
     fn scan_of(&self, runner: &Runner) -> Option<&Scan<'a>> {

@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use text::listed;
 
 use crate::command::Launch;
+use crate::options::{BUILD_TOOLS, Edit};
 use crate::runner::{Place, Runner};
 use crate::runners;
 use crate::selection::has;
-
-/// They run each package's tests, and stop at the first package that fails without this option.
-const STOP_AT_A_PACKAGE: &[(&str, &str)] = &[("turbo", "--continue"), ("lerna pnpm", "--no-bail")];
 
 pub struct Tool {
     pub program: String,
@@ -46,10 +44,10 @@ impl Tool {
     /// Whether a failure may have left tests unrun, by its options or the project's settings. Most
     /// runners do not say so in their output. `shown` is the runner that the output gave away.
     pub fn halts_at_failure(&self, shown: Option<&Runner>) -> bool {
-        let stops_at_package = |(programs, lifted_by): &(&str, &str)| {
-            listed(programs, &self.program) && !has(&self.args, lifted_by)
+        let stops_at_package = |(programs, go_on): &(&str, Edit)| {
+            listed(programs, &self.program) && !has(&self.args, go_on.add)
         };
-        if self.fans_out() && STOP_AT_A_PACKAGE.iter().any(stops_at_package) {
+        if self.fans_out() && BUILD_TOOLS.iter().any(stops_at_package) {
             return true;
         }
         let Some(options) = self.runner.or(shown).map(|runner| &runner.options) else {
@@ -62,9 +60,7 @@ impl Tool {
         if has(&self.args, &options.go_on.remove.replace('=', "")) {
             return true;
         }
-        let read = |name| text::read(&self.cwd.join(name)).ok().flatten();
-        let settings: Vec<_> = options.settings.split_whitespace().filter_map(read).collect();
-        let settings = format!("\n{}", settings.join("\n").trim_start_matches('\u{feff}'));
+        let settings = options.settings_in(&self.cwd);
         options
             .halting
             .iter()

@@ -195,3 +195,29 @@ fn dotnets_trx_is_read_too() {
     assert_eq!(result.headline(), "passed: 1 test, 1 skipped");
     assert_eq!(result.outcome_of("Calc.Adds"), Some(Outcome::Passed));
 }
+
+#[test]
+fn a_report_that_the_run_itself_belies_is_another_runs() {
+    let broken = Project::new().fresh(LIB, FAIL);
+    broken.check("./gradlew test", 0, BUILT, "unknown");
+    let maven = "[INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0\n[INFO] BUILD SUCCESS";
+    let both = Project::new()
+        .fresh("target/surefire-reports/TEST-a.xml", PASS)
+        .fresh("target/surefire-reports/TEST-b.xml", FAIL);
+    both.check("mvn test", 0, maven, "passed: 1 test");
+    Project::new().fresh("junit.xml", FAIL).check("pytest > /dev/null", 0, "", "unknown");
+
+    // A build that ignores failures still prints them.
+    let ignored = format!("UtilTest > trims() FAILED\n1 test completed, 1 failed\n{BUILT}");
+    broken.check("./gradlew test", 0, &ignored, "failed (assertion): 1 failed");
+
+    let failed = "CalcTest > adds() FAILED\n    expected: <30>";
+    let sound = Project::new().fresh(APP, PASS);
+    let result = sound.result("./test.sh", 0, &format!("{failed}\n{BUILT}"));
+    assert_eq!(result.headline(), "failed (assertion): 1 failed");
+
+    let other_failure = Project::new().fresh(APP, PASS).fresh(LIB, FAIL);
+    let output = format!("{failed}\n2 tests completed, 1 failed\nBUILD FAILED in 1s");
+    let result = other_failure.result("./gradlew test", 1, &output);
+    assert_eq!(result.outcome_of("CalcTest > adds"), Some(Outcome::Failed));
+}

@@ -170,3 +170,14 @@ fn a_run_is_narrowed_to_tests() {
         assert_eq!(narrowed.as_deref(), expected, "{command}");
     }
 }
+
+#[test]
+fn only_a_runner_that_hides_its_skips_is_told_to_show_them() {
+    let form = |command| tenterhooks_runners::showing_skips(command, "/nowhere".as_ref());
+    assert_eq!(form("go test ./..."), "go test -v ./...");
+    assert_eq!(form("go vet ./... && go test -race ./a"), "go vet ./... && go test -race -v ./a");
+    assert_eq!(form("go test -args -golden"), "go test -v -args -golden");
+    for command in ["go test -v ./...", "pytest -q", "make test"] {
+        assert_eq!(form(command), command);
+    }
+}

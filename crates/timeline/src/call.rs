@@ -90,13 +90,10 @@ impl Reach {
 impl Call {
     /// Every hook that gives the same `key` gets the same id.
     pub fn new(key: &str, label: &str, purpose: Purpose, by: Actor) -> Self {
-        // Cut generously first, so that the last cut cannot halve a secret out of recognition.
-        let label = text::redact(&text::clip(label, 4 * LONGEST_LABEL));
-        let label = text::clip(&label, LONGEST_LABEL).into_owned();
         Self {
             id: Self::id_of(key),
             time: time::now(),
-            label,
+            label: Self::label_of(label),
             purpose,
             by,
             turn: None,
@@ -108,6 +105,12 @@ impl Call {
     pub fn own(label: &str, purpose: Purpose, by: Actor) -> Self {
         let key = format!("{} {:?} {label}", std::process::id(), time::now());
         Self::new(&key, label, purpose, by)
+    }
+
+    pub fn label_of(command: &str) -> String {
+        // Cut generously first, so that the last cut cannot halve a secret out of recognition.
+        let label = text::redact(&text::clip(command, 4 * LONGEST_LABEL));
+        text::clip(&label, LONGEST_LABEL).into_owned()
     }
 
     pub fn id_of(key: &str) -> String {

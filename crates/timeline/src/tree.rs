@@ -142,6 +142,12 @@ impl Tree {
         calls::deny(&self.place, id)
     }
 
+    /// The calls that have been opened and have not returned, oldest first.
+    pub fn running_calls(&self) -> Vec<Call> {
+        let open = Look::open(&self.place).table.calls.open.into_iter();
+        open.filter(|open| !open.ended && !open.is_abandoned()).map(|open| open.call).collect()
+    }
+
     /// The files at and below `paths` that the open call `id` would destroy for good.
     pub fn unkept(&self, id: &str, paths: &[PathBuf]) -> Vec<Name> {
         let names: Vec<_> = paths.iter().map(|path| self.name(path)).collect();

@@ -23,7 +23,8 @@ impl RunLog {
         }
         let mut ledger = Ledger::default();
         for run in runs.iter().rev().filter(|run| run.is_shown()) {
-            ledger.update(&run.invocation(), &run.result, &run.command, run.log.clone());
+            // On one tree, no test has been edited to skip.
+            ledger.update(&run.invocation(), run, |_| false);
         }
         let mut failing = Vec::new();
         for (at, run) in runs.iter().enumerate().filter(|(_, run)| !run.cut_off) {

@@ -30,7 +30,7 @@ const KEPT_FOR: Duration = time::DAY.saturating_mul(30);
 
 #[derive(Clone)]
 pub struct RunLog {
-    project: State,
+    project: Project,
     folder: State,
     /// The session whose runs are added, if they are a session's.
     session: String,
@@ -52,7 +52,7 @@ pub struct Entry {
 impl RunLog {
     pub fn of(project: &Project) -> Self {
         let folder = project.state.folder(FOLDER);
-        Self { project: project.state.clone(), folder, session: String::new() }
+        Self { project: project.clone(), folder, session: String::new() }
     }
 
     /// The same log, which notes the runs that are added as this session's.
@@ -90,14 +90,14 @@ impl RunLog {
         run: &mut RecordedRun,
         invocation: Option<&Invocation>,
     ) -> Result<()> {
-        let _lock = views::lock(&self.project)?;
+        let _lock = views::lock(&self.project.state)?;
         // The time keeps numbers rising if the folder is deleted, and the count if the clock is set
         // back.
         let by_clock = time::now().as_microsecond().try_into().unwrap_or(0);
         run.number = (self.last_number() + 1).max(by_clock);
         if let Some(invocation) = invocation {
             views::show(&self.project, run, invocation)?;
-            Synopsis::of(run, &self.session).append(&self.project)?;
+            Synopsis::of(run, &self.session).append(&self.project.state)?;
         }
         self.folder.write_json(&file_name(run), run)?;
         self.migrate()?;
@@ -153,7 +153,7 @@ impl RecordedRun {
             || wanted.is_some_and(|wanted| self.invocation().takes_in(&wanted))
     }
 
-    pub(super) fn invocation(&self) -> Invocation {
+    pub(crate) fn invocation(&self) -> Invocation {
         Invocation::assume(&shell::read(&self.command, &self.cwd), &self.cwd)
     }
 }

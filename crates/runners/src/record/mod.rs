@@ -9,6 +9,7 @@ mod format1;
 mod log;
 mod outputs;
 mod run;
+mod skips;
 mod standing;
 mod synopsis;
 mod views;

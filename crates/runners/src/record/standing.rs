@@ -1,5 +1,6 @@
 //! Each test's last outcome, and the failures that still stand.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -8,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use state::time;
 use state::time::{DAY, Timestamp};
 
+use super::run::RecordedRun;
 use crate::invocation::Invocation;
-use crate::result::{Outcome, Status, Test, TestResult, id_parts, same_test};
+use crate::result::{Outcome, Status, Test, id_parts, same_test};
 use crate::selection::Selection;
 
 /// No more of a run's tests are kept by name.
@@ -40,16 +42,23 @@ struct FailedRun {
     tests: BTreeMap<String, String>,
     /// What went wrong besides the tests that it named.
     rest: Option<String>,
+    /// How many tests it skipped, if it said so.
+    #[serde(default)]
+    skipped: Option<u32>,
+    /// The id under which the timeline keeps the files that it ran on.
+    #[serde(default)]
+    snapshot: Option<String>,
 }
 
 impl Ledger {
+    /// `may_hide_skips` is given the snapshot of an earlier failure that `latest` does not name.
     pub fn update(
         &mut self,
         invocation: &Invocation,
-        result: &TestResult,
-        command: &str,
-        log: PathBuf,
+        latest: &RecordedRun,
+        may_hide_skips: impl Fn(Option<&str>) -> bool,
     ) {
+        let result = &latest.result;
         let leaf = |id| id_parts(id).next().unwrap_or_default();
         let watched: HashSet<&str> =
             self.standing.iter().flat_map(|run| run.tests.keys()).map(|id| leaf(id)).collect();
@@ -71,6 +80,11 @@ impl Ledger {
                 };
                 same_tool && run.selections.iter().all(covers)
             };
+            let skips_more = run.selections == invocation.selections
+                && run.skipped.is_some_and(|skipped| result.skipped > Some(skipped));
+            let is_in_doubt = LazyCell::new(|| {
+                !lists_passes && (skips_more || may_hide_skips(run.snapshot.as_deref()))
+            });
             run.tests.retain(|id, _| {
                 let outcomes =
                     || named.iter().filter(|test| same_test(&test.id, id)).map(|test| test.outcome);
@@ -85,7 +99,7 @@ impl Ledger {
                 let elsewhere = lists_passes
                     && run.selections != invocation.selections
                     && run.selections.iter().any(by_option);
-                let settled = result.complete && covered(id) && !elsewhere;
+                let settled = result.complete && covered(id) && !elsewhere && !*is_in_doubt;
                 if settled && lists_passes {
                     self.outcomes.remove(id);
                 } else if settled {
@@ -103,7 +117,7 @@ impl Ledger {
                 && time::since(run.time) < DAYS_STANDING * DAY
         });
         if result.status == Status::Failed {
-            self.standing.push(FailedRun::new(invocation, result, command, log));
+            self.standing.push(FailedRun::new(invocation, latest));
             self.standing.drain(..self.standing.len().saturating_sub(MOST_STANDING / 10));
         }
         if self.outcomes.len() + result.tests.len() > MOST_TESTS {
@@ -145,7 +159,8 @@ impl Ledger {
 }
 
 impl FailedRun {
-    fn new(invocation: &Invocation, result: &TestResult, command: &str, log: PathBuf) -> Self {
+    fn new(invocation: &Invocation, run: &RecordedRun) -> Self {
+        let result = &run.result;
         let brief = |message: &str| text::one_line(&text::redact(message), 160);
         let tests: BTreeMap<_, _> = result
             .failures
@@ -166,8 +181,10 @@ impl FailedRun {
         });
         FailedRun {
             time: time::now(),
-            command: command.to_owned(),
-            log,
+            command: run.command.clone(),
+            log: run.log.clone(),
+            skipped: result.skipped,
+            snapshot: run.on.snapshot.clone(),
             tools: if result.runners.is_empty() { &invocation.programs } else { &result.runners }
                 .clone(),
             selections: invocation.selections.clone(),

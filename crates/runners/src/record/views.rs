@@ -10,6 +10,7 @@ use state::time::Timestamp;
 use state::{Lock, State};
 
 use super::run::{RecordedRun, as_kept};
+use super::skips;
 use super::standing::Ledger;
 use crate::invocation::Invocation;
 use crate::result::{Class, Status};
@@ -70,7 +71,8 @@ pub(super) fn lock(state: &State) -> Result<Lock> {
     state.lock(LEDGER_FILE)
 }
 
-pub(super) fn show(state: &State, run: &RecordedRun, invocation: &Invocation) -> Result<()> {
+pub(super) fn show(project: &Project, run: &RecordedRun, invocation: &Invocation) -> Result<()> {
+    let state = &project.state;
     let result = &run.result;
     let failing = result.failures.iter().take(MOST_FAILING);
     let status = TestStatus {
@@ -88,7 +90,8 @@ pub(super) fn show(state: &State, run: &RecordedRun, invocation: &Invocation) ->
         time: run.on.time,
     };
     state.write_json(STATUS_FILE, &status)?;
-    update_ledger(state, |ledger| ledger.update(invocation, result, &run.command, run.log.clone()))
+    let may_hide_skips = |failed_on: Option<&str>| skips::may_be_hidden(project, result, failed_on);
+    update_ledger(state, |ledger| ledger.update(invocation, run, may_hide_skips))
 }
 
 fn update_ledger(state: &State, change: impl FnOnce(&mut Ledger)) -> Result<()> {

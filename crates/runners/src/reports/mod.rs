@@ -27,6 +27,8 @@ pub struct Query<'a> {
     /// The files that its command names.
     pub named: &'a [PathBuf],
     pub began: SystemTime,
+    /// Up to when another run may have been writing such files, if one was.
+    pub shared_until: &'a dyn Fn() -> Option<SystemTime>,
     /// The console, which may say that some parts were up to date and did not run again.
     pub output: &'a str,
     /// The console says so of every such part.
@@ -38,6 +40,8 @@ pub struct Report {
     pub runner: &'static Runner,
     pub entries: Vec<Entry>,
     pub extent: Extent,
+    /// A file that was written during the run names a failure.
+    pub has_fresh_failure: bool,
 }
 
 /// How much of the run a report accounts for, from best to worst.
@@ -60,6 +64,7 @@ impl Report {
             runner: query.runner,
             entries: Vec::new(),
             extent: if search.gave_up() { Extent::Doubtful } else { Extent::Whole },
+            has_fresh_failure: false,
         };
         let mut files = search.files;
         if reports.place == Place::Anywhere {
@@ -67,9 +72,19 @@ impl Report {
         }
         files.sort();
         files.dedup();
-        let (fresh, old): (Vec<_>, Vec<_>) =
+        let (mut fresh, old): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| is_fresh(file, query.began));
+        if !fresh.is_empty()
+            && let Some(until) = (query.shared_until)()
+        {
+            let all = fresh.len();
+            fresh.retain(|file| written(file).is_some_and(|time| time + FILE_CLOCK_LAG > until));
+            if fresh.len() < all {
+                report.extent = Extent::Doubtful;
+            }
+        }
         fresh.iter().for_each(|file| report.add(file, query));
+        report.has_fresh_failure = report.count(Outcome::Failed) > 0;
         if let Some(reused) = reports.reused {
             report.add_reused(&reused(query.output), &old, query);
         }
@@ -122,7 +137,11 @@ impl Report {
 
 fn is_fresh(file: &Path, began: SystemTime) -> bool {
     let during_run = began - FILE_CLOCK_LAG..=SystemTime::now() + CLOCK_SLACK;
-    file.metadata().and_then(|file| file.modified()).is_ok_and(|time| during_run.contains(&time))
+    written(file).is_some_and(|time| during_run.contains(&time))
+}
+
+fn written(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|file| file.modified()).ok()
 }
 
 fn read(file: &Path, query: &Query) -> Parsed {

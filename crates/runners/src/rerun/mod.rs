@@ -13,16 +13,8 @@ use text::listed;
 use self::narrow::Wanted;
 use self::step::Step;
 use self::unfold::{Depth, unfold};
-use crate::options::{Edit, Options};
-
-/// Tools that start runners, and stop at the first that fails unless they are told otherwise.
-const BUILD_TOOLS: &[(&str, Edit)] = &[
-    ("mvn mvnw mvnd", Edit { remove: "-ff --fail-fast", add: "-fae", overrule: &[] }),
-    ("gradle gradlew", Edit { remove: "--fail-fast", add: "--continue", overrule: &[] }),
-    ("bazel bazelisk", Edit::adding("--keep_going")),
-    ("turbo", Edit::adding("--continue")),
-    ("lerna", Edit::adding("--no-bail")),
-];
+use crate::options::{BUILD_TOOLS, Edit, Options};
+use crate::selection::has;
 
 /// `lint && test`, also inside a package script, as commands that each run alone. A plain command
 /// is its own one step.
@@ -51,11 +43,12 @@ pub fn past_failures(command: &str, cwd: &Path) -> String {
     edited(command, cwd, |step| {
         step.edit_runner(|options| &options.go_on);
         for (programs, edit) in BUILD_TOOLS {
-            if let Some(at) = step.position_of(|program| listed(programs, program)) {
-                step.edit(at, edit, &Options::NONE);
+            match step.position_of(|program| listed(programs, program)) {
+                Some(at) if step.words[at].ends_with("pnpm") => go_on_in_packages(step, at, edit),
+                Some(at) => step.edit(at, edit, &Options::NONE),
+                None => {}
             }
         }
-        go_on_in_packages(step);
     })
 }
 
@@ -63,6 +56,17 @@ pub fn past_failures(command: &str, cwd: &Path) -> String {
 /// needed or known.
 pub fn naming_tests(command: &str, cwd: &Path) -> String {
     edited(command, cwd, |step| step.edit_runner(|options: &Options| &options.naming))
+}
+
+/// The command in a form whose output shows whether tests were skipped. Most runners' does as it
+/// is.
+pub fn showing_skips(command: &str, cwd: &Path) -> String {
+    edited(command, cwd, |step| {
+        step.edit_runner(|options| match options.hides_skips_in {
+            Some(_) => &options.naming,
+            None => &Edit::NONE,
+        });
+    })
 }
 
 /// The command narrowed to these test files, which are relative to `cwd`. It may run more of its
@@ -76,14 +80,12 @@ pub fn only_tests(command: &str, cwd: &Path, tests: &[String]) -> Option<String>
     narrowed(command, cwd, Wanted::Tests(tests))
 }
 
-/// pnpm hands the options after a script's name to the script, so its own must come first.
-fn go_on_in_packages(step: &mut Step) {
-    if let [program, first, ..] = &step.words[..]
-        && program == "pnpm"
-        && listed("-r --recursive", first)
-        && !step.words.iter().any(|word| word == "--no-bail")
-    {
-        step.words.insert(2, "--no-bail".to_owned());
+/// pnpm hands the options after a script's name to the script, so its own must come first. It has
+/// something to go on to only if it runs in each package.
+fn go_on_in_packages(step: &mut Step, at: usize, go_on: &Edit) {
+    let is_recursive = step.words.get(at + 1).is_some_and(|first| listed("-r --recursive", first));
+    if is_recursive && !has(&step.words, go_on.add) {
+        step.words.insert(at + 2, go_on.add.to_owned());
     }
 }
 

@@ -85,10 +85,7 @@ impl Step {
     /// Edits the arguments of the program at `at`, which has these `options`.
     pub fn edit(&mut self, at: usize, edit: &Edit, options: &Options) {
         edit.remove.split_whitespace().for_each(|option| self.remove(at, option));
-        let read = |name| text::read(&self.cwd.join(name)).ok().flatten();
-        let settings = options.settings.split_whitespace().filter_map(read);
-        let values = settings.map(|file| values_of(&file, options.settings_key));
-        let in_force: Vec<_> = values.chain([self.text()]).collect();
+        let in_force = [options.settings_in(&self.cwd), self.text()];
         let is_in_force = |words: &str| {
             let is_separator = |c: char| !c.is_alphanumeric() && c != '-';
             in_force.iter().flat_map(|text| text.split(is_separator)).any(|set| listed(words, set))
@@ -124,7 +121,9 @@ impl Step {
     }
 
     pub fn end_of_own_arguments(&self, at: usize) -> usize {
-        (at..self.words.len()).find(|&word| self.words[word] == "--").unwrap_or(self.words.len())
+        // Go hands what follows `-args` to the tests.
+        let ends_them = |&word: &usize| listed("-- -args", &self.words[word]);
+        (at..self.words.len()).find(ends_them).unwrap_or(self.words.len())
     }
 
     /// Where the arguments stand that name files or folders, and are no known option's value.
@@ -162,16 +161,6 @@ impl Step {
             || listed(FLAGS, before)
             || is_cluster(before)
     }
-}
-
-/// The lines that start with `key`, with the indented lines below them.
-fn values_of(file: &str, key: &str) -> String {
-    let mut is_inside = false;
-    let lines = file.split_inclusive('\n').filter(|line| {
-        is_inside = line.starts_with(key) || is_inside && line.starts_with([' ', '\t']);
-        is_inside
-    });
-    lines.collect()
 }
 
 pub fn unquoted(word: &str) -> &str {

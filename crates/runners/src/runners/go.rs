@@ -41,6 +41,7 @@ pub const RUNNER: Runner = Runner {
     options: Options {
         go_on: Edit::removing("-failfast"),
         naming: Edit::adding("-v"),
+        hides_skips_in: Some("_test.go"),
         test_files: "*.go",
         files: Choice::Folders,
         tests: Choice::Names("-run", "^(", "|", ")$"),

@@ -50,7 +50,6 @@ pub const RUNNER: Runner = Runner {
     ],
     reports: Reports { id: node_id, ..Reports::ANYWHERE },
     options: Options {
-        halting: &[],
         settings: "pyproject.toml pytest.ini .pytest.ini pytest.toml setup.cfg tox.ini",
         settings_key: "addopts",
         go_on: Edit {
@@ -63,6 +62,7 @@ pub const RUNNER: Runner = Runner {
         test_files: "test*.py *_test.py *.rst *.md",
         files: Choice::Paths,
         tests: Choice::Names("-k", "", " or ", ""),
+        ..Options::NONE
     },
     ..Runner::DEFAULT
 };

@@ -19,10 +19,7 @@ use crate::file::Standing;
 use crate::location::Location;
 use crate::name::Name;
 use crate::record::{Cause, FileChange, Record};
-use crate::table::{Finder, OpenCall, Row, Storage, Table};
-
-/// A call that nobody has closed by now never will be.
-const LONGEST_CALL: Duration = Duration::from_secs(4 * 60 * 60);
+use crate::table::{Finder, Row, Storage, Table};
 
 /// The table, held against every other process until this is dropped.
 pub struct Look<'a> {
@@ -212,12 +209,8 @@ impl<'a> Look<'a> {
             open.uncovered.clear();
             open.outside.clear();
         }
-        let is_abandoned = |open: &OpenCall| {
-            time::since(open.call.time) > LONGEST_CALL
-                || open.owner.is_some_and(|pid| !process::exists(pid))
-        };
         if is_whole {
-            self.table.calls.open.retain(|open| !is_abandoned(open));
+            self.table.calls.open.retain(|open| !open.is_abandoned());
         }
     }
 }

@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use git::Version;
 use serde::{Deserialize, Serialize};
-use state::time::Timestamp;
+use state::time::{self, Timestamp};
 
 use crate::call::Call;
 use crate::file::{File, Stamp};
 use crate::name::Name;
 use crate::worth;
+
+/// A call that nobody has closed by now never will be.
+const LONGEST_CALL: Duration = Duration::from_secs(4 * 60 * 60);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
@@ -128,6 +131,11 @@ impl OpenCall {
             ended: false,
             lost_something: false,
         }
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        time::since(self.call.time) > LONGEST_CALL
+            || self.owner.is_some_and(|pid| !process::exists(pid))
     }
 
     /// Whether the path is compared with `outside` when the call ends.
