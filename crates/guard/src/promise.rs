@@ -32,7 +32,11 @@ pub fn promise(
     let shown = |paths: &[PathBuf]| {
         text::listing(&Vec::from_iter(paths.iter().map(|path| case.places.show(path))), 3)
     };
-    match tracking::keep_first(hook, call, &paths) {
+    let copied = tracking::keep_first(hook, call, &paths);
+    if let Ok(Some(copied)) = &copied {
+        hook.notices.on_error(tracking::keep_while_asking(hook, call, copied));
+    }
+    match copied {
         Ok(None) => String::new(),
         Ok(Some(Kept { id, unkept, projects })) if unkept.is_empty() => {
             let place = if projects.iter().eq([&case.places.project]) {

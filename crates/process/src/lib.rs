@@ -1,6 +1,7 @@
 //! Child processes with a deadline, bounded output and a clean kill. Signals and process groups live here alone.
 
 mod capture;
+mod detached;
 mod files;
 mod group;
 mod identity;
@@ -13,6 +14,7 @@ use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+pub use detached::start_detached;
 pub use files::is_open;
 pub use group::{catch_interrupts, interrupted};
 pub use identity::{Identity, exists};

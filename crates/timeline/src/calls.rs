@@ -9,6 +9,7 @@ use crate::call::{Actor, Call, Reach};
 use crate::location::Location;
 use crate::look::{Look, Scope, outside};
 use crate::name::Name;
+use crate::question::Question;
 use crate::table::{Finder, OpenCall, Table};
 use crate::{neighbours, prune};
 
@@ -103,7 +104,7 @@ pub(crate) fn close(
         }
         !matches!(ending, Ending::Refused | Ending::Dropped)
     });
-    refused.into_iter().try_for_each(|call| look.note_refusal(call))?;
+    refused.into_iter().try_for_each(|call| look.note_wait(call, None))?;
     let ended = || look.table.calls.open.iter().filter(|open| open.ended);
     if always_look || ended().any(|open| open.anywhere) {
         look.take(Scope::EverythingIfAffordable, None)?;
@@ -151,6 +152,19 @@ pub(crate) fn deny(place: &Location, id: &str) -> Result<()> {
     calls.open.retain(|open| open.call.id != id);
     calls.denied.push(id.to_owned());
     calls.denied.drain(..calls.denied.len().saturating_sub(DENIED_KEPT));
+    look.save()
+}
+
+/// Changes what is known of the question at which the open call `id` waits, or has waited.
+pub(crate) fn note_question(
+    place: &Location,
+    id: &str,
+    change: impl FnOnce(&mut Question),
+) -> Result<()> {
+    let mut look = Look::open(place);
+    if let Some(open) = look.table.calls.open.iter_mut().rfind(|open| open.call.id == id) {
+        change(open.question.get_or_insert_default());
+    }
     look.save()
 }
 

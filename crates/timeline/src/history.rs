@@ -236,9 +236,7 @@ impl History {
                     .include_someone_else()
             };
             // A copy stands for its original once that is gone.
-            let first_content = self.first_content(&change.name, went);
-            let original = first_content.and_then(|id| self.discarded.get(&id));
-            let original = original.filter(|(_, gone)| *gone <= went);
+            let original = self.original_of(&change.name, went);
             change.lost = is_of_others(&change.name, went)
                 || original.is_some_and(|(name, gone)| is_of_others(name, *gone));
         }
@@ -250,6 +248,35 @@ impl History {
             };
             change.lost = !ours.flat_map(|record| &record.git).any(is_its_making);
         }
+    }
+
+    /// An agent's work becomes the person's when the gate passes it. Before that, another agent
+    /// that names the file is taking an edit back, and the person has lost nothing.
+    pub(crate) fn excuse_taking_back(&self, entry: &mut Entry, unverified_since: Timestamp) {
+        let Some(call) = &entry.call else { return };
+        // A routine runs the gate by itself, and leaves the baseline as it is.
+        let is_unverified = |other: &Call| {
+            let is_gated = other.is_agents() && other.by.run.is_empty();
+            is_gated && other.time > unverified_since || other.purpose == Purpose::Check
+        };
+        for change in entry.files.iter_mut().filter(|change| change.lost) {
+            let mut changes = self.changes_of(&change.name);
+            let went = changes.find(|(record, _)| record.cause.calls().contains(call));
+            if let Some((record, _)) = went
+                && matches!(record.cause, Cause::Named(_))
+            {
+                let authors = self.authors_of_unsaved(&change.name, record.time, is_unverified);
+                let has_original = self
+.original_of(&change.name, record.time).is_some_and(|(name, _)| *name != change.name);
+                change.lost = has_original || !authors.are_only_us();
+            }
+        }
+    }
+
+    /// The unsaved file of which this one was a copy, if that had gone by `time`, and when it went.
+    fn original_of(&self, name: &Name, time: Timestamp) -> Option<&(Name, Timestamp)> {
+        let original = self.discarded.get(&self.first_content(name, time)?)?;
+        (original.1 <= time).then_some(original)
     }
 
     /// Oldest first. A change that several calls may have made is in the entry of each.

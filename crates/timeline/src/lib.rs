@@ -24,6 +24,7 @@ mod name;
 mod neighbours;
 mod objects;
 mod prune;
+mod question;
 mod record;
 mod rescue;
 mod scratch;
@@ -33,6 +34,7 @@ mod store;
 mod table;
 mod tree;
 mod undo;
+mod vigil;
 mod worth;
 
 pub use baseline::Baseline;

@@ -1,6 +1,6 @@
 //! What a look found changed, and the log in which that is kept: a file of JSON lines for each day.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -33,6 +33,9 @@ pub struct Record {
     /// In place of changes: a call that earlier records may suspect, but that never ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refused: Option<Call>,
+    /// That call did run, but had only waited at a question up to this time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waited_until: Option<Timestamp>,
 }
 
 /// The one answer to "who changed this".
@@ -210,13 +213,17 @@ impl Log {
     }
 }
 
-/// A call that never ran is the cause of nothing. A later one may have the same id.
+/// A call is the cause of nothing before it runs. A later one may have the same id.
 fn without_refused(mut records: Vec<Record>) -> Vec<Record> {
-    let mut refused = HashSet::new();
+    let mut idle_until = HashMap::new();
     for record in records.iter_mut().rev() {
-        refused.extend(record.refused.as_ref().map(|call| (call.id.clone(), call.time)));
-        if !refused.is_empty() {
-            record.cause.clear(|call| refused.contains(&(call.id.clone(), call.time)));
+        if let Some(call) = &record.refused {
+            let until = record.waited_until.unwrap_or(Timestamp::MAX);
+            idle_until.insert((call.id.clone(), call.time), until);
+        }
+        if !idle_until.is_empty() {
+            let until = |call: &Call| idle_until.get(&(call.id.clone(), call.time)).copied();
+            record.cause.clear(|call| until(call) > Some(record.time));
         }
     }
     records.retain(|record| record.refused.is_none());

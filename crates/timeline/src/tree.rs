@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use git::{Git, Version};
@@ -21,7 +22,7 @@ use crate::objects::Objects;
 use crate::record::{FileChange, GitPart, Record};
 use crate::snapshot::{Change, Snapshot};
 use crate::undo::{self, FileStep, Plan, Reason};
-use crate::{checkpoints, coverage, kept, prune, scratch, store};
+use crate::{checkpoints, coverage, kept, prune, scratch, store, vigil};
 
 /// For more files than this, it is quicker to parse the whole log than to search it.
 const FEW_NAMES: usize = 20;
@@ -142,6 +143,21 @@ impl Tree {
         calls::deny(&self.place, id)
     }
 
+    /// The open call `id` is put to the person.
+    pub fn note_question(&self, id: &str) -> Result<()> {
+        calls::note_question(&self.place, id, |_| ())
+    }
+
+    /// That call has just ended, and ran for so long after their yes.
+    pub fn note_duration(&self, id: &str, duration: Duration) -> Result<()> {
+        calls::note_question(&self.place, id, |question| question.note_duration(duration))
+    }
+
+    /// Copies what is saved for as long as a call waits at a question, and then returns.
+    pub fn keep_vigil(&self) -> Result<()> {
+        vigil::keep(&self.place)
+    }
+
     /// The calls that have been opened and have not returned, oldest first.
     pub fn running_calls(&self) -> Vec<Call> {
         let open = Look::open(&self.place).table.calls.open.into_iter();
@@ -256,6 +272,18 @@ impl Tree {
             };
         history.excuse_own_losses(&mut entry);
         Ok(Some(entry))
+    }
+
+    /// Takes the mark of a loss off the files that the call named, and that held only what agents
+    /// have written since `unverified_since`.
+    pub fn excuse_taking_back(&self, entry: &mut Entry, unverified_since: Timestamp) -> Result<()> {
+        let lost = entry.files.iter().filter(|change| change.lost);
+        let lost: Vec<_> = lost.map(|change| change.name.clone()).collect();
+        if !lost.is_empty() {
+            let history = self.history_with_originals(&lost, entry.time)?;
+            history.excuse_taking_back(entry, unverified_since);
+        }
+        Ok(())
     }
 
     /// Like `history_of`, but also right for the files that these were copied from before `time`.

@@ -6,12 +6,14 @@
 
 mod losses;
 mod made;
+mod question;
 mod reach;
 mod tracker;
 mod unattended;
 
 pub use losses::Loss;
 pub use made::has_made;
+pub use question::{keep_while_asking, note_answer, run_if_started_for_a_question};
 pub use tracker::{
     Kept, actor, deny, id_of, keep_first, stand_in, stand_in_after_batch, track_changes,
 };

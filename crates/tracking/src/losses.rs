@@ -7,7 +7,7 @@ use hook::Hook;
 use serde::{Deserialize, Serialize};
 use state::log::{Entry, Kind};
 use state::{Journal, time};
-use timeline::{Call, File, FileChange, GitPart, Reason, Tree};
+use timeline::{Baseline, Call, File, FileChange, GitPart, Reason, Tree};
 
 const MAX_NAMES: usize = 8;
 const ADVICE: &str = "Unless the person wanted it gone, run that command now, and tell them. It \
@@ -30,9 +30,13 @@ struct Gone {
     caveats: Vec<String>,
 }
 
-/// Notes what the call lost, unless all of that was the session's own.
+/// Notes what the call lost, unless all of that was the session's own, or another agent's edit that
+/// it took back.
 pub fn note(hook: &Hook, tree: &Tree, call: &Call) -> Result<()> {
-    let Some(entry) = tree.entry_of(call)? else { return Ok(()) };
+    let Some(mut entry) = tree.entry_of(call)? else { return Ok(()) };
+    if let Some(baseline) = hook.notices.on_error(Baseline::of(tree)).flatten() {
+        tree.excuse_taking_back(&mut entry, baseline.time)?;
+    }
     let places = Places::around(&hook.event.cwd, hook.project.as_ref());
     let Some(loss) = Loss::of(tree, &entry, &places)? else { return Ok(()) };
     let event = Entry::new(hook.name, Kind::Loss, &loss.fact);

@@ -13,7 +13,7 @@ use timeline::{Actor, Call, Ending, Name, Session, Tree, WritingCall};
 use crate::losses;
 use crate::reach::{self, Writing};
 
-const BINARY: &str = "track-changes";
+pub const BINARY: &str = "track-changes";
 
 /// What was copied ahead of a call.
 pub struct Kept {

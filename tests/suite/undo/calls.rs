@@ -229,3 +229,30 @@ fn a_git_folder_comes_back_as_closed_as_it_was() {
     sandbox.sh(&told_of(&sandbox.agent_does("rm -rf own"), "own/.git"));
     assert!(sandbox.sh("ls -ld own/.git").starts_with("drwx------"));
 }
+
+#[test]
+fn taking_back_another_sessions_unverified_edit_is_no_loss() {
+    let broken = || {
+        let mut sandbox = project_at_work();
+        sandbox.agent_writes("README.md", "# App\nhalf of a change\n");
+        sandbox.session = "second".into();
+        sandbox
+    };
+    let sandbox = broken();
+    sandbox.prompt("Mend it.");
+    assert!(sandbox.agent_writes("README.md", "# App\n").is_silent());
+
+    // A script that happens to wipe it is an accident.
+    let sandbox = broken();
+    sandbox.prompt("Go on.");
+    let wipes = || drop(sandbox.sh("git checkout README.md"));
+    told_of(&sandbox.agent_uses("Bash", script(), wipes), "README.md");
+
+    // Work that the gate has passed is the person's.
+    let mut sandbox = project_at_work();
+    sandbox.agent_writes("README.md", "# App\na finished change\n");
+    sandbox.stop("Done.");
+    sandbox.session = "second".into();
+    sandbox.prompt("Go on.");
+    told_of(&sandbox.agent_writes("README.md", "# App\n"), "README.md");
+}

@@ -4,6 +4,7 @@ mod accidents;
 mod calls;
 mod command;
 mod live;
+mod questions;
 
 use serde_json::Value;
 

@@ -76,14 +76,20 @@ pub fn attribute(open: &mut [OpenCall], findings: Findings, now: Timestamp) -> V
         let (Suspects::Named(indices) | Suspects::During(indices)) = &suspects;
         let has_loss =
             files.iter().any(|change| change.lost) || git.iter().any(|change| change.lost);
-        indices.iter().for_each(|&at| open[at].lost_something |= has_loss);
+        for &at in indices {
+            let suspect = &mut open[at];
+            suspect.lost_something |= has_loss;
+            if let Some(question) = &mut suspect.question {
+                question.note_changes(now, suspect.call.purpose, &files, &git);
+            }
+        }
         let calls: Vec<_> = indices.iter().map(|&at| open[at].call.clone()).collect();
         let cause = match suspects {
             _ if calls.is_empty() => Cause::Person,
             Suspects::Named(_) => Cause::Named(calls),
             Suspects::During(_) => Cause::During(calls),
         };
-        records.push(Record { time: now, cause, files, git, refused: None });
+        records.push(Record { time: now, cause, files, git, refused: None, waited_until: None });
     }
     records
 }

@@ -18,6 +18,7 @@ use crate::call::Call;
 use crate::file::Standing;
 use crate::location::Location;
 use crate::name::Name;
+use crate::question::Question;
 use crate::record::{Cause, FileChange, Record};
 use crate::table::{Finder, Row, Storage, Table};
 
@@ -72,6 +73,7 @@ impl<'a> Look<'a> {
             live::take_versions(self.place, &mut self.table, named, now);
         }
         self.log(findings, now)?;
+        self.settle_questions()?;
         self.settle_calls(is_whole);
         if is_whole && scope::is_large(self.place, &self.table) {
             self.table.calls.last_look = Some((time::now(), began.elapsed()));
@@ -164,8 +166,8 @@ impl<'a> Look<'a> {
         changes
     }
 
-    /// Logs that a call never ran, which clears it of what changed while it waited.
-    pub fn note_refusal(&mut self, call: Call) -> Result<()> {
+    /// Clears a call of what changed while it waited: up to a time, or for good if it never ran.
+    pub fn note_wait(&mut self, call: Call, until: Option<Timestamp>) -> Result<()> {
         let time = self.next_time(time::now());
         self.table.calls.last_record = Some(time);
         self.place.log().append(&Record {
@@ -174,7 +176,19 @@ impl<'a> Look<'a> {
             files: Vec::new(),
             git: Vec::new(),
             refused: Some(call),
+            waited_until: until,
         })
+    }
+
+    /// A call in the background may never end, so its harm is taken for the sign that it has run.
+    fn settle_questions(&mut self) -> Result<()> {
+        let mut starts = Vec::new();
+        for open in &mut self.table.calls.open {
+            let has_run = |asked: &mut Question| open.ended || open.in_background && asked.has_removed();
+            let start = open.question.take_if(has_run).and_then(|question| question.start());
+            starts.extend(start.map(|start| (open.call.clone(), start)));
+        }
+        starts.into_iter().try_for_each(|(call, start)| self.note_wait(call, Some(start)))
     }
 
     fn next_time(&self, now: Timestamp) -> Timestamp {
@@ -192,12 +206,19 @@ impl<'a> Look<'a> {
         self.parts.drain(..).try_for_each(|(top, parts)| parts.save(self.place, &top))
     }
 
-    /// Paths that the table does not cover are compared once, when their call has ended.
-    fn outside_changes(&self) -> Vec<FileChange> {
-        let ended = self.table.calls.open.iter().filter(|open| open.ended);
-        let changes =
-            ended.flat_map(|open| outside::changes(self.place, &open.uncovered, &open.outside));
-        changes.collect()
+    /// Paths that the table does not cover are compared when their call has ended, and while it
+    /// waits at a question.
+    fn outside_changes(&mut self) -> Vec<FileChange> {
+        let mut all = Vec::new();
+        let calls = self.table.calls.open.iter_mut();
+        for open in calls.filter(|open| open.ended || open.question.is_some()) {
+            let mut changes = outside::changes(self.place, &open.uncovered, &open.outside);
+            if !open.ended {
+                outside::catch_up(self.place, &mut changes, &mut open.outside);
+            }
+            all.extend(changes);
+        }
+        all
     }
 
     /// A call that has ended, and whose changes have been seen, explains no later change.

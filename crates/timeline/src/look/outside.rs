@@ -100,6 +100,20 @@ pub fn changes(
     all.into_iter().map(change).filter(|change| !change.is_void()).collect()
 }
 
+/// Copies what `changes` have left, and makes that the state with which `kept` is next compared.
+pub fn catch_up(place: &Location, changes: &mut [FileChange], kept: &mut BTreeMap<Name, File>) {
+    let is_saved = |change: &&FileChange| change.after.is_some_and(|after| !after.is_folder());
+    let saved = changes.iter().filter(is_saved).map(|change| change.name.clone()).collect();
+    let copies = keep(place, &saved);
+    for change in changes {
+        change.after = copies.get(&change.name).copied().or(change.after);
+        match change.after {
+            Some(after) => kept.insert(change.name.clone(), after),
+            None => kept.remove(&change.name),
+        };
+    }
+}
+
 pub fn unread(place: &Location, name: &Name) -> Option<File> {
     Found::at(&place.path(name))?.file()
 }

@@ -10,6 +10,7 @@ use state::time::{self, Timestamp};
 use crate::call::Call;
 use crate::file::{File, Stamp};
 use crate::name::Name;
+use crate::question::Question;
 use crate::worth;
 
 /// A call that nobody has closed by now never will be.
@@ -111,6 +112,9 @@ pub struct OpenCall {
     /// It has returned, but no look has been taken since.
     pub ended: bool,
     pub lost_something: bool,
+    /// A guard has put it to the person, and the log does not yet say when it began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<Question>,
 }
 
 impl OpenCall {
@@ -130,6 +134,7 @@ impl OpenCall {
             in_background: false,
             ended: false,
             lost_something: false,
+            question: None,
         }
     }
 
