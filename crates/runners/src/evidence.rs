@@ -64,7 +64,8 @@ impl Invocation {
             }
             evidence.scans.extend((!scan.is_blank()).then_some((*runner, scan)));
         }
-        let reports = run.began.map(|began| evidence.find_reports(run.command, began)).unwrap_or_default();
+        let reports =
+            run.began.map(|began| evidence.find_reports(run.command, began)).unwrap_or_default();
         reports.iter().for_each(|report| evidence.adopt(report));
         let summed_up = evidence.scans.iter().any(|(_, scan)| scan.tally.seen)
             || evidence.saw(Rule::Ran)

@@ -12,6 +12,7 @@ mod evidence;
 mod explain;
 mod hook;
 mod invocation;
+mod linting;
 mod needs;
 mod normalize;
 mod options;
@@ -42,6 +43,7 @@ pub use diagnostics::{
 };
 pub use hook::check_test_result;
 pub use invocation::Invocation;
+pub use linting::{FORMATTERS, LINTERS, TYPE_CHECKERS};
 pub use needs::{Need, NeedKind, is_database_url, needs};
 pub use normalize::normalize;
 pub use output::plain;

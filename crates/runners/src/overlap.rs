@@ -32,9 +32,8 @@ impl Checkout<'_> {
         }
         let entries = RunLog::of(self.project).entries();
         let in_project = entries.iter().filter(|entry| entry.by != Origin::Copy);
-        let mut meanwhile = in_project
-            .filter_map(Entry::run)
-            .take_while(|run| ended(run) > Some(began));
+        let mut meanwhile =
+            in_project.filter_map(Entry::run).take_while(|run| ended(run) > Some(began));
         let latest = meanwhile.find(|run| {
             run.result.runners.iter().any(|name| name == runner.name)
                 || run.kind == config::CheckKind::Test && may_write(&run.invocation(), runner)

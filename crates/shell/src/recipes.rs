@@ -10,6 +10,7 @@ use crate::files::{Entry, join, normalize};
 use crate::gap::Origin;
 use crate::limits;
 use crate::machine::{Machine, Outcome};
+use crate::package::PackageScripts;
 use crate::script::{Command, Place};
 use crate::words::quote_all;
 
@@ -53,7 +54,7 @@ pub fn package_script(machine: &mut Machine, command: &Command) -> Option<Outcom
         return None;
     }
     let scripts = package_scripts(machine, &start);
-    let Some((folder, scripts)) = scripts.filter(|(_, scripts)| scripts[name].is_string()) else {
+    let Some((folder, scripts)) = scripts.filter(|(_, scripts)| scripts.has(name)) else {
         let words = [name].into_iter().chain(arguments).map(str::to_owned).collect();
         let is_program =
             manager != "npm" && !listed("test start", name) && !name.contains([':', '.']);
@@ -61,17 +62,12 @@ pub fn package_script(machine: &mut Machine, command: &Command) -> Option<Outcom
     };
     let at = Command { from_file: true, ..command.inside() };
     let mut outcome = Outcome::default();
-    for (script, arguments) in [
-        (format!("pre{name}"), &[][..]),
-        (name.to_owned(), &arguments),
-        (format!("post{name}"), &[]),
-    ] {
-        if let Some(code) = scripts[&script].as_str() {
-            let code = format!("{code} {}", quote_all(arguments));
-            outcome.then(machine.in_folder(folder.to_owned(), command, |machine| {
-                machine.new_shell(&code, &[], &[], &at)
-            }));
-        }
+    for stage in scripts.stages(name) {
+        let arguments = if stage.is_main { &arguments[..] } else { &[] };
+        let code = format!("{} {}", stage.code, quote_all(arguments));
+        outcome.then(machine.in_folder(folder.to_owned(), command, |machine| {
+            machine.new_shell(&code, &[], &[], &at)
+        }));
     }
     Some(outcome)
 }
@@ -79,12 +75,11 @@ pub fn package_script(machine: &mut Machine, command: &Command) -> Option<Outcom
 fn package_scripts<'p>(
     machine: &mut Machine,
     start: &'p Path,
-) -> Option<(&'p Path, serde_json::Value)> {
+) -> Option<(&'p Path, PackageScripts)> {
     let (folder, text) = start.ancestors().find_map(|folder| {
         Some((folder, machine.contents().text_of(&folder.join("package.json"))?))
     })?;
-    let mut package: serde_json::Value = serde_json::from_str(&text).ok()?;
-    Some((folder, package.get_mut("scripts")?.take()))
+    Some((folder, PackageScripts::of(&text)))
 }
 
 pub fn recipes(machine: &mut Machine, command: &Command) -> Option<Outcome> {

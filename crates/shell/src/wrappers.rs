@@ -45,7 +45,7 @@ const WRAPPERS: &[(&str, &str, &str, usize, &str)] = &[
     ("bundle asdf rbenv pyenv nodenv composer fnm opam stack cabal lerna", "exec", "", 0, ""),
     ("doppler op infisical railway dotenvx devbox volta", "run",
      "p c f project config env env-file e s service node", 0, ""),
-    ("dotenv", "", "e f v", 0, ""),
+    ("dotenv", "", "c e f v", 0, ""),
     ("aws-vault direnv chamber", "exec", "d duration region", 1, ""),
     ("rustup", "run", "", 1, ""),
 ];

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use text::listed;
 
 use crate::command;
+use crate::linting::{FORMATTERS, LINTERS, TYPE_CHECKERS};
 use crate::options::{Edit, Options};
 use crate::runner::Runner;
 use crate::selection::{VALUED, has};
 
-/// Words by which a step is known to judge the code and to build nothing.
-const LINTING: &str = "lint typecheck fmt format eslint oxlint prettier biome standard xo emit \
-    ruff flake8 mypy pyright black pylint vet clippy rubocop";
+/// In a task's name `standard` may mean anything, and `emit` is of `tsc --noEmit`.
+const LINTING: [&str; 4] = [LINTERS, FORMATTERS, TYPE_CHECKERS, "standard emit"];
 /// They run the command after them, and `shell` does not follow them.
 const WRAPPERS: &str = "c8 nyc env-cmd";
 /// One-letter options that take no value, and so may be written as one word, like `-xvs`.
@@ -41,7 +41,8 @@ impl Step {
     }
 
     pub fn only_lints(&self) -> bool {
-        !self.sets_surroundings() && command::words(&self.text()).any(|word| listed(LINTING, &word))
+        let is_linting = |word: String| LINTING.iter().any(|words| listed(words, &word));
+        !self.sets_surroundings() && command::words(&self.text()).any(is_linting)
     }
 
     pub fn runs_tests(&self) -> bool {

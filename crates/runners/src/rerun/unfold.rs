@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use shell::PackageScripts;
 use text::listed;
 
 use crate::rerun::step::{Step, unquoted};
@@ -70,13 +71,18 @@ fn script_of(step: &Step) -> Option<Vec<Vec<String>>> {
     if !shell::read(&step.text(), &step.cwd).commands.iter().any(|command| command.from_file) {
         return None;
     }
-    let package = text::read(&step.cwd.join("package.json")).ok()??;
-    let package: serde_json::Value = serde_json::from_str(&package).ok()?;
-    let code_of = |name: &str| package["scripts"][name].as_str();
-    let mut own = plain_chain(code_of(name)?)?;
-    own.last_mut()?.extend_from_slice(arguments);
-    let beside = |prefix| code_of(&format!("{prefix}{name}")).map_or(Some(Vec::new()), plain_chain);
-    let links = [beside("pre")?, own, beside("post")?].concat();
+    let scripts = PackageScripts::of(&text::read(&step.cwd.join("package.json")).ok()??);
+    if !scripts.has(name) {
+        return None;
+    }
+    let mut links = Vec::new();
+    for stage in scripts.stages(name) {
+        let mut own = plain_chain(stage.code)?;
+        if stage.is_main {
+            own.last_mut()?.extend_from_slice(arguments);
+        }
+        links.extend(own);
+    }
     Some(links.iter().map(|link| [variables, &outside_script(link, executor)].concat()).collect())
 }
 
