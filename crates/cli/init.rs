@@ -119,7 +119,7 @@ fn show_proposal(proposal: &Proposal, out: &Output) {
     if let Some(setup) = &proposal.setup {
         out.line(format!("A fresh worktree is prepared with `{setup}`."));
     }
-    for sentence in &proposal.kept {
+    for sentence in proposal.malformed.iter().chain(&proposal.kept) {
         out.labelled(Tone::Warning, "note", sentence);
     }
 }

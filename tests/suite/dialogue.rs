@@ -191,3 +191,10 @@ fn a_check_that_may_touch_a_database_takes_a_tick_and_a_yes_of_its_own() {
         assert_eq!(checks(&sandbox), ["test stop"]);
     }
 }
+
+#[test]
+fn a_malformed_workflow_is_named() {
+    let sandbox = Sandbox::repository(&[(".github/workflows/ci.yml", "on: [push\njobs: {")]);
+    let ran = sandbox.tenter(&["init", "--dry-run"]).exits(0);
+    ran.says(".github/workflows/ci.yml cannot be read, so its checks are left out: ");
+}

@@ -267,7 +267,8 @@ impl History {
             {
                 let authors = self.authors_of_unsaved(&change.name, record.time, is_unverified);
                 let has_original = self
-.original_of(&change.name, record.time).is_some_and(|(name, _)| *name != change.name);
+                    .original_of(&change.name, record.time)
+                    .is_some_and(|(name, _)| *name != change.name);
                 change.lost = has_original || !authors.are_only_us();
             }
         }

@@ -20,7 +20,7 @@ fn asks(sandbox: &Sandbox, command: &str) -> Value {
 fn saves(sandbox: &Sandbox, file: &str, text: &str) {
     sandbox.write(file, text);
     let id = sandbox.sh(&format!("git hash-object {file}"));
-    let search = format!("grep -rl --include='*.jsonl' {} ~/.local/state; true", id.trim());
+    let search = format!("grep -rl --include='*.jsonl' {} ~/.local/state || true", id.trim());
     wait_until(|| !sandbox.sh(&search).is_empty());
 }
 

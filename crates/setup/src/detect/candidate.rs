@@ -33,12 +33,16 @@ pub enum Hindrance {
     Database(String),
     /// It runs with this file in the place of `.env`.
     Settings(String),
+    /// It loads these settings of a deployment.
+    Deployment(String),
     Container,
     Secrets,
     /// It tests what an earlier step of CI has built.
     EarlierBuild,
     /// This file of settings makes it change files.
     WritesBy(String),
+    /// It runs this script of the project's, which has code that changes files.
+    Script(String),
     NotInstalled,
     Downloads(String),
 }

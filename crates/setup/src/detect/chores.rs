@@ -1,5 +1,6 @@
 //! What the commands and tasks around a check are, as far as their names say.
 
+use runners::{FORMATTERS, LINTERS, TYPE_CHECKERS};
 use text::listed;
 
 use crate::detect::step::{LISTED_FILES, UNKNOWN, bare, mentions, words_in};
@@ -137,6 +138,19 @@ pub fn settings_copied_by(call: &Call) -> Option<String> {
     (replaces && mentions(from, "test testing ci")).then(|| bare(from).to_owned())
 }
 
+/// The settings of a deployment that a command loads, for itself or for those after it.
+pub fn deployment_loaded_by(call: &Call) -> Option<String> {
+    let is_deployment = |word: &&str| mentions(word, "prod production prd staging live");
+    // All that a setter is told is about settings, as in `dotenv -c production`.
+    let of_setters = call.setters.iter().map(|word| bare(word));
+    let loads = listed("source . cp mv ln env-cmd", call.program());
+    let is_loaded = |word: &&str| mentions(word, "env") && (loads || word.contains("-file="));
+    let own = call.words.iter().map(|word| bare(word)).filter(is_loaded);
+    let given = call.env.iter().filter(|(name, _)| mentions(name, "dotenv"));
+    let mut words = of_setters.chain(own).chain(given.map(|(_, value)| bare(value)));
+    words.find(is_deployment)?.rsplit('=').next().map(str::to_owned)
+}
+
 /// The service that a command starts for the steps after it.
 pub fn service_started_by(call: &Call) -> Option<String> {
     let words: Vec<_> = call.words.iter().map(|word| bare(word)).filter(|w| *w != "sudo").collect();
@@ -157,9 +171,11 @@ pub fn service_started_by(call: &Call) -> Option<String> {
 /// What kind of check a task with this name is, if any.
 pub fn role_of(task: &str) -> Option<Role> {
     let rows = [
-        ("typecheck types typing tsc mypy", Role::Types),
-        ("fmt format formatting prettier", Role::Format),
-        ("lint linter eslint dtslint style vet", Role::Lint),
+        (TYPE_CHECKERS, Role::Types),
+        ("types typing tsc", Role::Types),
+        (FORMATTERS, Role::Format),
+        (LINTERS, Role::Lint),
+        ("style", Role::Lint),
         ("test tests runtests spec", Role::Test),
         ("check", Role::Lint),
     ];

@@ -66,6 +66,8 @@ fn reason(hindrance: &Hindrance) -> String {
             format!("{preparer} prepares a database for it, and here that could be your own")
         }
         Hindrance::Settings(file) => format!("it is meant to run with {file}, not your own .env"),
+        Hindrance::Deployment(file) => format!("it loads {file}, so it may reach real data"),
+        Hindrance::Script(file) => format!("{file} has code that changes files"),
         Hindrance::Container => {
             "CI runs it in containers, and here it could change your own data".to_owned()
         }

@@ -15,6 +15,7 @@ mod merge;
 mod names;
 mod pick;
 mod scope;
+mod source_code;
 mod sources;
 mod spelling;
 mod step;
@@ -33,9 +34,15 @@ use self::candidate::Candidate;
 use self::files::Files;
 pub use self::found::{Demotion, Detected, Found, string as toml_string};
 use self::merge::Chosen;
-use self::sources::{github, gitlab, guesses, usual_tasks};
+use self::sources::{github, gitlab, guesses, malformed, usual_tasks};
 use self::step::Job;
 use self::tools::Role;
+pub use self::tools::read_only_options;
+
+/// A sentence for each file that should hold checks and cannot be read.
+pub fn malformed_sources(root: &Path) -> Vec<String> {
+    malformed::notes(&Folder::top(root))
+}
 
 pub fn detect(root: &Path) -> Detected {
     let project = Folder::top(root);

@@ -14,7 +14,7 @@ use crate::detect::step::{Job, mentions};
 use crate::detect::tasks::Shape;
 use crate::detect::tools::{Role, Trait, Usage};
 use crate::detect::tree::{self, Body, Call};
-use crate::detect::{spelling, step};
+use crate::detect::{source_code, spelling, step};
 
 /// With one of these set, a command builds for another machine.
 const CROSS_COMPILING: &str = "GOOS GOARCH CARGO_BUILD_TARGET";
@@ -34,6 +34,8 @@ struct Picked {
     service: Option<Hindrance>,
     /// A program that they fetch each time.
     download: Option<String>,
+    /// A script among them that may change files.
+    writer: Option<String>,
 }
 
 pub fn candidates(job: &Job, project: &Folder) -> Vec<Candidate> {
@@ -105,6 +107,8 @@ fn of_calls(calls: &[Call], project: &Folder) -> Picked {
     let mut all = Picked::default();
     for call in calls {
         let mut picked = of_call(call, project);
+        let deployment = || chores::deployment_loaded_by(call).map(Hindrance::Deployment);
+        picked.service = picked.service.or_else(deployment);
         if call.is_optional {
             picked.checks.clear();
             picked.must_split = true;
@@ -115,6 +119,7 @@ fn of_calls(calls: &[Call], project: &Folder) -> Picked {
         all.has_noise |= picked.has_noise;
         all.has_unknown |= picked.has_unknown;
         all.service = all.service.or(picked.service);
+        all.writer = all.writer.or(picked.writer);
         all.download = all.download.or(picked.download);
     }
     all
@@ -143,6 +148,7 @@ fn of_call(call: &Call, project: &Folder) -> Picked {
                 does_harm: work == Work::Chore,
                 has_unknown: work == Work::Unknown,
                 service,
+                writer: source_code::writer_run_by(call, &folder),
                 download: call.is_downloaded.then(|| call.program().to_owned()),
                 ..Picked::default()
             }
@@ -224,10 +230,11 @@ fn whole(picked: &Picked, name: &str, shape: Shape, call: &Call) -> Option<Candi
         let role = named_role.filter(|role| *role != Role::Format || mentions(name, "check"))?;
         // By the GNU standards, `make check` runs the tests.
         let role = if name == "check" && !is_package_script { Role::Test } else { role };
+        let download = picked.download.clone().map(Hindrance::Downloads);
         return is_believed.then(|| Candidate {
             ecosystem: is_package_script.then_some(Ecosystem::Node),
             task: name.to_owned(),
-            hindrance: picked.download.clone().map(Hindrance::Downloads),
+            hindrance: picked.writer.clone().map(Hindrance::Script).or(download),
             ..Candidate::new(String::new(), call.cwd.clone(), role, name.to_owned())
         });
     };
@@ -237,7 +244,9 @@ fn whole(picked: &Picked, name: &str, shape: Shape, call: &Call) -> Option<Candi
     // A script counts on an active environment, which a check does not have.
     let needs_environment = shape != Shape::SelfContained
         && picked.checks.iter().any(|c| c.ecosystem == Some(Ecosystem::Python));
-    let may_do_more = picked.download.is_some() || (picked.has_unknown && named_role.is_none());
+    let may_do_more = picked.download.is_some()
+        || picked.writer.is_some()
+        || (picked.has_unknown && named_role.is_none());
     if !is_one || needs_environment || may_do_more {
         return None;
     }
@@ -246,6 +255,7 @@ fn whole(picked: &Picked, name: &str, shape: Shape, call: &Call) -> Option<Candi
     check.hindrance = picked.checks.iter().find_map(|check| check.hindrance.clone());
     if shape == Shape::SelfContained {
         check.hindrance.take_if(|hindrance| *hindrance == Hindrance::NotInstalled);
+        check.hindrance.get_or_insert_with(|| Hindrance::Downloads(name.to_owned()));
     }
     if check.cwd != call.cwd {
         let below = |check: &Candidate| Some(check.cwd.strip_prefix(&call.cwd).ok()?.to_owned());
@@ -280,7 +290,10 @@ fn build_before_tests(picked: &mut Picked) {
     let Some(test) = picked.checks.iter().position(|check| check.role == Role::Test) else {
         return;
     };
-    let compiles = |check: &Candidate| check.name == "tsc" && check.was_mended;
+    let compiles = |check: &Candidate| {
+        let emits = matches!(check.hindrance, Some(Hindrance::WritesBy(_)));
+        check.name == "tsc" && (check.was_mended || emits)
+    };
     let is_build = |check: &Candidate| check.role == Role::Build || compiles(check);
     let Some(at) = picked.checks[..test].iter().position(is_build) else { return };
     let build = picked.checks.remove(at);

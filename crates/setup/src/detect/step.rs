@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 use toolchain::Folder;
 
@@ -64,17 +66,36 @@ pub fn mentions(name: &str, words: &str) -> bool {
     words_in(name).iter().any(|word| text::listed(words, word))
 }
 
+/// Whether a `.gitignore` names the first folder of `path`.
+pub fn is_ignored(folder: &Folder, path: &str) -> bool {
+    let name = path.split('/').find(|part| !part.trim_matches('.').is_empty());
+    let ignored: String = folder.upwards().map(|above| above.read(".gitignore") + "\n").collect();
+    let mut patterns = ignored.lines().map(|line| line.trim_start_matches("**/").trim_matches('/'));
+    name.is_some_and(|name| patterns.any(|pattern| shell::matches(pattern, name)))
+}
+
+/// A JSON file that may have comments. Null if it is missing or broken.
+pub fn jsonc(folder: &Folder, name: &str) -> Value {
+    let parsed = CstRootNode::parse(&folder.read(name), &ParseOptions::default());
+    parsed.ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
+}
+
 /// A YAML file with its anchors and merge keys resolved. Null if it is missing or broken.
 pub fn yaml(folder: &Folder, name: &str) -> Value {
+    try_yaml(folder, name).unwrap_or_default()
+}
+
+pub fn try_yaml(folder: &Folder, name: &str) -> anyhow::Result<Value> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         // Many jobs may share one anchor, so only the nodes that they come to are counted.
         budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_nodes: 100_000 },
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
     };
-    let documents = serde_saphyr::from_multiple_with_options(&folder.read(name), options);
+    let mut documents: Vec<Value> =
+        serde_saphyr::from_multiple_with_options(&folder.read(name), options)?;
     // GitLab lets a header stand in a document before the real one.
-    documents.ok().and_then(|mut documents: Vec<Value>| documents.pop()).unwrap_or_default()
+    Ok(documents.pop().unwrap_or_default())
 }
 
 /// A string, a number or a boolean as text. Anything else is empty.

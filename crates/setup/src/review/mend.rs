@@ -2,21 +2,10 @@
 
 use std::path::Path;
 
-/// Words of a command, and what to try in their place if it rewrites files.
-const ONLY_REPORTING: [(&str, &str); 11] = [
-    ("--fix", ""),
-    ("--write", "--check"),
-    ("ruff check", "ruff check --no-fix"),
-    ("ruff format", "ruff format --check"),
-    ("black", "black --check"),
-    ("isort", "isort --check"),
-    ("cargo fmt", "cargo fmt --check"),
-    ("golangci-lint run", "golangci-lint run --fix=false"),
-    ("dotnet format", "dotnet format --verify-no-changes"),
-    ("mix format", "mix format --check-formatted"),
-    ("uv run", "uv run --frozen"),
-];
-/// The same for one that aborts. Mypy gives up on two modules of one name.
+use crate::detect;
+
+/// Words of a command, and what to try in their place if it aborts. Mypy gives up on two modules of
+/// one name.
 const NARROWER: [(&str, &str); 3] =
     [("mypy .", "mypy"), ("mypy .", "mypy src"), ("mypy .", "mypy --explicit-package-bases .")];
 /// Where a project installs its own programs.
@@ -31,12 +20,18 @@ const STAND_INS: [(&str, &str); 6] = [
     ("./gradlew", "sh ./gradlew"),
 ];
 
+/// A found command has no option that writes, so its tool does so by settings that we did not see.
 pub fn only_reporting(run: &str) -> Vec<String> {
-    replacements(run, &ONLY_REPORTING)
+    let missing = detect::read_only_options().filter(|(_, option)| !run.contains(option));
+    let forms =
+        missing.filter_map(|(tool, option)| replaced(run, tool, &format!("{tool} {option}")));
+    let mut forms: Vec<_> = forms.collect();
+    forms.dedup();
+    forms
 }
 
 pub fn narrower(run: &str) -> Vec<String> {
-    replacements(run, &NARROWER)
+    NARROWER.iter().filter_map(|(from, to)| replaced(run, from, to)).collect()
 }
 
 pub fn started_otherwise(run: &str, cwd: &Path) -> Vec<String> {
@@ -48,15 +43,11 @@ pub fn started_otherwise(run: &str, cwd: &Path) -> Vec<String> {
     installed.map(|folder| format!("{folder}/{run}")).chain(stand_ins).collect()
 }
 
-fn replacements(run: &str, table: &[(&str, &str)]) -> Vec<String> {
+fn replaced(run: &str, from: &str, to: &str) -> Option<String> {
     let padded = format!("{run} ");
-    let replace = |(from, to): &(&str, &str)| {
-        let starts_word = |at: &usize| *at == 0 || run[..*at].ends_with([' ', '/']);
-        let at = padded.match_indices(&format!("{from} ")).map(|(at, _)| at).find(starts_word)?;
-        let mended = format!("{}{to}", &run[..at]).trim_end().to_owned() + &run[at + from.len()..];
-        (to.is_empty() || to.len() < from.len() || !run.contains(to)).then_some(mended)
-    };
-    table.iter().filter_map(replace).collect()
+    let starts_word = |at: &usize| *at == 0 || run[..*at].ends_with([' ', '/']);
+    let at = padded.match_indices(&format!("{from} ")).map(|(at, _)| at).find(starts_word)?;
+    Some(format!("{}{to}{}", &run[..at], &run[at + from.len()..]))
 }
 
 #[cfg(test)]
@@ -65,9 +56,9 @@ mod tests {
 
     #[test]
     fn whole_words_are_replaced_once() {
-        assert_eq!(only_reporting(".venv/bin/ruff check ."), [".venv/bin/ruff check --no-fix ."]);
-        assert_eq!(only_reporting("eslint --fix src"), ["eslint src"]);
-        assert!(only_reporting("ruff check --no-fix --fixable F blackbox").is_empty());
+        assert_eq!(only_reporting("bin/golangci-lint run"), ["bin/golangci-lint run --fix=false"]);
+        assert!(only_reporting("standardrb --no-fix").is_empty());
+        assert!(only_reporting("my-standardrb").is_empty());
         assert_eq!(narrower("uv run mypy .")[..2], ["uv run mypy", "uv run mypy src"]);
         assert_eq!(started_otherwise("python t.py", Path::new("/")), ["python3 t.py"]);
     }

@@ -21,6 +21,8 @@ pub struct Proposal {
     pub setup: Option<String>,
     /// Where the project has changed, but the person's own version stays. Each is a sentence.
     pub kept: Vec<String>,
+    /// The sources of checks that cannot be read. Each is a sentence.
+    pub malformed: Vec<String>,
     /// What prepares a fresh checkout, whether or not that is news.
     pub detected_setup: Option<String>,
     baseline: Vec<Print>,
@@ -72,7 +74,8 @@ impl Proposal {
         let file = root.join(CONFIG_FILE);
         let config = config::toml_file::source(&file)?.map(|text| Config::parse(&text, &file));
         let config = config.transpose()?.unwrap_or_default();
-        Ok(Self::merge(plan::read(&file)?, &config, detect::detect(root)))
+        let merged = Self::merge(plan::read(&file)?, &config, detect::detect(root));
+        Ok(Self { malformed: detect::malformed_sources(root), ..merged })
     }
 
     fn merge(before: Option<String>, config: &Config, detected: Detected) -> Self {
@@ -99,6 +102,7 @@ impl Proposal {
             changes,
             setup,
             kept,
+            malformed: Vec::new(),
             baseline: baseline::of_detected(&detected),
             detected_setup: detected.setup,
             before,

@@ -184,7 +184,8 @@ impl<'a> Look<'a> {
     fn settle_questions(&mut self) -> Result<()> {
         let mut starts = Vec::new();
         for open in &mut self.table.calls.open {
-            let has_run = |asked: &mut Question| open.ended || open.in_background && asked.has_removed();
+            let has_run =
+                |asked: &mut Question| open.ended || open.in_background && asked.has_removed();
             let start = open.question.take_if(has_run).and_then(|question| question.start());
             starts.extend(start.map(|start| (open.call.clone(), start)));
         }

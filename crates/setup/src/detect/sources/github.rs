@@ -10,7 +10,7 @@ use crate::detect::step::{
     Job, LISTED_FILES, Step, UNKNOWN, Variables, entries, items, mentions, scalar, variables, yaml,
 };
 
-const WORKFLOWS: &str = ".github/workflows";
+pub const WORKFLOWS: &str = ".github/workflows";
 /// Workflows and actions that call each other deeper than this do so in a circle.
 const MOST_NESTED: usize = 3;
 /// Bounds the work on workflows that call each other once for each row of a matrix.
@@ -86,6 +86,8 @@ struct Scope {
     working_directory: String,
     /// The folder of the workspace that the repository is checked out into.
     checkout: String,
+    /// The workflow, the job or the step puts a secret in the environment.
+    has_secrets: bool,
     depth: usize,
 }
 
@@ -95,6 +97,7 @@ impl Scope {
     }
 
     fn set_variables(&mut self, table: &Value) {
+        self.has_secrets |= has_secrets(table);
         for (name, value) in variables(table) {
             let value = filled(&value, &self.context);
             self.context["env"][&name] = value.clone().into();
@@ -137,6 +140,7 @@ impl Reader<'_> {
                     env: vec![("GITHUB_WORKSPACE".to_owned(), workspace.clone())],
                     working_directory: scalar(&folder.unwrap_or_default()),
                     checkout: String::new(),
+                    has_secrets: false,
                     depth,
                 };
                 scope.set_variables(&workflow["env"]);
@@ -163,9 +167,6 @@ impl Reader<'_> {
         let service = entries(&job["services"]).next().map(|(name, _)| name.clone());
         let mut found = Job { origin, steps: Vec::new(), service };
         self.steps(&job["steps"], &mut scope, &mut found);
-        if has_secrets(&job["env"]) {
-            found.steps.iter_mut().for_each(|step| step.gets_secrets = true);
-        }
         if !self.jobs.contains(&found) {
             self.jobs.push(found);
         }
@@ -195,13 +196,13 @@ impl Reader<'_> {
             } else if let Some((_, code)) = ACTIONS.iter().find(|(ids, _)| listed(ids, &action)) {
                 scope.context["inputs"] = scope.inputs(&Value::Null, &step["with"]);
                 let folder = scope.fill(&step["with"]["working-directory"]);
-                job.steps.push(self.step(filled(code, &scope.context), &folder, step, &scope));
+                job.steps.push(self.step(filled(code, &scope.context), &folder, &scope));
             } else if mentions(&action, SERVICES) {
                 job.service.get_or_insert(action);
             } else if step["run"].is_string() {
                 let default = scope.working_directory.clone().into();
                 let folder = scope.fill(step.get("working-directory").unwrap_or(&default));
-                job.steps.push(self.step(scope.fill(&step["run"]), &folder, step, &scope));
+                job.steps.push(self.step(scope.fill(&step["run"]), &folder, &scope));
             }
         }
     }
@@ -219,7 +220,7 @@ impl Reader<'_> {
         }
     }
 
-    fn step(&self, code: String, folder: &str, step: &Value, scope: &Scope) -> Step {
+    fn step(&self, code: String, folder: &str, scope: &Scope) -> Step {
         let in_workspace = shell::normalize(&self.top.path().join(folder));
         let checkout = shell::normalize(&self.top.path().join(&scope.checkout));
         let below = in_workspace.strip_prefix(checkout).unwrap_or(UNKNOWN.as_ref());
@@ -227,7 +228,7 @@ impl Reader<'_> {
             code,
             cwd: self.top.at(below).path().to_owned(),
             env: scope.env.clone(),
-            gets_secrets: has_secrets(&step["env"]),
+            gets_secrets: scope.has_secrets,
         }
     }
 }

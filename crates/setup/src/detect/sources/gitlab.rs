@@ -7,7 +7,7 @@ use toolchain::Folder;
 use crate::detect::sources::{job_names, matrix};
 use crate::detect::step::{Job, Step, Variables, entries, items, mentions, scalar, yaml};
 
-const FILE: &str = ".gitlab-ci.yml";
+pub const FILE: &str = ".gitlab-ci.yml";
 /// Files and jobs that build on each other deeper than this do so in a circle.
 const MOST_NESTED: usize = 5;
 /// Bounds the work on files that include or extend each other many times over.

@@ -3,7 +3,7 @@
 use toolchain::{Ecosystem, Folder};
 
 use crate::detect::files::{Files, is_code, is_for_tests};
-use crate::detect::step::{Job, mentions, quoted};
+use crate::detect::step::{Job, is_ignored, mentions, quoted};
 
 /// The files that must be there (one of each list), and the command. Of each table, the first row
 /// that fits counts.
@@ -210,9 +210,7 @@ pub fn cmake(folder: &Folder) -> Option<String> {
         (is_for_tests && name.matches('_').count() <= 2).then(|| format!(" -D{name}=ON"))
     };
     let switches = lists.lines().find_map(switch).unwrap_or_default();
-    let ignored: String = folder.upwards().map(|above| above.read(".gitignore") + "\n").collect();
-    let is_ignored = ignored.lines().any(|line| shell::matches(line.trim_matches('/'), "build"));
-    let parent = if is_ignored { "build" } else { state::STATE_FOLDER };
+    let parent = if is_ignored(folder, "build") { "build" } else { state::STATE_FOLDER };
     Some(format!(
         "cmake -S . -B {parent}/check{switches} && cmake --build {parent}/check --parallel 4 && \
          ctest --test-dir {parent}/check --output-on-failure"

@@ -5,5 +5,6 @@ pub mod github;
 pub mod gitlab;
 pub mod guesses;
 mod job_names;
+pub mod malformed;
 mod matrix;
 pub mod usual_tasks;

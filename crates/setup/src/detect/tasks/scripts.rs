@@ -1,13 +1,11 @@
 //! Tasks that are shell text under a name: Composer's, deno's, mise's, Task's and Python's.
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 use shell::Args;
 use toolchain::Folder;
 
 use crate::detect::step::{
-    Step, UNKNOWN, bare, entries, items, quoted, scalar, variables, words_in, yaml,
+    Step, UNKNOWN, bare, entries, items, jsonc, quoted, scalar, variables, words_in, yaml,
 };
 use crate::detect::tasks::task::{Shape, Task};
 
@@ -85,8 +83,7 @@ fn composer(name: &str, folder: &Folder) -> Option<Vec<Step>> {
 }
 
 fn deno(name: &str, folder: &Folder) -> Option<Vec<Step>> {
-    let text = folder.read(&folder.first_of("deno.json deno.jsonc")?);
-    let settings = CstRootNode::parse(&text, &ParseOptions::default()).ok()?.to_serde_value()?;
+    let settings = jsonc(folder, &folder.first_of("deno.json deno.jsonc")?);
     let task = settings["tasks"].get(name)?;
     let own = scalar(task.get("command").unwrap_or(task));
     steps(calls("deno task", &task["dependencies"]).into_iter().chain([own]), folder)

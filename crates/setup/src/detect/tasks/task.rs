@@ -13,7 +13,7 @@ pub struct Task {
 pub enum Shape {
     /// It can serve as a check, if what it runs can.
     Script,
-    /// As a script, and it installs its own tools.
+    /// As a script, and it installs its own tools when it first runs.
     SelfContained,
     /// It runs one script in many packages, and stays one check.
     FanOut,

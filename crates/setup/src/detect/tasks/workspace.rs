@@ -1,11 +1,11 @@
 //! Commands that run a package script in other packages of a JavaScript workspace.
 
 use serde_json::Value;
-use shell::Args;
+use shell::{Args, PackageScripts};
 use text::listed;
 use toolchain::Folder;
 
-use crate::detect::step::{Step, bare, entries, items, quoted, scalar, yaml};
+use crate::detect::step::{Step, bare, items, quoted, scalar, yaml};
 use crate::detect::tasks::task::{Shape, Task};
 
 const VALUED: &str = "filter F workspace scope concurrency workspace-concurrency t target targets \
@@ -56,7 +56,8 @@ pub fn task(program: &str, args: &[String], folder: &Folder) -> Option<Task> {
         }
         let manager = toolchain::node::manager(&member).name;
         let dashes = if manager == "npm" && !passed.is_empty() { "-- " } else { "" };
-        for script in scripts.iter().filter(|script| package["scripts"][script].is_string()) {
+        let own = PackageScripts::of(&member.read("package.json"));
+        for script in scripts.iter().filter(|script| own.has(script)) {
             let code = format!("{manager} run {} {dashes}{}", quoted(script), passed.join(" "));
             steps.push(Step::new(code, member.path()));
         }
@@ -74,7 +75,7 @@ fn is_for_others(args: &[String], short: &str) -> bool {
 
 /// `run-s lint:* test`.
 fn scripts_by_pattern(args: &[String], folder: &Folder) -> Task {
-    let package = folder.json("package.json");
+    let scripts = PackageScripts::of(&folder.read("package.json"));
     let manager = toolchain::node::manager(folder).name;
     let mut steps = Vec::new();
     for word in Args::parse(args, "max-parallel").operands {
@@ -84,7 +85,7 @@ fn scripts_by_pattern(args: &[String], folder: &Folder) -> Task {
             shell::matches(&pattern.replace("**", "*"), name)
                 && (pattern.contains("**") || name.split(':').count() == pattern.split(':').count())
         };
-        for (name, _) in entries(&package["scripts"]).filter(|(name, _)| fits(name)) {
+        for name in scripts.names().filter(|name| fits(name)) {
             steps
                 .push(Step::new(format!("{manager} run {} {passed}", quoted(name)), folder.path()));
         }

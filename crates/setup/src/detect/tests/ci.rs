@@ -196,7 +196,7 @@ fn a_tool_is_started_under_the_name_that_the_project_installs() {
     assert_eq!(
         of_job("steps:\n- run: prek run -a\n- run: mypy src", &files),
         [
-            "lint: uv run --frozen prek run flake8 --files {files}",
+            "lint: uv run --frozen prek run flake8 --files {files} (off)",
             "types: uv run --frozen --group typing mypy src"
         ]
     );

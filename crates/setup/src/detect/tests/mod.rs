@@ -2,6 +2,7 @@
 
 mod ci;
 mod guesses;
+mod harm;
 mod scope;
 mod tasks;
 

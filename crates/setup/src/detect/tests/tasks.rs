@@ -175,7 +175,7 @@ fn pre_commit_runs_only_the_hooks_that_do_not_fix() {
                  - id: trailing-whitespace\n  - {id: pylint, stages: [manual]}";
     assert_eq!(
         found(&[(".pre-commit-config.yaml", hooks)]),
-        ["lint: ruff check --no-fix .", "types: pre-commit run mypy --files {files}"]
+        ["lint: ruff check --no-fix .", "types: pre-commit run mypy --files {files} (off)"]
     );
 }
 

@@ -37,6 +37,11 @@ pub const WRITING_SETTINGS: &[(&str, &str, &str, Option<&str>)] = &[
     ("markdownlint-cli2", ".markdownlint-cli2.jsonc .markdownlint-cli2.yaml", "fix:true", None),
 ];
 
+/// Each tool that settings can make write, with an option that overrules them.
+pub fn read_only_options() -> impl Iterator<Item = (&'static str, &'static str)> {
+    WRITING_SETTINGS.iter().filter_map(|(tool, _, _, option)| Some((*tool, (*option)?)))
+}
+
 const fn tool(spellings: &'static str, ecosystem: Ecosystem, role: Role) -> Tool {
     Tool::new(spellings, Some(ecosystem), role)
 }

@@ -8,6 +8,7 @@ use toolchain::Folder;
 use crate::detect::step::{LISTED_FILES, UNKNOWN, bare};
 use crate::detect::tools::table::{ALWAYS_IDLE, ALWAYS_NOISE, NEVER, TOOLS, WRITING_SETTINGS};
 use crate::detect::tools::tool::{Tool, Trait};
+use crate::detect::tools::{plugins, tsconfig};
 
 /// The options of build tools whose value could pass for a goal.
 const VALUED: &str = "-x --exclude-task -p --project-dir --tests -f --file -pl --projects -P \
@@ -63,6 +64,9 @@ impl Usage {
         }
         usage.was_noisy = usage.remove(&format!("{} {ALWAYS_NOISE}", tool.noise)).is_some();
         usage.fill_in_unknowns();
+        if usage.name == "pytest" {
+            plugins::remove_missing(&mut usage.args, folder);
+        }
         // As after `composer exec phpunit --`.
         if usage.args.first().is_some_and(|word| word == "--") && usage.name != "gotestsum" {
             usage.args.remove(0);
@@ -156,6 +160,10 @@ impl Usage {
 
     fn overrule_settings(&mut self, folder: &Folder) {
         let name = self.name.clone();
+        if self.tool.spellings.starts_with("tsc") && self.has("-b --build") && !self.has("--noEmit")
+        {
+            self.writes_by = tsconfig::emitting(&self.args, folder);
+        }
         for (_, files, setting, remedy) in WRITING_SETTINGS.iter().filter(|row| row.0 == name) {
             let is_set_in = |file: &&str| {
                 let text: String = folder.upwards().map(|above| above.read(file) + "\n").collect();
