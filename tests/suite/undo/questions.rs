@@ -1,11 +1,13 @@
 //! What the person saves while a guard's question stands.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::{EDIT, project_at_work, told_of};
-use crate::support::{Answers, Sandbox, fresh_id, wait_until};
+use crate::support::{Answers, Model, Sandbox, bash, finish, fresh_id, say, wait_until};
 
 const SAVED: &str = "typed while it was being asked\n";
 
@@ -78,4 +80,43 @@ fn a_no_ends_the_copying_and_leaves_the_save_theirs() {
     ends(&sandbox, call, "The user doesn't want to proceed with this tool use.");
     wait_until(|| !is_anyone_watching(&sandbox));
     assert_eq!(super::listed(&sandbox), Vec::<Value>::new());
+}
+
+#[test]
+#[ignore = "needs the Claude Code client"]
+fn the_real_client_lets_the_copying_go_on_and_says_when_the_command_began() {
+    let sandbox = project_at_work();
+    let model = Model::new([bash("./slow; git checkout -- src/main.py"), say("Reset.")]);
+    // The command's own write comes long before its end, and must not pass for the person's.
+    sandbox.write("slow", "sleep 1; echo mutated >> src/main.py; sleep 1");
+    sandbox.sh("chmod +x slow");
+    let mut client = sandbox.command_with(&model, "claude");
+    client.args(["-p", "--verbose", "--permission-prompt-tool", "stdio"]);
+    client.args(["--input-format", "stream-json", "--output-format", "stream-json"]);
+    let mut client = client.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut input = client.stdin.take().unwrap();
+    let lines = BufReader::new(client.stdout.take().unwrap()).lines();
+    let mut lines = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+
+    let prompt = json!({"type": "user", "message": {"role": "user", "content": "Reset it."}});
+    writeln!(input, "{prompt}").unwrap();
+    let waits = |line: &Value| line["type"] == "control_request" || line["type"] == "result";
+    let question = lines.find(waits).unwrap();
+    assert_eq!(question["request"]["subtype"], "can_use_tool");
+    saves(&sandbox, "src/main.py", SAVED);
+    // A person takes a moment to turn from their editor to the question.
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    let yes = json!({"type": "control_response", "response": {
+        "subtype": "success",
+        "request_id": question["request_id"],
+        "response": {"behavior": "allow", "updatedInput": question["request"]["input"]},
+    }});
+    writeln!(input, "{yes}").unwrap();
+    assert_eq!(lines.find(waits).unwrap()["type"], "result");
+    drop(input);
+    finish(client);
+
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert_eq!(sandbox.read("src/main.py"), SAVED);
+    wait_until(|| !is_anyone_watching(&sandbox));
 }
