@@ -14,6 +14,7 @@ use crate::here;
 use crate::output::{self, Output, Tone};
 
 const OWNER_ONLY: u32 = 0o600;
+const NIGHTS_PAGE: &str = "report.html";
 
 /// Show what happened while you were away: what needs you, what was done, and the evidence
 #[derive(clap::Args)]
@@ -74,6 +75,22 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+/// The short form and the page of a night that has ended. A failure to make them is only a warning.
+pub fn of_night(project: &Project, night: &str, out: &Output) {
+    let make = || -> Result<()> {
+        let report = report::gather(project, Selection::Night(night.into()), Diffs::With)?;
+        out.line("");
+        show(&report, Length::Short, out);
+        out.line("");
+        project.state.write(NIGHTS_PAGE, report::page(&report, &Clock::local())?)?;
+        name_page(&project.state.path(NIGHTS_PAGE), out);
+        Ok(())
+    };
+    if let Err(error) = make() {
+        output::warn(&format!("the night's report could not be made: {error:#}"));
+    }
+}
+
 /// In GitHub Actions, adds the report to the job's summary. A failure to do so is only a warning.
 pub fn add_to_job_summary(project: &Project, selection: Selection) {
     let file = std::env::var_os("GITHUB_STEP_SUMMARY").unwrap_or_default();
@@ -127,6 +144,10 @@ fn write_page(report: &Report, file: &Path, out: &Output) -> Result<()> {
     }
     let page = report::page(report, &Clock::local())?;
     state::write_atomically(&file, page.as_bytes(), OWNER_ONLY)?;
-    out.line(format!("The page is {}", text::on_one_line(&file.to_string_lossy())));
+    name_page(&file, out);
     Ok(())
+}
+
+fn name_page(file: &Path, out: &Output) {
+    out.line(format!("The page is {}", text::on_one_line(&file.to_string_lossy())));
 }

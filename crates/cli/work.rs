@@ -80,6 +80,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if process::interrupted() {
         return Ok(Exit::Failed);
     }
+    if let Some(night) = &summary.night {
+        crate::report::of_night(&board.project, night, out);
+    }
     Ok(if needs_person { Exit::NeedsPerson } else { Exit::Success })
 }
 

@@ -24,7 +24,7 @@ pub fn piece(sources: &Sources, base: &str) -> Result<Piece> {
     let name = git.branch().unwrap_or_else(|| "HEAD".into());
     let ended = time::now();
     let mut piece = Piece::new(&name, commits.earliest().unwrap_or(ended).min(ended), ended);
-    piece.work.title = Some(format!("{name} since {base}"));
+    piece.work.title = Some(format!("since {base}"));
     piece.work.commits = commits.all();
     let edit = |change: Change| Edit::between(change.path, change.before, change.after);
     let changes = sources.tree.changes(&Snapshot::of_commit(&fork), &now)?;

@@ -39,6 +39,10 @@ impl Clock {
     pub(super) fn period(&self, started: Timestamp, ended: Timestamp) -> String {
         const DATE: &str = "%-d %b %Y, ";
         const ZONE: &str = " %Z";
+        let whole = |time| self.format(time, &format!("{DATE}%H:%M{ZONE}"));
+        if whole(started) == whole(ended) {
+            return whole(ended);
+        }
         let unless_shared = |part| {
             if self.format(started, part) == self.format(ended, part) { "" } else { part }
         };

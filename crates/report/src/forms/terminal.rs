@@ -81,10 +81,12 @@ impl Screen {
     }
 
     fn work(&mut self, report: &Report, scope: &Scope) {
-        if report.work.is_empty() {
-            return self.question(words::DONE, "Nothing.");
-        }
-        self.question(words::DONE, &format!("{}.", outline::work_tally(report, scope)));
+        let answer = match report.work.len() {
+            0 => "Nothing.".into(),
+            1 => String::new(),
+            _ => format!("{}.", outline::work_tally(report, scope)),
+        };
+        self.question(words::DONE, &answer);
         let works = outline::notable_work(report, self.limits.entries);
         works.shown.iter().for_each(|work| self.piece_of_work(work));
         self.more(works.left_out);

@@ -68,10 +68,10 @@ impl Body<'_> {
     }
 
     fn work(&mut self, report: &Report, scope: &Scope) {
-        self.heading(words::DONE);
         if report.work.is_empty() {
-            return self.paragraph("Nothing.");
+            return;
         }
+        self.heading(words::DONE);
         if report.work.len() > 1 {
             self.paragraph(&format!("{}.", outline::work_tally(report, scope)));
         }
@@ -185,7 +185,9 @@ impl Body<'_> {
             });
             for stop in stops.shown {
                 let mut text = body.prose(&stop.message);
-                if let Some(command) = &stop.command
+                // A command can hold anything that the agent has read or been told.
+                if body.censor.is_none()
+                    && let Some(command) = &stop.command
                     && !stop.message.contains(command)
                 {
                     text += &format!(" (in {})", body.command(command));
