@@ -8,6 +8,8 @@ use crate::support::{Sandbox, binaries};
 
 /// Patterns and their replacements, applied in this order.
 const VARYING: &[(&str, &str)] = &[
+    // `tenter work` ends with a report, whose wording has snapshots of its own.
+    (r"(?s)\| Night \d.*(\n +\| The page is )", "| [the night's report]$1"),
     (r"\d{8}-\d{6}-\d{9}-\d+\.log", "[name].log"),
     (r"\d{8}-\d{6}(\.\d+)?", "[stamp]"),
     (r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "[date]"),

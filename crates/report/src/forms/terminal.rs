@@ -118,7 +118,8 @@ impl Screen {
         }
         if !work.commits.is_empty() {
             let ids = self.listing(&work.commits, |commit| words::short_commit(&commit.id));
-            self.detail(&format!("committed as {ids}"));
+            let noun = if work.commits.len() == 1 { "commit" } else { "commits" };
+            self.detail(&format!("{noun} {ids}"));
         }
         if let Some(address) = &work.pull_request {
             self.detail(address);
