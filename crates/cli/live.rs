@@ -32,6 +32,7 @@ impl Live {
         let mut running = self.running.borrow_mut();
         let ending = match state {
             StepState::Running => None,
+            StepState::Waiting => Some((Tone::Warning, "wait")),
             StepState::Succeeded => Some((Tone::Good, "ok  ")),
             StepState::Failed => Some((Tone::Bad, "FAIL")),
         };

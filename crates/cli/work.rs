@@ -138,7 +138,7 @@ fn show(event: Event, out: &Output) {
             let how = match step.state {
                 StepState::Running => return,
                 StepState::Succeeded => "ok".into(),
-                StepState::Failed => text::one_line(&step.action, 200),
+                StepState::Failed | StepState::Waiting => text::one_line(&step.action, 200),
             };
             out.line(format!(
                 "{}   {}: {how} ({}s, ${:.2})",

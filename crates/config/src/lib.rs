@@ -12,6 +12,7 @@ mod file;
 mod globs;
 pub mod guard;
 pub mod loops;
+pub mod permit;
 pub mod roles;
 pub mod routines;
 mod span;

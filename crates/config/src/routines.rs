@@ -1,4 +1,4 @@
-//! `[routines]`: what a run may spend, and what its agents may run unasked.
+//! `[routines]`: what a run may spend, and what its agents may run.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +9,11 @@ use crate::span::Span;
 #[serde(default, deny_unknown_fields)]
 pub struct Routines {
     pub limits: Limits,
-    /// Claude Code permission rules, such as "Bash(npm run gen *)", for the agents that write.
+    /// Claude Code permission rules for what would stay off, such as "Bash(gh issue view *)".
     pub allow: Vec<String>,
+    /// Agents may only read, edit, and run the checks and what `allow` lists. Default: they may run
+    /// any local command that the guards pass.
+    pub strict: bool,
 }
 
 /// Also a routine's own `[limits]`. Where both set one, the lower holds.
@@ -39,6 +42,7 @@ pub struct Dollars(pub f64);
 impl Routines {
     pub(super) fn over(mut self, user: Self) -> Self {
         self.allow.extend(user.allow);
+        self.strict |= user.strict;
         Self { limits: self.limits.within(user.limits), ..self }
     }
 }

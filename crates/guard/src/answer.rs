@@ -6,6 +6,7 @@ use agent::{Answer, EventKind, Oversight, QUESTION_OPENING};
 use anyhow::Result;
 use config::Config;
 use config::guard::Level;
+use config::permit::Permit;
 use effects::{Effects, Places};
 use hook::Hook;
 use state::log::{self, Entry};
@@ -36,12 +37,17 @@ pub fn decide(
     let EventKind::BeforeCall { call: judged, .. } = &hook.event.kind else {
         return Answer::silent();
     };
+    let permit = match Permit::current() {
+        Ok(permit) => permit,
+        Err(error) => return Answer::block(format!("Blocked: {error:#}.")),
+    };
     let id = tracking::id_of(hook, judged);
     let authorship = Authorship::new(tracking::actor(hook), id, &places.project, &hook.notices);
     let mut machine = Machine::new(effects, places, config, authorship);
     machine.hook = Some(hook);
     let mut case = Case::new(effects, places, config, &machine);
     case.agent_type = &hook.event.agent.name;
+    case.permit = permit.as_ref();
     case.edited_text = edited_text;
     if let agent::Tool::Read(read) = &judged.tool {
         case.search = read.search.as_ref();

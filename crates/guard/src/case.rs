@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use config::Config;
+use config::permit::Permit;
 use effects::{Disk, Effect, Effects, Entry, Kind, Model, Places, Step, Target};
 use shell::Script;
 
@@ -24,6 +25,8 @@ pub struct Case<'a> {
     pub disk: &'a dyn Disk,
     /// Empty for the main thread.
     pub agent_type: &'a str,
+    /// Set for the agent of a routine.
+    pub permit: Option<&'a Permit>,
     /// What the file will hold, for the tools that edit one.
     pub edited_text: Option<String>,
     /// For the client's own tool that searches files.
@@ -51,6 +54,7 @@ impl<'a> Case<'a> {
             facts,
             disk: facts.disk(),
             agent_type: "",
+            permit: None,
             edited_text: None,
             search: None,
             secrets: OnceCell::new(),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use config::Config;
+use config::permit::Permit;
 use effects::{Disk, Effect, Effects, Entry, Kind, Places, Zone};
 use git::Commit;
 
@@ -15,7 +16,7 @@ use crate::unsaved::UnsavedFile;
 
 const HOME: &str = "/home/example-user";
 const PERSON: &str = "dev@example.com";
-const PROJECT: &str = "/home/example-user/work/app";
+pub const PROJECT: &str = "/home/example-user/work/app";
 /// What each secret file holds.
 const SECRETS: &str = "# Local settings\nLOG_LEVEL=debug\nAPI_KEY=not-a-real-secret\nPORT=3000\n\
     DATABASE_URL=postgres://app:hunter2@localhost/app\nBASE_URL=http://localhost:3000\n";
@@ -51,6 +52,7 @@ pub struct Example {
     files: BTreeMap<PathBuf, File>,
     places: Places,
     pub agent_type: &'static str,
+    pub permit: Option<Permit>,
     /// What the agent wrote, from the project.
     pub agents_files: Vec<&'static str>,
     pub variables: Vec<&'static str>,
@@ -77,6 +79,7 @@ impl Example {
                 temp: None,
             },
             agent_type: "",
+            permit: None,
             agents_files: Vec::new(),
             variables: Vec::new(),
             git_runs: Cell::new(0),
@@ -95,6 +98,7 @@ impl Example {
         let config = Config::default();
         let mut case = Case::new(&effects, &self.places, &config, self);
         case.agent_type = self.agent_type;
+        case.permit = self.permit.as_ref();
         findings::of(&case)
     }
 

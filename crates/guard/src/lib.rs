@@ -22,6 +22,7 @@ mod mistakes;
 mod printed;
 mod promise;
 mod pushed;
+mod remote;
 mod rule;
 mod rules;
 mod secret;

@@ -110,7 +110,11 @@ impl Binary {
         // A fault of ours must not refuse the person's own prompt.
         let on_fault = if is_start { OnFault::Report } else { self.on_fault };
         exit_on_panic(self.name, on_fault.exit_code().into());
-        let paused = pause::until(&hook.event.cwd, Paused::Everything, &hook.notices);
+        // A pause is for the person's own session. The guards are all that holds a routine's agent.
+        let paused = match state::current_run() {
+            Some(_) => None,
+            None => pause::until(&hook.event.cwd, Paused::Everything, &hook.notices),
+        };
         if let Some(until) = paused {
             hook.notices.add(format!(
                 "Paused until {}: nothing is guarded or checked. `tenter pause 0` ends the pause.",

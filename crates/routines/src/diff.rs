@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use effects::generated::is_tool_metadata;
 use similar::{ChangeTag, TextDiff};
 use timeline::{Change, Texts, Tree};
 
@@ -15,6 +16,8 @@ const TIME_FOR_A_FILE: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default)]
 pub struct Diff {
+    /// For the record. It alone has the lines of lock files, which would drown the rest.
+    pub patch: String,
     pub unified: String,
     /// With each line's number in the new file. A removed line has that of the line that follows
     /// it.
@@ -61,11 +64,9 @@ impl Diff {
         let side = |is_there, mark| {
             if is_there { format!("{mark}/{path}") } else { "/dev/null".into() }
         };
-        let _ = write!(
-            self.unified,
-            "{}",
-            diff.unified_diff().header(&side(existed, 'a'), &side(exists, 'b'))
-        );
+        let patch = diff.unified_diff().header(&side(existed, 'a'), &side(exists, 'b')).to_string();
+        self.patch += &patch;
+        let heading_end = self.numbered.len();
         for hunk in diff.grouped_ops(CONTEXT_LINES) {
             for (operation, line) in
                 hunk.iter().flat_map(|op| diff.iter_changes(op).map(move |line| (op, line)))
@@ -83,6 +84,14 @@ impl Diff {
             }
             self.numbered.push('\n');
         }
+        if is_tool_metadata(path) {
+            lines.insert(1);
+            self.numbered.truncate(heading_end);
+            self.numbered += "    1 + (not shown: a tool keeps this file)\n";
+            let _ = writeln!(self.unified, "Changed by a tool: {path}");
+            return;
+        }
+        self.unified += &patch;
         if lines.is_empty() {
             lines.insert(1);
             self.numbered += "    1 + (no text to show: the file is binary, secret, huge or \
@@ -110,6 +119,17 @@ pub fn is_reformatted(texts: &Texts) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lock_file_is_named_but_not_shown() {
+        let mut diff = Diff::default();
+        let texts = Texts { before: Some("a 1\n".into()), after: Some("a 2\n".into()), loss: None };
+        diff.add_file("web/package-lock.json", [true; 2], texts);
+        for shown in [&diff.numbered, &diff.unified] {
+            assert!(shown.contains("web/package-lock.json") && !shown.contains("a 2"), "{shown}");
+        }
+        assert!(diff.patch.contains("+a 2") && diff.added == "a 2\n");
+    }
 
     #[test]
     fn the_lines_that_may_be_cited_are_those_shown_as_changed() {

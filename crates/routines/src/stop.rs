@@ -39,6 +39,12 @@ pub enum Cause {
     RateLimit,
     /// A subscription's limit, whose reset is too far off to wait for.
     UsageLimit,
+    /// The model does not exist, or the account may not use it.
+    Model,
+    /// A step outgrew the model's context window.
+    Context,
+    /// The client started without our hooks.
+    Unguarded,
     /// The client or the API failed in some other way.
     Client,
     Interrupted,
@@ -79,6 +85,8 @@ impl Cause {
                 | Self::Billing
                 | Self::RateLimit
                 | Self::UsageLimit
+                | Self::Model
+                | Self::Unguarded
                 | Self::Interrupted
         )
     }
@@ -123,6 +131,12 @@ impl Cause {
             ),
             Self::Credentials => words::HOW_TO_SIGN_IN,
             Self::RateLimit => "Wait for the limit to lift, and resume with a longer `--time`.",
+            Self::Model => "Choose another with `--model ROLE=MODEL`, or in the agent's file.",
+            Self::Context => {
+                "Split the work, or give the role a model with a larger window with \
+                 `--model ROLE=MODEL`."
+            }
+            Self::Unguarded => words::HOW_TO_HAVE_HOOKS,
             Self::Client => words::HOW_TO_TRY_IT,
             Self::Interrupted | Self::Paused => "The work so far is in place.",
         };
@@ -157,6 +171,11 @@ impl Stop {
         }
         let reason = format!("The agent says: {said}\n{}", self.reason).trim_end().into();
         Self { said: Some(said.into()), reason, ..self }
+    }
+
+    /// In place of the cause's usual advice.
+    pub(crate) fn advising(self, next_step: &str) -> Self {
+        Self { next_step: next_step.into(), ..self }
     }
 
     pub(crate) fn interrupted() -> Self {

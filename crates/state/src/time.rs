@@ -16,6 +16,11 @@ pub fn since(then: Timestamp) -> Duration {
     now().duration_since(then).try_into().unwrap_or_default()
 }
 
+/// Zero once it has passed.
+pub fn until(then: Timestamp) -> Duration {
+    then.duration_since(now()).try_into().unwrap_or_default()
+}
+
 /// When a file last changed in any way: its ctime, which no program can set back.
 pub fn changed(file: &std::fs::Metadata) -> Option<Timestamp> {
     use std::os::unix::fs::MetadataExt;

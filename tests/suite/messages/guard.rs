@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use config::permit::{PERMIT_VARIABLE, Permit};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::transcript::Transcript;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, run};
 
 /// Each rule, with a command for each way in which it words its objection.
 const EXAMPLES: &[(&str, &[&str])] = &[
@@ -109,6 +110,15 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     ("unreadable", &["bash /dev/zero", "sh again.sh"]),
 ];
 
+/// These rules hold only for the agent of a routine.
+const IN_A_ROUTINE: &[(&str, &str)] = &[
+    ("routine-remote", "sh -c 'curl https://api.example'"),
+    ("routine-git", "git stash"),
+    ("routine-checkout", "echo x >> ~/notes.md"),
+    ("routine-denied", "env make seed"),
+    ("routine-unlisted", "node -e 1"),
+];
+
 const COMMITTED: &[(&str, &str)] = &[
     (".gitignore", ".env\n*.sqlite\n"),
     (".claude/tasks/k3x9q2mf.md", "---\nstatus: open\nverify: false\n---\n# Sum\n"),
@@ -151,7 +161,32 @@ fn every_rule_has_an_example() {
     let with_example: BTreeSet<_> = with_example.map(|(rule, _)| rule.to_string()).collect();
     let mut rules = BTreeSet::from_iter(rule_ids(&Sandbox::empty()));
     assert!(rules.remove("push-failing"), "it needs a run on record, and has the test below");
+    for (rule, _) in IN_A_ROUTINE {
+        assert!(rules.remove(*rule), "{rule}");
+    }
     assert_eq!(with_example, rules);
+}
+
+#[test]
+fn refusals_in_a_routine() {
+    let mut session = Transcript::new(Sandbox::project(COMMITTED, "true"));
+    for (rule, command) in IN_A_ROUTINE {
+        let permit = Permit {
+            denied: vec!["make seed *".into()],
+            listed_only: *rule == "routine-unlisted",
+            tree: session.path(""),
+            main_checkout: session.home.clone(),
+            ..Permit::default()
+        };
+        let event = json!({"hook_event_name": "PreToolUse", "cwd": session.path("")});
+        let mut guard = session.command("guard-bash");
+        guard.env(PERMIT_VARIABLE, json!(permit).to_string());
+        let answer = run(&mut guard, &call(command, event).to_string()).json();
+        let reason = answer["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap();
+        assert!(reason.contains(&format!("({rule}):")), "{command}: {reason}");
+        session.quote(command, reason);
+    }
+    assert_snapshot!(session);
 }
 
 #[test]

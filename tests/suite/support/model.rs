@@ -15,6 +15,10 @@ pub enum Turn {
     Blocks(Vec<Value>),
     /// An HTTP error, such as 401 or 429.
     Error(u16),
+    /// One with the API's own message.
+    Refusal(u16, &'static str),
+    /// A subscription's limit, which resets after this long.
+    UsageLimit(Duration),
     Delayed(Duration, Box<Turn>),
 }
 
@@ -106,10 +110,19 @@ fn serve(mut stream: &TcpStream, script: &Mutex<Script>) -> Option<()> {
         .find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
+    let mut headers = String::new();
     let (status, kind, text) = match head.first()?.split([' ', '?']).nth(1) {
         Some("/v1/messages") => {
             let body: Value = serde_json::from_slice(&body).ok()?;
             let (turn, number) = script.lock().unwrap().next_turn(&body);
+            if let Turn::UsageLimit(span) = turn {
+                let reset = (jiff::Timestamp::now() + span).as_second();
+                let limit = "anthropic-ratelimit-unified";
+                headers = format!(
+                    "{limit}-status: rejected\r\n{limit}-reset: {reset}\r\n\
+                     {limit}-representative-claim: five_hour\r\n"
+                );
+            }
             respond(turn, number, &body)
         }
         _ => respond(Turn::Error(404), 0, &Value::Null),
@@ -117,7 +130,7 @@ fn serve(mut stream: &TcpStream, script: &Mutex<Script>) -> Option<()> {
     write!(
         stream,
         "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\n\
-         connection: close\r\n\r\n{text}",
+         {headers}connection: close\r\n\r\n{text}",
         text.len()
     )
     .ok()
@@ -153,6 +166,16 @@ fn text_of(content: &Value) -> String {
     }
 }
 
+fn refuse(status: u16, message: &str) -> (u16, &'static str, String) {
+    let kind = match status {
+        401 => "authentication_error",
+        429 => "rate_limit_error",
+        _ => "api_error",
+    };
+    let error = json!({"type": "error", "error": {"type": kind, "message": message}});
+    (status, "application/json", error.to_string())
+}
+
 fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, String) {
     let mut blocks = match turn {
         Turn::Blocks(blocks) => blocks,
@@ -160,18 +183,9 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
             std::thread::sleep(delay);
             return respond(*turn, number, request);
         }
-        Turn::Error(status) => {
-            let kind = match status {
-                401 => "authentication_error",
-                429 => "rate_limit_error",
-                _ => "api_error",
-            };
-            let error = json!({
-                "type": "error",
-                "error": {"type": kind, "message": format!("scripted {status}")},
-            });
-            return (status, "application/json", error.to_string());
-        }
+        Turn::Error(status) => return refuse(status, &format!("scripted {status}")),
+        Turn::Refusal(status, message) => return refuse(status, message),
+        Turn::UsageLimit(_) => return refuse(429, "scripted limit"),
     };
     let mut stop_reason = "end_turn";
     for (index, block) in

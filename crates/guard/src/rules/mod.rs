@@ -13,6 +13,7 @@ mod production;
 mod publishing;
 mod pushing;
 mod roles;
+mod routines;
 mod secrets;
 mod system;
 mod tampering;
@@ -35,6 +36,7 @@ pub const FAMILIES: &[Family] = &[
     Family { name: "Tampering", rules: tampering::RULES },
     Family { name: "The task board", rules: board::RULES },
     Family { name: "Roles", rules: roles::RULES },
+    Family { name: "Routines", rules: routines::RULES },
     Family { name: "Limits", rules: &[UNREADABLE] },
 ];
 

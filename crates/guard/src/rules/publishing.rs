@@ -5,6 +5,28 @@ use config::guard::Level;
 use super::cloud::is_harmless_to_delete;
 use crate::rule::{Rule, never, patterns_only};
 
+pub const PUBLISHING: &[&str] = &[
+    "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish \
+        !--registry=*localhost*|--registry=*127.0.0.1*",
+    "yarn ... npm publish",
+    "semantic-release|release-it !-d|version|changelog|--noop",
+    "goreleaser release !--snapshot|--skip=*publish*",
+    "cargo publish !-n",
+    "cargo release -x|--execute !--no-publish",
+    "twine upload !--repository=testpypi|-r=testpypi|--repository-url=*test.pypi*",
+    "poetry|uv|hatch|flit|pdm|maturin publish !--repository=testpypi|-r=testpypi|\
+        --index=testpypi",
+    "gem|nuget push",
+    "dotnet nuget push",
+    "mvn|mvnw ... deploy|release:perform",
+    "gradle|gradlew ... publish|publishPlugins|publishToMavenCentral",
+    "mix hex.publish",
+    "dart|flutter pub publish !-n",
+    "pod trunk push",
+    "gh repo edit --visibility=public",
+    "gh repo create --public --push",
+];
+
 pub const RULES: &[Rule] = &[
     Rule {
         id: "publish",
@@ -19,27 +41,7 @@ pub const RULES: &[Rule] = &[
             "gh repo edit --visibility public",
         ],
         spares: &["npm publish --dry-run", "npm pack", "twine upload --repository testpypi dist/*"],
-        patterns: &[
-            "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx publish \
-                !--registry=*localhost*|--registry=*127.0.0.1*",
-            "yarn ... npm publish",
-            "semantic-release|release-it !-d|version|changelog|--noop",
-            "goreleaser release !--snapshot|--skip=*publish*",
-            "cargo publish !-n",
-            "cargo release -x|--execute !--no-publish",
-            "twine upload !--repository=testpypi|-r=testpypi|--repository-url=*test.pypi*",
-            "poetry|uv|hatch|flit|pdm|maturin publish !--repository=testpypi|-r=testpypi|\
-                --index=testpypi",
-            "gem|nuget push",
-            "dotnet nuget push",
-            "mvn|mvnw ... deploy|release:perform",
-            "gradle|gradlew ... publish|publishPlugins|publishToMavenCentral",
-            "mix hex.publish",
-            "dart|flutter pub publish !-n",
-            "pod trunk push",
-            "gh repo edit --visibility=public",
-            "gh repo create --public --push",
-        ],
+        patterns: PUBLISHING,
         unless: never,
         check: patterns_only,
     },

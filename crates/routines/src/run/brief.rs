@@ -100,7 +100,7 @@ impl Brief {
         self.inputs.limits.or(self.routine.definition.limits.within(self.config.routines.limits))
     }
 
-    fn role(&self, step: &Step) -> Role {
+    pub fn role(&self, step: &Step) -> Role {
         step.agent().and_then(|agent| self.config.roles.get(agent)).unwrap_or_default()
     }
 

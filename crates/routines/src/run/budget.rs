@@ -203,7 +203,7 @@ impl Budget {
     }
 
     /// Does `sleep` while this clock and the total's stand still.
-    pub(crate) fn off_the_clock(&self, sleep: impl FnOnce()) {
+    pub(crate) fn off_the_clock<T>(&self, sleep: impl FnOnce() -> T) -> T {
         let count = |change: isize| {
             for budget in self.and_total() {
                 let mut account = budget.account();
@@ -212,8 +212,9 @@ impl Budget {
             }
         };
         count(1);
-        sleep();
+        let woken = sleep();
         count(-1);
+        woken
     }
 
     fn and_total(&self) -> impl Iterator<Item = &Self> {

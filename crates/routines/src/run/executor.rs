@@ -1,10 +1,11 @@
 //! Making ready the process that does a job's work: its agent or its command.
 
 use std::env;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clients::claude::headless::Launch;
+use clients::claude::headless::{Launch, PersonsRules};
+use config::permit::PERMIT_VARIABLE;
 use loops::Attempt;
 use state::{RUN_VARIABLE, State, time};
 
@@ -13,10 +14,12 @@ use super::budget::Budget;
 use super::folder::RunFolder;
 use super::history::History;
 use super::job::{Job, Queue};
+use super::permissions::Permissions;
 use super::progress::{Progress, Show, StepState};
 use super::prompt::{self, Prompter};
 use super::reply;
 use super::results::Results;
+use super::session::{self, sleep_until};
 use super::variables::Variables;
 use super::watch::Work;
 use crate::routine::{Step, Text};
@@ -40,6 +43,7 @@ impl Executor<'_> {
     pub fn prepare(&mut self, step: &Step, queue: &mut Queue, show: Show) -> Result<Vec<Work>> {
         let most = if self.brief.may_write(step) { 1 } else { self.budget.parallel };
         let width = queue.ready_together().min(most);
+        self.wait_for_reset(step, &queue.jobs[0], show)?;
         self.wait_for_api(step, &queue.jobs[0], show)?;
         let dollars = if step.agent.is_some() { self.budget.draw()? / width as f64 } else { 0.0 };
 
@@ -60,10 +64,30 @@ impl Executor<'_> {
         let files = self.folder.step(&name);
         job.begun = Some(self.history.begin_work(step, job, name)?);
         job.mark.get_or_insert(self.history.mark());
-        match &step.command {
-            Some(command) => self.command(step, command, job, &files),
-            None => self.agent(step, job, files, dollars),
-        }
+        let mut work = match &step.command {
+            Some(command) => self.command(step, command, job, &files)?,
+            None => self.agent(step, job, files, dollars)?,
+        };
+        let (Work::Command(process) | Work::Agent { process, .. }) = &mut work;
+        let variables = &self.brief.project.variables;
+        variables.apply_to(&mut process.command);
+        let path = variables.get("PATH").unwrap_or_default();
+        let folders = env::split_paths(&path).chain([self.brief.kit.bin_folder.clone()]);
+        let path = env::join_paths(folders).context("the folder of tenter cannot go on PATH")?;
+        process.command.env("PATH", path);
+        Ok(work)
+    }
+
+    fn wait_for_reset(&mut self, step: &Step, job: &Job, show: Show) -> Result<()> {
+        let Some(end) = job.sleep.until.filter(|end| *end > time::now()) else {
+            return Ok(());
+        };
+        let action = format!("sleeping until the usage limit resets {}", session::in_words(end));
+        let progress = Progress::of(step, job, self.budget);
+        show(&Progress { action, state: StepState::Waiting, ..progress });
+        self.budget.off_the_clock(|| sleep_until(end))?;
+        self.history.look_again();
+        Ok(())
     }
 
     /// Each wait is twice as long as the last.
@@ -80,10 +104,7 @@ impl Executor<'_> {
         let progress = Progress::of(step, job, self.budget);
         let action = format!("waiting {} for the API", time::brief(pause));
         show(&Progress { action, ..progress.clone() });
-        let end = Instant::now() + pause;
-        while Instant::now() < end && !process::interrupted() {
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        sleep_until(time::now() + pause)?;
         self.history.look_again();
         let action = "trying again".into();
         show(&Progress { action, state: StepState::Succeeded, elapsed: pause, ..progress });
@@ -98,7 +119,6 @@ impl Executor<'_> {
             values.iter().map(|(name, value)| format!("{name}={}\n", text::quote(value)));
         files.write("command.sh", settings.collect::<String>() + &script)?;
         let mut process = process::Job::shell(&script, &self.brief.project.root, timeout);
-        self.brief.project.variables.apply_to(&mut process.command);
         process.command.envs(values);
         Ok(Work::Command(process))
     }
@@ -107,24 +127,31 @@ impl Executor<'_> {
         let Brief { kit, project, .. } = self.brief;
         let timeout = self.timeout(step)?;
         let prompter = Prompter { variables: self.variables(), attempts: self.attempts };
-        let prompt = prompter.prompt(step, job)?;
+        let prompt = match &job.session {
+            Some(session) => session.prompt(),
+            None => prompter.prompt(step, job)?,
+        };
         files.write("prompt.md", &prompt)?;
         let mut request = prompt::request(self.brief, step)?;
         request.model = job.model.clone().or(request.model);
         reply::offer_honest_exit(&mut request.schema);
-        let mut process = request.process(Launch {
+        let persons_rules = PersonsRules::for_session_in(&project.root);
+        let permit = Permissions::of(self.brief, step).permit(self.brief, &persons_rules);
+        let process = request.process(Launch {
             prompt,
+            resume: job.session.as_ref().map(|session| session.id.as_str()),
             cwd: &project.root,
             folder: &files,
             wiring: &kit.settings,
+            bin_folder: &kit.bin_folder,
+            variables: &[
+                (RUN_VARIABLE, self.folder.files.path("").to_string_lossy().into_owned()),
+                (PERMIT_VARIABLE, serde_json::to_string(&permit)?),
+            ],
+            persons_rules: &persons_rules,
             dollars,
             timeout,
         })?;
-        project.variables.apply_to(&mut process.command);
-        let path = project.variables.get("PATH").unwrap_or_default();
-        let path = env::join_paths(env::split_paths(&path).chain([kit.bin_folder.clone()]))
-            .context("the folder of tenter cannot go on PATH")?;
-        process.command.env("PATH", path).env(RUN_VARIABLE, self.folder.files.path(""));
         Ok(Work::Agent { process, files })
     }
 

@@ -399,7 +399,7 @@ impl History {
             authors.insert(change.path.clone(), author);
             diff.add(change, texts);
         }
-        self.run_folder.folder(folder).write("diff.patch", diff.unified)?;
+        self.run_folder.folder(folder).write("diff.patch", diff.patch)?;
         let is_proven = outside.iter().any(|&path| authors[path].is_sure());
         self.past.ledger.add(Entry {
             time: *time,

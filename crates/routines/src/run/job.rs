@@ -7,6 +7,7 @@ use serde_json::Value;
 use state::time::Timestamp;
 use timeline::Call;
 
+use super::session::{Session, Sleep};
 use crate::healing::{Failure, Move, Retries};
 use crate::routine::Step;
 
@@ -46,6 +47,9 @@ pub struct Job {
     pub begun: Option<Begun>,
     /// How often it has waited for the API.
     pub waits: u32,
+    pub sleep: Sleep,
+    /// Its agent's last session, while the next try may go on in it.
+    pub session: Option<Session>,
     pub product: Product,
     /// Why its work failed, if it did.
     pub failure: Option<Failure>,
@@ -97,6 +101,13 @@ pub struct Product {
 impl Job {
     pub fn of(step: &str) -> Self {
         Self { step: step.into(), ..Self::default() }
+    }
+
+    /// Its next try starts at once, in a fresh session.
+    pub fn forget_pauses(&mut self) {
+        self.waits = 0;
+        self.sleep = Sleep::default();
+        self.session = None;
     }
 
     pub fn label(&self) -> String {

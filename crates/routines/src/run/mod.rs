@@ -24,6 +24,7 @@ mod logbook;
 mod models;
 mod options;
 mod outcome;
+mod permissions;
 mod preflight;
 mod preview;
 mod progress;
@@ -35,6 +36,7 @@ mod repairs;
 mod reply;
 mod restore;
 mod results;
+mod session;
 mod settle;
 mod steering;
 mod summary;
@@ -315,6 +317,7 @@ impl Run {
             folder: &mut self.folder,
         };
         let failure = verifier.verify(step, &mut job, show)?;
+        job.session = job.session.and_then(|session| session.to_ask_about(failure.as_ref()));
         match failure {
             Some(failure) => self.recovery().after_failure(step, job, &failure),
             None => self.recovery().after_success(step, job),

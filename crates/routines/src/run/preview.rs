@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::brief::Brief;
 use super::budget::{Budget, Used};
 use super::job::Job;
+use super::permissions::Permissions;
 use super::prompt::{self, Prompter};
 use super::variables::Variables;
 use crate::routine::{OnFail, Step, Text};
@@ -96,7 +97,11 @@ impl Settings {
                 self.add("model", model);
             }
             self.add("tools", &request.tools.join(", "));
-            let allow: Vec<_> = request.allow.iter().map(Permission::to_string).collect();
+            let permissions = Permissions::of(brief, step);
+            let mut allow: Vec<_> = permissions.listed.iter().map(Permission::to_string).collect();
+            if !permissions.is_strict {
+                allow.insert(0, "any local command that the guards pass".into());
+            }
             self.add("may run", &allow.join(", "));
         }
         if let Some(command) = &step.command {

@@ -34,6 +34,8 @@ pub struct Progress {
 pub enum StepState {
     #[default]
     Running,
+    /// Held up by a limit or by the API, and to go on by itself.
+    Waiting,
     Succeeded,
     Failed,
 }

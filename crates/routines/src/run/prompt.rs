@@ -1,14 +1,16 @@
 //! What an agent is given: its prompt, its artifacts, its model and its permissions.
 
 use anyhow::{Result, anyhow};
-use clients::claude::headless::{Permission, Request};
+use clients::claude::headless::Request;
 use formats::artifacts::{Artifact, Verdict};
 use loops::{ATTEMPTS_FILE, Attempt};
 use minijinja::Value;
+use state::STATE_FOLDER;
 
 use super::brief::Brief;
 use super::folder::RunFolder;
 use super::job::{Job, LONGEST_PROBLEM};
+use super::permissions::Permissions;
 use super::results::{PlanStanding, Results};
 use super::variables::{Facts, Knowledge, Variables};
 use crate::routine::{ARTIFACTS, FRAME, Step, Text, find_agent, schema};
@@ -19,18 +21,14 @@ const LONGEST_ARTIFACT: usize = 60_000;
 
 /// The agent of a step, with no more tools and permissions than it needs.
 pub fn request(brief: &Brief, step: &Step) -> Result<Request> {
-    let Brief { kit, project, config, routine, .. } = brief;
+    let Brief { kit, project, routine, .. } = brief;
     let role = step.agent().unwrap_or_default();
-    let agent = find_agent(routine, kit, project, role).map_err(|error| anyhow!(error))?;
+    let mut agent = find_agent(routine, kit, project, role).map_err(|error| anyhow!(error))?;
     let may_edit = brief.may_write(step);
 
-    let mut allow = vec![Permission::Command("tenter check".into())];
-    if may_edit {
-        let commands = config.checks.iter().filter_map(|check| check.run.split("{files}").next());
-        allow.extend(commands.map(|command| Permission::Command(command.trim().into())));
-        allow.extend(config.routines.allow.iter().cloned().map(Permission::Rule));
+    if let Some(artifact) = brief.role(step).hands_over {
+        agent.prompt = without_hand_over(&agent.prompt, artifact);
     }
-    allow.extend(step.allow.iter().cloned().map(Permission::Rule));
 
     let schema_file = match (&step.answer, brief.hands_over(step)) {
         (Some(own), _) => own.get_ref().as_str(),
@@ -44,10 +42,36 @@ pub fn request(brief: &Brief, step: &Step) -> Result<Request> {
         tools: step.tools.clone().unwrap_or_else(|| agent.tools(may_edit)),
         agent,
         may_edit,
-        allow,
-        refused_git: &["commit", "push"],
+        allow: Permissions::of(brief, step).allow,
         schema: schema(routine.needed_file(schema_file)?)?,
     })
+}
+
+/// A role's file tells it to write its hand-over file, which a run makes from its answer. So that
+/// sentence goes, with the rest of its paragraph and the example that follows.
+fn without_hand_over(role: &str, artifact: Artifact) -> String {
+    let file = format!("{STATE_FOLDER}/{}", artifact.file());
+    let mut kept = role.to_owned();
+    while let Some(at) = kept.find(&file) {
+        let breaks = [". ", ".\n", "\n\n", "\n- ", "\n* "].into_iter();
+        let starts = breaks.filter_map(|mark| kept[..at].rfind(mark).map(|end| end + 2));
+        let before = kept[..starts.max().unwrap_or(0)].trim_end();
+        let rest = &kept[at..];
+        let mut line_ends = rest.match_indices('\n').map(|(end, _)| &rest[end..]);
+        let mut after = line_ends.find(|after| starts_block(&after[1..])).unwrap_or_default();
+        if let Some(example) = after.trim_start().strip_prefix("```") {
+            after = example.split_once("\n```").map_or("", |(_, after)| after);
+        }
+        kept = format!("{before}{after}");
+    }
+    kept
+}
+
+/// Whether its first line is blank, a fence, a heading or an item of a list.
+fn starts_block(text: &str) -> bool {
+    let marks = ["\n", "```", "#", "- ", "* ", ". "];
+    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    marks.iter().any(|mark| after_number.starts_with(mark))
 }
 
 pub struct Prompter<'a> {
@@ -81,7 +105,10 @@ impl Prompter<'_> {
             (Knowledge::Facts(facts), Some(mark)) => facts.history.changed_since(mark)?,
             _ => Vec::new(),
         };
+        let permissions = Permissions::of(brief, step);
         let frame = [
+            ("strict", permissions.is_strict.into()),
+            ("listed", permissions.worth_naming().into()),
             ("routine", Value::from(&brief.routine.name)),
             ("step", step.name().into()),
             ("task", task.trim().into()),
@@ -147,4 +174,21 @@ fn shorten(content: &mut String, folder: &RunFolder, file: &str) -> Result<()> {
         *content += &format!("\n… Read the rest in {}", folder.files.path(file).display());
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_role_loses_only_its_order_to_hand_over() {
+        let role = "You review.\n\nSay what is wrong. Write\n`.agent-workspace/review-report.md`, \
+                    in order:\n\n```text\nVerdict: FAIL\n\nWhy\n```\n\nBe brief.";
+        assert_eq!(
+            without_hand_over(role, Artifact::Review),
+            "You review.\n\nSay what is wrong.\n\nBe brief."
+        );
+        let role = "1. Build it. Write .agent-workspace/changes.json\n2. Rest";
+        assert_eq!(without_hand_over(role, Artifact::Changes), "1. Build it.\n2. Rest");
+    }
 }

@@ -86,7 +86,7 @@ impl Record {
             self.healing.start_afresh();
             self.past.unsettled = true;
             for job in &mut self.todo.jobs {
-                job.waits = 0;
+                job.forget_pauses();
                 job.model = None;
             }
         }

@@ -4,6 +4,7 @@ use clients::claude::headless::{Conclusion, Denial, Denier, Remark, Transcript, 
 use config::CONFIG_FILE;
 use process::Ending;
 use serde_json::{Value, json};
+use state::time::{self, Timestamp};
 
 use crate::stop::{Cause, Stop};
 
@@ -20,6 +21,11 @@ pub enum Reply {
     Misfit(String),
     /// Worth another try after a wait; the stop is for when waiting has not helped.
     Busy(Stop),
+    /// A subscription's limit, with what the client said about it.
+    Limited {
+        reset: Timestamp,
+        said: String,
+    },
     Stop(Stop),
 }
 
@@ -53,8 +59,27 @@ impl Reply {
             Conclusion::CredentialsRefused => {
                 stop(Cause::Credentials, &format!("{}'s credentials were refused.", words::CLIENT))
             }
-            Conclusion::RateLimited(said) => Self::Busy(api(Cause::RateLimit, said)),
-            Conclusion::ApiUnavailable(said) => Self::Busy(api(Cause::Client, said)),
+            Conclusion::NoProviderCredentials(said) => Self::Stop(
+                api(Cause::Credentials, said).advising(words::HOW_TO_SIGN_IN_TO_PROVIDER),
+            ),
+            Conclusion::NoCredit(said) => Self::Stop(api(Cause::Billing, said)),
+            Conclusion::UnknownModel(said) => Self::Stop(api(Cause::Model, said)),
+            Conclusion::UsageLimit { reset, said } if reset > time::now() => {
+                Self::Limited { reset, said }
+            }
+            Conclusion::RateLimited(said) | Conclusion::UsageLimit { said, .. } => {
+                Self::Busy(api(Cause::RateLimit, said))
+            }
+            Conclusion::ContextFull(said) => {
+                stop(Cause::Context, &format!("The step outgrew the model's context: {said}"))
+            }
+            Conclusion::Unguarded => stop(
+                Cause::Unguarded,
+                &format!("{} started without the guards, so it was stopped.", words::CLIENT),
+            ),
+            Conclusion::ApiUnavailable(said) => Self::Busy(
+                api(Cause::Client, said).advising("Go on once the network and the API are back."),
+            ),
             Conclusion::ApiRefused(said) => Self::Stop(api(Cause::Client, said)),
             Conclusion::OutOfTurns => stop(
                 Cause::Deadline,
@@ -103,9 +128,11 @@ pub fn denial_notes(transcript: &Transcript) -> Vec<String> {
 
 fn denial_note(Denial { rule, by, reason }: &Denial) -> String {
     match by {
-        Denier::Rule => {
-            format!("{rule} is refused by a deny rule: yours, or ours on commits and pushes.")
-        }
+        Denier::Rule => format!("{rule} is refused by a deny rule of yours."),
+        Denier::Client => format!(
+            "{} lets only a person approve {rule}, so that change is yours to make.",
+            words::CLIENT
+        ),
         Denier::Hook => {
             format!("A hook refused what needs your consent. {}", text::one_line(reason, 300))
         }
@@ -126,6 +153,7 @@ mod tests {
             Reply::Answer(_) => "answer".into(),
             Reply::Misfit(_) => "misfit".into(),
             Reply::Busy(stop) => format!("wait {}", stop.cause),
+            Reply::Limited { .. } => "sleep".into(),
             Reply::Stop(stop) => stop.cause.to_string(),
         }
     }
@@ -151,6 +179,9 @@ mod tests {
             (json!("aborted_tools"), None, 0, "client"),
             (json!("max_turns"), None, 1, "deadline"),
             (json!("budget_exhausted"), None, 1, "budget"),
+            (json!("prompt_too_long"), None, 1, "context"),
+            (json!("blocking_limit"), None, 1, "context"),
+            (json!("five_hour_line_reached"), None, 1, "wait rate-limit"),
             (json!("api_error"), Some(400), 1, "client"),
             (json!("api_error"), Some(401), 1, "credentials"),
             (json!("api_error"), Some(429), 1, "wait rate-limit"),
@@ -169,6 +200,24 @@ mod tests {
             (outcome(&[success], 0), outcome(&[json!("unknown option")], 1)),
             ("answer".into(), "client".into())
         );
+    }
+
+    #[test]
+    fn each_refusal_of_the_api_has_its_own_cause() {
+        let after =
+            |line: Value, status| outcome(&[line, result(json!("api_error"), status, true)], 1);
+        let error = |kind: &str| json!({"type": "assistant", "error": kind});
+        assert_eq!(after(error("cloud_credential_error"), None), "credentials");
+        assert_eq!(after(error("billing_error"), Some(400)), "billing");
+        assert_eq!(after(error("model_not_found"), Some(404)), "model");
+
+        let limit = |status: &str, seconds: i64| {
+            let info = json!({"status": status, "resetsAt": time::now().as_second() + seconds});
+            json!({"type": "rate_limit_event", "rate_limit_info": info})
+        };
+        assert_eq!(after(limit("rejected", 3_600), Some(429)), "sleep");
+        assert_eq!(after(limit("rejected", -60), Some(429)), "wait rate-limit");
+        assert_eq!(after(limit("allowed_warning", 3_600), Some(429)), "wait rate-limit");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use clients::claude::headless::Transcript;
+use clients::claude::headless::{Transcript, Usage};
 use process::{Ending, Finished};
 use runners::Exit;
 
@@ -17,6 +17,7 @@ use super::logbook::{Logbook, Worker};
 use super::progress::{Progress, Show, StepState};
 use super::reply::{self, Reply};
 use super::results::Results;
+use super::session::{Session, Sleep};
 use super::variables::Variables;
 use crate::costs::Spent;
 use crate::healing::{Class, Failure};
@@ -52,7 +53,13 @@ impl Settler<'_> {
         };
         let log = self.folder.step(&begun.folder).read(LOG)?.unwrap_or_default();
         let transcript = Transcript::of(&String::from_utf8_lossy(&log));
-        self.account(step, job, &transcript, finished.as_ref());
+        let usage = match &job.session {
+            Some(earlier) if earlier.id == transcript.session => {
+                transcript.usage().beyond(earlier.usage)
+            }
+            _ => transcript.usage(),
+        };
+        self.account(step, job, &transcript, usage, finished.as_ref());
 
         job.begun = None;
         job.product = Product {
@@ -66,22 +73,21 @@ impl Settler<'_> {
         if let Some(said) = reply::honest_exit(&transcript) {
             judged = judged.map_err(|error| Stop::from_error(error).after_saying(&said).into());
         }
-        let went_well = judged.is_ok() && job.failure.is_none() && job.phase == Phase::Verify;
-        let action = match (&judged, &job.failure, job.phase) {
-            (Err(error), ..) => text::one_line(&error.to_string(), 200),
-            (_, Some(failure), _) => failure.headline.clone(),
-            (_, _, Phase::Verify) => answer::summary(&job.product.answer),
-            _ => "did not finish".into(),
+        let (state, action) = match (&judged, &job.failure, job.phase) {
+            (Err(error), ..) => (StepState::Failed, text::one_line(&error.to_string(), 200)),
+            (_, Some(failure), _) => (StepState::Failed, failure.headline.clone()),
+            (_, _, Phase::Verify) => (StepState::Succeeded, answer::summary(&job.product.answer)),
+            _ => (StepState::Waiting, "did not finish".into()),
         };
         show(&Progress {
             action,
-            state: if went_well { StepState::Succeeded } else { StepState::Failed },
+            state,
             dollars: self.budget.used().dollars,
-            cost: transcript.dollars(),
-            tokens: transcript.tokens().total(),
+            cost: usage.dollars,
+            tokens: usage.tokens.total(),
             ..progress
         });
-        if went_well && !self.brief.routine.is_healer(step) {
+        if state == StepState::Succeeded && !self.brief.routine.is_healer(step) {
             self.history.take_as_good();
         }
         judged
@@ -92,6 +98,7 @@ impl Settler<'_> {
         step: &Step,
         job: &Job,
         transcript: &Transcript,
+        usage: Usage,
         finished: Option<&Finished>,
     ) {
         let Some(role) = step.agent() else { return };
@@ -101,9 +108,9 @@ impl Settler<'_> {
         let spent = Spent {
             calls: 1,
             retries: u64::from(!job.problem.is_empty()),
-            input_tokens: transcript.tokens().input,
-            output_tokens: transcript.tokens().output,
-            dollars: transcript.dollars(),
+            input_tokens: usage.tokens.input,
+            output_tokens: usage.tokens.output,
+            dollars: usage.dollars,
         };
         let routine = &self.brief.routine.name;
         let took = finished.map(|finished| finished.elapsed);
@@ -116,11 +123,13 @@ impl Settler<'_> {
             took,
         );
         self.budget.spend(spent.dollars);
-        self.logbook.workers.push(Worker {
-            role: role.into(),
-            session: transcript.session.clone(),
-            cwd: transcript.cwd.clone(),
-        });
+        if self.logbook.workers.iter().all(|worker| worker.session != transcript.session) {
+            self.logbook.workers.push(Worker {
+                role: role.into(),
+                session: transcript.session.clone(),
+                cwd: transcript.cwd.clone(),
+            });
+        }
         for note in reply::denial_notes(transcript) {
             self.logbook.note(note);
         }
@@ -162,6 +171,11 @@ impl Settler<'_> {
         was_rolled_back: bool,
     ) -> Result<Option<Failure>> {
         let cwd = &transcript.cwd;
+        let earlier = job.session.take();
+        // After a rollback or a kill, the session would not know how the files stand.
+        if !was_rolled_back && ending.is_some() {
+            job.session = Session::after(transcript, earlier.as_ref());
+        }
         let failure = match Reply::of(transcript, ending.unwrap_or(Ending::Exited(0))) {
             Reply::Answer(_) if !self.is_project(Path::new(cwd)) => {
                 let reason = format!("The agent ran in `{cwd}`, not in the project.");
@@ -171,6 +185,19 @@ impl Settler<'_> {
             Reply::Answer(answer) => self.answers().accept(step, job, answer)?,
             // The run was killed before there was an answer.
             _ if ending.is_none() => return Ok(None),
+            // The client no longer has the session, so the next try is a fresh one.
+            Reply::Stop(stop)
+                if stop.cause == Cause::Client
+                    && earlier.is_some()
+                    && transcript.session.is_empty() =>
+            {
+                return Ok(None);
+            }
+            Reply::Limited { reset, said } => {
+                job.sleep.plan(reset, &said)?;
+                job.waits = 0;
+                return Ok(None);
+            }
             Reply::Misfit(complaint) => Some(Failure::new(Class::Answer, complaint)),
             Reply::Busy(stop) if stop.cause == Cause::RateLimit || job.waits < MOST_WAITS => {
                 job.waits += 1;
@@ -184,6 +211,7 @@ impl Settler<'_> {
         };
         job.phase = Phase::Verify;
         job.waits = 0;
+        job.sleep = Sleep::default();
         Ok(failure)
     }
 

@@ -59,7 +59,7 @@ fn watch(work: Work, tell: impl Fn(News)) -> Result<Finished> {
         }
         transcript.take_in(line);
         tell(action(&transcript));
-        if logged.is_err() || transcript.has_bad_credentials() {
+        if logged.is_err() || transcript.must_be_stopped() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
@@ -73,6 +73,6 @@ fn action(transcript: &Transcript) -> News {
     News::Action {
         action: transcript.action.clone(),
         model: transcript.model.clone(),
-        tokens: transcript.tokens().total(),
+        tokens: transcript.usage().tokens.total(),
     }
 }

@@ -1,6 +1,7 @@
 //! Routines through the real client, with a scripted model, on a project whose tests run under
 //! `node --test`.
 
+mod agents;
 mod built_in;
 mod healing;
 mod safety;

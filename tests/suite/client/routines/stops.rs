@@ -100,6 +100,8 @@ fn when_the_agent_has_a_question() {
 #[ignore = "needs the Claude Code client"]
 fn at_a_denied_permission_and_names_a_fix_that_works() {
     let (sandbox, generate) = (project(), bash("node -p 'process.arch'"));
+    let config = sandbox.read(".claude/tenter.toml") + "[routines]\nstrict = true\n";
+    sandbox.write(".claude/tenter.toml", &config);
     let model = script([
         ("plan", plan()),
         ("implement", vec![generate.clone(), say("BLOCKED: no node"), say("No.")]),
@@ -109,10 +111,7 @@ fn at_a_denied_permission_and_names_a_fix_that_works() {
         stops(&sandbox, &model, &[], "permission")
             .contains(&format!("add {rule} to `allow` under [routines]"))
     );
-    sandbox.write(
-        ".claude/tenter.toml",
-        &format!("{}[routines]\nallow = [{rule}]", sandbox.read(".claude/tenter.toml")),
-    );
+    sandbox.write(".claude/tenter.toml", &format!("{config}allow = [{rule}]"));
     let model = script([("implement", [vec![generate], implement("a * b")].concat())]);
     sandbox.routine(&model, &["feature", "--resume", "--skip-review"]).exits(0);
     assert!(!model.told(&marker("implement")).contains("requires approval"));

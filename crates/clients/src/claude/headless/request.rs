@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use state::State;
 
 use super::agent_file::AgentFile;
-use super::permissions::{self, Permission};
+use super::permissions::{self, Permission, PersonsRules};
+use super::stream::GUARD;
 
 pub const PROGRAM: &str = "claude";
 /// Before it, a guard that crashes lets the call through.
@@ -22,9 +23,6 @@ pub struct Request {
     pub tools: Vec<String>,
     pub may_edit: bool,
     pub allow: Vec<Permission>,
-    /// Subcommands of git that are refused even where the user's own settings allow them, unless
-    /// `allow` names them.
-    pub refused_git: &'static [&'static str],
     /// The JSON Schema of its answer.
     pub schema: Value,
 }
@@ -32,11 +30,19 @@ pub struct Request {
 /// The circumstances of one start.
 pub struct Launch<'a> {
     pub prompt: String,
+    /// The id of a session to go on with.
+    pub resume: Option<&'a str>,
     pub cwd: &'a Path,
     /// Where to write the files that the command line names.
     pub folder: &'a State,
     /// Settings that wire the hooks.
     pub wiring: &'a Value,
+    /// Where the hooks are.
+    pub bin_folder: &'a Path,
+    /// For the hooks and the agent's commands, over any that a settings file sets.
+    pub variables: &'a [(&'a str, String)],
+    pub persons_rules: &'a PersonsRules,
+    /// For this start alone, also in a resumed session.
     pub dollars: f64,
     pub timeout: Duration,
 }
@@ -47,17 +53,19 @@ impl Request {
         let mut command = Command::new(PROGRAM);
         command.current_dir(launch.cwd);
         self.add_flags(&mut command, launch.dollars);
+        command.args(launch.resume.map(|session| format!("--resume={session}")));
 
-        let mut add_file = |flag: &str, content: Value| -> Result<()> {
-            let name = format!("{flag}.json");
-            launch.folder.write(&name, format!("{content:#}\n"))?;
-            command.arg(format!("--{flag}")).arg(launch.folder.path(&name));
+        let mut add_file = |flag: &str, name: &str, content: String| -> Result<()> {
+            launch.folder.write(name, content + "\n")?;
+            command.arg(flag).arg(launch.folder.path(name));
             Ok(())
         };
-        add_file("settings", self.settings(launch.wiring))?;
+        add_file("--settings", "settings.json", format!("{:#}", self.settings(&launch)))?;
+        // It takes the place of the text in the agent's file, whose settings still hold.
+        add_file("--system-prompt-file", "role.md", self.agent.prompt.clone())?;
         if !self.agent.is_installed {
             let agent = json!({"description": "A step of a routine", "prompt": self.agent.prompt});
-            add_file("agents", json!({&self.agent.name: agent}))?;
+            add_file("--agents", "agents.json", format!("{:#}", json!({&self.agent.name: agent})))?;
         }
 
         // A command left in the background would write after its call has returned, where we take
@@ -65,6 +73,9 @@ impl Request {
         command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
         // These act like `--bare`, which switches every hook off.
         command.env_remove("CLAUDE_CODE_SIMPLE").env_remove("CLAUDE_CODE_SAFE_MODE");
+        // With this the client would wait out a usage limit by itself, within the step's deadline.
+        command.env_remove("CLAUDE_CODE_RETRY_WATCHDOG");
+        command.envs(launch.variables.iter().cloned());
         Ok(process::Job::new(command, launch.timeout).input(launch.prompt).stopped_by_sigint())
     }
 
@@ -83,17 +94,20 @@ impl Request {
         command.args(["--json-schema", &self.schema.to_string()]);
     }
 
-    fn settings(&self, wiring: &Value) -> Value {
+    fn settings(&self, launch: &Launch) -> Value {
         let allow: Vec<_> = self.allow.iter().map(Permission::to_string).collect();
-        let mut deny = Vec::new();
-        for subcommand in self.refused_git {
-            if !allow.iter().any(|rule| rule.contains(&format!("git {subcommand}"))) {
-                deny.extend(permissions::for_git(subcommand));
-            }
-        }
-        let mut settings = wiring.clone();
-        settings["permissions"] = json!({"allow": allow, "deny": deny});
+        let mut settings = launch.wiring.clone();
+        settings["permissions"] = json!({"allow": allow, "deny": launch.persons_rules.left_behind});
         settings["disableAllHooks"] = json!(false);
+        for (name, value) in launch.variables {
+            settings["env"][name] = json!(value);
+        }
+        // A policy that no file shows can switch hooks off, so the stream must show that they run.
+        let guard = launch.bin_folder.join(GUARD);
+        let probe = format!("{} --version >&2", text::quote(&guard.to_string_lossy()));
+        if let Some(groups) = settings["hooks"]["SessionStart"].as_array_mut() {
+            groups.push(json!({"hooks": [{"type": "command", "command": probe}]}));
+        }
         settings
     }
 }

@@ -1,8 +1,13 @@
 //! What `claude -p --output-format stream-json` prints. Unknown lines and fields are tolerated.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use state::time::Timestamp;
 
 use crate::claude::json::from_json;
+
+/// The hook whose `--version` a run has the client print as a session starts.
+pub(super) const GUARD: &str = "guard-bash";
 
 /// One thing that a line of the stream tells.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,7 +16,13 @@ pub enum Streamed {
         session: String,
         cwd: String,
         model: String,
+        /// Every client that we support gives it, and has run its first hooks by then.
+        version: Option<String>,
     },
+    /// The client has run [`GUARD`].
+    GuardRan,
+    /// A subscription's limit is reached, and resets then.
+    LimitReached(Timestamp),
     /// Repeated for each block of the same message.
     Used {
         message: String,
@@ -47,6 +58,8 @@ pub enum Denier {
     Hook,
     /// One in `permissions.deny`.
     Rule,
+    /// The client protects the file, whatever any rule allows.
+    Client,
     /// No rule allows the call, and there was nobody to ask.
     Nobody,
 }
@@ -60,14 +73,22 @@ pub struct Ended {
     pub reason: String,
     pub is_error: bool,
     pub api_status: Option<u64>,
+    /// Such as `usage_limit_reached`.
+    pub api_error: String,
     /// The final message, or the errors.
     pub text: String,
     pub answer: Option<Value>,
+    pub usage: Usage,
+}
+
+/// Of a whole session, so also of what it did before it was resumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
     pub dollars: f64,
     pub tokens: Tokens,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     /// Those read from and written to the cache included.
     pub input: u64,
@@ -85,7 +106,14 @@ impl Streamed {
                 session: field("session_id"),
                 cwd: field("cwd"),
                 model: field("model"),
+                version: line["claude_code_version"].as_str().map(Into::into),
             },
+            ("system", "hook_response") if field("stderr").starts_with(&format!("{GUARD} ")) => {
+                Self::GuardRan
+            }
+            ("rate_limit_event", _) if let Some(reset) = reset(&line["rate_limit_info"]) => {
+                Self::LimitReached(reset)
+            }
             ("system", "permission_denied") => Self::Denied {
                 id: field("tool_use_id"),
                 by: Denier::of(&line),
@@ -105,6 +133,13 @@ impl Streamed {
         };
         vec![one]
     }
+}
+
+fn reset(limit: &Value) -> Option<Timestamp> {
+    if limit["status"] != "rejected" {
+        return None;
+    }
+    Timestamp::from_second(limit["resetsAt"].as_i64()?).ok()
 }
 
 fn message(message: &Value) -> Vec<Streamed> {
@@ -135,6 +170,8 @@ impl Denier {
             Self::Hook
         } else if text(&denial["message"]).starts_with("Permission to use") {
             Self::Rule
+        } else if denial["decision_reason_type"] == "safetyCheck" {
+            Self::Client
         } else {
             Self::Nobody
         }
@@ -153,15 +190,32 @@ impl Ended {
             reason: text(&result["terminal_reason"]),
             is_error: result["is_error"] == true,
             api_status: result["api_error_status"].as_u64(),
+            api_error: text(&result["api_error"]),
             text: errors
                 .chain(result.get("result"))
                 .filter_map(Value::as_str)
                 .collect::<Vec<_>>()
                 .join("\n"),
             answer: result.get("structured_output").filter(|answer| answer.is_object()).cloned(),
-            dollars: result["total_cost_usd"].as_f64().unwrap_or_default(),
-            tokens: models.map(|usage| Tokens::of(usage, names)).sum(),
+            usage: Usage {
+                dollars: result["total_cost_usd"].as_f64().unwrap_or_default(),
+                tokens: models.map(|usage| Tokens::of(usage, names)).sum(),
+            },
         }
+    }
+}
+
+impl Usage {
+    /// What came on top of `earlier`. A total that is lower has not counted that again.
+    pub fn beyond(self, earlier: Self) -> Self {
+        if self.dollars < earlier.dollars {
+            return self;
+        }
+        let tokens = Tokens {
+            input: self.tokens.input.saturating_sub(earlier.tokens.input),
+            output: self.tokens.output.saturating_sub(earlier.tokens.output),
+        };
+        Self { dollars: self.dollars - earlier.dollars, tokens }
     }
 }
 

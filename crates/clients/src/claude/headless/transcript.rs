@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use process::Ending;
 use serde_json::Value;
+use state::time::Timestamp;
 
 use super::permissions;
-use super::stream::{Denier, Ended, Streamed, Tokens};
+use super::stream::{Denier, Ended, Streamed, Tokens, Usage};
 use crate::claude::tools::STRUCTURED_OUTPUT;
 
 /// A refused sign-in may be a token that the client renews before its second try.
@@ -29,6 +30,11 @@ pub struct Transcript {
     used: HashMap<String, Tokens>,
     /// Of the credentials, since the last reply of the model.
     refusals: u32,
+    /// The kind of the last error, and the reset of a limit, since that reply.
+    api_error: String,
+    reset: Option<Timestamp>,
+    has_guard_run: bool,
+    is_unguarded: bool,
     halt: Option<String>,
     noise: String,
 }
@@ -58,7 +64,20 @@ pub enum Conclusion {
     /// It finished without an answer.
     Unanswered,
     CredentialsRefused,
+    /// Those for Bedrock or another provider are missing or stale.
+    NoProviderCredentials(String),
+    NoCredit(String),
+    UnknownModel(String),
+    /// A subscription's limit.
+    UsageLimit {
+        reset: Timestamp,
+        said: String,
+    },
     RateLimited(String),
+    /// The conversation no longer fits the model's context window.
+    ContextFull(String),
+    /// The client started without our hooks.
+    Unguarded,
     /// The API is down or out of reach.
     ApiUnavailable(String),
     /// The API refused the request, and would do so again.
@@ -87,15 +106,20 @@ impl Transcript {
     pub fn take_in(&mut self, line: &str) {
         for event in Streamed::parse(line) {
             match event {
-                Streamed::Started { session, cwd, model } => {
+                Streamed::Started { session, cwd, model, version } => {
+                    self.is_unguarded = version.is_some() && !self.has_guard_run;
                     self.session = session;
                     self.cwd = cwd;
                     self.model = model;
                     self.action = "thinking".into();
                 }
+                Streamed::GuardRan => self.has_guard_run = true,
+                Streamed::LimitReached(reset) => self.reset = Some(reset),
                 Streamed::Used { message, tokens } => {
                     self.used.insert(message, tokens);
                     self.refusals = 0;
+                    self.api_error.clear();
+                    self.reset = None;
                 }
                 Streamed::Said(words) => self.last_words.push(Remark::Text(words)),
                 Streamed::Called { tool, input, .. } if tool == STRUCTURED_OUTPUT => {
@@ -112,6 +136,7 @@ impl Transcript {
                 Streamed::ApiError { kind } => {
                     self.refusals += u32::from(kind == "authentication_failed");
                     self.action = format!("waiting for the API ({})", kind.replace('_', " "));
+                    self.api_error = kind;
                 }
                 Streamed::Halted(reason) => self.halt = Some(reason),
                 Streamed::Ended(ended) => self.ended = Some(ended),
@@ -132,23 +157,28 @@ impl Transcript {
         self.calls.insert(id, (tool, subject.into()));
     }
 
-    /// The client would go on trying for minutes.
-    pub fn has_bad_credentials(&self) -> bool {
-        self.refusals > REFUSALS_BORNE
+    /// It has no guards, or bad credentials with which it would go on trying for minutes.
+    pub fn must_be_stopped(&self) -> bool {
+        self.is_unguarded || self.refusals > REFUSALS_BORNE
     }
 
-    pub fn tokens(&self) -> Tokens {
-        self.ended.as_ref().map_or_else(|| self.used.values().copied().sum(), |ended| ended.tokens)
+    pub fn has_replies(&self) -> bool {
+        !self.used.is_empty()
     }
 
-    pub fn dollars(&self) -> f64 {
-        self.ended.as_ref().map_or(0.0, |ended| ended.dollars)
+    /// The client prices it only at the end.
+    pub fn usage(&self) -> Usage {
+        let so_far = || Usage { dollars: 0.0, tokens: self.used.values().copied().sum() };
+        self.ended.as_ref().map_or_else(so_far, |ended| ended.usage)
     }
 
     /// Success is a clean exit, the reason `completed` and an answer. Most failures exit 0 too.
     pub fn conclusion(&self, ending: Ending) -> Conclusion {
         let silent = Ended { text: self.noise.clone(), ..Ended::default() };
         let ended = self.ended.as_ref().unwrap_or(&silent);
+        if self.is_unguarded {
+            return Conclusion::Unguarded;
+        }
         if self.refusals > 0 || matches!(ended.api_status, Some(401 | 403)) {
             return Conclusion::CredentialsRefused;
         }
@@ -159,11 +189,11 @@ impl Transcript {
         };
         let said = text::one_line(&ended.text, 500);
         match ended.reason.as_str() {
-            "api_error" => match ended.api_status {
-                Some(429) => Conclusion::RateLimited(said),
-                None | Some(408 | 500..) => Conclusion::ApiUnavailable(said),
-                Some(_) => Conclusion::ApiRefused(said),
-            },
+            "api_error" => self.api_failure(ended, said),
+            "five_hour_line_reached" => self.limited(said),
+            "prompt_too_long" | "blocking_limit" | "rapid_refill_breaker" => {
+                Conclusion::ContextFull(said)
+            }
             "max_turns" => Conclusion::OutOfTurns,
             "budget_exhausted" => Conclusion::OutOfBudget,
             "hook_stopped" | "stop_hook_prevented" | "tool_deferred" => {
@@ -176,6 +206,26 @@ impl Transcript {
                 _ => Conclusion::Unanswered,
             },
             reason => Conclusion::Failed { code, said: format!("{reason} {said}") },
+        }
+    }
+
+    fn api_failure(&self, ended: &Ended, said: String) -> Conclusion {
+        match (self.api_error.as_str(), ended.api_status) {
+            _ if ended.api_error == "usage_limit_reached" => self.limited(said),
+            ("cloud_credential_error", _) => Conclusion::NoProviderCredentials(said),
+            ("billing_error", _) | (_, Some(402)) => Conclusion::NoCredit(said),
+            ("model_not_found", _) => Conclusion::UnknownModel(said),
+            (_, Some(413)) => Conclusion::ContextFull(said),
+            (_, Some(429)) => self.limited(said),
+            (_, None | Some(408 | 500..)) => Conclusion::ApiUnavailable(said),
+            (_, Some(_)) => Conclusion::ApiRefused(said),
+        }
+    }
+
+    fn limited(&self, said: String) -> Conclusion {
+        match self.reset {
+            Some(reset) => Conclusion::UsageLimit { reset, said },
+            None => Conclusion::RateLimited(said),
         }
     }
 }
