@@ -14,6 +14,9 @@ use crate::patch::{Conflict, Index, names};
 use crate::proof::Baseline;
 use crate::worktree::run_without_hooks;
 
+/// How a line starts that git puts before the first side of a conflict.
+pub const CONFLICT_MARK: &str = "<<<<<<< ";
+
 /// Puts the task on its branch at `base`, with what an earlier attempt left there. Returns the
 /// files of that work that others have changed since, relative to the project.
 pub fn begin(work: &mut TaskInHand, base: &str) -> Result<Vec<String>> {
@@ -75,7 +78,14 @@ fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&Work>) -> Result<Che
     // What the set-up or a check made of these files would be in the way.
     work.worktree.restore(base, &changed)?;
     let tree = work.gate()?.tree;
-    let conflicts = apply(work, &work.branch().draft("", &changes, &earlier.base)?)?;
+    let mut conflicts = apply(work, &work.branch().draft("", &changes, &earlier.base)?)?;
+    if earlier.ours.is_some() {
+        // The attempt that was parked may have left an older conflict as it was.
+        let pattern = format!("-G^{CONFLICT_MARK}");
+        conflicts.extend(names(&git.bytes(["diff", "--cached", "--name-only", "-z", &pattern])?));
+        conflicts.sort();
+        conflicts.dedup();
+    }
     checkout.conflicts = conflicts.iter().map(|path| tree.path_in_project(path)).collect();
     if conflicts.is_empty() {
         work.worktree.furnish(|| work.worktree.set_up())?;

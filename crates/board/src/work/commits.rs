@@ -130,7 +130,10 @@ pub fn finish(
         // A hook may have changed only what was staged.
         work.worktree.restore("HEAD", &rewritten)?;
         let made = git.text(["rev-parse", "HEAD"])?;
-        prove(work).map_err(|error| error.context("a git hook changed its files"))?;
+        if let Err(error) = prove(work) {
+            work.worktree.restore(&intended, &rewritten)?;
+            return Err(error.context("a git hook changed its files"));
+        }
         (file, _) = stage(work, filed, &rewritten)?;
         run_without_hooks(&git, &["update-ref", "--no-deref", "HEAD", &made])?;
         let mut amend = without_hooks(&git);

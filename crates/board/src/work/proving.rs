@@ -6,6 +6,7 @@ use done::Gate;
 use effects::{Effects, Places};
 use routines::{Cause, Corrections, Disproof};
 
+use super::checkout::CONFLICT_MARK;
 use super::commits::Changes;
 use super::in_hand::TaskInHand;
 use crate::pins::Verifier;
@@ -13,8 +14,6 @@ use crate::prepare::SetUpFailed;
 use crate::proof::{self, NotRed};
 use crate::task::Red;
 use crate::worktree::Worktree;
-
-const CONFLICT_MARK: &str = "<<<<<<< ";
 
 /// Runs the verifier on the task's tests and none of its other work.
 pub fn try_red(work: &mut TaskInHand) -> Result<Result<Red, NotRed>> {

@@ -8,10 +8,12 @@ use project::handover::{self, Handover};
 use routines::{Budget, Kit};
 
 use super::attempt::Attempt;
+use super::branch::Branch;
 use super::delegate::Workers;
 use super::diary::Diary;
 use super::events::{Ending, Event, Listener, Summary};
 use super::in_hand::TaskInHand;
+use super::landing::Landing;
 use super::night::TaskOutcome;
 use super::options::WorkOptions;
 use super::queue::{self, Queue};
@@ -156,6 +158,11 @@ impl Scheduler<'_> {
             }
             let is_on_target = landing::target(&self.board.git())?.is_same(&self.target);
             if filed.status != Status::Open && is_on_target {
+                // The person has merged it, or closed it in some other way.
+                let branch = Branch::of(&self.board.git(), id);
+                if branch.tip().is_some_and(|tip| Landing::on(self.board, &self.target).has(&tip)) {
+                    branch.delete()?;
+                }
                 unmerged.forget(id)?;
             } else if waiting.waits_here()
                 && let Some(work) = taking::waiting(self.board, waiting.task.clone())?

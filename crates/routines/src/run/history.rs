@@ -66,7 +66,6 @@ pub struct Footprint {
     pub written: Vec<String>,
     pub unsure: Vec<String>,
     pub shared: Vec<String>,
-    pub probable: Vec<String>,
 }
 
 /// A job's process that has ended.
@@ -262,8 +261,7 @@ impl History {
         let standing = self.standing(0)?;
         let mut shared = paths_of(&standing, |ownership| ownership == Ownership::Shared);
         shared.extend(written.iter().filter(|path| ledger.is_left(path)).cloned());
-        let probable = paths_of(&standing, |ownership| ownership == Ownership::ProbablyOurs);
-        Ok(Footprint { written, unsure, shared, probable })
+        Ok(Footprint { written, unsure, shared })
     }
 
     fn standing(&self, mark: usize) -> Result<Vec<Written>> {

@@ -49,9 +49,6 @@ pub struct Outcome {
     /// Those of `notes` that tell what may have cost the person an edit.
     #[serde(skip)]
     pub losses: Vec<String>,
-    /// The files that a rollback would take back as probably the run's.
-    #[serde(skip)]
-    pub probable: Vec<String>,
 }
 
 impl Outcome {
@@ -83,7 +80,6 @@ impl Outcome {
             workers: record.logbook.workers,
             report,
             losses: record.logbook.losses.clone(),
-            probable: footprint.probable,
             notes: [record.logbook.losses, record.logbook.notes, record.results.caveats].concat(),
         }
     }
