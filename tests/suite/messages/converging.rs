@@ -104,7 +104,8 @@ fn lint_in_a_test_goes_to_one_who_may_touch_it() {
     let builds = format!("writes tests/more.sh TODO; {}", implements("answer.txt", "42"));
     let tidies = format!("writes tests/more.sh true; {DONE}");
     let session = project("41", &[PLANS, &builds, &tidies, APPROVES]);
-    add_check(&session, "lint", "! grep -rn TODO tests");
+    let complain = r#"grep -rl TODO tests | sed "s/$/:1:1: F401 unused/" | grep ."#;
+    add_check(&session, "lint", &format!("! {complain}"));
     feature(&session).exits(0);
     assert_eq!(steps(&session), "plan implement repair_lint review");
 }

@@ -14,6 +14,7 @@ use super::budget::Budget;
 use super::corrections::CorrectedTests;
 use super::history::History;
 use super::proof::{Corrections, Disproof};
+use crate::diff::Diff;
 use crate::healing::{Class, Failure};
 
 /// Of the problems of one check.
@@ -67,16 +68,13 @@ pub fn run(
     }
     ensure!(verdict.checks().iter().all(|check| check.run.is_some()), budget.out_of_time());
 
-    let configured = brief.checks_named(which);
     let mut passed = 0;
     let mut passing = Vec::new();
     let mut logs = Vec::new();
     for check in verdict.checks() {
-        let is_test =
-            configured.iter().any(|test| test.name == check.name && test.kind == CheckKind::Test);
         let Some(run) = &check.run else { continue };
         logs.push((check.name.clone(), run.log.clone()));
-        if is_test {
+        if is_test(brief, check) {
             passed += run.result.passed.unwrap_or(0);
             let tests = run.result.tests.iter();
             let tests = tests.filter(|test| test.outcome == runners::Outcome::Passed);
@@ -122,13 +120,13 @@ fn disproven(
         }
         Disproof::PinsChanged(mut files) => {
             let said = format!("What was red is pinned, and {} changed.", text::listing(&files, 5));
-            let changed = history.changed_since(0)?;
             files.retain(|file| !corrections.repin.contains(file));
+            let changes = history.changes_to(&files)?;
             // The reviewer can judge only a change to a file that it can be shown.
-            if files.is_empty() || !files.iter().all(|file| changed.contains(file)) {
+            if files.is_empty() || changes.len() < files.len() {
                 return Ok(Failure::new(Class::Tampering, format!("Not accepted: {said}")));
             }
-            let text = format!("{said}\n\n{}", history.diff_of(&files)?.unified);
+            let text = format!("{said}\n\n{}", Diff::of(history.tree(), &changes)?.unified);
             Failure { text, files, ..Failure::new(Class::PinsChanged, said) }
         }
     })
@@ -171,6 +169,11 @@ fn gate(brief: &Brief, which: &str) -> Result<Gate> {
     Gate::open(&brief.project.with_config(config))
 }
 
+fn is_test(brief: &Brief, checked: &Checked) -> bool {
+    let mut checks = brief.config.checks.iter();
+    checks.any(|check| check.name == checked.name && check.kind == CheckKind::Test)
+}
+
 fn state_in_words(check: &Checked) -> String {
     let problems = check.new.iter().chain(&check.old);
     let failing: Vec<_> = problems.map(|problem| text::one_line(&problem.name, 100)).collect();
@@ -192,7 +195,7 @@ fn failure_in(brief: &Brief, history: &History, verdict: &Verdict) -> Result<Opt
     } else if lacks_test {
         Class::MissingTest
     } else {
-        worst_class(&open)
+        worst_class(brief, &open)
     };
     let mut lines: Vec<_> =
         verdict.findings().iter().map(|finding| format!("Not accepted: {finding}")).collect();
@@ -212,9 +215,7 @@ fn failure_in(brief: &Brief, history: &History, verdict: &Verdict) -> Result<Opt
 /// The work's files that hold tests and are named by a linter, a formatter or a type checker. There
 /// are none while a test fails, since that is for one who cannot bend it.
 fn tests_with_lint(brief: &Brief, history: &History, open: &[&Checked]) -> Result<Vec<String>> {
-    let tests = brief.config.checks.iter().filter(|check| check.kind == CheckKind::Test);
-    let is_test = |checked: &&Checked| tests.clone().any(|test| test.name == checked.name);
-    if open.iter().any(is_test) {
+    if open.iter().any(|check| is_test(brief, check)) {
         return Ok(Vec::new());
     }
     let logs = open.iter().flat_map(|check| &check.run).flat_map(|run| fs_err::read(&run.log));
@@ -229,19 +230,21 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn worst_class(checks: &[&Checked]) -> Class {
+fn worst_class(brief: &Brief, checks: &[&Checked]) -> Class {
     [Class::Environment, Class::Compile, Class::Assertion, Class::Timeout]
         .into_iter()
-        .find(|class| checks.iter().any(|check| class_of(check) == *class))
+        .find(|class| checks.iter().any(|check| class_of(brief, check) == *class))
         .unwrap_or(Class::Check)
 }
 
-fn class_of(check: &Checked) -> Class {
+fn class_of(brief: &Brief, check: &Checked) -> Class {
     match check.run.as_ref().and_then(|run| run.result.class) {
         _ if check.outcome == Outcome::Environment => Class::Environment,
         // The gate holds that the change brought it about, as with an import of what is not
         // installed.
         Some(runners::Class::Environment) => Class::Compile,
+        // A linter's complaints are read as a runner's are, but are no assertions.
+        Some(runners::Class::Assertion) if !is_test(brief, check) => Class::Check,
         class => class.map_or(Class::Check, Class::from),
     }
 }

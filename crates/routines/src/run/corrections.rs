@@ -3,6 +3,7 @@
 use anyhow::Result;
 use done::Correction;
 use serde::{Deserialize, Serialize};
+use timeline::{Change, Tree};
 
 use super::history::History;
 use super::proof::Corrections;
@@ -34,24 +35,16 @@ impl CorrectedTests {
         self.for_gate().iter().any(|correction| !correction.tests.is_empty())
     }
 
-    /// Takes what has changed in `files` since `mark` as called for.
-    pub fn add(
-        &mut self,
-        history: &History,
-        mark: usize,
-        files: &[String],
-        grounds: Grounds,
-    ) -> Result<()> {
-        for (file, texts) in history.texts_since(mark)? {
-            if files.contains(&file) {
-                let before = texts.before.unwrap_or_default();
-                let after = texts.after.unwrap_or_default();
-                self.0.push(CorrectedFile {
-                    correction: Correction::between(&file, &before, &after),
-                    grounds,
-                    versions: [text::digest(before), text::digest(after)],
-                });
-            }
+    /// Takes these changes as called for.
+    pub fn add(&mut self, tree: &Tree, changes: &[Change], grounds: Grounds) -> Result<()> {
+        for (change, texts) in changes.iter().zip(tree.texts(changes)?) {
+            let before = texts.before.unwrap_or_default();
+            let after = texts.after.unwrap_or_default();
+            self.0.push(CorrectedFile {
+                correction: Correction::between(&change.path, &before, &after),
+                grounds,
+                versions: [text::digest(before), text::digest(after)],
+            });
         }
         Ok(())
     }

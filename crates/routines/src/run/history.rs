@@ -8,7 +8,7 @@ use effects::generated::is_tool_metadata;
 use serde::{Deserialize, Serialize};
 use state::State;
 use state::time::{self, Timestamp};
-use timeline::{Actor, Call, Change, Purpose, Snapshot, Texts, Tree};
+use timeline::{Actor, Call, Change, Purpose, Snapshot, Tree};
 
 use super::brief::Brief;
 use super::folder::RunFolder;
@@ -208,7 +208,7 @@ impl History {
     }
 
     pub fn changed_since(&self, mark: usize) -> Result<Vec<String>> {
-        Ok(paths(self.past.ledger.changes(self.tree(), mark)?))
+        Ok(paths(self.changes_since(mark)?))
     }
 
     /// From the routine's `base`, or else of the run's own changes.
@@ -221,21 +221,18 @@ impl History {
     }
 
     pub fn diff_since(&self, mark: usize) -> Result<Diff> {
-        Diff::of(self.tree(), &self.past.ledger.changes(self.tree(), mark)?)
+        Diff::of(self.tree(), &self.changes_since(mark)?)
     }
 
-    /// Of what the run's own steps did to these files.
-    pub fn diff_of(&self, files: &[String]) -> Result<Diff> {
-        let mut changes = self.past.ledger.changes(self.tree(), 0)?;
-        changes.retain(|change| files.contains(&change.path));
-        Diff::of(self.tree(), &changes)
+    pub fn changes_since(&self, mark: usize) -> Result<Vec<Change>> {
+        self.past.ledger.changes(self.tree(), mark)
     }
 
-    /// The text of each file that has changed since `mark`.
-    pub fn texts_since(&self, mark: usize) -> Result<Vec<(String, Texts)>> {
-        let changes = self.past.ledger.changes(self.tree(), mark)?;
-        let texts = self.tree().texts(&changes)?;
-        Ok(paths(changes).into_iter().zip(texts).collect())
+    /// What the run's steps did to each of these files, or else what the run inherited in it.
+    pub fn changes_to(&self, files: &[String]) -> Result<Vec<Change>> {
+        let all = [self.changes_since(0)?, self.own_changes()?].concat();
+        let change_to = |file: &String| all.iter().find(|change| change.path == *file).cloned();
+        Ok(files.iter().filter_map(change_to).collect())
     }
 
     /// As it is now. Empty if the file is gone, or is no text.

@@ -210,7 +210,8 @@ impl Repairs<'_> {
     fn after_judgement(&mut self, job: &Job) -> Result<Sequel> {
         let reasoning = self.hear_reviewer(job);
         if job.product.answer["keep"] == true {
-            self.accept_correction(0, &job.files)?;
+            let changes = self.history.changes_to(&job.files)?;
+            self.results.corrected.add(self.history.tree(), &changes, Grounds::Review)?;
             return Ok(Sequel::Verify);
         }
         let text = format!(
@@ -237,26 +238,19 @@ impl Repairs<'_> {
         if job.step == REPAIR {
             return Ok(());
         }
-        let mark = trial.mark;
-        let changed = self.history.changed_since(mark)?;
-        if job.step == REPAIR_LINT {
-            return self.results.corrected.add(self.history, mark, &failure.files, Grounds::Lint);
-        }
+        let mut changes = self.history.changes_since(trial.mark)?;
         let test_is_wrong = failure.wrong == Some(Wrong::Test);
-        trial.was_asked_for = !changed.is_empty() && (test_is_wrong || job.step == REPAIR_REVIEW);
+        trial.was_asked_for = !changes.is_empty() && (test_is_wrong || job.step == REPAIR_REVIEW);
         if job.step == REPAIR_REVIEW {
+            let changed = self.history.changed_since(trial.mark)?;
             self.results.answer_review(&job.product.answer, &changed);
         }
-        let mut corrected = changed;
-        corrected.retain(|file| {
-            failure.files.contains(file)
-                || test_is_wrong && self.history.holds_tests(self.brief, file)
+        changes.retain(|change| {
+            failure.files.contains(&change.path)
+                || test_is_wrong && self.history.holds_tests(self.brief, &change.path)
         });
-        self.accept_correction(mark, &corrected)
-    }
-
-    fn accept_correction(&mut self, mark: usize, files: &[String]) -> Result<()> {
-        self.results.corrected.add(self.history, mark, files, Grounds::Review)
+        let grounds = if job.step == REPAIR_LINT { Grounds::Lint } else { Grounds::Review };
+        self.results.corrected.add(self.history.tree(), &changes, grounds)
     }
 
     /// The tree as it is becomes the one to come back to.
