@@ -79,6 +79,9 @@ impl<'a> Authorship<'a> {
 
     /// Whether only the agent wrote what is unsaved in the file.
     pub fn is_agents(&self, path: &Path) -> bool {
+        if self.is_inherited(path) {
+            return true;
+        }
         let Some((tree, name, history)) = self.past(path) else { return false };
         let Some((last, change)) = history.changes_of(&name).next_back() else {
             return self.made(path);
@@ -88,6 +91,13 @@ impl<'a> Authorship<'a> {
             && (is_sure || tree.without_copy(change.after.iter()).is_empty())
             && tree.is_as_logged(&history, &name)
             && !self.changed_in_the_background(last, path)
+    }
+
+    /// Whether the agent's run took it over from earlier agents, as a task's does from its tester.
+    fn is_inherited(&self, path: &Path) -> bool {
+        let Some(run) = state::run_folder(self.project) else { return false };
+        let files = text::read(&run.join(state::INHERITED_FILE)).ok().flatten();
+        files.is_some_and(|files| files.lines().any(|file| self.project.join(file) == path))
     }
 
     /// Whether all that was unsaved in the file before `time` was the agent's. What it took out of

@@ -16,7 +16,7 @@ pub mod time;
 pub use folder::{Lock, State, read_regular, replace_with, write_atomically};
 pub use journal::Journal;
 pub use locations::{
-    RUN_VARIABLE, STATE_FOLDER, current_run, home, is_home, run_folder, user_folder,
+    INHERITED_FILE, RUN_VARIABLE, STATE_FOLDER, current_run, home, is_home, run_folder, user_folder,
 };
 pub use notices::Notices;
 pub use stand_in::StandIn;

@@ -32,6 +32,9 @@ pub(crate) fn state_home() -> Result<PathBuf> {
     moved.or_else(usual).context("HOME is not set")
 }
 
+/// In a run's folder: the files of earlier work that the run answers for, one path to a line.
+pub const INHERITED_FILE: &str = "inherited.txt";
+
 /// The folder of the routine's run that started this process.
 pub fn current_run() -> Option<PathBuf> {
     std::env::var_os(RUN_VARIABLE).map(PathBuf::from)

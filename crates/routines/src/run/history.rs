@@ -59,6 +59,15 @@ impl Past {
         let inherited = inherited.into_iter().collect();
         Ok(Self { start: since.snapshot, baseline: Some(since.time), inherited, ..past })
     }
+
+    /// So that the guards do not take them for someone's unsaved work.
+    pub fn share_inherited(&self, folder: &RunFolder) -> Result<()> {
+        if self.inherited.is_empty() {
+            return Ok(());
+        }
+        let lines: String = self.inherited.iter().map(|path| format!("{path}\n")).collect();
+        folder.files.write(state::INHERITED_FILE, lines)
+    }
 }
 
 /// The files that a run has changed, by how surely they are its own.

@@ -168,6 +168,7 @@ impl Run {
         writing: Option<Lock>,
     ) -> Result<Self> {
         preflight::share_checks(&brief, &folder)?;
+        record.past.share_inherited(&folder)?;
         outcome::end_wait(&brief);
         let run = Self {
             budget: Budget::new(brief.limits(), record.used, brief.total.clone()),
