@@ -28,3 +28,4 @@ mod trust;
 mod undo;
 mod wake_ups;
 mod work;
+mod worktrees;

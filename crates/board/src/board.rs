@@ -8,14 +8,16 @@ use formats::task_file::ANSWER;
 use git::Git;
 use project::Project;
 use state::{State, time};
+use timeline::Tree;
 
 use crate::claims::{Claim, Claims, Holder};
 use crate::closer::Closer;
 use crate::files::{Edit, TaskFiles};
 use crate::lessons::Lessons;
 use crate::listing::Listing;
-use crate::own::{OwnChanges, ParkedChanges};
+use crate::own::Work;
 use crate::prover::Prover;
+use crate::shelf::ParkedChanges;
 use crate::task::{Status, Task, Terms};
 use crate::unmerged::UnmergedTasks;
 
@@ -189,8 +191,11 @@ impl Board {
     /// Take what changed since a task began out of the working tree. Returns how to bring it back,
     /// if anything did.
     pub fn shelve(&self, task: &Task) -> Result<Option<String>> {
-        OwnChanges { project: &self.project, files: &self.files }
-            .shelve(task, &self.parked_changes())
+        let tree = Tree::open(&self.project.root, &self.project.notices)?;
+        let Some(work) = Work::on(&self.project, &tree, task)? else { return Ok(None) };
+        let saved = self.parked_changes().shelve(&work)?;
+        self.files.edit(&task.id, [Edit::clear("red")])?;
+        Ok(saved)
     }
 
     /// `terms` with each dependency as a full id, once it is sure that they make no cycle through

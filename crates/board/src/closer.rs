@@ -10,7 +10,7 @@ use text::redact;
 use crate::claims::Claims;
 use crate::commit::{Commit, Committer};
 use crate::files::{Edit, TaskFiles};
-use crate::own::OwnChanges;
+use crate::own;
 use crate::patch::Patch;
 use crate::task::{Override, Status, Task};
 use crate::watch::watched;
@@ -62,8 +62,8 @@ impl Closer<'_> {
             ensure_proven(&gate, task)?;
             edits.push(Edit::clear("override"));
         }
-        let own = OwnChanges { project: self.project, files: self.files };
-        let patch = closing.commit.then(|| own.patch(&gate, task, &closing.paths)).transpose()?;
+        let patch = || own::patch(&gate, self.files, task, &closing.paths);
+        let patch = closing.commit.then(patch).transpose()?;
         let (task, commit) = self.close(&task.id, edits, patch.as_ref())?;
         if let Some(Override { by, reason, .. }) = &task.overridden {
             let message = format!("{by} closed {} without proof: {reason}", task.label());
@@ -77,7 +77,7 @@ impl Closer<'_> {
 
     /// Mark it done and commit `patch` with it. If there is no commit after all, the file is put
     /// back.
-    pub(crate) fn close(
+    fn close(
         &self,
         id: &str,
         edits: Vec<Edit>,

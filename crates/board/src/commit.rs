@@ -38,6 +38,15 @@ pub struct Committer<'a> {
     pub files: &'a TaskFiles,
 }
 
+/// The commit as we gave it to git, before the user's hooks had their say.
+struct Meant<'a> {
+    parent: Option<String>,
+    tree: String,
+    /// The files that have other changes too.
+    held_back: Vec<String>,
+    index: &'a Index<'a>,
+}
+
 /// The repository, once it is sure that a commit can be made in it.
 pub(crate) fn repository(project: &Project) -> Result<Git> {
     let git =
@@ -77,36 +86,8 @@ impl Committer<'_> {
         let id = git.text(["log", "-1", "--format=%H", &since, "--", &file])?;
         ensure!(!id.is_empty(), "git made no commit that holds {file}");
         let base = base_of(&git, &id)?;
-        let expected = differing(&git, &base_or_empty(&git, parent)?, &tree)?;
-        let paths = differing(&git, &base, &id)?;
-        let mut rewritten = differing(&git, &tree, &id)?;
-        rewritten.retain(|path| *path != file);
-        let unstaged = if rewritten.is_empty() { Vec::new() } else { index.unstaged()? };
-        let swallowed =
-            rewritten.iter().find(|path| held_back.contains(path) && !unstaged.contains(path));
-        let still_passes = || {
-            Ok::<_, anyhow::Error>(proof::run_verifier(&Gate::open(self.project)?, task)?.passed())
-        };
-        let fault = if paths != expected {
-            // A hook added files, or someone else committed meanwhile.
-            Some(format!(
-                "with {} in place of {}",
-                text::listing(&paths, 10),
-                text::listing(&expected, 10)
-            ))
-        } else if let Some(path) = swallowed {
-            Some(format!("with all of {path}, which also has changes that are not the task's"))
-        } else if !rewritten.is_empty()
-            && task.overridden.is_none()
-            && !still_passes().unwrap_or(false)
-        {
-            Some(format!(
-                "with changes to {} that fail the verifier",
-                text::listing(&rewritten, 10)
-            ))
-        } else {
-            None
-        };
+        let meant = Meant { parent, tree, held_back, index: &index };
+        let fault = self.fault_in(&git, task, &id, &meant)?;
         if let Some(fault) = fault {
             // Everyone's work stays in the working tree.
             let is_root = git.text(["cat-file", "-t", &base])? == "tree";
@@ -118,6 +99,38 @@ impl Committer<'_> {
             bail!("the commit came back {fault}, so it was taken back; see the git hooks");
         }
         settle_index(&git, id)
+    }
+
+    /// How the commit `id` differs from what was `meant`, if the git hooks went too far.
+    fn fault_in(&self, git: &Git, task: &Task, id: &str, meant: &Meant) -> Result<Option<String>> {
+        let expected = differing(git, &base_or_empty(git, meant.parent.clone())?, &meant.tree)?;
+        let paths = differing(git, &base_of(git, id)?, id)?;
+        if paths != expected {
+            // A hook added files, or someone else committed meanwhile.
+            let expected = text::listing(&expected, 10);
+            return Ok(Some(format!("with {} in place of {expected}", text::listing(&paths, 10))));
+        }
+        let mut rewritten = differing(git, &meant.tree, id)?;
+        rewritten.retain(|path| *path != self.path_in(git, task));
+        if rewritten.is_empty() {
+            return Ok(None);
+        }
+        let unstaged = meant.index.unstaged()?;
+        let is_swallowed =
+            |path: &&String| meant.held_back.contains(path) && !unstaged.contains(path);
+        if let Some(path) = rewritten.iter().find(is_swallowed) {
+            return Ok(Some(format!(
+                "with all of {path}, which also has changes that are not the task's"
+            )));
+        }
+        let verify = || proof::run_verifier(&Gate::open(self.project)?, task);
+        if task.overridden.is_some() || verify().is_ok_and(|run| run.passed()) {
+            return Ok(None);
+        }
+        Ok(Some(format!(
+            "with changes to {} that fail the verifier",
+            text::listing(&rewritten, 10)
+        )))
     }
 
     /// The commit that holds the task's file as it is now, if there is one. It finishes what a

@@ -29,6 +29,7 @@ mod proof;
 mod prover;
 mod scratch;
 mod secrets;
+mod shelf;
 mod task;
 mod unmerged;
 mod watch;

@@ -70,25 +70,6 @@ impl Patch {
         self.submodules = moved.filter(|path| is_own(&tree.path_in_project(path))).collect();
         Ok(self)
     }
-
-    /// Merge it into the files of a working tree, all or none, and stage nothing.
-    pub fn apply_to(&self, git: &Git) -> Result<()> {
-        let index = Index::empty(git)?;
-        index.add(&self.paths)?;
-        // A file that stands where the patch needs a folder is a conflict, which a checkout would
-        // settle by removing it.
-        let above =
-            self.paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
-        let is_no_folder =
-            |path: &&str| git.root.join(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
-        index.add(&above.filter(is_no_folder).map(Into::into).collect::<Vec<_>>())?;
-        index.apply(&self.bytes)?;
-        let kept = names(&index.run(&["ls-files", "-z"], b"")?);
-        for deleted in self.paths.iter().filter(|path| !kept.contains(path)) {
-            fs_err::remove_file(git.root.join(deleted))?;
-        }
-        index.run(&["checkout-index", "--all", "--force"], b"").map(drop)
-    }
 }
 
 pub fn diff(git: &Git, before: &str, after: &str, paths: &[&str]) -> Result<Vec<u8>> {

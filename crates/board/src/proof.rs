@@ -90,8 +90,12 @@ impl Baseline {
     }
 }
 
+pub fn verifier_of(task: &Task) -> Check {
+    Check::new("verify", CheckKind::Test, &task.script())
+}
+
 pub fn run_verifier(gate: &Gate, task: &Task) -> Result<RecordedRun> {
-    gate.run(&Check::new("verify", CheckKind::Test, &task.script()))
+    gate.run(&verifier_of(task))
 }
 
 pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {

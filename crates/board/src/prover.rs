@@ -58,7 +58,7 @@ impl Prover<'_> {
         self.files.record_red(&task.id, &red, note).map(Ok)
     }
 
-    /// Run the verifier and the gate.
+    /// Run the verifier and the gate. A failure takes an earlier proof off the record.
     pub fn prove(&self, task: &Task) -> Result<Result<Proven, Unproven>> {
         ensure!(task.status != Status::Dropped, "{} is dropped", task.id);
         task.ensure_verifier()?;
@@ -73,25 +73,14 @@ impl Prover<'_> {
                 failing: Vec::new(),
             },
         };
-        prove_and_record(self.files, &gate, task, &baseline)
+        let tried = proof::try_proof(&gate, task, &baseline, &[])?;
+        if let Ok(proven) = &tried {
+            self.files.edit(&task.id, [Edit::record("proof", &proven.proof)?])?;
+        } else if task.status != Status::Done && task.proof.is_some() {
+            self.files.edit(&task.id, [Edit::clear("proof")])?;
+        }
+        Ok(tried)
     }
-}
-
-/// Try for a proof on the gate's tree, which may be a worktree's. A failure takes an earlier proof
-/// off the record.
-pub(crate) fn prove_and_record(
-    files: &TaskFiles,
-    gate: &Gate,
-    task: &Task,
-    baseline: &Baseline,
-) -> Result<Result<Proven, Unproven>> {
-    let tried = proof::try_proof(gate, task, baseline, &[])?;
-    if let Ok(proven) = &tried {
-        files.edit(&task.id, [Edit::record("proof", &proven.proof)?])?;
-    } else if task.status != Status::Done && task.proof.is_some() {
-        files.edit(&task.id, [Edit::clear("proof")])?;
-    }
-    Ok(tried)
 }
 
 /// The note that a second red leaves, if it pins something else than the first.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use config::{Check, Config};
 use project::Project;
-use runners::RecordedRun;
+use runners::{RecordedRun, Status};
 use state::Lock;
 use timeline::{Actor, Snapshot, Tree};
 
@@ -16,7 +16,7 @@ use crate::launch::CHECKING;
 use crate::policy::{EarlierWork, Policy};
 use crate::present::Present;
 use crate::record::last_verdict;
-use crate::scratch::SharedCopy;
+use crate::scratch::{Experiment, SharedCopy};
 use crate::start::Start;
 use crate::trial::{Asked, Trial};
 use crate::unverified::SinceBaseline;
@@ -90,6 +90,15 @@ impl Gate {
             anyhow::bail!("`{}` did not run, since {hold}", text::one_line(&check.run, 100));
         }
         self.executor().execute(&Job::whole(check), &mut Present::of(&self.tree)?)
+    }
+
+    /// Whether the check passes in a scratch copy of `files`. False too if it cannot be run there.
+    pub fn passes_on(&self, check: &Check, files: &Snapshot) -> Result<bool> {
+        let experiment = Experiment::new(check, files, Instant::now() + check.time_limit());
+        let ran = self.executor().scratch(&self.tree.snapshot()?).run(&experiment);
+        Ok(ran.is_ok_and(|ran| {
+            ran.exit_code == 0 && !matches!(ran.result.status, Status::Failed | Status::NoTests)
+        }))
     }
 
     /// The checks that the person does not want run for this gate's agent.
