@@ -9,6 +9,7 @@ mod dialogue;
 mod docs;
 mod doctor;
 mod done;
+mod facts;
 mod guard;
 mod install;
 mod installer;

@@ -90,15 +90,20 @@ pub const CALC_TESTS: &str = "tests/calc_test.sh";
 impl Sandbox {
     /// A project whose `double` has this formula, and a test of it. A turn has started.
     pub fn with_double(formula: &str) -> Self {
+        let sandbox = Self::calculator(formula);
+        sandbox.prompt("Carry on.");
+        sandbox
+    }
+
+    /// The same, before any turn.
+    pub fn calculator(formula: &str) -> Self {
         let source =
             format!("double() {{\n  echo $(({formula}))\n}}\nhalf() {{\n  echo $(($1 / 2))\n}}\n");
         let tests = "test_double() {\n  assert_equal \"$(double 2)\" 4\n  \
             assert_equal \"$(double 13)\" 26\n}\n\ntest_half() {\n  \
             assert_equal \"$(half 80)\" 40\n}\n";
         let files = [("tests/run.sh", CALC_SUITE), ("calc.sh", &source), (CALC_TESTS, tests)];
-        let sandbox = Self::project(&files, "sh tests/run.sh");
-        sandbox.prompt("Carry on.");
-        sandbox
+        Self::project(&files, "sh tests/run.sh")
     }
 
     #[track_caller]

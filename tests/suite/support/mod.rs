@@ -4,6 +4,7 @@ mod board;
 mod claude;
 mod gate;
 mod guards;
+mod happenings;
 mod hooks;
 mod model;
 mod roles;

@@ -27,9 +27,10 @@ impl Records {
         }
     }
 
+    /// Earlier verdicts stay, since a proof from an earlier night may still be the last word.
     pub fn within(mut self, span: &RangeInclusive<Timestamp>) -> Self {
         self.events.retain(|event| span.contains(&event.time));
-        self.journal.retain(|line| span.contains(&line.time));
+        self.journal.retain(|line| line.time <= *span.end());
         self.test_runs.retain(|run| span.contains(&run.time));
         self
     }
