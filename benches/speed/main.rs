@@ -4,6 +4,7 @@
 mod everything;
 mod looks;
 mod per_call;
+mod reports;
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
@@ -26,6 +27,12 @@ struct Options {
     /// Only the hooks that run on every call
     #[arg(long)]
     per_call_only: bool,
+    /// Only `tenter report`
+    #[arg(long, conflicts_with = "per_call_only")]
+    report_only: bool,
+    /// Leave the project of that report on disk, for a profiler
+    #[arg(long, requires = "report_only")]
+    keep: bool,
     /// Cargo passes it.
     #[arg(long, hide = true)]
     bench: bool,
@@ -33,10 +40,14 @@ struct Options {
 
 fn main() {
     let options = Options::parse();
+    if options.report_only {
+        return reports::report(options.keep);
+    }
     per_call::report(&options);
     if !options.per_call_only {
         looks::report();
         everything::report();
+        reports::report(false);
     }
 }
 

@@ -33,7 +33,10 @@ fn a_neighbouring_projects_session_never_shows() {
     let top = sandbox.root.clone();
     for part in ["api", "web"] {
         sandbox.root = top.join(part);
-        sandbox.write(".claude/tenter.toml", "[[check]]\nname = \"test\"\nrun = \"true\"\n");
+        sandbox.write(
+            ".claude/tenter.toml",
+            "[[check]]\nname = \"test\"\nkind = \"test\"\nrun = \"true\"\n",
+        );
         sandbox.sh("tenter init");
         turn(&mut sandbox, &format!("in-{part}"), "new.txt");
     }

@@ -2,6 +2,7 @@
 
 mod branches;
 mod choosing;
+mod nights;
 mod secrets;
 mod sessions;
 mod tasks;

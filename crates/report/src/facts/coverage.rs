@@ -7,10 +7,11 @@ use board::work::{Delivery, TaskOutcome, TaskRecord};
 use config::Usage;
 use done::journal::Happening;
 use routines::Summary;
-use state::log::Entry;
+use state::log::{Entry, Kind};
 use state::time::{self, Timestamp};
 use timeline::{History, Snapshot};
 
+use super::events::detail;
 use super::footprint::Past;
 use super::piece::Piece;
 use super::selection::Selection;
@@ -122,7 +123,17 @@ fn night(sources: &Sources, id: &str) -> Result<Coverage> {
     let ended =
         pieces.iter().map(|piece| piece.work.ended).fold(choosing::last_active(night), Ord::max);
     let scope = Scope { kind: ScopeKind::Night, name: id.into(), started: night.started, ended };
-    Ok(Coverage { scope: Some(scope), pieces, ..Coverage::default() })
+    // A task's command may have reached into the person's checkout.
+    let is_of_checkout = |event: &&Entry| {
+        let has_no_owner = ["session", "run"].iter().all(|key| detail(event, key).is_empty());
+        has_no_owner && (night.started..=ended).contains(&event.time)
+    };
+    let other_events = sources.records.events.iter().filter(is_of_checkout).cloned().collect();
+    let mut coverage = Coverage { scope: Some(scope), pieces, other_events, ..Coverage::default() };
+    if coverage.events().any(|event| event.kind == Kind::Loss) {
+        coverage.history = sources.history(night.started);
+    }
+    Ok(coverage)
 }
 
 fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {

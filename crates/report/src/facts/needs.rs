@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use board::work::{Delivery, TaskOutcome};
-use board::{Status, Task};
+use board::{Status, Task, Unmerged};
 use done::journal::Happening;
 use project::handover::{self, Waiting};
 use routines::{Cause, Summary};
@@ -39,11 +39,13 @@ pub fn of_project(sources: &Sources) -> Vec<Need> {
 
 /// The parked tasks, and the finished ones that wait on their branches.
 pub fn of_tasks(sources: &Sources, is_wanted: impl Fn(&str) -> bool) -> Vec<Need> {
-    let tasks = sources.board().into_iter().flat_map(|board| &board.tasks);
-    let parked = tasks.filter(|task| task.status == Status::Parked && is_wanted(&task.id));
-    let mut needs: Vec<_> = parked.map(|task| of_parked(sources, task)).collect();
-    needs.extend(unmerged(sources, is_wanted));
-    needs
+    let Some(board) = sources.board() else { return Vec::new() };
+    let of_task = |task: &Task| match (task.status, board.unmerged(task)) {
+        (Status::Parked, _) => Some(of_parked(sources, task)),
+        (Status::Waiting, Some(Unmerged { delivery, .. })) => of_delivery(task, delivery),
+        _ => None,
+    };
+    board.tasks.iter().filter(|task| is_wanted(&task.id)).filter_map(of_task).collect()
 }
 
 /// `key` is an id in `waiting.json`. A parked task is known from the board.
@@ -135,11 +137,7 @@ fn of_parked(sources: &Sources, task: &Task) -> Need {
     let reason = match attempt.and_then(|attempt| attempt.outcome.as_ref()) {
         Some(TaskOutcome::Parked { question: Some(question), .. }) => {
             let what = format!("{}: {question}", task.label());
-            return need(
-                NeedKind::Question,
-                what,
-                format!("tenter task answer {id} 'YOUR ANSWER'"),
-            );
+            return need(NeedKind::Question, what, format!("tenter task answer {id} 'TEXT'"));
         }
         Some(TaskOutcome::Parked { reason, .. }) => reason.clone(),
         _ => task.notes().pop().unwrap_or_else(|| "it is parked".into()),
@@ -151,29 +149,10 @@ fn of_parked(sources: &Sources, task: &Task) -> Need {
     )
 }
 
-fn unmerged(sources: &Sources, is_wanted: impl Fn(&str) -> bool) -> Vec<Need> {
-    let mut seen = HashSet::new();
-    let latest = sources.attempts().filter(|task| seen.insert(&task.id) && is_wanted(&task.id));
-    let mut waiting = Vec::new();
-    for task in latest {
-        if let Some(TaskOutcome::Done { delivery, .. }) = &task.outcome
-            && let Delivery::Waiting { branch, reason, merge_command } = delivery
-        {
-            let what =
-                format!("{} {} is done, and waits on {branch}: {reason}", task.id, task.title);
-            waiting.push((task, branch, need(NeedKind::Unmerged, what, merge_command)));
-        }
-    }
-    let Some(git) = sources.git.as_ref().filter(|_| !waiting.is_empty()) else { return Vec::new() };
-    let query = ["for-each-ref", "--no-merged=HEAD", "--format=%(refname:lstrip=2)", "refs/heads"];
-    let unmerged = sources.or_gap(git.text(query)).unwrap_or_default();
-    // A squash brings the task's file along, and leaves the branch as it was.
-    let is_closed = |id| sources.board().and_then(|board| board.get(id)).map(|task| task.status);
-    waiting.retain(|(task, branch, _)| {
-        unmerged.lines().any(|name| name == *branch)
-            && !is_closed(&task.id).is_some_and(Status::is_closed)
-    });
-    waiting.into_iter().rev().map(|(.., need)| need).collect()
+fn of_delivery(task: &Task, delivery: &Delivery) -> Option<Need> {
+    let Delivery::Waiting { branch, reason, merge_command } = delivery else { return None };
+    let what = format!("{} is done, and waits on {branch}, since {reason}", task.label());
+    Some(need(NeedKind::Unmerged, what, merge_command))
 }
 
 /// What these events tell of losing, as far as it has neither come back nor been written anew.

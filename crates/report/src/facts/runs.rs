@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use done::Occasion;
 use routines::Summary;
-use state::log::Entry;
+use state::log::{Entry, Kind};
 
 use super::events::detail;
 use super::evidence::{self, Verdict};
@@ -24,9 +24,15 @@ pub fn ids(sources: &Sources) -> Vec<String> {
 pub fn piece(sources: &Sources, past: &Past, run: &Summary) -> Piece {
     let records = &sources.records;
     let is_workers = |session: &str| run.workers.iter().any(|worker| worker.session == session);
-    // Release 0.1.0 names only the session.
-    let is_its =
-        |event: &&Entry| detail(event, "run") == run.id || is_workers(detail(event, "session"));
+    let deeds: Vec<_> =
+        footprint::deeds(&past.history).filter(|deed| deed.call.by.run == run.id).collect();
+    // Release 0.1.0 names only the session, and a loss under a step only its call.
+    let is_its = |event: &&Entry| {
+        detail(event, "run") == run.id
+            || is_workers(detail(event, "session"))
+            || event.kind == Kind::Loss
+                && deeds.iter().any(|deed| deed.call.id == detail(event, "call"))
+    };
     let mut piece = Piece::new(&run.id, run.started, run.ended);
     piece.work.title = Some(run.routine.clone());
     piece.work.request = request(run);
@@ -35,8 +41,6 @@ pub fn piece(sources: &Sources, past: &Past, run: &Summary) -> Piece {
         let is_meanwhile = (run.started..=run.ended).contains(&test_run.time);
         is_meanwhile && (test_run.session.is_empty() || is_workers(&test_run.session))
     }));
-    let deeds: Vec<_> =
-        footprint::deeds(&past.history).filter(|deed| deed.call.by.run == run.id).collect();
     let last_change = past.fill(sources, &mut piece, &deeds, None);
 
     let occasion = Occasion::Run(run.id.clone());

@@ -20,6 +20,8 @@ pub fn closed_at(task: &Task) -> Option<Timestamp> {
 }
 
 pub fn piece(sources: &Sources, task: &Task) -> Piece {
+    // This takes a look, which must lie within the span of a task that is still open.
+    let present = sources.fingerprint();
     let hands = sources.or_gap(board::Hands::on(&sources.project, &task.id)).unwrap_or_default();
     let red = task.red.as_ref().map(|red| red.time);
     let ended = closed_at(task).filter(|_| task.status.is_closed()).unwrap_or_else(time::now);
@@ -38,7 +40,7 @@ pub fn piece(sources: &Sources, task: &Task) -> Piece {
     piece.add_test_runs(records.test_runs.iter().filter(|run| is_its(&run.session, &run.time)));
     let mut journal = records.journal.clone();
     journal.retain(|line| is_its(&line.by.session, &line.time.min(ended)));
-    piece.work.evidence = tasks::evidence_of(&task.id, &journal, sources.fingerprint());
+    piece.work.evidence = tasks::evidence_of(&task.id, &journal, present);
 
     let is_committed = sources.or_gap(add_commit(sources, task, &mut piece)).unwrap_or(false);
     if !is_committed && let Some(began) = hands.since {
