@@ -10,6 +10,7 @@ mod docs;
 mod doctor;
 mod done;
 mod facts;
+mod github;
 mod guard;
 mod install;
 mod installer;

@@ -142,8 +142,12 @@ impl TaskFiles {
         now: Timestamp,
     ) -> Result<(Task, String)> {
         ensure!(!title.trim().is_empty(), Usage("a task needs a title".into()));
-        let id =
-            std::iter::repeat_with(new_id).find(|id| !self.path(id).exists()).unwrap_or_default();
+        let id = match &terms.origin {
+            Some(origin) => origin.task_id(),
+            None => std::iter::repeat_with(new_id)
+                .find(|id| !self.path(id).exists())
+                .unwrap_or_default(),
+        };
         let edits = terms.written().into_iter().map(|(key, written)| Edit::Set(key, written));
         self.edited(&id, Task::blank(title, contract, now), edits)
     }

@@ -16,6 +16,7 @@ mod claims;
 mod closer;
 mod commit;
 mod files;
+pub mod github;
 mod halt;
 mod ignored;
 mod import;

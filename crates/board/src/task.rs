@@ -131,6 +131,21 @@ pub struct Terms {
     pub verify: Option<String>,
     pub paths: Option<Vec<String>>,
     pub docs: Option<Vec<String>>,
+    pub origin: Option<Origin>,
+}
+
+/// The GitHub issue that a new task is made from.
+#[derive(Debug)]
+pub struct Origin {
+    pub(crate) issue: String,
+    pub(crate) own_issue: bool,
+}
+
+impl Origin {
+    /// The same in every clone, so that two people who add one issue get one task and one branch.
+    pub(crate) fn task_id(&self) -> String {
+        text::digest(self.issue.to_lowercase())[..8].into()
+    }
 }
 
 impl Status {
@@ -331,6 +346,8 @@ impl Terms {
             ("verify", self.verify.as_deref().map(str::trim).map(quoted)),
             ("paths", self.paths.as_deref().map(listed)),
             ("docs", self.docs.as_deref().map(listed)),
+            ("issue", self.origin.as_ref().map(|origin| quoted(&origin.issue))),
+            ("own_issue", self.origin.as_ref().map(|origin| origin.own_issue.to_string())),
         ];
         fields.into_iter().filter_map(|(key, written)| Some((key, written?))).collect()
     }

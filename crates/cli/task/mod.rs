@@ -4,6 +4,7 @@ mod view;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use board::github::{FromIssue, add_issue};
 use board::{Board, Holder, Status, Task, Terms};
 use config::Globs;
 use formats::artifacts::Artifact;
@@ -41,10 +42,15 @@ enum Action {
 Examples:
   tenter task add 'Reject empty names' --verify 'pytest tests/test_names.py'
   tenter task add 'Sort by name'      `tenter work` has the tester supply a verifier
+  tenter task add --issue 12
   tenter task add 'Show the error' --verify 'npm test -- form' \
     --after 'empty names' --non-goals 'No redesign.'")]
     Add {
-        title: String,
+        #[arg(required_unless_present = "issue")]
+        title: Option<String>,
+        /// Quote this GitHub issue, read through `gh`; it also gives the title, if you give none
+        #[arg(long, value_name = "NUMBER|URL")]
+        issue: Option<String>,
         #[command(flatten)]
         terms: TermArgs,
         #[command(flatten)]
@@ -188,8 +194,14 @@ struct Reasoned {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let board = &board(out)?;
     match args.action {
-        Action::Add { title, terms, contract } => {
-            let task = board.add(&title, &contract.markdown(), terms.into())?;
+        Action::Add { title, issue: Some(issue), terms, contract } => {
+            let FromIssue { task, warnings } =
+                add_issue(board, &issue, title.as_deref(), &contract.markdown(), terms.into())?;
+            warnings.iter().for_each(|warning| output::warn(warning));
+            view::report(board, &task, out, &task.id)
+        }
+        Action::Add { title, issue: None, terms, contract } => {
+            let task = board.add(&title.unwrap_or_default(), &contract.markdown(), terms.into())?;
             view::report(board, &task, out, &task.id)
         }
         Action::Import { plan } => import(board, plan, out),
@@ -306,6 +318,7 @@ impl From<TermArgs> for Terms {
             after: after.map(filled),
             paths: paths.map(filled),
             docs: docs.map(filled),
+            origin: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod board;
 mod claude;
 mod gate;
+mod github;
 mod guards;
 mod happenings;
 mod hooks;

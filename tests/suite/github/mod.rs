@@ -1,0 +1,3 @@
+//! Issues and pull requests, against the stand-in `support/gh.sh`.
+
+mod issues;
