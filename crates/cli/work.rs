@@ -1,10 +1,13 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use board::work::{Delivery, Ending, Event, Plan, TaskOutcome, WorkOptions};
-use board::{Listing, Status};
+use board::work::{
+    Delivery, Ending, Event, LeftAlone, Plan, PullRequests, TaskOutcome, WorkOptions,
+};
+use board::{Board, Listing, Status};
 use config::Span;
 use config::board::Work;
+use report::{Diffs, Privacy, Selection};
 use routines::{Dollars, StepState};
 
 use crate::exit::Exit;
@@ -17,6 +20,7 @@ Examples:
   tenter work
   tenter work --jobs 3 --budget 40 --time 6h
   tenter work k3x9 'empty names' --dry-run
+  tenter work k3x9 --pr
 
 Each task is built in a git worktree, on the branch tenter/ID. Run it again to carry on after any \
 stop. It exits 3 if a task is parked or waits to be merged, or if it stopped early.")]
@@ -27,6 +31,9 @@ pub struct Args {
     /// Show the tasks that would be taken, in order, and run nothing
     #[arg(long)]
     dry_run: bool,
+    /// Push each proven task's branch and open a draft pull request, in place of landing it
+    #[arg(long)]
+    pr: bool,
     /// How many tasks at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
@@ -56,9 +63,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     crate::task::listing(&board)?;
     let tasks = args.tasks.iter().map(|query| Ok(board.find(query)?.id)).collect::<Result<_>>()?;
     let models = crate::run::models(&args.model);
-    let options = WorkOptions { tasks, jobs: args.jobs.get(), limits, models };
+    let pull_requests = if args.pr { Some(connect(&board)?) } else { None };
+    let options = WorkOptions { tasks, jobs: args.jobs.get(), limits, models, pull_requests };
     if args.dry_run {
-        show_plan(&Plan::of(&board, &options)?, out);
+        show_plan(&Plan::of(&board, &options)?, &options, out);
         return Ok(Exit::Success);
     }
     process::catch_interrupts()?;
@@ -76,7 +84,9 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let listing = board.list()?;
     listing.to_merge().iter().for_each(|told| out.labelled(Tone::Warning, "Needs you:", told));
     out.line(format!("Spent ${:.2}. The board: {}.", summary.dollars, summary.board));
-    let needs_person = needs_person(&listing, &options.tasks) || summary.stopped.is_some();
+    let needs_person = needs_person(&listing, &options.tasks)
+        || summary.stopped.is_some()
+        || summary.left_alone.iter().any(|task| task.needs_person);
     if process::interrupted() {
         return Ok(Exit::Failed);
     }
@@ -84,6 +94,26 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         crate::report::of_night(&board.project, night, out);
     }
     Ok(if needs_person { Exit::NeedsPerson } else { Exit::Success })
+}
+
+fn connect(board: &Board) -> Result<PullRequests> {
+    let project = board.project.clone();
+    let describe = move |task| {
+        let report =
+            report::gather(&project, Selection::TaskInHand(Box::new(task)), Diffs::Without)?;
+        Ok(report::markdown(&report, Privacy::Public))
+    };
+    let pull_requests = PullRequests::connect(board, Box::new(describe))?;
+    let unpushed = pull_requests.unpushed(board)?;
+    if unpushed > 0 {
+        let note = format!(
+            "tasks start from {}, without the {} that you have not pushed.",
+            pull_requests.trunk(),
+            text::count(unpushed, "commit")
+        );
+        aside(Tone::Warning, "Note:", &note);
+    }
+    Ok(pull_requests)
 }
 
 /// Where tasks were `named`, the rest of the board does not count.
@@ -97,7 +127,7 @@ fn needs_person(listing: &Listing, named: &[String]) -> bool {
     })
 }
 
-fn show_plan(plan: &Plan, out: &Output) {
+fn show_plan(plan: &Plan, options: &WorkOptions, out: &Output) {
     out.data(plan);
     if plan.tasks.is_empty() {
         return out.line("No task is ready.");
@@ -111,9 +141,12 @@ fn show_plan(plan: &Plan, out: &Output) {
         out.line(format!("{} {}", task.id, text::one_line(&task.title, 100)));
         out.line(format!("  {how} {}, and is proven by {verify}", task.branch));
     }
-    match &plan.branch {
-        Some(branch) => out.line(format!("Each would land on {branch}.")),
-        None => out.line("No branch is checked out, so each would wait on its own."),
+    match (&options.pull_requests, &plan.branch) {
+        (Some(pull_requests), _) => {
+            out.line(format!("Each would get a draft pull request for {}.", pull_requests.trunk()));
+        }
+        (None, Some(branch)) => out.line(format!("Each would land on {branch}.")),
+        (None, None) => out.line("No branch is checked out, so each would wait on its own."),
     }
     if !plan.left_behind.is_empty() {
         out.labelled(Tone::Warning, "Note:", left_behind(&plan.left_behind));
@@ -132,6 +165,11 @@ fn show(event: Event, out: &Output) {
     match event {
         Event::LeftBehind(paths) => aside(Tone::Warning, "Note:", &left_behind(paths)),
         Event::Run(..) => {}
+        Event::LeftAlone(LeftAlone { id, title, reason, needs_person }) => {
+            let tone = if *needs_person { Tone::Warning } else { Tone::Plain };
+            let task = format!("{id} {}", text::one_line(title, 100));
+            out.labelled(tone, "Left alone:", format!("{task}: {reason}."));
+        }
         Event::Started(task) => out.line(task.label()),
         Event::Stage(task, stage) => out.line(format!("{}   {stage}", task.id)),
         Event::Worker(task, step) => {

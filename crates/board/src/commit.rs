@@ -167,6 +167,8 @@ pub(crate) fn message(task: &Task) -> String {
             format!("Red, then proven by `{verify}` ({result}).")
         }
     };
+    // An issue may have dictated the verifier, and the names of the tests.
+    let evidence = if task.issue.is_some() { crate::github::inert(&evidence) } else { evidence };
     text::printable(&format!("{}\n\n{evidence}\n\nTask: {}\n", task.title, task.id)).into_owned()
 }
 

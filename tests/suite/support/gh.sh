@@ -26,7 +26,7 @@ case $command in
 esac
 shift 2
 
-argument='' fields='' head='' base='' title='' body='' state=open draft=false comma=''
+argument='' fields='' head='' base=main title='' body='' state=open draft=false comma=''
 while [ $# -gt 0 ]; do
     case $1 in
         -*) case " $flags " in *" $1 "*) ;; *) fail "unknown flag: $1" ;; esac ;;
@@ -87,10 +87,11 @@ case $command in
         [ -n "$head" ] || fail "aborted: you must first push the current branch, or use --head"
         [ ! -f "$hub/before-create" ] || sh "$hub/before-create"
         commit=$(remote rev-parse -q --verify "refs/heads/$head") || fail "Head sha can't be blank"
-        [ -n "$(remote rev-list "refs/heads/${base:=main}..$commit")" ] ||
+        [ -n "$(remote rev-list "refs/heads/$base..$commit")" ] ||
             fail "No commits between $base and $head"
         until mkdir "$hub/lock" 2>/dev/null; do sleep 0.05; done
-        if [ -n "$(pulls open)" ]; then
+        if pulls open | while read -r pull; do cat "$pull/isCrossRepository"; done | grep -q false
+        then
             rmdir "$hub/lock"
             fail "a pull request for branch \"$head\" into branch \"$base\" already exists"
         fi

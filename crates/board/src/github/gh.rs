@@ -46,8 +46,9 @@ pub struct PullRequest {
     head_ref_oid: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "lowercase")]
 pub enum PullRequestState {
     Open,
     Closed,

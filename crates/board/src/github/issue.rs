@@ -57,7 +57,7 @@ pub fn add_issue(
 }
 
 /// `None` unless `url` is a plain web address, which is then safe to print and to store.
-pub(super) fn host_of(url: &str) -> Option<&str> {
+pub fn host_of(url: &str) -> Option<&str> {
     let is_plain =
         |character: char| character.is_ascii_alphanumeric() || ":/._-#".contains(character);
     let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"))?;

@@ -7,6 +7,10 @@ mod gh;
 mod issue;
 mod network;
 mod quoting;
+mod remote;
 
+pub(crate) use gh::{Draft, Gh, PullRequestState};
+pub(crate) use issue::host_of;
 pub use issue::{FromIssue, add_issue};
 pub(crate) use quoting::inert;
+pub(crate) use remote::{Branches, Pushed, Remote};

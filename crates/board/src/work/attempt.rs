@@ -10,7 +10,10 @@ use super::events::{Ending, Event, Listener};
 use super::in_hand::TaskInHand;
 use super::landing::Landing;
 use super::night::TaskOutcome;
+use super::pull_requests::PullRequests;
+use super::stacking::Waits;
 use super::{branch, checkout, commits, parking, proving, task_file};
+use crate::github::Pushed;
 use crate::halt::Halt;
 use crate::pins::Verifier;
 use crate::proof::NotRed;
@@ -26,6 +29,7 @@ pub struct Attempt<'a> {
     pub workers: &'a Workers<'a>,
     /// Held from the choice of a task's last base until it has landed.
     pub landing: &'a Mutex<()>,
+    pub pull_requests: Option<&'a PullRequests>,
     pub tell: Listener<'a>,
 }
 
@@ -80,7 +84,13 @@ impl Attempt<'_> {
     fn begin(&mut self) -> Result<()> {
         self.stage("preparing a worktree");
         let work = &mut self.work;
-        let base = Landing::on(work.board, &work.saved.target).base_for(&work.task.id)?;
+        let base = match self.pull_requests {
+            Some(pull_requests) => {
+                let remote = pull_requests.look(work.board).map_err(halt)?;
+                remote.base_for(&work.task).map_err(halt)?.commit
+            }
+            None => Landing::on(work.board, &work.saved.target).base_for(&work.task.id)?,
+        };
         let changed_by_others = checkout::begin(work, &base)?;
         if work.saved.red.is_none() || !work.checkout()?.conflicts.is_empty() {
             return Ok(());
@@ -194,9 +204,12 @@ impl Attempt<'_> {
 
     fn deliver(&mut self) -> Result<TaskOutcome> {
         let _turn = self.landing.lock().unwrap_or_else(PoisonError::into_inner);
-        let delivery = self.land()?;
+        let delivery = match self.pull_requests {
+            Some(pull_requests) => self.propose(pull_requests)?,
+            None => self.land()?,
+        };
         // The task is done, so nothing that fails from here on may park it.
-        self.conclude(delivery).map_err(|error| Halt(format!("{error:#}")).into())
+        self.conclude(delivery).map_err(halt)
     }
 
     fn land(&mut self) -> Result<Delivery> {
@@ -211,13 +224,61 @@ impl Attempt<'_> {
                 break;
             }
             let Err(error) = self.rebase(&finished.commit, &base) else { continue };
-            let has_waited = board.unmerged().all()?.iter().any(|old| old.task.id == finished.id);
-            if !has_waited || error.is::<Halt>() || process::interrupted() {
-                return Err(error);
-            }
-            return landing.wait(&finished, &format!("{error:#}"));
+            return self.keep_waiting(&finished, error);
         }
         landing.land(&self.finished()?)
+    }
+
+    /// Safe to repeat, wherever an earlier try was cut short.
+    fn propose(&mut self, pull_requests: &PullRequests) -> Result<Delivery> {
+        let board = self.work.board;
+        let mut finished = self.finished()?;
+        let target = finished.target.clone();
+        let landing = Landing::on(board, &target);
+        if landing.has(&finished.commit) {
+            // The person has merged it, or an earlier run was stopped just as it landed.
+            return landing.land(&finished);
+        }
+        let remote = pull_requests.look(board).map_err(halt)?;
+        let base = match remote.base_for(&self.work.task) {
+            Ok(base) => base,
+            Err(error) if error.is::<Waits>() => {
+                return landing.wait(&finished, &error.to_string());
+            }
+            Err(error) => return Err(halt(error)),
+        };
+        let parent = branch::parent_of(&board.git(), &finished.commit)?;
+        let pushed = match remote.commit_of(&finished.id) {
+            Some(there) if remote.has(there, &finished.commit).map_err(halt)? => Pushed::Ours,
+            Some(_) => Pushed::Theirs,
+            None => {
+                // Only its own commit is published, whatever of the person's it was built on.
+                if !branch::is_ancestor(&board.git(), &parent, &base.commit) {
+                    if let Err(error) = self.rebase(&finished.commit, &base.commit) {
+                        return self.keep_waiting(&finished, error);
+                    }
+                    finished = self.finished()?;
+                }
+                let checkout = self.work.worktree.git();
+                pull_requests.push(&checkout, &finished.id, &finished.commit).map_err(halt)?
+            }
+        };
+        if pushed == Pushed::Theirs {
+            let name = self.work.branch().name;
+            return landing.wait(&finished, &format!("someone else has pushed {name} meanwhile"));
+        }
+        self.work.keep_records();
+        pull_requests.open(board, &self.work.task, &finished.commit, &base).map_err(halt)
+    }
+
+    /// A rebase that fails parks a task, unless that has waited on its branch before.
+    fn keep_waiting(&self, finished: &Finished, error: anyhow::Error) -> Result<Delivery> {
+        let board = self.work.board;
+        let has_waited = board.unmerged().all()?.iter().any(|old| old.task.id == finished.id);
+        if !has_waited || error.is::<Halt>() || process::interrupted() {
+            return Err(error);
+        }
+        Landing::on(board, &finished.target).wait(finished, &format!("{error:#}"))
     }
 
     fn rebase(&mut self, commit: &str, base: &str) -> Result<()> {
@@ -255,6 +316,11 @@ impl Attempt<'_> {
     fn stage(&self, stage: &str) {
         (self.tell)(Event::Stage(&self.work.task, stage));
     }
+}
+
+/// The task is not to blame for this error, so it stops the run and parks nothing.
+fn halt(error: anyhow::Error) -> anyhow::Error {
+    Halt(format!("{error:#}")).into()
 }
 
 /// What is kept with the task of a run that built it, by role.

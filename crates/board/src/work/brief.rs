@@ -2,6 +2,7 @@
 //! instead.
 
 use super::saved::Checkout;
+use super::strict_verifier::ALLOWED;
 use crate::task::Task;
 
 const LONGEST_CONTRACT: usize = 30_000;
@@ -45,6 +46,11 @@ pub fn of(task: &Task, checkout: &Checkout) -> String {
 }
 
 fn done_when(task: &Task) -> String {
+    if !task.has_verifier() && task.is_from_someone_elses_issue() {
+        return format!(
+            "The task has no verifier yet. The tester supplies one, which may only {ALLOWED}.\n"
+        );
+    }
     if !task.has_verifier() {
         return "The task has no verifier yet. The tester supplies one.\n".into();
     }

@@ -17,6 +17,7 @@ pub enum Event<'a> {
     Run(&'a Task, &'a str),
     Stage(&'a Task, &'a str),
     Worker(&'a Task, &'a Progress),
+    LeftAlone(&'a LeftAlone),
     Ended(&'a Ending),
     /// What is proven and what is merely open, on the interval.
     Report(&'a str),
@@ -37,9 +38,20 @@ pub struct Ending {
     pub runs: Vec<String>,
 }
 
+/// A task that was passed over for what the remote holds.
+#[derive(Debug, Serialize)]
+pub struct LeftAlone {
+    pub id: String,
+    pub title: String,
+    pub reason: String,
+    /// It will not move until a person acts.
+    pub needs_person: bool,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Summary {
     pub tasks: Vec<Ending>,
+    pub left_alone: Vec<LeftAlone>,
     pub dollars: f64,
     /// Why it ended while tasks were still ready.
     pub stopped: Option<String>,

@@ -6,7 +6,8 @@
 //! 1. `checkout` fills the worktree, with any work that the branch holds already.
 //! 2. `proving` shows the verifier red, and `delegate` has workers build and review the task.
 //! 3. `commits` turns the proven files into one commit.
-//! 4. `landing` brings that to the person's branch, or says why it must wait.
+//! 4. `landing` brings that to the person's branch, or says why it must wait. With `--pr`,
+//!    `pull_requests` pushes it instead, and `stacking` has chosen what it builds on.
 //!
 //! `parking` sets aside a task that fails. Each step is `saved` as it ends, so a run that was killed
 //! is carried on by the next.
@@ -27,16 +28,20 @@ mod options;
 mod parking;
 mod pool;
 mod proving;
+mod pull_requests;
 mod queue;
 mod records;
 mod saved;
 mod scheduler;
+mod stacking;
+mod strict_verifier;
 mod taking;
 mod task_file;
 
-pub use self::events::{Ending, Event, Summary};
+pub use self::events::{Ending, Event, LeftAlone, Summary};
 pub use self::night::{Night, TaskOutcome, TaskRecord, task_records};
 pub use self::options::WorkOptions;
+pub use self::pull_requests::PullRequests;
 pub use self::queue::{Plan, PlannedTask};
 pub use self::scheduler::run;
 pub use crate::unmerged::Delivery;

@@ -59,7 +59,7 @@ pub enum TaskOutcome {
 impl TaskOutcome {
     /// Whether later tasks start from a commit that has this one's work.
     pub(super) fn can_be_built_on(&self) -> bool {
-        matches!(self, Self::Done { delivery: Delivery::Landed | Delivery::Waiting { .. }, .. })
+        matches!(self, Self::Done { .. })
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use config::board::Work;
 
+use super::pull_requests::PullRequests;
+
 pub struct WorkOptions {
     /// The ids of the tasks to take. With none, it takes every task that is ready.
     pub tasks: Vec<String>,
@@ -11,4 +13,6 @@ pub struct WorkOptions {
     pub limits: Work,
     /// By role.
     pub models: BTreeMap<String, String>,
+    /// Where finished tasks go in place of landing.
+    pub pull_requests: Option<PullRequests>,
 }

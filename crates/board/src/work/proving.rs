@@ -9,6 +9,7 @@ use routines::{Cause, Corrections, Disproof};
 use super::checkout::CONFLICT_MARK;
 use super::commits::Changes;
 use super::in_hand::TaskInHand;
+use super::strict_verifier::{self, ALLOWED};
 use crate::pins::Verifier;
 use crate::prepare::SetUpFailed;
 use crate::proof::{self, NotRed};
@@ -171,6 +172,15 @@ fn hold_to_red(work: &mut TaskInHand, corrections: &Corrections) -> Result<Optio
 pub fn objection(work: &TaskInHand, verify: &str) -> Result<Option<String>> {
     let project = &work.worktree.project;
     let script = shell::read(verify, &project.root);
+    if work.task.is_from_someone_elses_issue()
+        && let Some(part) =
+            strict_verifier::first_unlisted(&script, project.config()?, &project.root)
+    {
+        let part = text::one_line(&part, 200);
+        return Ok(Some(format!(
+            "for someone else's issue it may only {ALLOWED}, unlike `{part}`"
+        )));
+    }
     let places = Places::around(&project.root, Some(project));
     let findings =
         guard::explain(&Effects::of(&script), &places, project.config()?, &project.notices);

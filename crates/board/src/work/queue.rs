@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::branch::Branch;
 use super::options::WorkOptions;
+use super::stacking::{RemoteBoard, Standing};
 use super::{landing, pool};
 use crate::board::Board;
 use crate::commit::repository;
@@ -16,6 +17,7 @@ use crate::listing::Listing;
 use crate::task::{Status, Task};
 use crate::unmerged::Target;
 
+#[derive(Clone)]
 pub struct Queue<'a> {
     /// The ids that the person named. With none, every task is wanted.
     named: &'a [String],
@@ -24,7 +26,7 @@ pub struct Queue<'a> {
     begun: HashSet<String>,
     /// None is taken twice in one run.
     pub taken: HashSet<String>,
-    /// Those of `taken` that later tasks can build on.
+    /// Those that later tasks can build on, although their files are still open here.
     pub done: HashSet<String>,
 }
 
@@ -47,6 +49,8 @@ pub struct PlannedTask {
     pub verify: String,
     /// It goes on from work that it has.
     pub resumes: bool,
+    /// It could be taken alone, since it waits for no other task of the plan.
+    pub ready: bool,
 }
 
 impl<'a> Queue<'a> {
@@ -54,6 +58,19 @@ impl<'a> Queue<'a> {
         let begun = pool::occupied(&board.project)?.into_iter().map(|(_, saved)| saved.id);
         let none = HashSet::new;
         Ok(Self { named, target, begun: begun.collect(), taken: none(), done: none() })
+    }
+
+    /// Lets the wanted tasks come after those that other runs or machines have pushed.
+    pub fn build_on(&mut self, remote: &RemoteBoard, listing: &Listing) {
+        let wanted = listing.tasks.iter().filter(|task| self.wants(&task.id));
+        let blockers: HashSet<_> = wanted.flat_map(|task| listing.blockers(task)).collect();
+        let known = blockers.into_iter().filter_map(|id| listing.get(id));
+        self.done
+            .extend(known.filter(|first| remote.holds(&first.id)).map(|first| first.id.clone()));
+    }
+
+    fn wants(&self, id: &str) -> bool {
+        self.named.is_empty() || self.named.iter().any(|named| named == id)
     }
 
     pub fn ready<'l>(&self, listing: &'l Listing) -> Vec<&'l Task> {
@@ -65,7 +82,7 @@ impl<'a> Queue<'a> {
         };
         let mut ready: Vec<_> = listing.tasks.iter().collect();
         ready.retain(|task| task.status == Status::Open && !self.taken.contains(&task.id));
-        ready.retain(|task| self.named.is_empty() || self.named.contains(&task.id));
+        ready.retain(|task| self.wants(&task.id));
         ready.retain(|task| listing.blockers(task).into_iter().all(is_built_on));
         ready.sort_by_key(|task| !self.begun.contains(&task.id));
         ready
@@ -102,18 +119,31 @@ impl Plan {
         let git = repository(&board.project)?;
         let target = landing::target(&git)?;
         let listing = board.list()?;
-        let queue = Queue::new(board, &options.tasks, &target)?;
-        let planned = |task: &Task| {
+        let mut queue = Queue::new(board, &options.tasks, &target)?;
+        let remote = options.pull_requests.as_ref().map(|pull_requests| pull_requests.look(board));
+        let remote = remote.transpose()?;
+        if let Some(remote) = &remote {
+            queue.build_on(remote, &listing);
+        }
+        let unblocked: HashSet<_> = queue.ready(&listing).iter().map(|task| &task.id).collect();
+        let mut tasks = Vec::new();
+        for task in queue.in_order(&listing)? {
+            let mut ready = unblocked.contains(&task.id);
+            match remote.as_ref().map(|remote| remote.standing(task)).transpose()? {
+                Some(Standing::Taken(_)) => continue,
+                Some(Standing::Waits(_)) => ready = false,
+                Some(Standing::Free | Standing::LacksPullRequest { .. }) | None => {}
+            }
             let branch = Branch::of(&git, &task.id);
-            PlannedTask {
+            tasks.push(PlannedTask {
                 id: task.id.clone(),
                 title: task.title.clone(),
                 verify: task.verify.clone(),
                 resumes: branch.tip().is_some(),
                 branch: branch.name,
-            }
-        };
-        let tasks = queue.in_order(&listing)?.into_iter().map(planned).collect();
+                ready,
+            });
+        }
         Ok(Self { branch: target.branch, tasks, left_behind: left_behind(board)? })
     }
 }

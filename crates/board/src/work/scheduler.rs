@@ -11,16 +11,19 @@ use super::attempt::Attempt;
 use super::branch::Branch;
 use super::delegate::Workers;
 use super::diary::Diary;
-use super::events::{Ending, Event, Listener, Summary};
+use super::events::{Ending, Event, LeftAlone, Listener, Summary};
 use super::in_hand::TaskInHand;
 use super::landing::Landing;
 use super::night::TaskOutcome;
 use super::options::WorkOptions;
+use super::pull_requests::PullRequests;
 use super::queue::{self, Queue};
-use super::{landing, migration, taking};
+use super::stacking::Standing;
+use super::{branch, landing, migration, taking};
 use crate::board::Board;
 use crate::claims::Holder;
 use crate::commit::repository;
+use crate::listing::Listing;
 use crate::task::Status;
 use crate::unmerged::{Delivery, Target};
 
@@ -49,6 +52,9 @@ pub fn run(board: &Board, kit: &Kit, options: &WorkOptions, listen: Listener) ->
     };
     let workers = Workers { kit, models: &options.models, budget, tell: &tell };
     workers.check_routines(project)?;
+    if let Some(pull_requests) = &options.pull_requests {
+        pull_requests.ensure_can_push(board)?;
+    }
     handover::settle(project, HANDOVER_KEY)?;
     migration::run(board, &target)?;
     let landing = Mutex::default();
@@ -61,8 +67,10 @@ impl Scheduler<'_> {
     fn run(&self) -> Result<Summary> {
         let mut summary = Summary::default();
         for work in taking::loose_ends(self.board)? {
-            let ending = self.attempt(work).finish();
-            self.note(ending, &mut summary);
+            if self.may_deliver(&work.task.id) {
+                let ending = self.attempt(work).finish();
+                self.note(ending, &mut summary);
+            }
         }
         self.land_waiting(&mut summary)?;
         self.hand_out(&mut summary)?;
@@ -88,8 +96,11 @@ impl Scheduler<'_> {
         let named = &self.options.tasks;
         let listing = self.board.list()?;
         let mut queue = Queue::new(self.board, named, &self.target)?;
+        if let Some(pull_requests) = &self.options.pull_requests {
+            queue.build_on(&pull_requests.look(self.board)?, &listing);
+        }
         if !named.is_empty() && summary.tasks.is_empty() {
-            Queue::new(self.board, named, &self.target)?.in_order(&listing)?;
+            queue.clone().in_order(&listing)?;
         }
         let left_behind = queue::left_behind(self.board)?;
         if !left_behind.is_empty() && !queue.ready(&listing).is_empty() {
@@ -101,7 +112,7 @@ impl Scheduler<'_> {
         std::thread::scope(|scope| {
             loop {
                 if running.len() < self.options.jobs && summary.stopped.is_none() {
-                    match self.take_next(&mut queue) {
+                    match self.take_next(&mut queue, summary) {
                         Ok(None) => {}
                         Err(error) => summary.stopped = Some(format!("{error:#}")),
                         Ok(Some(work)) => {
@@ -133,8 +144,15 @@ impl Scheduler<'_> {
     }
 
     /// An error says why no more may start, although a task is ready.
-    fn take_next(&self, queue: &mut Queue) -> Result<Option<TaskInHand<'_>>> {
+    fn take_next(
+        &self,
+        queue: &mut Queue,
+        summary: &mut Summary,
+    ) -> Result<Option<TaskInHand<'_>>> {
         let listing = self.board.list()?;
+        if let Some(pull_requests) = &self.options.pull_requests {
+            self.pass_over(pull_requests, queue, &listing, summary)?;
+        }
         let ready = queue.ready(&listing);
         if let (false, Some(stop)) = (ready.is_empty(), self.workers.budget.exhausted()) {
             return Err(stop.into());
@@ -145,6 +163,52 @@ impl Scheduler<'_> {
         };
         queue.taken.insert(task.id.clone());
         taking::claimed(self.board, &task, &self.target).map(Some)
+    }
+
+    /// Takes off the front of the queue each task that the remote has, or is not ready for. One that
+    /// lacks only its pull request gets that.
+    fn pass_over(
+        &self,
+        pull_requests: &PullRequests,
+        queue: &mut Queue,
+        listing: &Listing,
+        summary: &mut Summary,
+    ) -> Result<()> {
+        if queue.ready(listing).is_empty() {
+            return Ok(());
+        }
+        let remote = pull_requests.look(self.board)?;
+        while let Some(&task) = queue.ready(listing).first() {
+            let id = task.id.clone();
+            let title = task.title.clone();
+            let standing = remote.standing(task)?;
+            let needs_person = matches!(standing, Standing::Waits(_));
+            match standing {
+                Standing::Free => break,
+                Standing::Taken(reason) | Standing::Waits(reason) => {
+                    let left_alone = LeftAlone { id, title, reason, needs_person };
+                    (self.tell)(Event::LeftAlone(&left_alone));
+                    summary.left_alone.push(left_alone);
+                }
+                Standing::LacksPullRequest { commit } => {
+                    let stack = remote.base_for(task).unwrap_or_else(|_| remote.on_trunk());
+                    let parent = branch::parent_of(&self.board.git(), &commit)?;
+                    let delivery = pull_requests.open(self.board, task, &commit, &stack)?;
+                    let tip = Some(commit.clone());
+                    let outcome = TaskOutcome::Done { commit, delivery };
+                    let runs = Vec::new();
+                    self.note(
+                        Ending { id, title, outcome, base: Some(parent), tip, runs },
+                        summary,
+                    );
+                }
+            }
+            queue.taken.insert(task.id.clone());
+            if !needs_person {
+                queue.done.insert(task.id.clone());
+            }
+        }
+        Ok(())
     }
 
     /// Tries again for the tasks that wait on their branches, oldest first.
@@ -165,6 +229,7 @@ impl Scheduler<'_> {
                 }
                 unmerged.forget(id)?;
             } else if waiting.waits_here()
+                && self.may_deliver(id)
                 && let Some(work) = taking::waiting(self.board, waiting.task.clone())?
             {
                 let ending = self.attempt(work).finish();
@@ -182,6 +247,12 @@ impl Scheduler<'_> {
         Ok(())
     }
 
+    /// Where tasks were named, no other is published.
+    fn may_deliver(&self, id: &String) -> bool {
+        let WorkOptions { tasks, pull_requests, .. } = self.options;
+        pull_requests.is_none() || tasks.is_empty() || tasks.contains(id)
+    }
+
     fn note(&self, ending: Ending, summary: &mut Summary) {
         (self.tell)(Event::Ended(&ending));
         if let TaskOutcome::Open { reason } = &ending.outcome {
@@ -192,7 +263,14 @@ impl Scheduler<'_> {
     }
 
     fn attempt<'w>(&'w self, work: TaskInHand<'w>) -> Attempt<'w> {
-        Attempt { work, workers: &self.workers, landing: &self.landing, tell: self.tell }
+        let pull_requests = self.options.pull_requests.as_ref();
+        Attempt {
+            work,
+            workers: &self.workers,
+            landing: &self.landing,
+            pull_requests,
+            tell: self.tell,
+        }
     }
 
     fn report(&self, running: &[String]) -> Result<String> {
