@@ -5,6 +5,7 @@
 //! `setup` and `routines`, which wire and drive one client in particular, look into its module.
 
 pub mod claude;
+mod client;
 mod dialect;
 mod json;
 
@@ -22,14 +23,24 @@ pub use claude::settings::{
     just_uninstalled, note_uninstall, session_lacks, session_settings_files,
 };
 pub use claude::wiring::BINARIES as HOOK_BINARIES;
+pub use client::Client;
 pub use dialect::{Origin, Received, ReceivedEvent};
 
-/// Reads what a hook got on stdin.
-pub fn receive(input: &str, notices: &state::Notices) -> anyhow::Result<Received> {
-    claude::receive(input, notices)
+/// Reads what a hook got on stdin. `wired_for` is the client that its wiring names, if any.
+pub fn receive(
+    input: &str,
+    wired_for: Option<Client>,
+    notices: &state::Notices,
+) -> anyhow::Result<Received> {
+    let input = input.trim_start_matches('\u{feff}');
+    match wired_for.unwrap_or_default() {
+        Client::Claude => claude::receive(input, notices),
+        Client::Codex => claude::receive(input, notices),
+        Client::Copilot => claude::receive(input, notices),
+    }
 }
 
 /// The command with which a person goes on with a session.
 pub fn resume_command(session: &str) -> String {
-    format!("{} --resume {}", claude::PROGRAM, text::quote(session))
+    Client::Claude.resume_command(session)
 }

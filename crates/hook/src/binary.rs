@@ -11,6 +11,7 @@ use state::Notices;
 use state::pause::{self, Paused};
 
 use crate::hook::{Hook, Input};
+use crate::wiring::Wiring;
 
 /// Far above the largest file that a model can write in one call.
 const LARGEST_EVENT: u64 = 64 << 20;
@@ -71,15 +72,14 @@ impl Binary {
         if matches!(&arguments[..], [flag] if flag == "--version" || flag == "-V") {
             return say(format!("{name} {}\n", env!("CARGO_PKG_VERSION")));
         }
-        if arguments.first().is_some_and(|flag| flag != "--wired") || io::stdin().is_terminal() {
+        if !Wiring::is_spelt_by(&arguments) || io::stdin().is_terminal() {
             return say(format!(
-                "{name}: {about}\n\nA Tenterhooks hook: Claude Code runs it with an event on \
-                 stdin.\n`tenter init` wires it into a project, and `tenter doctor` shows that it \
-                 works.\n"
+                "{name}: {about}\n\nA Tenterhooks hook: the agent's client runs it with an event \
+                 on stdin.\n`tenter init` wires it into a project, and `tenter doctor` shows that \
+                 it works.\n"
             ));
         }
-        let wired_by = arguments.get(1).cloned().unwrap_or_default();
-        self.reply_to_stdin(wired_by, judge, when_paused).unwrap_or_else(|error| Reply {
+        self.reply_to_stdin(&arguments, judge, when_paused).unwrap_or_else(|error| Reply {
             stderr: format!("{name}: {error:#}\n"),
             exit_code: on_fault.exit_code(),
             ..Reply::default()
@@ -88,14 +88,15 @@ impl Binary {
 
     fn reply_to_stdin(
         &self,
-        wired_by: String,
+        arguments: &[String],
         judge: Judge,
         when_paused: WhenPaused,
     ) -> Result<Reply> {
         project::trust::act_as_hook();
         let notices = Notices::default();
         let payload = read_stdin()?;
-        let Received { events, origin } = clients::receive(&payload, &notices)?;
+        let Wiring { wired_by, client } = Wiring::read(arguments)?;
+        let Received { events, origin } = clients::receive(&payload, client, &notices)?;
         let input = Rc::new(Input { payload, origin, wired_by });
         let mut answer = Answer::silent();
         for event in events {

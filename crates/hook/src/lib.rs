@@ -3,6 +3,7 @@
 
 mod binary;
 mod hook;
+mod wiring;
 
 pub use binary::{Binary, OnFault};
 pub use hook::Hook;

@@ -13,7 +13,7 @@ use crate::step::{Kind, Step};
 fn call(tool: &str, input: Value, result: &str) -> FinishedCall {
     let sent = json!({"tool_name": tool, "tool_input": input, "tool_response": result});
     let batch = json!({"hook_event_name": "PostToolBatch", "tool_calls": [sent]});
-    match clients::receive(&batch.to_string(), &Default::default())
+    match clients::receive(&batch.to_string(), None, &Default::default())
         .unwrap()
         .events
         .remove(0)

@@ -27,11 +27,12 @@ use state::Notices;
 pub use self::environment::PROJECT_DIR;
 pub use self::headless::{OLDEST_CLIENT, PROGRAM};
 use self::payload::{EventName, Payload};
+use crate::client::Client;
 use crate::dialect::{Origin, Received, ReceivedEvent};
 use crate::json;
 
 /// What people call the client.
-pub const NAME: &str = "Claude Code";
+pub const NAME: &str = Client::Claude.name();
 /// What a person types to get its latest version.
 pub const UPDATE_COMMAND: &str = "claude update";
 
