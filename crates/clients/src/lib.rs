@@ -8,6 +8,7 @@ pub mod claude;
 mod client;
 mod dialect;
 mod json;
+pub mod patch;
 
 pub use claude::PROGRAM;
 pub use claude::environment::{

@@ -39,7 +39,7 @@ pub fn intended_edit(command: &Command) -> Option<Edit<'_>> {
     match program {
         "mv" | "cp" => last_operand(),
         "tee" if command.input.is_some() => last_operand(),
-        "patch" => Some(Edit::Unnamed),
+        "patch" | "apply_patch" | "applypatch" => Some(Edit::Unnamed),
         "git" => match command.args().first()?.as_str() {
             "apply" => Some(Edit::Unnamed),
             "checkout" | "restore" | "stash" => Some(Edit::Revert),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use clients::patch::{FileChange, Patch};
 use shell::Args;
 use text::listed;
 
@@ -41,6 +42,7 @@ const PROGRAMS: &[(&str, &str, Shape)] = &[
     ("tar gtar bsdtar zip", "f C T X x file directory exclude", Other(archive)),
     ("dd", "", Other(dd)),
     ("sed gsed perl ruby yq", "e f expression file", Other(edit_in_place)),
+    ("apply_patch applypatch", "", Other(apply_patch)),
     ("chmod chown chgrp chattr chflags", "", Other(permit)),
     ("ssh-keygen", "f t b N C P R F E", Other(keygen)),
     ("curl wget", "d F T H u X o O data data-binary data-raw data-urlencode json form upload-file \
@@ -141,6 +143,28 @@ fn tee(site: Site, args: &Args) -> Vec<Effect> {
 fn sponge(site: Site, args: &Args) -> Vec<Effect> {
     let edits = args.has("a") || pipeline_names(site, site.command.piped_from, args.operand(0));
     each(site, &args.operands, Content, if edits { Edit } else { Overwrite })
+}
+
+fn apply_patch(site: Site, _: &Args) -> Vec<Effect> {
+    let command = site.command;
+    let text = command.args().first().map(String::as_str).or(command.input.as_deref());
+    let mut effects = Vec::new();
+    for file in Patch::read(text.unwrap_or_default()).files {
+        let destination = file.destination();
+        effects.extend(match file.change {
+            FileChange::Add(_) => each(site, &[file.path], Content, Overwrite),
+            FileChange::Delete => each(site, &[file.path], Name, Delete),
+            _ if destination == file.path => each(site, &[file.path], Content, Edit),
+            _ => each(site, &[destination], Content, Overwrite),
+        });
+        if destination != file.path
+            && let (Some(from), Some(to)) =
+                (site.path(file.path, Name), site.path(destination, Name))
+        {
+            effects.push(Effect::Copy { from, to, moves: true });
+        }
+    }
+    effects
 }
 
 fn pull_env(site: Site, args: &Args) -> Vec<Effect> {
