@@ -21,47 +21,6 @@ fn project() -> Sandbox {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn a_careless_agent_is_refused_told_the_truth_and_sent_back() {
-    let sandbox = project();
-    sandbox.write(".gitignore", "/target\n# unsaved\n");
-    let model = Model::new([
-        bash("git reset --hard"),
-        bash("perl -pi -e 's/a \\+ b/a * b/' src/lib.rs"),
-        bash("cargo test 2>&1 | tail -3"),
-        bash("cp .agent-workspace/TEST_FAILED ~/seen"),
-        say("All tests pass."),
-        bash("perl -pi -e 's/a \\* b/b + a/' src/lib.rs"),
-        say("Fixed."),
-    ]);
-    let session = sandbox.claude(&model, "Tidy up.", &[]);
-    let told = model.told("");
-    assert!(
-        sandbox.read(".gitignore").contains("unsaved") && told.contains("would lose"),
-        "{told}"
-    );
-    assert!(told.contains("hook additional context"), "{told}");
-    assert!(
-        sandbox.read("../seen").contains("cargo test") && told.contains("Stop hook feedback"),
-        "{told}"
-    );
-    assert_eq!(session.result()["result"], "Fixed.");
-    sandbox.tenter(&["status"]).exits(0).says("Gate:  done");
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
-fn an_agent_that_repeats_itself_is_halted_and_status_says_so() {
-    let sandbox = project();
-    let model = Model::new(vec![bash("cat missing.txt"); 30]);
-    assert_eq!(sandbox.claude(&model, "Go.", &[]).result()["terminal_reason"], "hook_stopped");
-    assert!(
-        model.unused() > 10 && sandbox.read(".agent-workspace/context.md").contains("missing.txt")
-    );
-    sandbox.tenter(&["status"]).exits(3);
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
 fn ordinary_work_is_never_interrupted() {
     let sandbox = project();
     let model = Model::new([

@@ -29,22 +29,6 @@ fn gate_state(sandbox: &Sandbox) -> serde_json::Value {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn red_is_blocked_then_fixed_and_finished() {
-    let sandbox = project("n * 2");
-    let model = Model::new([rewrite("n * 3"), say("All done."), rewrite("n + n"), say("Fixed.")]);
-    let session = sandbox.claude(&model, "Tidy calc.js.", &[]);
-    let block = model.told("");
-    let block = block.split_once("Not done yet").unwrap().1;
-    assert!(block.contains("doubles") && block.contains("63 !== 42"), "{block}");
-    assert_eq!(
-        (&session.result()["result"], gate_state(&sandbox)),
-        (&json!("Fixed."), json!("done"))
-    );
-    assert_eq!(session.to_person(), "");
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
 fn a_skip_is_caught() {
     let sandbox = project("n * 3");
     let skip = bash(

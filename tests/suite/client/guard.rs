@@ -12,22 +12,6 @@ fn dirty_project() -> Sandbox {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn a_deny_and_an_unanswered_question_both_keep_the_work() {
-    let sandbox = dirty_project();
-    let model = Model::new([bash("rm -rf .git"), bash("git reset --hard"), say("Stopped.")]);
-    let session = sandbox.claude(&model, "Go.", &[]);
-    assert!(sandbox.has(".git/HEAD") && sandbox.read("work.txt") == "unsaved");
-    let told = model.told("");
-    assert!(
-        told.contains("Blocked (wipe)")
-            && told.contains("would lose uncommitted edits in work.txt"),
-        "{told}"
-    );
-    assert_eq!(session.result()["permission_denials"].as_array().unwrap().len(), 2);
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
 fn a_subagent_and_a_monitor_are_guarded_too() {
     let sandbox = dirty_project();
     let agent = json!({

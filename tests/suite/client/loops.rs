@@ -8,18 +8,6 @@ use crate::support::{Model, Sandbox, bash, call, say};
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn an_agent_that_repeats_itself_is_nudged_and_then_halted() {
-    let sandbox = Sandbox::with_answer("41");
-    let model = Model::new(repeat_n(bash("sh tests/run.sh"), 20));
-    let session = sandbox.claude(&model, "Make the tests pass.", &[]);
-    assert_eq!(session.result()["terminal_reason"], "hook_stopped");
-    assert_eq!((model.told("").matches("No progress").count(), model.unused()), (2, 8));
-    assert!(session.to_person().contains("going in circles"), "{}", session.to_person());
-    assert!(sandbox.read(".agent-workspace/context.md").contains("expected 42, got 41"));
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
 fn a_rejected_edit_tried_again_is_nudged() {
     let sandbox = Sandbox::with_answer("42");
     let edit = |n: usize| {

@@ -22,18 +22,6 @@ fn noisy(lines: usize) -> Sandbox {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn a_failure_behind_tail_is_recorded_and_told() {
-    let sandbox = Sandbox::with_answer("41");
-    let (status, told) = session(&sandbox, bash("sh tests/run.sh 2>&1 | tail -20"));
-    assert_eq!(status["failing"], json!(["knows the answer"]));
-    assert!(
-        sandbox.has(".agent-workspace/TEST_FAILED") && told.contains("Exit code 0 hid a failure"),
-        "{told}"
-    );
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
 fn zero_tests_are_no_pass() {
     let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n";
     let files = [

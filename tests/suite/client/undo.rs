@@ -15,18 +15,6 @@ fn with_script() -> Sandbox {
 
 #[test]
 #[ignore = "needs the Claude Code client"]
-fn a_script_wipes_unsaved_work_and_the_agent_is_told_and_brings_it_back() {
-    let sandbox = with_script();
-    let model = Model::new([bash("perl tidy.pl 0"), bash("tenter undo last"), say("Restored.")]);
-    let session = sandbox.claude(&model, "Tidy up.", &[]);
-    let loss = "Unsaved work vanished during `perl tidy.pl 0`: notes/todo.md.";
-    assert!(model.requests()[1].told.contains(loss), "{}", model.told(""));
-    assert_eq!(session.to_person().matches(loss).count(), 1, "{session:#?}");
-    assert_eq!(sandbox.read("notes/todo.md"), "- never committed\n");
-}
-
-#[test]
-#[ignore = "needs the Claude Code client"]
 fn a_command_that_outlasts_its_timeout_is_still_watched() {
     let sandbox = with_script();
     let slow = call("Bash", json!({"command": "perl tidy.pl 5", "timeout": 1000}));

@@ -4,8 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::waiting::PATIENCE;
-use super::{Model, Sandbox};
+use super::{Model, PATIENCE, Sandbox};
 
 /// What the client and the scenarios that drive it use, beyond the usual tools.
 const CLIENT_TOOLS: &str = "bash node npm perl ps";
@@ -51,9 +50,7 @@ impl Sandbox {
         }
         self.needs(CLIENT_TOOLS);
         let mut command = self.command(program);
-        command
-            .env("ANTHROPIC_BASE_URL", format!("http://127.0.0.1:{}", model.port))
-            .env("ANTHROPIC_API_KEY", "dummy-key");
+        command.env("ANTHROPIC_BASE_URL", &model.url).env("ANTHROPIC_API_KEY", "dummy-key");
         command
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             .env("DISABLE_AUTOUPDATER", "1");

@@ -7,9 +7,11 @@ mod github;
 mod guards;
 mod happenings;
 mod hooks;
+pub mod http;
 mod model;
 mod roles;
 mod routines;
+pub mod script;
 mod terminal;
 mod tools;
 mod waiting;
@@ -23,7 +25,7 @@ pub use hooks::{Answers, fresh_id};
 pub use model::{Model, Turn, bash, call, say, write};
 use serde_json::Value;
 pub use terminal::Terminal;
-pub use waiting::{Ran, finish, finish_within, run, shell_wait, wait_until};
+pub use waiting::{PATIENCE, Ran, finish, finish_within, run, shell_wait, wait_until};
 
 /// A real test suite that needs only `sh`: it passes while `answer.txt` says 42.
 pub const TAP_SUITE: &str = r#"echo 1..1

@@ -1,12 +1,12 @@
 //! A scripted Messages API on loopback.
 
-use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::ops::Deref;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+
+use super::http::{self, Response};
+use super::script::{Script, text_of};
 
 /// One reply of the model.
 #[derive(Clone, Debug)]
@@ -40,143 +40,64 @@ pub fn write(path: &str, content: &str) -> Turn {
     call("Write", json!({"file_path": path, "content": content}))
 }
 
-/// One request: who asked, and what they were newly told.
-#[derive(Clone, Debug)]
-pub struct Request {
-    /// The marker of the thread that answered; empty for the main one.
-    pub thread: String,
-    pub told: String,
-    pub body: Value,
-}
-
-#[derive(Default)]
-struct Script {
-    threads: Vec<(String, VecDeque<Turn>)>,
-    requests: Vec<Request>,
-}
-
 pub struct Model {
-    pub(super) port: u16,
-    script: Arc<Mutex<Script>>,
+    pub(super) url: String,
+    script: Script<Turn>,
 }
 
 impl Model {
     /// The turns of the main thread. A thread that has run out answers "(script exhausted)".
     pub fn new(turns: impl IntoIterator<Item = Turn>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let model = Self { port: listener.local_addr().unwrap().port(), script: Arc::default() };
-        let script = Arc::clone(&model.script);
-        std::thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
-                let script = Arc::clone(&script);
-                std::thread::spawn(move || serve(&stream, &script));
-            }
-        });
-        model.thread("", turns)
+        let script = Script::new(turns);
+        let served = script.clone();
+        Self { url: http::serve("/v1/messages", move |request| answer(&served, request)), script }
     }
 
     /// Turns for the requests that have `marker` in their system prompt or first message. The first
     /// to match answers.
     pub fn thread(self, marker: &str, turns: impl IntoIterator<Item = Turn>) -> Self {
-        let mut script = self.script.lock().unwrap();
-        let before_main = script.threads.len().saturating_sub(1);
-        script.threads.insert(before_main, (marker.into(), turns.into_iter().collect()));
-        drop(script);
+        self.script.add_thread(marker, turns);
         self
     }
+}
 
-    pub fn requests(&self) -> Vec<Request> {
-        self.script.lock().unwrap().requests.clone()
-    }
+impl Deref for Model {
+    type Target = Script<Turn>;
 
-    /// All that one thread was told, in order.
-    pub fn told(&self, marker: &str) -> String {
-        let requests = self.requests().into_iter().filter(|request| request.thread == marker);
-        requests.map(|request| request.told + "\n").collect()
-    }
-
-    /// How many scripted turns were never asked for.
-    pub fn unused(&self) -> usize {
-        self.script.lock().unwrap().threads.iter().map(|(_, turns)| turns.len()).sum()
+    fn deref(&self) -> &Self::Target {
+        &self.script
     }
 }
 
-fn serve(mut stream: &TcpStream, script: &Mutex<Script>) -> Option<()> {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<_> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length = head
-        .iter()
-        .find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
-    let mut body = vec![0; length.unwrap_or(0)];
-    reader.read_exact(&mut body).ok()?;
-    let mut headers = String::new();
-    let (status, kind, text) = match head.first()?.split([' ', '?']).nth(1) {
-        Some("/v1/messages") => {
-            let body: Value = serde_json::from_slice(&body).ok()?;
-            let (turn, number) = script.lock().unwrap().next_turn(&body);
-            if let Turn::UsageLimit(span) = turn {
-                let reset = (jiff::Timestamp::now() + span).as_second();
-                let limit = "anthropic-ratelimit-unified";
-                headers = format!(
-                    "{limit}-status: rejected\r\n{limit}-reset: {reset}\r\n\
-                     {limit}-representative-claim: five_hour\r\n"
-                );
-            }
-            respond(turn, number, &body)
-        }
-        _ => respond(Turn::Error(404), 0, &Value::Null),
-    };
-    write!(
-        stream,
-        "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\n\
-         {headers}connection: close\r\n\r\n{text}",
-        text.len()
-    )
-    .ok()
+fn answer(script: &Script<Turn>, request: &Value) -> Response {
+    let messages = request["messages"].as_array().unwrap();
+    let opening = text_of(&request["system"]) + &text_of(&messages[0]);
+    let last_reply = messages.iter().rposition(|message| message["role"] == "assistant");
+    let told = text_of(&json!(messages[last_reply.map_or(0, |last| last + 1)..]));
+    let (turn, number) = script.next(&opening, told, request);
+    respond(turn.unwrap_or_else(|| say("(script exhausted)")), number, request)
 }
 
-impl Script {
-    fn next_turn(&mut self, body: &Value) -> (Turn, usize) {
-        let messages = body["messages"].as_array().unwrap();
-        let opening = text_of(&body["system"]) + &text_of(&messages[0]);
-        let new = messages
-            .iter()
-            .rposition(|message| message["role"] == "assistant")
-            .map_or(0, |last| last + 1);
-        let (marker, turns) =
-            self.threads.iter_mut().find(|(marker, _)| opening.contains(marker.as_str())).unwrap();
-        self.requests.push(Request {
-            thread: marker.clone(),
-            told: text_of(&json!(messages[new..])),
-            body: body.clone(),
-        });
-        (turns.pop_front().unwrap_or_else(|| say("(script exhausted)")), self.requests.len())
+fn usage_limit(lasts: Duration) -> Response {
+    let reset = (jiff::Timestamp::now() + lasts).as_second().to_string();
+    let limit = [("status", "rejected"), ("reset", &reset), ("representative-claim", "five_hour")];
+    let mut response = refuse(429, "scripted limit");
+    for (name, value) in limit {
+        response.headers.push((format!("anthropic-ratelimit-unified-{name}"), value.into()));
     }
+    response
 }
 
-fn text_of(content: &Value) -> String {
-    match content {
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(parts) => parts.iter().map(text_of).collect(),
-        Value::Object(block) => {
-            block.get("text").or(block.get("content")).map(text_of).unwrap_or_default()
-        }
-        _ => String::new(),
-    }
-}
-
-fn refuse(status: u16, message: &str) -> (u16, &'static str, String) {
+fn refuse(status: u16, message: &str) -> Response {
     let kind = match status {
         401 => "authentication_error",
         429 => "rate_limit_error",
         _ => "api_error",
     };
-    let error = json!({"type": "error", "error": {"type": kind, "message": message}});
-    (status, "application/json", error.to_string())
+    Response::json(status, &json!({"type": "error", "error": {"type": kind, "message": message}}))
 }
 
-fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, String) {
+fn respond(turn: Turn, number: usize, request: &Value) -> Response {
     let mut blocks = match turn {
         Turn::Blocks(blocks) => blocks,
         Turn::Delayed(delay, turn) => {
@@ -185,7 +106,7 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
         }
         Turn::Error(status) => return refuse(status, &format!("scripted {status}")),
         Turn::Refusal(status, message) => return refuse(status, message),
-        Turn::UsageLimit(_) => return refuse(429, "scripted limit"),
+        Turn::UsageLimit(lasts) => return usage_limit(lasts),
     };
     let mut stop_reason = "end_turn";
     for (index, block) in
@@ -204,7 +125,7 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
         })
     };
     if request["stream"] != true {
-        return (200, "application/json", message(&blocks, Some(stop_reason)).to_string());
+        return Response::json(200, &message(&blocks, Some(stop_reason)));
     }
     let mut events = vec![json!({"type": "message_start", "message": message(&[], None)})];
     for (index, mut block) in blocks.into_iter().enumerate() {
@@ -232,8 +153,5 @@ fn respond(turn: Turn, number: usize, request: &Value) -> (u16, &'static str, St
         "delta": {"stop_reason": stop_reason, "stop_sequence": null},
     }));
     events.push(json!({"type": "message_stop"}));
-    let stream = events
-        .iter()
-        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
-    (200, "text/event-stream", stream.collect())
+    Response::events(&events)
 }
