@@ -47,10 +47,14 @@ struct Meant<'a> {
     index: &'a Index<'a>,
 }
 
-/// The repository, once it is sure that a commit can be made in it.
+/// The working tree that holds the project.
+pub(crate) fn checkout(project: &Project) -> Result<Git> {
+    Git::around(&project.root).context("a commit needs a git repository; run `git init`")
+}
+
+/// The same, once it is sure that a commit can be made in it.
 pub(crate) fn repository(project: &Project) -> Result<Git> {
-    let git =
-        Git::around(&project.root).context("a commit needs a git repository; run `git init`")?;
+    let git = checkout(project)?;
     git.text(["var", "GIT_COMMITTER_IDENT"])?;
     Ok(git)
 }

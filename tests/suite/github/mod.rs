@@ -5,32 +5,13 @@ mod pull_requests;
 mod stacking;
 mod workflow;
 
-use crate::support::{Ran, Sandbox};
-
-/// An implementer makes the file that its task's title names. `~/ROLE-TITLE` may say otherwise.
-const CLIENT: &str = r#"#!/bin/sh
-[ "$1" = --version ] && echo "99.0.0 (Claude Code)" && exit
-while [ "$1" != --agent ]; do shift || exit 1; done
-prompt=$(cat)
-printf '%s\n' "$prompt" > ~/"prompt-$2"
-title=$(printf '%s\n' "$prompt" | sed -n 's/^Task: \([[:alnum:]]*\).*/\1/p' | head -n 1)
-echo "$2 $title" >> ~/calls
-echo "{\"type\":\"system\",\"subtype\":\"init\",\"session_id\":\"s$$\",\"cwd\":\"$PWD\"}"
-answer='"verdict":"PASS","reasoning":"It is sound.","findings":[]'
-if [ "$2" = implementer ]; then
-  echo "$title" > "$title"
-  answer="\"summary\":\"Built it.\",\"files\":[{\"path\":\"$title\",\"change\":\"made\"}]"
-fi
-[ -f ~/"$2-$title" ] && . ~/"$2-$title"
-printf %s '{"type":"result","terminal_reason":"completed","total_cost_usd":0.5,'
-printf '"structured_output":{%s}}\n' "$answer"
-"#;
+use crate::support::{Ran, Sandbox, WORKER};
 
 /// A project that is on GitHub.
 fn project() -> Sandbox {
     let sandbox = Sandbox::project(&[("README", "Hello\n")], "test ! -f broken");
-    sandbox.write("../bin/claude", CLIENT);
-    sandbox.sh("chmod +x ~/bin/claude; touch ~/calls");
+    sandbox.install("claude", WORKER);
+    sandbox.write("../calls", "");
     sandbox.sign_in_to_github();
     sandbox.push_to_github();
     sandbox
@@ -40,6 +21,13 @@ fn project() -> Sandbox {
 fn task(sandbox: &Sandbox, name: &str, after: &str) {
     let fields = format!("verify: test -f {name}\nafter: {after}");
     sandbox.write(&crate::board::file_of(name), &format!("---\n{fields}\n---\n# {name}\n"));
+    implement(sandbox, name);
+}
+
+/// The implementer of the task with this title makes a file of that name.
+fn implement(sandbox: &Sandbox, title: &str) {
+    let script = format!("run='echo {title} > {title}' file={title}");
+    sandbox.write(&format!("../implementer-{title}"), &script);
 }
 
 fn push_board(sandbox: &Sandbox) {

@@ -66,7 +66,8 @@ fn a_task_waits_for_branches_that_conflict() {
     let sandbox = project();
     for (name, after) in [("a", ""), ("b", ""), ("c", "a, b")] {
         task(&sandbox, name, after);
-        sandbox.write(&format!("../implementer-{name}"), &format!("echo {name} > README"));
+        let script = format!("run='echo {name} | tee {name} > README'");
+        sandbox.write(&format!("../implementer-{name}"), &script);
     }
     work(&sandbox, &[]).exits(3).says("cannot be merged here");
     assert_eq!(implemented(&sandbox), ["a", "b"]);

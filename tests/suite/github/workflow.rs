@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::{commits, implemented, project, push_board, task};
+use super::{commits, implement, implemented, project, push_board, task};
 use crate::support::{Sandbox, run};
 
 const WORKFLOW: &str = include_str!("../../../docs/tenter-work.yml");
@@ -92,6 +92,7 @@ fn an_id_stays_text() {
     let sandbox = project();
     let id = "--x $(touch ran) `touch ran`; \"'";
     sandbox.write(&crate::board::file_of(id), "---\nverify: test -f one\n---\n# one\n");
+    implement(&sandbox, "one");
     push_board(&sandbox);
     assert_eq!(ready(&sandbox), [id]);
     job(&sandbox, CLONES[0], id);

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use super::{Ran, Sandbox};
 
+/// Stands in for the client. Its first lines say how a test directs it.
+pub const WORKER: &str = include_str!("worker.sh");
+
 impl Sandbox {
     pub fn task(&self, arguments: &[&str]) -> Ran {
         self.tenter(&[&["task"], arguments].concat())

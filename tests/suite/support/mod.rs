@@ -20,6 +20,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use board::WORKER;
 pub use gate::CALC_TESTS;
 pub use hooks::{Answers, fresh_id};
 pub use model::{Model, Turn, bash, call, say, write};
@@ -104,6 +105,16 @@ impl Sandbox {
     pub fn write(&self, path: &str, text: &str) {
         std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         std::fs::write(self.path(path), text).unwrap();
+    }
+
+    /// Puts a script on PATH. A child makes the copy that is run, since a file that one of our
+    /// threads holds open while another forks cannot be.
+    pub fn install(&self, program: &str, script: &str) {
+        self.write(&format!("../bin/{program}.new"), script);
+        self.sh(&format!(
+            "cd ~/bin; rm -f {program}; cp {program}.new {program}; chmod +x {program}; \
+             rm {program}.new"
+        ));
     }
 
     #[track_caller]

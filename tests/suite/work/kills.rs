@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{calls, install, project, statuses, subjects, task, touching, work};
+use super::{calls, project, statuses, subjects, task, touching, work};
 use crate::board::file_of;
 use crate::support::{Ran, Sandbox, run};
 
@@ -34,14 +34,13 @@ tick "after $step" && exit $code
 /// Starts it again until it ends by itself. Returns how often it was killed, and its last run.
 fn work_through_kills(sandbox: &Sandbox) -> (usize, Ran) {
     sandbox.sh("rm -rf ~/ticks; mkdir ~/ticks");
-    install(sandbox, "tick", TICK);
-    install(sandbox, "git", &GIT.replace("REAL", sandbox.sh("command -v git").trim()));
+    sandbox.install("tick", TICK);
+    sandbox.install("git", &GIT.replace("REAL", sandbox.sh("command -v git").trim()));
     let script = ["-c", "echo $$ > ~/pid; exec tenter work"];
     let once = || run(sandbox.command("/bin/sh").args(script), "");
     let mut runs = std::iter::repeat_with(once).take(300).enumerate();
     let ended = runs.find(|(_, ran)| ran.code != -1).unwrap();
-    sandbox.sh("rm ~/bin/git");
-    install(sandbox, "tick", "#!/bin/sh\n");
+    sandbox.sh("rm ~/bin/git ~/bin/tick");
     ended
 }
 

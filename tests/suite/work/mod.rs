@@ -12,42 +12,12 @@ use serde_json::{Value, json};
 
 use crate::board::file_of;
 use crate::routines::undo_as_told;
-use crate::support::{Ran, Sandbox};
-
-/// Does what `~/ROLE-TITLE` says, tells the hook of it as the client would, and reports success at
-/// a dollar a time. It answers `$says`, or else as is usual for its role and with `$more`.
-const CLIENT: &str = r#"#!/bin/sh
-[ "$1" = --version ] && echo "99.0.0 (Claude Code)" && exit
-while [ "$1" != --agent ]; do shift || exit 1; done
-title=$(tee ~/"told-$2" | sed -n 's/^Task: //p') run=true file= folder=$PWD says= more=
-echo "$2 $title" >> ~/calls
-[ -f ~/"$2-$title" ] && . ~/"$2-$title"
-echo "{\"type\":\"system\",\"subtype\":\"init\",\"session_id\":\"s$$\",\"cwd\":\"$folder\"}"
-event() { echo "{\"session_id\":\"s$$\",\"cwd\":\"$PWD\",\"hook_event_name\":\"$1\",$2}"; }
-event PreToolUse "\"tool_name\":\"Bash\",\"tool_input\":{\"command\":\"$run\"}" | track-changes >&2
-eval "$run"
-event PostToolBatch '"tool_calls":[]' | track-changes >&2
-tick "$2 $title" || exit 1
-case $2 in
-  reviewer) answer='"verdict":"PASS","reasoning":"It is sound.","findings":[]' ;;
-  fixer) answer='"failure":"red","causes":["none"],"fix":"none","why":"it works"' ;;
-  *) answer="\"files\":[${file:+{\"path\":\"$file\",\"change\":\"made\"\}}]"
-     answer="\"summary\":\"Built $title.\",$answer" ;;
-esac
-printf %s '{"type":"result","terminal_reason":"completed","total_cost_usd":1,'
-echo "\"structured_output\":{${says:-$answer}$more}}"
-"#;
+use crate::support::{Ran, Sandbox, WORKER};
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::project(&[("shared", "1\n2\n3\n4\n5\n")], "test ! -f broken");
-    install(&sandbox, "claude", CLIENT);
-    install(&sandbox, "tick", "#!/bin/sh\n");
+    sandbox.install("claude", WORKER);
     sandbox
-}
-
-fn install(sandbox: &Sandbox, name: &str, script: &str) {
-    sandbox.write(&format!("../bin/{name}"), script);
-    sandbox.sh(&format!("chmod +x ~/bin/{name}"));
 }
 
 /// A task whose implementer runs `run`, which writes `file`.
@@ -247,8 +217,8 @@ fn unsaved_work_that_vanishes_under_any_command_is_told_and_comes_back() {
     for (culprit, jobs, arrange) in cases {
         let sandbox = project();
         let wipe = format!("#!/bin/sh\nrm -f '{}'", sandbox.path("draft.md").display());
-        install(&sandbox, "wipe", &wipe);
-        install(&sandbox, "probe", "#!/bin/sh\n");
+        sandbox.install("wipe", &wipe);
+        sandbox.install("probe", "#!/bin/sh\n");
         task(&sandbox, "a", "probe; test -f a", ("touch a", "a"), &[]);
         sandbox.sh(arrange);
         sandbox.write("draft.md", "Mine.\n");
@@ -265,9 +235,8 @@ fn a_live_line_prices_a_step_by_what_its_model_has_cost_before() {
         r#"echo '{"type":"assistant","message":{"usage":{"input_tokens":50},"#,
         r#""content":[{"type":"tool_use","name":"Read"}]}}'"#
     );
-    let client = CLIENT.replace("eval ", &format!("{reads}\neval "));
-    install(
-        &sandbox,
+    let client = WORKER.replace("eval ", &format!("{reads}\neval "));
+    sandbox.install(
         "claude",
         &client.replace(r#":1,"#, r#":1,"modelUsage":{"m":{"inputTokens":100}},"#),
     );

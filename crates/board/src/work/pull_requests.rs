@@ -10,7 +10,7 @@ use super::branch::{self, Branch};
 use super::night::{Night, TaskRecord};
 use super::stacking::{Base, RemoteBoard};
 use crate::board::Board;
-use crate::commit::repository;
+use crate::commit::checkout;
 use crate::github::{self, Draft, Gh, Pushed, Remote};
 use crate::task::Task;
 use crate::unmerged::Delivery;
@@ -33,7 +33,7 @@ pub struct PullRequests {
 impl PullRequests {
     /// Makes sure of `gh` and its sign-in.
     pub fn connect(board: &Board, describe: Describe) -> Result<Self> {
-        let git = repository(&board.project)?;
+        let git = checkout(&board.project)?;
         let trunk = branch::current(&git)
             .context("check out the branch that the pull requests are to be merged into")?;
         let mut gh = Gh::find(&git.root)?;
