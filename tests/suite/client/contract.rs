@@ -23,7 +23,7 @@ fn a_null_a_stray_line_or_the_wrong_event_voids_a_deny_but_ours_holds() {
     assert!(runs_despite(&format!("debug\n{DENY}")));
     assert!(runs_despite(&DENY.replace("PreToolUse", "PostToolUse")));
     let clients::Received { origin, .. } =
-        clients::receive(r#"{"hook_event_name":"PreToolUse"}"#, &Default::default()).unwrap();
+        clients::receive(r#"{"hook_event_name":"PreToolUse"}"#, None, &Default::default()).unwrap();
     assert!(!runs_despite(&origin.reply(agent::Answer::block("no")).stdout));
 }
 
