@@ -7,7 +7,9 @@
 pub mod claude;
 mod client;
 mod dialect;
+pub mod halt;
 mod json;
+pub mod open_calls;
 pub mod patch;
 
 pub use claude::PROGRAM;
