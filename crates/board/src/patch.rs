@@ -12,8 +12,6 @@ use timeline::{Change, Tree};
 pub struct Patch {
     /// As `git apply` takes it.
     pub bytes: Vec<u8>,
-    /// From the top of the working tree.
-    pub paths: Vec<String>,
     /// Those whose checked-out commit is to be committed with it.
     pub submodules: Vec<String>,
 }
@@ -56,7 +54,7 @@ impl Patch {
         index.run(&["update-index", "-z", "--index-info"], entries.as_bytes())?;
         let before = index.tree()?;
         index.add(&paths)?;
-        Ok(Self { bytes: diff(&git, &before, &index.tree()?, &[])?, paths, submodules: Vec::new() })
+        Ok(Self { bytes: diff(&git, &before, &index.tree()?, &[])?, submodules: Vec::new() })
     }
 
     /// With the submodules that are at another commit than the recorded one. `is_own` gets a path
