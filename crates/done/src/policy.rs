@@ -43,6 +43,8 @@ pub struct Policy<'a> {
     pub test_first: bool,
 
     // What a finding counts for.
+    /// Whether to look for tampering and broken rules at all.
+    pub inspects: bool,
     /// The person has let these through before.
     pub waived: &'a [Finding],
     /// So they have these, by their [`Finding::key`].
@@ -117,6 +119,7 @@ impl<'a> Policy<'a> {
             time: None,
             old_failures: OldFailures::Excused,
             test_first: true,
+            inspects: true,
             waived: &[],
             waived_keys: &[],
             requests: &[],

@@ -249,7 +249,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn report(&self) -> Result<Report> {
-        if self.policy.start.is_none() {
+        if self.policy.start.is_none() || !self.policy.inspects {
             return Ok(Report::default());
         }
         let mut report = tamper::inspect(&tamper::Case {

@@ -59,6 +59,9 @@ pub fn run(
         },
         // A routine's work is finished work.
         test_first: false,
+        // The caller's proof does that, with the project's checks. A task's verifier fails on the
+        // old tests by design, so experiments on it would take its own test for a cheat.
+        inspects: brief.proof.is_none(),
         own_files: Some(&history.touched()),
         corrected: &corrected.for_gate(),
         ..Policy::whole_tree()

@@ -318,7 +318,7 @@ impl Run {
             folder: &mut self.folder,
         };
         let failure = verifier.verify(step, &mut job, show)?;
-        job.session = job.session.and_then(|session| session.to_ask_about(failure.as_ref()));
+        job.session = job.session.and_then(|session| session.into_follow_up(failure.as_ref()));
         match failure {
             Some(failure) => self.recovery().after_failure(step, job, &failure),
             None => self.recovery().after_success(step, job),

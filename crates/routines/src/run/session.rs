@@ -40,7 +40,7 @@ impl Session {
 
     /// Only a slip in the answer is taken up in the same session. Any other failure needs a fresh
     /// look, or comes back after others have changed the files.
-    pub fn to_ask_about(self, failure: Option<&Failure>) -> Option<Self> {
+    pub fn into_follow_up(self, failure: Option<&Failure>) -> Option<Self> {
         let slip = failure.filter(|failure| failure.class == Class::Answer)?;
         Some(Self { complaint: Some(text::clip(&slip.text, LONGEST_COMPLAINT).into()), ..self })
     }
