@@ -16,6 +16,7 @@ mod healing;
 mod help;
 mod loops;
 mod normalise;
+mod report;
 mod results;
 mod roles;
 mod routines;

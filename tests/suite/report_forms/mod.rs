@@ -6,3 +6,4 @@ mod chromium;
 mod command;
 mod example;
 mod text;
+mod timeline;

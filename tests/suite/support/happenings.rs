@@ -27,6 +27,8 @@ call() { event PreToolUse "\"tool_name\":\"Bash\",\"tool_input\":{\"command\":\"
 call "$run" | track-changes >&2
 eval "$run"
 event PostToolBatch '"tool_calls":[]' | track-changes >&2
+answering="{\"type\":\"tool_use\",\"name\":\"StructuredOutput\",\"input\":{$answer}}"
+echo "{\"type\":\"assistant\",\"message\":{\"content\":[$answering]}}"
 usage="\"modelUsage\":{\"$model\":{\"inputTokens\":12000,\"outputTokens\":800}}"
 printf %s "{\"type\":\"result\",\"terminal_reason\":\"completed\",\"total_cost_usd\":$price,"
 echo "$usage,\"structured_output\":{$answer}}"

@@ -97,8 +97,8 @@ pub fn counts(counts: runners::Counts) -> Counts {
 }
 
 /// Adds what follows from the work's files, once those are known.
-pub fn complete(work: &mut Work, config: &Config) {
-    let Work { evidence, files, .. } = work;
+pub fn complete(work: &mut Work) {
+    let evidence = &mut work.evidence;
     // A runner that names only failures is silent about a skipped test too.
     for change in &evidence.test_changes {
         if matches!(change.change, TestChangeKind::Skipped | TestChangeKind::Removed) {
@@ -109,10 +109,11 @@ pub fn complete(work: &mut Work, config: &Config) {
         let why = check.note.as_deref().unwrap_or("proved nothing");
         evidence.not_verified.push(format!("`{}` {why}", check.name));
     }
-    // Of a finished task whose records are gone, nobody can say which checks ran.
-    if evidence.checks.is_empty() && work.standing == Standing::Proven {
-        return;
-    }
+}
+
+/// Adds the checks that were due and have no result, and the files that no check covers.
+pub fn add_unchecked(work: &mut Work, config: &Config) {
+    let Work { evidence, files, .. } = work;
     for check in &config.checks {
         let is_due = files.iter().any(|file| {
             check.covers(&file.path) && !(check.takes_files() && file.change == ChangeKind::Deleted)

@@ -63,13 +63,16 @@ pub fn gather(project: &Project, selection: Selection, diffs: Diffs) -> Result<R
     }
     report.scope = scope;
     let mut times_seen = HashMap::new();
-    for Piece { mut work, events, .. } in pieces {
+    for Piece { mut work, events, has_records, .. } in pieces {
         // A task may have been taken up more than once.
         let attempt = times_seen.entry(work.id.clone()).and_modify(|seen| *seen += 1).or_insert(1);
         if *attempt > 1 {
             work.id = format!("{} ({attempt})", work.id);
         }
-        evidence::complete(&mut work, &sources.config);
+        evidence::complete(&mut work);
+        if has_records {
+            evidence::add_unchecked(&mut work, &sources.config);
+        }
         let stepped_in =
             events.iter().filter_map(|event| events::intervention(event, Some(&work.id)));
         report.interventions.extend(stepped_in);

@@ -17,6 +17,9 @@ pub struct Piece {
     /// Whether its checks say anything of the tree that the report is about. Those of a parked
     /// task do not.
     pub counts_for_checks: bool,
+    /// Whether a check that its evidence lacks is known not to have run. A task's records expire,
+    /// and another clone never had them.
+    pub has_records: bool,
 }
 
 impl Piece {
@@ -36,7 +39,13 @@ impl Piece {
             evidence: Evidence::default(),
             test_runs: Vec::new(),
         };
-        Self { work, edits: Vec::new(), events: Vec::new(), counts_for_checks: true }
+        Self {
+            work,
+            edits: Vec::new(),
+            events: Vec::new(),
+            counts_for_checks: true,
+            has_records: true,
+        }
     }
 
     pub fn stand(&mut self, standing: Standing, reason: impl Into<Option<String>>) {

@@ -76,6 +76,7 @@ fn stand(sources: &Sources, task: &Task, piece: &mut Piece) {
             // In another clone, the task's own file is all there is.
             let evidence = &mut piece.work.evidence;
             if evidence.checks.is_empty() {
+                piece.has_records = false;
                 evidence.checks.push(CheckResult {
                     name: text::one_line(&task.verify, 200),
                     outcome: Outcome::Passed,

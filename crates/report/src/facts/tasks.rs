@@ -64,6 +64,7 @@ fn piece(
                 piece.work.pull_request = Some(url.clone());
             }
             if !has_proof {
+                piece.has_records = false;
                 sources.gap("The checks and test runs of some finished tasks are no longer kept.");
             }
         }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::words::{self, Label, Tone};
 use crate::model::{Cost, Report, Scope, ScopeKind, Standing, Work};
 
+const UNKNOWN: &str = "unknown";
 const NOT_VERIFIED: Label = Tone::Warning.label("not verified");
 
 /// Some of a list, in its order, and how many were left out.
@@ -152,11 +153,14 @@ impl Spent<'_> {
         self.dollars += cost.dollars;
     }
 
-    /// `3m 5s, 12k tokens in, 950 out`.
+    /// `3m 5s, 12k tokens in, 950 out`, as far as that is known.
     pub fn effort(&self) -> String {
-        let time = self.seconds.map(|seconds| words::duration(seconds) + ", ").unwrap_or_default();
-        let input = words::tokens(self.input_tokens);
-        format!("{time}{input} tokens in, {} out", words::tokens(self.output_tokens))
+        let mut parts: Vec<_> = self.seconds.map(words::duration).into_iter().collect();
+        if self.input_tokens + self.output_tokens > 0 {
+            let input = words::tokens(self.input_tokens);
+            parts.push(format!("{input} tokens in, {} out", words::tokens(self.output_tokens)));
+        }
+        parts.join(", ")
     }
 }
 
@@ -182,24 +186,23 @@ pub struct Breakdown<'a> {
     pub parts: Vec<Spent<'a>>,
 }
 
-/// By piece of work, by role and by model. None if no price is known.
+/// By piece of work, by role and by model, each where it is known.
 pub fn breakdowns<'a>(report: &'a Report, scope: &Scope) -> Vec<Breakdown<'a>> {
     let split = |by, name_of: fn(&Cost) -> &str| {
         let mut sums: BTreeMap<&str, Spent> = BTreeMap::new();
         for cost in &report.costs {
-            let name = if name_of(cost).is_empty() { "unknown" } else { name_of(cost) };
+            let name = if name_of(cost).is_empty() { UNKNOWN } else { name_of(cost) };
             sums.entry(name).or_insert(Spent { name, ..Spent::default() }).add(cost);
         }
         let mut parts: Vec<_> = sums.into_values().collect();
         parts.sort_by(|a, b| b.dollars.total_cmp(&a.dollars));
         Breakdown { by, parts }
     };
-    if report.costs.is_empty() {
-        return Vec::new();
-    }
-    vec![
+    let mut all = vec![
         split(unit(scope), |cost| &cost.work),
         split("role", |cost| &cost.role),
         split("model", |cost| &cost.model),
-    ]
+    ];
+    all.retain(|breakdown| breakdown.parts.iter().any(|part| part.name != UNKNOWN));
+    all
 }

@@ -3,7 +3,7 @@
 use super::clock::Clock;
 use super::outline::{self, Excerpt, Point};
 use super::words::{self, Label, Tone};
-use crate::model::{FileChange, Intervention, Report, Scope, Work};
+use crate::model::{FileChange, Intervention, Need, Report, Scope, Work};
 
 const LABEL_WIDTH: usize = 12;
 
@@ -88,11 +88,11 @@ impl Screen {
         };
         self.question(words::DONE, &answer);
         let works = outline::notable_work(report, self.limits.entries);
-        works.shown.iter().for_each(|work| self.piece_of_work(work));
+        works.shown.iter().for_each(|work| self.piece_of_work(work, &report.needs));
         self.more(works.left_out);
     }
 
-    fn piece_of_work(&mut self, work: &Work) {
+    fn piece_of_work(&mut self, work: &Work, needs: &[Need]) {
         let name = match work.title.as_ref().or(work.request.as_ref()) {
             Some(name) => format!("{}: {name}", work.id),
             None => work.id.clone(),
@@ -102,7 +102,11 @@ impl Screen {
             .request
             .as_ref()
             .filter(|goal| work.title.as_ref().is_some_and(|title| title != *goal));
-        for remark in goal.into_iter().chain(&work.reason) {
+        let is_said_above = |reason: &&String| {
+            needs.iter().take(self.limits.entries).any(|need| need.what.contains(*reason))
+        };
+        let reason = work.reason.as_ref().filter(|reason| !is_said_above(reason));
+        for remark in goal.into_iter().chain(reason) {
             self.detail(&self.clip(remark));
         }
         if !work.files.is_empty() {

@@ -34,6 +34,7 @@ struct Lane<'a> {
 #[derive(Serialize)]
 struct Bar<'a> {
     id: &'a str,
+    name: &'a str,
     standing: Label,
     left: String,
     width: String,
@@ -145,7 +146,8 @@ impl Drawing<'_> {
             let left = self.scale.percent(work.started);
             let width = (self.scale.percent(work.ended) - left).max(0.0);
             let standing = words::standing(work.standing);
-            Bar { id: &work.id, standing, left: percent(left), width: percent(width) }
+            let name = work.title.as_deref().unwrap_or(&work.id);
+            Bar { id: &work.id, name, standing, left: percent(left), width: percent(width) }
         });
         Lane { bar, marks }
     }
