@@ -11,13 +11,11 @@ use state::{State, time};
 use timeline::Tree;
 
 use crate::claims::{Claim, Claims, Holder};
-use crate::closer::Closer;
 use crate::files::{Edit, TaskFiles};
+use crate::in_place::{Closer, ParkedChanges, Prover, Work};
 use crate::lessons::Lessons;
 use crate::listing::Listing;
-use crate::own::Work;
-use crate::prover::Prover;
-use crate::shelf::ParkedChanges;
+use crate::repo::state_in;
 use crate::task::{Status, Task, Terms};
 use crate::unmerged::UnmergedTasks;
 
@@ -34,7 +32,7 @@ impl Board {
     pub fn of(project: &Project) -> Self {
         let shared = Git::around(&project.root).map_or(project.state.folder("board"), |git| {
             let inside = project.root.strip_prefix(&git.root).unwrap_or(Path::new(""));
-            State::new(&git.common_dir(), "tenterhooks", &project.notices)
+            state_in(&git.common_dir(), &project.notices)
                 .folder(&text::digest(inside.as_os_str().as_encoded_bytes()))
         });
         Self {

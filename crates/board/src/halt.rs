@@ -4,3 +4,9 @@
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Halt(pub String);
+
+impl Halt {
+    pub fn on(error: anyhow::Error) -> anyhow::Error {
+        Self(format!("{error:#}")).into()
+    }
+}

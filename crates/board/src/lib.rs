@@ -4,33 +4,32 @@
 //!
 //! - `TaskFiles` reads and edits the tasks' Markdown files, and `Listing` is all of them at once.
 //! - `Claims` records who holds which task.
-//! - `Prover` runs a task's verifier before the work (red) and after it (proof).
-//! - `Closer` marks a proven task done, and commits its own changes.
 //! - `Lessons` keeps what outlasts a task.
 //!
-//! `work` holds the scheduler behind `tenter work`, which drives those parts without a person.
+//! A task is done in one of two ways. Both run its verifier through `proof`, before the work (red)
+//! and after it, and hold it to its `pins`.
+//!
+//! - `in_place`: a session does it in the person's working tree, through `Prover` and `Closer`.
+//! - `work`: `tenter work` does it unattended, on a branch, in a `worktree` that `prepare` sets up.
 
 mod board;
 mod briefing;
 mod claims;
-mod closer;
-mod commit;
 mod files;
 pub mod github;
 mod halt;
 mod ignored;
 mod import;
+mod in_place;
 mod lessons;
 mod listing;
-mod own;
-mod patch;
 mod pins;
 mod prepare;
 mod proof;
-mod prover;
+mod quoting;
+mod repo;
 mod scratch;
 mod secrets;
-mod shelf;
 mod task;
 mod unmerged;
 mod watch;
@@ -40,13 +39,12 @@ mod worktree;
 pub use board::{Board, in_hand};
 pub use briefing::brief;
 pub use claims::{Claim, Claims, Holder};
-pub use closer::{Closed, Closer, Closing};
 pub use files::TaskFiles;
 pub use import::{contract, import};
+pub use in_place::{Closed, Closer, Closing, Prover};
 pub use lessons::Lessons;
 pub use listing::Listing;
 pub use proof::NotRed;
-pub use prover::Prover;
 pub use scratch::Hands;
 pub use task::{Status, Task, Terms, priority};
 pub use unmerged::Unmerged;

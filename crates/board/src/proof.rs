@@ -1,6 +1,6 @@
 //! Running a task's verifier before the work and after it, and saying what that shows.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use config::{Check, CheckKind};
 use done::{Gate, Occasion, OldFailures, Policy, Standing, Start};
 use runners::{Class, RecordedRun, Status, TestResult, same_test};
@@ -122,6 +122,17 @@ pub fn try_red(gate: &Gate, task: &Task) -> Result<Result<Red, NotRed>> {
     }))
 }
 
+/// The note that a second red leaves, if it pins something else than the first.
+pub fn repinning(gate: &Gate, task: &Task, old: &Red, again: bool) -> Result<Option<String>> {
+    if old.verify != task.verify {
+        return Ok(Some(format!("red again; the verifier was: {}", old.verify)));
+    }
+    let changed = text::listing(&Verifier::read(gate, task).loosened(old), 5);
+    let advice = "Put it back. If the test was wrong, a person can pin it anew with `--again`";
+    ensure!(again || changed.is_empty(), "{changed} changed since the first red. {advice}");
+    Ok((!changed.is_empty()).then(|| format!("red again, after changes to {changed}")))
+}
+
 fn not_red(gate: &Gate, verifier: &Verifier, run: &RecordedRun) -> Option<NotRed> {
     let result = &run.result;
     let said = text::one_line(&run.last_lines, 300);
@@ -220,13 +231,8 @@ pub fn try_proof(
         ..Policy::since(&baseline.start)
     })?;
     if verdict.standing() > Standing::RedAsExpected {
-        let reason = format!(
-            "the verifier passes, but the gate does not: {}\n{}",
-            verdict.headline(),
-            verdict.for_agent()
-        );
         return Ok(Err(Unproven {
-            reason,
+            reason: refusal_by_gate(&verdict),
             needs_person: verdict.standing() == Standing::NeedsPerson,
             verdict: Some(Box::new(verdict)),
         }));
@@ -244,6 +250,11 @@ pub fn try_proof(
     let result = secrets.redact(&format!("{}; gate: {}", summary(&run), verdict.headline()));
     let proof = Proof { time: time::now(), result, seal: task.seal(&tree), tree };
     Ok(Ok(Proven { proof, remarks: verdict.for_person() }))
+}
+
+pub fn refusal_by_gate(verdict: &done::Verdict) -> String {
+    let headline = verdict.headline();
+    format!("the verifier passes, but the gate does not: {headline}\n{}", verdict.for_agent())
 }
 
 /// Why a run of the verifier does not answer its red: it fails, or what failed then has not passed

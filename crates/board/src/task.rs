@@ -6,6 +6,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use state::time::Timestamp;
 
+use crate::quoting::inert;
+
 /// Raise it only together with a tested migration.
 const VERSION: u32 = 1;
 const KEYS: [&str; 13] = [
@@ -330,6 +332,23 @@ impl Task {
     /// What a person has said with `tenter task answer`, oldest first.
     pub fn answers(&self) -> Vec<String> {
         self.notes().iter().filter_map(|note| answer_in(note)).map(String::from).collect()
+    }
+
+    pub(crate) fn commit_message(&self) -> String {
+        let evidence = match (&self.overridden, &self.proof) {
+            (Some(by_hand), _) => {
+                format!("Closed without proof by {}: {}", by_hand.by, by_hand.reason)
+            }
+            (None, proof) => {
+                let verify = text::one_line(&self.verify, 200);
+                let result = proof.as_ref().map_or("", |proof| &proof.result);
+                format!("Red, then proven by `{verify}` ({result}).")
+            }
+        };
+        // An issue may have dictated the verifier, and the names of the tests.
+        let evidence = if self.issue.is_some() { inert(&evidence) } else { evidence };
+        text::printable(&format!("{}\n\n{evidence}\n\nTask: {}\n", self.title, self.id))
+            .into_owned()
     }
 
     /// `ID Title`, safe to print.

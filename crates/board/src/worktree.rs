@@ -13,10 +13,9 @@ use state::State;
 use state::time::DAY;
 use timeline::{Actor, Call, Purpose, Tree};
 
-use crate::commit::{repository, supervised};
 use crate::ignored::Ignored;
-use crate::patch::names;
 use crate::prepare::{self, Preparation};
+use crate::repo::{names, repository, run_without_hooks, supervised, without_hooks};
 use crate::watch::watched;
 
 /// What the hooks, the client and the routines read in the settings folder, with the client's
@@ -272,19 +271,6 @@ pub fn unsaved_settings(main: &Project) -> Result<Vec<String>> {
     let flags = ["--ignored", "--untracked-files=all", "--"].map(PathBuf::from);
     let entries = git.status(flags.into_iter().chain(names.map(|name| inside.join(name))))?.entries;
     Ok(entries.iter().map(|entry| entry.path.to_string_lossy().into_owned()).collect())
-}
-
-/// For our own moves, of which the person's hooks need not hear. Their filters apply.
-pub fn run_without_hooks(git: &Git, arguments: &[&str]) -> Result<()> {
-    let mut command = without_hooks(git);
-    command.args(arguments);
-    supervised(command, "")
-}
-
-pub fn without_hooks(git: &Git) -> std::process::Command {
-    let mut command = git.users_command();
-    command.args(["-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false"]);
-    command
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {

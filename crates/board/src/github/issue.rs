@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use config::Usage;
 
 use super::gh::{Gh, Issue};
-use super::quoting;
 use crate::board::Board;
+use crate::quoting;
 use crate::task::{Origin, Task, Terms};
 
 pub struct FromIssue {

@@ -42,5 +42,5 @@ impl Record {
 }
 
 fn folder(worktree: &Git, notices: &Notices) -> State {
-    State::new(&worktree.git_dir(), "tenterhooks", notices)
+    crate::repo::state_in(&worktree.git_dir(), notices)
 }

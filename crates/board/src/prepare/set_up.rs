@@ -13,7 +13,7 @@ use super::places::{self, Places};
 use super::record::{Record, SetUp};
 use super::venv::Twin;
 use super::{links, products};
-use crate::patch::names;
+use crate::repo::names;
 use crate::watch::watched;
 
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use git::Git;
 
-use crate::commit::supervised;
+use crate::repo::supervised;
 
 /// Brings each one in the repository at `top` to its recorded commit. `checkout` is the person's.
 pub fn check_out(checkout: &Path, top: &Path) -> Result<()> {

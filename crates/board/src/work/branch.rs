@@ -1,11 +1,9 @@
 //! A task's branch, `tenter/ID`. It holds one commit of ours: the finished task, or the work so far.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use git::Git;
 
-use crate::worktree::run_without_hooks;
+use crate::repo::{checkout_of, is_ancestor, parent_of, run_without_hooks, tip_of};
 
 pub struct Branch {
     git: Git,
@@ -14,7 +12,7 @@ pub struct Branch {
 }
 
 /// What a branch holds.
-pub struct Work {
+pub struct EarlierWork {
     pub tip: String,
     /// The commit that it was built on.
     pub base: String,
@@ -33,7 +31,7 @@ impl Branch {
 
     /// What it has that `onto` lacks. Our commit marks where that starts, even if the person has
     /// rewritten the history below it.
-    pub fn work(&self, onto: &str) -> Result<Option<Work>> {
+    pub fn work(&self, onto: &str) -> Result<Option<EarlierWork>> {
         let Some(tip) = self.tip().filter(|tip| !is_ancestor(&self.git, tip, onto)) else {
             return Ok(None);
         };
@@ -48,7 +46,7 @@ impl Branch {
             (Some(parent), _) => parent,
             (None, shared) => shared?,
         };
-        Ok(Some(Work { tip, base, ours }))
+        Ok(Some(EarlierWork { tip, base, ours }))
     }
 
     /// A commit of work that is not finished. No hook judges it, and it is not signed.
@@ -77,42 +75,4 @@ impl Branch {
     fn trailer(&self) -> String {
         format!("Task: {}", self.id)
     }
-}
-
-pub fn tip_of(git: &Git, branch: &str) -> Option<String> {
-    git.text(["rev-parse", "--verify", "--quiet", &format!("refs/heads/{branch}")]).ok()
-}
-
-pub fn parent_of(git: &Git, commit: &str) -> Result<String> {
-    git.text(["rev-parse", "--verify", &format!("{commit}^")])
-}
-
-pub fn is_ancestor(git: &Git, earlier: &str, later: &str) -> bool {
-    git.text(["merge-base", "--is-ancestor", earlier, later]).is_ok()
-}
-
-/// `None` on a detached HEAD.
-pub fn current(git: &Git) -> Option<String> {
-    let head = git.text(["symbolic-ref", "--quiet", "HEAD"]).ok()?;
-    head.strip_prefix("refs/heads/").map(String::from)
-}
-
-/// The top of the working tree that has the branch checked out, or is rebasing or bisecting it.
-pub fn checkout_of(git: &Git, branch: &str) -> Option<PathBuf> {
-    let signs = [
-        ("HEAD", format!("ref: refs/heads/{branch}")),
-        ("rebase-merge/head-name", format!("refs/heads/{branch}")),
-        ("rebase-apply/head-name", format!("refs/heads/{branch}")),
-        ("BISECT_START", branch.to_owned()),
-    ];
-    let mut tops = [git.root.clone()].into_iter().chain(git.worktrees());
-    tops.find(|top| {
-        let there = Git::at(top);
-        let says = |(file, text): &(&str, String)| {
-            std::fs::read_to_string(there.git_dir().join(file)).is_ok_and(|had| had.trim() == text)
-        };
-        // A repository that keeps its refs in a table has only a dummy in the file HEAD.
-        let has_table = there.git_dir().join("reftable").exists();
-        signs.iter().any(says) || has_table && current(&there).as_deref() == Some(branch)
-    })
 }

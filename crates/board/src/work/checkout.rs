@@ -2,17 +2,14 @@
 //! branch holds already.
 
 use anyhow::{Result, bail};
-use config::{Check, CheckKind};
 
-use super::branch::{self, Work};
+use super::branch::EarlierWork;
 use super::in_hand::TaskInHand;
 use super::saved::Checkout;
 use super::task_file;
-use crate::commit::differing;
 use crate::halt::Halt;
-use crate::patch::{Conflict, Index, names};
-use crate::proof::Baseline;
-use crate::worktree::run_without_hooks;
+use crate::proof::{Baseline, verifier_of};
+use crate::repo::{self, Conflict, Index, differing, names, run_without_hooks};
 
 /// How a line starts that git puts before the first side of a conflict.
 pub const CONFLICT_MARK: &str = "<<<<<<< ";
@@ -28,7 +25,7 @@ pub fn begin(work: &mut TaskInHand, base: &str) -> Result<Vec<String>> {
     let mut changed_by_others = Vec::new();
     let tree = git.text(["write-tree"])?;
     let mut file = None;
-    if let Some(Work { tip, ours, .. }) = &earlier {
+    if let Some(EarlierWork { tip, ours, .. }) = &earlier {
         let path = task_file::path(work.board, &work.task.id)?;
         file = git.text(["cat-file", "blob", &format!("{tip}:{path}")]).ok();
         changed_by_others = differing(&git, ours.as_ref().unwrap_or(tip), &tree)?;
@@ -49,8 +46,8 @@ pub fn begin(work: &mut TaskInHand, base: &str) -> Result<Vec<String>> {
 /// proven there.
 pub fn rebase(work: &mut TaskInHand, commit: &str, base: &str) -> Result<()> {
     work.ensure_branch_is_ours()?;
-    let old_base = branch::parent_of(&work.board.git(), commit)?;
-    let finished = Work { tip: commit.into(), base: old_base, ours: None };
+    let old_base = repo::parent_of(&work.board.git(), commit)?;
+    let finished = EarlierWork { tip: commit.into(), base: old_base, ours: None };
     let checkout = fill(work, base, Some(&finished))?;
     if !checkout.conflicts.is_empty() {
         bail!(Conflict(checkout.conflicts));
@@ -60,12 +57,12 @@ pub fn rebase(work: &mut TaskInHand, commit: &str, base: &str) -> Result<()> {
 }
 
 /// Leaves HEAD detached at `base`, and the `earlier` work staged.
-fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&Work>) -> Result<Checkout> {
+fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&EarlierWork>) -> Result<Checkout> {
     if work.saved.checkout.take().is_some() {
         work.worktree.remove_ignored_but(&work.saved.ignored)?;
         work.save()?;
     }
-    let mut checkout = prepare(work, base).map_err(|error| Halt(format!("{error:#}")))?;
+    let mut checkout = prepare(work, base).map_err(Halt::on)?;
     let Some(earlier) = earlier else { return Ok(checkout) };
 
     let git = work.worktree.git();
@@ -96,7 +93,7 @@ fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&Work>) -> Result<Che
 
 fn prepare(work: &mut TaskInHand, base: &str) -> Result<Checkout> {
     let borrowed = work.worktree.prepare(base)?;
-    let verifier = Check::new("verify", CheckKind::Test, &work.task.script());
+    let verifier = verifier_of(&work.task);
     work.worktree.preparation().try_checks(work.task.has_verifier().then_some(&verifier))?;
     let baseline = Baseline::take(&work.gate()?)?;
     work.accept_ignored()?;
@@ -105,7 +102,7 @@ fn prepare(work: &mut TaskInHand, base: &str) -> Result<Checkout> {
 }
 
 /// The tree of the work. The task's file is written anew for each commit, so it never conflicts.
-fn without_task_file(work: &TaskInHand, earlier: &Work) -> Result<String> {
+fn without_task_file(work: &TaskInHand, earlier: &EarlierWork) -> Result<String> {
     let git = work.worktree.git();
     let file = task_file::path(work.board, &work.task.id)?;
     let index = Index::empty(&git)?;

@@ -10,12 +10,12 @@ use timeline::{Call, Change, Purpose};
 
 use super::in_hand::TaskInHand;
 use super::task_file;
-use crate::commit::{attended, differing, message};
 use crate::files::Edit;
 use crate::ignored::Ignored;
-use crate::patch::{Index, Patch, names};
+use crate::repo::{
+    Index, attended, differing, moved_submodules, names, run_without_hooks, without_hooks,
+};
 use crate::task::Status;
-use crate::worktree::{run_without_hooks, without_hooks};
 
 /// What the task has changed, parted by what becomes of it.
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Changes {
         }
         let is_touched =
             |folder: &str| touched.iter().any(|path| Path::new(path).starts_with(folder));
-        parted.submodules = Patch::default().with_submodules(&tree, is_touched)?.submodules;
+        parted.submodules = moved_submodules(&tree, is_touched)?;
         Ok(parted)
     }
 
@@ -182,7 +182,13 @@ fn commit_with_hooks(work: &TaskInHand) -> Result<()> {
     if !hooks(&git)?.exists() {
         commit.arg("-c").arg(format!("core.hooksPath={}", hooks(&work.board.git())?.display()));
     }
-    commit.args(["commit", "--quiet", "--cleanup=whitespace", "--message", &message(&work.task)]);
+    commit.args([
+        "commit",
+        "--quiet",
+        "--cleanup=whitespace",
+        "--message",
+        &work.task.commit_message(),
+    ]);
     let worktree = &work.worktree;
     let committed = worktree.watching_main("a git hook", || worktree.furnish(|| attended(commit)));
     worktree.detach()?;

@@ -39,7 +39,7 @@ impl Workers<'_> {
 
     /// The outcome of a run that succeeded. One that did so before repeats nothing.
     pub fn delegate(&self, work: &mut TaskInHand, routine: &str) -> Result<Outcome> {
-        let outcome = self.run(work, routine).map_err(|error| Halt(format!("{error:#}")))?;
+        let outcome = self.run(work, routine).map_err(Halt::on)?;
         // The run's proof has saved what it found.
         *work = TaskInHand::load(work.board, &work.worktree.name)?;
         // Nobody reads what a hook says in a worker's session.

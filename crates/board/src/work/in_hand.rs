@@ -4,13 +4,14 @@ use anyhow::{Context, Result};
 use done::Gate;
 use state::State;
 
-use super::branch::{self, Branch};
+use super::branch::Branch;
 use super::night::task_records;
 use super::saved::{Checkout, Saved};
 use super::{records, task_file};
 use crate::board::Board;
 use crate::files::Edit;
 use crate::ignored::Ignored;
+use crate::repo;
 use crate::scratch::Scratch;
 use crate::task::{Red, Task};
 use crate::worktree::Worktree;
@@ -120,7 +121,7 @@ impl<'a> TaskInHand<'a> {
     /// Whether the branch is free for us to move.
     pub fn ensure_branch_is_ours(&self) -> Result<()> {
         let name = self.branch().name;
-        match branch::checkout_of(&self.board.git(), &name) {
+        match repo::checkout_of(&self.board.git(), &name) {
             Some(top) if top != self.worktree.top => {
                 anyhow::bail!("its branch {name} is checked out in {}", top.display())
             }

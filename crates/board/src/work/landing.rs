@@ -7,15 +7,13 @@ use anyhow::{Context, Result, ensure};
 use git::{Git, Standing};
 use timeline::{Actor, Call, Purpose, Tree};
 
-use super::branch::{self, Branch};
+use super::branch::Branch;
 use super::task_file;
 use crate::board::Board;
-use crate::commit::{differing, is_under_way};
 use crate::files::write_tracked;
-use crate::patch::head;
+use crate::repo::{self, differing, head, is_under_way, run_without_hooks, without_hooks};
 use crate::task::Status;
 use crate::unmerged::{Delivery, Finished, Target};
-use crate::worktree::{run_without_hooks, without_hooks};
 
 pub struct Landing<'a> {
     board: &'a Board,
@@ -26,7 +24,7 @@ pub struct Landing<'a> {
 /// What is checked out now.
 pub fn target(git: &Git) -> Result<Target> {
     let commit = head(git).context("`tenter work` needs a first commit to build on")?;
-    Ok(Target { branch: branch::current(git), commit })
+    Ok(Target { branch: git.branch(), commit })
 }
 
 impl<'a> Landing<'a> {
@@ -41,7 +39,7 @@ impl<'a> Landing<'a> {
 
     /// Whether the target has the commit already.
     pub fn has(&self, commit: &str) -> bool {
-        branch::is_ancestor(&self.git, commit, &self.tip())
+        repo::is_ancestor(&self.git, commit, &self.tip())
     }
 
     /// `task` must be built on `base_for`. Safe to repeat.
@@ -88,7 +86,7 @@ impl<'a> Landing<'a> {
     }
 
     fn tip(&self) -> String {
-        let now = self.target.branch.as_ref().and_then(|name| branch::tip_of(&self.git, name));
+        let now = self.target.branch.as_ref().and_then(|name| repo::tip_of(&self.git, name));
         now.unwrap_or_else(|| self.target.commit.clone())
     }
 
@@ -106,7 +104,7 @@ impl<'a> Landing<'a> {
     }
 
     fn is_checked_out(&self) -> bool {
-        self.target.branch.is_some() && branch::current(&self.git) == self.target.branch
+        self.target.branch.is_some() && self.git.branch() == self.target.branch
     }
 
     fn is_as_claimed(&self, task: &Finished) -> bool {
@@ -116,12 +114,12 @@ impl<'a> Landing<'a> {
     /// Moves the target to the task's commit. The error says what stands in the way.
     fn advance(&self, task: &Finished) -> Result<()> {
         let name = self.target.branch.as_ref().context("the work started on no branch")?;
-        let tip = branch::tip_of(&self.git, name).with_context(|| format!("{name} is gone"))?;
-        ensure!(branch::parent_of(&self.git, &task.commit)? == tip, "{name} has moved");
+        let tip = repo::tip_of(&self.git, name).with_context(|| format!("{name} is gone"))?;
+        ensure!(repo::parent_of(&self.git, &task.commit)? == tip, "{name} has moved");
         let file = task_file::path(self.board, &task.id)?;
         let unsaved = self.unsaved()?;
         if !self.is_checked_out() {
-            if let Some(top) = branch::checkout_of(&self.git, name) {
+            if let Some(top) = repo::checkout_of(&self.git, name) {
                 ensure!(top != self.git.root, "you are rebasing or bisecting {name}");
                 anyhow::bail!("{name} is checked out in {}", top.display());
             }

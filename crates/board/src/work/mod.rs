@@ -5,9 +5,9 @@
 //!
 //! 1. `checkout` fills the worktree, with any work that the branch holds already.
 //! 2. `proving` shows the verifier red, and `delegate` has workers build and review the task.
-//! 3. `commits` turns the proven files into one commit.
-//! 4. `landing` brings that to the person's branch, or says why it must wait. With `--pr`,
-//!    `pull_requests` pushes it instead, and `stacking` has chosen what it builds on.
+//! 3. `finishing` makes sure of the proof, and has `commits` turn the files into one commit.
+//! 4. `delivering` rebases that if need be. `landing` brings it to the person's branch, or says why
+//!    it must wait. With `--pr`, `pull_requests` pushes it instead, onto what `stacking` has chosen.
 //!
 //! `parking` sets aside a task that fails. Each step is `saved` as it ends, so a run that was killed
 //! is carried on by the next.
@@ -18,8 +18,9 @@ mod brief;
 mod checkout;
 mod commits;
 mod delegate;
-mod diary;
+mod delivering;
 mod events;
+mod finishing;
 mod in_hand;
 mod landing;
 mod migration;
@@ -30,6 +31,7 @@ mod pool;
 mod proving;
 mod pull_requests;
 mod queue;
+mod recorder;
 mod records;
 mod saved;
 mod scheduler;

@@ -56,13 +56,6 @@ pub enum TaskOutcome {
     Open { reason: String },
 }
 
-impl TaskOutcome {
-    /// Whether later tasks start from a commit that has this one's work.
-    pub(super) fn can_be_built_on(&self) -> bool {
-        matches!(self, Self::Done { .. })
-    }
-}
-
 impl Night {
     /// Oldest first.
     pub fn ids(project: &Project) -> Vec<String> {

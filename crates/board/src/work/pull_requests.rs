@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use git::Git;
 
-use super::branch::{self, Branch};
+use super::branch::Branch;
 use super::night::{Night, TaskRecord};
 use super::stacking::{Base, RemoteBoard};
 use crate::board::Board;
-use crate::commit::checkout;
 use crate::github::{self, Draft, Gh, Pushed, Remote};
+use crate::repo::{self, working_tree};
 use crate::task::Task;
 use crate::unmerged::Delivery;
 
@@ -33,8 +33,9 @@ pub struct PullRequests {
 impl PullRequests {
     /// Makes sure of `gh` and its sign-in.
     pub fn connect(board: &Board, describe: Describe) -> Result<Self> {
-        let git = checkout(&board.project)?;
-        let trunk = branch::current(&git)
+        let git = working_tree(&board.project)?;
+        let trunk = git
+            .branch()
             .context("check out the branch that the pull requests are to be merged into")?;
         let mut gh = Gh::find(&git.root)?;
         let remote = Remote::of(&git, &trunk)?;
@@ -120,7 +121,7 @@ fn record(board: &Board, id: &str, commit: &str) -> Result<Option<TaskRecord>> {
         attempts.extend(tasks.filter(|attempt| attempt.id == id && !attempt.runs.is_empty()));
     }
     let runs: BTreeSet<_> = attempts.iter().flat_map(|attempt| attempt.runs.clone()).collect();
-    let base = branch::parent_of(&board.git(), commit)?;
+    let base = repo::parent_of(&board.git(), commit)?;
     Ok(attempts.into_iter().next().map(|first| TaskRecord {
         ended: None,
         outcome: None,

@@ -12,8 +12,8 @@ use super::options::WorkOptions;
 use super::stacking::{RemoteBoard, Standing};
 use super::{landing, pool};
 use crate::board::Board;
-use crate::commit::checkout;
 use crate::listing::Listing;
+use crate::repo::working_tree;
 use crate::task::{Status, Task};
 use crate::unmerged::Target;
 
@@ -116,7 +116,7 @@ impl<'a> Queue<'a> {
 impl Plan {
     /// Runs nothing and changes nothing.
     pub fn of(board: &Board, options: &WorkOptions) -> Result<Self> {
-        let git = checkout(&board.project)?;
+        let git = working_tree(&board.project)?;
         let target = landing::target(&git)?;
         let listing = board.list()?;
         let mut queue = Queue::new(board, &options.tasks, &target)?;

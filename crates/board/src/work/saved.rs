@@ -9,6 +9,7 @@ use state::State;
 
 use crate::ignored::Ignored;
 use crate::proof::Baseline;
+use crate::repo;
 use crate::task::{Proof, Red};
 use crate::unmerged::{Finished, Target};
 use crate::worktree::Worktree;
@@ -91,5 +92,5 @@ impl Parking {
 }
 
 fn folder(worktree: &Worktree) -> State {
-    State::new(&worktree.git().git_dir(), "tenterhooks", &worktree.project.notices)
+    repo::state_in(&worktree.git().git_dir(), &worktree.project.notices)
 }

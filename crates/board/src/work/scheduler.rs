@@ -10,7 +10,6 @@ use routines::{Budget, Kit};
 use super::attempt::Attempt;
 use super::branch::Branch;
 use super::delegate::Workers;
-use super::diary::Diary;
 use super::events::{Ending, Event, LeftAlone, Listener, Summary};
 use super::in_hand::TaskInHand;
 use super::landing::Landing;
@@ -18,12 +17,13 @@ use super::night::TaskOutcome;
 use super::options::WorkOptions;
 use super::pull_requests::PullRequests;
 use super::queue::{self, Queue};
+use super::recorder::Recorder;
 use super::stacking::Standing;
-use super::{branch, landing, migration, taking};
+use super::{landing, migration, taking};
 use crate::board::Board;
 use crate::claims::Holder;
-use crate::commit::repository;
 use crate::listing::Listing;
+use crate::repo::{self, repository};
 use crate::task::Status;
 use crate::unmerged::{Delivery, Target};
 
@@ -45,9 +45,9 @@ pub fn run(board: &Board, kit: &Kit, options: &WorkOptions, listen: Listener) ->
     let _lock = lock.context("`tenter work` is already running in this folder")?;
     let target = landing::target(&repository(project)?)?;
     let budget = Budget::total(options.limits.budget(), options.limits.time(), options.jobs);
-    let diary = Diary::begin(project, budget.clone());
+    let recorder = Recorder::begin(project, budget.clone());
     let tell = |event: Event| {
-        diary.take_in(&event);
+        recorder.take_in(&event);
         listen(event);
     };
     let workers = Workers { kit, models: &options.models, budget, tell: &tell };
@@ -59,7 +59,7 @@ pub fn run(board: &Board, kit: &Kit, options: &WorkOptions, listen: Listener) ->
     migration::run(board, &target)?;
     let landing = Mutex::default();
     let mut summary = Scheduler { board, options, workers, target, landing, tell: &tell }.run()?;
-    summary.night = diary.end(summary.stopped.clone());
+    summary.night = recorder.end(summary.stopped.clone());
     Ok(summary)
 }
 
@@ -135,7 +135,7 @@ impl Scheduler<'_> {
                     continue;
                 };
                 running.retain(|id| *id != ending.id);
-                if ending.outcome.can_be_built_on() {
+                if matches!(ending.outcome, TaskOutcome::Done { .. }) {
                     queue.done.insert(ending.id.clone());
                 }
                 self.note(ending, summary);
@@ -192,7 +192,7 @@ impl Scheduler<'_> {
                 }
                 Standing::LacksPullRequest { commit } => {
                     let stack = remote.base_for(task).unwrap_or_else(|_| remote.on_trunk());
-                    let parent = branch::parent_of(&self.board.git(), &commit)?;
+                    let parent = repo::parent_of(&self.board.git(), &commit)?;
                     let delivery = pull_requests.open(self.board, task, &commit, &stack)?;
                     let tip = Some(commit.clone());
                     let outcome = TaskOutcome::Done { commit, delivery };

@@ -6,10 +6,11 @@
 use anyhow::{Result, ensure};
 use git::Git;
 
-use super::branch::{self, Branch};
+use super::branch::Branch;
 use super::task_file;
 use crate::board::Board;
 use crate::github::{Branches, Gh, PullRequestState, Remote};
+use crate::repo;
 use crate::task::{Status, Task};
 
 /// The remote's branches at one moment.
@@ -86,7 +87,7 @@ impl<'a> RemoteBoard<'a> {
     /// Whether the branch at `tip` has `commit`. Others may have added to what we pushed.
     pub fn has(&self, tip: &str, commit: &str) -> Result<bool> {
         self.remote.fetch(tip)?;
-        Ok(branch::is_ancestor(&self.git, commit, tip))
+        Ok(repo::is_ancestor(&self.git, commit, tip))
     }
 
     pub fn standing(&self, task: &Task) -> Result<Standing> {

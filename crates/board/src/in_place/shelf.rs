@@ -5,9 +5,9 @@ use git::Git;
 use state::{StandIn, State, time};
 use timeline::{Actor, Authors, Change, Tree};
 
-use crate::commit::unstage;
-use crate::own::{Work, wholly_staged};
-use crate::patch::Patch;
+use super::commit::unstage;
+use super::own_changes::{Work, wholly_staged};
+use super::patch::Patch;
 
 /// The changes of parked tasks, as patches in git's folder, where `git clean` does not reach.
 pub struct ParkedChanges<'a> {

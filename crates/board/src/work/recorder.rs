@@ -10,13 +10,13 @@ use super::events::Event;
 use super::night::{Night, TaskRecord};
 use crate::task::Task;
 
-pub struct Diary<'a> {
+pub struct Recorder<'a> {
     project: &'a Project,
     budget: Arc<Budget>,
     night: Mutex<Night>,
 }
 
-impl<'a> Diary<'a> {
+impl<'a> Recorder<'a> {
     pub fn begin(project: &'a Project, budget: Arc<Budget>) -> Self {
         Night::prune(project);
         let started = time::now();

@@ -6,10 +6,9 @@ use project::Project;
 
 use crate::claims::Claims;
 use crate::files::{Edit, TaskFiles};
-use crate::pins::Verifier;
-use crate::proof::{self, Baseline, NotRed, Proven, Unproven};
+use crate::proof::{self, Baseline, NotRed, Proven, Unproven, repinning};
 use crate::scratch::{Begun, Scratch};
-use crate::task::{Red, Status, Task};
+use crate::task::{Status, Task};
 
 pub struct Prover<'a> {
     pub(crate) project: &'a Project,
@@ -81,15 +80,4 @@ impl Prover<'_> {
         }
         Ok(tried)
     }
-}
-
-/// The note that a second red leaves, if it pins something else than the first.
-pub fn repinning(gate: &Gate, task: &Task, old: &Red, again: bool) -> Result<Option<String>> {
-    if old.verify != task.verify {
-        return Ok(Some(format!("red again; the verifier was: {}", old.verify)));
-    }
-    let changed = text::listing(&Verifier::read(gate, task).loosened(old), 5);
-    let advice = "Put it back. If the test was wrong, a person can pin it anew with `--again`";
-    ensure!(again || changed.is_empty(), "{changed} changed since the first red. {advice}");
-    Ok((!changed.is_empty()).then(|| format!("red again, after changes to {changed}")))
 }

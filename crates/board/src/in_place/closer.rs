@@ -7,11 +7,11 @@ use project::{Project, handover};
 use state::{log, time};
 use text::redact;
 
+use super::commit::{Commit, Committer};
+use super::own_changes;
+use super::patch::Patch;
 use crate::claims::Claims;
-use crate::commit::{Commit, Committer};
 use crate::files::{Edit, TaskFiles};
-use crate::own;
-use crate::patch::Patch;
 use crate::task::{Override, Status, Task};
 use crate::watch::watched;
 
@@ -62,7 +62,7 @@ impl Closer<'_> {
             ensure_proven(&gate, task)?;
             edits.push(Edit::clear("override"));
         }
-        let patch = || own::patch(&gate, self.files, task, &closing.paths);
+        let patch = || own_changes::patch(&gate, self.files, task, &closing.paths);
         let patch = closing.commit.then(patch).transpose()?;
         let (task, commit) = self.close(&task.id, edits, patch.as_ref())?;
         if let Some(Override { by, reason, .. }) = &task.overridden {

@@ -11,12 +11,12 @@ use git::{Git, Standing};
 use project::Project;
 use timeline::{Call, Change, Purpose, Session, Snapshot, Tree};
 
-use crate::commit::repository;
+use super::patch::Patch;
 use crate::files::TaskFiles;
 use crate::ignored::Ignored;
-use crate::patch::{Index, Patch};
 use crate::pins::Verifier;
 use crate::proof;
+use crate::repo::{Index, repository};
 use crate::scratch::{Begun, Scratch};
 use crate::task::{Pin, Task};
 

@@ -1,29 +1,19 @@
 //! One commit for a task: its own changes and its file, whatever else is staged or unsaved.
 
 use std::ffi::OsStr;
-use std::io::IsTerminal;
-use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use done::Gate;
 use git::Git;
-use process::Job;
 use project::Project;
 use serde::Serialize;
 
+use super::patch::{Patch, diff};
 use crate::files::TaskFiles;
-use crate::halt::Halt;
-use crate::patch::{Index, Patch, diff, head, names};
 use crate::proof;
+use crate::repo::{Index, attended, differing, head, is_under_way, names, repository, supervised};
 use crate::task::Task;
-
-/// The user's hooks may run a whole suite.
-const TIMEOUT: Duration = Duration::from_secs(30 * 60);
-const UNDER_WAY: [&str; 6] =
-    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
-/// How git says that signing, or the disk, failed.
-const UNWRITTEN: &str = "failed to write commit object";
 
 /// A commit, as it was read back from git.
 #[derive(Clone, Debug, Serialize)]
@@ -47,23 +37,6 @@ struct Meant<'a> {
     index: &'a Index<'a>,
 }
 
-/// The working tree that holds the project.
-pub(crate) fn checkout(project: &Project) -> Result<Git> {
-    Git::around(&project.root).context("a commit needs a git repository; run `git init`")
-}
-
-/// The same, once it is sure that a commit can be made in it.
-pub(crate) fn repository(project: &Project) -> Result<Git> {
-    let git = checkout(project)?;
-    git.text(["var", "GIT_COMMITTER_IDENT"])?;
-    Ok(git)
-}
-
-/// Whether a merge, rebase, cherry-pick or bisect is under way in this working tree.
-pub(crate) fn is_under_way(git: &Git) -> bool {
-    UNDER_WAY.iter().any(|sign| git.git_dir().join(sign).exists())
-}
-
 impl Committer<'_> {
     /// Commit `patch` with the task's file as it is now.
     pub(crate) fn commit(&self, task: &Task, patch: &Patch) -> Result<Commit> {
@@ -82,7 +55,7 @@ impl Committer<'_> {
         let mut commit = index.command();
         commit
             .args(["commit", "--quiet", "--cleanup=whitespace", "--file"])
-            .arg(index.keep(message(task).as_bytes())?);
+            .arg(index.keep(task.commit_message().as_bytes())?);
         attended(commit)?;
 
         // Someone else's commit may be on top by now, and is not ours to take back.
@@ -162,20 +135,6 @@ impl Committer<'_> {
     }
 }
 
-pub(crate) fn message(task: &Task) -> String {
-    let evidence = match (&task.overridden, &task.proof) {
-        (Some(by_hand), _) => format!("Closed without proof by {}: {}", by_hand.by, by_hand.reason),
-        (None, proof) => {
-            let verify = text::one_line(&task.verify, 200);
-            let result = proof.as_ref().map_or("", |proof| &proof.result);
-            format!("Red, then proven by `{verify}` ({result}).")
-        }
-    };
-    // An issue may have dictated the verifier, and the names of the tests.
-    let evidence = if task.issue.is_some() { crate::github::inert(&evidence) } else { evidence };
-    text::printable(&format!("{}\n\n{evidence}\n\nTask: {}\n", task.title, task.id)).into_owned()
-}
-
 /// Bring the user's index up to a commit that was made beside it. What they staged stays staged, in
 /// these files too.
 fn settle_index(git: &Git, id: String) -> Result<Commit> {
@@ -232,48 +191,10 @@ fn change_index(git: &Git, arguments: &[&OsStr], input: &str) -> Result<()> {
     })
 }
 
-/// For git that takes the repository's locks: however we die, it is asked to stop, and so lets go
-/// of them.
-pub(crate) fn supervised(command: Command, input: &str) -> Result<()> {
-    let finished = Job::new(command, TIMEOUT).input(input).run()?;
-    ensure!(finished.succeeded(), "git failed: {}", text::clip(finished.output.trim(), 2_000));
-    Ok(())
-}
-
-/// A signing key or a hook may ask on the terminal, which would freeze it in a process group of its
-/// own.
-pub(crate) fn attended(mut commit: Command) -> Result<()> {
-    let ran = if std::io::stdin().is_terminal() {
-        commit.output().context("cannot run git").and_then(|output| {
-            let said = String::from_utf8_lossy(&output.stderr);
-            ensure!(output.status.success(), "git failed: {}", text::clip(said.trim(), 2_000));
-            Ok(())
-        })
-    } else {
-        supervised(commit, "")
-    };
-    ran.map_err(|error| {
-        if error.to_string().contains(UNWRITTEN) { Halt(error.to_string()).into() } else { error }
-    })
-}
-
 fn base_of(git: &Git, commit: &str) -> Result<String> {
     base_or_empty(git, git.text(["rev-parse", "--verify", "--quiet", &format!("{commit}^")]).ok())
 }
 
 fn base_or_empty(git: &Git, parent: Option<String>) -> Result<String> {
     parent.map_or_else(|| git.text(["hash-object", "-t", "tree", "/dev/null"]), Ok)
-}
-
-/// The paths that differ between two commits or trees, from the top of the working tree.
-pub(crate) fn differing(git: &Git, before: &str, after: &str) -> Result<Vec<String>> {
-    Ok(names(&git.bytes([
-        "diff-tree",
-        "-r",
-        "--name-only",
-        "--no-renames",
-        "-z",
-        before,
-        after,
-    ])?))
 }
