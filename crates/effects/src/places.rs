@@ -8,8 +8,7 @@ use project::Project;
 use crate::disk::{Disk, RealDisk};
 use crate::names;
 
-const TEMP: &str =
-    "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm";
+const TEMP: &str = "/tmp /var/tmp /var/folders /dev/shm";
 const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists /proc /sys /dev";
 const SYSTEM: &str = "bin boot etc home lib lib32 lib64 media mnt opt root sbin srv usr var \
     Applications Library System Users Volumes private";
@@ -80,9 +79,11 @@ impl Places {
 
     /// What a path is, if nobody could mean to remove it.
     pub fn vital(&self, path: &Path, disk: &dyn Disk) -> Option<&'static str> {
-        let depth = path.iter().count() - usize::from(path.starts_with("/private"));
-        let is_near_top =
-            depth <= 2 || (depth == 3 && path.starts_with("/usr")) || path == Path::new("/var/lib");
+        let usual = usual_name(path);
+        let depth = usual.iter().count();
+        let is_near_top = depth <= 2
+            || (depth == 3 && usual.starts_with("/usr"))
+            || usual == Path::new("/var/lib");
         let is_history = path
             .strip_prefix(self.tree.join(".git"))
             .is_ok_and(|rest| ["", "objects", "refs"].contains(&&*rest.to_string_lossy()));
@@ -123,15 +124,49 @@ impl Places {
     }
 }
 
+/// On macOS `/etc`, `/tmp` and `/var` are symlinks into `/private`, which a resolved path shows.
+fn usual_name(path: &Path) -> PathBuf {
+    path.strip_prefix("/private").map_or_else(|_| path.into(), |rest| Path::new("/").join(rest))
+}
+
 /// A temp folder itself, which is nobody's project.
 pub fn is_temp_folder(path: &Path) -> bool {
+    let path = usual_name(path);
     TEMP.split(' ').any(|temp| path == Path::new(temp))
 }
 
 /// Inside a temp folder or a system cache, on any machine.
 pub fn is_scratch(path: &Path) -> bool {
+    let path = usual_name(path);
     TEMP.split(' ').any(|temp| path.starts_with(temp) && path != Path::new(temp))
         || SYSTEM_CACHES
             .split(' ')
             .any(|cache| path.starts_with(cache) && path != Path::new("/dev"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_folder_is_the_same_under_its_macos_name() {
+        let project = PathBuf::from("/Users/dev/app");
+        let places =
+            Places { tree: project.clone(), project, home: "/Users/dev".into(), temp: None };
+        let system = Some("part of the operating system");
+        for (usual, zone, vital) in [
+            ("/var/lib/apt/lists/a", Zone::Scratch, None),
+            ("/var/cache/a", Zone::Scratch, None),
+            ("/var/folders/a", Zone::Scratch, None),
+            ("/tmp/a", Zone::Scratch, None),
+            ("/var/log/a", Zone::Outside, None),
+            ("/var/lib", Zone::Outside, system),
+            ("/etc", Zone::Outside, system),
+        ] {
+            for path in [usual.to_owned(), format!("/private{usual}")].map(PathBuf::from) {
+                let found = (places.zone(&path), places.vital(&path, &RealDisk));
+                assert_eq!(found, (zone, vital), "{path:?}");
+            }
+        }
+    }
 }
