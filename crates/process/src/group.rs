@@ -9,6 +9,8 @@ use std::sync::{Arc, LazyLock};
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::descriptors::without_stray_pipes;
+
 /// Leads the group and waits on a pipe from us. No handler runs on `kill -9`, but the pipe still
 /// closes.
 const WATCHDOG: &str = "trap '' TERM HUP INT; read -r _; kill -TERM 0; sleep 2; kill -KILL 0";
@@ -26,11 +28,12 @@ impl Group {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        watchdog.process_group(0).spawn().map(Self)
+        without_stray_pipes(&mut watchdog).process_group(0).spawn().map(Self)
     }
 
     pub fn spawn(&self, mut command: Command) -> io::Result<Child> {
-        command.process_group(Pid::from_child(&self.0).as_raw_nonzero().get()).spawn()
+        let leader = Pid::from_child(&self.0).as_raw_nonzero().get();
+        without_stray_pipes(&mut command).process_group(leader).spawn()
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -1,6 +1,7 @@
 //! Child processes with a deadline, bounded output and a clean kill. Signals and process groups live here alone.
 
 mod capture;
+mod descriptors;
 mod detached;
 mod files;
 mod group;

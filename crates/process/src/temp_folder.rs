@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::descriptors::without_stray_pipes;
+
 /// Waits on a pipe from us. If that closes without a line, we were killed, and the jobs that work
 /// in the folder get the time that their own watchdog gives them. Tests leave read-only folders.
 const SWEEPER: &str = r#"trap '' TERM HUP INT; PATH=$PATH:/usr/bin:/bin; read -r _ || sleep 3
@@ -27,7 +29,7 @@ impl TempFolder {
         let mut sweeper = Command::new("/bin/sh");
         sweeper.args(["-c", SWEEPER, "sh"]).arg(&path).current_dir("/").process_group(0);
         sweeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        match sweeper.spawn() {
+        match without_stray_pipes(&mut sweeper).spawn() {
             Ok(sweeper) => Ok(Self { path, sweeper }),
             Err(error) => std::fs::remove_dir(path).and(Err(error)),
         }
