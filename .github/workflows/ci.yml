@@ -27,15 +27,24 @@ jobs:
     strategy:
       matrix:
         # install.sh links statically where that keeps address randomisation. Any other Linux
-        # binary needs the glibc that it was built on, or a later one.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
+        # binary needs the glibc that it was built on, or a later one, so it is built on 2.35.
+        include:
+          - { os: ubuntu-24.04, container: "buildpack-deps:jammy" }
+          - { os: ubuntu-24.04-arm, container: "buildpack-deps:jammy" }
+          - { os: macos-26 }
+          - { os: macos-26-intel }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
+      - if: matrix.container
+        run: |
+          curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: ./install.sh --root dist
-      - run: tar -czf "tenterhooks-$(uname -s)-$(uname -m).tar.gz" LICENSE -C dist bin
-      - uses: actions/upload-artifact@v4
+      - run: tar -czf "tenterhooks-$(rustc --print host-tuple).tar.gz" LICENSE -C dist bin
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}
           path: tenterhooks-*.tar.gz
@@ -46,7 +55,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: |
