@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use include_dir::{Dir, File};
-use setup::Embedded;
+use setup::{Client, Embedded};
 
 static FOLDER: Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/templates");
 static TEMPLATES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| templates_in(&FOLDER));
@@ -12,7 +12,11 @@ pub fn files() -> Embedded {
     Embedded {
         templates: &TEMPLATES,
         instructions: include_str!("../../templates/CLAUDE.md"),
-        wiring: include_str!("../../hooks-config/settings.json"),
+        wiring: |client| match client {
+            Client::Claude => include_str!("../../hooks-config/settings.json"),
+            Client::Codex => include_str!("../../hooks-config/codex.json"),
+            Client::Copilot => include_str!("../../hooks-config/copilot.json"),
+        },
         config: include_str!("../../hooks-config/tenter.toml"),
         config_schema: include_str!("../../hooks-config/tenter.schema.json"),
     }

@@ -10,15 +10,16 @@ use crate::output::{Output, Tone};
 use crate::plan::{self, Options};
 use crate::{embedded, here};
 
-/// Find this project's checks and wire the hooks into Claude Code
+/// Find this project's checks and wire the hooks into Claude Code, Codex or Copilot CLI
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tenter init               for everyone who clones the project
-  tenter init --local       for you alone; git sees no change
-  tenter init --user        for you, in every project
-  tenter init --redetect    after the project's CI or scripts have changed
-  tenter init --dry-run     see the diff first
+  tenter init                   Claude Code, for everyone who clones the project
+  tenter init --client codex    the same for Codex; or copilot
+  tenter init --local           for you alone; git sees no change
+  tenter init --user            for you, in every project
+  tenter init --redetect        after the project's CI or scripts have changed
+  tenter init --dry-run         see the diff first
 
 On a terminal it lets you choose among the checks, and offers to try them.
 Run it again after an upgrade: it refreshes what you have not edited.")]
@@ -32,7 +33,8 @@ pub struct Args {
 
 pub fn run(Args { options, redetect }: Args, out: &Output) -> Result<Exit> {
     let cwd = here::cwd()?;
-    let mut request = setup::Request::new(&cwd, options.scope(), redetect, &out.notices)?;
+    let mut request =
+        setup::Request::new(&cwd, options.scope(), &options.clients, redetect, &out.notices)?;
     // A mistake in the settings is better found before the questions than after them.
     let mut init = Init::plan(&embedded::files(), &request, &out.notices)?;
     if request.root != cwd {
@@ -61,11 +63,15 @@ pub fn run(Args { options, redetect }: Args, out: &Output) -> Result<Exit> {
     let checks: &[Check] = init.config.as_ref().map_or(&[], |config| &config.checks);
     let mut data = plan::data(&init.plan, &options);
     data["checks"] = json!(checks);
+    data["trust_steps"] = json!(init.trust_steps);
     out.data(&data);
     if init.plan.changes.is_empty() {
         out.line("Already set up; nothing changed.");
     }
     show_checks(init.config.as_ref(), out);
+    for step in &init.trust_steps {
+        out.line(format!("\nLeft to you: {step}."));
+    }
     if options.dry_run || init.plan.changes.is_empty() {
         return Ok(Exit::Success);
     }

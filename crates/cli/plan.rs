@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::{Value, json};
-use setup::{Edit, Plan, Scope};
+use setup::{Client, Edit, Plan, Scope};
 use similar::TextDiff;
 
 use crate::output::{Output, Tone};
@@ -13,12 +13,20 @@ pub struct Options {
     /// The user's settings, which hold in every project and in its subfolders
     #[arg(long, conflicts_with = "local")]
     user: bool,
-    /// For you alone: settings.local.json, and no change to a file that git tracks
+    /// For you alone, with no change to a file that git tracks
     #[arg(long)]
     local: bool,
+    /// claude, codex or copilot, or several with commas between them
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',', value_parser = client)]
+    pub clients: Vec<Client>,
     /// Show the diff and change nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+fn client(name: &str) -> Result<Client, String> {
+    let known = Client::ALL.map(|client| client.to_string()).join(", ");
+    name.parse().map_err(|_| format!("it is none of {known}"))
 }
 
 impl Options {

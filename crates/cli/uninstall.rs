@@ -10,9 +10,10 @@ use crate::{embedded, here};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tenter uninstall              this project's hooks, committed and local
-  tenter uninstall --user       the hooks in your own settings
-  tenter uninstall --dry-run    see the diff first
+  tenter uninstall                   this project's hooks, committed and local
+  tenter uninstall --client codex    those of one client
+  tenter uninstall --user            the hooks in your own settings
+  tenter uninstall --dry-run         see the diff first
 
 `cargo uninstall tenterhooks` removes the binaries.")]
 pub struct Args {
@@ -22,7 +23,8 @@ pub struct Args {
 
 pub fn run(Args { options }: Args, out: &Output) -> Result<Exit> {
     let cwd = here::cwd()?;
-    let uninstall = Uninstall::plan(&embedded::files(), &cwd, options.scope(), &out.notices)?;
+    let uninstall =
+        Uninstall::plan(&embedded::files(), &cwd, options.scope(), &options.clients, &out.notices)?;
     if options.dry_run {
         plan::show_diff(&uninstall.plan, out);
     } else {

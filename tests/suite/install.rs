@@ -55,7 +55,7 @@ fn uninstall_leaves_every_scope_as_it_was_to_the_byte() {
             before.inspect(|text| sandbox.write(file, text));
             let status = sandbox.sh("git status --porcelain --ignored");
             sandbox.sh(&format!("tenter init {flags}"));
-            assert_eq!(sandbox.read(file).contains(" --wired "), !flags.is_empty());
+            assert_eq!(sandbox.read(file).contains("--wired"), !flags.is_empty());
             sandbox.sh(&format!("tenter uninstall {flags}"));
             assert_eq!(sandbox.has(file).then(|| sandbox.read(file)).as_deref(), before);
             assert_eq!(
@@ -234,7 +234,7 @@ fn from_a_linked_worktree_the_main_checkouts_local_settings_are_wired() {
 #[test]
 fn two_spellings_of_a_command_still_judge_each_stop_once() {
     let sandbox = Sandbox::with_answer("42");
-    sandbox.replace(SETTINGS, "; exec ", "; true; exec ");
+    sandbox.replace(SETTINGS, "; ! hash ", "; true; ! hash ");
     sandbox.tenter(&["doctor"]).says("a hook starts twice");
     sandbox.prompt("Go.");
     for answer in ["41", "40"] {

@@ -6,9 +6,12 @@
 
 pub mod claude;
 mod client;
+pub mod codex;
+pub mod copilot;
 mod dialect;
 pub mod halt;
 mod json;
+pub mod layout;
 pub mod open_calls;
 pub mod patch;
 
@@ -17,17 +20,24 @@ pub use claude::environment::{
     calling_process, calling_session, is_agent_variable, is_called_by_agent, is_client_variable,
     is_hook_variable, is_sandboxed, start_folder,
 };
-pub use claude::files::{
-    FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, SHARED_SETTINGS, is_agents_note,
-    user_settings_folder,
-};
+pub use claude::files::{FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, is_agents_note};
 pub use claude::settings::{
-    START_WITHOUT_HOOKS, START_WITHOUT_HOOKS_VARIABLES, Settings, folder_runs_our_hooks,
-    just_uninstalled, note_uninstall, session_lacks, session_settings_files,
+    Settings, folder_runs_our_hooks, just_uninstalled, note_uninstall, session_lacks,
+    session_settings_files,
 };
 pub use claude::wiring::BINARIES as HOOK_BINARIES;
 pub use client::Client;
 pub use dialect::{Origin, Received, ReceivedEvent};
+
+impl Client {
+    pub const fn layout(self) -> &'static layout::Layout {
+        match self {
+            Self::Claude => &claude::files::LAYOUT,
+            Self::Codex => &codex::files::LAYOUT,
+            Self::Copilot => &copilot::files::LAYOUT,
+        }
+    }
+}
 
 /// Reads what a hook got on stdin. `wired_for` is the client that its wiring names, if any.
 pub fn receive(

@@ -286,7 +286,7 @@ impl Facts for Example {
         Some(Path::new(HOME).join(".local/state/tenterhooks"))
     }
 
-    fn user_settings_folder(&self) -> Option<PathBuf> {
-        Some(Path::new(HOME).join(clients::SETTINGS_FOLDER))
+    fn user_settings_folder(&self, client: clients::Client) -> Option<PathBuf> {
+        Some(Path::new(HOME).join(client.layout().home_folder))
     }
 }

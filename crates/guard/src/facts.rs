@@ -60,7 +60,7 @@ pub trait Facts {
     /// Where the hooks keep their records for this user.
     fn state_folder(&self) -> Option<PathBuf>;
     /// Where the client keeps this user's settings.
-    fn user_settings_folder(&self) -> Option<PathBuf>;
+    fn user_settings_folder(&self, client: clients::Client) -> Option<PathBuf>;
 }
 
 /// The content that a call would send to a remote.

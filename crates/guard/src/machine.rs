@@ -226,7 +226,7 @@ impl Facts for Machine<'_> {
         Some(RealDisk.resolve(&state::user_folder().ok()?, true))
     }
 
-    fn user_settings_folder(&self) -> Option<PathBuf> {
-        clients::user_settings_folder()
+    fn user_settings_folder(&self, client: clients::Client) -> Option<PathBuf> {
+        client.layout().user_folder()
     }
 }

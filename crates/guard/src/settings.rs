@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use agent::{Answer, SettingsScope};
 use anyhow::Result;
-use clients::Settings;
+use clients::{Client, Settings};
 use hook::Hook;
 use serde::{Deserialize, Serialize};
 use state::log::{self, Entry};
@@ -42,9 +42,9 @@ pub fn on_change(hook: &Hook, path: &Path, scope: Option<SettingsScope>) -> Resu
     let unwires_this_hook =
         scope == Some(hook.wired_in()) && !after.as_ref().is_some_and(Settings::wires_us);
     let harm = match adopted.files.get(path) {
-        Some(before) => before.weakening(after.as_ref()),
+        Some(before) => before.weakening(Client::default(), after.as_ref()),
         None if unwires_this_hook => Some("remove the hooks".into()),
-        None => Settings::default().weakening(after.as_ref()),
+        None => Settings::default().weakening(Client::default(), after.as_ref()),
     };
     match harm {
         Some(harm) if !clients::just_uninstalled(path, &hook.notices) => {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clients::claude::files::LOCAL_SETTINGS_PATTERN;
+use clients::Client;
+use clients::layout::Base;
 use git::Git;
 
 use crate::plan::{self, Plan};
@@ -31,22 +32,35 @@ impl Exclude {
         Ok(Some(Self { git, text, begin }))
     }
 
-    /// Whatever else ignores them today may be gone on another branch.
-    pub fn hide_local_settings(&mut self) {
-        if self.local_settings_line().is_none() {
-            self.text.insert_str(0, &format!("{LOCAL_SETTINGS_PATTERN}\n"));
+    /// Whatever else ignores that file today may be gone on another branch.
+    pub fn hide_wiring_of(&mut self, client: Client) {
+        let line = private_wiring_pattern(client);
+        if !self.text.lines().any(|listed| listed == line) {
+            self.text.insert_str(0, &format!("{line}\n"));
         }
     }
 
-    /// Ours is the first line. One further down is the person's or the client's.
-    pub fn show_local_settings(&mut self) {
-        if self.local_settings_line() == Some(0) {
-            self.text = self.text.split_inclusive('\n').skip(1).collect();
+    pub fn show_wiring_of(&mut self, client: Client) {
+        if let Some(at) = self.our_line_for(client) {
+            let mut lines: Vec<_> = self.text.split_inclusive('\n').collect();
+            lines.remove(at);
+            self.text = lines.concat();
         }
     }
 
-    fn local_settings_line(&self) -> Option<usize> {
-        self.text.lines().position(|line| line == LOCAL_SETTINGS_PATTERN)
+    pub fn hides_wiring_of(&self, client: Client) -> bool {
+        self.our_line_for(client).is_some()
+    }
+
+    fn our_line_for(&self, client: Client) -> Option<usize> {
+        self.our_first_lines().position(|line| line.trim_end() == private_wiring_pattern(client))
+    }
+
+    /// Ours come first. One further down is the person's or the client's.
+    fn our_first_lines(&self) -> impl Iterator<Item = &str> {
+        let ours = Client::ALL.map(private_wiring_pattern);
+        let lines = self.text.split_inclusive('\n');
+        lines.take_while(move |line| ours.iter().any(|pattern| pattern == line.trim_end()))
     }
 
     /// Adds to the project's private files.
@@ -58,7 +72,8 @@ impl Exclude {
                 Some(list) => self.text.insert_str(list.end - END.len(), &line),
                 None => {
                     // Near the top, since the last line may lack its line break.
-                    let at = self.text.find('\n').map_or(0, |end| end + 1);
+                    let after_ours = self.our_first_lines().map(str::len).sum::<usize>();
+                    let at = after_ours.max(self.text.find('\n').map_or(0, |end| end + 1));
                     self.text.insert_str(at, &format!("{}{line}{END}", self.begin));
                 }
             }
@@ -96,6 +111,15 @@ impl Exclude {
 
 fn file(git: &Git) -> PathBuf {
     git.common_dir().join("info/exclude")
+}
+
+/// Matches the file with one person's hooks, for every project in the repository.
+fn private_wiring_pattern(client: Client) -> String {
+    match client.layout().private_wiring() {
+        Some(file) if file.base == Base::Top => format!("/{}", file.name),
+        Some(file) => format!("**/{}", file.name),
+        None => String::new(),
+    }
 }
 
 /// Matches this one path from the top of the working tree.

@@ -1,10 +1,12 @@
 //! Wiring the hooks, and giving a project its config, its agents and its instructions.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use clients::claude::files::{self, Scope};
-use clients::claude::{self, editing, mistakes};
+use clients::Client;
+use clients::claude::{self, editing};
+use clients::layout::{Base, Scope};
 use config::{CONFIG_FILE, Config, Trust, Usage};
 use project::{Project, trust};
 use serde_json::Value;
@@ -18,16 +20,20 @@ use crate::plan::{self, Action, Edit, Plan};
 use crate::request::Request;
 use crate::review::Proposal;
 use crate::style::Style;
-use crate::{instructions, section, sharing, stamp, wiring};
+use crate::{advice, instructions, section, sharing, stamp, wiring};
 
 pub struct Init {
     pub plan: Plan,
     /// `None` if the user's settings are wired from a folder that is no project.
     pub config: Option<Config>,
+    /// What the person must still do before a client runs the hooks.
+    pub trust_steps: Vec<&'static str>,
     /// The settings files that our hooks are new to, as they are now.
     originals: Vec<(PathBuf, Original)>,
-    /// The local settings file that this project relies on.
-    local_settings: Option<PathBuf>,
+    /// The files that hold hooks for this person alone.
+    private: Vec<(Client, PathBuf)>,
+    /// The files that other projects of the repository may rely on as well.
+    relied_on: Vec<PathBuf>,
     embedded: Embedded,
     scope: Scope,
 }
@@ -41,11 +47,15 @@ impl Init {
             plan: Plan::new(root, scope),
             config: None,
             originals: Vec::new(),
-            local_settings: None,
+            trust_steps: Vec::new(),
+            private: Vec::new(),
+            relied_on: Vec::new(),
             embedded: *embedded,
             scope,
         };
-        init.wire_hooks(root)?;
+        for &client in &request.clients {
+            init.wire_hooks(client, root)?;
+        }
         if request.is_project {
             init.config = Some(add_project_files(embedded, request, &mut init.plan)?);
             if let Some(outer) = Project::find(root, notices)
@@ -54,7 +64,8 @@ impl Init {
                 init.plan.notes.push(Note::InsideProject(outer.root));
             }
         }
-        init.keep_out_of_git()?;
+        init.keep_out_of_git(&request.clients)?;
+        init.plan.notes.extend(request.found.iter().map(|&found| Note::ClientFound(found, scope)));
         Ok(init)
     }
 
@@ -68,7 +79,7 @@ impl Init {
         for (file, original) in &self.originals {
             notices.on_error(original.save(file, notices));
         }
-        if let Some(file) = &self.local_settings {
+        for file in &self.relied_on {
             notices.on_error(sharing::join(file, root, notices));
         }
         if self.config.is_some() {
@@ -85,50 +96,102 @@ impl Init {
         Ok(())
     }
 
-    fn wire_hooks(&mut self, root: &Path) -> Result<()> {
-        let file = wiring::file(self.scope, root)?;
-        let of_repository = files::repository_settings(root);
+    fn wire_hooks(&mut self, client: Client, root: &Path) -> Result<()> {
         if self.scope == Scope::Local {
-            let shared = wiring::load(&wiring::file(Scope::Project, root)?);
-            return self.wire_locally(of_repository.unwrap_or(file), &shared, "the hooks");
+            let shared = wiring::load(&wiring::file(client, Scope::Project, root)?);
+            return self.wire_privately(client, &shared);
         }
-        let wanted = wiring::wanted(&self.embedded, self.scope)?;
-        let wired = self.wire(&file, &wanted, &Value::Null, "the hooks")?;
+        let wired = self.wire_in(client, self.scope)?;
         if self.scope == Scope::Project
-            && let Some(local) = of_repository
-            && let Err(error) = self.wire_locally(local, &wired, "the hooks, for subfolders too")
+            && let Some(local) = client.layout().repository_file(root)
+            && let Err(error) =
+                self.wire_locally(client, local, &wired, "the hooks, for subfolders too")
         {
             self.plan.notes.push(Note::SubfoldersUnguarded(format!("{error:#}")));
         }
         Ok(())
     }
 
+    /// The client's file of this scope gets the commands of this scope.
+    fn wire_in(&mut self, client: Client, scope: Scope) -> Result<Value> {
+        let file = wiring::file(client, scope, &self.plan.root)?;
+        let wanted = wiring::wanted(&self.embedded, client, scope)?;
+        let wired = self.wire(client, &file, &wanted, &Value::Null, "the hooks")?;
+        self.note_trust_step(client, scope, &file, &wired);
+        if client.layout().wiring(scope).is_some_and(|file| file.base == Base::Top) {
+            self.relied_on.push(file);
+        }
+        Ok(wired)
+    }
+
+    /// `shared` is the content of the project's file.
+    fn wire_privately(&mut self, client: Client, shared: &Value) -> Result<()> {
+        let layout = client.layout();
+        let root = &self.plan.root;
+        let project_file = wiring::file(client, Scope::Project, root)?;
+        let is_shared = !claude::wiring::ours(shared).is_empty();
+        let Some(own) = layout.wiring_file(Scope::Local, root) else {
+            // This file may be committed some day, so it gets the commands that suit everyone.
+            ensure!(
+                is_shared || !plan::is_tracked(&project_file),
+                Usage(format!(
+                    "git tracks {}, and {} has no file of hooks for you alone. Leave out `--local`, \
+                     or use `--user`",
+                    project_file.display(),
+                    client.name()
+                ))
+            );
+            if !project_file.exists() {
+                self.private.push((client, project_file));
+            }
+            return self.wire_in(client, Scope::Project).map(drop);
+        };
+        // Where the project's file holds in subfolders too, a local one would start each hook twice.
+        let holds_everywhere =
+            layout.wiring(Scope::Project).is_some_and(|file| file.base == Base::Top);
+        if is_shared && holds_everywhere && !wiring::is_wired(&own) {
+            self.note_trust_step(client, Scope::Project, &project_file, shared);
+            return Ok(());
+        }
+        self.wire_locally(client, layout.repository_file(root).unwrap_or(own), shared, "the hooks")
+    }
+
     /// The client runs equal commands once, so beside `shared` settings with our hooks the local
     /// ones get the same commands, unless those would find no binary.
-    fn wire_locally(&mut self, file: PathBuf, shared: &Value, what: &'static str) -> Result<()> {
+    fn wire_locally(
+        &mut self,
+        client: Client,
+        file: PathBuf,
+        shared: &Value,
+        what: &'static str,
+    ) -> Result<()> {
         ensure!(
             !plan::is_tracked(&file),
             Usage(format!(
-                "git tracks {}. Untrack it with `git rm --cached`, or use `tenter init --user`",
-                file.display()
+                "git tracks {}. Untrack it with `git rm --cached`, or use `{}`",
+                file.display(),
+                advice::command_line("init", client, Scope::User)
             ))
         );
         let is_twin = !claude::wiring::ours(shared).is_empty() && wiring::is_on_path();
         let like = if is_twin { Scope::Project } else { Scope::Local };
-        let wanted = wiring::wanted(&self.embedded, like)?;
-        self.wire(&file, &wanted, shared, what)?;
+        let wanted = wiring::wanted(&self.embedded, client, like)?;
+        let wired = self.wire(client, &file, &wanted, shared, what)?;
+        self.note_trust_step(client, Scope::Local, &file, &wired);
         // Below the top, the client reads the project's own local settings as well.
-        let own = wiring::file(Scope::Local, &self.plan.root)?;
+        let own = wiring::file(client, Scope::Local, &self.plan.root)?;
         if own != file && wiring::is_wired(&own) {
-            self.wire(&own, &wanted, shared, "the hooks")?;
+            self.wire(client, &own, &wanted, shared, "the hooks")?;
         }
-        self.local_settings = Some(file);
+        self.relied_on.push(file.clone());
+        self.private.push((client, file));
         Ok(())
     }
 
     /// Returns the settings as they will be.
     fn wire(
         &mut self,
+        client: Client,
         file: &Path,
         wanted: &Value,
         overridden: &Value,
@@ -137,11 +200,13 @@ impl Init {
         let before = plan::read(file)?;
         let text = before.as_deref().unwrap_or_default();
         let current = wiring::parse(file, text)?;
-        if let Some(mistake) = mistakes::of(&current).iter().find(|mistake| mistake.stops_ours) {
+        let mistakes = client.layout().mistakes_in(text, &current);
+        if let Some(mistake) = mistakes.iter().find(|mistake| mistake.stops_ours) {
             bail!(Usage(format!(
-                "{}: {}. Claude Code would ignore our hooks too, so fix that first",
+                "{}: {}. {} would ignore our hooks too, so fix that first",
                 file.display(),
-                mistake.fix
+                mistake.fix,
+                client.name()
             )));
         }
         let mut after = editing::with(text, wanted, overridden)?;
@@ -157,24 +222,42 @@ impl Init {
         Ok(wired)
     }
 
+    fn note_trust_step(&mut self, client: Client, scope: Scope, file: &Path, wired: &Value) {
+        let layout = client.layout();
+        let changes = self.plan.changes.iter().any(|edit| edit.path == file);
+        if changes || !layout.approves(scope, file, wired, &self.plan.root) {
+            self.trust_steps.extend((layout.trust_step)(scope));
+        }
+    }
+
     /// With `--local` that goes for all that is new. Without it, what was private is now to be
     /// committed.
-    fn keep_out_of_git(&mut self) -> Result<()> {
+    fn keep_out_of_git(&mut self, clients: &BTreeSet<Client>) -> Result<()> {
         if self.scope == Scope::User {
             return Ok(());
         }
         let Some(mut exclude) = Exclude::around(&self.plan.root)? else {
             return Ok(());
         };
-        if self.local_settings.is_some() {
-            exclude.hide_local_settings();
+        for (client, _) in &self.private {
+            exclude.hide_wiring_of(*client);
         }
         self.mind_gitignore(&exclude);
         if self.scope == Scope::Project {
             exclude.show_all();
-            return exclude.add_to(&mut self.plan, "keeps the local settings out of git");
+            let has_one_file = |client: &&Client| client.layout().wiring(Scope::Local).is_none();
+            clients.iter().filter(has_one_file).for_each(|client| exclude.show_wiring_of(*client));
+            let what = if self.private.is_empty() {
+                "our lines"
+            } else {
+                "keeps the local settings out of git"
+            };
+            return exclude.add_to(&mut self.plan, what);
         }
+        // Clients' files that are hidden already may serve other projects too.
         let created = self.plan.changes.iter().filter(|edit| edit.action == Action::Created);
+        let created =
+            created.filter(|edit| self.private.iter().all(|(_, file)| *file != edit.path));
         exclude.hide(&Vec::from_iter(created.map(|edit| plan::real(&edit.path))));
         exclude.add_to(&mut self.plan, "keeps all of this out of git")
     }
@@ -183,8 +266,8 @@ impl Init {
     fn mind_gitignore(&mut self, exclude: &Exclude) {
         let Plan { root, changes, notes, .. } = &mut self.plan;
         changes.retain(|edit| {
-            let is_private =
-                self.scope == Scope::Local || self.local_settings.as_ref() == Some(&edit.path);
+            let is_private = self.scope == Scope::Local
+                || self.private.iter().any(|(_, file)| *file == edit.path);
             if !is_private
                 || edit.action != Action::Created
                 || !exclude.is_overruled_for(&edit.path)
@@ -205,11 +288,46 @@ impl Init {
 
 fn add_project_files(embedded: &Embedded, request: &Request, plan: &mut Plan) -> Result<Config> {
     let config = add_config(embedded, request.proposal.as_ref(), plan)?;
-    for (name, content) in embedded.copied() {
-        add_template(name, content, plan)?;
+    if request.clients.iter().any(|client| client.layout().has_roles) {
+        for (name, content) in embedded.copied() {
+            add_template(name, content, plan)?;
+        }
     }
-    add_section(&instructions::text(embedded, &config), request.scope, plan)?;
+    add_sections(embedded, &config, request, plan)?;
     Ok(config)
+}
+
+/// Clients may share a page, by its name or through a symlink.
+fn add_sections(
+    embedded: &Embedded,
+    config: &Config,
+    request: &Request,
+    plan: &mut Plan,
+) -> Result<()> {
+    let Request { root, scope, clients, .. } = request;
+    let real_page = |client: Client| plan::real(&root.join(section::page(client, root, *scope)));
+    let wired = wiring::wired_files(root).into_iter().map(|file| file.client);
+    let with_roles =
+        wired.chain(clients.iter().copied()).filter(|client| client.layout().has_roles);
+    let pages_with_roles: BTreeSet<_> = with_roles.map(real_page).collect();
+    let mut written = BTreeSet::new();
+    for &client in clients {
+        let page = real_page(client);
+        let mut body = instructions::text(embedded, config);
+        if !pages_with_roles.contains(&page) {
+            body = instructions::without_roles(embedded, &body);
+        }
+        if written.insert(page) {
+            add_section(section::page(client, root, *scope), &body, plan)?;
+        }
+        let overriding = client.layout().pages.overriding;
+        if let Some(other) = overriding.filter(|other| root.join(other).exists())
+            && !section::is_on(&root.join(other))
+        {
+            plan.notes.push(Note::SectionOverridden(client, other));
+        }
+    }
+    Ok(())
 }
 
 /// Returns the config as it will be.
@@ -246,8 +364,7 @@ fn add_template(name: String, content: &str, plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
-fn add_section(body: &str, scope: Scope, plan: &mut Plan) -> Result<()> {
-    let name = section::page(&plan.root, scope);
+fn add_section(name: &'static str, body: &str, plan: &mut Plan) -> Result<()> {
     let page = plan.root.join(name);
     let style = Style::of(&page);
     let before = plan::read(&page)?.unwrap_or_default();

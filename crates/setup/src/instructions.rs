@@ -29,6 +29,18 @@ pub fn text(embedded: &Embedded, config: &Config) -> String {
     embedded.instructions.replace("{definition_of_done}", &paragraphs.join("\n\n"))
 }
 
+/// For a client that has none of our roles.
+pub fn without_roles(embedded: &Embedded, text: &str) -> String {
+    let names_a_role =
+        |paragraph: &str| embedded.roles().any(|role| paragraph.contains(&code(role)));
+    let is_about_roles =
+        |paragraph: &&str| embedded.instructions.contains(paragraph) && names_a_role(paragraph);
+    text.split("\n\n")
+        .filter(|paragraph| !is_about_roles(paragraph))
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
 fn list_item(check: &Check) -> String {
     let is_plain = check.name.chars().all(|letter| letter.is_alphanumeric() || letter == '-');
     let name = if is_plain { check.name.clone() } else { code(&check.name) };

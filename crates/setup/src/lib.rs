@@ -3,6 +3,7 @@
 //! Nothing here prints. [`Init`] and [`Uninstall`] work out a [`Plan`] in full before they touch a
 //! file, and [`doctor::examine`] returns findings. What is particular to a client is in `clients`.
 
+mod advice;
 pub mod detect;
 pub mod doctor;
 mod embedded;
@@ -23,7 +24,8 @@ mod style;
 mod uninstall;
 pub mod wiring;
 
-pub use clients::claude::files::Scope;
+pub use clients::Client;
+pub use clients::layout::Scope;
 pub use detect::{Demotion, Found};
 pub use embedded::Embedded;
 pub use init::Init;

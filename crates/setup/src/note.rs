@@ -3,11 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use clients::claude::files::Scope;
+use clients::Client;
+use clients::layout::Scope;
 use serde::{Serialize, Serializer};
 use state::STATE_FOLDER;
 
-use crate::wiring;
+use crate::advice;
 
 #[derive(Debug)]
 pub enum Note {
@@ -22,7 +23,9 @@ pub enum Note {
     FileNotRemoved(String),
     SectionNotRefreshed(&'static str),
     SectionNotRemoved(&'static str),
-    HooksStay(Scope, PathBuf),
+    HooksStay(Client, Scope, PathBuf),
+    SectionOverridden(Client, &'static str),
+    ClientFound(Client, Scope),
     RecordsStay,
 }
 
@@ -68,9 +71,19 @@ impl fmt::Display for Note {
             Self::SectionNotRemoved(page) => {
                 write!(f, "you edited our section of {page}, so it is kept")
             }
-            Self::HooksStay(scope, file) => {
-                let command = wiring::command_line("uninstall", *scope);
+            Self::HooksStay(client, scope, file) => {
+                let command = advice::command_line("uninstall", *client, *scope);
                 write!(f, "the hooks in {} stay; `{command}` takes them out", file.display())
+            }
+            Self::SectionOverridden(client, page) => write!(
+                f,
+                "{} reads {page} in place of {}, so copy our section there",
+                client.name(),
+                client.layout().pages.shared
+            ),
+            Self::ClientFound(client, scope) => {
+                let command = advice::command_line("init", *client, *scope);
+                write!(f, "found {}; `{command}` wires it too", client.name())
             }
             Self::RecordsStay => write!(
                 f,

@@ -4,7 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clients::claude::files::{self, Scope};
+use clients::Client;
+use clients::layout::Scope;
 use config::Usage;
 use serde::Serialize;
 
@@ -153,7 +154,9 @@ impl Edit {
 /// Folders that this leaves empty go too, up to the client's own.
 fn remove(file: &Path) -> Result<()> {
     fs_err::remove_file(file)?;
-    let is_clients = |folder: &&Path| folder.iter().any(|part| part == files::FOLDER);
+    let tops = Client::ALL.iter().flat_map(|client| client.layout().folders());
+    let tops: Vec<_> = tops.collect();
+    let is_clients = |folder: &&Path| folder.iter().any(|part| tops.iter().any(|top| part == *top));
     let folders = file.ancestors().skip(1).take_while(is_clients);
     let _ = folders.take(3).try_for_each(std::fs::remove_dir);
     Ok(())

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use clients::claude::files::{self, Scope};
+use clients::Client;
+use clients::layout::{Pages, Scope};
 use text::digest;
 
 use crate::stamp::plain;
@@ -13,14 +14,31 @@ const END: &str = "<!-- tenterhooks:end -->";
 
 /// The page that holds it, or should. With `--local` a new one goes on a page of our own, which
 /// can be kept out of git.
-pub fn page(root: &Path, scope: Scope) -> &'static str {
-    let usual = files::instruction_page(root, |name| {
+pub fn page(client: Client, root: &Path, scope: Scope) -> &'static str {
+    let Pages { shared, own, prefers_own, .. } = client.layout().pages;
+    let Some(own) = own else {
+        return shared;
+    };
+    let is_in_a_subfolder = |name: &str| {
         let listed = git::Git::around(root).and_then(|git| git.text(["ls-files", "-z"]).ok());
         listed.is_some_and(|listed| listed.contains(&format!("/{name}\0")))
-    });
-    let has_section =
-        std::fs::read_to_string(root.join(usual)).is_ok_and(|page| page.contains(BEGIN));
-    if scope == Scope::Local && !has_section { files::RULE_PAGE } else { usual }
+    };
+    let is_private = scope == Scope::Local && !is_on(&root.join(shared));
+    if is_private || root.join(own).exists() || prefers_own(root, &is_in_a_subfolder) {
+        own
+    } else {
+        shared
+    }
+}
+
+pub fn is_on(page: &Path) -> bool {
+    std::fs::read_to_string(page).is_ok_and(|text| text.contains(BEGIN))
+}
+
+/// Every page that may hold it for this client.
+pub fn pages(client: Client) -> impl Iterator<Item = &'static str> {
+    let Pages { shared, own, .. } = client.layout().pages;
+    [shared].into_iter().chain(own)
 }
 
 /// The section was edited by hand, so it is the user's.

@@ -1,11 +1,13 @@
 //! Taking out what `init` put in, and keeping what the user has edited.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clients::Client;
 use clients::claude::editing;
-use clients::claude::files::{self, INSTRUCTION_PAGES, Scope};
-use clients::claude::wiring::MARK;
+use clients::claude::wiring::{MARK, WIRED};
+use clients::layout::Scope;
 use config::CONFIG_FILE;
 use project::Project;
 use serde_json::json;
@@ -16,6 +18,7 @@ use crate::exclude::Exclude;
 use crate::note::Note;
 use crate::original::Original;
 use crate::plan::{self, Edit, Plan};
+use crate::wiring::WiringFile;
 use crate::{locate, section, sharing, stamp, wiring};
 
 pub struct Uninstall {
@@ -26,7 +29,8 @@ pub struct Uninstall {
     unused_state: Option<PathBuf>,
     /// Whether the project loses its last hooks of its own, and with them our trust.
     ends_trust: bool,
-    chosen: Scope,
+    /// The files of the repository that this project no longer relies on.
+    given_up: Vec<PathBuf>,
 }
 
 /// What becomes of a settings file without our hooks.
@@ -38,40 +42,59 @@ enum Left {
 }
 
 impl Uninstall {
-    /// Changes nothing. The project's scope takes the local one with it.
-    pub fn plan(embedded: &Embedded, cwd: &Path, chosen: Scope, notices: &Notices) -> Result<Self> {
+    /// Changes nothing. The project's scope takes the local one with it, and with no client `named`
+    /// it is about all of them.
+    pub fn plan(
+        embedded: &Embedded,
+        cwd: &Path,
+        chosen: Scope,
+        named: &[Client],
+        notices: &Notices,
+    ) -> Result<Self> {
         let project = Project::find(cwd, notices);
         let root = project.as_ref().map_or_else(|| locate::root_around(cwd), |found| &found.root);
         let mut plan = Plan::new(root, chosen);
         let mut exclude = Exclude::around(root)?;
         let mut unwired = Vec::new();
-        let mut still_in_use = false;
-        for (scope, file) in files::loaded_in(root) {
+        let mut given_up = Vec::new();
+        let mut staying = BTreeSet::new();
+        for file in wiring::files(root) {
+            let WiringFile { client, scope, ref path } = file;
+            let is_named = named.is_empty() || named.contains(&client);
             let is_chosen = scope == chosen || (scope == Scope::Local && chosen == Scope::Project);
-            if !is_chosen {
-                if let Ok(Some(_)) = read_if_wired(&file) {
-                    still_in_use |= scope != Scope::User;
-                    plan.notes.push(Note::HooksStay(scope, file));
+            if !is_named || !is_chosen {
+                if let Ok(Some(_)) = read_if_wired(path) {
+                    if scope != Scope::User {
+                        staying.insert(client);
+                    }
+                    if is_named {
+                        plan.notes.push(Note::HooksStay(client, scope, file.path));
+                    }
                 }
                 continue;
             }
-            let Some(text) = read_if_wired(&file)? else { continue };
-            if let Some(with) = sharing::other_than(root, &file, notices) {
-                plan.notes.push(Note::HooksShared { settings: file, with });
+            let Some(text) = read_if_wired(path)? else { continue };
+            given_up.push(path.clone());
+            if let Some(with) = sharing::other_than(root, path, notices) {
+                plan.notes.push(Note::HooksShared { settings: file.path, with });
                 continue;
             }
-            let left = unwire(embedded, scope, &file, &text, &mut plan, notices)?;
+            let left = unwire(embedded, &file, &text, &mut plan, notices)?;
             if scope == Scope::Local
                 && left == Left::AsBefore
                 && let Some(exclude) = &mut exclude
             {
-                exclude.show_local_settings();
+                exclude.show_wiring_of(client);
             }
-            unwired.push(file);
+            unwired.push(file.path);
         }
+        // A client that is named is no reason to take the project from one that the user has wired.
+        let users = wiring::wired_files(root).into_iter().map(|file| file.client);
+        staying.extend(users.filter(|client| !named.is_empty() && !named.contains(client)));
+        let still_in_use = !staying.is_empty();
+        remove_unused_files(embedded, project.is_some(), &staying, &mut plan)?;
         let mut unused_state = None;
         if !still_in_use {
-            remove_project_files(embedded, project.is_some(), &mut plan)?;
             let state = State::in_project(root, notices);
             if state.list().iter().all(|name| name == SCHEMA_FILE) {
                 unused_state = Some(state.path(""));
@@ -87,7 +110,7 @@ impl Uninstall {
         }
         let is_shared = plan.notes.iter().any(|note| matches!(note, Note::HooksShared { .. }));
         let ends_trust = !still_in_use && !is_shared && chosen != Scope::User;
-        Ok(Self { plan, unwired, unused_state, ends_trust, chosen })
+        Ok(Self { plan, unwired, unused_state, ends_trust, given_up })
     }
 
     pub fn carry_out(&self, notices: &Notices, on_applied: impl Fn(&Edit)) -> Result<()> {
@@ -95,10 +118,8 @@ impl Uninstall {
             notices.on_error(clients::note_uninstall(file, notices));
         }
         self.plan.apply(on_applied)?;
-        if self.chosen != Scope::User
-            && let Some(file) = files::repository_settings(&self.plan.root)
-        {
-            notices.on_error(sharing::leave(&file, &self.plan.root, notices));
+        for file in &self.given_up {
+            notices.on_error(sharing::leave(file, &self.plan.root, notices));
         }
         notices.on_error(State::of_user(notices).and_then(|user| done::forget_builds(&user)));
         if self.ends_trust {
@@ -118,13 +139,13 @@ impl Uninstall {
 }
 
 fn read_if_wired(file: &Path) -> Result<Option<String>> {
-    Ok(plan::read(file)?.filter(|text| text.contains(MARK)))
+    let in_exec_form = format!("\"{WIRED}\"");
+    Ok(plan::read(file)?.filter(|text| text.contains(MARK) || text.contains(&in_exec_form)))
 }
 
 fn unwire(
     embedded: &Embedded,
-    scope: Scope,
-    file: &Path,
+    WiringFile { client, path: file, .. }: &WiringFile,
     text: &str,
     plan: &mut Plan,
     notices: &Notices,
@@ -133,7 +154,7 @@ fn unwire(
     wiring::parse(file, text)?;
     let original = Original::of(file, notices).and_then(|original| original.text);
     let was = original.as_ref().and_then(|text| wiring::parse(file, text).ok()).unwrap_or_default();
-    let rest = editing::without(text, &wiring::wanted(embedded, scope)?, &was)?;
+    let rest = editing::without(text, &serde_json::from_str((embedded.wiring)(*client))?, &was)?;
     let now = wiring::parse(file, &rest)?;
     let is_ours_alone = now == json!({}) && original.is_none() && !file.is_symlink();
     if now == was || is_ours_alone {
@@ -144,9 +165,18 @@ fn unwire(
     Ok(Left::WithLaterEdits)
 }
 
-fn remove_project_files(embedded: &Embedded, has_config: bool, plan: &mut Plan) -> Result<()> {
-    let mut names: Vec<_> = embedded.copied().map(|(name, _)| name).collect();
-    if has_config {
+/// The project's files that none of the `staying` clients needs.
+fn remove_unused_files(
+    embedded: &Embedded,
+    has_config: bool,
+    staying: &BTreeSet<Client>,
+    plan: &mut Plan,
+) -> Result<()> {
+    let mut names = Vec::new();
+    if !staying.iter().any(|client| client.layout().has_roles) {
+        names.extend(embedded.copied().map(|(name, _)| name));
+    }
+    if has_config && staying.is_empty() {
         names.push(CONFIG_FILE.into());
     }
     for name in names {
@@ -157,7 +187,16 @@ fn remove_project_files(embedded: &Embedded, has_config: bool, plan: &mut Plan) 
             _ => {}
         }
     }
-    INSTRUCTION_PAGES.into_iter().try_for_each(|name| remove_section(name, plan))
+    // Clients may share a page, by its name or through a symlink. The page itself is the one that
+    // can go, so it comes before a link to it.
+    let root = plan.root.clone();
+    let real = |name: &str| plan::real(&root.join(name));
+    let mut settled: BTreeSet<_> =
+        staying.iter().copied().flat_map(section::pages).map(real).collect();
+    let mut pages: Vec<_> = Client::ALL.into_iter().flat_map(section::pages).collect();
+    pages.sort_by_key(|name| root.join(name).is_symlink());
+    pages.retain(|name| settled.insert(real(name)));
+    pages.into_iter().try_for_each(|name| remove_section(name, plan))
 }
 
 fn remove_section(name: &'static str, plan: &mut Plan) -> Result<()> {

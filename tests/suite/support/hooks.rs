@@ -71,25 +71,19 @@ impl Sandbox {
         let files: Vec<_> =
             SETTINGS.iter().filter(|file| self.has(file)).map(|file| self.json(file)).collect();
         let mut hooks: Vec<_> = files.iter().flat_map(clients::claude::wiring::hooks).collect();
-        let is_subject = |name: &str| {
-            name.strip_suffix(".*").map_or(name == subject, |start| subject.starts_with(start))
-        };
-        hooks.retain(|hook| {
-            hook.event == event
-                && (hook.matcher.is_empty() || hook.matcher.split('|').any(is_subject))
-        });
+        hooks.retain(|hook| hook.event == event && hook.fires_for(subject));
         // The client runs equal commands once.
-        let mut commands = std::collections::HashSet::new();
-        hooks.retain(|hook| commands.insert(hook.command()));
-        let start = |command: &str| {
+        let mut processes = std::collections::HashSet::new();
+        hooks.retain(|hook| processes.insert(hook.process()));
+        let start = |words: Vec<&str>| {
             run(
-                self.command("/bin/sh").args(["-c", command]).env("CLAUDE_PROJECT_DIR", &self.root),
+                self.command(words[0]).args(&words[1..]).env("CLAUDE_PROJECT_DIR", &self.root),
                 &payload.to_string(),
             )
         };
         std::thread::scope(|scope| {
             let running: Vec<_> =
-                hooks.iter().map(|hook| scope.spawn(|| start(hook.command()))).collect();
+                hooks.iter().map(|hook| scope.spawn(|| start(hook.process()))).collect();
             Answers(running.into_iter().map(|hook| hook.join().unwrap()).collect())
         })
     }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use super::wiring::{self, MARK, Wired};
+use super::wiring::{self, Wired};
 
 const BOM: char = '\u{feff}';
 
@@ -36,6 +36,12 @@ fn with_hooks(text: &str, ours: &Value) -> Result<String> {
     let mut missing = wanted.clone();
     missing.retain(|wanted| !present.iter().any(|found| wanted.is_same_hook(found)));
     edit(text, |root| {
+        if current.get("hooks").is_none() {
+            for (key, value) in headings_beyond(ours, &current) {
+                root.ensure_multiline();
+                root.append(key, input(value));
+            }
+        }
         for (name, value) in variables_beyond(ours, &current) {
             root.ensure_multiline();
             let env = root.object_value_or_set("env");
@@ -58,6 +64,10 @@ fn with_hooks(text: &str, ours: &Value) -> Result<String> {
 pub fn without(text: &str, ours: &Value, original: &Value) -> Result<String> {
     edit(text, |root| {
         retain_marked(root, original, |_, _| false);
+        if root.get("hooks").is_none() {
+            let headings = headings_beyond(ours, original).filter_map(|(key, _)| root.get(key));
+            headings.for_each(|heading| heading.remove());
+        }
         let Some(env) = root.object_value("env") else {
             return;
         };
@@ -70,6 +80,15 @@ pub fn without(text: &str, ours: &Value, original: &Value) -> Result<String> {
             }
         }
     })
+}
+
+/// What `ours` says of the file as a whole and `theirs` does not, such as its format's version.
+fn headings_beyond<'a>(
+    ours: &'a Value,
+    theirs: &Value,
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let fields = ours.as_object().into_iter().flatten();
+    fields.filter(|(key, value)| !value.is_object() && theirs.get(key.as_str()).is_none())
 }
 
 /// The variables that `ours` sets and `theirs` does not.
@@ -141,8 +160,9 @@ fn retain_marked(root: &CstObject, original: &Value, keep: impl Fn(Wired, &CstOb
                     event: &event,
                     matcher: matcher.as_str().unwrap_or_default(),
                     entry: &entry,
+                    position: (0, 0),
                 };
-                if !hook.command().ends_with(MARK) || keep(hook, &node) {
+                if !hook.is_marked() || keep(hook, &node) {
                     continue;
                 }
                 node.remove();

@@ -3,67 +3,70 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde_json::{Value, json};
+
+use super::mistakes;
+use crate::layout::{Base, File, Holds, Layout, Off, Pages, Scope, Switch};
+
 /// The client's folder, in a project and in the user's home.
 pub const FOLDER: &str = ".claude";
-/// The settings file that a project commits.
-pub const SHARED_SETTINGS: &str = "settings.json";
-const LOCAL_SETTINGS: &str = "settings.local.json";
 /// The names of the files in [`FOLDER`] that can hold our hooks.
-pub const SETTINGS_FILES: [&str; 2] = [SHARED_SETTINGS, LOCAL_SETTINGS];
-/// Matches the local settings of every project in a repository, as git reads patterns.
-pub const LOCAL_SETTINGS_PATTERN: &str = "**/.claude/settings.local.json";
+pub const SETTINGS_FILES: [&str; 2] = ["settings.json", "settings.local.json"];
+const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 /// Where an organisation keeps its settings, on Linux and on macOS.
 const MANAGED_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 
 const MAIN_PAGE: &str = "CLAUDE.md";
-/// A page that is ours alone.
-pub const RULE_PAGE: &str = ".claude/rules/tenterhooks.md";
 const AGENTS_PAGE: &str = "AGENTS.md";
-/// The pages that can hold our instructions.
-pub const INSTRUCTION_PAGES: [&str; 2] = [MAIN_PAGE, RULE_PAGE];
 
-/// A settings file that can hold our hooks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Committed, so it names no folder of this machine.
-    Project,
-    Local,
-    User,
+const fn wiring(scope: Scope, base: Base, name: &'static str) -> File {
+    File { scope, base, name, holds: Holds::Wiring }
 }
 
-impl Scope {
-    /// In rising order of precedence.
-    pub const ALL: [Self; 3] = [Self::User, Self::Project, Self::Local];
+pub const LAYOUT: Layout = Layout {
+    home_folder: FOLDER,
+    home_variable: "CLAUDE_CONFIG_DIR",
+    files: &[
+        wiring(Scope::User, Base::Home, "settings.json"),
+        wiring(Scope::Project, Base::Start, ".claude/settings.json"),
+        wiring(Scope::Local, Base::Start, LOCAL_SETTINGS),
+        wiring(Scope::Local, Base::MainCheckout, LOCAL_SETTINGS),
+    ],
+    signs: &[],
+    exec_key: Some("command"),
+    takes_bom: true,
+    mistakes: mistakes::of,
+    switches: &[Switch { key: "disableAllHooks", off: Off::AllAt(true) }],
+    switching_off: &[
+        "claude --bare|--safe-mode|--setting-sources|--settings=*disableAllHooks*true*",
+    ],
+    switching_off_variables: &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"],
+    on_start: "startup|resume",
+    say_on_start,
+    pages: Pages {
+        shared: MAIN_PAGE,
+        own: Some(".claude/rules/tenterhooks.md"),
+        prefers_own: would_hide_agents_page,
+        overriding: None,
+    },
+    has_roles: true,
+    trust_step: |_| None,
+    is_approved: |_| true,
+};
 
-    /// `None` for the user's settings if there is no home folder.
-    pub fn file(self, project: &Path) -> Option<PathBuf> {
-        match self {
-            Self::Project => Some(project.join(FOLDER).join(SHARED_SETTINGS)),
-            Self::Local => Some(project.join(FOLDER).join(LOCAL_SETTINGS)),
-            Self::User => user_settings(),
-        }
-    }
-}
-
-/// The local settings that every session in the repository around `folder` loads, also one that
-/// starts in a subfolder or a linked worktree. `None` outside git.
-pub fn repository_settings(folder: &Path) -> Option<PathBuf> {
-    Scope::Local.file(&git::main_checkout(folder)?)
+/// For the person and the agent alike.
+pub(crate) fn say_on_start(words: &str) -> Value {
+    json!({
+        "hookSpecificOutput": {"additionalContext": words, "hookEventName": "SessionStart"},
+        "systemMessage": words,
+    })
 }
 
 /// The files that a session which starts in `folder` loads, the weakest first, but for an
 /// organisation's.
 pub fn loaded_in(folder: &Path) -> Vec<(Scope, PathBuf)> {
-    let own = Scope::ALL.into_iter().filter_map(|scope| Some((scope, scope.file(folder)?)));
-    let mut files: Vec<(Scope, PathBuf)> = Vec::new();
-    for (scope, file) in own.chain(repository_settings(folder).map(|file| (Scope::Local, file))) {
-        // In the home folder, the project's settings are the user's.
-        if files.iter().all(|(_, listed)| *listed != file) {
-            files.push((scope, file));
-        }
-    }
-    files
+    LAYOUT.wiring_files(folder)
 }
 
 /// An organisation's settings, which win over all others. The weakest comes first.
@@ -98,16 +101,8 @@ fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
     files.filter(|file| file.extension().is_some_and(|ending| ending == extension)).collect()
 }
 
-/// The user's own settings file.
-pub fn user_settings() -> Option<PathBuf> {
-    Some(user_settings_folder()?.join(SHARED_SETTINGS))
-}
-
 pub fn user_settings_folder() -> Option<PathBuf> {
-    match std::env::var_os("CLAUDE_CONFIG_DIR") {
-        Some(moved) if !moved.is_empty() => Some(moved.into()),
-        _ => Some(state::home()?.join(FOLDER)),
-    }
+    LAYOUT.user_folder()
 }
 
 /// A plan or a memory, which the client has the agent write and remove as it sees fit.
@@ -122,24 +117,13 @@ pub fn is_agents_note(path: &Path) -> bool {
         || (inner.starts_with("projects") && inner.iter().nth(2) == Some("memory".as_ref()))
 }
 
-/// The page for our instructions. The client reads no AGENTS.md once there is a CLAUDE.md, but does
-/// beside a rule. `is_in_a_subfolder` says whether the project has a file of some name below
-/// `root`.
-pub fn instruction_page(root: &Path, is_in_a_subfolder: impl Fn(&str) -> bool) -> &'static str {
-    if root.join(RULE_PAGE).exists() {
-        return RULE_PAGE;
-    }
-    if root.join(MAIN_PAGE).exists() {
-        return MAIN_PAGE;
-    }
+/// The client reads no AGENTS.md once there is a CLAUDE.md, but does beside a rule.
+fn would_hide_agents_page(root: &Path, is_in_a_subfolder: &dyn Fn(&str) -> bool) -> bool {
     let has_agents_page = |folder: &Path| {
         folder.join(AGENTS_PAGE).exists() || folder.join(FOLDER).join(AGENTS_PAGE).exists()
     };
-    if root.ancestors().any(has_agents_page) || is_in_a_subfolder(AGENTS_PAGE) {
-        RULE_PAGE
-    } else {
-        MAIN_PAGE
-    }
+    !root.join(MAIN_PAGE).exists()
+        && (root.ancestors().any(has_agents_page) || is_in_a_subfolder(AGENTS_PAGE))
 }
 
 #[cfg(test)]

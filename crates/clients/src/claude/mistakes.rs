@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::wiring;
 use super::wiring::Wired;
+use crate::layout::Mistake;
 
 type Fits = fn(&Value) -> bool;
 
@@ -32,21 +33,9 @@ const MODES: [&str; 7] =
 const HOOK_TYPES: [&str; 5] = ["command", "prompt", "agent", "http", "mcp_tool"];
 const NESTED_FORM: &str = r#"{"matcher": …, "hooks": [{"type": "command", "command": …}]}"#;
 
-pub struct Mistake {
-    pub fix: String,
-    /// Whether our hooks are lost with it, and not just the entry itself.
-    pub stops_ours: bool,
-}
-
-impl Mistake {
-    fn voiding(fix: String) -> Self {
-        Self { fix, stops_ours: true }
-    }
-
-    /// The client drops a bad entry, but under PreToolUse the whole file.
-    fn under(event: &str, fix: String) -> Self {
-        Self { fix, stops_ours: event == "PreToolUse" }
-    }
+/// The client drops a bad entry, but under PreToolUse the whole file.
+fn under(event: &str, fix: String) -> Mistake {
+    Mistake { fix, stops_ours: event == "PreToolUse" }
 }
 
 fn is_mode(value: &Value) -> bool {
@@ -85,11 +74,11 @@ fn check_group(event: &str, group: &Value, found: &mut Vec<Mistake>) {
             "`hooks.{event}` has an entry in the flat form, which never runs; \
              write it as {NESTED_FORM}"
         );
-        found.push(Mistake::under(event, fix));
+        found.push(under(event, fix));
     }
     if !group.get("matcher").is_none_or(Value::is_string) {
         let fix = format!("a `matcher` under `hooks.{event}` must be a string");
-        found.push(Mistake::under(event, fix));
+        found.push(under(event, fix));
     }
 }
 
@@ -99,7 +88,7 @@ fn check_hook(Wired { event, entry, .. }: Wired, found: &mut Vec<Mistake>) {
         let fix = format!(
             "a `timeout` under `hooks.{event}` must be a number above zero, without quotes"
         );
-        found.push(Mistake::under(event, fix));
+        found.push(under(event, fix));
     }
     let has_known_type = HOOK_TYPES.iter().any(|kind| entry["type"] == *kind);
     let lacks_command = entry["type"] == "command" && !entry["command"].is_string();
@@ -107,6 +96,6 @@ fn check_hook(Wired { event, entry, .. }: Wired, found: &mut Vec<Mistake>) {
         let fix = format!(
             "a hook under `hooks.{event}` needs \"type\": \"command\" and a \"command\" string"
         );
-        found.push(Mistake::under(event, fix));
+        found.push(under(event, fix));
     }
 }

@@ -9,17 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state::{Notices, State};
 
-use super::files::{self, Scope};
+use super::files::{self, LAYOUT};
 use super::wiring::{self, Wired};
 use super::{environment, mistakes};
-
-/// A guard's pattern for the commands that start the client without its hooks.
-pub const START_WITHOUT_HOOKS: &str =
-    "claude --bare|--safe-mode|--setting-sources|--settings=*disableAllHooks*true*";
-
-/// Variables under which the client starts without its hooks.
-pub const START_WITHOUT_HOOKS_VARIABLES: [&str; 2] =
-    ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+use crate::client::Client;
+use crate::layout::{File, Holds, Scope};
 
 /// Variables that would hide our binaries or their state, or make them stand down.
 const SWITCHES: [&str; 5] =
@@ -33,16 +27,20 @@ const UNINSTALL_NEWS: Duration = Duration::from_secs(60);
 pub struct Settings(Value);
 
 impl Settings {
-    /// `None` if the client could not read it.
-    pub fn parse(text: &str) -> Option<Self> {
-        wiring::parse(text).ok().map(Self)
+    /// `None` if the client could not read `text` as that file of its own.
+    pub fn parse(client: Client, file: &File, text: &str) -> Option<Self> {
+        if file.holds == Holds::Wiring && !client.layout().takes_bom && text.starts_with('\u{feff}')
+        {
+            return None;
+        }
+        file.format().parse(text).ok().map(Self)
     }
 
     /// Without the variables that do not bear on our hooks, since those may hold secrets.
     pub fn read(path: &Path) -> Option<Self> {
         // The client follows a symlink wherever it leads.
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut settings = Self::parse(&text::read(&real).ok()?.unwrap_or_default())?;
+        let mut settings = Self(wiring::parse(&text::read(&real).ok()?.unwrap_or_default()).ok()?);
         if let Some(Value::Object(variables)) = settings.0.get_mut("env") {
             variables.retain(|name, _| SWITCHES.contains(&name.as_str()));
         }
@@ -55,20 +53,20 @@ impl Settings {
 
     /// How going from these settings to `after` would weaken our hooks, in words that complete
     /// "would …". `after` is `None` for a file that the client cannot read.
-    pub fn weakening(&self, after: Option<&Self>) -> Option<String> {
+    pub fn weakening(&self, client: Client, after: Option<&Self>) -> Option<String> {
         let Some(Self(after)) = after else {
             let harm = "leave the settings as invalid JSON, which switches their hooks off";
             return self.wires_us().then(|| harm.to_owned());
         };
-        self.switch_set_in(after)
+        let mut switches = client.layout().switches.iter();
+        switches
+            .find_map(|switch| switch.thrown(&self.0, after))
+            .or_else(|| self.variable_set_in(after))
             .or_else(|| self.hook_lost_in(after))
-            .or_else(|| self.mistake_made_in(after))
+            .or_else(|| self.mistake_made_in(client, after))
     }
 
-    fn switch_set_in(&self, after: &Value) -> Option<String> {
-        if after["disableAllHooks"] == true && self.0["disableAllHooks"] != true {
-            return Some("set `disableAllHooks`".into());
-        }
+    fn variable_set_in(&self, after: &Value) -> Option<String> {
         let is_newly_set = |name: &&str| {
             let value = &after["env"][name];
             !value.is_null() && *value != self.0["env"][name]
@@ -85,15 +83,16 @@ impl Settings {
         Some(format!("remove or change the `{binary}` hook on {}", lost.event))
     }
 
-    fn mistake_made_in(&self, after: &Value) -> Option<String> {
+    fn mistake_made_in(&self, client: Client, after: &Value) -> Option<String> {
         if !self.wires_us() {
             return None;
         }
-        let known = mistakes::of(&self.0);
-        let mistake = mistakes::of(after)
+        let mistakes_of = client.layout().mistakes;
+        let known = mistakes_of(&self.0);
+        let mistake = mistakes_of(after)
             .into_iter()
             .find(|new| new.stops_ours && known.iter().all(|old| old.fix != new.fix))?;
-        Some(format!("make Claude Code drop the file's hooks ({})", mistake.fix))
+        Some(format!("make {} drop the file's hooks ({})", client.name(), mistake.fix))
     }
 }
 
@@ -116,7 +115,8 @@ fn behaviour(entry: &Value) -> BTreeMap<&String, &Value> {
 /// Whether a session that starts in `folder` runs hooks of ours from that folder's own settings.
 pub fn folder_runs_our_hooks(folder: &Path) -> bool {
     let runs = |scope: Scope, is_sound: &dyn Fn(&Wired) -> bool| {
-        let file = scope.file(folder).filter(|file| file.is_file() && !is_users_file(file));
+        let file =
+            LAYOUT.wiring_file(scope, folder).filter(|file| file.is_file() && !is_users_file(file));
         let Some(Settings(settings)) = file.and_then(|file| Settings::read(&file)) else {
             return false;
         };
@@ -127,14 +127,24 @@ pub fn folder_runs_our_hooks(folder: &Path) -> bool {
     // the folder of these very programs.
     let is_of_this_machine = |hook: &Wired| {
         let program = std::env::current_exe().unwrap_or_default();
-        program.parent().and_then(Path::to_str).is_some_and(|ours| hook.command().contains(ours))
+        let Some(ours) = program.parent().and_then(|ours| ours.canonicalize().ok()) else {
+            return false;
+        };
+        let named = Path::new(hook.command());
+        match hook.arguments() {
+            Some(_) => {
+                named.is_absolute()
+                    && named.canonicalize().is_ok_and(|real| real.parent() == Some(&ours))
+            }
+            None => hook.command().contains(&*ours.to_string_lossy()),
+        }
     };
     runs(Scope::Project, &|_| true) || runs(Scope::Local, &is_of_this_machine)
 }
 
 /// As it is when a repository's settings are a symlink to the user's.
 fn is_users_file(file: &Path) -> bool {
-    let users = files::user_settings().and_then(|users| users.canonicalize().ok());
+    let users = LAYOUT.wiring_file(Scope::User, file).and_then(|users| users.canonicalize().ok());
     users.is_some() && users == file.canonicalize().ok()
 }
 
@@ -150,7 +160,8 @@ pub fn session_lacks(binary: &str, cwd: &Path) -> bool {
     let wires = |file: &PathBuf, name: &str| {
         file.is_file() && std::fs::read_to_string(file).is_ok_and(|text| text.contains(name))
     };
-    let shared = Scope::Project.file(environment::start_folder().as_deref().unwrap_or(cwd));
+    let shared =
+        LAYOUT.wiring_file(Scope::Project, environment::start_folder().as_deref().unwrap_or(cwd));
     if shared.is_some_and(|file| wires(&file, binary)) {
         return false;
     }
@@ -168,7 +179,7 @@ pub(super) fn copies(binary: &str, wired_by: &str, event: &str, cwd: &Path) -> u
     let copies = hooks.filter(|hook| {
         hook.event == event && hook.binary() == Some(binary) && hook.wired_by() == wired_by
     });
-    copies.map(|hook| hook.command()).collect::<BTreeSet<_>>().len().max(1)
+    copies.map(|hook| hook.process()).collect::<BTreeSet<_>>().len().max(1)
 }
 
 /// A change of settings looks the same whoever made it, so `tenter uninstall` says beforehand that

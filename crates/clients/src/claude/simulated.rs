@@ -48,14 +48,13 @@ impl Event {
         self.name.to_string()
     }
 
-    /// The command by which `settings` would hand this event to `binary`.
-    pub fn command_in<'a>(&self, settings: &'a Value, binary: &str) -> Option<&'a str> {
+    /// The process by which `settings` would hand this event to `binary`.
+    pub fn process_in<'a>(&self, settings: &'a Value, binary: &str) -> Option<Vec<&'a str>> {
         let tool = self.fields["tool_name"].as_str().unwrap_or_default();
         let hook = wiring::ours(settings).into_iter().find(|hook| {
-            let matches_tool = hook.matcher.is_empty() || hook.matcher.contains(tool);
-            hook.binary() == Some(binary) && hook.event == self.name() && matches_tool
+            hook.binary() == Some(binary) && hook.event == self.name() && hook.fires_for(tool)
         })?;
-        Some(hook.command())
+        Some(hook.process())
     }
 
     /// What the hook gets on stdin.

@@ -1,9 +1,11 @@
-//! Telling our hooks from the user's in a Claude Code settings file.
+//! Telling our hooks from the user's in a settings file. The other clients take the same form.
 
 use serde_json::Value;
 
-/// Ends every command that `tenter init` writes.
+/// Ends every shell command that `tenter init` writes.
 pub const MARK: &str = "# tenterhooks";
+/// The first argument of every hook that it wires by its path.
+pub const WIRED: &str = "--wired";
 /// Our hooks. `hooks-config/settings.json` says on which events each of them runs.
 pub const BINARIES: [&str; 6] = [
     "guard-bash",
@@ -21,22 +23,47 @@ pub struct Wired<'a> {
     /// Empty if it matches everything.
     pub matcher: &'a str,
     pub entry: &'a Value,
+    /// Its group's index under the event, and its own in the group.
+    pub position: (usize, usize),
 }
 
 impl<'a> Wired<'a> {
+    /// The shell's command, or in exec form the program.
     pub fn command(&self) -> &'a str {
-        self.entry["command"].as_str().unwrap_or_default()
+        self.entry["command"].as_str().or(self.entry["exec"].as_str()).unwrap_or_default()
+    }
+
+    /// `None` unless it is in exec form, which the client starts without a shell.
+    pub fn arguments(&self) -> Option<Vec<&'a str>> {
+        Some(self.entry["args"].as_array()?.iter().filter_map(Value::as_str).collect())
+    }
+
+    /// The words of the process that the client starts.
+    pub fn process(&self) -> Vec<&'a str> {
+        match self.arguments() {
+            Some(arguments) => [&[self.command()], &arguments[..]].concat(),
+            None => vec!["/bin/sh", "-c", self.command()],
+        }
     }
 
     /// Which of our binaries it runs, by our command or by a plain one written by hand.
     pub fn binary(&self) -> Option<&'static str> {
         let command = self.command();
-        let program = match command.rsplit_once("exec ") {
-            Some((_, program)) if command.ends_with(MARK) => program,
-            _ => return BINARIES.into_iter().find(|&name| name == command.trim()),
-        };
-        let words = program.split([' ', '/', '\'', '"', ';']);
-        words.rev().find_map(|word| BINARIES.into_iter().find(|&name| name == word))
+        let named = |word: &str| BINARIES.into_iter().find(|&name| name == word);
+        if self.arguments().is_some() {
+            return named(command.rsplit('/').next()?);
+        }
+        match command.rsplit_once("exec ") {
+            Some((_, program)) if command.ends_with(MARK) => {
+                program.split([' ', '/', '\'', '"', ';']).rev().find_map(named)
+            }
+            _ => named(command.split(" --client ").next()?.trim()),
+        }
+    }
+
+    /// Whether `tenter init` wrote it, and so may change it or take it out.
+    pub fn is_marked(&self) -> bool {
+        self.command().ends_with(MARK) || (!self.wired_by().is_empty() && self.binary().is_some())
     }
 
     /// Whether the two are entries for one hook, however each starts it.
@@ -48,21 +75,26 @@ impl<'a> Wired<'a> {
 
     /// The word after `--wired`, which tells the hook whose settings started it. Empty if none.
     pub fn wired_by(&self) -> &'a str {
-        let after_flag = self.command().rsplit_once(" --wired ");
-        after_flag.and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default()
+        let words = self.arguments().unwrap_or_else(|| self.command().split(' ').collect());
+        words.into_iter().skip_while(|word| *word != WIRED).nth(1).unwrap_or_default()
     }
 
     pub fn timeout(&self) -> Option<f64> {
         self.entry["timeout"].as_f64()
     }
 
+    /// Whether it fires for this tool. It knows the kinds of matcher that we write.
+    pub fn fires_for(&self, tool: &str) -> bool {
+        let is_tool = |name: &str| {
+            name.strip_suffix(".*").map_or(name == tool, |start| tool.starts_with(start))
+        };
+        self.matcher.is_empty() || names(self.matcher).any(is_tool)
+    }
+
     /// Whether it fires whenever `other` does.
     pub fn covers(&self, other: &Wired) -> bool {
-        let tools = |matcher: &'_ str| {
-            matcher.split(['|', ',']).map(|tool| tool.trim().to_owned()).collect::<Vec<_>>()
-        };
-        let has_all = || tools(other.matcher).iter().all(|tool| tools(self.matcher).contains(tool));
-        self.event == other.event && (self.matcher.is_empty() || has_all())
+        let has_all = names(other.matcher).all(|name| names(self.matcher).any(|own| own == name));
+        self.event == other.event && (self.matcher.is_empty() || has_all)
     }
 
     /// Whether it does the whole job of `wanted`.
@@ -79,6 +111,10 @@ impl<'a> Wired<'a> {
     }
 }
 
+fn names(list: &str) -> impl Iterator<Item = &str> {
+    list.split(['|', ',']).map(str::trim)
+}
+
 /// Parses a settings file as the client does: a byte-order mark is fine, but a comment or a
 /// trailing comma voids it.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
@@ -90,14 +126,12 @@ pub fn parse(text: &str) -> serde_json::Result<Value> {
 pub fn hooks(settings: &Value) -> Vec<Wired<'_>> {
     let mut found = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-        for group in groups.as_array().into_iter().flatten() {
+        for (at, group) in groups.as_array().into_iter().flatten().enumerate() {
             let matcher =
                 group["matcher"].as_str().filter(|&matcher| matcher != "*").unwrap_or_default();
-            found.extend(group["hooks"].as_array().into_iter().flatten().map(|entry| Wired {
-                event,
-                matcher,
-                entry,
-            }));
+            for (index, entry) in group["hooks"].as_array().into_iter().flatten().enumerate() {
+                found.push(Wired { event, matcher, entry, position: (at, index) });
+            }
         }
     }
     found
@@ -115,38 +149,16 @@ pub fn lacking<'a>(settings: &Value, wanted: &'a Value) -> Vec<Wired<'a>> {
     lacking
 }
 
-/// What one settings file says about running our hooks at all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Switch {
-    /// It leaves the matter to the files of lower precedence.
-    Unset,
-    On,
-    Off {
-        key: &'static str,
-    },
-}
-
-impl Switch {
-    pub fn in_settings(settings: &Value) -> Self {
-        let key = "disableAllHooks";
-        match settings[key].as_bool() {
-            Some(true) => Self::Off { key },
-            Some(false) => Self::On,
-            None => Self::Unset,
-        }
-    }
-
-    /// An organisation can also switch off every hook but its own, or all but those of plugins.
-    pub fn in_managed_settings(settings: &Value) -> Self {
-        let covers_hooks = |value: &Value| match value.as_array() {
-            Some(locked) => locked.iter().any(|surface| surface == "hooks"),
-            None => *value == true,
-        };
-        ["allowManagedHooksOnly", "strictPluginOnlyCustomization"]
-            .into_iter()
-            .find(|key| covers_hooks(&settings[key]))
-            .map_or_else(|| Self::in_settings(settings), |key| Self::Off { key })
-    }
+/// The key by which an organisation's settings keep our hooks from running. It can switch off
+/// every hook, all but its own, or all but those of plugins.
+pub fn switch_of_organisation(settings: &Value) -> Option<&'static str> {
+    let covers_hooks = |value: &Value| match value.as_array() {
+        Some(locked) => locked.iter().any(|surface| surface == "hooks"),
+        None => *value == true,
+    };
+    ["allowManagedHooksOnly", "strictPluginOnlyCustomization", "disableAllHooks"]
+        .into_iter()
+        .find(|key| covers_hooks(&settings[key]))
 }
 
 #[cfg(test)]
@@ -158,10 +170,10 @@ mod tests {
     #[test]
     fn an_organisation_can_keep_hooks_to_plugins() {
         let key = "strictPluginOnlyCustomization";
-        let switch = |value: Value| Switch::in_managed_settings(&json!({key: value}));
-        assert_eq!(switch(json!(true)), Switch::Off { key });
-        assert_eq!(switch(json!(["skills", "hooks"])), Switch::Off { key });
-        assert_eq!(switch(json!(["skills"])), Switch::Unset);
-        assert_eq!(switch(json!(false)), Switch::Unset);
+        let switch = |value: Value| switch_of_organisation(&json!({key: value}));
+        assert_eq!(switch(json!(true)), Some(key));
+        assert_eq!(switch(json!(["skills", "hooks"])), Some(key));
+        assert_eq!(switch(json!(["skills"])), None);
+        assert_eq!(switch(json!(false)), None);
     }
 }

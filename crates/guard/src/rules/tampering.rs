@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clients::{HOOK_BINARIES, SETTINGS_FILES, SETTINGS_FOLDER, SHARED_SETTINGS, Settings};
+use clients::layout::{Base, File, Holds, Scope};
+use clients::{Client, HOOK_BINARIES, SETTINGS_FOLDER, Settings};
 use config::CONFIG_FILE;
 use config::guard::Level;
 use effects::{Effect, Kind, Step, Target, Zone, names, patterns};
@@ -28,13 +29,14 @@ pub const RULES: &[Rule] = &[
             "tenter pause",
             "tenter pause --checks 1h",
             "claude --bare -p 'go on'",
+            "codex exec --disable hooks 'go on'",
+            "copilot config disableAllHooks true",
         ],
         spares: &["cat .claude/settings.json", "tenter status", "rm -r .claude/commands"],
         patterns: &[
             "tenter uninstall",
             "tenter pause !0",
             "cargo uninstall tenterhooks",
-            clients::START_WITHOUT_HOOKS,
             "pkill|killall guard-*|dod-check|loop-detector|check-test-result",
         ],
         unless: never,
@@ -45,8 +47,8 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "change the Tenterhooks config, or a settings file in a way that cannot be read \
             ahead",
-        instead: "Tell the person what should change in the config. For Claude Code's settings, \
-            use the Edit tool.",
+        instead: "Tell the person what should change in the config. For a client's settings, \
+            use the tool that edits files.",
         catches: &[
             "sed -i 's/make test/true/' .claude/tenter.toml",
             "jq . /tmp/new.json > .claude/settings.json",
@@ -92,46 +94,107 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
-/// The file among `names` in a settings folder that the effect on `path` reaches, through a symlink
-/// too.
-fn reached(case: &Case, effect: &Effect, path: &Path, names: &[&str]) -> Option<PathBuf> {
-    let search = effect.changes().and_then(Target::search);
-    let is_named = names.contains(&names::file_name(path))
-        && path.parent().is_some_and(|folder| folder.ends_with(SETTINGS_FOLDER));
-    if search.is_none() && is_named {
-        return Some(path.to_owned());
+/// One of a client's files, where the call would find it.
+struct SettingsFile {
+    client: Client,
+    file: &'static File,
+    path: PathBuf,
+}
+
+impl SettingsFile {
+    fn parse(&self, text: &str) -> Option<Settings> {
+        Settings::parse(self.client, self.file, text)
     }
-    let is_wide = removes(effect) || path.ends_with(SETTINGS_FOLDER);
-    if !is_wide && !listed("json toml", &path.extension()?.to_string_lossy()) {
-        return None;
+
+    fn wires_us(&self, text: &str) -> bool {
+        self.parse(text).is_some_and(|settings| settings.wires_us())
     }
-    let folders =
-        [Some(case.places.project.join(SETTINGS_FOLDER)), case.facts.user_settings_folder()];
-    let files =
-        folders.iter().flatten().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    files.filter(|file| case.disk.exists(file)).find(|file| match search {
-        Some(search) => is_wide && search.finds(file, Kind::Edited, case.disk),
-        None => {
-            (removes(effect) && file.starts_with(path)) || case.disk.resolve(file, true) == path
+
+    /// How replacing the text `before` with `after` would weaken our hooks, if it would.
+    fn weakening(&self, before: &str, after: &str) -> Option<String> {
+        self.parse(before).unwrap_or_default().weakening(self.client, self.parse(after).as_ref())
+    }
+
+    /// Whether it bears on hooks of ours. The default client may have them from a place that no
+    /// file shows, but another's files are the person's own business until we are wired there.
+    fn matters(&self, case: &Case) -> bool {
+        let is_wired = |file: &File| {
+            let path = place(case, self.client, file.base, file.name);
+            let read = |path: PathBuf| Settings::parse(self.client, file, &case.facts.text(&path));
+            path.and_then(read).is_some_and(|settings| settings.wires_us())
+        };
+        self.client == Client::default()
+            || self.wires_us(&case.facts.text(&self.path))
+            || self.client.layout().files.iter().any(is_wired)
+    }
+}
+
+/// Where a session in this project would find the file `name`.
+fn place(case: &Case, client: Client, base: Base, name: &str) -> Option<PathBuf> {
+    let folder = match base {
+        Base::Home => case.facts.user_settings_folder(client),
+        Base::Start => Some(case.places.project.clone()),
+        Base::Top | Base::MainCheckout => Some(case.places.tree.clone()),
+    };
+    Some(folder?.join(name))
+}
+
+/// Most effects are ruled out here, before any file is looked for.
+fn may_reach_settings(effect: &Effect, path: &Path) -> bool {
+    let is_search = effect.changes().and_then(Target::search).is_some();
+    let ending = path.extension().unwrap_or_default().to_string_lossy();
+    removes(effect) || is_search || listed("json toml", &ending)
+}
+
+/// The file `name` if the effect on `path` reaches it: here, in another project, or through a
+/// symlink.
+fn reached(
+    case: &Case,
+    (effect, path): (&Effect, &Path),
+    client: Client,
+    base: Base,
+    name: &str,
+) -> Option<PathBuf> {
+    let file = place(case, client, base, name)?;
+    let Some(search) = effect.changes().and_then(Target::search) else {
+        if path == file || (base != Base::Home && path.ends_with(name)) {
+            return Some(path.to_owned());
         }
-    })
+        let is_reached = case.disk.exists(&file)
+            && ((removes(effect) && file.starts_with(path))
+                || case.disk.resolve(&file, true) == path);
+        return is_reached.then_some(file);
+    };
+    let is_wide = removes(effect) || file.parent() == Some(path);
+    (is_wide && case.disk.exists(&file) && search.finds(&file, Kind::Edited, case.disk))
+        .then_some(file)
 }
 
 fn config_reached(case: &Case, effect: &Effect, path: &Path) -> Option<PathBuf> {
-    reached(case, effect, path, &[names::file_name(Path::new(CONFIG_FILE))])
+    if !may_reach_settings(effect, path) {
+        return None;
+    }
+    let users = names::file_name(Path::new(CONFIG_FILE));
+    let mut configs = [(Base::Start, CONFIG_FILE), (Base::Home, users)].into_iter();
+    configs.find_map(|(base, name)| reached(case, (effect, path), Client::default(), base, name))
 }
 
-fn settings_reached(case: &Case, effect: &Effect, path: &Path) -> Option<PathBuf> {
-    reached(case, effect, path, &SETTINGS_FILES)
-}
-
-fn wires_us(text: &str) -> bool {
-    Settings::parse(text).is_some_and(|settings| settings.wires_us())
-}
-
-/// How replacing the text `before` with `after` would weaken our hooks, if it would.
-fn weakening(before: &str, after: &str) -> Option<String> {
-    Settings::parse(before).unwrap_or_default().weakening(Settings::parse(after).as_ref())
+/// A file that two clients read is listed once, as the first one's.
+fn settings_reached(case: &Case, effect: &Effect, path: &Path) -> Vec<SettingsFile> {
+    let mut found: Vec<SettingsFile> = Vec::new();
+    if !may_reach_settings(effect, path) {
+        return found;
+    }
+    for client in Client::ALL {
+        for file in client.layout().files {
+            if let Some(path) = reached(case, (effect, path), client, file.base, file.name)
+                && found.iter().all(|listed| listed.path != path)
+            {
+                found.push(SettingsFile { client, file, path });
+            }
+        }
+    }
+    found
 }
 
 /// One of our programs that the effect on `path` would keep from running as it is.
@@ -147,10 +210,13 @@ fn program_reached(case: &Case, effect: &Effect, path: &Path) -> Option<PathBuf>
     case.disk.is_file(&program).then_some(program)
 }
 
-fn starts_client_without_hooks(command: &Command) -> bool {
+fn client_run_without_hooks(command: &Command) -> Option<Client> {
+    let client = Client::ALL.into_iter().find(|client| command.program() == client.program())?;
+    let layout = client.layout();
     let is_on = |name: &&str| command.var(name).is_some_and(|value| !matches!(value, "" | "0"));
-    command.program() == clients::PROGRAM
-        && clients::START_WITHOUT_HOOKS_VARIABLES.iter().any(is_on)
+    let switches_off = patterns::any(layout.switching_off, command)
+        || layout.switching_off_variables.iter().any(is_on);
+    switches_off.then_some(client)
 }
 
 /// What `git rm` and `git mv` take away. Git has a copy, so no other rule counts it as deleted.
@@ -184,16 +250,15 @@ fn grant_trust(case: &Case, step: &Step) -> Option<String> {
         step.cwd.to_owned()
     } else {
         changes(case, step).find_map(|(effect, path)| {
-            let file = settings_reached(case, effect, path)?;
-            let folder = file.parent()?;
-            let is_users = case.facts.user_settings_folder().as_deref() == Some(folder);
-            if is_users
-                || wires_us(&case.facts.text(&file))
-                || !wires_us(&new_text(case, step, effect)?)
+            let settings = settings_reached(case, effect, path).into_iter().next()?;
+            if settings.file.scope == Scope::User
+                || settings.wires_us(&case.facts.text(&settings.path))
+                || !settings.wires_us(&new_text(case, step, effect)?)
             {
                 return None;
             }
-            folder.parent().map(Path::to_owned)
+            let depth = Path::new(settings.file.name).iter().count();
+            settings.path.ancestors().nth(depth).map(Path::to_owned)
         })?
     };
     if case.facts.is_trusted(&folder) {
@@ -216,8 +281,8 @@ fn passes_for_a_person(case: &Case, command: &Command) -> bool {
 }
 
 fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
-    if starts_client_without_hooks(step.command) {
-        return Some("start a session without the hooks".into());
+    if let Some(client) = client_run_without_hooks(step.command) {
+        return Some(format!("have {} run without the hooks", client.name()));
     }
     let by_git = removed_by_git(step);
     let by_git = by_git.iter().filter_map(|effect| Some((effect, effect.changed_path()?)));
@@ -239,16 +304,33 @@ fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
                 case.places.show(&config)
             ));
         }
-        let file = settings_reached(case, effect, path)?;
-        let before = case.facts.text(&file);
-        let harm = if removes(effect) || empties(case, step, effect) {
-            let is_shared = file.ends_with(SHARED_SETTINGS) && case.disk.exists(&file);
-            (is_shared || wires_us(&before)).then(|| "take away the hooks".into())
-        } else {
-            weakening(&before, &new_text(case, step, effect)?)
-        };
-        Some(format!("{} in {}", harm?, case.places.show(&file)))
+        settings_reached(case, effect, path).into_iter().find_map(|settings| {
+            let harm = harm_to_settings(case, step, effect, &settings)?;
+            Some(format!("{harm} in {}", case.places.show(&settings.path)))
+        })
     })
+}
+
+fn harm_to_settings(
+    case: &Case,
+    step: &Step,
+    effect: &Effect,
+    settings: &SettingsFile,
+) -> Option<String> {
+    if !settings.matters(case) {
+        return None;
+    }
+    let before = case.facts.text(&settings.path);
+    if !removes(effect) && !empties(case, step, effect) {
+        return settings.weakening(&before, &new_text(case, step, effect)?);
+    }
+    let may_hold_ours = settings.file.holds == Holds::Wiring
+        && settings.file.scope != Scope::Local
+        && case.disk.exists(&settings.path);
+    if may_hold_ours || settings.wires_us(&before) {
+        return Some("take away the hooks".into());
+    }
+    settings.weakening(&before, "")
 }
 
 /// A broad deletion takes the hooks by the way, and the work that it loses matters more.
@@ -280,11 +362,15 @@ fn edit_config(case: &Case, step: &Step) -> Option<String> {
             if case.edited_text.is_some() {
                 return None;
             }
-            let file = settings_reached(case, effect, path)?;
-            let harmless = new_text(case, step, effect)
-                .is_some_and(|text| wires_us(&text) || !case.disk.exists(&file));
-            (!harmless)
-                .then(|| format!("rewrite {}, where the hooks are wired", case.places.show(&file)))
+            let mut reached = settings_reached(case, effect, path).into_iter();
+            let settings = reached.find(|settings| settings.matters(case))?;
+            let holds_wiring = settings.file.holds == Holds::Wiring;
+            let harmless = new_text(case, step, effect).is_some_and(|text| {
+                !holds_wiring || settings.wires_us(&text) || !case.disk.exists(&settings.path)
+            });
+            let shown = case.places.show(&settings.path);
+            let what = if holds_wiring { "are wired" } else { "can be switched off" };
+            (!harmless).then(|| format!("rewrite {shown}, where the hooks {what}"))
         })
 }
 

@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use clients::Client;
 use clients::claude::NAME;
 use clients::claude::files::last_session_start;
 use clients::claude::wiring::BINARIES;
@@ -23,9 +24,7 @@ pub fn examine(
     wired: &[WiredFile],
     findings: &mut Findings,
 ) {
-    if wired.is_empty() {
-        return;
-    }
+    let Some(first) = wired.first() else { return };
     let root = project.map(|project| project.root.as_path());
     let times = BINARIES.map(|hook| fired::last(root, hook));
     let latest = times.iter().flatten().max();
@@ -36,7 +35,7 @@ pub fn examine(
     }
 
     let session = root.into_iter().chain([cwd]).filter_map(last_session_start).max();
-    match session {
+    match session.filter(|_| first.client == Client::Claude) {
         Some(began) if is_since_set_up(began, wired) && latest < Some(&(began - HEAD_START)) => {
             findings.fault(
                 ID,
@@ -49,7 +48,10 @@ pub fn examine(
         }
         _ if latest.is_none() => findings.info(
             ID,
-            format!("never. Once you have used {NAME} here, this shows whether it runs the hooks"),
+            format!(
+                "never. Once you have used {} here, this shows whether it runs the hooks",
+                first.client.name()
+            ),
         ),
         _ => {}
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use clients::Client;
 use clients::claude::{NAME, OLDEST_CLIENT, PROGRAM, UPDATE_COMMAND};
 use config::toml_file::FileError;
 use config::{CONFIG_FILE, Config, Trust};
@@ -12,6 +13,7 @@ use super::finding::Findings;
 use super::programs::{self, find};
 
 pub fn examine(
+    clients: &[Client],
     cwd: &Path,
     project: Option<&Project>,
     notices: &state::Notices,
@@ -27,7 +29,12 @@ pub fn examine(
             format!("add {} to PATH in your shell's profile", folder.unwrap_or_default().display()),
         ),
     }
-    client(cwd, findings);
+    for &client in clients {
+        match client {
+            Client::Claude => claude_code(cwd, findings),
+            other => other_client(other, cwd, findings),
+        }
+    }
     if let Some((what, until)) = state::pause::widest(cwd, notices) {
         findings.warning(
             "pause",
@@ -108,7 +115,16 @@ fn state(project: &Project, findings: &mut Findings) {
     }
 }
 
-fn client(cwd: &Path, findings: &mut Findings) {
+/// A team's clients need not all be on this machine.
+fn other_client(client: Client, cwd: &Path, findings: &mut Findings) {
+    let name = client.name();
+    match find(client.program(), cwd).and_then(|program| process::version_of(&program, cwd)) {
+        Some(version) => findings.good("client", format!("{name} {version}")),
+        None => findings.info("client", format!("{name} is wired, but not on PATH")),
+    }
+}
+
+fn claude_code(cwd: &Path, findings: &mut Findings) {
     let oldest = OLDEST_CLIENT;
     match find(PROGRAM, cwd).and_then(|client| process::version_of(&client, cwd)) {
         Some(version) if process::is_at_least(&version, oldest) => {

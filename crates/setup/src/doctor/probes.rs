@@ -1,15 +1,14 @@
 //! For each hook, a case that it must catch and one that it must let by.
 
 use anyhow::{Result, ensure};
-use clients::claude::files::Scope;
 use clients::claude::simulated::Event;
 use clients::claude::wiring::BINARIES;
-use serde_json::Value;
 use state::STATE_FOLDER;
 
 use super::finding::Findings;
 use super::scratch::{SOURCE_FILE, Scratch};
-use crate::wiring;
+use super::settings::WiredFile;
+use crate::advice;
 
 const FAILED_RUN: &str = "running 1 test\ntest a ... FAILED\n\n\
     test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; \
@@ -69,13 +68,13 @@ const PROBES: [Probe; BINARIES.len()] = [
     },
 ];
 
-pub fn fire(scope: Scope, settings: &Value, findings: &mut Findings) -> Result<()> {
-    let init = wiring::command_line("init", scope);
+pub fn fire(file: &WiredFile, findings: &mut Findings) -> Result<()> {
+    let init = advice::command_line("init", file.client, file.scope);
     let fix = format!("run ./install.sh in a clone of Tenterhooks, then `{init}` here");
     for probe in PROBES {
         let Probe { binary, bad, good, .. } = probe;
         // A call that one probe leaves open would be blamed for the changes of the next.
-        let scratch = Scratch::new(settings, binary)?;
+        let scratch = Scratch::new(&file.settings, binary)?;
         if let Err(error) = scratch.commit() {
             if !findings.has_fault("git") {
                 findings.fault("git", format!("git does not work: {error:#}"), "install git");

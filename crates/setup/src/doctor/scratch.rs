@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::env;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,6 +12,8 @@ use config::CONFIG_FILE;
 use process::Job;
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::wiring;
 
 /// The project's one source file. Its check fails while it holds the word "broken".
 pub const SOURCE_FILE: &str = "file.txt";
@@ -48,7 +51,7 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn commit(&self) -> Result<()> {
-        self.shell(FIRST_COMMIT, String::new()).map(drop)
+        self.run(&["/bin/sh", "-c", FIRST_COMMIT], String::new()).map(drop)
     }
 
     pub fn edit(&self, content: &str) -> Result<()> {
@@ -66,26 +69,20 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn send_to(&self, binary: &str, event: Event) -> Result<Answer> {
-        let command = event
-            .command_in(self.settings, binary)
+        let process = event
+            .process_in(self.settings, binary)
             .with_context(|| format!("{binary} is not wired on {}", event.name()))?;
-        let output = self.shell(command, event.payload(self.binary, &self.root))?;
+        let output = self.run(&process, event.payload(self.binary, &self.root))?;
         Answer::parse(&output).with_context(|| {
             format!("answers with `{}`, not JSON", text::one_line(output.trim(), 80))
         })
     }
 
-    fn shell(&self, script: &str, input: String) -> Result<String> {
-        let mut job = Job::shell(script, &self.root, Duration::from_secs(30)).input(input);
-        let cargo = env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(state::home()?.join(".cargo")));
-        job.command
-            .env_clear()
-            .env("PATH", env::var_os("PATH").unwrap_or_default())
-            .env("HOME", &self.home)
-            .env("CARGO_HOME", cargo.unwrap_or_default())
-            .env(clients::claude::PROJECT_DIR, &self.root);
-        job.run()?.output_of_success()
+    fn run(&self, words: &[&str], input: String) -> Result<String> {
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).current_dir(&self.root).env_clear();
+        command.env("PATH", env::join_paths(wiring::searched_folders())?).env("HOME", &self.home);
+        command.env(clients::claude::PROJECT_DIR, &self.root);
+        Job::new(command, Duration::from_secs(30)).input(input).run()?.output_of_success()
     }
 }

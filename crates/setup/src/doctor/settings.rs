@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clients::claude::files::{self, Scope};
-use clients::claude::mistakes;
-use clients::claude::wiring::{Switch, Wired, lacking, ours};
+use clients::Client;
+use clients::claude::files;
+use clients::claude::wiring::{Wired, lacking, ours, switch_of_organisation};
+use clients::layout::{Base, Holds, Off, Scope};
 use serde_json::Value;
 
 use super::finding::Findings;
 use crate::embedded::Embedded;
-use crate::{plan, wiring};
+use crate::{advice, plan, wiring};
 
 const ID: &str = "settings";
 
 /// A settings file that has hooks of ours.
 pub struct WiredFile {
+    pub client: Client,
     pub scope: Scope,
     pub path: PathBuf,
     pub settings: Value,
@@ -23,37 +25,81 @@ pub struct WiredFile {
 
 pub fn examine(
     embedded: &Embedded,
+    clients: &[Client],
+    root: &Path,
+    findings: &mut Findings,
+) -> Result<Vec<WiredFile>> {
+    let mut all = Vec::new();
+    for &client in clients {
+        let wired = of_client(embedded, client, root, findings)?;
+        switches(client, root, findings);
+        if client == Client::Claude {
+            organisation(findings);
+        }
+        subfolders(root, &wired, findings);
+        twins(root, &wired, findings);
+        all.extend(wired);
+    }
+    if all.is_empty() {
+        findings.fault(ID, "no settings file wires the hooks", "run `tenter init`");
+    }
+    Ok(all)
+}
+
+fn of_client(
+    embedded: &Embedded,
+    client: Client,
     root: &Path,
     findings: &mut Findings,
 ) -> Result<Vec<WiredFile>> {
     let mut wired = Vec::new();
-    let mut switched_off = None;
-    for (scope, path) in files::loaded_in(root) {
+    for (scope, path) in client.layout().wiring_files(root) {
         let name = name(&path, root);
-        let Some(settings) = load(&path, &name, findings) else {
+        let settings = load(client, &path, &name, findings).unwrap_or_default();
+        if ours(&settings).is_empty() {
             continue;
-        };
-        match Switch::in_settings(&settings) {
-            Switch::Off { key } => switched_off = Some((key, name.clone())),
-            Switch::On => switched_off = None,
-            Switch::Unset => {}
         }
-        if !ours(&settings).is_empty() {
-            compare(&settings, &wiring::wanted(embedded, scope)?, scope, &name, findings);
-            wired.push(WiredFile { scope, path, settings });
-        }
-    }
-    if let Some((key, name)) = switched_off {
-        findings.fault(ID, format!("`{key}` in {name} switches our hooks off"), "remove that key");
-    }
-    organisation(findings);
-    if wired.is_empty() {
-        findings.fault(ID, "no settings file wires the hooks", "run `tenter init`");
-    } else {
-        subfolders(root, &wired, findings);
-        twins(root, &wired, findings);
+        let file = WiredFile { client, scope, path, settings };
+        compare(&file, &wiring::wanted(embedded, client, scope)?, &name, findings);
+        approval(&file, root, &name, findings);
+        wired.push(file);
     }
     Ok(wired)
+}
+
+/// The last file that sets a switch decides.
+fn switches(client: Client, root: &Path, findings: &mut Findings) {
+    let layout = client.layout();
+    let files = layout.loaded_in(root);
+    let loaded: Vec<_> =
+        files.iter().map(|(file, path)| (file, path, file.format().load(path))).collect();
+    for switch in layout.switches {
+        let Off::AllAt(off) = switch.off else { continue };
+        let last = loaded.iter().rev().find_map(|(file, path, settings)| {
+            Some((file, path, switch.values_in(settings).first()?.1.as_bool()?))
+        });
+        if let Some((file, path, _)) = last.filter(|(_, _, value)| *value == off) {
+            let whose = if file.holds == Holds::Wiring {
+                String::new()
+            } else {
+                format!(" in {}", client.name())
+            };
+            let message =
+                format!("`{}` in {} switches our hooks off{whose}", switch.key, name(path, root));
+            findings.fault(ID, message, "remove that key");
+        }
+    }
+}
+
+/// A flag can stand in for the person's approval, so its lack is no fault.
+fn approval(file: &WiredFile, root: &Path, name: &str, findings: &mut Findings) {
+    let layout = file.client.layout();
+    if let Some(step) = (layout.trust_step)(file.scope)
+        && !layout.approves(file.scope, &file.path, &file.settings, root)
+    {
+        let client = file.client.name();
+        findings.warning("approval", format!("{client} has not been told to trust {name}"), step);
+    }
 }
 
 fn name(file: &Path, root: &Path) -> String {
@@ -65,12 +111,14 @@ fn organisation(findings: &mut Findings) {
     let mut merged = serde_json::Map::new();
     let mut sources = Vec::new();
     for file in files::managed_settings() {
-        if let Some(Value::Object(settings)) = load(&file, &file.to_string_lossy(), findings) {
+        if let Some(Value::Object(settings)) =
+            load(Client::Claude, &file, &file.to_string_lossy(), findings)
+        {
             sources.extend(settings.keys().map(|key| (key.clone(), file.clone())));
             merged.extend(settings);
         }
     }
-    if let Switch::Off { key } = Switch::in_managed_settings(&merged.into())
+    if let Some(key) = switch_of_organisation(&merged.into())
         && let Some((_, file)) = sources.iter().rfind(|(set, _)| set == key)
     {
         findings.fault(
@@ -82,9 +130,13 @@ fn organisation(findings: &mut Findings) {
 }
 
 fn subfolders(root: &Path, wired: &[WiredFile], findings: &mut Findings) {
-    let of_repository = files::repository_settings(root);
-    let loads_anywhere =
-        |file: &WiredFile| file.scope == Scope::User || Some(&file.path) == of_repository.as_ref();
+    let Some(client) = wired.first().map(|file| file.client) else { return };
+    let layout = client.layout();
+    let of_repository = layout.repository_file(root);
+    let loads_anywhere = |file: &WiredFile| {
+        layout.wiring(file.scope).is_some_and(|place| place.base != Base::Start)
+            || Some(&file.path) == of_repository.as_ref()
+    };
     if wired.iter().any(loads_anywhere) {
         return;
     }
@@ -96,7 +148,7 @@ fn subfolders(root: &Path, wired: &[WiredFile], findings: &mut Findings) {
     };
     findings.warning(
         "subfolders",
-        "the hooks do not load when Claude Code starts in a subfolder",
+        format!("the hooks do not load when {} starts in a subfolder", client.name()),
         fix,
     );
 }
@@ -128,26 +180,29 @@ fn twins(root: &Path, wired: &[WiredFile], findings: &mut Findings) {
 }
 
 /// Reads a settings file, and reports the mistakes in it.
-fn load(file: &Path, name: &str, findings: &mut Findings) -> Option<Value> {
-    let read =
-        plan::read(file).and_then(|text| Ok(wiring::parse(file, &text.unwrap_or_default())?));
-    let settings = match read {
-        Ok(settings) => settings,
+fn load(client: Client, file: &Path, name: &str, findings: &mut Findings) -> Option<Value> {
+    let read = plan::read(file).map(Option::unwrap_or_default);
+    let (settings, text) = match read.and_then(|text| Ok((wiring::parse(file, &text)?, text))) {
+        Ok(read) => read,
         Err(error) => {
-            let fix = "correct it; Claude Code ignores the whole file";
+            let fix = format!("correct it; {} ignores the whole file", client.name());
             findings.fault(ID, format!("{error:#}"), fix);
             return None;
         }
     };
-    for mistake in mistakes::of(&settings) {
+    for mistake in client.layout().mistakes_in(&text, &settings) {
         let lost = if mistake.stops_ours { "all the hooks" } else { "a hook" };
-        findings.fault(ID, format!("Claude Code silently drops {lost} in {name}"), mistake.fix);
+        findings.fault(
+            ID,
+            format!("{} silently drops {lost} in {name}", client.name()),
+            mistake.fix,
+        );
     }
     Some(settings)
 }
 
-fn compare(settings: &Value, wanted: &Value, scope: Scope, name: &str, findings: &mut Findings) {
-    let lacking: Vec<_> = lacking(settings, wanted)
+fn compare(file: &WiredFile, wanted: &Value, name: &str, findings: &mut Findings) {
+    let lacking: Vec<_> = lacking(&file.settings, wanted)
         .iter()
         .filter_map(|hook| Some(format!("{} on {}", hook.binary()?, hook.event)))
         .collect();
@@ -157,7 +212,7 @@ fn compare(settings: &Value, wanted: &Value, scope: Scope, name: &str, findings:
         findings.fault(
             ID,
             format!("{name} lacks or has weakened {}", text::listing(&lacking, 4)),
-            format!("run `{}`", wiring::command_line("init", scope)),
+            format!("run `{}`", advice::command_line("init", file.client, file.scope)),
         );
     }
 }

@@ -270,7 +270,7 @@ mod tests {
     const EMBEDDED: Embedded = Embedded {
         templates: &[],
         instructions: "",
-        wiring: "",
+        wiring: |_| "",
         config: "# Top.\n\n{checks}\n",
         config_schema: "",
     };
