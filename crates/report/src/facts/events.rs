@@ -35,8 +35,10 @@ pub fn intervention(event: &Entry, work: Option<&str>) -> Option<Intervention> {
 
 /// One for each role and model, in the order in which they first worked.
 pub fn costs<'a>(work: &str, events: impl IntoIterator<Item = &'a Entry>) -> Vec<Cost> {
+    let mut spent: Vec<_> = events.into_iter().filter(|event| event.kind == Kind::Cost).collect();
+    spent.sort_by_key(|event| event.time);
     let mut costs = Vec::<Cost>::new();
-    for event in events.into_iter().filter(|event| event.kind == Kind::Cost) {
+    for event in spent {
         let role = detail(event, "role");
         let model = detail(event, "model");
         let known = costs.iter().position(|cost| cost.role == role && cost.model == model);
