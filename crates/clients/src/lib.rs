@@ -9,17 +9,16 @@ mod client;
 pub mod codex;
 pub mod copilot;
 mod dialect;
+mod environment;
 pub mod halt;
 mod json;
 pub mod layout;
+mod mcp;
 pub mod open_calls;
 pub mod patch;
 
 pub use claude::PROGRAM;
-pub use claude::environment::{
-    calling_process, calling_session, is_agent_variable, is_called_by_agent, is_client_variable,
-    is_hook_variable, is_sandboxed, start_folder,
-};
+pub use claude::environment::{is_client_variable, is_hook_variable, is_sandboxed};
 pub use claude::files::{FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, is_agents_note};
 pub use claude::settings::{
     Settings, folder_runs_our_hooks, just_uninstalled, note_uninstall, session_lacks,
@@ -28,6 +27,9 @@ pub use claude::settings::{
 pub use claude::wiring::BINARIES as HOOK_BINARIES;
 pub use client::Client;
 pub use dialect::{Origin, Received, ReceivedEvent};
+pub use environment::{
+    calling_process, calling_session, is_agent_variable, is_called_by_agent, start_folder,
+};
 
 impl Client {
     pub const fn layout(self) -> &'static layout::Layout {
@@ -48,7 +50,7 @@ pub fn receive(
     let input = input.trim_start_matches('\u{feff}');
     match wired_for.unwrap_or_default() {
         Client::Claude => claude::receive(input, notices),
-        Client::Codex => claude::receive(input, notices),
+        Client::Codex => codex::receive(input, notices),
         Client::Copilot => claude::receive(input, notices),
     }
 }

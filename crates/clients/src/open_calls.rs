@@ -35,6 +35,9 @@ pub struct OpenCall {
     pub began: Timestamp,
     /// Set if one of our hooks refused it.
     pub refusal: Option<String>,
+    /// How many later inputs have found it running, and the last of them.
+    pub times_outlasted: usize,
+    last_outlasted: String,
     ended: Option<Ended>,
 }
 
@@ -74,6 +77,8 @@ impl OpenCalls {
                     call,
                     began: time::now(),
                     refusal: None,
+                    times_outlasted: 0,
+                    last_outlasted: String::new(),
                     ended: None,
                 });
             }
@@ -103,8 +108,14 @@ impl OpenCalls {
         self.update(|calls| {
             let mut earlier = Earlier::default();
             for open in calls.iter_mut().filter(|open| open.input != input) {
-                if open.ended.is_none() && (open.refusal.is_some() || has_ended(open)) {
-                    open.ended = Some(Ended { input: input.to_owned(), time: time::now() });
+                // The first hook of an input decides for the others.
+                if open.ended.is_none() && open.last_outlasted != input {
+                    if open.refusal.is_some() || has_ended(open) {
+                        open.ended = Some(Ended { input: input.to_owned(), time: time::now() });
+                    } else {
+                        open.times_outlasted += 1;
+                        open.last_outlasted = input.to_owned();
+                    }
                 }
                 match &open.ended {
                     None => earlier.running.push(open.clone()),
@@ -156,6 +167,7 @@ mod tests {
             assert_eq!(earlier.ended[1].refusal.as_deref(), Some("No."));
             assert_eq!(inputs(&earlier.running), ["slow"]);
         }
+        assert_eq!(calls.before("next", |_| true).unwrap().running[0].times_outlasted, 1);
         calls.forget(|open| open.input == "slow").unwrap();
         let later = calls.before("later", |_| true).unwrap();
         assert!(later.ended.is_empty() && later.running.is_empty());

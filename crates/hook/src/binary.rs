@@ -92,11 +92,12 @@ impl Binary {
         judge: Judge,
         when_paused: WhenPaused,
     ) -> Result<Reply> {
-        project::trust::act_as_hook();
         let notices = Notices::default();
         let payload = read_stdin()?;
         let Wiring { wired_by, client } = Wiring::read(arguments)?;
         let Received { events, origin } = clients::receive(&payload, client, &notices)?;
+        // Where a session started depends on its client, which is known only now.
+        project::trust::act_as_hook();
         let input = Rc::new(Input { payload, origin, wired_by });
         let mut answer = Answer::silent();
         for event in events {

@@ -5,6 +5,7 @@
 //! them. The other modules are about Claude Code alone.
 
 mod claude;
+mod codex;
 mod contract;
 mod day;
 mod done;

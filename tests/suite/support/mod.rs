@@ -9,6 +9,7 @@ mod happenings;
 mod hooks;
 pub mod http;
 mod model;
+pub mod responses;
 mod roles;
 mod routines;
 pub mod script;

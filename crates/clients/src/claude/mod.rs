@@ -7,7 +7,6 @@ mod event;
 pub mod files;
 pub mod headless;
 pub mod launch;
-mod mcp;
 pub mod mistakes;
 mod notification;
 mod payload;

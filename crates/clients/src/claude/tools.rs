@@ -84,7 +84,7 @@ fn other_tool(name: &str, input: &Value) -> Tool {
         command: text(input, "command"),
         file: file(input),
         pattern: text(input, "pattern"),
-        request: super::mcp::request(name, input),
+        request: crate::mcp::request(name, input),
     })
 }
 
