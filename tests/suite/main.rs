@@ -5,6 +5,7 @@ mod board;
 mod board_proof;
 mod board_session;
 mod client;
+mod codex;
 mod dialogue;
 mod docs;
 mod doctor;
