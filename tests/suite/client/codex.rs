@@ -12,8 +12,7 @@ struct Codex;
 
 impl Driver for Codex {
     fn wire(&self, sandbox: &Sandbox) {
-        sandbox.sh("tenter init");
-        sandbox.write(".codex/hooks.json", include_str!("../../../hooks-config/codex.json"));
+        sandbox.sh("tenter init --client codex");
     }
 
     fn play(&self, sandbox: &Sandbox, steps: &[Step]) -> Played {
