@@ -110,6 +110,20 @@ fn a_red_test_is_pinned_inside_its_source_file_while_the_code_and_other_tests_ch
 }
 
 #[test]
+fn a_red_test_with_a_computed_title_is_pinned_beside_one_with_a_written_title() {
+    let tests = "test('is defined', () => {\n  expect(double).toBeDefined();\n});\n\
+        test(JSON.stringify(2), () => {\n  expect(double(2)).toBe(4);\n});\n";
+    let runner = "echo 1..2; test -f built || no='not '; for name in 'is defined' 2; do \
+        echo \"${no}ok - test/a.test.js > $name\"; done; test -f built";
+    let sandbox = Sandbox::repository(&[("test/a.test.js", tests), ("test/run.sh", runner)]);
+    let id = sandbox.add_task("Double", "sh test/run.sh", &[]);
+    sandbox.task(&["red", &id]).exits(0);
+    sandbox.write("built", "");
+    sandbox.write("test/a.test.js", &tests.replace("toBe(4)", "toBe(6)"));
+    sandbox.task(&["prove", &id]).exits(1).says("test/a.test.js changed");
+}
+
+#[test]
 fn a_proof_needs_the_gate_too_but_not_what_failed_before() {
     let suite = "echo 1..2; for f in a b; do test -f $f && \
          echo \"ok - $f\" || { echo \"not ok - $f\"; s=1; }; done; exit ${s:-0}";

@@ -231,12 +231,8 @@ impl<'a> Verifier<'a> {
         let is_this =
             |file: &str| Path::new(file).ends_with(path) || Path::new(path).ends_with(file);
         let is_unbuilt = errors.iter().any(|error| error.file.as_deref().is_some_and(is_this));
-        // With and without the parameters or the class that follow a name.
-        let ids = || {
-            failures.iter().flat_map(|failure| {
-                [&*failure.id, failure.id.split(['[', '(']).next().unwrap_or_default()]
-            })
-        };
+        let ids =
+            || failures.iter().flat_map(|failure| [&*failure.id, without_parameters(&failure.id)]);
         let is_shown =
             || failures.is_empty() && self.is_test(path) && run.last_lines.contains(path);
         let is_named = ids().any(|id| id.contains(path)) || is_shown();
@@ -249,6 +245,15 @@ impl<'a> Verifier<'a> {
         let all: Vec<_> = done::tests_in(path, source).into_iter().map(|(name, _)| name).collect();
         let fails = |name: &&String| ids().any(|id| same_test(id, name));
         let is_picked = |name: &&String| is_unbuilt && self.task.verify.contains(*name);
+        // A title that is computed at run time matches no name in the source.
+        let has_no_name = |id: &str| {
+            let forms = [id, without_parameters(id)];
+            !all.iter().any(|name| forms.iter().any(|form| same_test(form, name)))
+        };
+        let mut failed_here = failures.iter().filter(|failure| failure.id.contains(path));
+        if !all.is_empty() && failed_here.any(|failure| has_no_name(&failure.id)) {
+            return Some(all);
+        }
         let red: Vec<_> =
             all.iter().filter(|name| fails(name) || is_picked(name)).cloned().collect();
         match (red.is_empty(), all.is_empty()) {
@@ -275,6 +280,11 @@ impl<'a> Verifier<'a> {
         (shell::is_known(word) && !word.starts_with('-') && !is_installed && !path.is_dir())
             .then(|| inside.into())
     }
+}
+
+/// A test's id without the parameters or the class that follow its name.
+fn without_parameters(id: &str) -> &str {
+    id.split(['[', '(']).next().unwrap_or_default()
 }
 
 /// Those of `paths` that the code in the file `user` imports, or names as data.

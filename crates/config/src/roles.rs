@@ -177,7 +177,14 @@ impl fmt::Display for Scope {
             Self::Tests => formatter.write_str("tests only"),
             Self::Source => formatter.write_str("anything but tests"),
             Self::Nothing => formatter.write_str("no file of the project"),
-            Self::Paths(paths) => write!(formatter, "only {}", paths.written().join(", ")),
+            Self::Paths(paths) => {
+                write!(formatter, "only {}", paths.written().join(", "))?;
+                if paths.written().iter().any(|pattern| pattern.starts_with('!')) {
+                    formatter
+                        .write_str(" (`!` excludes, and the last pattern that fits decides)")?;
+                }
+                Ok(())
+            }
         }
     }
 }

@@ -166,8 +166,17 @@ pub struct CheckResult {
     pub note: Option<String>,
     /// `None` if the check counts no tests.
     pub counts: Option<Counts>,
-    /// Whether it ran on the files as they are now.
-    pub holds_now: bool,
+    pub holds: Holds,
+}
+
+/// Which of today's files a check ran on, from the least to the most that it says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holds {
+    NoLonger,
+    /// Usual after a night, which leaves the person's unsaved work out.
+    ForLastCommit,
+    Now,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -48,6 +48,6 @@ fn a_fresh_clone_has_a_report_after_its_check() {
     let test_changes = column(&work["evidence"]["test_changes"], "name change");
     assert_eq!(test_changes, json!([["test_half", "skipped"]]));
     let counts = json!({"passed": 1, "failed": 0, "skipped": 1});
-    assert_eq!(column(&report["checks"], "counts holds_now"), json!([[counts, true]]));
+    assert_eq!(column(&report["checks"], "counts holds"), json!([[counts, "now"]]));
     assert_eq!(report["gaps"], none());
 }

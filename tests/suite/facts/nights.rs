@@ -18,7 +18,7 @@ fn a_night_is_told_task_by_task() {
     let evidence = &triple["evidence"];
     assert_eq!(evidence["red_to_green"], json!(["test_triple"]));
     assert_eq!(column(&evidence["test_changes"], "name change"), json!([["test_triple", "added"]]));
-    assert_eq!(column(&evidence["checks"], "holds_now"), json!([false, false]));
+    assert_eq!(column(&evidence["checks"], "holds"), json!(["no_longer", "no_longer"]));
     let outcomes = column(&triple["test_runs"], "outcome").to_string();
     assert!(outcomes.contains("failed") && outcomes.ends_with("\"passed\"]"), "{outcomes}");
     let findings = &square["evidence"]["review_findings"];
@@ -28,7 +28,7 @@ fn a_night_is_told_task_by_task() {
     assert!(divide["undo"].is_null());
 
     let counts = json!({"passed": 4, "failed": 0, "skipped": 0});
-    assert_eq!(column(&report["checks"], "name counts holds_now"), json!([["test", counts, true]]));
+    assert_eq!(column(&report["checks"], "name counts holds"), json!([["test", counts, "now"]]));
     assert_eq!(column(&report["interventions"], "work"), json!([divide["id"]]));
     let costs = report["costs"].as_array().unwrap();
     let dollars: f64 = costs.iter().map(|cost| cost["dollars"].as_f64().unwrap()).sum();
@@ -45,13 +45,23 @@ fn a_night_is_told_task_by_task() {
 }
 
 #[test]
+fn unsaved_work_beside_a_night_does_not_make_its_checks_stale() {
+    let sandbox = Sandbox::before_a_night();
+    sandbox.write("notes.txt", "For tomorrow.\n");
+    sandbox.tenter(&["work", "triple"]).exits(0);
+    assert_eq!(column(&sandbox.report(&[])["checks"], "holds"), json!(["for_last_commit"]));
+    sandbox.sh("git add notes.txt && git commit -qm notes");
+    assert_eq!(column(&sandbox.report(&[])["checks"], "holds"), json!(["no_longer"]));
+}
+
+#[test]
 fn a_task_that_waits_on_its_branch_is_held_against_that_branch() {
     let sandbox = Sandbox::before_a_night();
     sandbox.write("calc.sh", &format!("# unsaved\n{}", sandbox.read("calc.sh")));
     sandbox.tenter(&["work", "triple"]);
     let report = sandbox.report(&["triple"]);
     assert_eq!(column(&report["work"], "standing undo"), json!([["proven", null]]));
-    assert_eq!(column(&report["checks"], "holds_now"), json!([true, true]));
+    assert_eq!(column(&report["checks"], "holds"), json!(["now", "now"]));
     assert_eq!(column(&report["needs"], "kind"), json!(["unmerged"]));
 
     sandbox.sh("git stash -q");

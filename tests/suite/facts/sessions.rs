@@ -32,8 +32,8 @@ fn a_quiet_session_is_told_turn_by_turn() {
     assert_eq!(files(mend), json!([["calc.sh", 1, 1]]));
     assert_eq!(mend["evidence"]["red_to_green"], json!(["test_double"]));
     assert_eq!(
-        column(&mend["evidence"]["checks"], "outcome holds_now"),
-        json!([["passed", false]])
+        column(&mend["evidence"]["checks"], "outcome holds"),
+        json!([["passed", "no_longer"]])
     );
     assert_eq!(column(&mend["test_runs"], "outcome"), json!(["failed", "passed"]));
     assert_eq!(mend["commits"], none());
@@ -44,13 +44,15 @@ fn a_quiet_session_is_told_turn_by_turn() {
     let test_changes = column(&add["evidence"]["test_changes"], "name change");
     assert_eq!(test_changes, json!([["test_triple", "added"]]));
     let counts = json!({"passed": 3, "failed": 0, "skipped": 0});
-    assert_eq!(column(&report["checks"], "name counts holds_now"), json!([["test", counts, true]]));
+    assert_eq!(column(&report["checks"], "name counts holds"), json!([["test", counts, "now"]]));
     for list in ["needs", "interventions", "gaps"] {
         assert_eq!(report[list], none(), "{list}");
     }
 
     sandbox.write("calc.sh", "the person's own edit\n");
-    assert_eq!(column(&sandbox.report(&[])["checks"], "holds_now"), json!([false]));
+    assert_eq!(column(&sandbox.report(&[])["checks"], "holds"), json!(["for_last_commit"]));
+    sandbox.sh("git commit -qam 'My edit'");
+    assert_eq!(column(&sandbox.report(&[])["checks"], "holds"), json!(["no_longer"]));
 }
 
 #[test]
@@ -118,7 +120,7 @@ fn work_that_no_check_saw_is_never_proven() {
     sandbox.sh("tenter check");
     let report = sandbox.report(&[]);
     assert_eq!(report["needs"], none());
-    assert_eq!(column(&report["checks"], "outcome holds_now"), json!([["passed", true]]));
+    assert_eq!(column(&report["checks"], "outcome holds"), json!([["passed", "now"]]));
 
     // A change after the last verdict is not covered by it.
     sandbox.prompt("Go on.");

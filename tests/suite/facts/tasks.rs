@@ -15,8 +15,8 @@ fn a_task_that_was_closed_in_place_has_a_report_in_any_clone() {
 
     sandbox.task(&["prove", &id]).exits(0);
     sandbox.task(&["done", &id, "--commit"]).exits(0);
-    let checks = column(&sandbox.report(&[&id])["checks"], "name holds_now");
-    assert_eq!(checks, json!([["sh tests/run.sh", true], ["test", true]]));
+    let checks = column(&sandbox.report(&[&id])["checks"], "name holds");
+    assert_eq!(checks, json!([["sh tests/run.sh", "now"], ["test", "now"]]));
     sandbox.sh("git clone -q . ../clone");
     for root in [sandbox.root.clone(), sandbox.home.join("clone")] {
         sandbox.root = root;

@@ -8,6 +8,7 @@ use crate::support::Sandbox;
 /// What depends on the clock, beside what `normalise` replaces.
 const VARYING: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[time]"),
+    (r"--no-edit [0-9a-f]+", "--no-edit [hash]"),
     (r"\d{8}-\d{6}-\d+", "[night]"),
     (r"\d+ \w{3} \d{4}, [^)<\n]*UTC", "[period]"),
     (r"\d\d:\d\d(:\d\d)?", "[clock]"),

@@ -89,7 +89,7 @@ fn check(text: &impl Fn(&str) -> String) -> CheckResult {
         outcome: Outcome::Passed,
         note: Some(text("note")),
         counts: Some(Counts { passed: 3, failed: 0, skipped: 1 }),
-        holds_now: true,
+        holds: Holds::Now,
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use routines::Outcome;
 
+use super::brief;
 use super::delegate::{BUILD, WRITE_TEST, Workers};
 use super::delivering::Delivering;
 use super::events::{Ending, Event, Listener};
@@ -116,8 +117,12 @@ impl Attempt<'_> {
             self.adopt_verifier(&outcome)?;
         }
         self.stage("running the verifier on the tester's test, which must fail");
-        proving::try_red(&mut self.work)?
-            .map_err(|not_red| anyhow!("the tester has been at work, and {not_red}"))
+        let red = proving::try_red(&mut self.work)?
+            .map_err(|not_red| anyhow!("the tester has been at work, and {not_red}"))?;
+        if !outcome.summary.is_empty() {
+            self.work.saved.notes.push((brief::TESTER.into(), outcome.summary));
+        }
+        Ok(red)
     }
 
     /// No tester is paid to write a test that the person has and did not commit.
@@ -159,7 +164,11 @@ impl Attempt<'_> {
 fn reasoning(outcome: Outcome) -> impl Iterator<Item = (String, String)> {
     let mut notes = outcome.notes;
     notes.retain(|note| !outcome.losses.contains(note));
-    let review = outcome.review.map(|review| review.reasoning).unwrap_or_default();
-    let said = [("implementer", outcome.summary), ("reviewer", review), ("gate", notes.join("\n"))];
+    let mut said = vec![("implementer", outcome.summary)];
+    if let Some(review) = outcome.review {
+        said.push(("reviewer", review.reasoning));
+        said.extend(review.findings.iter().map(|finding| ("reviewer", finding.in_brief())));
+    }
+    said.push(("gate", notes.join("\n")));
     said.into_iter().filter(|(_, words)| !words.is_empty()).map(|(by, words)| (by.into(), words))
 }

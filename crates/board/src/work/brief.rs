@@ -6,12 +6,17 @@ use super::strict_verifier::ALLOWED;
 use crate::task::Task;
 
 const LONGEST_CONTRACT: usize = 30_000;
+/// Whose note says how it read the request, which those who come after it must know.
+pub const TESTER: &str = "tester";
 
-pub fn of(task: &Task, checkout: &Checkout) -> String {
+/// `notes` are those of this attempt, each with its author.
+pub fn of(task: &Task, checkout: &Checkout, notes: &[(String, String)]) -> String {
     let list = |lead: &str, items: &[&str]| {
         let items: String = items.iter().map(|item| format!("- {item}\n")).collect();
         if items.is_empty() { items } else { format!("\n{lead}\n{items}") }
     };
+    let by_tester = notes.iter().filter(|(by, _)| by == TESTER);
+    let by_tester: Vec<_> = by_tester.map(|(_, note)| note.as_str()).collect();
     let pinned: Vec<_> =
         task.red.iter().flat_map(|red| &red.pins).map(|pin| pin.path.as_str()).collect();
     let support: Vec<_> =
@@ -29,10 +34,11 @@ pub fn of(task: &Task, checkout: &Checkout) -> String {
              git's conflict marks, in:",
             &checkout.conflicts.iter().map(String::as_str).collect::<Vec<_>>(),
         ),
-        list("These tests fail now:", &failing),
+        list("These tests failed before the work:", &failing),
+        list("The tester's own account of them, which the request outranks:", &by_tester),
         list(
             "The tests in these files are pinned. \
-             Leave them, their imports and their helpers as they are:",
+             Leave them, their imports and their helpers as they are. New tests may stand beside them:",
             &pinned,
         ),
         list("Neither change nor add these, which those tests lean on:", &support),

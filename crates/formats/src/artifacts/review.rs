@@ -96,6 +96,16 @@ impl Review {
 }
 
 impl Finding {
+    /// `MINOR src/a.rs:7: the problem`, with as much of its place as it has.
+    pub fn in_brief(&self) -> String {
+        let place = match (self.file.as_str(), self.line) {
+            ("", _) => String::new(),
+            (file, 0) => format!(" {file}"),
+            (file, line) => format!(" {file}:{line}"),
+        };
+        format!("{}{place}: {}", self.severity, self.problem)
+    }
+
     /// `None` for a row that has no severity, such as the table's head.
     fn parse(row: &str) -> Result<Option<Self>, String> {
         let row = row.replace("\\|", "\0");

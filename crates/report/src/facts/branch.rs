@@ -36,7 +36,7 @@ pub fn piece(sources: &Sources, base: &str) -> Result<Piece> {
     let of_branch = verdicts.iter().rfind(|verdict| verdict.judged.occasion == occasion).copied();
     // Only that verdict has looked at all the branch's changes, so it has the last word.
     verdicts.extend(of_branch);
-    piece.work.evidence = evidence::of(&verdicts, Some(&present));
+    piece.work.evidence = evidence::of(&verdicts, evidence::Present::only(Some(&present)));
     let on_these_files = |run: &&runners::Synopsis| run.tree.as_ref() == Some(&present);
     piece.add_test_runs(sources.records.test_runs.iter().filter(on_these_files));
     let first_run = piece.work.test_runs.first().map_or(Timestamp::MAX, |run| run.time);

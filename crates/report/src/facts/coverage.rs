@@ -12,6 +12,7 @@ use state::time::{self, Timestamp};
 use timeline::{History, Snapshot};
 
 use super::events::detail;
+use super::evidence::Present;
 use super::footprint::Past;
 use super::piece::Piece;
 use super::selection::Selection;
@@ -119,7 +120,7 @@ fn night(sources: &Sources, id: &str) -> Result<Coverage> {
         bail!(Usage(format!("the night {id} is not on record here")));
     };
     let attempts: Vec<_> = night.tasks.iter().collect();
-    let pieces = tasks::pieces(sources, &attempts, sources.fingerprint());
+    let pieces = tasks::pieces(sources, &attempts, sources.present());
     let ended =
         pieces.iter().map(|piece| piece.work.ended).fold(choosing::last_active(night), Ord::max);
     let scope = Scope { kind: ScopeKind::Night, name: id.into(), started: night.started, ended };
@@ -167,7 +168,7 @@ fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {
     attempts.retain(|task| task.ended.unwrap_or(task.started) >= start);
     attempts.reverse();
     if !attempts.is_empty() {
-        pieces.extend(tasks::pieces(sources, &attempts, sources.fingerprint()));
+        pieces.extend(tasks::pieces(sources, &attempts, sources.present()));
     }
 
     let placed = pieces.iter().flat_map(|piece| &piece.events).map(|event| event.time);
@@ -209,11 +210,13 @@ fn task(sources: &Sources, id: &str) -> Result<Coverage> {
 fn attempt(sources: &Sources, task: &TaskRecord) -> Coverage {
     let has_landed =
         matches!(task.outcome, Some(TaskOutcome::Done { delivery: Delivery::Landed, .. }));
-    let present = match &task.tip {
-        Some(tip) if !has_landed => sources.tree.fingerprint(&Snapshot::of_commit(tip)).ok(),
-        _ => sources.fingerprint().map(String::from),
+    let mut pieces = match &task.tip {
+        Some(tip) if !has_landed => {
+            let on_branch = sources.tree.fingerprint(&Snapshot::of_commit(tip)).ok();
+            tasks::pieces(sources, &[task], Present::only(on_branch.as_deref()))
+        }
+        _ => tasks::pieces(sources, &[task], sources.present()),
     };
-    let mut pieces = tasks::pieces(sources, &[task], present.as_deref());
     pieces.iter_mut().for_each(|piece| piece.counts_for_checks = true);
     Coverage { pieces, ..Coverage::default() }.named(ScopeKind::Task, &task.id)
 }

@@ -5,10 +5,33 @@ use done::journal::{CheckLine, Happening, Judged, Line};
 use state::time::Timestamp;
 
 use crate::model::{
-    ChangeKind, CheckResult, Counts, Evidence, Outcome, Standing, TestChangeKind, Work,
+    ChangeKind, CheckResult, Counts, Evidence, Holds, Outcome, Standing, TestChangeKind, Work,
 };
 
 const MOST_NAMED: usize = 6;
+
+/// The fingerprints that a result is held against.
+#[derive(Clone, Copy)]
+pub struct Present<'a> {
+    pub files: Option<&'a str>,
+    pub last_commit: Option<&'a str>,
+}
+
+impl<'a> Present<'a> {
+    pub fn only(files: Option<&'a str>) -> Self {
+        Self { files, last_commit: None }
+    }
+
+    pub fn holds(self, checked: &str) -> Holds {
+        if self.files == Some(checked) {
+            Holds::Now
+        } else if self.last_commit == Some(checked) {
+            Holds::ForLastCommit
+        } else {
+            Holds::NoLonger
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Verdict<'a> {
@@ -24,10 +47,9 @@ impl<'a> Verdict<'a> {
         }
     }
 
-    /// `present` is the fingerprint of the files as they are now.
-    pub fn checks(&self, present: Option<&str>) -> impl Iterator<Item = CheckResult> + use<'a> {
-        let holds_now = present == Some(&self.judged.tree);
-        self.judged.checks.iter().map(move |check| check_result(check, holds_now))
+    pub fn checks(&self, present: Present) -> impl Iterator<Item = CheckResult> + use<'a> {
+        let holds = present.holds(&self.judged.tree);
+        self.judged.checks.iter().map(move |check| check_result(check, holds))
     }
 
     /// How work stands that has not changed since this verdict, and why.
@@ -46,7 +68,7 @@ impl<'a> Verdict<'a> {
 
 /// What the verdicts on one piece of work, oldest first, have shown: each check's last result, and
 /// the rest as the last verdict has it.
-pub fn of(verdicts: &[Verdict], present: Option<&str>) -> Evidence {
+pub fn of(verdicts: &[Verdict], present: Present) -> Evidence {
     let Some(last) = verdicts.last() else { return Evidence::default() };
     let mut evidence = Evidence {
         waivers: last.judged.waived.clone(),
@@ -71,7 +93,7 @@ pub fn add_red_to_green(evidence: &mut Evidence, tests: &[String]) {
     }
 }
 
-pub fn check_result(check: &CheckLine, holds_now: bool) -> CheckResult {
+pub fn check_result(check: &CheckLine, holds: Holds) -> CheckResult {
     let outcome = match check.outcome {
         done::Outcome::Passed => Outcome::Passed,
         done::Outcome::Old | done::Outcome::Expected | done::Outcome::Failed => Outcome::Failed,
@@ -84,7 +106,7 @@ pub fn check_result(check: &CheckLine, holds_now: bool) -> CheckResult {
         outcome,
         note: check.note.clone(),
         counts: check.counts.map(counts),
-        holds_now,
+        holds,
     }
 }
 

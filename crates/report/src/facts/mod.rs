@@ -115,11 +115,10 @@ fn latest_checks(sources: &Sources, scope: &Scope, pieces: &[Piece]) -> Vec<Chec
         });
         let verdicts = sources.records.journal.iter().filter_map(Verdict::of);
         for verdict in verdicts.filter(|verdict| verdict.time >= scope.started) {
-            results
-                .extend(verdict.checks(sources.fingerprint()).map(|check| (verdict.time, check)));
+            results.extend(verdict.checks(sources.present()).map(|check| (verdict.time, check)));
         }
     }
-    results.sort_by_key(|(time, result)| (result.holds_now, *time));
+    results.sort_by_key(|(time, result)| (result.holds, *time));
     let mut latest = Vec::<CheckResult>::new();
     for (_, result) in results {
         match latest.iter_mut().find(|known| known.name == result.name) {

@@ -105,7 +105,7 @@ fields! {
     FileChange { path, diff; change, added, removed }
     Commit { id, subject; }
     Evidence { checks, red_to_green, test_changes, waivers, doubts, review_findings, not_verified; }
-    CheckResult { name, note; outcome, counts, holds_now }
+    CheckResult { name, note; outcome, counts, holds }
     TestChange { name, file; change }
     TestRun { command; time, outcome, counts }
     Intervention { work, message, command; time, kind }

@@ -48,7 +48,7 @@ pub fn piece(sources: &Sources, past: &Past, run: &Summary) -> Piece {
     verdicts.retain(|verdict| verdict.judged.occasion == occasion);
     verdicts.retain(|verdict| Some(verdict.time) >= last_change);
     if !verdicts.is_empty() {
-        piece.work.evidence = evidence::of(&verdicts, sources.fingerprint());
+        piece.work.evidence = evidence::of(&verdicts, sources.present());
     }
     piece.work.evidence.review_findings = review_findings(run);
 
@@ -76,15 +76,7 @@ pub fn piece(sources: &Sources, past: &Past, run: &Summary) -> Piece {
 /// What its last review found.
 pub fn review_findings(run: &Summary) -> Vec<String> {
     let findings = run.review.iter().flat_map(|review| &review.findings);
-    let in_words = |finding: &formats::artifacts::Finding| {
-        let place = match (finding.file.as_str(), finding.line) {
-            ("", _) => String::new(),
-            (file, 0) => format!(" {file}"),
-            (file, line) => format!(" {file}:{line}"),
-        };
-        format!("{}{place}: {}", finding.severity, finding.problem)
-    };
-    findings.map(in_words).collect()
+    findings.map(formats::artifacts::Finding::in_brief).collect()
 }
 
 fn request(run: &Summary) -> Option<String> {

@@ -21,7 +21,7 @@ pub fn closed_at(task: &Task) -> Option<Timestamp> {
 
 pub fn piece(sources: &Sources, task: &Task) -> Piece {
     // This takes a look, which must lie within the span of a task that is still open.
-    let present = sources.fingerprint();
+    let present = sources.present();
     let hands = sources.or_gap(board::Hands::on(&sources.project, &task.id)).unwrap_or_default();
     let red = task.red.as_ref().map(|red| red.time);
     let ended = closed_at(task).filter(|_| task.status.is_closed()).unwrap_or_else(time::now);
@@ -82,7 +82,7 @@ fn stand(sources: &Sources, task: &Task, piece: &mut Piece) {
                     outcome: Outcome::Passed,
                     note: Some(proof.result.clone()),
                     counts: None,
-                    holds_now: sources.fingerprint() == Some(&proof.tree),
+                    holds: sources.present().holds(&proof.tree),
                 });
                 let red = task.red.iter().flat_map(|red| red.failing.clone());
                 evidence::add_red_to_green(evidence, &red.collect::<Vec<_>>());

@@ -139,7 +139,7 @@ impl<'a> Turn<'a> {
         verdicts.retain(|verdict| verdict.judged.occasion == Occasion::Turn);
         let last = verdicts.last().filter(|verdict| Some(verdict.time) >= last_change);
         if last.is_some() {
-            piece.work.evidence = evidence::of(&verdicts, sources.fingerprint());
+            piece.work.evidence = evidence::of(&verdicts, sources.present());
         }
         let (standing, reason) = match last {
             _ if piece.edits.is_empty() && sources.timeline_covers(self.ended) => {

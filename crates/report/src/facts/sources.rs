@@ -10,8 +10,9 @@ use git::Git;
 use project::Project;
 use state::Notices;
 use state::time::{self, Timestamp};
-use timeline::{History, Tree};
+use timeline::{History, Snapshot, Tree};
 
+use super::evidence::Present;
 use super::records::Records;
 
 pub struct Sources {
@@ -25,6 +26,7 @@ pub struct Sources {
     had_timeline: bool,
     status: OnceCell<Option<done::Status>>,
     fingerprint: OnceCell<Option<String>>,
+    last_commit: OnceCell<Option<String>>,
     nights: OnceCell<Vec<Night>>,
     board: OnceCell<Option<Listing>>,
 }
@@ -45,6 +47,7 @@ impl Sources {
             tree,
             status: OnceCell::new(),
             fingerprint: OnceCell::new(),
+            last_commit: OnceCell::new(),
             nights: OnceCell::new(),
             board: OnceCell::new(),
         })
@@ -64,8 +67,18 @@ impl Sources {
         self.status.get_or_init(|| self.or_gap(done::Status::of(&self.project)).flatten()).as_ref()
     }
 
+    pub fn present(&self) -> Present<'_> {
+        let of_last_commit = || {
+            let head =
+                self.git.as_ref()?.text(["rev-parse", "--verify", "--quiet", "HEAD"]).ok()?;
+            self.or_gap(self.tree.fingerprint(&Snapshot::of_commit(&head)))
+        };
+        let last_commit = self.last_commit.get_or_init(of_last_commit).as_deref();
+        Present { files: self.fingerprint(), last_commit }
+    }
+
     /// Of the files as they are now.
-    pub fn fingerprint(&self) -> Option<&str> {
+    fn fingerprint(&self) -> Option<&str> {
         let take = || match self.status() {
             Some(status) => Some(status.tree.clone()),
             None => self.or_gap(self.tree.fingerprint_now()),

@@ -12,15 +12,14 @@ use state::time::Timestamp;
 
 use super::commits::{Commits, short};
 use super::events::detail;
-use super::evidence::{self, Verdict};
+use super::evidence::{self, Present, Verdict};
 use super::piece::Piece;
 use super::records::Records;
 use super::sources::Sources;
 use super::{edits, runs};
 use crate::model::{Evidence, Standing};
 
-/// `present` is the fingerprint of the files that their checks are held against.
-pub fn pieces(sources: &Sources, tasks: &[&TaskRecord], present: Option<&str>) -> Vec<Piece> {
+pub fn pieces(sources: &Sources, tasks: &[&TaskRecord], present: Present) -> Vec<Piece> {
     let mut events_by_run = HashMap::<_, Vec<_>>::new();
     for event in &sources.records.events {
         events_by_run.entry(detail(event, "run")).or_default().push(event);
@@ -35,7 +34,7 @@ fn piece(
     sources: &Sources,
     task: &TaskRecord,
     events_by_run: &HashMap<&str, Vec<&Entry>>,
-    present: Option<&str>,
+    present: Present,
 ) -> Piece {
     let folder = task_records(&sources.project, &task.id);
     let span = task.started..=task.ended.unwrap_or(Timestamp::MAX);
@@ -97,7 +96,7 @@ fn proof_of<'a>(id: &str, journal: &'a [Line]) -> Option<&'a Happening> {
 }
 
 /// What its proof showed, or with no proof, what its runs' checks last did.
-pub fn evidence_of(id: &str, journal: &[Line], present: Option<&str>) -> Evidence {
+pub fn evidence_of(id: &str, journal: &[Line], present: Present) -> Evidence {
     let proof = proof_of(id, journal);
     let is_its = |verdict: &Verdict| match &verdict.judged.occasion {
         Occasion::Proof(task) => task == id,
@@ -107,7 +106,7 @@ pub fn evidence_of(id: &str, journal: &[Line], present: Option<&str>) -> Evidenc
     let verdicts: Vec<_> = journal.iter().filter_map(Verdict::of).filter(is_its).collect();
     let mut evidence = evidence::of(&verdicts, present);
     if let Some(Happening::Proof { verifier, red, tree, .. }) = proof {
-        evidence.checks.insert(0, evidence::check_result(verifier, present == Some(tree)));
+        evidence.checks.insert(0, evidence::check_result(verifier, present.holds(tree)));
         evidence::add_red_to_green(&mut evidence, red);
     }
     evidence
@@ -142,6 +141,10 @@ fn add_changes(sources: &Sources, tasks: &[&TaskRecord], pieces: &mut [Piece]) -
     let in_force = commits.in_force(&head);
     let all_edits = edits::between_commits(&sources.tree, git, &ranges)?;
     for ((piece, [base, tip]), edits) in ranged.into_iter().zip(ranges).zip(all_edits) {
+        // A task that was parked before any work has a commit of its own file alone.
+        if edits.is_empty() && piece.work.standing != Standing::Proven {
+            continue;
+        }
         piece.edits = edits;
         piece.work.commits = commits.line(tip, Timestamp::MIN, |id| id == base);
         if in_force.contains(tip) && !piece.work.commits.is_empty() {

@@ -4,8 +4,8 @@ use serde::Serialize;
 use state::time::Timestamp;
 
 use crate::model::{
-    ChangeKind, CheckResult, Counts, FileChange, InterventionKind, NeedKind, Outcome, Standing,
-    TestChangeKind,
+    ChangeKind, CheckResult, Counts, FileChange, Holds, InterventionKind, NeedKind, Outcome,
+    Standing, TestChangeKind,
 };
 
 pub const NEEDS: &str = "What needs me?";
@@ -73,7 +73,7 @@ pub fn outcome(outcome: Outcome) -> Label {
 
 /// A pass on other files than today's is not shown as one.
 pub fn present_outcome(check: &CheckResult) -> Label {
-    if check.outcome == Outcome::Passed && !check.holds_now {
+    if check.outcome == Outcome::Passed && check.holds == Holds::NoLonger {
         return Tone::Warning.label("stale");
     }
     outcome(check.outcome)
@@ -123,10 +123,11 @@ pub fn check_details(check: &CheckResult) -> Vec<String> {
 
 /// As [`check_details`], and whether that still holds.
 pub fn present_details(check: &CheckResult) -> String {
-    let holds = match (check.outcome, check.holds_now) {
+    let holds = match (check.outcome, check.holds) {
         (Outcome::Unproven, _) => None,
-        (_, true) => Some("on the files as they are now"),
-        (_, false) => Some("the files have changed since"),
+        (_, Holds::Now) => Some("on the files as they are now"),
+        (_, Holds::ForLastCommit) => Some("on the last commit, without your unsaved work"),
+        (_, Holds::NoLonger) => Some("the files have changed since"),
     };
     let mut details = check_details(check);
     details.extend(holds.map(String::from));

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// No more of one run are read.
 pub const MAX_DIAGNOSTICS: usize = 20_000;
+const LONGEST_LINE: usize = 5_000;
+const MOST_WRAPPED_LINES: usize = 10;
 /// How formatters name a file that they would change.
 const UNFORMATTED: [&str; 4] = ["Would reformat: ", "would reformat ", "[warn] ", "Diff in "];
 
@@ -21,8 +23,11 @@ pub fn read_diagnostics(output: &str, locate: impl Fn(&str) -> Option<String>) -
     let mut found = Vec::new();
     let mut previous = "";
     let mut heading = None;
-    for text in output.lines().map(str::trim).filter(|text| !text.is_empty() && text.len() < 5_000)
-    {
+    let mut lines = output.lines();
+    while let Some(text) = lines.next().map(str::trim) {
+        if text.is_empty() || text.len() >= LONGEST_LINE {
+            continue;
+        }
         let at = |file: &str, line, message: &str| {
             let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
             Some(Diagnostic { file: locate(file)?, line, message })
@@ -40,7 +45,7 @@ pub fn read_diagnostics(output: &str, locate: impl Fn(&str) -> Option<String>) -
             // ESLint and stylelint: rows under a file's name.
             heading.and_then(|file| at(file, Some(line), message))
         } else if let Some((file, line, message)) = position(text) {
-            at(file.trim_start_matches("vet: "), Some(line), message)
+            at(file.trim_start_matches("vet: "), Some(line), &unwrapped(message, lines.clone()))
         } else {
             heading = Some(text).filter(|text| text.contains('.') && locate(text).is_some());
             None
@@ -54,6 +59,25 @@ pub fn read_diagnostics(output: &str, locate: impl Fn(&str) -> Option<String>) -
         previous = text;
     }
     found
+}
+
+/// mypy's `--pretty` breaks a message over unindented lines, up to the error's code in brackets.
+fn unwrapped<'a>(start: &'a str, following: impl Iterator<Item = &'a str>) -> String {
+    let ends_with_code = |line: &str| {
+        let code = line.strip_suffix(']').and_then(|line| line.rsplit_once('['));
+        code.is_some_and(|(_, code)| code.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
+    };
+    if start.starts_with("error:") && !ends_with_code(start) {
+        let is_wrapped = |line: &&str| !line.starts_with(' ') && position(line).is_none();
+        let mut whole = start.to_owned();
+        for line in following.take(MOST_WRAPPED_LINES).take_while(is_wrapped) {
+            whole = format!("{whole} {line}");
+            if ends_with_code(line) {
+                return whole;
+            }
+        }
+    }
+    start.to_owned()
 }
 
 /// The line that `a.c:7:1: error`, `a.ts(7,1): error` or `--> a.rs:7:1` points to.
@@ -112,6 +136,13 @@ mod tests {
                 Some(3),
                 "error: bad type",
             ),
+            (
+                "my app/a.x:3: error: Returning Any from function declared to\nreturn \"bool\"  \
+                 [no-any-return]\n        return a[b]\nFound 1 error",
+                Some(3),
+                "error: Returning Any from function declared to return \"bool\" [no-any-return]",
+            ),
+            ("my app/a.x:3: error: bad type\nFound 1 error", Some(3), "error: bad type"),
             ("my app/a.x(3,7): error TS2322: no", Some(3), "error TS2322: no"),
             ("my app/a.x:3:7 - error TS2322: no", Some(3), "error TS2322: no"),
             (

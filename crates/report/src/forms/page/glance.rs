@@ -27,7 +27,7 @@ pub fn answers(report: &Report, scope: &Scope) -> [Answer; 5] {
     let stops = report.interventions.iter().map(|stop| words::intervention(stop.kind));
     [
         counted("needs", "Needs you", "item", needs),
-        counted("done", "Done", outline::unit(scope), standings),
+        counted("done", "Work", outline::unit(scope), standings),
         grounds(report),
         counted("stopped", "Stepped in", "time", stops),
         cost(report, scope),

@@ -173,9 +173,11 @@ impl View<'_> {
 
     fn bars(&self, Breakdown { by, parts }: &Breakdown) -> Value {
         let dearest = parts.first().map_or(0.0, |part| part.dollars).max(f64::MIN_POSITIVE);
+        let title_of =
+            |id: &str| self.report.work.iter().find(|work| work.id == id)?.title.as_deref();
         let bar = |part: &Spent| {
             context! {
-                name => part.name,
+                name => title_of(part.name).unwrap_or(part.name),
                 dollars => words::dollars(part.dollars),
                 effort => part.effort(),
                 width => format!("{:.1}%", 100.0 * part.dollars / dearest),
