@@ -84,7 +84,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             "Some of this is not valid shell; the commands above are what could be made of it.",
         );
     }
-    let findings = guard::explain(&effects, &places, &config, &out.notices);
+    let findings = guard::explain(&effects, &places, &config, None, &out.notices);
     out.line("");
     for finding in &findings {
         let tone = if finding.level == Level::Deny { Tone::Bad } else { Tone::Warning };

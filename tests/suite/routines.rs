@@ -23,8 +23,9 @@ fn with_routine(steps: &str) -> Sandbox {
 /// Runs the first `tenter undo ID` that a command's notes name.
 #[track_caller]
 pub fn undo_as_told(sandbox: &Sandbox, ran: &Ran) {
-    let (_, rest) = ran.stderr.split_once("`tenter undo ").expect(&ran.stderr);
-    sandbox.tenter(&["undo", rest.split('`').next().unwrap()]).exits(0);
+    let told = format!("{}{}", ran.stderr, ran.stdout);
+    let (_, rest) = told.split_once("tenter undo ").expect(&told);
+    sandbox.tenter(&["undo", rest.split(['`', '\n']).next().unwrap()]).exits(0);
 }
 
 #[test]

@@ -13,11 +13,10 @@ event() { echo "{\"session_id\":\"s$$\",\"cwd\":\"$PWD\",\"hook_event_name\":\"$
 event PreToolUse '"tool_name":"Bash","tool_input":{"command":"./work"}' | track-changes >&2
 [ ! -f ~/"$2-$title" ] || sh -e ~/"$2-$title" >&2 || exit 1
 event PostToolBatch '"tool_calls":[]' | track-changes >&2
-file=$(git status --porcelain | sed -n '/\.claude/d; s/^...//p' | head -n 1)
 case $2 in
   reviewer) answer='"verdict":"PASS","reasoning":"It is sound.","findings":[]' ;;
   fixer) answer='"failure":"red","causes":["none"],"fix":"none","why":"it works"' ;;
-  *) answer="\"summary\":\"Built.\",\"files\":[{\"path\":\"$file\",\"change\":\"made\"}]" ;;
+  *) answer='"summary":"Built.","files":[]' ;;
 esac
 printf %s '{"type":"result","terminal_reason":"completed","total_cost_usd":1,'
 echo "\"structured_output\":{$answer}}"

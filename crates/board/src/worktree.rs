@@ -82,8 +82,7 @@ impl<'a> Worktree<'a> {
             .inspect(|all| State::new(all, "", &self.project.notices).prune(90 * DAY, usize::MAX));
         let top = self.top.to_string_lossy();
         let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", &top, "HEAD"];
-        run_without_hooks(&repository(self.main)?, &add)
-            .context("cannot make a worktree, which needs a first commit")?;
+        run_without_hooks(&repository(self.main)?, &add).context("cannot make a worktree")?;
         Ok(fs_err::create_dir_all(&self.project.root)?)
     }
 
@@ -99,6 +98,8 @@ impl<'a> Worktree<'a> {
         if !self.exists() {
             self.create()?;
         }
+        // Worktrees are pruned by this time.
+        std::fs::File::open(&self.top)?.set_modified(std::time::SystemTime::now())?;
         self.clear(commit)?;
         fs_err::create_dir_all(&self.project.root)?;
         let checkout = repository(self.main)?.root;
@@ -135,7 +136,7 @@ impl<'a> Worktree<'a> {
         self.unlock();
         let git = self.git();
         run_without_hooks(&git, &["checkout", "--quiet", "--force", "--detach", commit])?;
-        let kept = self.kept_out()?;
+        let kept = self.preparation().furnished()?;
         let kept = kept.paths().filter(|path| self.top.join(path).exists());
         let kept: Vec<_> = kept.map(|path| format!("--exclude=/{path}")).collect();
         let mut clean = vec!["clean", "--quiet", "-ffd"];
@@ -208,15 +209,20 @@ impl<'a> Worktree<'a> {
             let is_made = is_in_cache(path) || path.split('/').any(is_installed_folder);
             !is_made && !kept.holds(Path::new(path)) && self.top.join(path).exists()
         });
-        if removed.is_empty() {
-            return Ok(removed);
-        }
-        let files = State::new(&self.top, "", &self.project.notices);
-        self.furnish(|| removed.iter().try_for_each(|path| files.remove(path)))?;
+        self.remove_files(&removed)?;
         Ok(removed)
     }
 
-    /// Copies a file, a symlink, or the absence of either.
+    /// `paths` are from the top of the working tree.
+    pub fn remove_files(&self, paths: &[String]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let files = State::new(&self.top, "", &self.project.notices);
+        self.furnish(|| paths.iter().try_for_each(|path| files.remove(path)))
+    }
+
+    /// [`copy`], to a place in this worktree.
     pub fn copy_in(&self, from: &Path, to: &Path) -> Result<()> {
         // Through a committed symlink, the copy would be the person's own file.
         if project::ensure_inside(&self.top, to.parent().unwrap_or(to)).is_err() {
@@ -231,10 +237,6 @@ impl<'a> Worktree<'a> {
 
     pub fn preparation(&self) -> Preparation<'_> {
         Preparation { main: self.main, project: &self.project }
-    }
-
-    pub fn kept_out(&self) -> Result<Ignored> {
-        self.preparation().kept_out()
     }
 
     /// A command that runs here can still reach the person's files, as through a link that the
@@ -273,7 +275,8 @@ pub fn unsaved_settings(main: &Project) -> Result<Vec<String>> {
     Ok(entries.iter().map(|entry| entry.path.to_string_lossy().into_owned()).collect())
 }
 
-fn copy(from: &Path, to: &Path) -> Result<()> {
+/// Copies a file, a symlink, or the absence of either.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
     let _ = std::fs::remove_file(to);
     let Some(found) = from.symlink_metadata().ok().filter(|found| !found.is_dir()) else {
         return Ok(());

@@ -5,6 +5,7 @@ use std::path::Path;
 use agent::{Answer, Call, Edit, EventKind, NewText, Purpose, Read, Tool};
 use anyhow::Result;
 use config::Config;
+use config::permit::Permit;
 use effects::{Effect, Effects, GitAction, GitEffect, Model, Places, Search, Step, Target, names};
 use hook::Hook;
 use shell::{Command, Script};
@@ -64,16 +65,20 @@ pub fn on_file(hook: &Hook) -> Result<Answer> {
     }
 }
 
-/// What the rules object to outside any session, strictest first.
+/// What the rules object to outside any session, strictest first. With a `permit`, that is for a
+/// routine's agent.
 pub fn explain(
     effects: &Effects,
     places: &Places,
     config: &Config,
+    permit: Option<&Permit>,
     notices: &Notices,
 ) -> Vec<Finding> {
     let machine =
         Machine::new(effects, places, config, Authorship::of_nobody(&places.project, notices));
-    findings::of(&Case::new(effects, places, config, &machine))
+    let mut case = Case::new(effects, places, config, &machine);
+    case.permit = permit;
+    findings::of(&case)
 }
 
 fn before_file_tool(hook: &Hook, call: &Call) -> Answer {

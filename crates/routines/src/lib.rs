@@ -22,6 +22,6 @@ pub use kit::Kit;
 pub use routine::{Library, Routine, Source};
 pub use run::{
     Budget, Corrections, DOLLARS, Disproof, Options, Outcome, Preview, Progress, Proof, Run,
-    StepState, Summary, TIME, Worker,
+    StepState, Summary, TIME, Worker, permit_in,
 };
 pub use stop::{Cause, Stop};

@@ -143,7 +143,9 @@ fn the_next_run_mends_a_kill_or_a_failure_around_the_pull_request() {
             assert_eq!(sandbox.pull_requests().len(), 1, "{moment}: {fault}");
         }
         let body = &sandbox.pull_requests()[0].body;
-        assert!(body.contains("Proven") && !body.contains("unfinished"), "{body}");
+        // A clone that did not build it has only the commit's message to go by.
+        let says_proven = body.contains("Proven") || body.contains("Red, then proven");
+        assert!(says_proven && !body.contains("unfinished"), "{body}");
         assert_eq!(implemented(&sandbox), ["one"]);
         assert_eq!(commits(&sandbox, "main", "tenter/one"), ["one"]);
     }

@@ -74,7 +74,8 @@ fn work_that_stops_early() {
     );
     session.types("tenter work --time 0.000001");
     session.shows(".agent-workspace/context.md");
-    session.agents(&[&format!("tenter work 2> ~/second; {IS_BLOCKED}")]);
+    let again = "(tenter work; cd ~/'my app'; tenter work) 2> ~/second";
+    session.agents(&[&format!("{again}; {IS_BLOCKED}")]);
     session.types("tenter work");
     session.shell("cat ~/second");
     assert_snapshot!(session);
@@ -83,14 +84,12 @@ fn work_that_stops_early() {
 #[test]
 fn a_person_who_steps_in() {
     let builds = implements("answer.txt", "42");
-    let meanwhile = |action: &str| format!("{action} > /dev/null; {APPROVES}");
-    let edits = "echo >> answer.txt";
+    let meanwhile = |action: &str| format!("(cd ~/'my app'; {action}) > /dev/null; {APPROVES}");
     let mut session = shifts(
         "",
         &[
             &[&builds, &meanwhile("tenter task drop answer")],
             &[&builds, &meanwhile("tenter task edit answer --verify true")],
-            &[&format!("{builds}; {edits}"), APPROVES],
         ],
     );
     session.types("tenter log");
@@ -98,21 +97,14 @@ fn a_person_who_steps_in() {
 }
 
 #[test]
-fn work_in_a_worktree() {
+fn work_that_waits_or_is_not_set_up() {
     let builds = implements("answer.txt", "42");
-    let in_main = |file: &str| format!("echo 'exit 1' > ~/'my app/{file}'; {APPROVES}");
-    let mut session = shifts(
-        "--jobs 2",
-        &[
-            &[&builds, APPROVES],
-            &[&builds, &in_main("answer.txt")],
-            &[&builds, &in_main("tests/run.sh")],
-        ],
-    );
+    let person_edits = format!("echo 43 > ~/'my app/answer.txt'; {APPROVES}");
+    let mut session = shifts("", &[&[&builds, &person_edits]]);
     session.write(".claude/tenter.toml", "[work]\nsetup = 'echo No network.; exit 1'");
     session.shows(".claude/tenter.toml");
     session.task("question", "verify: false");
-    session.types("tenter work --jobs 2");
+    session.types("tenter work");
     assert_snapshot!(session);
 }
 
@@ -134,9 +126,7 @@ fn work_that_proves_nothing() {
 fn a_worktree_that_cannot_be_made() {
     let mut session = with_a_task();
     session.agents(&[]);
-    session.stand_in("hook", "echo Not today.; exit 1");
-    let install = "mkdir -p .git/hooks; ln -s ~/bin/hook .git/hooks/post-checkout";
-    session.given("A post-checkout hook fails.", install);
-    session.types("tenter work --jobs 2");
+    session.given("Git cannot keep its record of a worktree.", "touch .git/worktrees");
+    session.types("tenter work");
     assert_snapshot!(session);
 }

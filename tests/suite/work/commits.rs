@@ -56,6 +56,29 @@ fn a_file_that_git_ignores_proves_nothing() {
 }
 
 #[test]
+fn a_file_that_only_the_persons_checkout_ignores_proves_nothing() {
+    let sandbox = project();
+    sandbox.sh("echo helper > .gitignore; echo mine > helper");
+    // A verifier that named the file would be parked before any worker, for want of it.
+    sandbox.install("has-helper", "#!/bin/sh\nls | grep -q '^help'");
+    task(&sandbox, "a", "has-helper", ("touch helper other", ""), &[]);
+    work(&sandbox, &[]).exits(3);
+    assert_eq!(statuses(&sandbox), json!({"a": "parked"}));
+    assert!(sandbox.read(".agent-workspace/context.md").contains("Git ignores helper"));
+}
+
+#[test]
+fn an_edit_in_a_submodule_parks_the_task_and_is_kept() {
+    let sandbox = project();
+    sandbox.sh("git init -q inner; echo old > inner/file; git -C inner add file
+        git -C inner commit -qm inner; git submodule -q add ./inner; git commit -qm inner");
+    let id = task(&sandbox, "a", "grep -q new inner/file", ("echo new > inner/file", ""), &[]);
+    work(&sandbox, &[]).exits(3).says("its own repository").says("not-committed");
+    let copy = format!(".agent-workspace/tasks/{id}/not-committed/inner/file");
+    assert_eq!(sandbox.read(&copy) + &sandbox.read("inner/file"), "new\nold\n");
+}
+
+#[test]
 fn no_commit_holds_a_file_that_was_ignored_a_checks_output_or_a_secret_in_a_note() {
     let secret = ["ghp", "0123456789abcdefghijABCDEFGHIJ012345"].join("_");
     for (verify, code) in [("echo ran > output; test -f a", 0), ("test -f never", 3)] {

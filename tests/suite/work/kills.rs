@@ -63,10 +63,12 @@ fn killed_at_every_step_of_a_task_that_lands_it_makes_one_commit() {
 }
 
 #[test]
-fn killed_at_every_step_of_parking_and_going_on_it_keeps_the_work() {
+fn killed_at_every_step_of_testing_parking_and_going_on_it_keeps_the_work() {
     let sandbox = project();
     sandbox.replace(".claude/tenter.toml", "[[check]]", "notify = 'tick parking'\n[[check]]");
-    let id = sandbox.add_task("a", "test -f half -a -f rest", &[]);
+    let id = sandbox.task(&["add", "a"]).exits(0).stdout.trim().to_owned();
+    let writes = "run='mkdir -p tests; echo test -f half -a -f rest > tests/a.sh'";
+    sandbox.write("../tester-a", &format!(r#"{writes} more=',"verify":"sh tests/a.sh"'"#));
     sandbox.write("../implementer-a", r#"run='touch half' more=',"blocked":"Why?"'"#);
     work_through_kills(&sandbox).1.exits(3);
     assert_eq!(sandbox.read(&file_of(&id)).matches("parked: ").count(), 1);
@@ -75,7 +77,8 @@ fn killed_at_every_step_of_parking_and_going_on_it_keeps_the_work() {
     sandbox.write("../implementer-a", "run='touch rest'");
     work_through_kills(&sandbox).1.exits(0);
     assert_eq!(subjects(&sandbox), ["mine", "a"]);
-    assert!(sandbox.has("half") && sandbox.has("rest"));
+    assert!(sandbox.has("half") && sandbox.has("rest") && sandbox.has("tests/a.sh"));
+    assert_eq!(calls(&sandbox).matches("tester").count(), 2);
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn it_waits_rather_than_touch_anything_unsaved() {
         let sandbox = project();
         let id = sixth_line(&sandbox);
         let state = "git rev-parse HEAD; git ls-files -s; git status --short; \
-                     cat shared notes notes/a .claude/tasks/* 2>&1; true";
+                     cat shared notes notes/a .claude/tasks/* 2>&1 || true";
         let unsaved = unsaved.replace("*.md", &format!("{id}.md"));
         meanwhile(&sandbox, "a", &format!("{unsaved}; ({state}) > ~/before"));
         work(&sandbox, &[]).exits(3).says(reason).says(&format!("git merge tenter/{id}"));
@@ -37,6 +37,16 @@ fn it_waits_rather_than_touch_anything_unsaved() {
         assert!(sandbox.sh(&format!("git show tenter/{id}:shared")).ends_with("5\nsix\n"));
         assert_eq!(statuses(&sandbox), json!({"a": "waiting"}), "{unsaved}");
     }
+}
+
+#[test]
+fn a_rebase_keeps_a_file_of_the_task_whose_like_the_person_ignores_by_now() {
+    let sandbox = project();
+    let id = sixth_line(&sandbox);
+    let ignores = "mkdir notes; echo mine > notes/a; echo a > notes/.gitignore";
+    meanwhile(&sandbox, "a", &format!("{ignores}; git commit -q --allow-empty -m mine"));
+    work(&sandbox, &[]).exits(3).says("rebasing");
+    assert_eq!(sandbox.sh(&format!("git show tenter/{id}:notes/a; cat notes/a")), "task\nmine\n");
 }
 
 #[test]
@@ -80,6 +90,39 @@ fn the_next_run_proves_what_waits_on_the_persons_commit_and_lands_it() {
     assert_eq!(subjects(&sandbox), ["mine", "mended", "a", "b"]);
     assert_eq!(sandbox.read("shared"), "mine\n2\n3\n4\n5\nsix\n");
     assert_eq!(calls(&sandbox), paid);
+}
+
+#[test]
+fn what_the_person_commits_on_its_branch_while_it_is_proven_again_stays_there() {
+    let sandbox = project();
+    sandbox.install("probe", "#!/bin/sh\n");
+    let id = task(&sandbox, "a", "probe; test -f a", ("touch a", "a"), &[]);
+    sandbox.write("a", "Mine.");
+    work(&sandbox, &[]).exits(3);
+    sandbox.sh("mv a c; git add c; git commit -qm mine");
+    let branch = format!("tenter/{id}");
+    let adds = format!("git branch -f {branch} $(git commit-tree -p {branch} -m more {branch}:)");
+    sandbox.install("probe", &format!("#!/bin/sh\n[ -f a ] && mkdir ~/once && {adds}"));
+    work(&sandbox, &[]).exits(0);
+    assert_eq!(subjects(&sandbox), ["mine", "a"]);
+    assert_eq!(sandbox.sh(&format!("git log -1 --format=%s {branch}")), "more\n");
+}
+
+#[test]
+fn a_tasks_file_that_git_ignores_is_closed_however_the_task_gets_home() {
+    for person in ["git switch -qc other", "echo 'Also this.' >> .claude/tasks/*.md"] {
+        let sandbox = project();
+        sandbox.sh("echo .claude/tasks > .gitignore; git add -A; git commit -qm ignore");
+        let id = touching(&sandbox, "a", &[]);
+        meanwhile(&sandbox, "a", &person.replace('*', &id));
+        work(&sandbox, &[]);
+        if let Some(merge) = sandbox.shown(&id)["merge_command"].as_str() {
+            sandbox.sh(merge);
+            assert!(sandbox.read(&file_of(&id)).contains("Also this."));
+        }
+        assert_eq!(statuses(&sandbox), json!({"a": "done"}), "{person}");
+        assert_eq!(sandbox.sh("git log -1 --format=%s main; git branch --list 'tenter/*'"), "a\n");
+    }
 }
 
 #[test]

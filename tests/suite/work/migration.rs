@@ -30,6 +30,19 @@ fn a_parked_patch_becomes_the_tasks_branch_once() {
 }
 
 #[test]
+fn an_ignored_file_in_a_patch_reaches_no_branch() {
+    let sandbox = project();
+    sandbox.sh("echo .env > .gitignore; git add -A; git commit -qm ignore; echo HUSH=1 > .env");
+    let id = two_halves(&sandbox);
+    sandbox.sh(&format!(
+        "echo six >> shared; tenter task park {id} --shelve
+        git diff --no-index /dev/null .env >> \"$(ls .git/tenterhooks/*/parked/*.patch)\" || true"
+    ));
+    work(&sandbox, &[]).exits(3);
+    assert_eq!(sandbox.sh(&format!("git diff --name-only HEAD tenter/{id}")), "shared\n");
+}
+
+#[test]
 fn an_attempt_that_was_left_half_done_goes_on_without_the_persons_work() {
     for (in_worktree, closing) in [(false, false), (false, true), (true, false)] {
         let sandbox = project();

@@ -209,7 +209,7 @@ fn a_worker_that_never_started_or_did_so_elsewhere_finishes_nothing() {
 #[test]
 fn unsaved_work_that_vanishes_under_any_command_is_told_and_comes_back() {
     let cases = [
-        ("worker", "1", "echo \"run='wipe; touch a' file=a\" > ~/implementer-a"),
+        ("worker", "1", r#"echo "run='rm ~/my?app/draft.md; touch a'" > ~/implementer-a"#),
         ("verifier", "1", "ln -sf wipe ~/bin/probe"),
         ("set-up", "2", "printf \"[work]\\nsetup = 'wipe'\\n\" >> .claude/tenter.toml"),
         ("git hook", "1", "mkdir -p .git/hooks; ln -s ~/bin/wipe .git/hooks/pre-commit"),

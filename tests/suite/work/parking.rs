@@ -105,3 +105,43 @@ fn a_task_that_is_dropped_meanwhile_does_not_land() {
     assert!(subjects(&sandbox).is_empty());
     assert!(sandbox.sh(&format!("git show tenter/{id}:{}", file_of(&id))).contains("\nproof: {"));
 }
+
+#[test]
+fn a_task_whose_file_is_gone_is_parked_on_its_branch_and_the_others_go_on() {
+    let sandbox = project();
+    let id = sandbox.add_task("a", "test -f rest", &["--priority", "1"]);
+    let deletes = format!("rm ~/'my app/{}'", file_of(&id));
+    sandbox.write("../implementer-a", &format!("{deletes}; run='touch half' {ASKS}"));
+    touching(&sandbox, "b", &[]);
+    work(&sandbox, &[]).exits(0).says("Upper or lower case?");
+    assert_eq!(subjects(&sandbox), ["b"]);
+    sandbox.sh(&format!("git cat-file -e tenter/{id}:half"));
+}
+
+#[test]
+fn a_verifier_that_misses_an_ignored_file_parks_only_its_own_task() {
+    let sandbox = project();
+    sandbox.sh("echo .env > .gitignore; git add -A; git commit -qm ignore; echo KEY=1 > .env");
+    sandbox.add_task("a", "cat .env", &["--priority", "1"]);
+    touching(&sandbox, "b", &[]);
+    work(&sandbox, &[]).exits(3).says(r#"`copy = [".env"]`"#);
+    assert_eq!(statuses(&sandbox), json!({"a": "parked", "b": "done"}));
+    assert_eq!(calls(&sandbox), "implementer b\nreviewer b\n");
+}
+
+#[test]
+fn a_stopped_task_whose_records_are_no_longer_kept_goes_on_from_its_work() {
+    for forget in [
+        "find ~/.local/state/tenterhooks -name snapshots -prune -exec rm -r {} +",
+        "rm -r ~/.local/state/*-worktrees/*/.agent-workspace/runs",
+    ] {
+        let sandbox = project();
+        task(&sandbox, "a", "test -f a", ("touch a", "a"), &[]);
+        work(&sandbox, &["--budget", "1"]).exits(3).says("1 open");
+        sandbox.sh(forget);
+        sandbox.write("../implementer-a", "");
+        work(&sandbox, &[]).exits(0);
+        assert_eq!(calls(&sandbox), "implementer a\nimplementer a\nreviewer a\n", "{forget}");
+        assert_eq!(sandbox.sh("git show --name-only --format= -- ':!.claude'"), "a\n");
+    }
+}

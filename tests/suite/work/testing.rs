@@ -38,9 +38,14 @@ fn the_testers_verifier_must_pass_the_guards_and_be_red() {
         ("sh tests/a.sh", None),
         ("true", Some("already green")),
         ("touch ~/ran; git push --force nowhere main", Some("the guards refuse")),
+        ("touch ~/ran; git push nowhere HEAD:new", Some("routine-remote")),
+        ("touch ~/ran; git stash", Some("routine-git")),
+        ("touch ~/ran; cksum shared", Some("routine-denied")),
         ("", Some("supplied none")),
     ] {
         let sandbox = project();
+        let denies = r#"{"permissions": {"deny": ["Bash(cksum *)"]}}"#;
+        sandbox.write(".claude/settings.local.json", denies);
         tester_writes(&sandbox, "test -f made\n", &format!(r#","verify":"{verify}""#));
         sandbox.write("../implementer-a", "run='touch made' file=made");
         let id = sandbox.task(&["add", "a"]).exits(0).stdout.trim().to_owned();
@@ -53,6 +58,16 @@ fn the_testers_verifier_must_pass_the_guards_and_be_red() {
             assert_eq!(sandbox.shown(&id)["verify"], verify);
         }
     }
+}
+
+#[test]
+fn the_setting_for_the_strict_list_holds_for_the_testers_verifier_too() {
+    let sandbox = project();
+    sandbox.sh("printf '[routines]\\nstrict = true\\n' >> .claude/tenter.toml");
+    tester_writes(&sandbox, "test -f made\n", r#","verify":"touch ~/ran; sh tests/a.sh""#);
+    sandbox.task(&["add", "a"]).exits(0);
+    work(&sandbox, &[]).exits(3).says("under the strict list");
+    assert!(sandbox.read("../told-tester").contains("may only run") && !sandbox.has("../ran"));
 }
 
 #[test]

@@ -82,6 +82,7 @@ impl<'a> Work<'a> {
 /// What `done --commit` commits: the task's red tests, and the files that are `named`, or else the
 /// changes of its work.
 pub fn patch(gate: &Gate, files: &TaskFiles, task: &Task, named: &Globs) -> Result<Patch> {
+    let git = repository(&gate.project)?;
     let tree = &gate.tree;
     let now = tree.snapshot()?;
     let work = Work::on(&gate.project, tree, task)?;
@@ -115,7 +116,6 @@ pub fn patch(gate: &Gate, files: &TaskFiles, task: &Task, named: &Globs) -> Resu
     };
     let mut changes = work.changes()?;
     changes.retain(|change| pins(task, &change.path) || is_in_scope(&change.path));
-    let git = repository(&gate.project)?;
     let doubtful = doubtful(work, &git, &changes, &unsaved)?;
     let is_left = |path: &String| unsaved.contains_key(path) && !doubtful.contains(path);
     own.extend(changes.into_iter().filter(|change| is_left(&change.path)));

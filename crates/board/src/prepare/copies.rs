@@ -11,7 +11,7 @@ use effects::names::{any_part, file_name};
 use git::Git;
 
 use super::places::{self, Places, entries};
-use crate::ignored::Ignored;
+use super::products;
 
 /// Links to folders may form a loop.
 const DEEPEST: usize = 64;
@@ -28,8 +28,9 @@ pub fn listed(places: &Places, patterns: &Globs) -> Result<Vec<PathBuf>> {
         let is_neighbours = name.starts_with("../") && name.trim_start_matches("../").contains('/');
         patterns.matches(&name) && (reaches_up || !is_neighbours)
     };
-    let ignored = Ignored::now(&Git::at(places.checkout()))?;
-    let mut pending: Vec<_> = ignored.paths().map(PathBuf::from).collect();
+    // Not only the ignored ones, since a task that has landed may have rewritten `.gitignore`.
+    let untracked = products::untracked(&Git::at(places.checkout()))?;
+    let mut pending: Vec<_> = untracked.iter().map(PathBuf::from).collect();
     let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         let real = places.checkout().join(&path);

@@ -75,18 +75,16 @@ impl Preparation<'_> {
         Ok(())
     }
 
-    /// What must be neither committed nor cleaned away, whatever `.gitignore` says by now: what the
-    /// set-up made, the copies, and what is ignored in the person's checkout.
-    pub fn kept_out(&self) -> Result<Ignored> {
-        let places = self.places()?;
-        let record = Record::read(&Git::at(places.top()), &self.project.notices)?;
-        let persons = Ignored::now(&Git::at(places.checkout()))?;
-        Ok(persons.paths().cloned().chain(record.made).chain(record.copied).collect())
+    /// What the set-up made, and the copies. They must be neither committed nor cleaned away,
+    /// whatever `.gitignore` says by now.
+    pub fn furnished(&self) -> Result<Ignored> {
+        let record = Record::read(&Git::at(self.places()?.top()), &self.project.notices)?;
+        Ok(record.made.into_iter().chain(record.copied).collect())
     }
 
-    /// Runs the checks and a task's verifier, before any agent is paid for. It fails, and says what
-    /// to set, if one of them misses a file or a tool. A project that is merely red passes.
-    pub fn try_checks(&self, verifier: Option<&Check>) -> Result<()> {
+    /// Runs the checks, before any agent is paid for. It fails, and says what to set, if one of them
+    /// misses a file or a tool. A project that is merely red passes.
+    pub fn try_checks(&self) -> Result<()> {
         watched(self.main, "the checks in a worktree", || {
             let places = self.places()?;
             let gate = Gate::open(self.project)?;
@@ -105,12 +103,20 @@ impl Preparation<'_> {
                     );
                 }
             }
-            match verifier {
-                Some(check) if absent.is_any() => {
-                    self.ensure_no_file_is_missed(&absent, "its verifier", check, &gate.run(check)?)
-                }
-                _ => Ok(()),
-            }
+            Ok(())
+        })
+    }
+
+    /// The same for a task's verifier.
+    pub fn try_verifier(&self, verifier: &Check) -> Result<()> {
+        let places = self.places()?;
+        let absent = Absent::find(&places)?;
+        if !absent.is_any() {
+            return Ok(());
+        }
+        watched(self.main, "the verifier in a worktree", || {
+            let run = Gate::open(self.project)?.run(verifier)?;
+            self.ensure_no_file_is_missed(&absent, "its verifier", verifier, &run)
         })
     }
 

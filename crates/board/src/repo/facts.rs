@@ -50,6 +50,10 @@ pub fn parent_of(git: &Git, commit: &str) -> Result<String> {
     git.text(["rev-parse", "--verify", &format!("{commit}^")])
 }
 
+pub fn has_file(git: &Git, commit: &str, path: &str) -> bool {
+    git.text(["cat-file", "-e", &format!("{commit}:{path}")]).is_ok()
+}
+
 pub fn is_ancestor(git: &Git, earlier: &str, later: &str) -> bool {
     git.text(["merge-base", "--is-ancestor", earlier, later]).is_ok()
 }

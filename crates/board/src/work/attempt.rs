@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use routines::Outcome;
 
 use super::brief;
@@ -13,7 +13,7 @@ use super::in_hand::TaskInHand;
 use super::landing::Landing;
 use super::night::TaskOutcome;
 use super::pull_requests::PullRequests;
-use super::{checkout, finishing, parking, proving};
+use super::{checkout, finishing, parking, proving, supplied_verifier};
 use crate::halt::Halt;
 use crate::pins::Verifier;
 use crate::proof::{NotRed, repinning};
@@ -41,7 +41,7 @@ impl Attempt<'_> {
             },
         };
         let outcome = outcome.unwrap_or_else(|error| {
-            self.work.keep_records();
+            self.work.suspend();
             TaskOutcome::Open { reason: format!("{error:#}") }
         });
         let git = self.work.board.git();
@@ -142,10 +142,7 @@ impl Attempt<'_> {
         let supplied = tester.answers.iter().find_map(|answer| answer["verify"].as_str());
         let verify = supplied.map(str::trim).filter(|verify| !verify.is_empty());
         let verify = verify.context("it has no verifier, and the tester supplied none")?;
-        if let Some(objection) = proving::objection(&self.work, verify)? {
-            bail!("the guards refuse the tester's verifier: {objection}");
-        }
-        ensure!(text::redact(verify) == verify, "the tester's verifier holds a secret");
+        supplied_verifier::ensure_fit(verify, &self.work.task, &self.work.worktree.project)?;
         self.work.set_verifier(verify);
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! What a fresh worker is told of its one task. The lessons, which last, reach it at session start
 //! instead.
 
+use config::Config;
+
 use super::saved::Checkout;
-use super::strict_verifier::ALLOWED;
+use super::supplied_verifier::{ALLOWED, is_strict};
 use crate::task::Task;
 
 const LONGEST_CONTRACT: usize = 30_000;
@@ -10,7 +12,7 @@ const LONGEST_CONTRACT: usize = 30_000;
 pub const TESTER: &str = "tester";
 
 /// `notes` are those of this attempt, each with its author.
-pub fn of(task: &Task, checkout: &Checkout, notes: &[(String, String)]) -> String {
+pub fn of(task: &Task, checkout: &Checkout, notes: &[(String, String)], config: &Config) -> String {
     let list = |lead: &str, items: &[&str]| {
         let items: String = items.iter().map(|item| format!("- {item}\n")).collect();
         if items.is_empty() { items } else { format!("\n{lead}\n{items}") }
@@ -28,7 +30,7 @@ pub fn of(task: &Task, checkout: &Checkout, notes: &[(String, String)]) -> Strin
         "\n".into(),
         earlier_attempt(task, checkout),
         "\n## Done when\n\n".into(),
-        done_when(task),
+        done_when(task, config),
         list(
             "That earlier work conflicts with later changes. Keep both intentions, and remove \
              git's conflict marks, in:",
@@ -51,8 +53,8 @@ pub fn of(task: &Task, checkout: &Checkout, notes: &[(String, String)]) -> Strin
     .concat()
 }
 
-fn done_when(task: &Task) -> String {
-    if !task.has_verifier() && task.is_from_someone_elses_issue() {
+fn done_when(task: &Task, config: &Config) -> String {
+    if !task.has_verifier() && is_strict(task, config) {
         return format!(
             "The task has no verifier yet. The tester supplies one, which may only {ALLOWED}.\n"
         );
@@ -67,7 +69,7 @@ fn done_when(task: &Task) -> String {
 /// The notes say why it stopped. The last answer is said again, since it settles what was asked.
 fn earlier_attempt(task: &Task, checkout: &Checkout) -> String {
     let mut told = String::new();
-    if checkout.has_earlier_work {
+    if !checkout.earlier_work.is_empty() {
         told += "An earlier attempt stopped, as the notes say. Its work is in place, and \
                  `git show HEAD` shows it. Go on from there.\n";
     }

@@ -8,6 +8,7 @@ use super::in_hand::TaskInHand;
 use super::saved::Checkout;
 use super::task_file;
 use crate::halt::Halt;
+use crate::ignored::Ignored;
 use crate::proof::{Baseline, verifier_of};
 use crate::repo::{self, Conflict, Index, differing, names, run_without_hooks};
 
@@ -30,7 +31,9 @@ pub fn begin(work: &mut TaskInHand, base: &str) -> Result<Vec<String>> {
         file = git.text(["cat-file", "blob", &format!("{tip}:{path}")]).ok();
         changed_by_others = differing(&git, ours.as_ref().unwrap_or(tip), &tree)?;
     }
-    if let (true, Some(file)) = (checkout.has_earlier_work, file) {
+    if let Some(file) = file
+        && !checkout.earlier_work.is_empty()
+    {
         inherit(work, &file)?;
     }
     // Even with no work the branch gets a commit of ours, which marks where the task began.
@@ -62,7 +65,7 @@ fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&EarlierWork>) -> Res
         work.worktree.remove_ignored_but(&work.saved.ignored)?;
         work.save()?;
     }
-    let mut checkout = prepare(work, base).map_err(Halt::on)?;
+    let mut checkout = prepare(work, base)?;
     let Some(earlier) = earlier else { return Ok(checkout) };
 
     let git = work.worktree.git();
@@ -71,9 +74,9 @@ fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&EarlierWork>) -> Res
     if changed.is_empty() {
         return Ok(checkout);
     }
-    checkout.has_earlier_work = true;
     // What the set-up or a check made of these files would be in the way.
     work.worktree.restore(base, &changed)?;
+    checkout.earlier_work = changed;
     let tree = work.gate()?.tree;
     let mut conflicts = apply(work, &work.branch().draft("", &changes, &earlier.base)?)?;
     if earlier.ours.is_some() {
@@ -91,14 +94,24 @@ fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&EarlierWork>) -> Res
     Ok(checkout)
 }
 
+/// What fails for every task is a `Halt`.
 fn prepare(work: &mut TaskInHand, base: &str) -> Result<Checkout> {
-    let borrowed = work.worktree.prepare(base)?;
-    let verifier = verifier_of(&work.task);
-    work.worktree.preparation().try_checks(work.task.has_verifier().then_some(&verifier))?;
-    let baseline = Baseline::take(&work.gate()?)?;
+    let borrowed = work.worktree.prepare(base).map_err(Halt::on)?;
+    let preparation = work.worktree.preparation();
+    preparation.try_checks().map_err(Halt::on)?;
+    if work.task.has_verifier() && work.saved.finished.is_none() {
+        preparation.try_verifier(&verifier_of(&work.task))?;
+    }
+    let baseline = Baseline::take(&work.gate()?).map_err(Halt::on)?;
     work.accept_ignored()?;
-    let base = base.into();
-    Ok(Checkout { base, baseline, borrowed, has_earlier_work: false, conflicts: Vec::new() })
+    Ok(Checkout {
+        base: base.into(),
+        baseline,
+        borrowed,
+        persons_ignored: Ignored::now(&work.board.git())?,
+        earlier_work: Vec::new(),
+        conflicts: Vec::new(),
+    })
 }
 
 /// The tree of the work. The task's file is written anew for each commit, so it never conflicts.

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use effects::generated::is_tool_metadata;
 use git::Git;
-use timeline::{Call, Change, Purpose};
+use timeline::{Call, Change, Purpose, Snapshot};
 
 use super::in_hand::TaskInHand;
 use super::task_file;
@@ -16,6 +16,7 @@ use crate::repo::{
     Index, attended, differing, moved_submodules, names, run_without_hooks, without_hooks,
 };
 use crate::task::Status;
+use crate::worktree;
 
 /// What the task has changed, parted by what becomes of it.
 #[derive(Default)]
@@ -23,7 +24,10 @@ pub struct Changes {
     committed: Vec<Change>,
     submodules: Vec<String>,
     /// Changes that no commit of ours can hold, each with the reason.
-    pub unfit: Vec<String>,
+    unfit: Vec<(Change, String)>,
+    /// The workers' new files that stay out for what the person's checkout ignores. Paths are from
+    /// the top of the working tree.
+    pub left_out: Vec<String>,
 }
 
 impl Changes {
@@ -34,38 +38,44 @@ impl Changes {
         let tree = work.gate()?.tree;
         let git = work.worktree.git();
         let start = &checkout.baseline.start;
-        let then = tree.kept(&start.snapshot)?.ok_or_else(|| {
-            anyhow::anyhow!("the tree that this work started from is no longer kept")
-        })?;
+        let then = tree.kept(&start.snapshot)?;
+        let then = then.unwrap_or_else(|| Snapshot::of_commit(&checkout.base));
         let changes = tree.changes(&then, &tree.snapshot()?)?;
         let history = tree.history(start.time)?;
         let tracked = git.bytes(["ls-tree", "-r", "--name-only", "-z", &checkout.base])?;
         let tracked: std::collections::HashSet<_> = names(&tracked).into_iter().collect();
         let ignored = ignored_among(&git, &changes)?;
-        let kept_out = work.worktree.kept_out()?;
+        let furnished = work.worktree.preparation().furnished()?;
         let mut parted = Self::default();
         let mut touched = Vec::new();
         for change in changes {
             let in_tree = change.path_in_tree();
             let name = in_tree.to_string_lossy().into_owned();
             let is_ignored =
-                [&ignored, &kept_out, &work.saved.ignored].iter().any(|set| set.holds(&in_tree));
+                [&ignored, &furnished, &work.saved.ignored].iter().any(|set| set.holds(&in_tree))
+                    || checkout.persons_ignored.holds(&in_tree)
+                        && !checkout.earlier_work.contains(&name);
             let is_check = |call: &Call| call.purpose == Purpose::Check;
-            let is_by_product = history.authors(&change.name(), is_check).are_only_us()
-                && !is_tool_metadata(&name)
-                && !wanted.contains(&name);
+            let is_from_checks = history.authors(&change.name(), is_check).are_only_us();
+            let is_by_product =
+                is_from_checks && !is_tool_metadata(&name) && !wanted.contains(&name);
             if !tracked.contains(&name) && (is_ignored || is_by_product) {
+                let was_there = change.before.is_some() || work.saved.ignored.holds(&in_tree);
+                if !was_there && !is_from_checks {
+                    parted.left_out.push(name);
+                }
                 continue;
             }
             touched.push(change.path.clone());
             if checkout.borrowed.contains(&name) {
-                parted.unfit.push(format!("{name} has changes of yours that are not committed"));
+                let why = format!("{name} has changes of yours that are not committed");
+                parted.unfit.push((change, why));
             } else if let Err(error) = change.ensure_named() {
-                parted.unfit.push(error.to_string());
+                parted.unfit.push((change, error.to_string()));
             } else if !change.is_in_submodule() {
                 parted.committed.push(change);
             } else if !is_saved_in_submodule(&git, &in_tree) {
-                parted.unfit.push(format!("{name} needs a commit in its own repository"));
+                parted.unfit.push((change, format!("{name} needs a commit in its own repository")));
             }
         }
         let is_touched =
@@ -106,9 +116,31 @@ pub fn keep_unfinished(work: &TaskInHand, more: Vec<Edit>) -> Result<()> {
     let mut edits = work.evidence()?;
     edits.extend(more);
     let file = task_file::edited(work.board, &work.task.id, &work.saved.claimed, edits)?;
-    let tree = Changes::of(work, &[])?.tree(work, &file)?;
+    let changes = Changes::of(work, &[])?;
+    keep_copies(work, &changes.unfit)?;
+    let tree = changes.tree(work, &file)?;
     let branch = work.branch();
     branch.set(&branch.draft(&work.task.title, &tree, &work.checkout()?.base)?)
+}
+
+/// What the branch cannot hold would be lost with the worktree's next task.
+fn keep_copies(work: &TaskInHand, unfit: &[(Change, String)]) -> Result<()> {
+    if unfit.is_empty() {
+        return Ok(());
+    }
+    let folder = work.scratch().path("not-committed");
+    for (change, _) in unfit {
+        let path = change.path_in_tree();
+        worktree::copy(&work.worktree.top.join(&path), &folder.join(&path))?;
+    }
+    let paths: Vec<_> = unfit.iter().map(|(change, _)| &change.path).collect();
+    work.board.project.notices.add(format!(
+        "{} cannot hold the changes to {}. Copies are in {}.",
+        work.branch().name,
+        text::listing(&paths, 5),
+        folder.display()
+    ));
+    Ok(())
 }
 
 /// Commits the task as done, as the person would: through their hooks, and signed if they sign.
@@ -146,7 +178,8 @@ pub fn finish(
 /// Returns the text of the task's file, and the tree that is staged on a detached HEAD at the base.
 fn stage(work: &TaskInHand, filed: &str, wanted: &[String]) -> Result<(String, String)> {
     let changes = Changes::of(work, wanted)?;
-    ensure!(changes.unfit.is_empty(), "it cannot be committed: {}", changes.unfit.join("; "));
+    let unfit: Vec<_> = changes.unfit.iter().map(|(_, why)| why.as_str()).collect();
+    ensure!(unfit.is_empty(), "it cannot be committed: {}", unfit.join("; "));
     ensure!(
         !changes.is_empty(),
         "its verifier passes, but its workers changed no file that git tracks or could"

@@ -63,7 +63,7 @@ impl Workers<'_> {
 
     fn run(&self, work: &mut TaskInHand, routine: &str) -> Result<Outcome> {
         let main = &work.board.project;
-        let goal = brief::of(&work.task, work.checkout()?, &work.saved.notes);
+        let goal = brief::of(&work.task, work.checkout()?, &work.saved.notes, main.config()?);
         work.scratch().write("brief.md", &goal)?;
         let params = [("title", work.task.title.clone()), ("goal", goal)];
         let options = Options {

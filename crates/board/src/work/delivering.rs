@@ -118,12 +118,13 @@ impl Delivering<'_, '_> {
 
     fn conclude(&mut self, delivery: Delivery) -> Result<TaskOutcome> {
         let finished = self.finished()?;
-        let branch = self.work.branch();
         if matches!(delivery, Delivery::Landed) {
             self.work.worktree.detach()?;
-            branch.delete()?;
+            if !self.work.has_persons_commits() {
+                self.work.branch().delete()?;
+            }
         } else {
-            branch.set(&finished.commit)?;
+            self.work.keep_on_branch(&finished.commit)?;
         }
         self.work.board.unmerged().record(&finished, &delivery)?;
         self.work.release()?;

@@ -14,6 +14,9 @@ use crate::unmerged::Finished;
 pub fn commit(work: &mut TaskInHand, tell: Listener) -> Result<()> {
     let filed = file_to_close(work)?;
     let (commit, closed) = commits::finish(work, &filed, |work| prove(work, tell))?;
+    if work.saved.finished.is_none() {
+        work.saved.tip_when_finished = work.branch().tip();
+    }
     let saved = &mut work.saved;
     saved.finished = Some(Finished {
         id: saved.id.clone(),

@@ -105,6 +105,12 @@ impl<'a> TaskInHand<'a> {
         main.notices.on_error(records::keep(&self.worktree, &kept));
     }
 
+    /// Lets go of the task, and leaves all else for the next run to carry on with.
+    pub fn suspend(&self) {
+        self.keep_records();
+        self.board.project.notices.on_error(self.board.claims.end(&self.task));
+    }
+
     /// Lets go of the task, and leaves its worktree clean for the next. Safe to repeat.
     pub fn release(&mut self) -> Result<()> {
         self.keep_records();
@@ -116,6 +122,24 @@ impl<'a> TaskInHand<'a> {
             self.board.claims.end(&filed)?;
         }
         Saved::remove(&self.worktree)
+    }
+
+    /// Puts the finished `commit` on the branch, unless that would drop commits of the person's.
+    pub fn keep_on_branch(&self, commit: &str) -> Result<()> {
+        if self.has_persons_commits() { Ok(()) } else { self.branch().set(commit) }
+    }
+
+    /// Whether someone has added to the branch since the task was finished.
+    pub fn has_persons_commits(&self) -> bool {
+        let Saved { finished: Some(finished), tip_when_finished: Some(then), .. } = &self.saved
+        else {
+            return false;
+        };
+        let git = self.board.git();
+        self.branch().tip().is_some_and(|now| {
+            let has_grown = now != *then && repo::is_ancestor(&git, then, &now);
+            has_grown && !repo::is_ancestor(&git, &now, &finished.commit)
+        })
     }
 
     /// Whether the branch is free for us to move.

@@ -10,7 +10,7 @@ use timeline::{Actor, Call, Purpose, Tree};
 use super::branch::Branch;
 use super::task_file;
 use crate::board::Board;
-use crate::files::write_tracked;
+use crate::files::{Edit, write_tracked};
 use crate::repo::{self, differing, head, is_under_way, run_without_hooks, without_hooks};
 use crate::task::Status;
 use crate::unmerged::{Delivery, Finished, Target};
@@ -53,11 +53,31 @@ impl<'a> Landing<'a> {
                 return self.wait(task, &reason);
             }
         }
-        // A file that git ignores is in no commit.
-        if self.is_checked_out() && self.is_as_claimed(task) {
-            self.write_file(task, &task.closed)?;
-        }
+        self.close_ignored_file(task)?;
         Ok(Delivery::Landed)
+    }
+
+    /// A task's file that git ignores is in no commit, so no merge has closed it.
+    pub fn close_ignored_file(&self, task: &Finished) -> Result<()> {
+        if self.commit_holds_file(task)? {
+            return Ok(());
+        }
+        let Some(text) = task_file::read(self.board, &task.id) else { return Ok(()) };
+        if text == task.claimed {
+            return self.write_file(task, &task.closed);
+        }
+        if task_file::parse(self.board, &task.id, &text)?.status != Status::Open {
+            return Ok(());
+        }
+        let closed = task_file::parse(self.board, &task.id, &task.closed)?;
+        let mut edits = vec![
+            Edit::Set("verify", formats::task_file::quoted(&closed.verify)),
+            Edit::record("red", &closed.red)?,
+            Edit::record("proof", &closed.proof)?,
+            Edit::status(Status::Done),
+        ];
+        edits.extend(task.notes.iter().cloned().map(|(by, note)| Edit::Note(by, note)));
+        self.board.files.edit(&task.id, edits).map(drop)
     }
 
     pub fn wait(&self, task: &Finished, reason: &str) -> Result<Delivery> {
@@ -81,6 +101,9 @@ impl<'a> Landing<'a> {
             steps.push(format!("git switch {}", text::quote(target)));
         }
         steps.push(format!("git merge {}", text::quote(&branch)));
+        if !self.commit_holds_file(task)? {
+            steps.push(format!("tenter work -- {}", text::quote(&task.id)));
+        }
         let reason = text::one_line(reason, 300).trim_end_matches('.').into();
         Ok(Delivery::Waiting { branch, reason, merge_command: steps.join(" && ") })
     }
@@ -107,8 +130,8 @@ impl<'a> Landing<'a> {
         self.target.branch.is_some() && self.git.branch() == self.target.branch
     }
 
-    fn is_as_claimed(&self, task: &Finished) -> bool {
-        task_file::read(self.board, &task.id).as_ref() == Some(&task.claimed)
+    fn commit_holds_file(&self, task: &Finished) -> Result<bool> {
+        Ok(repo::has_file(&self.git, &task.commit, &task_file::path(self.board, &task.id)?))
     }
 
     /// Moves the target to the task's commit. The error says what stands in the way.

@@ -130,6 +130,10 @@ fn branch_patch(board: &Board, task: &Task, patch: &[u8], head: &str, made: i64)
         let index = Index::empty(&git)?;
         index.run(&["read-tree", base], b"")?;
         index.apply(patch)?;
+        // A worker of 0.1.0 that rewrote `.gitignore` got such files as `.env` into its patch.
+        let added = ["diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", base];
+        let ignored = Vec::from_iter(git.ignored(&index.run(&added, b"")?)?).join(&0);
+        index.run(&["update-index", "--force-remove", "-z", "--stdin"], &ignored)?;
         branch.set(&branch.draft(&task.title, &index.tree()?, base)?)
     };
     on(head).or_else(|conflict| {

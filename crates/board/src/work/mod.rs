@@ -36,7 +36,7 @@ mod records;
 mod saved;
 mod scheduler;
 mod stacking;
-mod strict_verifier;
+mod supplied_verifier;
 mod taking;
 mod task_file;
 

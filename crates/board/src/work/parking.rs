@@ -38,13 +38,14 @@ pub fn set_aside(work: &mut TaskInHand, parking: &Parking) -> Result<TaskOutcome
     keep_work(work, vec![Edit::status(Status::Parked), note()])?;
 
     let task = &work.task;
-    let status = board.files.get(&task.id)?.status;
-    if status == Status::Open {
+    // The person may have switched to a branch that lacks its file, or deleted that.
+    let status = board.files.load(&task.id)?.map(|filed| filed.status);
+    if status == Some(Status::Open) {
         board
             .files
             .edit(&task.id, [Edit::status(Status::Parked), Edit::clear("override"), note()])?;
     }
-    if !status.is_closed() {
+    if status.is_some_and(|status| !status.is_closed()) {
         let until = format!(", until `{}` passes", task.verify);
         let handover = Handover {
             reason: format!("The task {} is parked: {}", task.label(), parking.headline()),
@@ -64,7 +65,7 @@ pub fn set_aside(work: &mut TaskInHand, parking: &Parking) -> Result<TaskOutcome
 /// Puts the files of the worktree on the branch, unless the branch is where the work is.
 pub fn keep_work(work: &mut TaskInHand, edits: Vec<Edit>) -> Result<()> {
     if let Some(finished) = &work.saved.finished {
-        work.branch().set(&finished.commit)?;
+        work.keep_on_branch(&finished.commit)?;
     } else if work.saved.checkout.is_some() {
         commits::keep_unfinished(work, edits)?;
     }

@@ -3,13 +3,11 @@
 use anyhow::{Result, bail};
 use config::test_code;
 use done::Gate;
-use effects::{Effects, Places};
 use routines::{Cause, Corrections, Disproof};
 
 use super::checkout::CONFLICT_MARK;
 use super::commits::Changes;
 use super::in_hand::TaskInHand;
-use super::strict_verifier::{self, ALLOWED};
 use crate::pins::Verifier;
 use crate::prepare::SetUpFailed;
 use crate::proof::{self, NotRed};
@@ -18,7 +16,7 @@ use crate::worktree::Worktree;
 
 /// Runs the verifier on the task's tests and none of its other work.
 pub fn try_red(work: &mut TaskInHand) -> Result<Result<Red, NotRed>> {
-    if work.checkout()?.has_earlier_work {
+    if !work.checkout()?.earlier_work.is_empty() {
         return red_on_old_code(work);
     }
     work.worktree.remove_ignored_but(&work.saved.ignored)?;
@@ -90,7 +88,7 @@ pub fn repin(work: &mut TaskInHand, changed: &[String]) -> Result<Result<(), Not
 
 /// Makes sure of a proof for the files that would be committed. `None` is proven.
 pub fn prove(work: &mut TaskInHand, corrections: &Corrections) -> Result<Option<Disproof>> {
-    let removed = work.worktree.remove_ignored_but(&work.saved.ignored)?;
+    let removed = remove_uncommittable(work)?;
     let gate = work.gate()?;
     if removed.is_empty() && work.task.is_proven_for(&gate.tree.fingerprint_now()?) {
         return Ok(None);
@@ -143,6 +141,15 @@ pub fn prove(work: &mut TaskInHand, corrections: &Corrections) -> Result<Option<
     Ok(Some(Disproof::Fails(reason)))
 }
 
+/// Removes the workers' files that no commit may hold, so that no proof leans on them.
+fn remove_uncommittable(work: &TaskInHand) -> Result<Vec<String>> {
+    let mut removed = work.worktree.remove_ignored_but(&work.saved.ignored)?;
+    let left_out = Changes::of(work, &[])?.left_out;
+    work.worktree.remove_files(&left_out)?;
+    removed.extend(left_out);
+    Ok(removed)
+}
+
 /// Only a correction that the run called for, or a conflict, lets a pinned file change.
 fn hold_to_red(work: &mut TaskInHand, corrections: &Corrections) -> Result<Option<Disproof>> {
     let conflicts = &work.checkout()?.conflicts;
@@ -166,23 +173,4 @@ fn hold_to_red(work: &mut TaskInHand, corrections: &Corrections) -> Result<Optio
     }
     let not_red = repin(work, &changed)?.err();
     Ok(not_red.map(|why| Disproof::NotRed(format!("without the task's other changes, {why}"))))
-}
-
-/// What the guards have against a verifier. Nobody is there to be asked, so a question is a no.
-pub fn objection(work: &TaskInHand, verify: &str) -> Result<Option<String>> {
-    let project = &work.worktree.project;
-    let script = shell::read(verify, &project.root);
-    if work.task.is_from_someone_elses_issue()
-        && let Some(part) =
-            strict_verifier::first_unlisted(&script, project.config()?, &project.root)
-    {
-        let part = text::one_line(&part, 200);
-        return Ok(Some(format!(
-            "for someone else's issue it may only {ALLOWED}, unlike `{part}`"
-        )));
-    }
-    let places = Places::around(&project.root, Some(project));
-    let findings =
-        guard::explain(&Effects::of(&script), &places, project.config()?, &project.notices);
-    Ok(findings.first().map(|finding| format!("{} ({})", finding.message, finding.rule)))
 }

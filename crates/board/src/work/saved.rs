@@ -41,6 +41,8 @@ pub struct Saved {
     pub notes: Vec<(String, String)>,
     pub is_reviewed: bool,
     pub finished: Option<Finished>,
+    /// Where its branch was then. The person is free to commit on it from there.
+    pub tip_when_finished: Option<String>,
     pub parking: Option<Parking>,
 }
 
@@ -53,7 +55,10 @@ pub struct Checkout {
     pub baseline: Baseline,
     /// The person's unsaved settings and task files, from the top of the working tree.
     pub borrowed: Vec<String>,
-    pub has_earlier_work: bool,
+    /// What git ignored in the person's checkout at that time.
+    pub persons_ignored: Ignored,
+    /// The files that the task's earlier work has changed, from the top of the working tree.
+    pub earlier_work: Vec<String>,
     /// The files in which that work met other changes, relative to the project.
     pub conflicts: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use project::handover::{self, Handover};
 use routines::{Budget, Kit};
 
@@ -26,6 +26,7 @@ use crate::listing::Listing;
 use crate::repo::{self, repository};
 use crate::task::Status;
 use crate::unmerged::{Delivery, Target};
+use crate::worktree::is_own_worktree;
 
 const HANDOVER_KEY: &str = "work";
 
@@ -41,6 +42,10 @@ struct Scheduler<'a> {
 /// Takes task after task until none is ready or the budget is spent.
 pub fn run(board: &Board, kit: &Kit, options: &WorkOptions, listen: Listener) -> Result<Summary> {
     let project = &board.project;
+    ensure!(
+        !is_own_worktree(&project.root),
+        "this is a worktree of `tenter work`; run it in your own checkout"
+    );
     let lock = project.state.try_lock("work")?;
     let _lock = lock.context("`tenter work` is already running in this folder")?;
     let target = landing::target(&repository(project)?)?;
@@ -214,17 +219,21 @@ impl Scheduler<'_> {
     /// Tries again for the tasks that wait on their branches, oldest first.
     fn land_waiting(&self, summary: &mut Summary) -> Result<()> {
         let unmerged = self.board.unmerged();
+        let landing = Landing::on(self.board, &self.target);
         for waiting in unmerged.all()? {
             let id = &waiting.task.id;
-            let Ok(filed) = self.board.files.get(id) else { continue };
             if !waiting.task.target.is_same(&self.target) || summary.stopped.is_some() {
                 continue;
             }
+            if landing.has(&waiting.task.commit) {
+                self.board.project.notices.on_error(landing.close_ignored_file(&waiting.task));
+            }
+            let Ok(filed) = self.board.files.get(id) else { continue };
             let is_on_target = landing::target(&self.board.git())?.is_same(&self.target);
             if filed.status != Status::Open && is_on_target {
                 // The person has merged it, or closed it in some other way.
                 let branch = Branch::of(&self.board.git(), id);
-                if branch.tip().is_some_and(|tip| Landing::on(self.board, &self.target).has(&tip)) {
+                if branch.tip().is_some_and(|tip| landing.has(&tip)) {
                     branch.delete()?;
                 }
                 unmerged.forget(id)?;

@@ -16,11 +16,12 @@ pub fn claimed<'a>(board: &'a Board, task: &Task, target: &Target) -> Result<Tas
     let mut occupied = pool::occupied(&board.project)?.into_iter();
     if let Some((worktree, saved)) = occupied.find(|(_, saved)| saved.id == task.id) {
         let mut work = TaskInHand::new(board, worktree, saved)?;
-        if !task.has_verifier() || task.verify == work.task.verify {
+        let has_same_verifier = !task.has_verifier() || task.verify == work.task.verify;
+        if has_same_verifier && has_its_records(&work)? {
             let saved = Saved { claimed: text, ..work.saved };
             return saved_in(TaskInHand::new(board, work.worktree, saved)?);
         }
-        // Its red and its runs were for another verifier.
+        // Its runs cannot be resumed, so fresh workers go on from its branch.
         put_away(&mut work)?;
     }
     board.unmerged().forget(&task.id)?;
@@ -43,6 +44,7 @@ pub fn waiting<'a>(board: &'a Board, task: Finished) -> Result<Option<TaskInHand
         corrected: task.corrected.clone(),
         notes: task.notes.clone(),
         is_reviewed: true,
+        tip_when_finished: Some(task.commit.clone()),
         finished: Some(task),
         ..Saved::default()
     };
@@ -70,6 +72,21 @@ pub fn loose_ends(board: &Board) -> Result<Vec<TaskInHand<'_>>> {
     Ok(ends)
 }
 
+/// Whether its baseline and its runs are still kept, as they are not after weeks.
+fn has_its_records(work: &TaskInHand) -> Result<bool> {
+    let Some(checkout) = &work.saved.checkout else { return Ok(true) };
+    for run in work.saved.runs.values() {
+        if routines::Summary::read(&work.worktree.project.state, run)?.is_none() {
+            return Ok(false);
+        }
+    }
+    let tree = work.gate()?.tree;
+    // A look is what drops the snapshots that are too old.
+    tree.snapshot()?;
+    Ok(tree.kept(&checkout.baseline.start.snapshot)?.is_some())
+}
+
+/// Moves its work to its branch, and frees its worktree.
 fn put_away(work: &mut TaskInHand) -> Result<()> {
     work.worktree.unlock();
     parking::keep_work(work, Vec::new())?;

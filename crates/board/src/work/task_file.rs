@@ -5,6 +5,7 @@ use git::Git;
 
 use crate::board::Board;
 use crate::files::Edit;
+use crate::repo::has_file;
 use crate::task::Task;
 
 /// From the top of the working tree, as git knows it.
@@ -34,8 +35,7 @@ pub fn edited(board: &Board, id: &str, text: &str, edits: Vec<Edit>) -> Result<S
 
 /// Whether git ignores it, so that no commit may hold it.
 pub fn is_ignored(git: &Git, path: &str, base: &str) -> Result<bool> {
-    let is_tracked = git.text(["cat-file", "-e", &format!("{base}:{path}")]).is_ok();
-    Ok(!is_tracked && !git.ignored(format!("{path}\0").as_bytes())?.is_empty())
+    Ok(!has_file(git, base, path) && !git.ignored(format!("{path}\0").as_bytes())?.is_empty())
 }
 
 fn plain(text: &str) -> String {

@@ -136,7 +136,7 @@ impl Executor<'_> {
         request.model = job.model.clone().or(request.model);
         reply::offer_honest_exit(&mut request.schema);
         let persons_rules = PersonsRules::for_session_in(&project.root);
-        let permit = Permissions::of(self.brief, step).permit(self.brief, &persons_rules);
+        let permit = Permissions::of(self.brief, step).permit(&project.root, &persons_rules);
         let process = request.process(Launch {
             prompt,
             resume: job.session.as_ref().map(|session| session.id.as_str()),

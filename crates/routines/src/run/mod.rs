@@ -63,6 +63,7 @@ use self::logbook::Logbook;
 pub use self::logbook::Worker;
 pub use self::options::Options;
 pub use self::outcome::Outcome;
+pub use self::permissions::permit_in;
 pub use self::preview::Preview;
 use self::progress::Show;
 pub use self::progress::{Progress, StepState};

@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use clients::claude::headless::{Permission, PersonsRules};
+use config::Config;
 use config::permit::Permit;
 use shell::Command;
 
@@ -24,16 +25,25 @@ pub struct Permissions {
     pub allow: Vec<Permission>,
     /// The patterns of those `listed` commands that are not broad.
     named: Vec<String>,
+    /// Not even the person's own settings allow more.
+    listed_only: bool,
+}
+
+/// For a command that an agent supplies, and that a caller runs in its place.
+pub fn permit_in(root: &Path, config: &Config) -> Permit {
+    Permissions::new(config, &[], true, false).permit(root, &PersonsRules::for_session_in(root))
 }
 
 impl Permissions {
     pub fn of(brief: &Brief, step: &Step) -> Self {
-        let Brief { config, inputs, .. } = brief;
-        let is_strict = inputs.strict || config.routines.strict;
-        let may_edit = brief.may_write(step);
+        Self::new(&brief.config, &step.allow, brief.may_write(step), brief.inputs.strict)
+    }
+
+    fn new(config: &Config, step_allows: &[String], may_edit: bool, listed_only: bool) -> Self {
+        let is_strict = listed_only || config.routines.strict;
 
         let mut listed = vec![Permission::Command("tenter check".into())];
-        let mut rules = step.allow.clone();
+        let mut rules = step_allows.to_vec();
         if may_edit || !is_strict {
             let checks = config.checks.iter().filter_map(|check| check.run.split("{files}").next());
             listed.extend(checks.map(|command| Permission::Command(command.trim().into())));
@@ -44,7 +54,7 @@ impl Permissions {
         listed.extend(narrow);
         let named = listed.iter().filter_map(Permission::command_pattern).collect();
         // The person wrote these with their own tasks in mind.
-        if !inputs.strict {
+        if !listed_only {
             listed.extend(broad);
         }
 
@@ -52,7 +62,7 @@ impl Permissions {
         if !is_strict {
             allow.extend(Permission::for_local_work(may_edit));
         }
-        Self { is_strict, listed, allow, named }
+        Self { is_strict, listed, allow, named, listed_only }
     }
 
     /// The commands that the prompt names. Where any local one may run, the checks go without saying.
@@ -65,14 +75,13 @@ impl Permissions {
         self.listed.iter().filter(is_exception).filter_map(Permission::command_pattern).collect()
     }
 
-    pub fn permit(self, brief: &Brief, persons: &PersonsRules) -> Permit {
-        let root = &brief.project.root;
+    pub fn permit(self, root: &Path, persons: &PersonsRules) -> Permit {
         let tree = git::root_around(root).unwrap_or(root);
         let tree = tree.canonicalize().unwrap_or_else(|_| tree.to_owned());
         Permit {
             listed: self.named,
             denied: persons.command_patterns(),
-            listed_only: brief.inputs.strict,
+            listed_only: self.listed_only,
             main_checkout: git::main_checkout(&tree).unwrap_or_else(|| tree.clone()),
             tree,
         }

@@ -1,17 +1,49 @@
-//! The verifier that a tester supplies for someone else's issue. We run it ourselves, and the
-//! issue may have dictated it, so it is held to as short a list as the task's agents are.
+//! The verifier that a tester supplies. We run it ourselves, where no hook sees it, so it is first
+//! held to all that the tester is.
 
 use std::path::Path;
 
+use anyhow::{Result, bail, ensure};
 use config::Config;
+use effects::{Effects, Places};
+use project::Project;
 use shell::{Access, Command, Place, Script};
+
+use crate::task::Task;
 
 /// Completes "It may only …", for the tester and for the person.
 pub const ALLOWED: &str = "run a test runner, a test file or a check of the project, or read files";
 const READERS: &str = "[ cat cd cmp diff false grep head set tail test true wc";
 
-/// The first part of `script` that is not allowed.
-pub fn first_unlisted(script: &Script, config: &Config, root: &Path) -> Option<String> {
+/// Whether the task's agents have the strict list, so that only what is `ALLOWED` will do.
+pub fn is_strict(task: &Task, config: &Config) -> bool {
+    task.is_from_someone_elses_issue() || config.routines.strict
+}
+
+/// `project` is the worktree's. Nobody is there to be asked, so a guard's question is a no.
+pub fn ensure_fit(verify: &str, task: &Task, project: &Project) -> Result<()> {
+    let config = project.config()?;
+    let root = &project.root;
+    ensure!(text::redact(verify) == verify, "the tester's verifier holds a secret");
+    let script = shell::read(verify, root);
+    if is_strict(task, config)
+        && let Some(part) = first_unlisted(&script, config, root)
+    {
+        let part = text::one_line(&part, 200);
+        bail!("under the strict list the tester's verifier may only {ALLOWED}, unlike `{part}`");
+    }
+    let places = Places::around(root, Some(project));
+    let permit = routines::permit_in(root, config);
+    let findings =
+        guard::explain(&Effects::of(&script), &places, config, Some(&permit), &project.notices);
+    if let Some(finding) = findings.first() {
+        bail!("the guards refuse the tester's verifier: {} ({})", finding.message, finding.rule);
+    }
+    Ok(())
+}
+
+/// The first part of `script` that the strict list does not allow.
+fn first_unlisted(script: &Script, config: &Config, root: &Path) -> Option<String> {
     if script.garbled || script.limit.is_some() {
         return Some(script.typed.clone());
     }
