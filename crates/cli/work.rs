@@ -1,5 +1,3 @@
-use std::num::NonZeroUsize;
-
 use anyhow::Result;
 use board::work::{
     Delivery, Ending, Event, LeftAlone, Plan, PullRequests, TaskOutcome, WorkOptions,
@@ -35,8 +33,8 @@ pub struct Args {
     #[arg(long)]
     pr: bool,
     /// How many tasks at once
-    #[arg(short, long, value_name = "N", default_value = "1")]
-    jobs: NonZeroUsize,
+    #[arg(short, long, value_name = "N", default_value = "1", value_parser = jobs)]
+    jobs: usize,
     /// The most to spend in all [default: 25]
     #[arg(long, value_name = "DOLLARS")]
     budget: Option<Dollars>,
@@ -60,13 +58,13 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         report_every: args.report_every.or(set.report_every),
         ..set
     };
-    crate::task::listing(&board)?;
+    let listing = crate::task::listing(&board)?;
     let tasks = args.tasks.iter().map(|query| Ok(board.find(query)?.id)).collect::<Result<_>>()?;
     let models = crate::run::models(&args.model);
     let pull_requests = if args.pr { Some(connect(&board)?) } else { None };
-    let options = WorkOptions { tasks, jobs: args.jobs.get(), limits, models, pull_requests };
+    let options = WorkOptions { tasks, jobs: args.jobs, limits, models, pull_requests };
     if args.dry_run {
-        show_plan(&Plan::of(&board, &options)?, &options, out);
+        show_plan(&Plan::of(&board, &options)?, &listing, &options, out);
         return Ok(Exit::Success);
     }
     process::catch_interrupts()?;
@@ -82,7 +80,12 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         );
     }
     let listing = board.list()?;
-    listing.to_merge().iter().for_each(|told| out.labelled(Tone::Warning, "Needs you:", told));
+    // A night's report opens with what needs the person.
+    let night = summary.night.as_ref().filter(|_| !process::interrupted());
+    if night.is_none() {
+        listing.to_merge().iter().for_each(|told| out.labelled(Tone::Warning, "Needs you:", told));
+        show_parked(&listing, out);
+    }
     out.line(format!("Spent ${:.2}. The board: {}.", summary.dollars, summary.board));
     let needs_person = needs_person(&listing, &options.tasks)
         || summary.stopped.is_some()
@@ -90,10 +93,14 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if process::interrupted() {
         return Ok(Exit::Failed);
     }
-    if let Some(night) = &summary.night {
+    if let Some(night) = night {
         crate::report::of_night(&board.project, night, out);
     }
     Ok(if needs_person { Exit::NeedsPerson } else { Exit::Success })
+}
+
+fn jobs(typed: &str) -> Result<usize, &'static str> {
+    typed.parse().ok().filter(|jobs| *jobs > 0).ok_or("give a whole number, 1 or more")
 }
 
 fn connect(board: &Board) -> Result<PullRequests> {
@@ -127,10 +134,26 @@ fn needs_person(listing: &Listing, named: &[String]) -> bool {
     })
 }
 
-fn show_plan(plan: &Plan, options: &WorkOptions, out: &Output) {
+fn show_parked(listing: &Listing, out: &Output) {
+    for task in listing.tasks.iter().filter(|task| task.status == Status::Parked) {
+        let show = format!("tenter task show {}", text::quote(&task.id));
+        let told = format!("{} is parked. `{show}` says why, and how to go on.", task.label());
+        out.labelled(Tone::Warning, "Needs you:", told);
+    }
+}
+
+fn show_plan(plan: &Plan, listing: &Listing, options: &WorkOptions, out: &Output) {
     out.data(plan);
+    let lands_waiting = options.pull_requests.is_none() && !plan.waiting.is_empty();
+    if lands_waiting {
+        for task in plan.waiting.iter().filter_map(|id| listing.get(id)) {
+            out.line(task.label());
+            out.line("  is done, and lands if nothing is in its way now");
+        }
+    }
     if plan.tasks.is_empty() {
-        return out.line("No task is ready.");
+        out.line(if lands_waiting { "No other task is ready." } else { "No task is ready." });
+        return show_parked(listing, out);
     }
     for task in &plan.tasks {
         let how = if task.resumes { "goes on from its work on" } else { "starts on" };
@@ -144,6 +167,10 @@ fn show_plan(plan: &Plan, options: &WorkOptions, out: &Output) {
     match (&options.pull_requests, &plan.branch) {
         (Some(pull_requests), _) => {
             out.line(format!("Each would get a draft pull request for {}.", pull_requests.trunk()));
+        }
+        (None, Some(branch)) if lands_waiting => {
+            let waiting = text::listing(&plan.waiting, 5);
+            out.line(format!("The rest would land on {branch} no sooner than {waiting}."));
         }
         (None, Some(branch)) => out.line(format!("Each would land on {branch}.")),
         (None, None) => out.line("No branch is checked out, so each would wait on its own."),

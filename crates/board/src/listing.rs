@@ -87,14 +87,18 @@ impl Listing {
         self.unmerged.iter().find(|other| other.task.id == task.id)
     }
 
-    /// A sentence for each task that waits for the person to merge its branch.
-    pub fn to_merge(&self) -> Vec<String> {
-        let told = |unmerged: &Unmerged| {
+    /// The tasks that wait for the person to merge their branches, oldest first.
+    pub(crate) fn waiting_here(&self) -> impl Iterator<Item = (&Task, &Unmerged)> {
+        self.unmerged.iter().filter_map(|unmerged| {
             let task = self.get(&unmerged.task.id)?;
-            let waits = task.status == Status::Waiting && unmerged.waits_here();
-            waits.then(|| format!("{} {}", task.label(), unmerged.advice()))
-        };
-        self.unmerged.iter().filter_map(told).collect()
+            (task.status == Status::Waiting && unmerged.waits_here()).then_some((task, unmerged))
+        })
+    }
+
+    /// A sentence for each of those.
+    pub fn to_merge(&self) -> Vec<String> {
+        let waiting = self.waiting_here();
+        waiting.map(|(task, unmerged)| format!("{} {}", task.label(), unmerged.advice())).collect()
     }
 
     /// The dependencies that are neither done nor dropped. One that is missing or broken blocks

@@ -127,6 +127,9 @@ Examples:
     #[command(after_help = "Examples:\n  tenter task done k3x9 --commit\n  \
             tenter task done k3x9 --override 'Tried on a phone.'")]
     Done(proving::Done),
+    /// Merge the branch on which a finished task waits, although its file is not committed
+    #[command(after_help = "Example:\n  tenter task merge k3x9")]
+    Merge { task: String },
     /// Set a task aside for a person; the tasks after it keep waiting
     #[command(after_help = "Example:\n  tenter task park k3x9 'Needs a staging key.'")]
     Park {
@@ -231,12 +234,22 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         }
         Action::Answer { task, text } => {
             let task = board.answer(&board.find(&task)?.id, &text)?;
-            let line = format!("Answered {}\n`tenter work {}` goes on.", task.label(), task.id);
+            let id = text::quote(&task.id);
+            let line = format!("Answered {}\n`tenter work {id}` goes on.", task.label());
             view::report(board, &task, out, &line)
         }
         Action::Red(args) => proving::red(board, &args, out),
         Action::Prove { task } => proving::prove(board, &task, out),
         Action::Done(args) => proving::done(board, args, out),
+        Action::Merge { task } => {
+            // Ctrl-C ends git alone, so that the task's file is put back.
+            process::catch_interrupts()?;
+            let task = board.find(&task)?;
+            for copy in board::work::merge(board, &task)? {
+                output::warn(&format!("your edits since the claim are in {}", copy.display()));
+            }
+            view::report(board, &task, out, &format!("Merged {}", task.label()))
+        }
         Action::Park { mut args, shelve } => {
             if shelve && let Some(saved) = board.shelve(&board.find(&args.task)?)? {
                 out.line(&saved);

@@ -174,6 +174,8 @@ pub struct CheckResult {
 #[serde(rename_all = "snake_case")]
 pub enum Holds {
     NoLonger,
+    /// A finished task's last commit, which waits to be merged.
+    ForItsBranch,
     /// Usual after a night, which leaves the person's unsaved work out.
     ForLastCommit,
     Now,

@@ -45,28 +45,18 @@ fn a_night_is_told_task_by_task() {
 }
 
 #[test]
-fn unsaved_work_beside_a_night_does_not_make_its_checks_stale() {
-    let sandbox = Sandbox::before_a_night();
-    sandbox.write("notes.txt", "For tomorrow.\n");
-    sandbox.tenter(&["work", "triple"]).exits(0);
-    assert_eq!(column(&sandbox.report(&[])["checks"], "holds"), json!(["for_last_commit"]));
-    sandbox.sh("git add notes.txt && git commit -qm notes");
-    assert_eq!(column(&sandbox.report(&[])["checks"], "holds"), json!(["no_longer"]));
-}
-
-#[test]
-fn a_task_that_waits_on_its_branch_is_held_against_that_branch() {
+fn tasks_that_wait_each_have_their_commit_and_their_checks() {
     let sandbox = Sandbox::before_a_night();
     sandbox.write("calc.sh", &format!("# unsaved\n{}", sandbox.read("calc.sh")));
-    sandbox.tenter(&["work", "triple"]);
-    let report = sandbox.report(&["triple"]);
-    assert_eq!(column(&report["work"], "standing undo"), json!([["proven", null]]));
-    assert_eq!(column(&report["checks"], "holds"), json!(["now", "now"]));
-    assert_eq!(column(&report["needs"], "kind"), json!(["unmerged"]));
-
-    sandbox.sh("git stash -q");
-    sandbox.sh(text(&report["needs"][0]["command"]));
+    sandbox.tenter(&["work", "square"]).exits(3);
+    // Rebased onto this, the first task ends after the second has begun.
+    let moves = "(cd ~/'my app'; touch mine; git add mine; git commit -qm mine) >&2";
+    sandbox.write("../reviewer-Add triple", moves);
+    sandbox.tenter(&["work", "triple"]).exits(3);
     let report = sandbox.report(&[]);
-    assert_eq!(report["needs"], none());
-    assert!(report["work"][0]["undo"].is_string(), "{report:#}");
+    for (task, title) in [(0, "Add triple"), (1, "Add square")] {
+        let task = &report["work"][task];
+        assert_eq!(column(&task["commits"], "subject"), json!([title]), "{report:#}");
+        assert_eq!(task["evidence"]["checks"][0]["holds"], "for_its_branch");
+    }
 }

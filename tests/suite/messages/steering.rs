@@ -20,6 +20,7 @@ fn paused() -> (Transcript, String) {
 #[test]
 fn a_plan_that_is_broken_and_then_mended() {
     let (mut session, plan) = paused();
+    session.types("tenter report --json | grep -- --resume");
     session.types("tenter run feature goal=x --stop-after plans");
     let broken = session.read(&plan).replace("## Verify", "## Say why\n\nIn why.md.\n\n## Verify");
     session.write(&plan, &broken);
@@ -76,4 +77,13 @@ fn starting_over_keeps_a_plan_that_the_person_has_seen() {
     session.write(".claude/tenter.toml", &config);
     session.tenter(&["run", "--resume"]).exits(0);
     assert!(session.read("../turns/2.prompt").starts_with("Step `implement`"));
+}
+
+#[test]
+fn the_report_says_that_a_plan_waits_until_the_run_goes_on() {
+    let (mut session, _) = paused();
+    assert_eq!(session.report(&[])["needs"][0]["command"], "tenter run feature --resume");
+    session.agents(&[&implements("answer.txt", "42"), APPROVES]);
+    session.tenter(&["run", "feature", "--resume"]).exits(0);
+    assert!(session.report(&[])["needs"][0].is_null());
 }

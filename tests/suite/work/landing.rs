@@ -32,7 +32,7 @@ fn it_waits_rather_than_touch_anything_unsaved() {
                      cat shared notes notes/a .claude/tasks/* 2>&1 || true";
         let unsaved = unsaved.replace("*.md", &format!("{id}.md"));
         meanwhile(&sandbox, "a", &format!("{unsaved}; ({state}) > ~/before"));
-        work(&sandbox, &[]).exits(3).says(reason).says(&format!("git merge tenter/{id}"));
+        work(&sandbox, &[]).exits(3).says(reason).says(&format!("tenter task merge {id}"));
         assert_eq!(sandbox.sh(state), sandbox.read("../before"), "{unsaved}");
         assert!(sandbox.sh(&format!("git show tenter/{id}:shared")).ends_with("5\nsix\n"));
         assert_eq!(statuses(&sandbox), json!({"a": "waiting"}), "{unsaved}");
@@ -70,6 +70,63 @@ fn later_tasks_build_on_one_that_waits_and_the_told_command_merges_them() {
     work(&sandbox, &[]).exits(0);
     assert_eq!(subjects(&sandbox), ["a", "b"]);
     assert_eq!(sandbox.sh("git branch --list 'tenter/*'"), "");
+}
+
+#[test]
+fn the_told_command_changes_nothing_until_it_can_merge_and_leaves_the_stash_alone() {
+    let state = "git ls-files -s; git status --short; cat shared .claude/tasks/*";
+    let then_edited = "git add .claude; git commit -qm task; tenter task note a Mind.";
+    for files in ["true", "git add .claude", then_edited, "git add .claude; git commit -qm task"] {
+        for moves in ["true", "touch c; git add c; git commit -qm mine c"] {
+            let sandbox = project();
+            sandbox.sh("sed s/1/mine/ shared > new; mv new shared; git stash -q");
+            let id = sixth_line(&sandbox);
+            sandbox.sh(&format!("{files}; echo unsaved >> shared"));
+            work(&sandbox, &[]).exits(3);
+            let told = sandbox.shown(&id)["merge_command"].as_str().unwrap().to_owned();
+            assert_eq!(told.starts_with("git merge"), files.ends_with("task"), "{files}: {told}");
+            sandbox.sh(moves);
+            let before = sandbox.sh(state);
+            assert_eq!(sandbox.sh(&format!("! {told} >&2 && {{ {state}; }}")), before, "{files}");
+
+            sandbox.sh(&format!("git checkout -q shared; {told}; git stash pop"));
+            assert_eq!(sandbox.read("shared"), "mine\n2\n3\n4\n5\nsix\n", "{files}; {moves}");
+            assert_eq!(sandbox.sh("git stash list; git status --short"), " M shared\n");
+            assert_eq!(statuses(&sandbox), json!({"a": "done"}));
+        }
+    }
+}
+
+#[test]
+fn a_merge_keeps_the_file_that_was_edited_or_that_an_abort_would_need() {
+    for (meanwhile, code, told) in [
+        ("git checkout -q shared; tenter task note a Mind.", 0, "your edits since the claim"),
+        ("git commit -qam mine", 1, "Finish the merge"),
+    ] {
+        let sandbox = project();
+        sandbox.sh("echo mine >> shared");
+        let id = sixth_line(&sandbox);
+        sandbox.task(&["merge", &id]).exits(1).says("waits on no branch");
+        work(&sandbox, &[]).exits(3);
+        sandbox.sh(meanwhile);
+        let text = sandbox.read(&file_of(&id));
+        let copy = file_of(&id) + ".orig";
+        sandbox.task(&["merge", &id]).exits(code).says(told).says(&copy);
+        assert_eq!(sandbox.read(&copy), text);
+        assert!(sandbox.read(&file_of(&id)).contains("status: done"));
+    }
+}
+
+#[test]
+fn a_dry_run_names_what_waits_to_land() {
+    let sandbox = project();
+    sandbox.sh("echo mine >> shared");
+    let id = sixth_line(&sandbox);
+    work(&sandbox, &[]).exits(3);
+    work(&sandbox, &["--dry-run"]).exits(0).says(&format!("{id} a\n  is done, and lands if"));
+    touching(&sandbox, "b", &[]);
+    work(&sandbox, &["--dry-run"]).exits(0).says(&format!("no sooner than {id}"));
+    assert_eq!(work(&sandbox, &["--dry-run", "--json"]).json()["waiting"], json!([id]));
 }
 
 #[test]

@@ -145,3 +145,34 @@ fn a_stopped_task_whose_records_are_no_longer_kept_goes_on_from_its_work() {
         assert_eq!(sandbox.sh("git show --name-only --format= -- ':!.claude'"), "a\n");
     }
 }
+
+#[test]
+fn a_run_with_nothing_to_do_names_what_is_parked_and_a_dry_run_its_testers_verifier() {
+    let sandbox = project();
+    let supplies = r#"run='mkdir tests; echo false > tests/a.sh' more=',"verify":"sh tests/a.sh"'"#;
+    sandbox.write("../tester-a", supplies);
+    sandbox.write("../implementer-a", ASKS);
+    let id = sandbox.sh("tenter task add a").trim().to_owned();
+    work(&sandbox, &[]).exits(3);
+    let told = format!("is parked. `tenter task show {id}`");
+    work(&sandbox, &[]).exits(3).says(&told);
+    work(&sandbox, &["--dry-run"]).exits(0).says(&told);
+    sandbox.task(&["answer", &id, "Lower."]).exits(0);
+    work(&sandbox, &["--dry-run"]).exits(0).says("is proven by `sh tests/a.sh`");
+}
+
+#[test]
+fn what_would_stop_every_task_parks_none_and_leaves_none_claimed() {
+    let sandbox = project();
+    touching(&sandbox, "a", &[]);
+    work(&sandbox, &["--jobs", "0"]).exits(2).says("1 or more");
+    sandbox.sh("git branch tenter");
+    for arguments in [&[][..], &["--dry-run"]] {
+        work(&sandbox, arguments).exits(1).says("git branch -m tenter");
+    }
+    sandbox.sh(
+        "git branch -m tenter mine; printf '[work]\\nsetup = \"false\"' >> .claude/tenter.toml",
+    );
+    work(&sandbox, &[]).exits(3).says("`setup` under `[work]`").says("The board: 1 open.");
+    assert!(!sandbox.tenter(&["status"]).stdout.contains("Task:"));
+}

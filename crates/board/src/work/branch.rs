@@ -1,6 +1,6 @@
 //! A task's branch, `tenter/ID`. It holds one commit of ours: the finished task, or the work so far.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use git::Git;
 
 use crate::repo::{checkout_of, is_ancestor, parent_of, run_without_hooks, tip_of};
@@ -23,6 +23,16 @@ pub struct EarlierWork {
 impl Branch {
     pub fn of(git: &Git, id: &str) -> Self {
         Self { git: git.clone(), id: id.into(), name: format!("tenter/{}", text::file_name(id)) }
+    }
+
+    /// Git has no room for `tenter/ID` beside a branch `tenter`.
+    pub fn ensure_names_are_free(git: &Git) -> Result<()> {
+        ensure!(
+            tip_of(git, "tenter").is_none(),
+            "your branch `tenter` keeps git from making the branches tenter/ID. \
+             Rename it: git branch -m tenter NAME"
+        );
+        Ok(())
     }
 
     pub fn tip(&self) -> Option<String> {

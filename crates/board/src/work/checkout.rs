@@ -1,7 +1,8 @@
 //! Filling a task's worktree: the commit that it builds on, the baseline, and any work that its
 //! branch holds already.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
+use config::CONFIG_FILE;
 
 use super::branch::EarlierWork;
 use super::in_hand::TaskInHand;
@@ -9,6 +10,7 @@ use super::saved::Checkout;
 use super::task_file;
 use crate::halt::Halt;
 use crate::ignored::Ignored;
+use crate::prepare::SetUpFailed;
 use crate::proof::{Baseline, verifier_of};
 use crate::repo::{self, Conflict, Index, differing, names, run_without_hooks};
 
@@ -96,7 +98,7 @@ fn fill(work: &mut TaskInHand, base: &str, earlier: Option<&EarlierWork>) -> Res
 
 /// What fails for every task is a `Halt`.
 fn prepare(work: &mut TaskInHand, base: &str) -> Result<Checkout> {
-    let borrowed = work.worktree.prepare(base).map_err(Halt::on)?;
+    let borrowed = work.worktree.prepare(base).map_err(with_advice).map_err(Halt::on)?;
     let preparation = work.worktree.preparation();
     preparation.try_checks().map_err(Halt::on)?;
     if work.task.has_verifier() && work.saved.finished.is_none() {
@@ -112,6 +114,13 @@ fn prepare(work: &mut TaskInHand, base: &str) -> Result<Checkout> {
         earlier_work: Vec::new(),
         conflicts: Vec::new(),
     })
+}
+
+fn with_advice(error: anyhow::Error) -> anyhow::Error {
+    if !error.is::<SetUpFailed>() {
+        return error;
+    }
+    anyhow!("{error:#}\nTo run another command, set `setup` under `[work]` in {CONFIG_FILE}.")
 }
 
 /// The tree of the work. The task's file is written anew for each commit, so it never conflicts.

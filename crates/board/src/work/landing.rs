@@ -8,7 +8,7 @@ use git::{Git, Standing};
 use timeline::{Actor, Call, Purpose, Tree};
 
 use super::branch::Branch;
-use super::task_file;
+use super::task_file::{self, Staged};
 use crate::board::Board;
 use crate::files::{Edit, write_tracked};
 use crate::repo::{self, differing, head, is_under_way, run_without_hooks, without_hooks};
@@ -83,29 +83,32 @@ impl<'a> Landing<'a> {
     pub fn wait(&self, task: &Finished, reason: &str) -> Result<Delivery> {
         let branch = Branch::of(&self.git, &task.id).name;
         let mut steps = Vec::new();
-        // Git merges over no unsaved file, and the commits hold all that these say.
-        let unsaved = self.unsaved()?;
-        let mut files = Vec::new();
-        for task in self.waiting_before(&task.id)?.iter().chain([task]) {
-            let path = task_file::path(self.board, &task.id)?;
-            if unsaved.contains(&path) {
-                let file = self.board.files.path(&task.id);
-                let inside = file.strip_prefix(&self.board.project.root)?.to_string_lossy();
-                files.push(text::quote(&inside).into_owned());
-            }
-        }
-        if !files.is_empty() {
-            steps.push(format!("git stash push -u -- {}", files.join(" ")));
-        }
         if let (Some(target), false) = (&self.target.branch, self.is_checked_out()) {
             steps.push(format!("git switch {}", text::quote(target)));
         }
-        steps.push(format!("git merge {}", text::quote(&branch)));
+        steps.push(if self.with_unsaved_files(task)?.is_empty() {
+            format!("git merge {}", text::quote(&branch))
+        } else {
+            format!("tenter task merge {}", text::quote(&task.id))
+        });
         if !self.commit_holds_file(task)? {
             steps.push(format!("tenter work -- {}", text::quote(&task.id)));
         }
         let reason = text::one_line(reason, 300).trim_end_matches('.').into();
         Ok(Delivery::Waiting { branch, reason, merge_command: steps.join(" && ") })
+    }
+
+    /// Of `task` and those that it builds on, the ones whose files git would not merge over.
+    pub fn with_unsaved_files(&self, task: &Finished) -> Result<Vec<Finished>> {
+        let unsaved = self.unsaved()?;
+        let mut found = Vec::new();
+        for task in self.waiting_before(&task.id)?.into_iter().chain([task.clone()]) {
+            let path = task_file::path(self.board, &task.id)?;
+            if unsaved.contains(&path) && self.board.files.path(&task.id).exists() {
+                found.push(task);
+            }
+        }
+        Ok(found)
     }
 
     fn tip(&self) -> String {
@@ -182,18 +185,13 @@ impl<'a> Landing<'a> {
 
     /// Git lets a file be that is staged just as the commit has it.
     fn replace_and_merge(&self, task: &Finished, file: &str) -> Result<()> {
-        let staged = self.git.bytes(["ls-files", "--stage", "-z", "--", file])?;
+        let staged = Staged::now(self.board, &task.id)?;
         self.write_file(task, &task.closed)?;
         let merged = run_without_hooks(&self.git, &["update-index", "--add", "--", file])
             .and_then(|()| self.merge(task));
         if merged.is_err() && !self.has(&task.commit) {
             self.write_file(task, &task.claimed)?;
-            // If git could not stage it, it cannot unstage it either, and need not.
-            let _ = if staged.is_empty() {
-                self.git.bytes(["update-index", "--force-remove", "--", file])
-            } else {
-                self.git.feed(&["update-index", "-z", "--index-info"], &staged)
-            };
+            staged.restore(&self.git);
         }
         merged
     }

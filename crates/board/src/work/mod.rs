@@ -10,7 +10,7 @@
 //!    it must wait. With `--pr`, `pull_requests` pushes it instead, onto what `stacking` has chosen.
 //!
 //! `parking` sets aside a task that fails. Each step is `saved` as it ends, so a run that was killed
-//! is carried on by the next.
+//! is carried on by the next. `merging` is for the person, to bring home a task that waits.
 
 mod attempt;
 mod branch;
@@ -23,6 +23,7 @@ mod events;
 mod finishing;
 mod in_hand;
 mod landing;
+mod merging;
 mod migration;
 mod night;
 mod options;
@@ -41,6 +42,7 @@ mod taking;
 mod task_file;
 
 pub use self::events::{Ending, Event, LeftAlone, Summary};
+pub use self::merging::merge;
 pub use self::night::{Night, TaskOutcome, TaskRecord, task_records};
 pub use self::options::WorkOptions;
 pub use self::pull_requests::PullRequests;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::branch::Branch;
 use super::options::WorkOptions;
 use super::stacking::{RemoteBoard, Standing};
-use super::{landing, pool};
+use super::{landing, pool, task_file};
 use crate::board::Board;
 use crate::listing::Listing;
 use crate::repo::working_tree;
@@ -35,6 +35,8 @@ pub struct Queue<'a> {
 pub struct Plan {
     /// What they would land on. `None` for a detached HEAD.
     pub branch: Option<String>,
+    /// The finished tasks that it would first try to land, and that the others build on.
+    pub waiting: Vec<String>,
     pub tasks: Vec<PlannedTask>,
     /// The person's unsaved files that the tasks would not see.
     pub left_behind: Vec<String>,
@@ -118,6 +120,7 @@ impl Plan {
     pub fn of(board: &Board, options: &WorkOptions) -> Result<Self> {
         let git = working_tree(&board.project)?;
         let target = landing::target(&git)?;
+        Branch::ensure_names_are_free(&git)?;
         let listing = board.list()?;
         let mut queue = Queue::new(board, &options.tasks, &target)?;
         let remote = options.pull_requests.as_ref().map(|pull_requests| pull_requests.look(board));
@@ -135,16 +138,24 @@ impl Plan {
                 Some(Standing::Free | Standing::LacksPullRequest { .. }) | None => {}
             }
             let branch = Branch::of(&git, &task.id);
+            let tip = branch.tip();
+            let mut verify = task.verify.clone();
+            if let (false, Some(tip)) = (task.has_verifier(), &tip) {
+                verify = task_file::at(board, &task.id, tip).map_or(verify, |begun| begun.verify);
+            }
             tasks.push(PlannedTask {
                 id: task.id.clone(),
                 title: task.title.clone(),
-                verify: task.verify.clone(),
-                resumes: branch.tip().is_some(),
+                verify,
+                resumes: tip.is_some(),
                 branch: branch.name,
                 ready,
             });
         }
-        Ok(Self { branch: target.branch, tasks, left_behind: left_behind(board)? })
+        let waiting = listing.waiting_here().map(|(_, unmerged)| &unmerged.task);
+        let waiting = waiting.filter(|task| task.target.is_same(&target));
+        let waiting = waiting.map(|task| task.id.clone()).collect();
+        Ok(Self { branch: target.branch, waiting, tasks, left_behind: left_behind(board)? })
     }
 }
 

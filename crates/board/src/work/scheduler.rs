@@ -49,6 +49,7 @@ pub fn run(board: &Board, kit: &Kit, options: &WorkOptions, listen: Listener) ->
     let lock = project.state.try_lock("work")?;
     let _lock = lock.context("`tenter work` is already running in this folder")?;
     let target = landing::target(&repository(project)?)?;
+    Branch::ensure_names_are_free(&board.git())?;
     let budget = Budget::total(options.limits.budget(), options.limits.time(), options.jobs);
     let recorder = Recorder::begin(project, budget.clone());
     let tell = |event: Event| {

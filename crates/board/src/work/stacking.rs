@@ -209,9 +209,7 @@ impl<'a> RemoteBoard<'a> {
     }
 
     fn status_at(&self, commit: &str, id: &str) -> Option<Status> {
-        let path = task_file::path(self.board, id).ok()?;
-        let text = self.git.text(["cat-file", "blob", &format!("{commit}:{path}")]).ok()?;
-        task_file::parse(self.board, id, &text).ok().map(|task| task.status)
+        task_file::at(self.board, id, commit).map(|task| task.status)
     }
 
     fn name_of(&self, branch: &str) -> String {

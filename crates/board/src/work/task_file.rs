@@ -8,6 +8,29 @@ use crate::files::Edit;
 use crate::repo::has_file;
 use crate::task::Task;
 
+/// What the person's index held of a task's file.
+pub struct Staged {
+    pub path: String,
+    entry: Vec<u8>,
+}
+
+impl Staged {
+    pub fn now(board: &Board, id: &str) -> Result<Self> {
+        let path = path(board, id)?;
+        let entry = board.git().bytes(["ls-files", "--stage", "-z", "--", &path])?;
+        Ok(Self { path, entry })
+    }
+
+    /// If git cannot write the index, it could not change it before either.
+    pub fn restore(&self, git: &Git) {
+        let _ = if self.entry.is_empty() {
+            git.bytes(["update-index", "--force-remove", "--", &self.path])
+        } else {
+            git.feed(&["update-index", "-z", "--index-info"], &self.entry)
+        };
+    }
+}
+
 /// From the top of the working tree, as git knows it.
 pub fn path(board: &Board, id: &str) -> Result<String> {
     let top = fs_err::canonicalize(board.git().root)?;
@@ -24,6 +47,13 @@ pub fn read(board: &Board, id: &str) -> Option<String> {
 
 pub fn parse(board: &Board, id: &str, text: &str) -> Result<Task> {
     Ok(board.files.edited(id, plain(text), [])?.0)
+}
+
+/// The task as `commit` has it.
+pub fn at(board: &Board, id: &str, commit: &str) -> Option<Task> {
+    let path = path(board, id).ok()?;
+    let text = board.git().text(["cat-file", "blob", &format!("{commit}:{path}")]).ok()?;
+    parse(board, id, &text).ok()
 }
 
 /// With no secret in its notes, whoever wrote them.

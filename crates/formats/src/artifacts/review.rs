@@ -154,7 +154,9 @@ impl fmt::Display for Review {
             writeln!(page, "\nWrong: {wrong}")?;
         }
         write!(page, "\n{}", prose(&self.reasoning))?;
-        page.write_str("\n| # | Severity | Where | Problem | Fix |\n|---|---|---|---|---|\n")?;
+        if !self.findings.is_empty() {
+            page.write_str("\n| # | Severity | Where | Problem | Fix |\n|---|---|---|---|---|\n")?;
+        }
         for (Finding { severity, file, line, problem, fix }, order) in self.findings.iter().zip(1..)
         {
             let [file, problem, fix] =
@@ -181,6 +183,13 @@ mod tests {
             (review.wrong, &**file, *line, &**problem),
             (Some(Wrong::Code), "a.js", 3, "`a || b`")
         );
+        assert_eq!(Review::parse(&review.to_string()), Ok(review));
+    }
+
+    #[test]
+    fn a_report_with_no_findings_has_no_table() {
+        let review = Review::parse("Verdict: PASS\nSound.\n").unwrap();
+        assert!(!review.to_string().contains('|'));
         assert_eq!(Review::parse(&review.to_string()), Ok(review));
     }
 

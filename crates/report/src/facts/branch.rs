@@ -19,7 +19,7 @@ pub fn piece(sources: &Sources, base: &str) -> Result<Piece> {
     let now = sources.tree.snapshot()?;
     let present = sources.tree.fingerprint(&now)?;
     let head = now.head().unwrap_or(&fork);
-    let commits = Commits::after(git, &[head], &[&fork])?;
+    let commits = Commits::after(git, &[[&fork, head]], head)?;
 
     let name = git.branch().unwrap_or_else(|| "HEAD".into());
     let ended = time::now();

@@ -33,14 +33,19 @@ impl Commits {
         Self::log(git, tips, &format!("--max-age={}", since.as_second().max(0)))
     }
 
-    /// Those that the `tips` lead to, back to the commit that all the `bases` come from.
-    pub fn after(git: &Git, tips: &[&str], bases: &[&str]) -> Result<Self> {
+    /// Those that `head` and the tips of the `ranges` lead to, back to the commit that all their
+    /// bases come from.
+    pub fn after(git: &Git, ranges: &[[&str; 2]], head: &str) -> Result<Self> {
+        let bases: Vec<_> = ranges.iter().map(|[base, _]| *base).collect();
+        let mut tips: Vec<_> = ranges.iter().map(|[_, tip]| *tip).collect();
         // Where one task starts from the last, its base is that one's tip and adds nothing.
         let ends: HashSet<_> = tips.iter().collect();
         let mut roots: BTreeSet<_> = bases.iter().filter(|base| !ends.contains(base)).collect();
         roots.extend(bases.first());
         let query = ["merge-base", "--octopus"].into_iter().chain(roots.into_iter().copied());
-        Self::log(git, tips, &format!("^{}", git.text(query)?))
+        let limit = format!("^{}", git.text(query)?);
+        tips.push(head);
+        Self::log(git, &tips, &limit)
     }
 
     fn log(git: &Git, tips: &[&str], limit: &str) -> Result<Self> {

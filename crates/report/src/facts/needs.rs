@@ -103,13 +103,16 @@ fn unverified(sources: &Sources) -> Option<Need> {
     Some(need(NeedKind::Unverified, what, CHECK))
 }
 
-/// A run that was killed or interrupted leaves nothing in `waiting.json`.
+/// A run that was killed, interrupted or paused leaves nothing in `waiting.json`.
 fn run_cut_short(sources: &Sources) -> Option<Need> {
     let records = &sources.project.state;
     let run = sources.or_gap(Summary::read(records, runs::ids(sources).last()?))??;
     let what = match &run.stop {
         Some(stop) if matches!(stop.cause, Cause::Interrupted | Cause::Fault) => {
             format!("`{}` stopped. {}", run.routine, stop.reason)
+        }
+        Some(stop) if stop.cause == Cause::Paused => {
+            format!("`{}` waits for you. {}", run.routine, stop.reason)
         }
         _ if run.was_killed(records) => format!("`{}` was killed before its end.", run.routine),
         _ => return None,

@@ -17,7 +17,7 @@ use super::piece::Piece;
 use super::records::Records;
 use super::sources::Sources;
 use super::{edits, runs};
-use crate::model::{Evidence, Standing};
+use crate::model::{Evidence, Holds, Standing};
 
 pub fn pieces(sources: &Sources, tasks: &[&TaskRecord], present: Present) -> Vec<Piece> {
     let mut events_by_run = HashMap::<_, Vec<_>>::new();
@@ -135,9 +135,8 @@ fn add_changes(sources: &Sources, tasks: &[&TaskRecord], pieces: &mut [Piece]) -
         return Ok(());
     }
     let head = git.text(["rev-parse", "--verify", "--quiet", "HEAD"]).unwrap_or_default();
-    let tips: Vec<_> = ranges.iter().map(|[_, tip]| *tip).chain([head.as_str()]).collect();
-    let bases: Vec<_> = ranges.iter().map(|[base, _]| *base).collect();
-    let commits = Commits::after(git, &tips, &bases)?;
+    let commits = Commits::after(git, &ranges, &head)?;
+    let branch_tips = git.text(["for-each-ref", "--format=%(objectname)", "refs/heads/tenter"])?;
     let in_force = commits.in_force(&head);
     let all_edits = edits::between_commits(&sources.tree, git, &ranges)?;
     for ((piece, [base, tip]), edits) in ranged.into_iter().zip(ranges).zip(all_edits) {
@@ -146,6 +145,12 @@ fn add_changes(sources: &Sources, tasks: &[&TaskRecord], pieces: &mut [Piece]) -
             continue;
         }
         piece.edits = edits;
+        let waits = !in_force.contains(tip) && branch_tips.lines().any(|latest| latest == tip);
+        if waits && piece.work.standing == Standing::Proven {
+            for check in &mut piece.work.evidence.checks {
+                check.holds = check.holds.max(Holds::ForItsBranch);
+            }
+        }
         piece.work.commits = commits.line(tip, Timestamp::MIN, |id| id == base);
         if in_force.contains(tip) && !piece.work.commits.is_empty() {
             let newest_first = piece.work.commits.iter().rev().map(|commit| short(&commit.id));

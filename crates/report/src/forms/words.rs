@@ -127,6 +127,7 @@ pub fn present_details(check: &CheckResult) -> String {
         (Outcome::Unproven, _) => None,
         (_, Holds::Now) => Some("on the files as they are now"),
         (_, Holds::ForLastCommit) => Some("on the last commit, without your unsaved work"),
+        (_, Holds::ForItsBranch) => Some("on its branch, which is not merged yet"),
         (_, Holds::NoLonger) => Some("the files have changed since"),
     };
     let mut details = check_details(check);
