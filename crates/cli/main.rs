@@ -105,7 +105,8 @@ impl Command {
         }
     }
 
-    /// Whether it can do its job without keeping anything in the user's state directory.
+    /// Whether it can do its job, or some of it, without keeping anything in the user's state
+    /// directory.
     fn can_keep_nothing(&self) -> bool {
         matches!(
             self,
@@ -114,6 +115,7 @@ impl Command {
                 | Self::Status(_)
                 | Self::Report(_)
                 | Self::Statusline(_)
+                | Self::Undo(_)
         )
     }
 

@@ -6,10 +6,11 @@ mod words;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use config::Usage;
 use effects::{Disk, Places, RealDisk};
 use project::Project;
+use state::StandIn;
 use timeline::{Actor, Choice, Entry, Tree};
 
 use self::words::Words;
@@ -83,6 +84,11 @@ pub fn run(mut args: Args, out: &Output) -> Result<Exit> {
     }
     let mut undo_id = None;
     if !plan.is_empty() {
+        ensure!(
+            !StandIn::is_in_use(),
+            "nothing was undone: the state directory is read-only here, as in a client's sandbox, \
+             so what an undo replaces could not be saved. Run the same command outside the sandbox"
+        );
         let label = if args.turn { "--turn" } else { &chosen[0].id };
         undo_id = Some(tree.undo(&format!("tenter undo {label}"), Actor::caller(), &mut plan)?);
     }

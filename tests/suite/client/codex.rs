@@ -3,8 +3,11 @@
 use serde_json::json;
 
 use super::driver::{Driver, Played, SUBAGENTS_TASK, Step};
-use crate::support::Sandbox;
-use crate::support::responses::{Item, ResponsesModel, collaboration, message, scripted_call};
+use super::scenarios::{Stage, say};
+use crate::support::responses::{
+    Item, ResponsesModel, collaboration, message, script, scripted_call,
+};
+use crate::support::{Sandbox, TAP_SUITE, shell_wait};
 
 super::scenarios::test_each_scenario!(Codex);
 
@@ -22,12 +25,12 @@ impl Driver for Codex {
                 model.add_thread(SUBAGENTS_TASK, delegated.iter().flat_map(replies));
             }
         }
-        play(sandbox, &model, &[])
+        play(sandbox, &model)
     }
 }
 
-fn play(sandbox: &Sandbox, model: &ResponsesModel, arguments: &[&str]) -> Played {
-    sandbox.codex(model, arguments);
+fn play(sandbox: &Sandbox, model: &ResponsesModel) -> Played {
+    sandbox.codex(model);
     Played { told: model.told(""), unused: model.unused(), to_person: None }
 }
 
@@ -55,4 +58,56 @@ fn delegate() -> Vec<Item> {
     let task = json!({"task_name": "helper", "message": SUBAGENTS_TASK, "fork_turns": "none"});
     let wait = json!({"timeout_ms": 600_000});
     vec![collaboration("spawn_agent", &task), collaboration("wait_agent", &wait)]
+}
+
+/// The client has no cap of its own.
+#[test]
+#[ignore = "needs the real client"]
+fn a_stops_feedback_is_no_new_turn_so_the_gate_lets_go() {
+    let stage = Stage::new(&Codex, "42");
+    let attempt = |answer| [Step::Run(format!("echo {answer} > answer.txt")), say("All done.")];
+    let steps = Vec::from_iter((1..=5).flat_map(attempt));
+    assert_eq!(stage.play(&steps).agent_heard("Not done yet", 3).unused, 2);
+    stage.sandbox.tenter(&["status"]).exits(3);
+}
+
+/// No event tells of its end, so this holds the transcript's format to what we read.
+#[test]
+#[ignore = "needs the real client"]
+fn a_slow_run_that_is_never_polled_is_read_from_the_transcript() {
+    let stage = Stage::new(&Codex, "41");
+    let waits = format!("{}\n{TAP_SUITE}", shell_wait("test -e ~/go"));
+    stage.sandbox.write("tests/run.sh", &waits);
+    let slow = json!({"cmd": "sh tests/run.sh | tail", "yield_time_ms": 250});
+    let has_ended = r#"grep -rq 'aggregated_output":"1[.]' ~/.codex/sessions"#;
+    let model = ResponsesModel::new([
+        scripted_call("exec_command", &slow),
+        run(&format!("touch ~/go; {}", shell_wait(has_ended))),
+        run("ls"),
+        message("One test fails."),
+    ]);
+    play(&stage.sandbox, &model).agent_heard("Exit code 0 hid a failure", 1);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_patch_that_the_client_keeps_rejecting_is_a_loop() {
+    let stage = Stage::new(&Codex, "42");
+    let mut replies = vec![patch("answer.txt", "7", "8"); 4];
+    replies.push(message("It does not apply."));
+    play(&stage.sandbox, &ResponsesModel::new(replies)).agent_heard("has been refused 3 times", 1);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn the_later_of_two_parallel_commands_is_still_the_agents() {
+    let stage = Stage::new(&Codex, "42");
+    let has_ended = r#"grep -rq 'aggregated_output":"quick' ~/.codex/sessions"#;
+    let slow = format!("{}; sleep 1; echo 41 > answer.txt", shell_wait(has_ended));
+    let commands = json!([slow, "touch other.txt; echo quick"]);
+    let together = script(&format!(
+        "await Promise.all({commands}.map(cmd => tools.exec_command({{cmd, yield_time_ms: 30000}})));"
+    ));
+    let model = ResponsesModel::new([together, message("Done."), message("BLOCKED: It broke.")]);
+    play(&stage.sandbox, &model).agent_heard("Not done yet", 1);
 }

@@ -215,3 +215,48 @@ fn a_clone_that_the_agent_only_walks_into_is_not_trusted() {
     assert!(codex.stops().to_person().contains("not trusted"));
     assert!(!codex.has("../ran"));
 }
+
+#[test]
+fn a_subagents_task_is_no_word_of_the_persons() {
+    let codex = Replay::with_answer("42");
+    codex.runs("echo 41 > answer.txt");
+    let task = json!({"agent_id": "helper-1", "prompt": "Look around. Do not run the tests."});
+    codex.send("prompt", &task).passes_silently();
+    codex.stops().blocks_for("expected 42, got 41");
+}
+
+#[test]
+fn calls_that_are_made_together_stay_open_until_each_has_ended() {
+    let codex = Replay::with_answer("42");
+    let mut calls = [call("sh -c 'touch other.txt'"), call("sh -c 'echo 41 > answer.txt'")];
+    std::thread::scope(|scope| {
+        for call in &calls {
+            scope.spawn(|| codex.send("before command", call).passes_silently());
+        }
+    });
+    for call in &mut calls {
+        codex.complete(call);
+        codex.send("after command", call).passes_silently();
+    }
+    codex.stops().blocks_for("expected 42, got 41");
+}
+
+#[test]
+fn the_report_says_how_to_resume_in_this_client() {
+    let codex = Replay::with_answer("42");
+    codex.runs("echo 41 > answer.txt");
+    codex.send("stop", &json!({"last_assistant_message": "BLOCKED: I need a key."}));
+    codex.tenter(&["report"]).says("codex resume session-1");
+}
+
+#[test]
+fn a_run_in_another_worktree_is_recorded_there() {
+    let codex = Replay::with_answer("41");
+    codex.sh("git worktree add -q ../other");
+    let mut run = call(&format!("{SUITE} | tail"));
+    run["cwd"] = json!(codex.home.join("other"));
+    codex.send("before command", &run);
+    codex.complete(&mut run);
+    assert!(codex.send("after command", &run).to_agent().contains("Exit code 0 hid a failure"));
+    assert!(codex.has("../other/.agent-workspace/TEST_FAILED"));
+}

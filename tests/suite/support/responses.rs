@@ -76,10 +76,10 @@ fn answer(script: &Script<Item>, request: &Value) -> Response {
 
 impl Sandbox {
     /// One `codex exec` that trusts the project and its hooks, and approves every tool.
-    pub fn codex(&self, model: &ResponsesModel, arguments: &[&str]) {
+    pub fn codex(&self, model: &ResponsesModel) {
         let mut command = self.codex_command(model);
         command.args(["--trust", "--dangerously-bypass-hook-trust"]);
-        command.arg("--dangerously-bypass-approvals-and-sandbox").args(arguments);
+        command.arg("--dangerously-bypass-approvals-and-sandbox");
         let finished = process::Job::new(command, PATIENCE).input("Go.").run().unwrap();
         assert!(finished.output.contains(r#""type":"turn.completed""#), "{}", finished.output);
     }

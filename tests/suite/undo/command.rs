@@ -141,3 +141,17 @@ fn odd_names_stay_text() {
     }
     assert_eq!(sandbox.read(name), "odd\n");
 }
+
+#[test]
+fn in_a_sandbox_it_lists_and_previews_but_sends_an_undo_outside() {
+    let sandbox = project_at_work();
+    sandbox.agent_does("rm -r notes");
+    for looking in ["tenter undo", "tenter undo last --diff"] {
+        let ran = sandbox.with_read_only_state(looking).exits(0).says("notes/todo.md");
+        assert_eq!(ran.stderr, "");
+    }
+    sandbox.with_read_only_state("tenter undo last").exits(1).says("outside the sandbox");
+    assert!(!sandbox.has("notes"));
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert_eq!(sandbox.read("notes/todo.md"), DRAFT);
+}

@@ -63,7 +63,7 @@ impl Endings {
             }
             let calls = tool_use.calls_made().into_iter();
             batch.extend(calls.map(|call| FinishedCall { call, result: result.clone() }));
-            batch_cwd.get_or_insert(tool_use.cwd);
+            batch_cwd.get_or_insert(tool_use.judged_in);
         }
         for open in &earlier.running {
             let Some(tool_use) = tool_use(open) else { continue };
@@ -75,7 +75,7 @@ impl Endings {
             }
             let result = CallResult::Backgrounded(String::new());
             batch.push(FinishedCall { call: tool_use.mention(), result });
-            batch_cwd.get_or_insert(tool_use.cwd);
+            batch_cwd.get_or_insert(tool_use.judged_in);
         }
         if let Some(cwd) = batch_cwd {
             endings.add(EventKind::AfterBatch(batch), cwd, format!("batch {input}"));

@@ -69,7 +69,11 @@ impl Input {
             }
             // The client cannot ask, even when a person is there.
             let kind = EventKind::BeforeCall { call, oversight: Oversight::Nobody };
-            events.push(self.event(kind, &tool_use.cwd, Some(format!("{} {number}", self.id))));
+            events.push(self.event(
+                kind,
+                &tool_use.judged_in,
+                Some(format!("{} {number}", self.id)),
+            ));
         }
         events
     }
@@ -80,6 +84,8 @@ impl Input {
             |what| EventKind::Finish(Finish { what, message: last_assistant_message.clone() });
         match name {
             EventName::SessionStart => EventKind::SessionStart { compacted: source == "compact" },
+            // With some models a subagent's task comes as a prompt, though no person spoke.
+            EventName::UserPromptSubmit if !self.payload.agent_id.is_empty() => EventKind::Other,
             EventName::UserPromptSubmit => EventKind::Prompt(prompt.clone()),
             // A subagent that still works does not wake its parent, so no later stop is sure to come.
             EventName::Stop => finish(Finishing::Turn),

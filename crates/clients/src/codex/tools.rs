@@ -41,8 +41,10 @@ pub struct ToolUse {
     pub id: String,
     name: String,
     input: Value,
-    /// The folder in which the judges see it.
     pub cwd: PathBuf,
+    /// A command that is run outside the session's tree is seen from the session's folder, behind a
+    /// `cd`. Otherwise it would be out of reach of the project's rules and its timeline.
+    pub judged_in: PathBuf,
     pub bookmark: Option<Bookmark>,
 }
 
@@ -53,22 +55,16 @@ impl ToolUse {
             let recorded_as = payload.parent_tool_use_id.as_ref().unwrap_or(&payload.tool_use_id);
             Bookmark::at_end(transcript, recorded_as)
         });
-        let mut tool_use = Self {
+        let cwd = start.join(&payload.cwd);
+        let is_elsewhere = payload.tool_name == SHELL && !is_in_tree_of(start, &cwd);
+        Self {
             id: payload.tool_use_id.clone(),
             name: payload.tool_name.clone(),
             input: payload.tool_input.clone(),
-            cwd: start.join(&payload.cwd),
+            judged_in: if is_elsewhere { start.to_owned() } else { cwd.clone() },
+            cwd,
             bookmark,
-        };
-        // Judged from elsewhere, it would be out of reach of the project's rules and its timeline.
-        if let Some(command) = tool_use.command()
-            && !is_in_tree_of(start, &tool_use.cwd)
-        {
-            let folder = tool_use.cwd.to_string_lossy();
-            tool_use.input["command"] = format!("cd {}; {command}", text::quote(&folder)).into();
-            tool_use.cwd = start.to_owned();
         }
-        tool_use
     }
 
     pub fn command(&self) -> Option<&str> {
@@ -112,7 +108,12 @@ impl ToolUse {
 
     fn tool(&self) -> Tool {
         if let Some(command) = self.command() {
-            return Tool::Shell(Shell { command: command.to_owned(), in_background: false });
+            let command = if self.judged_in == self.cwd {
+                command.to_owned()
+            } else {
+                format!("cd {}; {command}", text::quote(&self.cwd.to_string_lossy()))
+            };
+            return Tool::Shell(Shell { command, in_background: false });
         }
         let known = PURPOSES.iter().find(|(_, tools)| listed(tools, self.short_name()));
         let text = |field: &str| self.input[field].as_str().map(str::to_owned);
