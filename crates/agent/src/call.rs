@@ -11,6 +11,8 @@ pub struct Call {
     pub tool: Tool,
     /// Equal for two calls of one tool with the same input. It holds within one release only.
     pub digest: u64,
+    /// The ids of the agent's other calls that are under way, in a client that runs several at once.
+    pub beside: Vec<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -24,4 +24,9 @@ pub trait Origin {
 
     /// How many processes of `binary` get this input with the same `--wired`. It may read files.
     fn copies(&self, binary: &str, wired_by: &str, cwd: &Path) -> usize;
+
+    /// Whether a hook that is wired twice has done all its work before its twin starts.
+    fn runs_hooks_in_turn(&self) -> bool {
+        false
+    }
 }

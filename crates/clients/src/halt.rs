@@ -35,6 +35,11 @@ pub fn by_refusing(mut received: Received, notices: &Notices) -> Received {
     Received { events: received.events, origin: Box::new(origin) }
 }
 
+/// Why this agent of a session is halted, if it is.
+pub fn standing(session: &State, agent: &Agent) -> Result<Option<String>> {
+    Halts { session: session.clone(), agent: agent.clone() }.standing()
+}
+
 /// The calls that were under way still end, but nothing else would have happened.
 fn is_prevented_by_a_halt(kind: &EventKind) -> bool {
     let is_refused = |call: &FinishedCall| matches!(call.result, CallResult::Refused(_));
@@ -107,5 +112,9 @@ impl Origin for Refusing {
 
     fn copies(&self, binary: &str, wired_by: &str, cwd: &Path) -> usize {
         self.client.copies(binary, wired_by, cwd)
+    }
+
+    fn runs_hooks_in_turn(&self) -> bool {
+        self.client.runs_hooks_in_turn()
     }
 }

@@ -10,15 +10,17 @@ pub mod codex;
 pub mod copilot;
 mod dialect;
 mod environment;
+mod foreign;
 pub mod halt;
 mod json;
 pub mod layout;
 mod mcp;
 pub mod open_calls;
 pub mod patch;
+mod sender;
 
 pub use claude::PROGRAM;
-pub use claude::environment::{is_client_variable, is_hook_variable, is_sandboxed};
+pub use claude::environment::{is_client_variable, is_sandboxed};
 pub use claude::files::{FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, is_agents_note};
 pub use claude::settings::{
     Settings, folder_runs_our_hooks, just_uninstalled, note_uninstall, session_lacks,
@@ -28,8 +30,11 @@ pub use claude::wiring::BINARIES as HOOK_BINARIES;
 pub use client::Client;
 pub use dialect::{Origin, Received, ReceivedEvent};
 pub use environment::{
-    calling_process, calling_session, is_agent_variable, is_called_by_agent, start_folder,
+    calling_process, calling_session, is_agent_variable, is_called_by_agent, is_hook_variable,
+    start_folder,
 };
+
+use self::sender::Sender;
 
 impl Client {
     pub const fn layout(self) -> &'static layout::Layout {
@@ -48,11 +53,24 @@ pub fn receive(
     notices: &state::Notices,
 ) -> anyhow::Result<Received> {
     let input = input.trim_start_matches('\u{feff}');
-    match wired_for.unwrap_or_default() {
+    let client = match Sender::of(input, wired_for) {
+        Sender::Client(client) => client,
+        Sender::Foreign(payload) => return Ok(foreign::receive(&payload)),
+    };
+    match client {
         Client::Claude => claude::receive(input, notices),
         Client::Codex => codex::receive(input, notices),
-        Client::Copilot => claude::receive(input, notices),
+        Client::Copilot => copilot::receive(input, wired_for == Some(client), notices),
     }
+}
+
+/// How a hook tells of a fault of its own that must not stop the work.
+pub fn report_fault(message: String) -> agent::Reply {
+    // Before a call, Copilot CLI takes any exit code but 0 for a refusal.
+    if copilot::environment::runs_this_hook() {
+        return copilot::to_person(&[message]);
+    }
+    agent::Reply { stderr: message + "\n", exit_code: 1, ..Default::default() }
 }
 
 /// The command with which a person goes on with a session.

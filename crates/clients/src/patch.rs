@@ -119,7 +119,13 @@ impl<'a> Patch<'a> {
             file.hash(&mut hasher);
             let digest = hasher.finish();
             let tools = file.tools(updated(file)).into_iter();
-            calls.extend(tools.map(|tool| Call { id: id.into(), name: name.into(), tool, digest }));
+            calls.extend(tools.map(|tool| Call {
+                id: id.into(),
+                name: name.into(),
+                tool,
+                digest,
+                beside: Vec::new(),
+            }));
         }
         calls
     }

@@ -34,10 +34,11 @@ pub struct Binary {
 }
 
 impl OnFault {
-    fn exit_code(self) -> u8 {
+    /// For a fault that leaves no answer to spell.
+    fn reply(self, message: String) -> Reply {
         match self {
-            Self::Block => 2,
-            Self::Report => 1,
+            Self::Block => Reply { stderr: message + "\n", exit_code: 2, ..Reply::default() },
+            Self::Report => clients::report_fault(message),
         }
     }
 }
@@ -57,11 +58,7 @@ impl Binary {
     }
 
     fn run_with(self, judge: Judge, when_paused: WhenPaused) -> ExitCode {
-        let reply = self.reply(judge, when_paused);
-        // If the client has gone, nobody is left to tell.
-        let _ = io::stdout().write_all(reply.stdout.as_bytes());
-        let _ = io::stderr().write_all(reply.stderr.as_bytes());
-        reply.exit_code.into()
+        deliver(&self.reply(judge, when_paused)).into()
     }
 
     fn reply(&self, judge: Judge, when_paused: WhenPaused) -> Reply {
@@ -79,11 +76,8 @@ impl Binary {
                  it works.\n"
             ));
         }
-        self.reply_to_stdin(&arguments, judge, when_paused).unwrap_or_else(|error| Reply {
-            stderr: format!("{name}: {error:#}\n"),
-            exit_code: on_fault.exit_code(),
-            ..Reply::default()
-        })
+        self.reply_to_stdin(&arguments, judge, when_paused)
+            .unwrap_or_else(|error| on_fault.reply(format!("{name}: {error:#}")))
     }
 
     fn reply_to_stdin(
@@ -102,7 +96,12 @@ impl Binary {
         let mut answer = Answer::silent();
         for event in events {
             let hook = Hook::new(self.name, event, Rc::clone(&input), notices.clone())?;
-            answer = answer.and(self.answer(&hook, judge, when_paused));
+            // A guard's refusal must not depend on what its twin did.
+            let may_leave_to_twin =
+                self.on_fault == OnFault::Report && input.origin.runs_hooks_in_turn();
+            if !may_leave_to_twin || hook.is_first() {
+                answer = answer.and(self.answer(&hook, judge, when_paused));
+            }
         }
         Ok(input.origin.reply(printable(answer)))
     }
@@ -111,7 +110,7 @@ impl Binary {
         let is_start = hook.event.kind.is_start();
         // A fault of ours must not refuse the person's own prompt.
         let on_fault = if is_start { OnFault::Report } else { self.on_fault };
-        exit_on_panic(self.name, on_fault.exit_code().into());
+        exit_on_panic(self.name, on_fault);
         // A pause is for the person's own session. The guards are all that holds a routine's agent.
         let paused = match state::current_run() {
             Some(_) => None,
@@ -153,10 +152,18 @@ fn printable(mut answer: Answer) -> Answer {
     answer
 }
 
-fn exit_on_panic(name: &'static str, code: i32) {
+/// Returns the exit code.
+fn deliver(reply: &Reply) -> u8 {
+    // If the client has gone, nobody is left to tell.
+    let _ = io::stdout().write_all(reply.stdout.as_bytes());
+    let _ = io::stderr().write_all(reply.stderr.as_bytes());
+    reply.exit_code
+}
+
+fn exit_on_panic(name: &'static str, on_fault: OnFault) {
     std::panic::set_hook(Box::new(move |panic| {
-        let _ = writeln!(io::stderr(), "{name} crashed, which is a bug in Tenterhooks: {panic}");
-        std::process::exit(code);
+        let message = format!("{name} crashed, which is a bug in Tenterhooks: {panic}");
+        std::process::exit(deliver(&on_fault.reply(message)).into());
     }));
 }
 

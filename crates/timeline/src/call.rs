@@ -70,6 +70,8 @@ pub struct Reach {
     pub anywhere: bool,
     /// It has run already, so no look is taken before it.
     pub has_run: bool,
+    /// The ids of the agent's calls that run at the same time.
+    pub beside: Vec<String>,
 }
 
 impl Reach {

@@ -37,7 +37,7 @@ pub struct Closed {
     pub has_open: bool,
 }
 
-/// An agent makes its writing calls one at a time, so this closes its earlier ones.
+/// This closes the agent's earlier calls, but for those that run beside it or in the background.
 pub(crate) fn open(place: &Location, call: &Call, reach: &Reach) -> Result<Closed> {
     let mut look = Look::open(place);
     if look.table.calls.denied.contains(&call.id) {
@@ -48,7 +48,9 @@ pub(crate) fn open(place: &Location, call: &Call, reach: &Reach) -> Result<Close
     let twin = calls.iter().position(|open| open.call.id == call.id && !open.ended);
     let mut open = twin.map_or_else(|| OpenCall::new(call), |at| calls.remove(at));
     if call.is_agents() {
-        let is_earlier = |open: &&mut OpenCall| is_of(open, &call.by) && !open.in_background;
+        let is_earlier = |open: &&mut OpenCall| {
+            is_of(open, &call.by) && !open.in_background && !reach.beside.contains(&open.call.id)
+        };
         calls.iter_mut().filter(is_earlier).for_each(|open| open.ended = true);
     }
     let named = reach.named.iter().map(|path| Name::within(&place.root, path));

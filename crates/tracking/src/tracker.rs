@@ -8,7 +8,7 @@ use anyhow::Result;
 use effects::Places;
 use hook::Hook;
 use state::State;
-use timeline::{Actor, Call, Ending, Name, Session, Tree, WritingCall};
+use timeline::{Actor, Call, Ending, Name, Reach, Session, Tree, WritingCall};
 
 use crate::losses;
 use crate::reach::{self, Writing};
@@ -109,6 +109,10 @@ pub fn actor(hook: &Hook) -> Actor {
     Actor::agent(&hook.event.session, &hook.event.agent.id)
 }
 
+fn ids_beside(hook: &Hook, call: &agent::Call) -> Vec<String> {
+    call.beside.iter().map(|other| Call::id_of(&key_of(hook, other))).collect()
+}
+
 fn key(hook: &Hook, call: &agent::Call) -> String {
     if call.id.is_empty() { key_of(hook, &call.digest.to_string()) } else { key_of(hook, &call.id) }
 }
@@ -189,6 +193,7 @@ impl<'a> Tracker<'a> {
             Tool::Edit(_) => timeline::Purpose::Edit,
             _ => timeline::Purpose::Command,
         };
+        let beside = ids_beside(hook, call);
         let call = Call {
             turn: self.session.turn(),
             in_background: runs_on(call),
@@ -207,7 +212,8 @@ impl<'a> Tracker<'a> {
         for (project, reach) in &writing.reaches {
             let tree = Tree::open(project, &hook.notices)?;
             self.session.note_open(self.agent(), &tree.project, &tree.root)?;
-            let closed = tree.open_call(&call, reach)?;
+            let closed =
+                tree.open_call(&call, &Reach { beside: beside.clone(), ..reach.clone() })?;
             self.note_losses(&tree, &closed.with_losses)?;
         }
         Ok(call.id)
@@ -242,10 +248,9 @@ impl<'a> Tracker<'a> {
         {
             self.open_late(&unseen.call)?;
         }
-        let endings: Vec<_> = calls
-            .iter()
-            .map(|finished| (Call::id_of(&key(hook, &finished.call)), ending_of(finished)))
-            .collect();
+        let ended = calls.iter().map(|finished| (id_of(hook, &finished.call), ending_of(finished)));
+        let running = calls.iter().flat_map(|finished| ids_beside(hook, &finished.call));
+        let endings: Vec<_> = ended.chain(running.map(|id| (id, Ending::Unchanged))).collect();
         self.close(|call, in_background| {
             let known = endings.iter().find(|(id, _)| *id == call.id);
             known.map_or_else(|| unless_in_background(call, in_background), |(_, ending)| *ending)
@@ -255,7 +260,7 @@ impl<'a> Tracker<'a> {
     /// What has changed since the last look is taken for the call's doing.
     fn open_late(&self, call: &agent::Call) -> Result<()> {
         let Some(mut writing) = reach::of(self.hook, call) else { return Ok(()) };
-        *writing.here() = timeline::Reach::since_last_look();
+        *writing.here() = Reach::since_last_look();
         self.open(call, &writing).map(drop)
     }
 

@@ -7,6 +7,7 @@
 mod claude;
 mod codex;
 mod contract;
+mod copilot;
 mod day;
 mod done;
 pub mod driver;

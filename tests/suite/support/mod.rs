@@ -1,6 +1,7 @@
 //! The sandbox: a scratch HOME and project, and nothing of the machine but a few listed tools.
 
 mod board;
+pub mod chat;
 mod claude;
 mod gate;
 mod github;

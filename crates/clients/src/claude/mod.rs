@@ -1,6 +1,6 @@
 //! Claude Code: its events, answers, variables, settings files and headless runs.
 
-mod answer;
+pub(crate) mod answer;
 pub mod editing;
 pub(crate) mod environment;
 mod event;
@@ -9,12 +9,12 @@ pub mod headless;
 pub mod launch;
 pub mod mistakes;
 mod notification;
-mod payload;
+pub(crate) mod payload;
 mod results;
 mod schedule;
 pub(crate) mod settings;
 pub mod simulated;
-mod tools;
+pub(crate) mod tools;
 pub mod wiring;
 
 use std::path::{Path, PathBuf};

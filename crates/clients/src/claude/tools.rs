@@ -30,7 +30,7 @@ pub fn call(name: String, id: String, input: &Value) -> Call {
     let mut hasher = DefaultHasher::new();
     (&name, input).hash(&mut hasher);
     let tool = known_tool(&name, input).unwrap_or_else(|| other_tool(&name, input));
-    Call { id, name, tool, digest: hasher.finish() }
+    Call { id, name, tool, digest: hasher.finish(), beside: Vec::new() }
 }
 
 fn known_tool(name: &str, input: &Value) -> Option<Tool> {

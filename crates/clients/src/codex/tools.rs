@@ -103,7 +103,13 @@ impl ToolUse {
     fn call(&self, tool: Tool) -> Call {
         let mut hasher = DefaultHasher::new();
         (&self.name, &self.input).hash(&mut hasher);
-        Call { id: self.id.clone(), name: self.name.clone(), tool, digest: hasher.finish() }
+        Call {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            tool,
+            digest: hasher.finish(),
+            beside: Vec::new(),
+        }
     }
 
     fn tool(&self) -> Tool {

@@ -17,7 +17,7 @@ use crate::{calls, coverage};
 /// Afterwards the plan holds what was done, and what was left.
 pub fn carry_out(place: &Location, call: &Call, plan: &mut Plan) -> Result<()> {
     let named = plan.files.iter().map(|step| place.path(&step.name)).collect();
-    calls::open(place, call, &Reach { named, anywhere: !plan.git.is_empty(), has_run: false })
+    calls::open(place, call, &Reach { named, anywhere: !plan.git.is_empty(), ..Reach::default() })
         .context("what would be overwritten cannot be saved")?;
     let done = apply(place, call, plan).context("the undo stopped part of the way");
     // The files are back by now, whether or not the log can say so yet.
