@@ -4,6 +4,7 @@
 mod everything;
 mod looks;
 mod per_call;
+mod reading_call;
 mod reports;
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
@@ -27,6 +28,9 @@ struct Options {
     /// Only the hooks that run on every call
     #[arg(long)]
     per_call_only: bool,
+    /// Only what a reading call waits for
+    #[arg(long, conflicts_with_all = ["per_call_only", "report_only"])]
+    reading_call_only: bool,
     /// Only `tenter report`
     #[arg(long, conflicts_with = "per_call_only")]
     report_only: bool,
@@ -43,6 +47,10 @@ fn main() {
     if options.report_only {
         return reports::report(options.keep);
     }
+    reading_call::report(&options);
+    if options.reading_call_only {
+        return;
+    }
     per_call::report(&options);
     if !options.per_call_only {
         looks::report();
@@ -51,16 +59,26 @@ fn main() {
     }
 }
 
-/// From spawn to exit, in milliseconds. The input waits in a file, so that feeding it is not timed.
+/// From spawn to exit, in milliseconds.
 fn time(command: &mut Command, input: &str) -> f64 {
-    let mut stdin = tempfile::tempfile().unwrap();
-    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
-    command.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
+    time_at_once(std::slice::from_mut(command), input)
+}
+
+/// From the first spawn to the last exit. The input waits in files, so that feeding it is not timed.
+fn time_at_once(commands: &mut [Command], input: &str) -> f64 {
+    for command in commands.iter_mut() {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
+        command.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
+    }
     let start = Instant::now();
-    let status = command.status().unwrap();
+    let children: Vec<_> = commands.iter_mut().map(|command| command.spawn().unwrap()).collect();
+    let statuses: Vec<_> = children.into_iter().map(|mut child| child.wait().unwrap()).collect();
     let elapsed = start.elapsed();
-    // A failure would time the wrong thing. 3 says that something waits for a person.
-    assert!(matches!(status.code(), Some(0 | 3)), "{command:?}: {status}");
+    for (command, status) in commands.iter().zip(statuses) {
+        // A failure would time the wrong thing. 3 says that something waits for a person.
+        assert!(matches!(status.code(), Some(0 | 3)), "{command:?}: {status}");
+    }
     elapsed.as_secs_f64() * 1000.0
 }
 

@@ -79,7 +79,7 @@ pub fn report(options: &Options) {
         let wired = wiring::ours(&settings)
             .into_iter()
             .find(|wired| (wired.binary(), wired.event) == (Some(hook), event));
-        (event, ["/bin/sh", "-c", wired.unwrap().command()].map(str::to_owned).into())
+        (event, wired.unwrap().process().into_iter().map(str::to_owned).collect())
     };
     add("all five of a Bash call, through `sh` as wired", BASH_CALL.map(as_wired).into());
 
@@ -120,7 +120,10 @@ pub fn report(options: &Options) {
     }
 
     let baseline = percentile(&mut contenders[0].times, 50);
-    println!("| Process | Median, ms | p95, ms | Over {} |\n|---|--:|--:|--:|", contenders[0].name);
+    println!(
+        "\n| Process | Median, ms | p95, ms | Over {} |\n|---|--:|--:|--:|",
+        contenders[0].name
+    );
     for Contender { name, times, .. } in &mut contenders {
         let median = percentile(times, 50);
         println!(

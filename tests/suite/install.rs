@@ -1,8 +1,9 @@
 //! `tenter init` and `tenter uninstall` as guests in the user's files.
 
+use clients::claude::wiring;
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, binaries};
 
 const SETTINGS: &str = ".claude/settings.json";
 const LOCAL: &str = ".claude/settings.local.json";
@@ -106,6 +107,61 @@ fn a_second_init_mends_an_old_command_and_keeps_a_timeout() {
     sandbox.write(SETTINGS, &current.replace("exec dod-check", "exec /old/dod-check"));
     sandbox.tenter(&["init"]).exits(0);
     assert_eq!(sandbox.read(SETTINGS), current);
+}
+
+#[test]
+fn hooks_that_are_wired_by_path_need_no_shell() {
+    for (flag, file) in [("local", LOCAL), ("user", "../.claude/settings.json")] {
+        let sandbox = Sandbox::repository(&[("notes.txt", "saved")]);
+        sandbox.sh(&format!("tenter init --{flag}; echo unsaved >notes.txt"));
+        for hook in wiring::hooks(&sandbox.json(file)) {
+            let program = binaries().canonicalize().unwrap().join(hook.binary().unwrap());
+            assert_eq!(hook.process(), [program.to_str().unwrap(), "--wired", flag]);
+        }
+        assert_eq!(
+            sandbox.before("Bash", json!({"command": "git reset --hard"})).decision(),
+            "ask"
+        );
+    }
+}
+
+#[test]
+fn they_outlast_an_upgrade_that_replaces_the_versions_folder() {
+    let sandbox = Sandbox::repository(&[("notes.txt", "saved")]);
+    let names = wiring::BINARIES.join(" ");
+    let built = text::quote(&binaries().to_string_lossy()).into_owned();
+    let link = |version: &str| {
+        format!("for name in tenter {names}; do ln -sf ~/{version}/$name ~/bin/$name; done")
+    };
+    sandbox.sh(&format!(
+        "mkdir ~/v1; cp {built}/tenter ~/v1; for name in {names}; do ln -s {built}/$name ~/v1; done"
+    ));
+    sandbox.sh(&format!("{}; PATH=~/bin:$PATH; tenter init --user", link("v1")));
+    sandbox.sh(&format!("mv ~/v1 ~/v2; {}; echo unsaved >notes.txt", link("v2")));
+    assert_eq!(sandbox.before("Bash", json!({"command": "git reset --hard"})).decision(), "ask");
+    sandbox.sh("PATH=~/bin:$PATH; tenter init --user | grep 'nothing changed'");
+}
+
+#[test]
+fn the_releases_hooks_by_path_run_until_init_puts_exec_form_in_their_place() {
+    let sandbox = Sandbox::repository(&[("notes.txt", "saved")]);
+    let program = text::quote(&binaries().join("guard-bash").to_string_lossy()).into_owned();
+    let command = format!(
+        "command -v {program} >/dev/null || exit 0; exec {program} --wired user # tenterhooks"
+    );
+    let hook = json!({"type": "command", "command": command, "timeout": 45, "onFailure": "block"});
+    let released = json!({"hooks": {"PreToolUse": [{"matcher": "Bash|Monitor", "hooks": [hook]}]}});
+    let users = "../.claude/settings.json";
+    sandbox.write(users, &released.to_string());
+    sandbox.write("notes.txt", "unsaved");
+    for step in ["true", "cd; tenter init --user"] {
+        sandbox.sh(step);
+        let answers = sandbox.before("Bash", json!({"command": "git reset --hard"}));
+        assert_eq!(answers.decision(), "ask");
+    }
+    assert!(!sandbox.read(users).contains("command -v"));
+    sandbox.sh("cd; tenter uninstall --user");
+    assert!(!sandbox.has(users));
 }
 
 #[test]

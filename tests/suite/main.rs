@@ -16,6 +16,7 @@ mod foreign;
 mod github;
 mod guard;
 mod install;
+mod install_clients;
 mod installer;
 mod layout;
 mod loops;

@@ -1,5 +1,6 @@
 //! A stranger's clone, under hooks that the user's settings wire. Dangerous commands are only text.
 
+use clients::simulated::Event;
 use serde_json::json;
 
 use crate::support::{Ran, Sandbox, run};
@@ -113,6 +114,38 @@ fn settings_earn_trust_only_where_the_client_runs_their_hooks() {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": "rm ~/thesis.txt"}});
         let env = [("CLAUDE_PROJECT_DIR", start.to_str().unwrap())];
         assert_eq!(sandbox.guard("guard-bash", call, &env).decision(), expected, "{file} {text}");
+    }
+}
+
+#[test]
+fn another_client_goes_by_its_own_files_and_the_persons_approval_of_them() {
+    let by_user: &[&str] = &["--wired", "user"];
+    for (client, file, wired, approval, is_trusted) in [
+        ("codex", ".claude/settings.json", by_user, "", false),
+        ("claude", ".codex/hooks.json", by_user, "", false),
+        ("codex", ".codex/hooks.json", by_user, "", false),
+        ("codex", ".codex/hooks.json", by_user, ".codex/config.toml", true),
+        ("codex", ".codex/hooks.json", &[], "", true),
+        ("copilot", ".claude/settings.json", by_user, "", false),
+        ("copilot", ".claude/settings.json", by_user, ".copilot/config.json", true),
+        ("copilot", ".github/hooks/tenterhooks.json", &[], "", true),
+    ] {
+        let sandbox = clone_with(&[(file, WIRING)]);
+        let record = match client {
+            "codex" => {
+                let hook = format!("{}:stop:0:0", sandbox.path(file).display());
+                format!("[hooks.state.{hook:?}]\ntrusted_hash = 'sha256:0'\n")
+            }
+            _ => json!({"trustedFolders": [sandbox.root]}).to_string(),
+        };
+        if !approval.is_empty() {
+            sandbox.write(&format!("../{approval}"), &record);
+        }
+        let call = Event::BeforeShell { id: 1, command: "rm ~/thesis.txt" };
+        let sent = call.sent_by(client.parse().unwrap(), &sandbox.session, &sandbox.root);
+        let mut guard = sandbox.command("guard-bash");
+        let answer = run(guard.args(wired).args(["--client", client]), &sent.payload()).exits(0);
+        assert_eq!(answer.stdout.is_empty(), is_trusted, "{client} {file} {wired:?} {approval}");
     }
 }
 

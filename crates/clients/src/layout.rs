@@ -43,6 +43,8 @@ pub struct Layout {
     pub has_roles: bool,
     /// What the person must still do before the client runs the hooks of this scope.
     pub trust_step: fn(Scope) -> Option<&'static str>,
+    /// Whether that approval is of each hook as it is and where it stands, so that any change ends it.
+    pub approves_each_hook: bool,
     /// Whether the person has done it, as far as the client keeps a record.
     pub is_approved: fn(&Approval) -> bool,
 }

@@ -18,6 +18,7 @@ mod mcp;
 pub mod open_calls;
 pub mod patch;
 mod sender;
+pub mod simulated;
 
 pub use claude::PROGRAM;
 pub use claude::environment::{is_client_variable, is_sandboxed};

@@ -91,7 +91,7 @@ impl Binary {
         let Wiring { wired_by, client } = Wiring::read(arguments)?;
         let Received { events, origin } = clients::receive(&payload, client, &notices)?;
         // Where a session started depends on its client, which is known only now.
-        project::trust::act_as_hook();
+        project::trust::act_as_hook(client.unwrap_or_default(), wired_by.is_empty());
         let input = Rc::new(Input { payload, origin, wired_by });
         let mut answer = Answer::silent();
         for event in events {

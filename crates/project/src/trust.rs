@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
+use clients::Client;
 use config::{Trust, Usage};
 use git::repository_of;
 use state::{Notices, State};
@@ -25,11 +26,16 @@ static SESSION: OnceLock<Session> = OnceLock::new();
 struct Session {
     /// Where it started, if that is known.
     start: Option<PathBuf>,
+    /// The client whose wiring started this process. `None` for a typed command.
+    client: Option<Client>,
+    /// Whether that wiring is a project's, which shows that the client runs a project's hooks.
+    is_wired_by_project: bool,
 }
 
 /// This process is a hook.
-pub fn act_as_hook() {
-    SESSION.get_or_init(|| Session { start: clients::start_folder() });
+pub fn act_as_hook(client: Client, is_wired_by_project: bool) {
+    let start = clients::start_folder();
+    SESSION.get_or_init(|| Session { start, client: Some(client), is_wired_by_project });
 }
 
 /// This process is a typed command. It acts for a session if an agent typed it.
@@ -42,7 +48,7 @@ pub fn act_as_command(notices: &Notices) {
         let path = State::of_user(notices).ok()?.session(&id?).read(START_FILE).ok()??;
         String::from_utf8(path).ok().map(PathBuf::from)
     };
-    SESSION.get_or_init(|| Session { start: noted() });
+    SESSION.get_or_init(|| Session { start: noted(), client: None, is_wired_by_project: false });
 }
 
 /// Only hooks are told where a session started, so they note it for the agent's commands.
@@ -104,7 +110,13 @@ fn record(repository: &Path) -> String {
 fn wires_us(root: &Path, repository: &Path) -> bool {
     let top = git::root_around(root).unwrap_or(root);
     let folders = root.ancestors().take_while(|folder| folder.starts_with(top));
-    folders.chain([repository]).any(clients::folder_runs_our_hooks)
+    let own = SESSION.get().and_then(|session| session.client);
+    let is_approved = SESSION.get().is_some_and(|session| session.is_wired_by_project);
+    folders.chain([repository]).any(|folder| {
+        let mut clients =
+            Client::ALL.into_iter().filter(|client| own.is_none_or(|own| own == *client));
+        clients.any(|client| clients::folder_runs_our_hooks(client, folder, is_approved))
+    })
 }
 
 fn real(path: &Path) -> PathBuf {

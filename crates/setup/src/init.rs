@@ -141,7 +141,7 @@ impl Init {
                     client.name()
                 ))
             );
-            if !project_file.exists() {
+            if !is_shared {
                 self.private.push((client, project_file));
             }
             return self.wire_in(client, Scope::Project).map(drop);

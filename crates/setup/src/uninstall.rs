@@ -80,8 +80,9 @@ impl Uninstall {
                 continue;
             }
             let left = unwire(embedded, &file, &text, &mut plan, notices)?;
+            let is_meant_for_git = client.layout().wiring(Scope::Local).is_none();
             if scope == Scope::Local
-                && left == Left::AsBefore
+                && (left == Left::AsBefore || is_meant_for_git)
                 && let Some(exclude) = &mut exclude
             {
                 exclude.show_wiring_of(client);

@@ -39,8 +39,10 @@ pub fn binaries_folder() -> Result<PathBuf> {
 fn lasting_folder() -> Result<PathBuf> {
     let real = binaries_folder()?;
     let leads_to_ours = |folder: &PathBuf| {
-        let is_ours =
-            |name| folder.join(name).canonicalize().is_ok_and(|target| target == real.join(name));
+        let is_ours = |name| {
+            let target = |folder: &Path| folder.join(name).canonicalize().ok();
+            target(folder).is_some() && target(folder) == target(&real)
+        };
         folder.is_absolute() && wiring::BINARIES.iter().all(is_ours)
     };
     let typed = env::args_os().next().and_then(|word| Some(Path::new(&word).parent()?.to_owned()));

@@ -52,6 +52,7 @@ pub const LAYOUT: Layout = Layout {
     },
     has_roles: true,
     trust_step: |_| None,
+    approves_each_hook: false,
     is_approved: |_| true,
 };
 

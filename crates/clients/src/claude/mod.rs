@@ -13,7 +13,6 @@ pub(crate) mod payload;
 mod results;
 mod schedule;
 pub(crate) mod settings;
-pub mod simulated;
 pub(crate) mod tools;
 pub mod wiring;
 

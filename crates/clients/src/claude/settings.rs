@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state::{Notices, State};
 
+use super::environment;
 use super::files::{self, LAYOUT};
 use super::wiring::{self, Wired};
-use super::{environment, mistakes};
 use crate::client::Client;
-use crate::layout::{File, Holds, Scope};
+use crate::layout::{Base, File, Holds, Scope};
 
 /// Variables that would hide our binaries or their state, or make them stand down.
 const SWITCHES: [&str; 5] =
@@ -56,13 +56,17 @@ impl Settings {
     pub fn weakening(&self, client: Client, after: Option<&Self>) -> Option<String> {
         let Some(Self(after)) = after else {
             let harm = "leave the settings as invalid JSON, which switches their hooks off";
-            return self.wires_us().then(|| harm.to_owned());
+            if self.wires_us() {
+                return Some(harm.to_owned());
+            }
+            return self.weakening(client, Some(&Self::default()));
         };
         let mut switches = client.layout().switches.iter();
         switches
             .find_map(|switch| switch.thrown(&self.0, after))
             .or_else(|| self.variable_set_in(after))
             .or_else(|| self.hook_lost_in(after))
+            .or_else(|| self.approval_lost_in(client, after))
             .or_else(|| self.mistake_made_in(client, after))
     }
 
@@ -81,6 +85,20 @@ impl Settings {
         let lost = wiring::ours(&self.0).into_iter().find(is_lost)?;
         let binary = lost.binary().unwrap_or("Tenterhooks");
         Some(format!("remove or change the `{binary}` hook on {}", lost.event))
+    }
+
+    fn approval_lost_in(&self, client: Client, after: &Value) -> Option<String> {
+        if !client.layout().approves_each_hook {
+            return None;
+        }
+        let kept = wiring::ours(after);
+        let changed = wiring::ours(&self.0).into_iter().find(|old| !kept.contains(old))?;
+        Some(format!(
+            "make {} skip the `{}` hook on {}, by changing it or its place in the list",
+            client.name(),
+            changed.binary().unwrap_or("Tenterhooks"),
+            changed.event
+        ))
     }
 
     fn mistake_made_in(&self, client: Client, after: &Value) -> Option<String> {
@@ -112,40 +130,41 @@ fn behaviour(entry: &Value) -> BTreeMap<&String, &Value> {
     keys.filter(|(key, _)| *key != "timeout" && *key != "statusMessage").collect()
 }
 
-/// Whether a session that starts in `folder` runs hooks of ours from that folder's own settings.
-pub fn folder_runs_our_hooks(folder: &Path) -> bool {
-    let runs = |scope: Scope, is_sound: &dyn Fn(&Wired) -> bool| {
-        let file =
-            LAYOUT.wiring_file(scope, folder).filter(|file| file.is_file() && !is_users_file(file));
-        let Some(Settings(settings)) = file.and_then(|file| Settings::read(&file)) else {
-            return false;
-        };
-        wiring::ours(&settings).iter().any(|hook| hook.binary().is_some() && is_sound(hook))
-            && !mistakes::of(&settings).iter().any(|mistake| mistake.stops_ours)
+/// Whether a session of `client` that starts in `folder` runs hooks of ours from the project's own
+/// files. `is_approved` says that it is known to have the person's approval for them.
+pub fn folder_runs_our_hooks(client: Client, folder: &Path, is_approved: bool) -> bool {
+    let layout = client.layout();
+    let loaded = layout.loaded_in(folder);
+    let users: Vec<_> = loaded.iter().filter(|(file, _)| file.scope == Scope::User).collect();
+    // As it is when a repository's settings are a symlink to the user's.
+    let is_users = |path: &Path| {
+        let real = path.canonicalize().ok();
+        users.iter().any(|(_, users)| users.canonicalize().ok() == real)
     };
-    // Local settings are the person's only if they were written on this machine, and then they name
-    // the folder of these very programs.
-    let is_of_this_machine = |hook: &Wired| {
-        let program = std::env::current_exe().unwrap_or_default();
-        let Some(ours) = program.parent().and_then(|ours| ours.canonicalize().ok()) else {
+    loaded.iter().any(|(file, path)| {
+        if file.base == Base::MainCheckout || !path.is_file() || is_users(path) {
             return false;
-        };
-        let named = Path::new(hook.command());
-        match hook.arguments() {
-            Some(_) => {
-                named.is_absolute()
-                    && named.canonicalize().is_ok_and(|real| real.parent() == Some(&ours))
-            }
-            None => hook.command().contains(&*ours.to_string_lossy()),
         }
-    };
-    runs(Scope::Project, &|_| true) || runs(Scope::Local, &is_of_this_machine)
+        let settings = file.format().load(path);
+        let is_sound = |hook: &Wired| file.scope == Scope::Project || is_of_this_machine(hook);
+        wiring::ours(&settings).iter().any(|hook| hook.binary().is_some() && is_sound(hook))
+            && !(layout.mistakes)(&settings).iter().any(|mistake| mistake.stops_ours)
+            && (is_approved || layout.approves(file.scope, path, &settings, folder))
+    })
 }
 
-/// As it is when a repository's settings are a symlink to the user's.
-fn is_users_file(file: &Path) -> bool {
-    let users = LAYOUT.wiring_file(Scope::User, file).and_then(|users| users.canonicalize().ok());
-    users.is_some() && users == file.canonicalize().ok()
+/// Local settings are the person's only if they were written on this machine, and then they name
+/// these very programs.
+fn is_of_this_machine(hook: &Wired) -> bool {
+    let program = std::env::current_exe().and_then(|program| program.canonicalize());
+    let Some(ours) = program.as_deref().ok().and_then(Path::parent) else {
+        return false;
+    };
+    if hook.arguments().is_none() {
+        return hook.command().contains(&*ours.to_string_lossy());
+    }
+    let named = Path::new(hook.command());
+    named.is_absolute() && named.canonicalize().is_ok_and(|real| real.parent() == Some(ours))
 }
 
 /// The settings files that the session of this hook runs with.

@@ -8,6 +8,7 @@ use crate::layout::{
     Approval, Base, File, Format, Holds, Layout, Mistake, Off, Pages, Scope, Switch,
 };
 
+const PROJECT_HOOKS: &str = ".codex/hooks.json";
 const CONFIG: Holds = Holds::Switches(Format::Toml);
 const HOOK_TYPES: [&str; 4] = ["command", "prompt", "agent", "mcp_tool"];
 
@@ -20,12 +21,7 @@ pub const LAYOUT: Layout = Layout {
         File { scope: Scope::User, base: Base::Home, name: "config.toml", holds: CONFIG },
         File { scope: Scope::User, base: Base::Home, name: "hooks.json", holds: Holds::Wiring },
         File { scope: Scope::Project, base: Base::Top, name: ".codex/config.toml", holds: CONFIG },
-        File {
-            scope: Scope::Project,
-            base: Base::Top,
-            name: ".codex/hooks.json",
-            holds: Holds::Wiring,
-        },
+        File { scope: Scope::Project, base: Base::Top, name: PROJECT_HOOKS, holds: Holds::Wiring },
     ],
     signs: &[".codex"],
     exec_key: None,
@@ -54,6 +50,7 @@ pub const LAYOUT: Layout = Layout {
     },
     has_roles: false,
     trust_step,
+    approves_each_hook: true,
     is_approved,
 };
 
@@ -72,8 +69,11 @@ fn trust_step(scope: Scope) -> Option<&'static str> {
 
 /// A hook's record is named `FILE:event:GROUP:INDEX`. Only Codex can tell whether its hash is
 /// still that of the hook.
-fn is_approved(Approval { path, wiring, records, .. }: &Approval) -> bool {
-    let file = format!("{}:", path.display());
+fn is_approved(Approval { scope, path, wiring, records, folder, .. }: &Approval) -> bool {
+    // A linked worktree has the approvals of its main checkout.
+    let in_main = git::main_checkout(folder).map(|main| main.join(PROJECT_HOOKS));
+    let in_main = in_main.filter(|_| *scope == Scope::Project);
+    let file = format!("{}:", in_main.as_deref().unwrap_or(path).display());
     let states = records.iter().filter_map(|config| config["hooks"]["state"].as_object());
     let approved: Vec<_> = states
         .flatten()

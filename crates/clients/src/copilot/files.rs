@@ -59,6 +59,7 @@ pub const LAYOUT: Layout = Layout {
     },
     has_roles: false,
     trust_step,
+    approves_each_hook: false,
     is_approved,
 };
 

@@ -41,7 +41,7 @@ pub fn examine(embedded: &Embedded, cwd: &Path, notices: &Notices) -> Result<Vec
         let commands: BTreeSet<_> = hooks.iter().map(|hook| (hook.event, hook.process())).collect();
         // A probe runs the commands that the settings name.
         let may_run = file.scope == Scope::User || trust::of(root) == Trust::Trusted;
-        if may_run && file.client == Client::Claude && !probed.contains(&commands) {
+        if may_run && !probed.contains(&commands) {
             probes::fire(file, &mut findings)?;
             probed.push(commands);
         }

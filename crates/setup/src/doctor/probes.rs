@@ -1,8 +1,9 @@
 //! For each hook, a case that it must catch and one that it must let by.
 
 use anyhow::{Result, ensure};
-use clients::claude::simulated::Event;
+use clients::Client;
 use clients::claude::wiring::BINARIES;
+use clients::simulated::Event;
 use state::STATE_FOLDER;
 
 use super::finding::Findings;
@@ -74,16 +75,20 @@ pub fn fire(file: &WiredFile, findings: &mut Findings) -> Result<()> {
     for probe in PROBES {
         let Probe { binary, bad, good, .. } = probe;
         // A call that one probe leaves open would be blamed for the changes of the next.
-        let scratch = Scratch::new(&file.settings, binary)?;
+        let scratch = Scratch::new(file, binary)?;
         if let Err(error) = scratch.commit() {
             if !findings.has_fault("git") {
                 findings.fault("git", format!("git does not work: {error:#}"), "install git");
             }
             break;
         }
+        let id = match file.client {
+            Client::Claude => binary.to_owned(),
+            other => format!("{binary} in {}", other.name()),
+        };
         match probe.run(&scratch) {
-            Ok(()) => findings.good(binary, format!("catches {bad} and lets {good} by")),
-            Err(error) => findings.fault(binary, format!("{error:#}"), &fix),
+            Ok(()) => findings.good(&id, format!("catches {bad} and lets {good} by")),
+            Err(error) => findings.fault(&id, format!("{error:#}"), &fix),
         }
     }
     Ok(())
@@ -109,7 +114,7 @@ fn guard_bash(scratch: &Scratch, case: Case) -> Result<bool> {
         Case::Bad => "git reset --hard",
         Case::Good => "git status",
     };
-    Ok(scratch.send(Event::before_shell(&scratch.new_call_id(), command))?.holds_back_call())
+    Ok(scratch.send(Event::BeforeShell { id: scratch.new_call_id(), command })?.holds_back_call())
 }
 
 fn guard_files(scratch: &Scratch, case: Case) -> Result<bool> {
@@ -117,19 +122,19 @@ fn guard_files(scratch: &Scratch, case: Case) -> Result<bool> {
         Case::Bad => scratch.root.join(STATE_FOLDER).join("test-status"),
         Case::Good => scratch.root.join(SOURCE_FILE),
     };
-    let write = Event::before_write(&scratch.new_call_id(), &file, "passed");
+    let write = Event::BeforeWrite { id: scratch.new_call_id(), file: &file, content: "passed" };
     Ok(scratch.send(write)?.holds_back_call())
 }
 
 fn track_changes(scratch: &Scratch, case: Case) -> Result<bool> {
     scratch.edit("uncommitted")?;
     let id = scratch.new_call_id();
-    scratch.send(Event::before_shell(&id, "tidy"))?;
+    scratch.send(Event::BeforeShell { id, command: "tidy" })?;
     scratch.edit(match case {
         Case::Bad => "",
         Case::Good => "uncommitted, and more",
     })?;
-    Ok(!scratch.send(Event::after_failed_batch(&id, "tidy", ""))?.is_silent())
+    Ok(!scratch.send(Event::AfterFailure { id, command: "tidy", output: "" })?.is_silent())
 }
 
 fn check_test_result(scratch: &Scratch, case: Case) -> Result<bool> {
@@ -137,7 +142,8 @@ fn check_test_result(scratch: &Scratch, case: Case) -> Result<bool> {
         Case::Bad => "cargo test 2>&1 | tail",
         Case::Good => "cat old.log",
     };
-    scratch.send(Event::after_shell(&scratch.new_call_id(), command, FAILED_RUN))?;
+    let id = scratch.announce(command)?;
+    scratch.send(Event::AfterShell { id, command, output: FAILED_RUN })?;
     Ok(scratch.root.join(STATE_FOLDER).join(runners::FAILED_FILE).exists())
 }
 
@@ -147,9 +153,10 @@ fn loop_detector(scratch: &Scratch, case: Case) -> Result<bool> {
             Case::Bad => "same".to_owned(),
             Case::Good => format!("part{step}"),
         };
-        let id = scratch.new_call_id();
-        let batch = Event::after_failed_batch(&id, &format!("cat {name}"), &format!("no {name}"));
-        if !scratch.send(batch)?.is_silent() {
+        let command = &format!("cat {name}");
+        let id = scratch.announce(command)?;
+        let output = &format!("no {name}");
+        if !scratch.send(Event::AfterFailure { id, command, output })?.is_silent() {
             return Ok(true);
         }
     }
@@ -157,13 +164,14 @@ fn loop_detector(scratch: &Scratch, case: Case) -> Result<bool> {
 }
 
 fn dod_check(scratch: &Scratch, case: Case) -> Result<bool> {
-    scratch.send(Event::prompt("Edit the file."))?;
+    scratch.send(Event::Prompt("Edit the file."))?;
     // The gate learns from the timeline that the session wrote.
-    let write = Event::before_write(&scratch.new_call_id(), &scratch.root.join(SOURCE_FILE), "");
+    let file = &scratch.root.join(SOURCE_FILE);
+    let write = Event::BeforeWrite { id: scratch.new_call_id(), file, content: "" };
     scratch.send_to("track-changes", write)?;
     scratch.edit(match case {
         Case::Bad => "broken",
         Case::Good => "fine",
     })?;
-    Ok(scratch.send(Event::stop("Done."))?.blocks_stop())
+    Ok(scratch.send(Event::Stop("Done."))?.blocks_stop())
 }

@@ -7,12 +7,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clients::claude::simulated::{Answer, Event};
+use clients::simulated::{self, Answer, Event};
 use config::CONFIG_FILE;
 use process::Job;
-use serde_json::Value;
 use tempfile::TempDir;
 
+use super::settings::WiredFile;
 use crate::wiring;
 
 /// The project's one source file. Its check fails while it holds the word "broken".
@@ -30,13 +30,13 @@ pub struct Scratch<'a> {
     /// The hook on trial.
     binary: &'static str,
     home: PathBuf,
-    settings: &'a Value,
+    file: &'a WiredFile,
     calls: Cell<u32>,
     _folder: TempDir,
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(settings: &'a Value, binary: &'static str) -> Result<Self> {
+    pub fn new(file: &'a WiredFile, binary: &'static str) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let home = folder.path().canonicalize()?;
         let root = home.join("project");
@@ -47,7 +47,7 @@ impl<'a> Scratch<'a> {
             fs_err::write(config, text)?;
         }
         fs_err::write(root.join(SOURCE_FILE), "committed")?;
-        Ok(Self { root, binary, home, settings, calls: Cell::new(0), _folder: folder })
+        Ok(Self { root, binary, home, file, calls: Cell::new(0), _folder: folder })
     }
 
     pub fn commit(&self) -> Result<()> {
@@ -58,9 +58,9 @@ impl<'a> Scratch<'a> {
         Ok(fs_err::write(self.root.join(SOURCE_FILE), content)?)
     }
 
-    pub fn new_call_id(&self) -> String {
+    pub fn new_call_id(&self) -> u32 {
         self.calls.set(self.calls.get() + 1);
-        self.calls.get().to_string()
+        self.calls.get()
     }
 
     /// What the hook on trial answers.
@@ -68,11 +68,23 @@ impl<'a> Scratch<'a> {
         self.send_to(self.binary, event)
     }
 
+    /// Some clients' hooks must see a command begin to make sense of its end. Returns the call's id.
+    pub fn announce(&self, command: &str) -> Result<u32> {
+        let id = self.new_call_id();
+        let sent =
+            Event::BeforeShell { id, command }.sent_by(self.file.client, self.binary, &self.root);
+        if let Some(process) = sent.process_in(&self.file.settings, self.binary) {
+            self.run(&process, sent.payload())?;
+        }
+        Ok(id)
+    }
+
     pub fn send_to(&self, binary: &str, event: Event) -> Result<Answer> {
-        let process = event
-            .process_in(self.settings, binary)
-            .with_context(|| format!("{binary} is not wired on {}", event.name()))?;
-        let output = self.run(&process, event.payload(self.binary, &self.root))?;
+        let sent = event.sent_by(self.file.client, self.binary, &self.root);
+        let process = sent
+            .process_in(&self.file.settings, binary)
+            .with_context(|| format!("{binary} is not wired on {}", sent.name))?;
+        let output = self.run(&process, sent.payload())?;
         Answer::parse(&output).with_context(|| {
             format!("answers with `{}`, not JSON", text::one_line(output.trim(), 80))
         })
@@ -82,7 +94,9 @@ impl<'a> Scratch<'a> {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).current_dir(&self.root).env_clear();
         command.env("PATH", env::join_paths(wiring::searched_folders())?).env("HOME", &self.home);
-        command.env(clients::claude::PROJECT_DIR, &self.root);
+        for name in simulated::start_variables(self.file.client) {
+            command.env(name, &self.root);
+        }
         Job::new(command, Duration::from_secs(30)).input(input).run()?.output_of_success()
     }
 }
