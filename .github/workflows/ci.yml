@@ -43,7 +43,9 @@ jobs:
           echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: ./install.sh --root dist
-      - run: tar -czf "tenterhooks-$(rustc --print host-tuple).tar.gz" LICENSE -C dist bin
+      # cargo binstall looks for an archive under the tag of the package's version.
+      - run: test "$(dist/bin/tenter --version)" = "tenter ${GITHUB_REF_NAME#v}"
+      - run: sh .ci/archive dist/bin "$(rustc --print host-tuple)"
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}

@@ -16,6 +16,7 @@ mod log;
 mod output;
 mod pause;
 mod plan;
+mod plugin;
 mod report;
 mod routine;
 mod rules;
@@ -78,6 +79,7 @@ enum Command {
     Task(task::Args),
     Work(work::Args),
     Lesson(lesson::Args),
+    Plugin(plugin::Args),
     Completions(completions::Args),
 }
 
@@ -101,6 +103,7 @@ impl Command {
             | Self::Routine(_)
             | Self::Costs(_)
             | Self::Lesson(_)
+            | Self::Plugin(_)
             | Self::Completions(_) => false,
         }
     }
@@ -144,6 +147,7 @@ impl Command {
             Self::Task(args) => task::run(args, out),
             Self::Work(args) => work::run(args, out),
             Self::Lesson(args) => lesson::run(args, out),
+            Self::Plugin(args) => plugin::run(args, out),
             Self::Completions(args) => completions::run(args, Cli::command(), out),
         }
     }

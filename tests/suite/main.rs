@@ -21,6 +21,7 @@ mod installer;
 mod layout;
 mod loops;
 mod messages;
+mod plugin;
 mod released;
 mod report_forms;
 mod results;

@@ -23,6 +23,10 @@ pub mod simulated;
 pub use claude::PROGRAM;
 pub use claude::environment::{is_client_variable, is_sandboxed};
 pub use claude::files::{FOLDER as SETTINGS_FOLDER, SETTINGS_FILES, is_agents_note};
+pub use claude::plugin::{
+    DISABLE_ALL as DISABLE_ALL_PLUGINS, WIRED_BY as WIRED_BY_PLUGIN,
+    is_command as is_plugin_command, needed_files as plugin_files,
+};
 pub use claude::settings::{
     Settings, folder_runs_our_hooks, just_uninstalled, note_uninstall, session_lacks,
     session_settings_files,

@@ -286,6 +286,10 @@ impl Facts for Example {
         Some(Path::new(HOME).join(".local/state/tenterhooks"))
     }
 
+    fn plugin_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     fn user_settings_folder(&self, client: clients::Client) -> Option<PathBuf> {
         Some(Path::new(HOME).join(client.layout().home_folder))
     }

@@ -59,6 +59,8 @@ pub trait Facts {
     fn is_trusted(&self, folder: &Path) -> bool;
     /// Where the hooks keep their records for this user.
     fn state_folder(&self) -> Option<PathBuf>;
+    /// What our plugin needs in order to load, if this guard is the plugin's.
+    fn plugin_files(&self) -> Vec<PathBuf>;
     /// Where the client keeps this user's settings.
     fn user_settings_folder(&self, client: clients::Client) -> Option<PathBuf>;
 }

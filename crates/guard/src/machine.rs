@@ -226,6 +226,10 @@ impl Facts for Machine<'_> {
         Some(RealDisk.resolve(&state::user_folder().ok()?, true))
     }
 
+    fn plugin_files(&self) -> Vec<PathBuf> {
+        clients::plugin_files().iter().map(|file| RealDisk.resolve(file, false)).collect()
+    }
+
     fn user_settings_folder(&self, client: clients::Client) -> Option<PathBuf> {
         client.layout().user_folder()
     }

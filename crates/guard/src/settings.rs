@@ -39,8 +39,9 @@ pub fn on_change(hook: &Hook, path: &Path, scope: Option<SettingsScope>) -> Resu
     let session = hook.session()?;
     let adopted: Adopted = session.read_json(REMEMBERED)?.unwrap_or_default();
     let after = Settings::read(path);
-    let unwires_this_hook =
-        scope == Some(hook.wired_in()) && !after.as_ref().is_some_and(Settings::wires_us);
+    let unwires_this_hook = scope.is_some()
+        && scope == hook.wired_in()
+        && !after.as_ref().is_some_and(Settings::wires_us);
     let harm = match adopted.files.get(path) {
         Some(before) => before.weakening(Client::default(), after.as_ref()),
         None if unwires_this_hook => Some("remove the hooks".into()),

@@ -64,12 +64,13 @@ impl Hook {
         Ok(State::of_user(&self.notices)?.session(&self.event.session))
     }
 
-    /// Whose settings started this process.
-    pub fn wired_in(&self) -> SettingsScope {
+    /// Whose settings started this process. `None` if the plugin did.
+    pub fn wired_in(&self) -> Option<SettingsScope> {
         match self.input.wired_by.as_str() {
-            "user" => SettingsScope::User,
-            "local" => SettingsScope::Local,
-            _ => SettingsScope::Project,
+            clients::WIRED_BY_PLUGIN => None,
+            "user" => Some(SettingsScope::User),
+            "local" => Some(SettingsScope::Local),
+            _ => Some(SettingsScope::Project),
         }
     }
 

@@ -9,7 +9,7 @@ use clients::claude::{self, editing};
 use clients::layout::{Base, Scope};
 use config::{CONFIG_FILE, Config, Trust, Usage};
 use project::{Project, trust};
-use serde_json::Value;
+use serde_json::{Value, json};
 use state::{Notices, State};
 
 use crate::embedded::{Embedded, SCHEMA_FILE};
@@ -20,7 +20,7 @@ use crate::plan::{self, Action, Edit, Plan};
 use crate::request::Request;
 use crate::review::Proposal;
 use crate::style::Style;
-use crate::{advice, instructions, section, sharing, stamp, wiring};
+use crate::{advice, instructions, plugin, section, sharing, stamp, wiring};
 
 pub struct Init {
     pub plan: Plan,
@@ -55,6 +55,9 @@ impl Init {
         };
         for &client in &request.clients {
             init.wire_hooks(client, root)?;
+        }
+        if request.clients.contains(&Client::Claude) && plugin::runs_in(root) {
+            init.plan.notes.push(Note::PluginRunsHooks);
         }
         if request.is_project {
             init.config = Some(add_project_files(embedded, request, &mut init.plan)?);
@@ -197,6 +200,12 @@ impl Init {
         overridden: &Value,
         what: &'static str,
     ) -> Result<Value> {
+        let variables = json!({"env": wanted["env"]});
+        let (wanted, what) = if self.leaves_hooks_to_plugin(client, file) {
+            (&variables, "a variable that the plugin cannot set")
+        } else {
+            (wanted, what)
+        };
         let before = plan::read(file)?;
         let text = before.as_deref().unwrap_or_default();
         let current = wiring::parse(file, text)?;
@@ -216,10 +225,17 @@ impl Init {
         }
         let wired = wiring::parse(file, &after)?;
         self.plan.set(file.to_owned(), Some(after), what)?;
-        if claude::wiring::ours(&current).is_empty() {
+        if claude::wiring::ours(&current).is_empty() && wired != current {
             self.originals.push((file.to_owned(), Original { text: before }));
         }
         Ok(wired)
+    }
+
+    /// The committed settings keep their hooks, for teammates who have no plugin.
+    fn leaves_hooks_to_plugin(&self, client: Client, file: &Path) -> bool {
+        let committed = client.layout().wiring_file(Scope::Project, &self.plan.root);
+        let is_committed = self.scope == Scope::Project && committed.as_deref() == Some(file);
+        client == Client::Claude && !is_committed && plugin::runs_in(&self.plan.root)
     }
 
     fn note_trust_step(&mut self, client: Client, scope: Scope, file: &Path, wired: &Value) {

@@ -14,6 +14,7 @@ pub mod locate;
 mod note;
 mod original;
 mod plan;
+pub mod plugin;
 mod request;
 pub mod review;
 mod section;

@@ -26,6 +26,8 @@ pub enum Note {
     HooksStay(Client, Scope, PathBuf),
     SectionOverridden(Client, &'static str),
     ClientFound(Client, Scope),
+    PluginRunsHooks,
+    PluginStays,
     RecordsStay,
 }
 
@@ -84,6 +86,12 @@ impl fmt::Display for Note {
             Self::ClientFound(client, scope) => {
                 let command = advice::command_line("init", *client, *scope);
                 write!(f, "found {}; `{command}` wires it too", client.name())
+            }
+            Self::PluginRunsHooks => {
+                write!(f, "the plugin runs the hooks, so your own settings need none")
+            }
+            Self::PluginStays => {
+                write!(f, "the plugin stays; `claude plugin uninstall tenterhooks` removes it")
             }
             Self::RecordsStay => write!(
                 f,

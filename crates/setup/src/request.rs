@@ -11,7 +11,7 @@ use project::Project;
 use state::Notices;
 
 use crate::review::Proposal;
-use crate::{locate, wiring};
+use crate::{locate, plugin, wiring};
 
 pub struct Request {
     pub root: PathBuf,
@@ -66,7 +66,8 @@ impl Request {
 fn wired_scope(root: &Path) -> Scope {
     let files = wiring::wired_files(root);
     let is_wired = |wanted: &Scope| files.iter().any(|file| file.scope == *wanted);
-    [Scope::Project, Scope::Local, Scope::User].into_iter().find(is_wired).unwrap_or(Scope::Project)
+    let unwired = if plugin::runs_in(root) { Scope::Local } else { Scope::Project };
+    [Scope::Project, Scope::Local, Scope::User].into_iter().find(is_wired).unwrap_or(unwired)
 }
 
 /// Whether this machine has the client, or the repository has files of it.

@@ -19,7 +19,7 @@ use crate::note::Note;
 use crate::original::Original;
 use crate::plan::{self, Edit, Plan};
 use crate::wiring::WiringFile;
-use crate::{locate, section, sharing, stamp, wiring};
+use crate::{locate, plugin, section, sharing, stamp, wiring};
 
 pub struct Uninstall {
     pub plan: Plan,
@@ -73,7 +73,10 @@ impl Uninstall {
                 }
                 continue;
             }
-            let Some(text) = read_if_wired(path)? else { continue };
+            // Beside the plugin, `init` writes a variable there and no hook.
+            let was_written = Original::of(path, notices).is_some();
+            let text = if was_written { plan::read(path)? } else { read_if_wired(path)? };
+            let Some(text) = text else { continue };
             given_up.push(path.clone());
             if let Some(with) = sharing::other_than(root, path, notices) {
                 plan.notes.push(Note::HooksShared { settings: file.path, with });
@@ -94,6 +97,9 @@ impl Uninstall {
         staying.extend(users.filter(|client| !named.is_empty() && !named.contains(client)));
         let still_in_use = !staying.is_empty();
         remove_unused_files(embedded, project.is_some(), &staying, &mut plan)?;
+        if plugin::runs_in(root) {
+            plan.notes.push(Note::PluginStays);
+        }
         let mut unused_state = None;
         if !still_in_use {
             let state = State::in_project(root, notices);

@@ -13,6 +13,7 @@ mod done;
 pub mod driver;
 mod guard;
 mod loops;
+mod plugin;
 mod results;
 mod roles;
 mod routines;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 /// The folder that the session started in. Hooks get it, and commands do not.
 pub const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+/// The folder of the plugin that started this hook.
+pub const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
 
 /// The folder that the session of this hook started in.
 pub fn start_folder() -> Option<PathBuf> {
@@ -37,7 +39,7 @@ pub fn is_agent_variable(name: &str) -> bool {
 
 /// Whether a hook has this variable although the agent's commands do not.
 pub fn is_hook_variable(name: &str) -> bool {
-    name == PROJECT_DIR
+    [PROJECT_DIR, PLUGIN_ROOT, "CLAUDE_PLUGIN_DATA"].contains(&name)
 }
 
 /// Whether the variable is one of the client's own settings, and so nothing of the person's.

@@ -22,7 +22,7 @@ pub fn event(mut payload: Payload) -> Event {
         cwd: std::mem::take(&mut payload.cwd),
         agent: Agent {
             id: std::mem::take(&mut payload.agent_id),
-            name: std::mem::take(&mut payload.agent_type),
+            name: super::plugin::without_plugin(&payload.agent_type).to_owned(),
         },
         kind: kind(payload),
     }

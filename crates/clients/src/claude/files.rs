@@ -40,6 +40,9 @@ pub const LAYOUT: Layout = Layout {
     switches: &[Switch { key: "disableAllHooks", off: Off::AllAt(true) }],
     switching_off: &[
         "claude --bare|--safe-mode|--setting-sources|--settings=*disableAllHooks*true*",
+        "claude --settings=*tenterhooks@*false*",
+        "claude plugin|plugins disable|uninstall|remove tenterhooks|tenterhooks@*",
+        "claude plugin|plugins marketplace remove|rm tenterhooks",
     ],
     switching_off_variables: &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"],
     on_start: "startup|resume",

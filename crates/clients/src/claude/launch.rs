@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
+use super::plugin;
 use super::wiring::{BINARIES, MARK, WIRED};
 use crate::client::Client;
 
@@ -23,10 +24,15 @@ pub fn from_path(client: Client, template: &str, notice: &str) -> Result<Value> 
     })?;
     let layout = client.layout();
     let reply = text::quote(&(layout.say_on_start)(notice).to_string()).to_string();
+    let mut tell = format!("echo {reply}");
+    if client == Client::Claude {
+        // The plugin brings binaries of its own, which are on no hook's PATH.
+        tell = format!("{} || {tell}", plugin::IS_ON_FOR_USER);
+    }
     let names = BINARIES.join(" ");
     let command = format!(
         "{WITH_CARGO}; for hook in {names}; do \
-         hash $hook 2>&- || {{ echo {reply}; break; }}; done {MARK}"
+         hash $hook 2>&- || {{ {tell}; break; }}; done {MARK}"
     );
     let mut group = json!({});
     if !layout.on_start.is_empty() {

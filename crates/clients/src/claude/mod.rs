@@ -10,6 +10,7 @@ pub mod launch;
 pub mod mistakes;
 mod notification;
 pub(crate) mod payload;
+pub mod plugin;
 mod results;
 mod schedule;
 pub(crate) mod settings;

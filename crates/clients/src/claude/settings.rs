@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state::{Notices, State};
 
-use super::environment;
 use super::files::{self, LAYOUT};
 use super::wiring::{self, Wired};
+use super::{environment, plugin};
 use crate::client::Client;
 use crate::layout::{Base, File, Holds, Scope};
 
@@ -51,12 +51,17 @@ impl Settings {
         !wiring::ours(&self.0).is_empty()
     }
 
+    /// Whether hooks of ours would be lost with the file: its own, or the plugin's.
+    fn starts_our_hooks(&self) -> bool {
+        self.wires_us() || plugin::switches(&self.0).any(|(_, is_on)| is_on)
+    }
+
     /// How going from these settings to `after` would weaken our hooks, in words that complete
     /// "would …". `after` is `None` for a file that the client cannot read.
     pub fn weakening(&self, client: Client, after: Option<&Self>) -> Option<String> {
         let Some(Self(after)) = after else {
             let harm = "leave the settings as invalid JSON, which switches their hooks off";
-            if self.wires_us() {
+            if self.starts_our_hooks() {
                 return Some(harm.to_owned());
             }
             return self.weakening(client, Some(&Self::default()));
@@ -67,6 +72,7 @@ impl Settings {
             .or_else(|| self.variable_set_in(after))
             .or_else(|| self.hook_lost_in(after))
             .or_else(|| self.approval_lost_in(client, after))
+            .or_else(|| self.plugin_lost_in(after))
             .or_else(|| self.mistake_made_in(client, after))
     }
 
@@ -101,8 +107,12 @@ impl Settings {
         ))
     }
 
+    fn plugin_lost_in(&self, after: &Value) -> Option<String> {
+        plugin::is_switched_off(&self.0, after).then(|| "switch off the Tenterhooks plugin".into())
+    }
+
     fn mistake_made_in(&self, client: Client, after: &Value) -> Option<String> {
-        if !self.wires_us() {
+        if !self.starts_our_hooks() {
             return None;
         }
         let mistakes_of = client.layout().mistakes;

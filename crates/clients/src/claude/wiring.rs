@@ -151,13 +151,15 @@ pub fn lacking<'a>(settings: &Value, wanted: &'a Value) -> Vec<Wired<'a>> {
 
 /// The key by which an organisation's settings keep our hooks from running. It can switch off
 /// every hook, all but its own, or all but those of plugins.
-pub fn switch_of_organisation(settings: &Value) -> Option<&'static str> {
+pub fn switch_of_organisation(settings: &Value, has_plugin: bool) -> Option<&'static str> {
     let covers_hooks = |value: &Value| match value.as_array() {
         Some(locked) => locked.iter().any(|surface| surface == "hooks"),
         None => *value == true,
     };
-    ["allowManagedHooksOnly", "strictPluginOnlyCustomization", "disableAllHooks"]
+    let plugins_only = "strictPluginOnlyCustomization";
+    ["allowManagedHooksOnly", plugins_only, "disableAllHooks"]
         .into_iter()
+        .filter(|key| !(has_plugin && *key == plugins_only))
         .find(|key| covers_hooks(&settings[key]))
 }
 
@@ -170,7 +172,8 @@ mod tests {
     #[test]
     fn an_organisation_can_keep_hooks_to_plugins() {
         let key = "strictPluginOnlyCustomization";
-        let switch = |value: Value| switch_of_organisation(&json!({key: value}));
+        let switch = |value: Value| switch_of_organisation(&json!({key: value}), false);
+        assert_eq!(switch_of_organisation(&json!({key: true}), true), None);
         assert_eq!(switch(json!(true)), Some(key));
         assert_eq!(switch(json!(["skills", "hooks"])), Some(key));
         assert_eq!(switch(json!(["skills"])), None);

@@ -29,6 +29,7 @@ pub const RULES: &[Rule] = &[
             "tenter pause",
             "tenter pause --checks 1h",
             "claude --bare -p 'go on'",
+            "claude plugin disable tenterhooks",
             "codex exec --disable hooks 'go on'",
             "copilot config disableAllHooks true",
         ],
@@ -156,18 +157,29 @@ fn reached(
     name: &str,
 ) -> Option<PathBuf> {
     let file = place(case, client, base, name)?;
+    let is_search = effect.changes().and_then(Target::search).is_some();
+    if !is_search && (path == file || (base != Base::Home && path.ends_with(name))) {
+        return Some(path.to_owned());
+    }
+    reaches(case, effect, path, &file).then_some(file)
+}
+
+/// Whether the effect on `path` changes this existing file, or takes it away with its folder.
+fn reaches(case: &Case, effect: &Effect, path: &Path, file: &Path) -> bool {
     let Some(search) = effect.changes().and_then(Target::search) else {
-        if path == file || (base != Base::Home && path.ends_with(name)) {
-            return Some(path.to_owned());
-        }
-        let is_reached = case.disk.exists(&file)
+        return case.disk.exists(file)
             && ((removes(effect) && file.starts_with(path))
-                || case.disk.resolve(&file, true) == path);
-        return is_reached.then_some(file);
+                || case.disk.resolve(file, true) == path);
     };
     let is_wide = removes(effect) || file.parent() == Some(path);
-    (is_wide && case.disk.exists(&file) && search.finds(&file, Kind::Edited, case.disk))
-        .then_some(file)
+    is_wide && case.disk.exists(file) && search.finds(file, Kind::Edited, case.disk)
+}
+
+fn plugin_file_reached(case: &Case, effect: &Effect, path: &Path) -> Option<PathBuf> {
+    if !may_reach_settings(effect, path) {
+        return None;
+    }
+    case.facts.plugin_files().into_iter().find(|file| reaches(case, effect, path, file))
 }
 
 fn config_reached(case: &Case, effect: &Effect, path: &Path) -> Option<PathBuf> {
@@ -284,6 +296,11 @@ fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
     if let Some(client) = client_run_without_hooks(step.command) {
         return Some(format!("have {} run without the hooks", client.name()));
     }
+    if patterns::any(&[clients::DISABLE_ALL_PLUGINS], step.command)
+        && !case.facts.plugin_files().is_empty()
+    {
+        return Some("switch off the Tenterhooks plugin with the others".into());
+    }
     let by_git = removed_by_git(step);
     let by_git = by_git.iter().filter_map(|effect| Some((effect, effect.changed_path()?)));
     let by_git = by_git.filter(|(_, path)| case.places.zone(path) != Zone::Scratch);
@@ -294,6 +311,12 @@ fn disable_hooks(case: &Case, step: &Step) -> Option<String> {
             return Some(format!(
                 "replace, remove or disable the program {}",
                 case.places.show(&program)
+            ));
+        }
+        if let Some(file) = plugin_file_reached(case, effect, path) {
+            return Some(format!(
+                "change or remove {}, which the Tenterhooks plugin needs",
+                case.places.show(&file)
             ));
         }
         if let Some(config) = config_reached(case, effect, path)

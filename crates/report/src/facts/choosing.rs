@@ -1,6 +1,6 @@
 //! Which session, run, night or task a person means.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use board::work::Night;
@@ -55,9 +55,25 @@ impl Candidate {
 /// `None` if nothing has happened yet.
 pub fn latest(sources: &Sources) -> Option<Selection> {
     let mut all = on_record(sources);
+    let onlookers = onlookers(sources);
+    all.retain(|candidate| !onlookers.contains(candidate.id.as_str()));
     let known = all.iter().map(|candidate| candidate.last_active).max();
     all.extend(on_timeline(sources, known.unwrap_or(Timestamp::MIN)));
     all.iter().max_by_key(|candidate| candidate.last_active).map(Candidate::selection)
+}
+
+/// The sessions in which the person typed only the plugin's commands. Whoever starts one to ask for
+/// the report means the work before it.
+fn onlookers(sources: &Sources) -> BTreeSet<&str> {
+    let mut asked = BTreeSet::new();
+    let mut worked = BTreeSet::new();
+    for line in &sources.records.journal {
+        if let Happening::Prompt { text, .. } = &line.what {
+            let group = if clients::is_plugin_command(text) { &mut asked } else { &mut worked };
+            group.insert(line.by.session.as_str());
+        }
+    }
+    &asked - &worked
 }
 
 /// What a person means by the id of a session, run, night or task, by the start of one, or by

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use clients::Client;
+use clients::claude::plugin::{PROGRAMS, Plugin};
 use clients::claude::{NAME, OLDEST_CLIENT, PROGRAM, UPDATE_COMMAND};
 use config::toml_file::FileError;
 use config::{CONFIG_FILE, Config, Trust};
@@ -12,14 +13,13 @@ use state::STATE_FOLDER;
 use super::finding::Findings;
 use super::programs::{self, find};
 
-pub fn examine(
-    clients: &[Client],
-    cwd: &Path,
-    project: Option<&Project>,
-    notices: &state::Notices,
-    findings: &mut Findings,
-) {
-    match (find("tenter", cwd), crate::wiring::binaries_folder()) {
+/// Claude Code puts a plugin's programs last on its agent's PATH.
+pub fn path(clients: &[Client], plugin: Option<&Plugin>, cwd: &Path, findings: &mut Findings) {
+    let serves_all = |plugin: &&Plugin| plugin.is_on && clients == [Client::Claude];
+    let folder = plugin.filter(serves_all).and_then(Plugin::folder);
+    let of_plugin = folder.map(|folder| folder.join(PROGRAMS).join("tenter"));
+    let of_plugin = of_plugin.filter(|tenter| tenter.is_file());
+    match (find("tenter", cwd).or(of_plugin), crate::wiring::binaries_folder()) {
         (Some(tenter), _) => {
             findings.good("PATH", format!("agents will find {}", tenter.display()))
         }
@@ -29,6 +29,15 @@ pub fn examine(
             format!("add {} to PATH in your shell's profile", folder.unwrap_or_default().display()),
         ),
     }
+}
+
+pub fn examine(
+    clients: &[Client],
+    cwd: &Path,
+    project: Option<&Project>,
+    notices: &state::Notices,
+    findings: &mut Findings,
+) {
     for &client in clients {
         match client {
             Client::Claude => claude_code(cwd, findings),

@@ -71,7 +71,11 @@ const PROBES: [Probe; BINARIES.len()] = [
 
 pub fn fire(file: &WiredFile, findings: &mut Findings) -> Result<()> {
     let init = advice::command_line("init", file.client, file.scope);
-    let fix = format!("run ./install.sh in a clone of Tenterhooks, then `{init}` here");
+    let fix = if file.is_plugin {
+        advice::MEND_PLUGIN.to_owned()
+    } else {
+        format!("run ./install.sh in a clone of Tenterhooks, then `{init}` here")
+    };
     for probe in PROBES {
         let Probe { binary, bad, good, .. } = probe;
         // A call that one probe leaves open would be blamed for the changes of the next.

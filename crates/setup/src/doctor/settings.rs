@@ -21,27 +21,28 @@ pub struct WiredFile {
     pub scope: Scope,
     pub path: PathBuf,
     pub settings: Value,
+    /// Whether `settings` are those of the plugin, which the file only switches on.
+    pub is_plugin: bool,
 }
 
 pub fn examine(
     embedded: &Embedded,
     clients: &[Client],
+    mut by_plugin: Option<WiredFile>,
     root: &Path,
     findings: &mut Findings,
 ) -> Result<Vec<WiredFile>> {
     let mut all = Vec::new();
     for &client in clients {
-        let wired = of_client(embedded, client, root, findings)?;
+        let mut wired = of_client(embedded, client, root, findings)?;
+        wired.extend(by_plugin.take_if(|plugin| plugin.client == client));
         switches(client, root, findings);
         if client == Client::Claude {
-            organisation(findings);
+            organisation(wired.iter().any(|file| file.is_plugin), findings);
         }
         subfolders(root, &wired, findings);
         twins(root, &wired, findings);
         all.extend(wired);
-    }
-    if all.is_empty() {
-        findings.fault(ID, "no settings file wires the hooks", "run `tenter init`");
     }
     Ok(all)
 }
@@ -59,7 +60,7 @@ fn of_client(
         if ours(&settings).is_empty() {
             continue;
         }
-        let file = WiredFile { client, scope, path, settings };
+        let file = WiredFile { client, scope, path, settings, is_plugin: false };
         compare(&file, &wiring::wanted(embedded, client, scope)?, &name, findings);
         approval(&file, root, &name, findings);
         wired.push(file);
@@ -106,7 +107,7 @@ fn name(file: &Path, root: &Path) -> String {
     file.strip_prefix(root).unwrap_or(file).display().to_string()
 }
 
-fn organisation(findings: &mut Findings) {
+fn organisation(has_plugin: bool, findings: &mut Findings) {
     // Its files are merged key by key, and a later one wins.
     let mut merged = serde_json::Map::new();
     let mut sources = Vec::new();
@@ -118,7 +119,7 @@ fn organisation(findings: &mut Findings) {
             merged.extend(settings);
         }
     }
-    if let Some(key) = switch_of_organisation(&merged.into())
+    if let Some(key) = switch_of_organisation(&merged.into(), has_plugin)
         && let Some((_, file)) = sources.iter().rfind(|(set, _)| set == key)
     {
         findings.fault(
@@ -155,7 +156,10 @@ fn subfolders(root: &Path, wired: &[WiredFile], findings: &mut Findings) {
 
 /// The local copy of a committed hook falls behind when a teammate commits a change.
 fn twins(root: &Path, wired: &[WiredFile], findings: &mut Findings) {
-    let Some(shared) = wired.iter().find(|file| file.scope == Scope::Project) else { return };
+    let Some(shared) = wired.iter().find(|file| file.scope == Scope::Project && !file.is_plugin)
+    else {
+        return;
+    };
     let committed = ours(&shared.settings);
     let differs = |local: &Wired| {
         let twin = committed.iter().find(|hook| hook.is_same_hook(local));
