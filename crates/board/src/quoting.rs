@@ -31,8 +31,10 @@ const INVISIBLE: &[RangeInclusive<char>] = &[
     '\u{1d173}'..='\u{1d17a}',
 ];
 
+type Follows = fn(&str) -> bool;
+
 /// What GitHub acts on in a commit message or a title: a prefix, and what must follow it.
-const TRIGGERS: &[(&str, fn(&str) -> bool)] = &[
+const TRIGGERS: &[(&str, Follows)] = &[
     ("@", |rest| rest.starts_with(|next: char| next.is_ascii_alphanumeric())),
     ("#", is_number),
     ("gh-", is_number),

@@ -85,6 +85,9 @@ pub enum Format {
     Toml,
 }
 
+/// Whether a file of this name exists.
+pub type HasFile<'a> = &'a dyn Fn(&str) -> bool;
+
 /// The pages of instructions that the client reads, from a project's folder.
 pub struct Pages {
     /// For everyone who clones.
@@ -93,7 +96,7 @@ pub struct Pages {
     pub own: Option<&'static str>,
     /// Whether a project does better with `own`, given a test for a file of some name in one of
     /// its subfolders.
-    pub prefers_own: fn(&Path, &dyn Fn(&str) -> bool) -> bool,
+    pub prefers_own: fn(&Path, HasFile) -> bool,
     /// A page that the client reads in the place of `shared`.
     pub overriding: Option<&'static str>,
 }

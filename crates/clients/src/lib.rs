@@ -17,6 +17,7 @@ pub mod layout;
 mod mcp;
 pub mod open_calls;
 pub mod patch;
+mod resume;
 mod sender;
 pub mod simulated;
 
@@ -38,6 +39,7 @@ pub use environment::{
     calling_process, calling_session, is_agent_variable, is_called_by_agent, is_hook_variable,
     start_folder,
 };
+pub use resume::resume_command;
 
 use self::sender::Sender;
 
@@ -62,11 +64,13 @@ pub fn receive(
         Sender::Client(client) => client,
         Sender::Foreign(payload) => return Ok(foreign::receive(&payload)),
     };
-    match client {
+    let received = match client {
         Client::Claude => claude::receive(input, notices),
         Client::Codex => codex::receive(input, notices),
         Client::Copilot => copilot::receive(input, wired_for == Some(client), notices),
-    }
+    }?;
+    notices.on_error(resume::note(client, &received, notices));
+    Ok(received)
 }
 
 /// How a hook tells of a fault of its own that must not stop the work.
@@ -76,9 +80,4 @@ pub fn report_fault(message: String) -> agent::Reply {
         return copilot::to_person(&[message]);
     }
     agent::Reply { stderr: message + "\n", exit_code: 1, ..Default::default() }
-}
-
-/// The command with which a person goes on with a session.
-pub fn resume_command(session: &str) -> String {
-    Client::Claude.resume_command(session)
 }

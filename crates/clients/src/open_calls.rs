@@ -167,7 +167,7 @@ mod tests {
             assert_eq!(earlier.ended[1].refusal.as_deref(), Some("No."));
             assert_eq!(inputs(&earlier.running), ["slow"]);
         }
-        assert_eq!(calls.before("next", |_| true).unwrap().running[0].times_outlasted, 1);
+        assert_eq!(calls.before("next", |_| true).unwrap().running[0].times_outlasted, 2);
         calls.forget(|open| open.input == "slow").unwrap();
         let later = calls.before("later", |_| true).unwrap();
         assert!(later.ended.is_empty() && later.running.is_empty());

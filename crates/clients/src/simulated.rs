@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::claude::{PROJECT_DIR, wiring};
 use crate::client::Client;
+use crate::copilot;
 
 /// Something that happens in a session. An `id` is a number of the call's own.
 #[derive(Clone, Copy)]
@@ -132,32 +133,31 @@ pub fn start_variables(client: Client) -> &'static [&'static str] {
     match client {
         Client::Claude => &[PROJECT_DIR],
         Client::Codex => &[],
-        Client::Copilot => &[PROJECT_DIR, "COPILOT_PROJECT_DIR"],
+        Client::Copilot => &[PROJECT_DIR, copilot::environment::PROJECT_DIR],
     }
 }
 
 /// A hook's output as a client would read it.
-pub struct Answer(Value);
+pub struct Answer(Vec<Value>);
 
 impl Answer {
+    /// Copilot CLI also reads lines of progress before the answer itself.
     pub fn parse(output: &str) -> serde_json::Result<Self> {
-        match output.trim() {
-            "" => Ok(Self(Value::Null)),
-            json => serde_json::from_str(json).map(Self),
-        }
+        let objects = serde_json::Deserializer::from_str(output).into_iter();
+        objects.collect::<Result<_, _>>().map(Self)
     }
 
     pub fn is_silent(&self) -> bool {
-        self.0.is_null()
+        self.0.is_empty()
     }
 
     pub fn holds_back_call(&self) -> bool {
-        let places = [&self.0["hookSpecificOutput"], &self.0];
-        let mut decisions = places.into_iter().map(|place| &place["permissionDecision"]);
+        let places = self.0.iter().flat_map(|object| [&object["hookSpecificOutput"], object]);
+        let mut decisions = places.map(|place| &place["permissionDecision"]);
         decisions.any(|decision| decision == "deny" || decision == "ask")
     }
 
     pub fn blocks_stop(&self) -> bool {
-        self.0["decision"] == "block"
+        self.0.iter().any(|object| object["decision"] == "block")
     }
 }

@@ -20,7 +20,7 @@ fn paused() -> (Transcript, String) {
 #[test]
 fn a_plan_that_is_broken_and_then_mended() {
     let (mut session, plan) = paused();
-    session.types("tenter report --json | grep -- --resume");
+    session.shell("tenter report --json | grep -- --resume");
     session.types("tenter run feature goal=x --stop-after plans");
     let broken = session.read(&plan).replace("## Verify", "## Say why\n\nIn why.md.\n\n## Verify");
     session.write(&plan, &broken);

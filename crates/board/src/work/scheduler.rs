@@ -126,7 +126,8 @@ impl Scheduler<'_> {
                             running.push(work.task.id.clone());
                             let attempt = self.attempt(work);
                             let sender = sender.clone();
-                            scope.spawn(move || sender.send(attempt.finish()));
+                            // The receiver outlives every worker.
+                            scope.spawn(move || _ = sender.send(attempt.finish()));
                             continue;
                         }
                     }

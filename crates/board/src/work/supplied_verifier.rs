@@ -78,7 +78,7 @@ fn runs_test_file(command: &Command, config: &Config, root: &Path) -> bool {
     let is_interpreted = command.interpreter().is_some() || command.followed;
     let file = command.words.get(usize::from(is_interpreted));
     let is_test = |word: &String| {
-        let path = shell::join(&command.cwd, word);
+        let path = shell::normalize(&shell::join(&command.cwd, word));
         let inside = path.strip_prefix(root).map(Path::to_string_lossy);
         path.is_file() && inside.is_ok_and(|inside| config.is_test(&inside))
     };

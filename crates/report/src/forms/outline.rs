@@ -189,12 +189,17 @@ pub struct Breakdown<'a> {
 /// By piece of work, by role and by model, each where it is known.
 pub fn breakdowns<'a>(report: &'a Report, scope: &Scope) -> Vec<Breakdown<'a>> {
     let split = |by, name_of: fn(&Cost) -> &str| {
-        let mut sums: BTreeMap<&str, Spent> = BTreeMap::new();
+        // Parts that cost the same stay in the order in which they arose.
+        let mut parts = Vec::new();
+        let mut places = BTreeMap::new();
         for cost in &report.costs {
             let name = if name_of(cost).is_empty() { UNKNOWN } else { name_of(cost) };
-            sums.entry(name).or_insert(Spent { name, ..Spent::default() }).add(cost);
+            let place = *places.entry(name).or_insert_with(|| {
+                parts.push(Spent { name, ..Spent::default() });
+                parts.len() - 1
+            });
+            parts[place].add(cost);
         }
-        let mut parts: Vec<_> = sums.into_values().collect();
         parts.sort_by(|a, b| b.dollars.total_cmp(&a.dollars));
         Breakdown { by, parts }
     };
