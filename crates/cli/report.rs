@@ -113,7 +113,7 @@ fn since(typed: &str) -> Result<Selection, String> {
     let days = typed.strip_suffix('d').and_then(|days| days.parse::<u16>().ok());
     let span: Duration = match days {
         Some(days @ 1..) => DAY * days.into(),
-        _ => typed.parse::<Span>()?.0,
+        _ => typed.parse::<Span>().map_err(|_| "give a span such as 90m, 8h or 2d")?.0,
     };
     let time = time::now().checked_sub(span).map_err(|error| error.to_string())?;
     Ok(Selection::Since { time, typed: typed.into() })
@@ -137,6 +137,7 @@ fn show(report: &Report, length: Length, out: &Output) {
 
 /// The page is a new file that takes the old one's name, so it is private whatever that was.
 fn write_page(report: &Report, file: &Path, out: &Output) -> Result<()> {
+    ensure!(file != Path::new("-"), Usage("the page is private, so it needs a file".into()));
     let file = std::path::absolute(file).context("the page needs a file's name")?;
     if let Ok(found) = file.symlink_metadata() {
         let what = if found.is_symlink() { "a link" } else { "not a regular file" };
@@ -144,6 +145,7 @@ fn write_page(report: &Report, file: &Path, out: &Output) -> Result<()> {
     }
     let page = report::page(report, &Clock::local())?;
     state::write_atomically(&file, page.as_bytes(), OWNER_ONLY)?;
+    out.notices.on_error(setup::keep_out_of_git(&file));
     name_page(&file, out);
     Ok(())
 }

@@ -46,6 +46,7 @@ pub use lessons::Lessons;
 pub use listing::Listing;
 pub use proof::NotRed;
 pub use scratch::Hands;
+pub use secrets::Secrets;
 pub use task::{Status, Task, Terms, priority};
 pub use unmerged::Unmerged;
 pub use worktree::is_own_worktree;

@@ -1,4 +1,5 @@
-//! Task files are committed, so what goes into their notes and records is first cleared of secrets.
+//! Task files are committed and reports are passed on, so what goes into them is first cleared of
+//! secrets.
 
 use std::path::Path;
 
@@ -26,8 +27,12 @@ impl Secrets {
 
     /// `text` without these, and without whatever else looks like a secret.
     pub fn redact(&self, text: &str) -> String {
-        let mask = |text: String, value: &String| text.replace(value, text::MASK);
-        text::redact_keeping_lines(&self.0.iter().fold(text.to_owned(), mask))
+        text::redact_keeping_lines(&self.mask(text))
+    }
+
+    /// `text` without these alone.
+    pub fn mask(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, value| text.replace(value, text::MASK))
     }
 }
 

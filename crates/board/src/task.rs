@@ -319,6 +319,15 @@ impl Task {
         format!("task:{}", self.id)
     }
 
+    /// What it asks for: its text between the title and the notes.
+    pub fn request(&self) -> Option<String> {
+        let end = notes_span(&self.body).map_or(self.body.len(), |(start, _)| start);
+        let lines = self.body[..end].lines();
+        let prose = lines.filter(|line| !line.starts_with("# ") && !line.starts_with("## "));
+        let prose: Vec<_> = prose.filter(|line| !line.trim().is_empty()).collect();
+        (!prose.is_empty()).then(|| prose.join("\n"))
+    }
+
     /// Oldest first.
     pub fn notes(&self) -> Vec<String> {
         let notes = notes_span(&self.body).map_or("", |(start, end)| &self.body[start..end]);

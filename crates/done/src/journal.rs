@@ -15,6 +15,8 @@ use crate::verdict::{Checked, Outcome, Standing, Verdict};
 
 pub const JOURNAL: &str = "gate.jsonl";
 const LONGEST_TEXT: usize = 1_000;
+/// A public report can leave out only those words of a prompt that are kept.
+const LONGEST_PROMPT: usize = 10_000;
 const MOST_LISTED: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,7 +90,8 @@ fn append(project: &Project, by: &Actor, what: Happening) {
 }
 
 pub(crate) fn note_prompt(project: &Project, by: &Actor, prompt: &str, head: Option<&str>) {
-    append(project, by, Happening::Prompt { text: safe(prompt), head: head.map(String::from) });
+    let text = text::redact_and_clip(prompt, LONGEST_PROMPT);
+    append(project, by, Happening::Prompt { text, head: head.map(String::from) });
 }
 
 pub(crate) fn note_verdict(project: &Project, by: &Actor, occasion: &Occasion, verdict: &Verdict) {

@@ -6,6 +6,7 @@
 mod facts;
 mod forms;
 pub mod model;
+mod paths;
 
 pub use facts::{Diffs, Selection, gather, resolve};
 pub use forms::{Clock, Length, Line, Privacy, Tone, markdown, page, terminal};

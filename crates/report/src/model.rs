@@ -23,6 +23,10 @@ pub struct Report {
     pub costs: Vec<Cost>,
     /// What could not be read or is no longer kept, so that silence is not taken for a fact.
     pub gaps: Vec<String>,
+    /// Every prompt and goal on record, whatever it was for, so that a public form can leave out
+    /// what quotes one. No form shows them.
+    #[serde(skip)]
+    pub prompts: Vec<String>,
 }
 
 /// What a report covers.
@@ -53,6 +57,8 @@ pub struct Need {
     pub what: String,
     /// The one command that deals with it.
     pub command: String,
+    /// Whether it comes from other work than the report covers.
+    pub is_from_elsewhere: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -75,7 +81,7 @@ pub struct Work {
     pub id: String,
     /// What may be published: a task's title, or a routine's name. A turn has none.
     pub title: Option<String>,
-    /// The person's prompt, or a run's goal. It is private.
+    /// The person's prompt, a run's goal, or a task's text. No public form shows it.
     pub request: Option<String>,
     pub started: Timestamp,
     pub ended: Timestamp,
@@ -96,6 +102,8 @@ pub struct Work {
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     Proven,
+    /// Nothing new fails, but a check failed before it and still does.
+    NoWorse,
     /// Only tests were written, and only they fail.
     RedAsExpected,
     NothingChanged,
@@ -110,8 +118,12 @@ pub enum Standing {
 pub struct FileChange {
     pub path: String,
     pub change: ChangeKind,
-    pub added: usize,
-    pub removed: usize,
+    /// `None` for a file that is secret, binary, too large or no longer kept.
+    pub added: Option<usize>,
+    pub removed: Option<usize>,
+    /// Whether a branch's commits lack it, so that its name is still the person's own affair.
+    #[serde(skip)]
+    pub is_private: bool,
     /// Only the page shows it, so only the page asks for it.
     #[serde(skip)]
     pub diff: Diff,

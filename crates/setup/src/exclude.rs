@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clients::Client;
-use clients::layout::Base;
+use clients::layout::{Base, Scope};
 use git::Git;
 
 use crate::plan::{self, Plan};
@@ -107,6 +107,23 @@ impl Exclude {
         }
         plan.set(file, Some(self.text), what)
     }
+}
+
+/// Keeps a private file that we write in a working tree out of its commits, and out of its checks.
+pub fn keep_out_of_git(private: &Path) -> Result<()> {
+    let folder = plan::real(private.parent().unwrap_or(private));
+    let Some(git) = Git::around(&folder) else { return Ok(()) };
+    let private = folder.join(private.file_name().unwrap_or_default());
+    let inside = private.strip_prefix(&git.root)?;
+    let name = [inside.as_os_str().as_encoded_bytes(), b"\0"].concat();
+    if plan::is_tracked(&private) || !git.ignored(&name)?.is_empty() {
+        return Ok(());
+    }
+    let listed = plan::read(&file(&git))?.unwrap_or_default();
+    let gap = if listed.is_empty() || listed.ends_with('\n') { "" } else { "\n" };
+    let mut plan = Plan::new(&git.root, Scope::Local);
+    plan.set(file(&git), Some(format!("{listed}{gap}{}\n", pattern(inside))), "a private file")?;
+    plan.apply(|_| {})
 }
 
 fn file(git: &Git) -> PathBuf {

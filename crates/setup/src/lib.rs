@@ -29,6 +29,7 @@ pub use clients::Client;
 pub use clients::layout::Scope;
 pub use detect::{Demotion, Found};
 pub use embedded::Embedded;
+pub use exclude::keep_out_of_git;
 pub use init::Init;
 pub use note::Note;
 pub use plan::{Action, Edit, Plan};

@@ -1,3 +1,5 @@
+# flake8: noqa
+# This file lies in a worktree, and `flake8 .` walks into hidden and ignored folders.
 """Leads Python's imports from the real tree to a copy or a worktree of it.
 
 An editable install names the real tree, in a .pth file or in an import hook. Python runs this

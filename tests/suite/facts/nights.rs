@@ -40,7 +40,8 @@ fn a_night_is_told_task_by_task() {
     sandbox.sh(text(&square["undo"]));
     assert!(!sandbox.read("calc.sh").contains("square"));
     let report = sandbox.report(&[]);
-    assert_eq!(report["needs"], none());
+    let goes_on = format!("tenter work {}", text(&divide["id"]));
+    assert_eq!(column(&report["needs"], "command"), json!([goes_on]));
     assert!(report["work"][1]["undo"].is_null(), "{report:#}");
 }
 

@@ -200,3 +200,39 @@ fn what_is_gone_or_unreadable_is_a_gap_and_no_fact() {
     let gaps = report["gaps"].to_string();
     assert!(gaps.contains("timeline does not cover") && gaps.contains("corrupt"), "{gaps}");
 }
+
+#[test]
+fn work_beside_an_old_failure_is_no_worse_and_not_proven() {
+    let sandbox = Sandbox::calculator("$1 + 2");
+    sandbox.prompt("Make test_double pass.");
+    sandbox.agent_appends("calc.sh", "# Later.\n");
+    assert_eq!(sandbox.stop("I had a look.").decision(), "");
+    let work = column(&sandbox.report(&[])["work"], "standing reason");
+    assert_eq!(work, json!([["no_worse", "`test` fails, as it did before"]]));
+}
+
+#[test]
+fn a_question_and_a_loss_outlast_a_check_and_another_session() {
+    let sandbox = Sandbox::after_a_loss_and_a_cheat();
+    sandbox.prompt("Go on.");
+    sandbox.stop("QUESTION: Which way?");
+    sandbox.tenter(&["check"]).exits(0);
+    let prompt = json!({"session_id": "other", "prompt": "Hello."});
+    sandbox.fire("UserPromptSubmit", prompt);
+    let report = sandbox.report(&[]);
+    assert_eq!(report["scope"]["name"], "other");
+    let needs = column(&report["needs"], "kind is_from_elsewhere");
+    assert_eq!(needs, json!([["lost_files", true], ["question", true]]));
+}
+
+#[test]
+fn a_later_check_answers_for_a_turn_that_was_cut_off() {
+    let sandbox = Sandbox::calculator("$1 * 2");
+    sandbox.prompt("Comment.");
+    sandbox.agent_appends("calc.sh", "# More.\n");
+    let not_verified = || sandbox.report(&[])["work"][0]["evidence"]["not_verified"].clone();
+    assert_eq!(not_verified(), json!(["`test` has no result on these changes"]));
+    sandbox.tenter(&["check"]).exits(0);
+    assert_eq!(not_verified(), none());
+    assert_eq!(sandbox.report(&[])["checks"][0]["note"], "run after this work");
+}

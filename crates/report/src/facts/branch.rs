@@ -8,7 +8,7 @@ use timeline::{Change, Snapshot};
 
 use super::commits::Commits;
 use super::edits::Edit;
-use super::evidence::{self, Verdict};
+use super::evidence::{self, Present, Verdict};
 use super::piece::Piece;
 use super::sources::Sources;
 use crate::model::Standing;
@@ -32,11 +32,20 @@ pub fn piece(sources: &Sources, base: &str) -> Result<Piece> {
 
     let mut verdicts: Vec<_> = sources.records.journal.iter().filter_map(Verdict::of).collect();
     verdicts.retain(|verdict| verdict.judged.tree == present);
-    let occasion = Occasion::Branch(fork);
+    let occasion = Occasion::Branch(fork.clone());
     let of_branch = verdicts.iter().rfind(|verdict| verdict.judged.occasion == occasion).copied();
     // Only that verdict has looked at all the branch's changes, so it has the last word.
     verdicts.extend(of_branch);
-    piece.work.evidence = evidence::of(&verdicts, evidence::Present::only(Some(&present)));
+    piece.work.evidence =
+        evidence::of(&verdicts, Present { files: Some(&present), ..Present::default() });
+    let unsaved = sources.tree.changes(&Snapshot::of_commit(head), &now)?;
+    if !unsaved.is_empty() {
+        let files = text::count(unsaved.len(), "file");
+        let caveat = format!("the commits alone, since the changes to {files} are not committed");
+        piece.work.evidence.not_verified.push(caveat);
+    }
+    let new = unsaved.into_iter().filter(|change| change.before.is_none());
+    piece.private_files = new.map(|change| change.path).collect();
     let on_these_files = |run: &&runners::Synopsis| run.tree.as_ref() == Some(&present);
     piece.add_test_runs(sources.records.test_runs.iter().filter(on_these_files));
     let first_run = piece.work.test_runs.first().map_or(Timestamp::MAX, |run| run.time);

@@ -7,7 +7,7 @@ use board::work::{Delivery, TaskOutcome, TaskRecord};
 use config::Usage;
 use done::journal::Happening;
 use routines::Summary;
-use state::log::{Entry, Kind};
+use state::log::Entry;
 use state::time::{self, Timestamp};
 use timeline::{History, Snapshot};
 
@@ -19,7 +19,7 @@ use super::selection::Selection;
 use super::sessions::{Sessions, session_of};
 use super::sources::Sources;
 use super::{branch, choosing, needs, runs, session_task, tasks};
-use crate::model::{Need, NeedKind, Scope, ScopeKind, Standing};
+use crate::model::{Need, NeedKind, Scope, ScopeKind, Standing, Work};
 
 /// Of a session's id, where turns of several sessions stand side by side.
 const SHORT_ID: usize = 8;
@@ -52,9 +52,15 @@ impl Coverage {
             Selection::TaskInHand(task) => return Ok(attempt(sources, &task)),
             Selection::Base(base) => return of_branch(sources, &base),
         };
-        coverage.needs = needs::of_losses(sources, &coverage.history, coverage.events());
-        coverage.needs.extend(needs::of_project(sources));
+        coverage.needs = needs::of_project(sources, &coverage);
         Ok(coverage)
+    }
+
+    /// Whether it covers the session, run or task that goes by this name.
+    pub fn covers(&self, name: &str) -> bool {
+        let is_all_of_it = |scope: &Scope| scope.kind == ScopeKind::Since || scope.name == name;
+        let is_named = |work: &Work| work.id == name || work.title.as_deref() == Some(name);
+        self.scope.iter().any(is_all_of_it) || self.pieces.iter().any(|piece| is_named(&piece.work))
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Entry> {
@@ -130,11 +136,7 @@ fn night(sources: &Sources, id: &str) -> Result<Coverage> {
         has_no_owner && (night.started..=ended).contains(&event.time)
     };
     let other_events = sources.records.events.iter().filter(is_of_checkout).cloned().collect();
-    let mut coverage = Coverage { scope: Some(scope), pieces, other_events, ..Coverage::default() };
-    if coverage.events().any(|event| event.kind == Kind::Loss) {
-        coverage.history = sources.history(night.started);
-    }
-    Ok(coverage)
+    Ok(Coverage { scope: Some(scope), pieces, other_events, ..Coverage::default() })
 }
 
 fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {
@@ -202,7 +204,7 @@ fn task(sources: &Sources, id: &str) -> Result<Coverage> {
         }
         (None, None) => bail!(Usage(format!("the task {id} is not on record here"))),
     };
-    coverage.needs = needs::of_tasks(sources, |other| other == id);
+    coverage.needs = on_board.and_then(|task| needs::of_task(sources, task)).into_iter().collect();
     Ok(coverage)
 }
 
@@ -213,7 +215,11 @@ fn attempt(sources: &Sources, task: &TaskRecord) -> Coverage {
     let mut pieces = match &task.tip {
         Some(tip) if !has_landed => {
             let on_branch = sources.tree.fingerprint(&Snapshot::of_commit(tip)).ok();
-            tasks::pieces(sources, &[task], Present::only(on_branch.as_deref()))
+            tasks::pieces(
+                sources,
+                &[task],
+                Present { branch: on_branch.as_deref(), ..Present::default() },
+            )
         }
         _ => tasks::pieces(sources, &[task], sources.present()),
     };
@@ -231,6 +237,7 @@ fn of_branch(sources: &Sources, base: &str) -> Result<Coverage> {
             piece.work.reason.as_deref().unwrap_or_default()
         ),
         command: format!("tenter check --base {}", text::quote(base)),
+        is_from_elsewhere: false,
     });
     Ok(Coverage {
         needs: need.into_iter().collect(),

@@ -23,20 +23,28 @@ const PATIENCE: Duration = Duration::from_millis(200);
 /// Gives each piece its files and its tests' changes. No secret file is read.
 pub fn add(sources: &Sources, pieces: &mut [Piece], secrets: &Secrets, diffs: Diffs) {
     let open = pieces.iter().flat_map(|piece| &piece.edits);
-    let open = open.filter(|edit| !secrets.hides(&edit.path));
+    let open = open.filter(|edit| !secrets.is_secret(&edit.path));
     let contents = Contents::read(sources, open.flat_map(Edit::sides));
-    for Piece { work, edits, .. } in pieces {
+    for Piece { work, edits, private_files, .. } in pieces {
         let mut changed = Vec::new();
         for edit in edits.iter() {
-            let texts =
-                if secrets.hides(&edit.path) { Err(Diff::Secret) } else { texts(edit, &contents) };
+            let texts = if secrets.is_secret(&edit.path) {
+                Err(Diff::Secret)
+            } else {
+                texts(edit, &contents)
+            };
             if texts == Err(Diff::NoLongerKept) {
                 work.undo.take_if(|_| !can_go_back(edit, &contents));
                 sources.gap(
                     "Some versions of files are no longer kept, so their lines are not counted.",
                 );
             }
-            work.files.push(file_change(edit, texts.as_deref(), diffs));
+            let mut file = file_change(edit, texts.as_deref(), diffs);
+            file.is_private = private_files.contains(&edit.path);
+            if secrets.is_suspect(&edit.path) {
+                file.diff = Diff::Secret;
+            }
+            work.files.push(file);
             changed.extend(texts.into_iter().flatten().map(|[before, after]| ChangedFile {
                 path: &edit.path,
                 is_test: sources.config.is_test(&edit.path),
@@ -69,15 +77,22 @@ fn file_change(edit: &Edit, texts: Result<&[[&str; 2]], &Diff>, diffs: Diffs) ->
         (false, false) => ChangeKind::Modified,
     };
     let path = edit.path.clone();
-    let mut file = FileChange { path, change, added: 0, removed: 0, diff: Diff::NotAskedFor };
+    let mut file = FileChange {
+        path,
+        change,
+        added: None,
+        removed: None,
+        is_private: false,
+        diff: Diff::NotAskedFor,
+    };
     let steps = match texts {
         Ok(steps) => steps,
         Err(instead) => return FileChange { diff: instead.clone(), ..file },
     };
     for [before, after] in steps {
         let [removed, added] = count_lines(before, after);
-        file.removed += removed;
-        file.added += added;
+        *file.removed.get_or_insert(0) += removed;
+        *file.added.get_or_insert(0) += added;
     }
     if diffs == Diffs::With {
         let all: String = steps.iter().map(|[before, after]| hunks(before, after)).collect();

@@ -1,6 +1,6 @@
 //! The gate's verdicts as a report shows them.
 
-use config::Config;
+use config::{Check, Config, When};
 use done::journal::{CheckLine, Happening, Judged, Line};
 use state::time::Timestamp;
 
@@ -11,22 +11,22 @@ use crate::model::{
 const MOST_NAMED: usize = 6;
 
 /// The fingerprints that a result is held against.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Present<'a> {
     pub files: Option<&'a str>,
     pub last_commit: Option<&'a str>,
+    /// Of a task that has not landed.
+    pub branch: Option<&'a str>,
 }
 
-impl<'a> Present<'a> {
-    pub fn only(files: Option<&'a str>) -> Self {
-        Self { files, last_commit: None }
-    }
-
+impl Present<'_> {
     pub fn holds(self, checked: &str) -> Holds {
         if self.files == Some(checked) {
             Holds::Now
         } else if self.last_commit == Some(checked) {
             Holds::ForLastCommit
+        } else if self.branch == Some(checked) {
+            Holds::ForItsBranch
         } else {
             Holds::NoLonger
         }
@@ -133,16 +133,38 @@ pub fn complete(work: &mut Work) {
     }
 }
 
-/// Adds the checks that were due and have no result, and the files that no check covers.
-pub fn add_unchecked(work: &mut Work, config: &Config) {
-    let Work { evidence, files, .. } = work;
-    for check in &config.checks {
-        let is_due = files.iter().any(|file| {
+/// The gate lets work go that has broken nothing, and a routine may run only some of the checks.
+/// Neither is proof.
+pub fn qualify_proof(work: &mut Work, unchecked: &[&Check]) {
+    if work.standing != Standing::Proven {
+        return;
+    }
+    let failing = work.evidence.checks.iter().find(|check| check.outcome == Outcome::Failed);
+    if let Some(check) = unchecked.iter().find(|check| check.when == When::Stop) {
+        work.standing = Standing::Unverified;
+        work.reason = Some(format!("`{}` did not run after its last change", check.name));
+    } else if let Some(check) = failing {
+        work.standing = Standing::NoWorse;
+        work.reason = Some(format!("`{}` fails, as it did before", check.name));
+    }
+}
+
+/// The checks that its changes call for, and that have no result in its evidence.
+pub fn unchecked<'a>(work: &Work, config: &'a Config) -> Vec<&'a Check> {
+    let is_due = |check: &Check| {
+        work.files.iter().any(|file| {
             check.covers(&file.path) && !(check.takes_files() && file.change == ChangeKind::Deleted)
-        });
-        if is_due && evidence.checks.iter().all(|ran| ran.name != check.name) {
-            evidence.not_verified.push(format!("`{}` has no result on these changes", check.name));
-        }
+        })
+    };
+    let has_result = |check: &Check| work.evidence.checks.iter().any(|ran| ran.name == check.name);
+    config.checks.iter().filter(|check| is_due(check) && !has_result(check)).collect()
+}
+
+/// Adds the `unchecked` checks, and the files that no check covers.
+pub fn add_unchecked(work: &mut Work, unchecked: &[&Check], config: &Config) {
+    let Work { evidence, files, .. } = work;
+    for check in unchecked {
+        evidence.not_verified.push(format!("`{}` has no result on these changes", check.name));
     }
     let paths = files.iter().map(|file| &file.path);
     let uncovered: Vec<_> =

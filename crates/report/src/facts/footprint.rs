@@ -59,6 +59,7 @@ impl Past {
             // What a switch or a pull brings in is nobody's edit.
             let takes_in = commits.len() == made_before && changes_checkout(record);
             let own = record.files.iter().filter(|change| edits::is_work(change));
+            piece.took_in_commits |= takes_in && own.clone().any(is_between_commits);
             for change in own.filter(|change| !(takes_in && is_between_commits(change))) {
                 changes.push((*call, change));
                 last_change = Some(record.time);

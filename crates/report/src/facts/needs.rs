@@ -9,8 +9,10 @@ use done::journal::Happening;
 use project::handover::{self, Waiting};
 use routines::{Cause, Summary};
 use state::log::{Entry, Kind};
+use state::time::{self, DAY, Timestamp};
 use timeline::{File, FileChange, GitPart, History, Purpose};
 
+use super::coverage::Coverage;
 use super::events::detail;
 use super::runs;
 use super::sessions::session_of;
@@ -18,77 +20,104 @@ use super::sources::Sources;
 use crate::model::{Need, NeedKind};
 
 const CHECK: &str = "tenter check";
+const STATUS: &str = "tenter status";
 const WORK: &str = "tenter work";
 const MOST_NAMED: usize = 6;
 
 fn need(kind: NeedKind, what: impl Into<String>, command: impl Into<String>) -> Need {
-    Need { kind, what: what.into(), command: command.into() }
+    Need { kind, what: what.into(), command: command.into(), is_from_elsewhere: false }
 }
 
-/// Everything in the project but its losses.
-pub fn of_project(sources: &Sources) -> Vec<Need> {
+/// Notes whether the report covers the session, run or task that a need comes from.
+fn from(origin: &str, coverage: &Coverage, need: Need) -> Need {
+    Need { is_from_elsewhere: !coverage.covers(origin), ..need }
+}
+
+/// Nobody says that a loss was meant, or that a question has been settled in another session. So
+/// those that the report does not cover are told for a day.
+pub fn of_project(sources: &Sources, coverage: &Coverage) -> Vec<Need> {
+    let yesterday = time::now() - DAY;
+    let since = coverage.scope.as_ref().map_or(yesterday, |scope| scope.started.min(yesterday));
     let waiting = sources.or_gap(handover::waiting(&sources.project)).unwrap_or_default();
-    let mut needs: Vec<_> =
-        waiting.iter().filter_map(|(key, waits)| of_handover(sources, key, waits)).collect();
-    needs.extend(of_tasks(sources, |_| true));
-    for fallback in [unverified(sources), run_cut_short(sources), night_cut_short(sources)] {
+    let questions = open_questions(sources);
+    let gate_waits = waiting.iter().find(|(key, _)| *key == done::WAITING_KEY);
+    let mut needs = of_losses(sources, coverage, since);
+    for (at, Question { time, session, text }) in questions.iter().enumerate() {
+        if *time >= since || at == 0 && gate_waits.is_some() {
+            let question = need(NeedKind::Question, *text, clients::resume_command(session));
+            needs.push(from(session, coverage, question));
+        }
+    }
+    if let Some((_, waits)) = gate_waits
+        && !questions.iter().any(|question| waits.reason.contains(question.text))
+    {
+        needs.push(need(NeedKind::Unverified, &waits.reason, CHECK));
+    }
+    needs.extend(waiting.iter().filter_map(|(key, waits)| of_stop(sources, coverage, key, waits)));
+    let tasks = sources.board().into_iter().flat_map(|board| &board.tasks);
+    needs.extend(tasks.filter_map(|task| Some(from(&task.id, coverage, of_task(sources, task)?))));
+    let cut_short = [run_cut_short(sources, coverage), night_cut_short(sources)];
+    for fallback in [unverified(sources)].into_iter().chain(cut_short) {
         needs.extend(fallback.filter(|new| needs.iter().all(|need| need.command != new.command)));
     }
     needs
 }
 
-/// The parked tasks, and the finished ones that wait on their branches.
-pub fn of_tasks(sources: &Sources, is_wanted: impl Fn(&str) -> bool) -> Vec<Need> {
-    let Some(board) = sources.board() else { return Vec::new() };
-    let of_task = |task: &Task| match (task.status, board.unmerged(task)) {
+pub fn of_task(sources: &Sources, task: &Task) -> Option<Need> {
+    match (task.status, sources.board()?.unmerged(task)) {
         (Status::Parked, _) => Some(of_parked(sources, task)),
         (Status::Waiting, Some(Unmerged { delivery, .. })) => of_delivery(task, delivery),
+        (Status::Open, _) => of_reopened(sources, task),
         _ => None,
-    };
-    board.tasks.iter().filter(|task| is_wanted(&task.id)).filter_map(of_task).collect()
+    }
 }
 
 /// `key` is an id in `waiting.json`. A parked task is known from the board.
-fn of_handover(sources: &Sources, key: &str, waits: &Waiting) -> Option<Need> {
-    let stopped = |command: String| Some(need(NeedKind::Stopped, &waits.reason, command));
-    let resume_after = |kind: Kind| {
+fn of_stop(sources: &Sources, coverage: &Coverage, key: &str, waits: &Waiting) -> Option<Need> {
+    let stopped = |command: String| need(NeedKind::Stopped, &waits.reason, command);
+    let in_session_after = |kind: Kind| {
         let events = sources.records.events.iter().rev().filter(|event| event.kind == kind);
-        let session = events.filter_map(session_of).next();
-        session.map_or("tenter status".into(), clients::resume_command)
-    };
-    match key.split_once(':').unwrap_or((key, "")) {
-        ("task", _) => None,
-        ("run", routine) => stopped(resume_run(routine)),
-        ("work", _) => stopped(WORK.into()),
-        ("halt", _) => stopped(resume_after(Kind::Halt)),
-        (done::BROKEN_OFF_KEY, _) => stopped(resume_after(Kind::NotDone)),
-        (done::WAITING_KEY, _) => {
-            open_question(sources).or(Some(need(NeedKind::Unverified, &waits.reason, CHECK)))
+        match events.filter_map(session_of).next() {
+            Some(session) => from(session, coverage, stopped(clients::resume_command(session))),
+            None => stopped(STATUS.into()),
         }
-        _ => stopped("tenter status".into()),
-    }
+    };
+    Some(match key.split_once(':').unwrap_or((key, "")) {
+        ("task" | done::WAITING_KEY, _) => return None,
+        ("run", routine) => from(routine, coverage, stopped(resume_run(routine))),
+        ("work", _) => stopped(WORK.into()),
+        ("halt", _) => in_session_after(Kind::Halt),
+        (done::BROKEN_OFF_KEY, _) => in_session_after(Kind::NotDone),
+        _ => stopped(STATUS.into()),
+    })
 }
 
 fn resume_run(routine: &str) -> String {
     format!("tenter run {} --resume", text::quote(routine))
 }
 
-/// What an agent last stopped to ask, unless the person has spoken to it since.
-fn open_question(sources: &Sources) -> Option<Need> {
-    let mut answered = HashSet::new();
+struct Question<'a> {
+    time: Timestamp,
+    session: &'a str,
+    text: &'a str,
+}
+
+/// What each session last stopped to ask, unless the person has spoken to it since. Newest first.
+fn open_questions(sources: &Sources) -> Vec<Question<'_>> {
+    let mut seen = HashSet::new();
+    let mut questions = Vec::new();
     for line in sources.records.journal.iter().rev() {
         let session = &line.by.session;
         match &line.what {
-            Happening::Prompt { .. } => drop(answered.insert(session)),
-            Happening::NotDone { reason } => {
-                let is_open = done::honest_exit(reason).is_some() && !answered.contains(session);
-                let resume = clients::resume_command(session);
-                return is_open.then(|| need(NeedKind::Question, reason, resume));
+            Happening::Prompt { .. } => drop(seen.insert(session)),
+            Happening::NotDone { reason } if seen.insert(session) => {
+                let question = Question { time: line.time, session, text: reason };
+                questions.extend(done::honest_exit(reason).map(|_| question));
             }
             _ => {}
         }
     }
-    None
+    questions
 }
 
 fn unverified(sources: &Sources) -> Option<Need> {
@@ -104,7 +133,7 @@ fn unverified(sources: &Sources) -> Option<Need> {
 }
 
 /// A run that was killed, interrupted or paused leaves nothing in `waiting.json`.
-fn run_cut_short(sources: &Sources) -> Option<Need> {
+fn run_cut_short(sources: &Sources, coverage: &Coverage) -> Option<Need> {
     let records = &sources.project.state;
     let run = sources.or_gap(Summary::read(records, runs::ids(sources).last()?))??;
     let what = match &run.stop {
@@ -117,7 +146,7 @@ fn run_cut_short(sources: &Sources) -> Option<Need> {
         _ if run.was_killed(records) => format!("`{}` was killed before its end.", run.routine),
         _ => return None,
     };
-    Some(need(NeedKind::Stopped, what, resume_run(&run.routine)))
+    Some(from(&run.id, coverage, need(NeedKind::Stopped, what, resume_run(&run.routine))))
 }
 
 /// The last night ended, or was killed, while tasks were ready that still are.
@@ -152,18 +181,36 @@ fn of_parked(sources: &Sources, task: &Task) -> Need {
     )
 }
 
+/// A parked task that has been answered or reopened goes on only when it is told to.
+fn of_reopened(sources: &Sources, task: &Task) -> Option<Need> {
+    let attempt = sources.attempts().find(|attempt| attempt.id == task.id)?;
+    matches!(attempt.outcome, Some(TaskOutcome::Parked { .. })).then(|| {
+        let what = format!("{} was parked, and is open again", task.label());
+        need(NeedKind::Stopped, what, format!("{WORK} {}", text::quote(&task.id)))
+    })
+}
+
 fn of_delivery(task: &Task, delivery: &Delivery) -> Option<Need> {
     let Delivery::Waiting { branch, reason, merge_command } = delivery else { return None };
-    let what = format!("{} is done, and waits on {branch}, since {reason}", task.label());
+    let what = format!(
+        "{} is done, and waits on {branch}, since {reason}. Clear that first",
+        task.label()
+    );
     Some(need(NeedKind::Unmerged, what, merge_command))
 }
 
-/// What these events tell of losing, as far as it has neither come back nor been written anew.
-pub fn of_losses<'a>(
-    sources: &Sources,
-    history: &History,
-    events: impl Iterator<Item = &'a Entry>,
-) -> Vec<Need> {
+/// What was lost, as far as it has neither come back nor been written anew.
+fn of_losses(sources: &Sources, coverage: &Coverage, since: Timestamp) -> Vec<Need> {
+    let covered: HashSet<_> = coverage.events().map(|event| event.time).collect();
+    let others = sources.records.events.iter().filter(|event| !covered.contains(&event.time));
+    let mut losses: Vec<_> =
+        coverage.events().chain(others.filter(|event| event.time >= since)).collect();
+    losses.retain(|event| event.kind == Kind::Loss);
+    if losses.is_empty() {
+        return Vec::new();
+    }
+    // The call began before its loss was seen.
+    let history = &sources.history(since - DAY);
     let tree = &sources.tree;
     let of_loss = |event: &Entry| {
         let mut calls = history.records().iter().flat_map(|record| record.cause.calls());
@@ -184,9 +231,10 @@ pub fn of_losses<'a>(
         let names = text::listing(&names, MOST_NAMED);
         let label = text::one_line(&call.label, 80);
         let what = format!("Unsaved work vanished during `{label}`: {names}");
-        Some(need(NeedKind::LostFiles, what, format!("tenter undo {}", call.id)))
+        let lost = need(NeedKind::LostFiles, what, format!("tenter undo {}", call.id));
+        Some(Need { is_from_elsewhere: !covered.contains(&event.time), ..lost })
     };
-    events.filter(|event| event.kind == Kind::Loss).filter_map(of_loss).collect()
+    losses.into_iter().filter_map(of_loss).collect()
 }
 
 fn is_made_good(history: &History, entry: &timeline::Entry, lost: &FileChange) -> bool {

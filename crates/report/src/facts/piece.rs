@@ -1,5 +1,7 @@
 //! A turn, a run, a task or a branch on its way to being a `Work`.
 
+use std::collections::HashSet;
+
 use runners::{Status, Synopsis};
 use state::log::Entry;
 use state::time::Timestamp;
@@ -14,6 +16,10 @@ pub struct Piece {
     pub work: Work,
     pub edits: Vec<Edit>,
     pub events: Vec<Entry>,
+    /// Those of its files that a branch's commits lack.
+    pub private_files: HashSet<String>,
+    /// Whether it switched to, merged or pulled commits that changed files.
+    pub took_in_commits: bool,
     /// Whether its checks say anything of the tree that the report is about. Those of a parked
     /// task do not.
     pub counts_for_checks: bool,
@@ -43,6 +49,8 @@ impl Piece {
             work,
             edits: Vec::new(),
             events: Vec::new(),
+            private_files: HashSet::new(),
+            took_in_commits: false,
             counts_for_checks: true,
             has_records: true,
         }
@@ -51,6 +59,10 @@ impl Piece {
     pub fn stand(&mut self, standing: Standing, reason: impl Into<Option<String>>) {
         self.work.standing = standing;
         self.work.reason = reason.into();
+        if standing == Standing::NothingChanged && self.took_in_commits {
+            let reason = "it edited nothing, but a switch, merge or pull changed files";
+            self.work.reason.get_or_insert(reason.into());
+        }
     }
 
     pub fn add_test_runs<'a>(&mut self, runs: impl IntoIterator<Item = &'a Synopsis>) {

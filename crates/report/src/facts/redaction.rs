@@ -8,6 +8,7 @@ use crate::model::{
     CheckResult, Commit, Cost, Diff, Evidence, FileChange, Intervention, Need, Report, Scope,
     TestChange, TestRun, Work,
 };
+use crate::paths::replace_path;
 
 pub fn redact(report: &mut Report, project: &Path) {
     let mut folders = vec![(project.to_owned(), ".")];
@@ -18,31 +19,14 @@ pub fn redact(report: &mut Report, project: &Path) {
     let as_text = |(folder, short): (std::path::PathBuf, _)| {
         (folder.to_string_lossy().trim_end_matches('/').to_owned(), short)
     };
-    report.redact(&Redactor { folders: folders.into_iter().map(as_text).collect() });
+    let folders = folders.into_iter().map(as_text).collect();
+    report.redact(&Redactor { folders, values: board::Secrets::of(project) });
 }
 
 struct Redactor {
     /// Each with what stands for it.
     folders: Vec<(String, &'static str)>,
-}
-
-/// `text` with `short` in place of `folder`, where that is a whole path or the start of one.
-fn shorten(text: &str, folder: &str, short: &str) -> String {
-    let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
-    let mut shortened = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once(folder) {
-        shortened += before;
-        rest = after;
-        if before.ends_with(|c| is_in_name(c) || c == '.') || after.starts_with(is_in_name) {
-            shortened += folder;
-        } else if let (".", Some(inside)) = (short, after.strip_prefix('/')) {
-            rest = inside;
-        } else {
-            shortened += short;
-        }
-    }
-    shortened + rest
+    values: board::Secrets,
 }
 
 trait Redact {
@@ -51,10 +35,10 @@ trait Redact {
 
 impl Redact for String {
     fn redact(&mut self, redactor: &Redactor) {
-        *self = text::redact(self);
+        *self = text::redact(&redactor.values.mask(self));
         for (folder, short) in &redactor.folders {
             if self.contains(folder) {
-                *self = shorten(self, folder, short);
+                *self = replace_path(self, folder, short);
             }
         }
     }
@@ -62,9 +46,9 @@ impl Redact for String {
 
 impl Redact for Diff {
     /// A path in a file is the file's content, and stays.
-    fn redact(&mut self, _: &Redactor) {
+    fn redact(&mut self, redactor: &Redactor) {
         if let Self::Hunks(hunks) = self {
-            *hunks = hunks.split_inclusive('\n').map(text::redact).collect();
+            *hunks = redactor.values.mask(hunks).split_inclusive('\n').map(text::redact).collect();
         }
     }
 }
@@ -95,14 +79,14 @@ macro_rules! fields {
 }
 
 fields! {
-    Report { project, scope, needs, work, checks, interventions, costs, gaps; }
+    Report { project, scope, needs, work, checks, interventions, costs, gaps, prompts; }
     Scope { name; kind, started, ended }
-    Need { what, command; kind }
+    Need { what, command; kind, is_from_elsewhere }
     Work {
         id, title, request, reason, files, commits, pull_request, undo, evidence, test_runs;
         started, ended, standing
     }
-    FileChange { path, diff; change, added, removed }
+    FileChange { path, diff; change, added, removed, is_private }
     Commit { id, subject; }
     Evidence { checks, red_to_green, test_changes, waivers, doubts, review_findings, not_verified; }
     CheckResult { name, note; outcome, counts, holds }
@@ -110,19 +94,4 @@ fields! {
     TestRun { command; time, outcome, counts }
     Intervention { work, message, command; time, kind }
     Cost { work, role, model; seconds, input_tokens, output_tokens, dollars }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_folder_itself_is_shortened() {
-        let text = "cd /src/app && cat /src/app/a.py /src/app2/b.py /old/src/app/c.py";
-        assert_eq!(
-            shorten(text, "/src/app", "."),
-            "cd . && cat a.py /src/app2/b.py /old/src/app/c.py"
-        );
-        assert_eq!(shorten("rm /home/ann/notes", "/home/ann", "~"), "rm ~/notes");
-    }
 }

@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use effects::generated::{is_in_cache, is_installed_folder};
 use effects::names::is_secret;
 use timeline::{History, Tree};
 
@@ -13,11 +14,16 @@ use super::edits::Edit;
 
 /// No key or list of passwords is larger.
 const LARGEST_SECRET: u64 = 1 << 20;
+/// Keeps a command line short.
+const FOLDERS_AT_ONCE: usize = 500;
 
 #[derive(Default)]
 pub struct Secrets {
     /// Of files and folders whose own names do not tell, relative to the project.
     paths: HashSet<PathBuf>,
+    /// New files that came as a secret one went. Their lines are counted, but not shown.
+    suspects: HashSet<String>,
+    suspect_contents: HashSet<String>,
     /// Git's ids of what secret files have held.
     contents: HashSet<String>,
 }
@@ -31,9 +37,13 @@ struct Touch {
 }
 
 impl Secrets {
-    pub fn hides(&self, path: &str) -> bool {
+    pub fn is_secret(&self, path: &str) -> bool {
         let path = Path::new(path);
         is_secret(path) || path.ancestors().any(|above| self.paths.contains(above))
+    }
+
+    pub fn is_suspect(&self, path: &str) -> bool {
+        self.suspects.contains(path)
     }
 
     /// Learns from the secret files that are there now, which a change may have copied or written
@@ -42,10 +52,7 @@ impl Secrets {
         let git = tree.git();
         let mut paths = tree.files()?;
         if let Some(git) = &git {
-            let query = "ls-files -z --others --ignored --exclude-standard --directory";
-            let ignored = git.bytes(query.split(' '))?;
-            let ignored = String::from_utf8_lossy(&ignored);
-            paths.extend(ignored.split_terminator('\0').map(|path| tree.path_in_project(path)));
+            paths.extend(ignored_files(git)?.iter().map(|path| tree.path_in_project(path)));
         }
         let format = git.map(|git| git.object_format()).unwrap_or_default();
         for path in paths.iter().filter(|path| is_secret(Path::new(path))) {
@@ -97,19 +104,43 @@ impl Secrets {
 
     fn follow(&mut self, touches: Vec<Touch>) {
         let (secret, other): (Vec<_>, Vec<_>) =
-            touches.into_iter().partition(|touch| self.hides(&touch.path));
+            touches.into_iter().partition(|touch| self.is_secret(&touch.path));
         // A file that was renamed and edited at once has nothing left to know it by.
         let has_one_gone = secret.iter().any(|touch| touch.is_deletion);
         self.contents.extend(secret.into_iter().flat_map(|touch| touch.contents));
         for touch in other {
             let holds_one =
                 touch.contents.iter().any(|id| self.contents.contains(id) && !is_empty(id));
-            if holds_one || has_one_gone && touch.is_new {
+            if holds_one {
                 self.paths.insert(touch.path.into());
                 self.contents.extend(touch.contents);
+            } else if has_one_gone && touch.is_new
+                || touch.contents.iter().any(|id| self.suspect_contents.contains(id))
+            {
+                self.suspects.insert(touch.path);
+                self.suspect_contents.extend(touch.contents.into_iter().filter(|id| !is_empty(id)));
             }
         }
     }
+}
+
+/// From the top of the working tree, without those in caches and in folders of installed code.
+fn ignored_files(git: &git::Git) -> anyhow::Result<Vec<String>> {
+    let list = |more: &[&str]| -> anyhow::Result<Vec<String>> {
+        let query = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+        let listed = git.bytes(query.iter().chain(more))?;
+        Ok(String::from_utf8_lossy(&listed).split_terminator('\0').map(String::from).collect())
+    };
+    let mut ignored = list(&["--directory"])?;
+    let is_made = |folder: &str| is_in_cache(folder) || folder.split('/').any(is_installed_folder);
+    let folders = ignored.iter().filter(|path| path.ends_with('/') && !is_made(path));
+    let folders: Vec<_> = folders.map(String::as_str).collect();
+    let mut inside = Vec::new();
+    for some in folders.chunks(FOLDERS_AT_ONCE) {
+        inside.extend(list(&[&["--"], some].concat())?);
+    }
+    ignored.append(&mut inside);
+    Ok(ignored)
 }
 
 /// An empty `.env` does not make every empty file a secret.

@@ -29,6 +29,7 @@ pub fn piece(sources: &Sources, task: &Task) -> Piece {
     let span = began.unwrap_or(ended)..=ended;
     let mut piece = Piece::new(&task.id, *span.start(), ended);
     piece.work.title = Some(task.title.clone());
+    piece.work.request = task.request();
 
     let records = &sources.records;
     let is_its = |session: &str, time: &Timestamp| {

@@ -74,7 +74,7 @@ impl Sources {
             self.or_gap(self.tree.fingerprint(&Snapshot::of_commit(&head)))
         };
         let last_commit = self.last_commit.get_or_init(of_last_commit).as_deref();
-        Present { files: self.fingerprint(), last_commit }
+        Present { files: self.fingerprint(), last_commit, branch: None }
     }
 
     /// Of the files as they are now.

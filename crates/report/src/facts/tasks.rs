@@ -42,6 +42,7 @@ fn piece(
     let last_active = records.journal.last().map_or(task.started, |line| line.time);
     let mut piece = Piece::new(&task.id, task.started, task.ended.unwrap_or(last_active));
     piece.work.title = Some(task.title.clone());
+    piece.work.request = sources.board().and_then(|board| board.get(&task.id)?.request());
     piece.add_test_runs(&records.test_runs);
     piece.work.evidence = evidence_of(&task.id, &records.journal, present);
     let has_proof = proof_of(&task.id, &records.journal).is_some();
@@ -107,7 +108,9 @@ pub fn evidence_of(id: &str, journal: &[Line], present: Present) -> Evidence {
     let mut evidence = evidence::of(&verdicts, present);
     if let Some(Happening::Proof { verifier, red, tree, .. }) = proof {
         evidence.checks.insert(0, evidence::check_result(verifier, present.holds(tree)));
-        evidence::add_red_to_green(&mut evidence, red);
+        // Where the runner names no test, it is the verifier as a whole that was red.
+        let whole = std::slice::from_ref(&verifier.name);
+        evidence::add_red_to_green(&mut evidence, if red.is_empty() { whole } else { red });
     }
     evidence
 }

@@ -87,6 +87,14 @@ pub fn intervention_tally(report: &Report) -> String {
     tally(report.interventions.iter().map(|stop| words::intervention(stop.kind)))
 }
 
+/// What stands in the place of an empty list. No record says which branch an event was for.
+pub fn no_interventions(scope: &Scope) -> String {
+    format!(
+        "{}.",
+        if scope.kind == ScopeKind::Branch { words::NOT_FOR_A_BRANCH } else { "Nothing" }
+    )
+}
+
 /// One reason to believe a piece of work, or not to.
 pub struct Point<'a> {
     /// The `id` of the work.
@@ -164,20 +172,27 @@ impl Spent<'_> {
     }
 }
 
-/// Its time is the clock's, which is less than the sum where tasks ran side by side.
+/// Its time is that in which any work was under way. A branch has no such time.
 pub fn total(report: &Report, scope: &Scope) -> Spent<'static> {
     let mut total = Spent::default();
     report.costs.iter().for_each(|cost| total.add(cost));
-    Spent { seconds: Some(words::seconds_between(scope.started, scope.ended)), ..total }
+    let mut seconds = 0.0;
+    let mut counted_until = scope.started;
+    for work in &report.work {
+        seconds += words::seconds_between(work.started.max(counted_until), work.ended);
+        counted_until = counted_until.max(work.ended);
+    }
+    Spent { seconds: (scope.kind != ScopeKind::Branch).then_some(seconds), ..total }
 }
 
 /// `$1.20, 3m 5s, 12k tokens in, 950 out`, or the time alone.
 pub fn total_in_words(report: &Report, scope: &Scope) -> String {
-    if report.costs.is_empty() {
-        return words::duration(words::seconds_between(scope.started, scope.ended));
-    }
     let total = total(report, scope);
-    format!("{}, {}", words::dollars(total.dollars), total.effort())
+    match total.seconds {
+        None => words::NOT_FOR_A_BRANCH.into(),
+        Some(_) if report.costs.is_empty() => total.effort(),
+        Some(_) => format!("{}, {}", words::dollars(total.dollars), total.effort()),
+    }
 }
 
 /// The costs split in one way, the dearest first.

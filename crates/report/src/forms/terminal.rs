@@ -50,7 +50,7 @@ pub fn terminal(report: &Report, length: Length, clock: &Clock) -> Vec<Line> {
             screen.needs(report);
             screen.work(report, scope);
             screen.evidence(report);
-            screen.interventions(report);
+            screen.interventions(report, scope);
             screen.costs(report, scope);
         }
         None => {
@@ -111,8 +111,7 @@ impl Screen {
         }
         if !work.files.is_empty() {
             let file = |file: &FileChange| {
-                let FileChange { path, added, removed, .. } = file;
-                format!("{path}{} +{added} -{removed}", words::change(file.change))
+                format!("{}{} {}", file.path, words::change(file.change), words::lines(file))
             };
             let mut files = self.listing(&work.files, file);
             if work.files.len() > self.limits.details {
@@ -164,9 +163,9 @@ impl Screen {
         self.more(gaps.left_out);
     }
 
-    fn interventions(&mut self, report: &Report) {
+    fn interventions(&mut self, report: &Report, scope: &Scope) {
         if report.interventions.is_empty() {
-            return self.question(words::STOPPED, "Nothing.");
+            return self.question(words::STOPPED, &outline::no_interventions(scope));
         }
         self.question(words::STOPPED, &format!("{}.", outline::intervention_tally(report)));
         let stops = Excerpt::worst(&report.interventions, self.limits.entries, |stop| {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use state::time::Timestamp;
 
 use crate::model::{
-    ChangeKind, CheckResult, Counts, FileChange, Holds, InterventionKind, NeedKind, Outcome,
+    ChangeKind, CheckResult, Counts, Diff, FileChange, Holds, InterventionKind, NeedKind, Outcome,
     Standing, TestChangeKind,
 };
 
@@ -15,6 +15,7 @@ pub const STOPPED: &str = "What was stopped?";
 pub const COST: &str = "What did it cost?";
 pub const NOTHING_YET: &str = "Nothing has happened yet.";
 pub const NO_CHECK: &str = "No check has run.";
+pub const NOT_FOR_A_BRANCH: &str = "Not known for a branch; `tenter report --since` has it";
 pub const NO_PRICE: &str = "Tokens and dollars are known only for routines and tasks.";
 
 /// From best to worst.
@@ -54,6 +55,7 @@ pub fn need(kind: NeedKind) -> Label {
 pub fn standing(standing: Standing) -> Label {
     match standing {
         Standing::Proven => Tone::Good.label("proven"),
+        Standing::NoWorse => Tone::Warning.label("no worse"),
         Standing::RedAsExpected => Tone::Plain.label("red as expected"),
         Standing::NothingChanged => Tone::Plain.label("no change"),
         Standing::Unverified => Tone::Warning.label("unverified"),
@@ -135,10 +137,29 @@ pub fn present_details(check: &CheckResult) -> String {
     details.join("; ")
 }
 
+/// `+10 -3`, or why its lines are not counted.
+pub fn lines(file: &FileChange) -> String {
+    match file.added.zip(file.removed) {
+        Some((added, removed)) => format!("+{added} -{removed}"),
+        None => format!("({})", missing_diff(&file.diff).unwrap_or_default()),
+    }
+}
+
+pub fn missing_diff(diff: &Diff) -> Option<&'static str> {
+    match diff {
+        Diff::Hunks(_) => None,
+        Diff::NotAskedFor => Some("no diff"),
+        Diff::Secret => Some("secret, never shown"),
+        Diff::Binary => Some("binary"),
+        Diff::TooLarge => Some("too large to show"),
+        Diff::NoLongerKept => Some("no longer kept"),
+    }
+}
+
 /// `2 files, +10 -3`.
 pub fn size(files: &[FileChange]) -> String {
-    let added: usize = files.iter().map(|file| file.added).sum();
-    let removed: usize = files.iter().map(|file| file.removed).sum();
+    let added: usize = files.iter().filter_map(|file| file.added).sum();
+    let removed: usize = files.iter().filter_map(|file| file.removed).sum();
     format!("{}, +{added} -{removed}", text::count(files.len(), "file"))
 }
 

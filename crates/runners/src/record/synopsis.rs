@@ -9,7 +9,6 @@ use state::time::Timestamp;
 use super::run::RecordedRun;
 use crate::result::{Status, TestResult};
 
-const MOST_FAILING: usize = 50;
 const LONGEST_TEXT: usize = 300;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +48,7 @@ impl Counts {
 
 impl Synopsis {
     pub const JOURNAL: &str = "test-runs.jsonl";
+    pub const MOST_FAILING: usize = 50;
 
     pub fn of(run: &RecordedRun, session: &str) -> Self {
         // A runner that we do not know is judged by its exit code.
@@ -57,7 +57,7 @@ impl Synopsis {
             (Status::Unknown, Some(_)) => Status::Failed,
             (status, _) => status,
         };
-        let failing = run.result.failures.iter().take(MOST_FAILING);
+        let failing = run.result.failures.iter().take(Self::MOST_FAILING);
         Self {
             time: run.on.time,
             session: session.into(),

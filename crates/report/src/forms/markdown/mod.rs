@@ -55,11 +55,13 @@ pub fn markdown(report: &Report, privacy: Privacy) -> String {
 
 impl Body<'_> {
     fn needs(&mut self, report: &Report) {
-        if report.needs.is_empty() {
+        let mut needs: Vec<_> = report.needs.iter().collect();
+        needs.retain(|need| self.censor.is_none() || !need.is_from_elsewhere);
+        if needs.is_empty() {
             return;
         }
         self.heading(words::NEEDS);
-        let needs = Excerpt::first(&report.needs, self.open_entries());
+        let needs = Excerpt::first(&needs, self.open_entries());
         for need in needs.shown {
             let text = format!("{} → {}", self.prose(&need.what), self.command(&need.command));
             self.entry(words::need(need.kind), &text);
@@ -118,7 +120,7 @@ impl Body<'_> {
             let files = Excerpt::first(&work.files, self.most);
             for file in files.shown {
                 let name = self.name(&file.path) + words::change(file.change);
-                self.line(&format!("  - {name} +{} -{}", file.added, file.removed));
+                self.line(&format!("  - {name} {}", words::lines(file)));
             }
             self.more("  ", files.left_out);
         }
@@ -240,7 +242,7 @@ impl Body<'_> {
     }
 
     fn without_paths(&self, text: &str) -> String {
-        let clean = if self.censor.is_some() { private::without_paths(text) } else { text.into() };
+        let clean = self.censor.map_or(text.into(), |censor| censor.clean_name(text));
         text::one_line(&clean, CHARACTERS)
     }
 

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::model::Report;
+use crate::paths::replace_path;
 
 /// So many words in a row that a prompt has too are taken for a quotation.
 const QUOTED_WORDS: usize = 4;
@@ -18,23 +19,36 @@ const HOME_FOLDERS: &str = "Users home";
 pub struct Censor {
     /// Each run of `QUOTED_WORDS` words in a prompt, and the whole of a shorter prompt.
     phrases: HashSet<Vec<String>>,
+    /// Those in the project that are in no commit, the longest first.
+    private_files: Vec<String>,
 }
 
 impl Censor {
     pub fn new(report: &Report) -> Self {
-        let prompts = report.work.iter().filter_map(|work| work.request.as_deref());
-        let mut phrases: HashSet<_> = prompts.flat_map(phrases_in).collect();
+        let mut phrases: HashSet<_> =
+            report.prompts.iter().flat_map(|text| phrases_in(text)).collect();
         // A task's title is published, even where its request repeats it.
         for title in report.work.iter().filter_map(|work| work.title.as_deref()) {
             for phrase in phrases_in(title) {
                 phrases.remove(&phrase);
             }
         }
-        Self { phrases }
+        let files = report.work.iter().flat_map(|work| &work.files);
+        let mut private_files: Vec<_> =
+            files.filter(|file| file.is_private).map(|file| file.path.clone()).collect();
+        private_files.sort_by_key(|path| std::cmp::Reverse(path.len()));
+        Self { phrases, private_files }
     }
 
     pub fn clean(&self, text: &str) -> String {
-        without_paths(&self.without_prompts(text))
+        self.without_prompts(&self.clean_name(text))
+    }
+
+    /// All that the name of a file or a test needs, since that is in the repository whoever thought
+    /// of it.
+    pub fn clean_name(&self, text: &str) -> String {
+        let hide = |text: String, path: &String| replace_path(&text, path, PATH_MARK);
+        self.private_files.iter().fold(without_paths(text), hide)
     }
 
     fn without_prompts(&self, text: &str) -> String {
@@ -87,9 +101,8 @@ fn words_in(text: &str) -> Vec<(usize, &str)> {
     words
 }
 
-/// All that the name of a file or a test needs, since that is in the repository whoever thought of
-/// it. The model has already made paths in the project relative, and put `~` for the home folder.
-pub fn without_paths(text: &str) -> String {
+/// The model has already made paths in the project relative, and put `~` for the home folder.
+fn without_paths(text: &str) -> String {
     let mut clean = String::new();
     let mut rest = text;
     while let Some(start) = rest.find(['/', '~']) {
@@ -98,7 +111,7 @@ pub fn without_paths(text: &str) -> String {
         let before = clean.chars().next_back();
         if starts_path(&clean) && is_private(rest) {
             // In quotes a path may hold spaces.
-            let closing = before.filter(|c| "'\"".contains(*c)).and_then(|c| rest.find(c));
+            let closing = before.filter(|c| "'\"`".contains(*c)).and_then(|c| rest.find(c));
             let ends = |c: char| c.is_whitespace() || "'\"`),;".contains(c);
             clean += PATH_MARK;
             rest = &rest[closing.or(rest.find(ends)).unwrap_or(rest.len())..];
@@ -138,13 +151,15 @@ mod tests {
     use super::*;
 
     fn censor(prompts: &[&str]) -> Censor {
-        Censor { phrases: prompts.iter().flat_map(|prompt| phrases_in(prompt)).collect() }
+        let phrases = prompts.iter().flat_map(|prompt| phrases_in(prompt)).collect();
+        Censor { phrases, private_files: vec!["my ideas".into()] }
     }
 
     #[test]
     fn a_path_outside_the_project_is_left_out() {
         let cases = [
             ("cat ~/b /var/bob; ls", "cat (path) (path); ls"),
+            ("in `~/Client Work/plan.txt`, my ideas", "in `(path)`, (path)"),
             ("see file:///Users/ann/a.log, then", "see file://(path), then"),
             ("cc -I/var/x --out=/tmp/y '/home/a b/c'", "cc -I(path) --out=(path) '(path)'"),
         ];

@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use crate::forms::outline;
 use crate::forms::words::{self, Label, Tone};
-use crate::model::{Report, Scope};
+use crate::model::{Report, Scope, ScopeKind};
+
+const NOT_KNOWN: &str = "Not known";
 
 #[derive(Serialize)]
 pub struct Answer {
@@ -25,11 +27,15 @@ pub fn answers(report: &Report, scope: &Scope) -> [Answer; 5] {
     let needs = report.needs.iter().map(|need| words::need(need.kind));
     let standings = report.work.iter().map(|work| words::standing(work.standing));
     let stops = report.interventions.iter().map(|stop| words::intervention(stop.kind));
+    let mut stopped = counted("stopped", "Stepped in", "time", stops);
+    if scope.kind == ScopeKind::Branch {
+        stopped.figure = NOT_KNOWN.into();
+    }
     [
         counted("needs", "Needs you", "item", needs),
         counted("done", "Work", outline::unit(scope), standings),
         grounds(report),
-        counted("stopped", "Stepped in", "time", stops),
+        stopped,
         cost(report, scope),
     ]
 }
@@ -64,11 +70,12 @@ fn grounds(report: &Report) -> Answer {
 }
 
 fn cost(report: &Report, scope: &Scope) -> Answer {
-    let time = words::duration(words::seconds_between(scope.started, scope.ended));
+    let total = outline::total(report, scope);
+    let time = total.seconds.map_or(NOT_KNOWN.into(), words::duration);
     let mut answer = Answer { section: "cost", topic: "Cost", figure: time, parts: Vec::new() };
     if !report.costs.is_empty() {
         answer.parts.push(Part { tone: Tone::Plain, text: format!("in {}", answer.figure) });
-        answer.figure = words::dollars(outline::total(report, scope).dollars);
+        answer.figure = words::dollars(total.dollars);
     }
     answer
 }

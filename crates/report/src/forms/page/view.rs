@@ -67,6 +67,7 @@ impl View<'_> {
             checks => self.checks(),
             evidence => self.evidence(),
             stops => self.interventions(),
+            no_stops => outline::no_interventions(scope),
             total => outline::total_in_words(report, scope),
             breakdowns => breakdowns.iter().map(|split| self.bars(split)).collect::<Value>(),
             ..always
@@ -201,14 +202,7 @@ impl View<'_> {
 }
 
 fn file(file: &FileChange, diffs: &mut impl Iterator<Item = CutDiff>) -> Value {
-    let missing = match file.diff {
-        Diff::Hunks(_) => None,
-        Diff::NotAskedFor => Some("no diff"),
-        Diff::Secret => Some("a secret file, never shown"),
-        Diff::Binary => Some("binary"),
-        Diff::TooLarge => Some("too large to show"),
-        Diff::NoLongerKept => Some("its content is no longer kept"),
-    };
+    let missing = words::missing_diff(&file.diff);
     context! {
         path => text::on_one_line(&file.path),
         change => words::change(file.change),
