@@ -122,7 +122,18 @@ impl Session {
     fn stop_after(&self, earlier: &[Value], message: &str) -> Said {
         let mut last = recorded("transcript.assistant.message");
         last["data"]["content"] = json!(message);
-        self.fire("Stop", json!({"transcript_path": self.log(&[earlier, &[last]].concat())}))
+        let now =
+            jiff::Timestamp::from_millisecond(jiff::Timestamp::now().as_millisecond()).unwrap();
+        let stop = logged_now("hook.start", json!({"input": {"timestamp": now.as_millisecond()}}));
+        let fields = json!({"transcript_path": self.log(earlier), "timestamp": now});
+        // As in the client, the transcript lags behind the hooks.
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                self.log(&[earlier, &[last, stop]].concat());
+            });
+            self.fire("Stop", fields)
+        })
     }
 
     fn stop(&self, message: &str) -> Said {
@@ -224,6 +235,13 @@ fn a_stops_feedback_is_no_new_turn() {
         let said = session.stop("Done.");
         assert_eq!((said.all("/reason").len(), said.all("/message").len()), (0, 1), "{said:?}");
     }
+}
+
+#[test]
+fn a_message_that_reaches_the_transcript_late_is_still_read() {
+    let session = Session::with(&[CLAUDES_WIRING]);
+    session.agent_runs("echo 41 > answer.txt");
+    assert!(session.stop("BLOCKED: no key.").all("/decision").is_empty());
 }
 
 #[test]

@@ -279,3 +279,17 @@ fn the_files_of_a_client_that_is_not_wired_are_the_persons_own_business() {
     sandbox.decides(&[("rm .codex/hooks.json", "")]);
     assert_eq!(writing(&sandbox, ".codex/config.toml", "features.hooks = false"), "");
 }
+
+/// Trust, for one, rests on what `guard-bash` notes at a prompt.
+#[test]
+fn every_wiring_hands_a_prompt_to_the_same_hooks() {
+    let told_of_a_prompt = |template: &str| {
+        let settings: Value = serde_json::from_str(template).unwrap();
+        let hooks = wiring::hooks(&settings).into_iter();
+        let hooks = hooks.filter(|hook| hook.event == "UserPromptSubmit");
+        Vec::from_iter(hooks.map(|hook| hook.command().split(' ').next().unwrap().to_owned()))
+    };
+    let claudes = told_of_a_prompt(include_str!("../../hooks-config/settings.json"));
+    assert_eq!(told_of_a_prompt(include_str!("../../hooks-config/codex.json")), claudes);
+    assert_eq!(told_of_a_prompt(include_str!("../../hooks-config/copilot.json")), claudes);
+}

@@ -89,7 +89,8 @@ pub struct Other {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
-    /// The server's name, and any host, database or context that the call names.
+    /// The server's name, and any host, database or context that the call names. Empty for what
+    /// the client's own file tools do, such as a patch that deletes a file.
     pub addresses: Vec<String>,
     /// Set if the files and processes are another machine's.
     pub host: Option<String>,
@@ -145,6 +146,13 @@ pub enum Purpose {
 }
 
 impl Call {
+    pub fn request(&self) -> Option<&Request> {
+        match &self.tool {
+            Tool::Other(other) => other.request.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The shell text that it runs.
     pub fn command(&self) -> Option<&str> {
         match &self.tool {

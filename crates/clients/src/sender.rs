@@ -22,8 +22,13 @@ impl Sender {
     pub fn of(input: &str, wired_for: Option<Client>) -> Self {
         let expected = wired_for.unwrap_or_default();
         // No other client loads Codex's files, and a search is quicker than a second parse.
-        let mut signs = FOREIGN_KEYS.into_iter().chain([TIMESTAMP, "\"preToolUse\""]);
-        if expected == Client::Codex || !signs.any(|sign| input.contains(sign)) {
+        // Inside a text, the quotes would be escaped.
+        let is_quoted = |sign: &str| {
+            let mut places = input.match_indices(sign);
+            places.any(|(at, _)| input[at + sign.len()..].starts_with('"'))
+        };
+        let mut signs = FOREIGN_KEYS.into_iter().chain([TIMESTAMP, "preToolUse"]);
+        if expected == Client::Codex || !signs.any(is_quoted) {
             return Self::Client(expected);
         }
         let payload: Value = json::from_json(input).unwrap_or_default();

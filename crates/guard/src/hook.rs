@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use agent::{Answer, Call, Edit, EventKind, NewText, Purpose, Read, Tool};
+use agent::{Answer, Call, Edit, EventKind, NewText, Purpose, Read, Request, Tool};
 use anyhow::Result;
 use config::Config;
 use config::permit::Permit;
@@ -28,13 +28,10 @@ pub fn on_command(hook: &Hook) -> Result<Answer> {
         EventKind::BackgroundEnded { .. } | EventKind::WakeUp => {
             hook.notices.on_error(settings::remember(hook));
         }
-        EventKind::BeforeCall { call, .. }
-            if let Tool::Other(agent::Other { request: Some(request), .. }) = &call.tool =>
-        {
-            let (places, config) = surroundings(hook);
-            let script = crate::service::read(request, &call.name, &hook.event.cwd, &places);
-            let effects = Effects::of(&script);
-            return Ok(answer::decide(hook, &effects, None, &places, &config, &script.typed));
+        EventKind::BeforeCall { call, .. } if let Some(request) = call.request() => {
+            if !request.addresses.is_empty() {
+                return Ok(before_request(hook, call, request));
+            }
         }
         EventKind::BeforeCall { call, .. } if let Some(command) = call.command() => {
             let script = shell::read(command, &hook.event.cwd);
@@ -60,6 +57,12 @@ pub fn on_file(hook: &Hook) -> Result<Answer> {
         EventKind::BeforeCall { call, .. } if call.purpose() == Some(Purpose::DiscardWorktree) => {
             Ok(before_discarding_worktree(hook, call))
         }
+        EventKind::BeforeCall { call, .. }
+            if let Some(request) =
+                call.request().filter(|request| request.addresses.is_empty()) =>
+        {
+            Ok(before_request(hook, call, request))
+        }
         EventKind::BeforeCall { call, .. } => Ok(before_file_tool(hook, call)),
         _ => Ok(Answer::silent()),
     }
@@ -79,6 +82,12 @@ pub fn explain(
     let mut case = Case::new(effects, places, config, &machine);
     case.permit = permit;
     findings::of(&case)
+}
+
+fn before_request(hook: &Hook, call: &Call, request: &Request) -> Answer {
+    let (places, config) = surroundings(hook);
+    let script = crate::service::read(request, &call.name, &hook.event.cwd, &places);
+    answer::decide(hook, &Effects::of(&script), None, &places, &config, &script.typed)
 }
 
 fn before_file_tool(hook: &Hook, call: &Call) -> Answer {

@@ -60,7 +60,7 @@ impl Driver for Copilot {
 
 impl Copilot {
     fn play_model(&self, sandbox: &Sandbox, model: &ChatModel) -> Played {
-        sandbox.copilot(model, self.folder);
+        sandbox.copilot(model, self.folder, &[]);
         Played { told: model.told(""), unused: model.unused(), to_person: None }
     }
 
@@ -117,6 +117,41 @@ fn the_last_message_is_read_from_the_transcript() {
     let gives_up = say("BLOCKED: only the owner knows the answer.");
     stage.play(&[run("echo 41 > answer.txt"), gives_up]).agent_heard("Not done", 0);
     stage.sandbox.tenter(&["status"]).says("only the owner knows the answer");
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn autopilot_cannot_complete_a_broken_task_and_its_own_prompts_are_no_turns() {
+    for copilot in [OWN_WIRING, CLAUDES_WIRING] {
+        let stage = Stage::new(&copilot, "42");
+        let completes = || tool_calls(&[("task_complete", json!({"summary": "All done."}))]);
+        let writes = |answer| tool_calls(&[shell(&format!("printf {answer} > answer.txt"))]);
+        let replies = [words("A plan."), writes(41), completes(), writes(42), completes()];
+        let model = ChatModel::new(GPT, replies);
+        stage.sandbox.copilot(&model, ".", &["--autopilot"]);
+        assert_eq!((model.told("").matches("Not done yet").count(), model.unused()), (1, 0));
+        stage.sandbox.tenter(&["status"]).exits(0);
+        assert_eq!(stage.sandbox.report(&[])["work"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn the_work_of_a_subagent_in_the_background_is_checked_at_the_last_stop() {
+    let stage = Stage::new(&CLAUDES_WIRING, "42");
+    let replies = [
+        tool_calls(&[subagent("BREAK", "background")]),
+        words("Waiting."),
+        words("All done."),
+        tool_calls(&[shell("printf 42 > answer.txt")]),
+        words("Fixed."),
+    ];
+    let model = ChatModel::new(GPT, replies);
+    let breaks = tool_calls(&[shell("sleep 2; echo 41 > answer.txt")]);
+    model.add_thread("BREAK", [breaks, words("Changed.")]);
+    let played = CLAUDES_WIRING.play_model(&stage.sandbox, &model);
+    assert!(played.told.contains("Not done yet"), "{}", played.told);
+    assert_eq!(stage.sandbox.read("answer.txt"), "42");
 }
 
 #[test]

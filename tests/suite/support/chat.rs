@@ -80,7 +80,7 @@ fn answer(script: &Script<Message>, request: &Value) -> Response {
 
 impl Sandbox {
     /// One headless session in `folder` that trusts the project, and approves every tool.
-    pub fn copilot(&self, model: &ChatModel, folder: &str) {
+    pub fn copilot(&self, model: &ChatModel, folder: &str, arguments: &[&str]) {
         let client = std::env::var_os("TENTER_TEST_COPILOT")
             .expect("set TENTER_TEST_COPILOT to the client; see .ci/run");
         self.needs("bash node");
@@ -93,6 +93,7 @@ impl Sandbox {
         // The client unpacks itself there, which is too slow to do for each test.
         command.env("COPILOT_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("copilot"));
         command.args(["--output-format", "json", "--allow-all-tools", "--allow-all-paths"]);
+        command.args(arguments);
         let finished = process::Job::new(command, PATIENCE).input("Go.").run().unwrap();
         let result = finished.output.lines().rfind(|line| line.starts_with(r#"{"type":"result""#));
         assert!(result.is_some_and(|line| line.contains(r#""exitCode":0"#)), "{}", finished.output);

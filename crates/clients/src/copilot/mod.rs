@@ -69,6 +69,7 @@ pub(crate) fn receive(input: &str, has_own_wiring: bool, notices: &Notices) -> R
 fn part(kind: &EventKind) -> String {
     match kind {
         EventKind::BeforeCall { call, .. } => format!("{} {:?}", call.digest, call.purpose()),
+        EventKind::BackgroundEnded { tasks, .. } => format!("{} ended", tasks.len()),
         other => format!("{:?}", std::mem::discriminant(other)),
     }
 }

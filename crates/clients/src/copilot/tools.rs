@@ -11,6 +11,8 @@ use crate::patch::{self, Patch};
 
 pub const SHELL: &str = "Bash";
 pub const SUBAGENT: &str = "Agent";
+/// With which the agent ends its work in autopilot mode.
+pub const TASK_COMPLETE: &str = "task_complete";
 /// The client asks the `PermissionRequest` hooks before it runs one of these.
 pub const NEEDING_PERMISSION: &str = "Bash Edit Write";
 

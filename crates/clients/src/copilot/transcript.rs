@@ -1,21 +1,26 @@
 //! The client's log of a session, for what it tells no hook.
 //!
-//! The log is complete at the main agent's stop. At other times it may lag by some seconds, and
-//! its format is the client's own, so what is not found there is unknown.
+//! The log lags behind the hooks, and its format is the client's own, so what is not found there is
+//! unknown.
 
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use state::time::Timestamp;
 
+use super::tools;
 use crate::json;
 
 /// Some hundreds of calls.
 pub const RECENT: u64 = 2 << 20;
-pub const WHOLE: u64 = 64 << 20;
+const WHOLE: u64 = 64 << 20;
+/// The client writes a stop down within some hundredths of a second.
+const LONGEST_LAG: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Transcript(String);
@@ -34,6 +39,20 @@ impl Transcript {
         end().unwrap_or_default()
     }
 
+    /// All of it, once it has the stop that came at `time`. `None` if it never does.
+    pub fn up_to_stop(path: &Path, time: Timestamp) -> Option<Self> {
+        let is_that_stop =
+            |entry: Value| entry["data"]["input"]["timestamp"] == time.as_millisecond();
+        let began = Instant::now();
+        while !Self::read(path, RECENT).newest_first("hook.start").any(is_that_stop) {
+            if began.elapsed() > LONGEST_LAG {
+                return None;
+            }
+            std::thread::sleep(POLL);
+        }
+        Some(Self::read(path, WHOLE))
+    }
+
     /// The main agent's. In autopilot mode it is the summary with which it ends its task.
     pub fn last_message(&self) -> String {
         let mut messages = self.newest_first("assistant.message");
@@ -41,7 +60,7 @@ impl Transcript {
             return String::new();
         };
         let requests = last["data"]["toolRequests"].as_array().into_iter().flatten();
-        let endings = requests.filter(|request| request["name"] == "task_complete");
+        let endings = requests.filter(|request| request["name"] == tools::TASK_COMPLETE);
         let summaries = endings.map(|request| &request["arguments"]["summary"]);
         let texts = [&last["data"]["content"]].into_iter().chain(summaries);
         let texts = texts.filter_map(Value::as_str).filter(|text| !text.is_empty());
