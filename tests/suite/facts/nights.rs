@@ -61,3 +61,12 @@ fn tasks_that_wait_each_have_their_commit_and_their_checks() {
         assert_eq!(task["evidence"]["checks"][0]["holds"], "for_its_branch");
     }
 }
+
+#[test]
+fn a_task_that_is_rebased_keeps_its_open_findings() {
+    let sandbox = Sandbox::before_a_night();
+    let reviews = sandbox.read("../reviewer-Add square");
+    let moves = "(cd ~/'my app'; touch mine; git add mine; git commit -qm mine) >&2";
+    sandbox.write("../reviewer-Add square", &(reviews + moves));
+    sandbox.tenter(&["work", "square"]).says("rebasing").says("does not check its argument");
+}

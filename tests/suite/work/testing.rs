@@ -20,6 +20,7 @@ fn a_missing_test_is_written_first_and_reviewed_and_committed_with_the_task() {
     work(&sandbox, &[]).exits(0);
     assert_eq!(calls(&sandbox), "tester a\nimplementer a\nreviewer a\n");
     assert!(sandbox.read("../told-reviewer").contains("test -f made"));
+    assert!(sandbox.read("../told-implementer").contains("The tester's own account"));
     assert!(sandbox.sh("git show --name-only").ends_with(".md\nmade\ntests/a.sh\n"));
 }
 

@@ -119,9 +119,8 @@ impl Attempt<'_> {
         self.stage("running the verifier on the tester's test, which must fail");
         let red = proving::try_red(&mut self.work)?
             .map_err(|not_red| anyhow!("the tester has been at work, and {not_red}"))?;
-        if !outcome.summary.is_empty() {
-            self.work.saved.notes.push((brief::TESTER.into(), outcome.summary));
-        }
+        let account = outcome.answers.iter().find_map(|answer| answer["summary"].as_str());
+        self.work.saved.notes.extend(account.map(|text| (brief::TESTER.into(), text.into())));
         Ok(red)
     }
 

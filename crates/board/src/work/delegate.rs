@@ -96,12 +96,15 @@ impl Workers<'_> {
         work.saved.runs.insert(routine.into(), run.id().into());
         work.save()?;
         (self.tell)(Event::Run(&work.task, run.id()));
-        run.finish(&|progress| {
+        let outcome = run.finish(&|progress| {
             if progress.state != StepState::Running {
                 work.keep_records();
             }
             (self.tell)(Event::Worker(&work.task, progress));
-        })
+        });
+        // Its last step is saved after it is told, and a rebase would clear the worktree.
+        work.keep_records();
+        outcome
     }
 }
 

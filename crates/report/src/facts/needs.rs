@@ -168,7 +168,7 @@ fn of_parked(sources: &Sources, task: &Task) -> Need {
     let attempt = sources.attempts().find(|attempt| attempt.id == task.id);
     let reason = match attempt.and_then(|attempt| attempt.outcome.as_ref()) {
         Some(TaskOutcome::Parked { question: Some(question), .. }) => {
-            let what = format!("{}: {question}", task.label());
+            let what = format!("{}: {}", task.label(), question.trim_start_matches("QUESTION: "));
             return need(NeedKind::Question, what, format!("tenter task answer {id} 'TEXT'"));
         }
         Some(TaskOutcome::Parked { reason, .. }) => reason.clone(),
