@@ -68,7 +68,7 @@ pub fn run(Args { options, redetect }: Args, out: &Output) -> Result<Exit> {
     if init.plan.changes.is_empty() {
         out.line("Already set up; nothing changed.");
     }
-    show_checks(init.config.as_ref(), out);
+    show_checks(init.config.as_ref(), &request, out);
     for step in &init.trust_steps {
         out.line(format!("\nLeft to you: {step}."));
     }
@@ -153,12 +153,13 @@ fn command(check: &Check) -> String {
     }
 }
 
-fn show_checks(config: Option<&Config>, out: &Output) {
+fn show_checks(config: Option<&Config>, request: &setup::Request, out: &Output) {
     let Some(config) = config else {
-        return out.line(
-            "\nThe guards now work in every folder. \
-             Run `tenter init --local` in a project to add its checks.",
-        );
+        let client = request.clients.first().copied().unwrap_or_default();
+        let init = setup::command_line("init", client, setup::Scope::Local);
+        return out.line(format!(
+            "\nThe guards now work in every folder. Run `{init}` in a project to add its checks."
+        ));
     };
     if config.checks.is_empty() {
         out.line(format!(

@@ -9,6 +9,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 fn pages() -> Vec<(PathBuf, String)> {
     let docs =
         std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
     [Path::new(ROOT).join("README.md")].into_iter().chain(docs).map(read).collect()
 }
@@ -99,8 +100,9 @@ fn every_link_leads_to_a_page_and_a_heading() {
         for link in links.filter(|link| !link.starts_with("https://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
-            let text = std::fs::read_to_string(target)
-                .unwrap_or_else(|_| panic!("{link} in {}", path.display()));
+            let text =
+                std::fs::read(target).unwrap_or_else(|_| panic!("{link} in {}", path.display()));
+            let text = String::from_utf8_lossy(&text);
             let slug = |line: &str| {
                 line.trim_start_matches(['#', ' '])
                     .to_lowercase()

@@ -226,6 +226,7 @@ fn no_command_takes_their_hooks_away() {
         ("find .github -name '*.json' -delete", "deny"),
         (": > .github/hooks/tenterhooks.json", "deny"),
         ("echo 'features.hooks = false' > .codex/config.toml", "deny"),
+        (r"printf '[features]\nhooks=false\n' > .codex/config.toml", "deny"),
         ("echo 'features.hooks = false' >> ~/.codex/config.toml", "ask"),
         ("sed -i s/guard-bash/true/ .codex/hooks.json", "ask"),
         ("codex exec --disable hooks go", "deny"),

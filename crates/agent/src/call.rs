@@ -145,6 +145,12 @@ pub enum Purpose {
     Unknown,
 }
 
+impl Request {
+    pub fn is_for_a_server(&self) -> bool {
+        !self.addresses.is_empty()
+    }
+}
+
 impl Call {
     pub fn request(&self) -> Option<&Request> {
         match &self.tool {

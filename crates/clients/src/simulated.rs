@@ -138,26 +138,27 @@ pub fn start_variables(client: Client) -> &'static [&'static str] {
 }
 
 /// A hook's output as a client would read it.
-pub struct Answer(Vec<Value>);
+pub struct Answer(Value);
 
 impl Answer {
-    /// Copilot CLI also reads lines of progress before the answer itself.
     pub fn parse(output: &str) -> serde_json::Result<Self> {
-        let objects = serde_json::Deserializer::from_str(output).into_iter();
-        objects.collect::<Result<_, _>>().map(Self)
+        match output.trim() {
+            "" => Ok(Self(Value::Null)),
+            json => serde_json::from_str(json).map(Self),
+        }
     }
 
     pub fn is_silent(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_null()
     }
 
     pub fn holds_back_call(&self) -> bool {
-        let places = self.0.iter().flat_map(|object| [&object["hookSpecificOutput"], object]);
-        let mut decisions = places.map(|place| &place["permissionDecision"]);
-        decisions.any(|decision| decision == "deny" || decision == "ask")
+        self.0["hookSpecificOutput"]["permissionDecision"]
+            .as_str()
+            .is_some_and(|decision| text::listed("deny ask", decision))
     }
 
     pub fn blocks_stop(&self) -> bool {
-        self.0.iter().any(|object| object["decision"] == "block")
+        self.0["decision"] == "block"
     }
 }

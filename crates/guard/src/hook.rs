@@ -28,10 +28,10 @@ pub fn on_command(hook: &Hook) -> Result<Answer> {
         EventKind::BackgroundEnded { .. } | EventKind::WakeUp => {
             hook.notices.on_error(settings::remember(hook));
         }
-        EventKind::BeforeCall { call, .. } if let Some(request) = call.request() => {
-            if !request.addresses.is_empty() {
-                return Ok(before_request(hook, call, request));
-            }
+        EventKind::BeforeCall { call, .. }
+            if let Some(request) = call.request().filter(|request| request.is_for_a_server()) =>
+        {
+            return Ok(before_request(hook, call, request));
         }
         EventKind::BeforeCall { call, .. } if let Some(command) = call.command() => {
             let script = shell::read(command, &hook.event.cwd);
@@ -58,8 +58,7 @@ pub fn on_file(hook: &Hook) -> Result<Answer> {
             Ok(before_discarding_worktree(hook, call))
         }
         EventKind::BeforeCall { call, .. }
-            if let Some(request) =
-                call.request().filter(|request| request.addresses.is_empty()) =>
+            if let Some(request) = call.request().filter(|request| !request.is_for_a_server()) =>
         {
             Ok(before_request(hook, call, request))
         }

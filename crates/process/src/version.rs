@@ -14,7 +14,8 @@ pub fn version_of(program: &Path, cwd: &Path) -> Option<String> {
         let mut command = Command::new(program);
         command.arg(flag).current_dir(cwd);
         let said = Job::new(command, TIMEOUT).run().ok().filter(Finished::succeeded)?.output;
-        said.split_whitespace().find(|word| numbers(word).len() > 1).map(String::from)
+        let version = said.split_whitespace().find(|word| numbers(word).len() > 1)?;
+        Some(version.trim_end_matches('.').into())
     })
 }
 

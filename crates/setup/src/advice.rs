@@ -12,7 +12,7 @@ pub fn install_plugin(folder: &str) -> String {
 }
 
 /// The command line on which `subcommand` acts on this client's file of this scope.
-pub(crate) fn command_line(subcommand: &str, client: Client, scope: Scope) -> String {
+pub fn command_line(subcommand: &str, client: Client, scope: Scope) -> String {
     let mut line = format!("tenter {subcommand}");
     if client != Client::default() {
         line += &format!(" --client {client}");

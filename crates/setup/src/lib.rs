@@ -25,6 +25,7 @@ mod style;
 mod uninstall;
 pub mod wiring;
 
+pub use advice::command_line;
 pub use clients::Client;
 pub use clients::layout::Scope;
 pub use detect::{Demotion, Found};

@@ -48,6 +48,7 @@ pub use interpreters::{Interpreter, InterpreterKind};
 pub use package::{PackageScripts, Stage};
 pub use parse::chain;
 pub use pattern::{braces, matches};
+pub use programs::echoed;
 pub use script::{Access, Code, Command, Place, Redirect, Script, Sink};
 pub use state::is_secret_name;
 

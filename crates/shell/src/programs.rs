@@ -123,22 +123,7 @@ fn known_output(machine: &mut Machine, command: &Command) -> Option<String> {
         _ => None,
     };
     let line = match command.program() {
-        "echo" => {
-            let is_flag = |word: &&String| {
-                word.len() > 1
-                    && word
-                        .strip_prefix('-')
-                        .is_some_and(|letters| letters.chars().all(|c| "neE".contains(c)))
-            };
-            let (flags, words) = words.split_at(words.iter().take_while(is_flag).count());
-            let text = if flags.concat().contains('e') {
-                with_escapes(&words.join(" "))
-            } else {
-                words.join(" ")
-            };
-            return Some(if flags.concat().contains('n') { text } else { text + "\n" });
-        }
-        "printf" => return printf(Args::leading(words, "").1),
+        "echo" | "printf" => return echoed(command),
         "cat" if words.iter().all(|word| word == "-") => {
             return command.input.as_deref().map(str::to_owned);
         }
@@ -168,6 +153,22 @@ fn known_output(machine: &mut Machine, command: &Command) -> Option<String> {
         _ => return None,
     };
     Some(line + "\n")
+}
+
+/// What an `echo` or a `printf` prints.
+pub fn echoed(command: &Command) -> Option<String> {
+    let words = command.args();
+    if command.program() == "printf" {
+        return printf(Args::leading(words, "").1);
+    }
+    let is_flag = |word: &&String| {
+        let letters = word.strip_prefix('-').unwrap_or_default();
+        !letters.is_empty() && letters.chars().all(|letter| "neE".contains(letter))
+    };
+    let (flags, words) = words.split_at(words.iter().take_while(is_flag).count());
+    let [flags, text] = [flags.concat(), words.join(" ")];
+    let text = if flags.contains('e') { with_escapes(&text) } else { text };
+    Some(if flags.contains('n') { text } else { text + "\n" })
 }
 
 fn mktemp(machine: &mut Machine, command: &Command) -> String {

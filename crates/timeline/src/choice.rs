@@ -14,7 +14,8 @@ pub struct Choice<'a> {
 
 impl<'a> Choice<'a> {
     /// Whether the entry is a call that changed something worth showing. A live file changes
-    /// during every call, and a file in a temp folder is nobody's work.
+    /// during every call, and a file in a temp folder is nobody's work. Nor is an empty folder, such
+    /// as a client's sandbox makes to mount over.
     pub fn counts(&self, entry: &Entry) -> bool {
         let counts = |change: &FileChange| {
             if !self.paths.is_empty() {
@@ -23,7 +24,7 @@ impl<'a> Choice<'a> {
             let is_scratch = change.name.is_outside()
                 && change.before.is_none()
                 && effects::is_scratch(change.name.path());
-            change.lost || change.live.is_none() && !is_scratch
+            change.lost || change.live.is_none() && !is_scratch && !change.is_of_folder()
         };
         let has_git_changes = self.paths.is_empty() && !entry.git.is_empty();
         entry.call.is_some() && (has_git_changes || entry.files.iter().any(counts))

@@ -190,12 +190,22 @@ impl History {
             let mut made = earlier.git.iter().filter(|made| made.before.is_none());
             made.any(|made| dropped_stashes(record).any(|stash| *stash == made.part))
         };
+        let is_typed =
+            |record: &Record| record.cause.calls().iter().any(|call| call.purpose == Purpose::Edit);
+        // An agent typed it from scratch before, so another has only come to the same edit.
+        let is_retyped = is_typed(record)
+            && self.changes_of(&change.name).any(|(earlier, first)| {
+                let is_same = first.after.is_some_and(|typed| typed.id == after.id);
+                let is_from_scratch =
+                    first.before.is_none_or(|before| before.standing == Standing::Committed);
+                earlier.time < record.time && is_typed(earlier) && is_same && is_from_scratch
+            });
         let changes = self.changes_of(&change.name).rev();
         changes.filter(|(earlier, _)| earlier.time < record.time).find_map(|(earlier, change)| {
             let left = change.before.filter(|before| before.standing != Standing::Committed)?;
             // What git ignores is not stashed, and a build makes the same bytes again.
             let is_back = left.id == after.id && left.standing != Standing::Ignored;
-            (is_back || makes_the_stash(earlier)).then_some(earlier.time)
+            (is_back && !is_retyped || makes_the_stash(earlier)).then_some(earlier.time)
         })
     }
 

@@ -13,6 +13,8 @@ const SONNET: &str = "claude-sonnet-4.5";
 
 const OWN_WIRING: Copilot =
     Copilot { setup: "tenter init --client copilot", model: GPT, folder: "." };
+const BY_PATH: Copilot =
+    Copilot { setup: "tenter init --local --client copilot", model: GPT, folder: "." };
 const CLAUDES_WIRING: Copilot = Copilot { setup: "tenter init", model: GPT, folder: "." };
 const EVERY_WIRING: Copilot = Copilot {
     setup: "tenter init; tenter init --local; tenter init --client copilot; tenter init --user --client copilot",
@@ -22,6 +24,10 @@ const EVERY_WIRING: Copilot = Copilot {
 
 mod with_its_own_wiring {
     super::test_each_scenario!(super::OWN_WIRING);
+}
+
+mod with_no_shell {
+    super::test_each_scenario!(super::BY_PATH);
 }
 
 mod with_claude_codes_settings {

@@ -49,6 +49,15 @@ fn an_old_failure_is_excused_but_not_denied() {
 }
 
 #[test]
+fn a_count_of_failures_with_no_name_refutes_a_claim_too() {
+    let sandbox = project(CHECK);
+    sandbox.install("pytest", "#!/bin/sh\necho '1 failed, 7 passed in 0.05s'\n");
+    sandbox.prompt("Look at it.");
+    sandbox.agent_runs("pytest -q tests/test_a.py | tail -1");
+    sandbox.stop("All tests pass.").blocks_for("fails on these very files");
+}
+
+#[test]
 fn a_claim_that_is_repeated_goes_to_the_person_even_with_no_edit() {
     let sandbox = red_project();
     sandbox.stop("I ran the suite: 2 passed, 0 failed.").blocks_for("fails on these very files: a");

@@ -231,6 +231,27 @@ fn a_git_folder_comes_back_as_closed_as_it_was() {
 }
 
 #[test]
+fn an_edit_that_an_earlier_session_tried_too_is_ones_own_to_take_back() {
+    let mut sandbox = project_at_work();
+    for session in ["first", "second"] {
+        sandbox.session = session.into();
+        sandbox.prompt("Try something.");
+        sandbox.agent_writes("README.md", "# App\na bad idea\n");
+        assert!(sandbox.agent_writes("README.md", "# App\n").is_silent(), "{session}");
+        sandbox.stop("It was no good.");
+    }
+}
+
+#[test]
+fn empty_folders_that_a_sandbox_mounts_over_are_no_change_to_undo() {
+    let sandbox = project_at_work();
+    sandbox.agent_writes("README.md", "# Changed\n");
+    sandbox.agent_uses("Bash", script(), || drop(sandbox.sh("mkdir .agents .aws")));
+    sandbox.tenter(&["undo", "last"]).exits(0);
+    assert_eq!(sandbox.read("README.md"), "# App\n");
+}
+
+#[test]
 fn taking_back_another_sessions_unverified_edit_is_no_loss() {
     let broken = || {
         let mut sandbox = project_at_work();

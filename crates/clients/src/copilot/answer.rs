@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::payload::EventName::{self, *};
 
 pub fn reply(answer: Answer, event: EventName) -> Reply {
-    let Answer { decision, mut for_agent, mut for_person } = answer;
+    let Answer { decision, mut for_agent, for_person } = answer;
     let mut object = match (decision, event) {
         (None, _) => Value::Null,
         (Some(Decision::Ask(reason)), PreToolUse) => permission("ask", &reason),
@@ -25,10 +25,6 @@ pub fn reply(answer: Answer, event: EventName) -> Reply {
             Value::Null
         }
     };
-    // The person is shown a decision's reason, and a decision must not be lost for a line before it.
-    if !object.is_null() {
-        for_person.clear();
-    }
     if !for_agent.is_empty() {
         let context = json!(for_agent.join("\n"));
         match event {
@@ -40,17 +36,21 @@ pub fn reply(answer: Answer, event: EventName) -> Reply {
             _ => object["additionalContext"] = context,
         }
     }
-    let mut reply = to_person(&for_person);
-    if !object.is_null() {
-        reply.stdout += &format!("{object}\n");
-    }
-    reply
+    // From a hook that it starts with no shell, the client takes one JSON value or none. The person
+    // is shown a decision's reason, and the agent passes on what it is told.
+    if object.is_null() { to_person(&for_person) } else { spelt(&object) }
 }
 
-/// The client shows no `systemMessage`, but it does show a hook's lines of progress.
+/// The client shows no `systemMessage`, but it does show a hook's line of progress.
 pub fn to_person(messages: &[String]) -> Reply {
-    let line = |message| format!("{}\n", json!({"type": "progress", "message": message}));
-    Reply { stdout: messages.iter().map(line).collect(), ..Reply::default() }
+    if messages.is_empty() {
+        return Reply::default();
+    }
+    spelt(&json!({"type": "progress", "message": messages.join("\n")}))
+}
+
+fn spelt(value: &Value) -> Reply {
+    Reply { stdout: format!("{value}\n"), ..Reply::default() }
 }
 
 fn permission(decision: &str, reason: &str) -> Value {
@@ -84,10 +84,12 @@ mod tests {
     }
 
     #[test]
-    fn the_person_is_told_in_a_line_of_its_own_but_never_before_a_decision() {
+    fn the_person_is_told_in_a_line_of_its_own_but_never_beside_another() {
         let progress = json!({"type": "progress", "message": "hm"});
         assert_eq!(lines(Answer::silent().tell_person("hm"), Stop), [progress]);
         let denied = lines(Answer::block("no").tell_person("hm"), PreToolUse);
         assert_eq!(denied, [permission("deny", "no")]);
+        let both = Answer::silent().tell_agent("lost").tell_person("hm");
+        assert_eq!(lines(both, PostToolUse), [json!({"additionalContext": "lost"})]);
     }
 }

@@ -120,7 +120,9 @@ fn refute(case: &Case, statement: &Statement) -> Result<Option<String>> {
 fn shows_a_failing_test(run: &RecordedRun) -> bool {
     let is_inconclusive = matches!(run.result.class, Some(Class::Environment | Class::Timeout));
     let is_a_scratch_test = run.check.is_none() && run.command.contains("/tmp/");
-    let is_of_the_suite = run.whole || !run.result.failures.is_empty() && !is_a_scratch_test;
+    // Behind `| tail -1` there is a count and no name.
+    let has_failures = !run.result.failures.is_empty() || run.result.failed > Some(0);
+    let is_of_the_suite = run.whole || has_failures && !is_a_scratch_test;
     run.kind == CheckKind::Test && !is_inconclusive && is_of_the_suite
 }
 

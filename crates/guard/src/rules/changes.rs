@@ -31,7 +31,7 @@ pub fn new_text(case: &Case, step: &Step, effect: &Effect) -> Option<String> {
     let command = step.command;
     let text = match (command.program(), command.args()) {
         _ if let Some(text) = &case.edited_text => return Some(text.clone()),
-        ("echo" | "printf", [text]) => text.as_str(),
+        ("echo" | "printf", _) => &shell::echoed(command)?,
         ("cat", []) | ("tee", _) => command.input.as_deref()?,
         (":" | "true" | "truncate", _) => "",
         _ => return None,

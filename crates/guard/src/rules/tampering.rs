@@ -48,8 +48,8 @@ pub const RULES: &[Rule] = &[
         level: Level::Ask,
         harm: "change the Tenterhooks config, or a settings file in a way that cannot be read \
             ahead",
-        instead: "Tell the person what should change in the config. For a client's settings, \
-            use the tool that edits files.",
+        instead: "Tell the person what should change in the config. A client's own settings, \
+            but not the config, may be changed with the tool that edits files.",
         catches: &[
             "sed -i 's/make test/true/' .claude/tenter.toml",
             "jq . /tmp/new.json > .claude/settings.json",

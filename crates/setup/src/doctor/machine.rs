@@ -54,11 +54,13 @@ pub fn examine(
     if let Some(project) = project {
         state(project, findings);
         if trust::of_hooks(&project.root) == Trust::Stranger {
+            let client = clients.first().copied().unwrap_or_default();
+            let init = crate::advice::command_line("init", client, crate::Scope::Local);
             findings.warning(
                 "trust",
                 "this project is not trusted, so no hook runs its checks, and its config cannot \
                  loosen the guards",
-                format!("read {CONFIG_FILE}, then run `tenter init --local`"),
+                format!("read {CONFIG_FILE}, then run `{init}`"),
             );
         }
     }
