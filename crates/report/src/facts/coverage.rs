@@ -1,4 +1,4 @@
-//! The pieces of work that a selection covers, and what waits for the person on their account.
+//! The pieces of work that a selection covers.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,8 +18,8 @@ use super::piece::Piece;
 use super::selection::Selection;
 use super::sessions::{Sessions, session_of};
 use super::sources::Sources;
-use super::{branch, choosing, needs, runs, session_task, tasks};
-use crate::model::{Need, NeedKind, Scope, ScopeKind, Standing, Work};
+use super::{branch, choosing, runs, session_task, tasks};
+use crate::model::{Scope, ScopeKind, Work};
 
 /// Of a session's id, where turns of several sessions stand side by side.
 const SHORT_ID: usize = 8;
@@ -33,27 +33,25 @@ pub struct Coverage {
     pub other_events: Vec<Entry>,
     /// The stretch of the timeline that the pieces were read from.
     pub history: History,
-    pub needs: Vec<Need>,
 }
 
 impl Coverage {
     pub fn of(sources: &Sources, selection: Selection) -> Result<Self> {
-        let mut coverage = match selection {
+        match selection {
             Selection::Latest => match choosing::latest(sources) {
-                Some(latest) => return Self::of(sources, latest),
-                None => Self::default(),
+                Some(latest) => Self::of(sources, latest),
+                None => Ok(Self::default()),
             },
-            Selection::Since { time, typed } => since(sources, time, &typed),
-            Selection::Session(id) => session(sources, &id)?,
-            Selection::Run(id) => run(sources, &id)?,
-            Selection::Night(id) => night(sources, &id)?,
-            // These may be published, so they say nothing of the rest of the project.
-            Selection::Task(id) => return task(sources, &id),
-            Selection::TaskInHand(task) => return Ok(attempt(sources, &task)),
-            Selection::Base(base) => return of_branch(sources, &base),
-        };
-        coverage.needs = needs::of_project(sources, &coverage);
-        Ok(coverage)
+            Selection::Since { time, typed } => Ok(since(sources, time, &typed)),
+            Selection::Session(id) => session(sources, &id),
+            Selection::Run(id) => run(sources, &id),
+            Selection::Night(id) => night(sources, &id),
+            Selection::Task(id) => task(sources, &id),
+            Selection::TaskInHand(task) => Ok(attempt(sources, &task)),
+            Selection::Base(base) => {
+                Ok(Self::of_one(branch::piece(sources, &base)?, ScopeKind::Branch, &base))
+            }
+        }
     }
 
     /// Whether it covers the session, run or task that goes by this name.
@@ -104,7 +102,7 @@ fn session(sources: &Sources, id: &str) -> Result<Coverage> {
         sources
             .gap("The turns of this session, and the files that they changed, are not on record.");
     }
-    let coverage = Coverage { pieces, other_events, history: past.history, ..Coverage::default() };
+    let coverage = Coverage { scope: None, pieces, other_events, history: past.history };
     let coverage = coverage.named(ScopeKind::Session, id);
     if coverage.scope.is_none() {
         bail!(Usage(format!("nothing of the session {id} is on record here")));
@@ -178,9 +176,8 @@ fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {
     let events = sources.records.events.iter();
     let other_events = events.filter(|event| event.time >= start && !placed.contains(&event.time));
     let other_events = other_events.cloned().collect();
-    let mut coverage =
-        Coverage { pieces, other_events, history: past.history, ..Coverage::default() }
-            .named(ScopeKind::Since, typed);
+    let mut coverage = Coverage { scope: None, pieces, other_events, history: past.history }
+        .named(ScopeKind::Since, typed);
     // An empty span is still an answer to what was asked.
     let name = typed.into();
     coverage.scope.get_or_insert(Scope {
@@ -197,15 +194,13 @@ fn task(sources: &Sources, id: &str) -> Result<Coverage> {
     let closed = on_board.and_then(session_task::closed_at);
     let is_last_word = |attempt: &&TaskRecord| attempt.ended.is_none() || attempt.ended >= closed;
     let last_attempt = sources.attempts().find(|attempt| attempt.id == id).filter(is_last_word);
-    let mut coverage = match (last_attempt, on_board) {
-        (Some(task), _) => attempt(sources, task),
+    match (last_attempt, on_board) {
+        (Some(task), _) => Ok(attempt(sources, task)),
         (None, Some(task)) => {
-            Coverage::of_one(session_task::piece(sources, task), ScopeKind::Task, id)
+            Ok(Coverage::of_one(session_task::piece(sources, task), ScopeKind::Task, id))
         }
         (None, None) => bail!(Usage(format!("the task {id} is not on record here"))),
-    };
-    coverage.needs = on_board.and_then(|task| needs::of_task(sources, task)).into_iter().collect();
-    Ok(coverage)
+    }
 }
 
 /// Until a task has landed, the files that matter are those on its branch.
@@ -225,22 +220,4 @@ fn attempt(sources: &Sources, task: &TaskRecord) -> Coverage {
     };
     pieces.iter_mut().for_each(|piece| piece.counts_for_checks = true);
     Coverage { pieces, ..Coverage::default() }.named(ScopeKind::Task, &task.id)
-}
-
-fn of_branch(sources: &Sources, base: &str) -> Result<Coverage> {
-    let piece = branch::piece(sources, base)?;
-    let is_open = matches!(piece.work.standing, Standing::Unverified | Standing::Failed);
-    let need = is_open.then(|| Need {
-        kind: NeedKind::Unverified,
-        what: format!(
-            "The branch is not proven: {}",
-            piece.work.reason.as_deref().unwrap_or_default()
-        ),
-        command: format!("tenter check --base {}", text::quote(base)),
-        is_from_elsewhere: false,
-    });
-    Ok(Coverage {
-        needs: need.into_iter().collect(),
-        ..Coverage::of_one(piece, ScopeKind::Branch, base)
-    })
 }

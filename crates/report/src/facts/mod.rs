@@ -47,10 +47,12 @@ use crate::model::{CheckResult, Outcome, Report, Scope, ScopeKind};
 /// It runs no check, and changes nothing of the person's.
 pub fn gather(project: &Project, selection: Selection, diffs: Diffs) -> Result<Report> {
     let sources = Sources::open(project)?;
+    let is_in_hand = matches!(selection, Selection::TaskInHand(_));
     let mut coverage = Coverage::of(&sources, selection)?;
+    let mut needs = if is_in_hand { Vec::new() } else { needs::of(&sources, &coverage) };
     coverage.pieces.sort_by_key(|piece| piece.work.started);
     let secrets = secrets(&sources, &coverage, diffs);
-    let Coverage { scope, mut pieces, other_events, mut needs, .. } = coverage;
+    let Coverage { scope, mut pieces, other_events, .. } = coverage;
     diffs::add(&sources, &mut pieces, &secrets, diffs);
     needs.sort_by_key(|need| need.kind);
 

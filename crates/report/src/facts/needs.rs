@@ -17,7 +17,7 @@ use super::events::detail;
 use super::runs;
 use super::sessions::session_of;
 use super::sources::Sources;
-use crate::model::{Need, NeedKind};
+use crate::model::{Need, NeedKind, Scope, ScopeKind, Standing, Work};
 
 const CHECK: &str = "tenter check";
 const STATUS: &str = "tenter status";
@@ -33,9 +33,31 @@ fn from(origin: &str, coverage: &Coverage, need: Need) -> Need {
     Need { is_from_elsewhere: !coverage.covers(origin), ..need }
 }
 
+/// A report on a task or a branch may be published, so it says nothing of the rest of the project.
+pub fn of(sources: &Sources, coverage: &Coverage) -> Vec<Need> {
+    match &coverage.scope {
+        Some(Scope { kind: ScopeKind::Task, name, .. }) => {
+            let task = sources.board().and_then(|board| board.get(name));
+            Vec::from_iter(task.and_then(|task| of_task(sources, task)))
+        }
+        Some(Scope { kind: ScopeKind::Branch, name, .. }) => {
+            coverage.pieces.iter().filter_map(|piece| of_branch(&piece.work, name)).collect()
+        }
+        _ => of_project(sources, coverage),
+    }
+}
+
+fn of_branch(work: &Work, base: &str) -> Option<Need> {
+    matches!(work.standing, Standing::Unverified | Standing::Failed).then(|| {
+        let reason = work.reason.as_deref().unwrap_or_default();
+        let command = format!("{CHECK} --base {}", text::quote(base));
+        need(NeedKind::Unverified, format!("The branch is not proven: {reason}"), command)
+    })
+}
+
 /// Nobody says that a loss was meant, or that a question has been settled in another session. So
 /// those that the report does not cover are told for a day.
-pub fn of_project(sources: &Sources, coverage: &Coverage) -> Vec<Need> {
+fn of_project(sources: &Sources, coverage: &Coverage) -> Vec<Need> {
     let yesterday = time::now() - DAY;
     let since = coverage.scope.as_ref().map_or(yesterday, |scope| scope.started.min(yesterday));
     let waiting = sources.or_gap(handover::waiting(&sources.project)).unwrap_or_default();
@@ -63,7 +85,7 @@ pub fn of_project(sources: &Sources, coverage: &Coverage) -> Vec<Need> {
     needs
 }
 
-pub fn of_task(sources: &Sources, task: &Task) -> Option<Need> {
+fn of_task(sources: &Sources, task: &Task) -> Option<Need> {
     match (task.status, sources.board()?.unmerged(task)) {
         (Status::Parked, _) => Some(of_parked(sources, task)),
         (Status::Waiting, Some(Unmerged { delivery, .. })) => of_delivery(task, delivery),
