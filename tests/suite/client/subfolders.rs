@@ -56,7 +56,7 @@ fn wherever_a_session_starts_each_hook_starts_once_and_finds_its_project() {
 #[test]
 #[ignore = "needs the Claude Code client"]
 fn a_hook_that_starts_twice_acts_once() {
-    let upgrade = |sandbox: &Sandbox| sandbox.replace(SETTINGS, "; exec ", "; true; exec ");
+    let upgrade = |sandbox: &Sandbox| sandbox.replace(SETTINGS, "; ! hash ", "; true; ! hash ");
     let for_user = |sandbox: &Sandbox| drop(sandbox.sh("cd; tenter init --user"));
     for (folder, changes) in [
         (".", &[&upgrade as &dyn Fn(&Sandbox)][..]),

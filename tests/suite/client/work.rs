@@ -83,7 +83,8 @@ fn five_tasks_with_a_stale_one_a_liar_and_a_conflict_leave_the_board_and_the_log
         sandbox.sh("git status --short -- ':!.claude/tasks'; sh run.sh tests/base.sh >&2"),
         ""
     );
-    assert!(sandbox.sh("cat .git/tenterhooks/*/parked/*.patch").contains(&format!("\n+{lost}\n")));
+    let kept = sandbox.sh("git log -p --branches='tenter/*' --not HEAD -- words");
+    assert!(kept.contains(&format!("\n+{lost}\n")), "{kept}");
     assert!(model.told("Step `repair`").contains("tests/liar.sh"));
     sandbox.tenter(&["status"]).exits(3);
 }

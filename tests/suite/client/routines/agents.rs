@@ -136,12 +136,12 @@ fn no_agent_is_told_to_write_its_hand_over_file() {
 #[ignore = "needs the Claude Code client"]
 fn a_slip_is_asked_about_in_the_same_session_and_paid_for_once() {
     let (sandbox, mut turns) = (project(), implement("a * b"));
-    turns.insert(2, changed(&["calc.js", "other.js"]));
+    turns.insert(0, changed(&["other.js"]));
     let model = script([("plan", plan()), ("implement", turns)]);
     sandbox.feature(&model, SKIP_REVIEW).exits(0);
-    let last = model.requests().pop().unwrap();
-    assert!(last.told.contains("other.js") && !last.told.contains("Step `"), "{}", last.told);
-    assert!(last.body["messages"].to_string().contains("exports.mul"));
+    let again = request_about(&model, "other.js, but no file changed");
+    assert!(!again.told.contains("Step `"), "{}", again.told);
+    assert!(again.body["messages"].to_string().contains("Step `implement`"));
     assert_eq!(calls_and_tokens(&sandbox), json!([2, 400]));
 }
 
@@ -149,13 +149,17 @@ fn a_slip_is_asked_about_in_the_same_session_and_paid_for_once() {
 #[ignore = "needs the Claude Code client"]
 fn a_session_that_the_client_has_lost_is_replaced_by_a_fresh_one() {
     let (sandbox, mut turns) = (project(), implement("a * b"));
-    turns.insert(2, changed(&["other.js"]));
+    turns.insert(0, changed(&["other.js"]));
     let model = script([("plan", plan()), ("implement", turns)]);
     let mut command = sandbox.command_with(&model, "tenter");
     command.env("CLAUDE_CODE_SKIP_PROMPT_HISTORY", "1");
     run(command.args(["run", "feature", "goal=Add mul", "--skip-review"]), "").exits(0);
-    let told = model.requests().pop().unwrap().told;
-    assert!(told.contains("other.js") && told.contains("Step `implement`"), "{told}");
+    let told = request_about(&model, "other.js, but no file changed").told;
+    assert!(told.contains("Step `implement`"), "{told}");
+}
+
+fn request_about(model: &Model, news: &str) -> crate::support::script::Request {
+    model.requests().into_iter().find(|request| request.told.contains(news)).expect(news)
 }
 
 fn limited_for(span: Duration) -> Model {

@@ -23,11 +23,7 @@ fn feature_builds_its_tasks_in_order_in_a_project_that_was_never_set_up() {
         ("implement", [implement("a * b"), second].concat()),
         ("review", pass()),
     ]);
-    let outcome = sandbox
-        .feature(&model, &["--json", "--model", "reviewer=haiku"])
-        .exits(0)
-        .says("refused by a deny rule")
-        .json();
+    let outcome = sandbox.feature(&model, &["--json", "--model", "reviewer=haiku"]).exits(0).json();
 
     assert_eq!(
         (model.unused(), &outcome["written"]),
@@ -35,6 +31,7 @@ fn feature_builds_its_tasks_in_order_in_a_project_that_was_never_set_up() {
     );
     let told = model.told(&marker("implement"));
     assert!(told.find("Task code:") < told.find("Task docs:") && told.contains("passed"), "{told}");
+    assert!(told.contains("routine-git"), "{told}");
     assert!(!model.told(&marker("review")).contains("notes.txt"));
     assert_eq!(sandbox.sh("git log --oneline").lines().count(), 1);
     assert!(!sandbox.has(".claude") && sandbox.has(".agent-workspace/test-status"));
