@@ -18,6 +18,7 @@ use super::piece::Piece;
 use super::selection::Selection;
 use super::sessions::{Sessions, session_of};
 use super::sources::Sources;
+use super::threads::both;
 use super::{branch, choosing, runs, session_task, tasks};
 use crate::model::{Scope, ScopeKind, Work};
 
@@ -137,7 +138,8 @@ fn night(sources: &Sources, id: &str) -> Result<Coverage> {
     Ok(Coverage { scope: Some(scope), pieces, other_events, ..Coverage::default() })
 }
 
-fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {
+/// The turns and the runs since then, with the timeline that they were read from.
+fn turns_and_runs(sources: &Sources, start: Timestamp) -> (Vec<Piece>, History) {
     let records = &sources.project.state;
     let mut run_ids = runs::ids(sources);
     run_ids.retain(|id| Summary::last_active(records, id) >= Some(start));
@@ -164,20 +166,26 @@ fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {
         pieces
             .extend(recent.map(|(turn, at)| turn.piece(format!("turn {at}{of}"), sources, &past)));
     }
+    (pieces, past.history)
+}
+
+fn since(sources: &Sources, start: Timestamp, typed: &str) -> Coverage {
     let mut attempts: Vec<_> = sources.attempts().collect();
     attempts.retain(|task| task.ended.unwrap_or(task.started) >= start);
     attempts.reverse();
-    if !attempts.is_empty() {
-        pieces.extend(tasks::pieces(sources, &attempts, sources.present()));
-    }
+    // This takes a look, which must not add to the timeline while that is read.
+    let present = sources.present();
+    let (of_tasks, (mut pieces, history)) =
+        both(|| tasks::pieces(sources, &attempts, present), || turns_and_runs(sources, start));
+    pieces.extend(of_tasks);
 
     let placed = pieces.iter().flat_map(|piece| &piece.events).map(|event| event.time);
     let placed: HashSet<_> = placed.collect();
     let events = sources.records.events.iter();
     let other_events = events.filter(|event| event.time >= start && !placed.contains(&event.time));
     let other_events = other_events.cloned().collect();
-    let mut coverage = Coverage { scope: None, pieces, other_events, history: past.history }
-        .named(ScopeKind::Since, typed);
+    let mut coverage =
+        Coverage { scope: None, pieces, other_events, history }.named(ScopeKind::Since, typed);
     // An empty span is still an answer to what was asked.
     let name = typed.into();
     coverage.scope.get_or_insert(Scope {

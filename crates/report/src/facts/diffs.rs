@@ -12,6 +12,7 @@ use super::piece::Piece;
 use super::secrets::Secrets;
 use super::selection::Diffs;
 use super::sources::Sources;
+use super::threads::both;
 use crate::model::{ChangeKind, Diff, FileChange, TestChange, TestChangeKind};
 
 const CONTEXT_LINES: usize = 3;
@@ -22,6 +23,11 @@ const PATIENCE: Duration = Duration::from_millis(200);
 
 /// Gives each piece its files and its tests' changes. No secret file is read.
 pub fn add(sources: &Sources, pieces: &mut [Piece], secrets: &Secrets, diffs: Diffs) {
+    let (earlier, later) = pieces.split_at_mut(pieces.len() / 2);
+    both(|| add_to(sources, earlier, secrets, diffs), || add_to(sources, later, secrets, diffs));
+}
+
+fn add_to(sources: &Sources, pieces: &mut [Piece], secrets: &Secrets, diffs: Diffs) {
     let open = pieces.iter().flat_map(|piece| &piece.edits);
     let open = open.filter(|edit| !secrets.is_secret(&edit.path));
     let contents = Contents::read(sources, open.flat_map(Edit::sides));

@@ -27,6 +27,7 @@ mod session_task;
 mod sessions;
 mod sources;
 mod tasks;
+mod threads;
 
 use std::collections::{BTreeSet, HashMap};
 

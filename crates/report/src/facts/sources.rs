@@ -1,6 +1,6 @@
 //! All that a report reads, each part once and only when it is needed.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use board::work::{Night, TaskRecord};
@@ -24,11 +24,11 @@ pub struct Sources {
     pub records: Records,
     /// Whether the timeline knew this tree before the report took its own look.
     had_timeline: bool,
-    status: OnceCell<Option<done::Status>>,
-    fingerprint: OnceCell<Option<String>>,
-    last_commit: OnceCell<Option<String>>,
-    nights: OnceCell<Vec<Night>>,
-    board: OnceCell<Option<Listing>>,
+    status: OnceLock<Option<done::Status>>,
+    fingerprint: OnceLock<Option<String>>,
+    last_commit: OnceLock<Option<String>>,
+    nights: OnceLock<Vec<Night>>,
+    board: OnceLock<Option<Listing>>,
 }
 
 impl Sources {
@@ -45,11 +45,11 @@ impl Sources {
             project,
             config,
             tree,
-            status: OnceCell::new(),
-            fingerprint: OnceCell::new(),
-            last_commit: OnceCell::new(),
-            nights: OnceCell::new(),
-            board: OnceCell::new(),
+            status: OnceLock::new(),
+            fingerprint: OnceLock::new(),
+            last_commit: OnceLock::new(),
+            nights: OnceLock::new(),
+            board: OnceLock::new(),
         })
     }
 

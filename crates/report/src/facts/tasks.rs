@@ -16,6 +16,7 @@ use super::evidence::{self, Present, Verdict};
 use super::piece::Piece;
 use super::records::Records;
 use super::sources::Sources;
+use super::threads::both;
 use super::{edits, runs};
 use crate::model::{Evidence, Holds, Standing};
 
@@ -138,11 +139,14 @@ fn add_changes(sources: &Sources, tasks: &[&TaskRecord], pieces: &mut [Piece]) -
         return Ok(());
     }
     let head = git.text(["rev-parse", "--verify", "--quiet", "HEAD"]).unwrap_or_default();
-    let commits = Commits::after(git, &ranges, &head)?;
+    let (commits, all_edits) = both(
+        || Commits::after(git, &ranges, &head),
+        || edits::between_commits(&sources.tree, git, &ranges),
+    );
+    let commits = commits?;
     let branch_tips = git.text(["for-each-ref", "--format=%(objectname)", "refs/heads/tenter"])?;
     let in_force = commits.in_force(&head);
-    let all_edits = edits::between_commits(&sources.tree, git, &ranges)?;
-    for ((piece, [base, tip]), edits) in ranged.into_iter().zip(ranges).zip(all_edits) {
+    for ((piece, [base, tip]), edits) in ranged.into_iter().zip(ranges).zip(all_edits?) {
         // A task that was parked before any work has a commit of its own file alone.
         if edits.is_empty() && piece.work.standing != Standing::Proven {
             continue;
